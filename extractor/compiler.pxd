@@ -1,6 +1,6 @@
 # What we ask of GCC and Clang beyond standard C.
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from * nogil:
@@ -8,17 +8,6 @@ cdef extern from * nogil:
     #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
     #error "multimert needs a little-endian processor"
     #endif
-
-    typedef unsigned long long lanes_t __attribute__((vector_size(32)));
-    typedef float floats_t __attribute__((vector_size(32), aligned(4), may_alias));
-    typedef unsigned int flags_t __attribute__((vector_size(32), aligned(4), may_alias));
-    #define LANES 4
-    #define FLOAT_LANES 8
-    #define lane_of(lanes, index) ((lanes)[index])
-    #define lanes_from(a, b, c, d) ((lanes_t){a, b, c, d})
-    #define in_all_lanes(value) ((lanes_t){0, 0, 0, 0} + (value))
-    #define in_all_flags(value) ((flags_t){0, 0, 0, 0, 0, 0, 0, 0} + (value))
-    #define bits_of(floats) ((flags_t)(floats))
 
     /* TWO_WAYS(f) compiles the kernel `int f(void*)` and all that it calls a second time, for AVX2, and defines
        run_f, which picks one. Both do the same arithmetic. MULTIMERT_PLAIN in the environment forces the first. */
@@ -37,17 +26,6 @@ cdef extern from * nogil:
     #define TWO_WAYS(f) static int f(void*); static int run_##f(void* x) { return f(x); }
     #endif
     """
-    # Values side by side. Operators work lane by lane, in whatever vectors the processor has.
-    ctypedef int64_t lanes_t  # four uint64_t; Cython must take it for another type than that
-    ctypedef float floats_t  # eight, at any address
-    ctypedef uint32_t flags_t  # eight, at any address
-    enum: LANES, FLOAT_LANES
-    uint64_t lane_of(lanes_t lanes, int index)
-    lanes_t lanes_from(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
-    lanes_t in_all_lanes(uint64_t value)
-    flags_t in_all_flags(uint32_t value)
-    flags_t bits_of(floats_t floats)
-
     int count_bits "__builtin_popcountll"(uint64_t bits)
     int lowest_bit "__builtin_ctzll"(uint64_t bits)
     void prefetch "__builtin_prefetch"(const void* address)

@@ -62,7 +62,7 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
     for count in range(markers.size // <Py_ssize_t>sizeof(Marker)):
         marker = (<Marker*>markers.data)[count]
         line = marker.line
-        found.append((marker.line_number, marker.rows_before, line.start[:length(line)]))
+        found.append((marker.line_number, marker.rows_before, line.start[:line.end - line.start]))
     return values.take_array(np.float32).reshape(rows, columns), sparse.finish(rows), found
 
 

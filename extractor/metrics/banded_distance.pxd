@@ -6,6 +6,7 @@ from extractor.compiler cimport eight_bytes
 from extractor.text.words cimport Segment, word_t
 
 cdef enum:
+    AT_ONCE = 8  # rotations: two vectors, so that one works while the other waits for its last result
     WINDOW = 57  # bits that one unaligned 8-byte load is sure to hold
 
 
@@ -36,6 +37,7 @@ cdef struct RowState:
     uint64_t anchor_cost
     uint64_t from_diagonal  # the columns whose cost can come from there
     uint64_t from_above
+    uint64_t matches
 
 
 @cython.final

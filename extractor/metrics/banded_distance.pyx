@@ -15,7 +15,8 @@ from libc.math cimport ceil
 from libc.stdlib cimport labs
 from libc.string cimport memcpy
 
-from extractor.compiler cimport LANES, count_bits, eight_bytes, in_all_lanes, lane_of, lanes_from, lanes_t
+from extractor.compiler cimport count_bits, eight_bytes
+from extractor.vectors cimport LANES, in_all_lanes, lane_of, lanes_t
 
 cdef enum:
     HALF_WIDTH = 25
@@ -35,8 +36,9 @@ cdef extern from * nogil:
 
 cdef struct Trial:
     void* distance
-    const word_t* lane_words  # a hypothesis for each lane, end to end
-    Py_ssize_t unchanged
+    const word_t* words
+    const Rotation* rotations
+    int count
     int32_t* distances
 
 
@@ -65,7 +67,7 @@ cdef class BandedDistance:
         self.band = <BandRow*>self.band_memory.reserve((length + 1) * sizeof(BandRow))
         self.states = <RowState*>self.state_memory.reserve((length + 1) * sizeof(RowState))
         self.band[0] = BandRow(0, end, 0, 0, 0)
-        self.states[0] = RowState(~0ULL, 0, 0, 0, 0)
+        self.states[0] = RowState(~0ULL, 0, 0, 0, 0, 0)
         cdef BandRow* row
         self.least_cost_outside = UNREACHABLE
         for i in range(1, length + 1):
@@ -113,26 +115,25 @@ cdef class BandedDistance:
 
     cdef int try_rotations(self, const word_t* words, const Rotation* rotations, int count,
                            int32_t* distances) except -1 nogil:
-        """The distance of the words last aligned under each of at most LANES rotations. It sets LANES distances."""
-        cdef Py_ssize_t lane, unchanged = self.length, size = self.length * sizeof(word_t)
-        cdef word_t* lane_words = <word_t*>self.lane_memory.room_for(LANES * size)
-        for lane in range(LANES):
-            memcpy(lane_words + lane * self.length, words, size)
-        for lane in range(count):
-            put_rotated(lane_words + lane * self.length, words, rotations[lane])
-            unchanged = min(unchanged, rotations[lane].first)
-            if self.is_wide:
-                distances[lane] = self.fill_cells(lane_words + lane * self.length)
-        cdef Trial trial = Trial(<void*>self, lane_words, unchanged, distances)
-        return 0 if self.is_wide else run_try_in_lanes(&trial)
+        """The distance of the words last aligned under each of at most AT_ONCE rotations."""
+        cdef Trial trial = Trial(<void*>self, words, rotations, count, distances)
+        self.lane_memory.room_for(AT_ONCE * self.length * sizeof(uint64_t))
+        if not self.is_wide:
+            return run_try_in_lanes(&trial)
+        cdef word_t* rotated = <word_t*>self.lane_memory.data
+        cdef int i
+        for i in range(count):
+            memcpy(rotated, words, self.length * sizeof(word_t))
+            put_rotated(rotated, words, rotations[i])
+            distances[i] = self.fill_cells(rotated)
+        return 0
 
     cdef int fill_states(self, const word_t* words, Py_ssize_t unchanged) noexcept nogil:
         cdef RowState state = self.states[unchanged]
         cdef Py_ssize_t i
-        cdef uint64_t matches
         for i in range(unchanged + 1, self.length + 1):
-            matches = positions_of(self, words[i - 1], self.band[i].anchor)
-            advance(&self.band[i], &matches, &state.rises, &state.falls, &state.anchor_cost,
+            state.matches = positions_of(self, words[i - 1], self.band[i].anchor)
+            advance(&self.band[i], &state.matches, &state.rises, &state.falls, &state.anchor_cost,
                     &state.from_diagonal, &state.from_above)
             self.states[i] = state
         return last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
@@ -168,22 +169,39 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
     """Several hypotheses at once, from the saved state before the first word that any of them changes."""
     cdef Trial trial = (<Trial*>argument)[0]
     cdef const BandRow* band = (<BandedDistance>trial.distance).band
+    cdef const RowState* states = (<BandedDistance>trial.distance).states
     cdef const uint8_t* positions = (<BandedDistance>trial.distance).positions
-    cdef Py_ssize_t i, n = (<BandedDistance>trial.distance).length
     cdef Py_ssize_t stride = (<BandedDistance>trial.distance).positions_stride
-    cdef RowState start = (<BandedDistance>trial.distance).states[trial.unchanged]
-    cdef lanes_t rises = in_all_lanes(start.rises), falls = in_all_lanes(start.falls)
-    cdef lanes_t anchor_cost = in_all_lanes(start.anchor_cost), matches = in_all_lanes(0), unused
-    cdef const uint8_t* window
-    cdef const word_t* words
-    for i in range(trial.unchanged + 1, n + 1):
-        window, words = positions + (band[i].anchor >> 3), trial.lane_words + i - 1
-        matches = lanes_from(eight_bytes(window + words[0] * stride), eight_bytes(window + words[n] * stride),
-                             eight_bytes(window + words[2 * n] * stride), eight_bytes(window + words[3 * n] * stride))
-        matches >>= band[i].anchor & 7
-        advance(&band[i], &matches, &rises, &falls, &anchor_cost, &unused, &unused)
-    for i in range(LANES):
-        trial.distances[i] = last_cost(&band[n], lane_of(rises, i), lane_of(falls, i), lane_of(anchor_cost, i))
+    cdef lanes_t* matches = <lanes_t*>(<BandedDistance>trial.distance).lane_memory.data
+    cdef Py_ssize_t i, lane, half, source, anchor, n = (<BandedDistance>trial.distance).length, unchanged = n
+    cdef Rotation rotation
+    for lane in range(trial.count):
+        unchanged = min(unchanged, trial.rotations[lane].first)
+    for i in range(unchanged, n):
+        matches[2 * i] = matches[2 * i + 1] = in_all_lanes(states[i + 1].matches)
+    for lane in range(trial.count):
+        rotation = trial.rotations[lane]
+        source = rotation.middle
+        for i in range(rotation.first, rotation.last):
+            source, anchor = rotation.first if source == rotation.last else source, band[i + 1].anchor
+            (<uint64_t*>matches)[i * AT_ONCE + lane] = (
+                eight_bytes(positions + trial.words[source] * stride + (anchor >> 3)) >> (anchor & 7)
+            )
+            source += 1
+
+    cdef lanes_t[2] rises, falls, anchor_cost
+    cdef lanes_t unused
+    for half in range(2):
+        rises[half], falls[half] = in_all_lanes(states[unchanged].rises), in_all_lanes(states[unchanged].falls)
+        anchor_cost[half] = in_all_lanes(states[unchanged].anchor_cost)
+    for i in range(unchanged, n):
+        advance(&band[i + 1], &matches[2 * i], &rises[0], &falls[0], &anchor_cost[0], &unused, &unused)
+        advance(&band[i + 1], &matches[2 * i + 1], &rises[1], &falls[1], &anchor_cost[1], &unused, &unused)
+    for half in range(2):
+        for lane in range(LANES):
+            trial.distances[half * LANES + lane] = last_cost(
+                &band[n], lane_of(rises[half], lane), lane_of(falls[half], lane), lane_of(anchor_cost[half], lane)
+            )
     return 0
 
 

@@ -5,8 +5,16 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from extractor.buffer cimport Buffer
-from extractor.compiler cimport LANES, lowest_bit
-from extractor.metrics.banded_distance cimport WINDOW, Alignment, BandedDistance, Rotation, positions_of, put_rotated
+from extractor.compiler cimport lowest_bit
+from extractor.metrics.banded_distance cimport (
+    AT_ONCE,
+    WINDOW,
+    Alignment,
+    BandedDistance,
+    Rotation,
+    positions_of,
+    put_rotated,
+)
 from extractor.metrics.base cimport Counter, WordMetric, edit_rate
 from extractor.text.words cimport Segment, Sentence, word_t
 
@@ -175,14 +183,14 @@ cdef class EditCounter(Counter):
         cdef Py_ssize_t unbanded = min(distance, self.distance.least_cost_outside), i
         cdef int lanes = 0, words_alone
         cdef const Shift* shift
-        cdef Shift[LANES] waiting
+        cdef Shift[AT_ONCE] waiting
         self.best_key = <int64_t>distance << RANK_BITS
         for words_alone in range(2):
             for i in range(self.shift_count):
                 shift = &self.shifts[i]
                 waiting[lanes] = shift[0]
                 lanes += ((shift.size == 1) == words_alone) & (key_of(unbanded - 2 * shift.size, shift) < self.best_key)
-                if lanes == LANES:
+                if lanes == AT_ONCE:
                     self.try_shifts(waiting, lanes)
                     lanes = 0
         if lanes:
@@ -190,10 +198,10 @@ cdef class EditCounter(Counter):
         return self.best_key >> RANK_BITS < distance
 
     cdef inline int try_shifts(self, const Shift* shifts, int count) except -1 nogil:
-        cdef Rotation[LANES] rotations
-        cdef int32_t[LANES] distances
+        cdef Rotation[AT_ONCE] rotations
+        cdef int32_t[AT_ONCE] distances
         cdef int lane
-        for lane in range(LANES):
+        for lane in range(AT_ONCE):
             rotations[lane] = rotation_of(&shifts[min(lane, count - 1)], self.distance.length)
         self.distance.try_rotations(self.words, rotations, count, distances)
         for lane in range(count):

@@ -28,7 +28,7 @@ from mert.loop.settings import (
     LoopSettings,
     OptimiserSettings,
 )
-from mert.optimize.steady import STEADY_RESTARTS
+from mert.optimize.choice import STEADY, mert_flags, restarts_of
 
 METHODS = {"pairwise-ranked": PRO, "pro-starting-point": PRO_THEN_MERT, "batch-mira": MIRA}
 COMMANDS = {
@@ -205,9 +205,8 @@ def _extraction_settings(given: Given, passed: PassedOn) -> ExtractionSettings:
 
 
 def _optimiser_settings(given: Given, passed: PassedOn) -> OptimiserSettings:
-    is_steady = given.one_of("steady", "batch-mira", "pairwise-ranked") == "steady"
-    search = ["--ntry", str(given.integer("random-restarts", STEADY_RESTARTS if is_steady else 20))]
-    search += ["--steady"] * is_steady
+    name = given.one_of(STEADY, *METHODS) or MERT
+    search = mert_flags(name, given.integer("random-restarts", restarts_of(name, None)))
     directions = given.integer("number-of-random-directions", 0)
     if given.is_on("random-directions"):
         search, directions = [*search, "--type", "random-direction"], directions or 50
@@ -217,7 +216,7 @@ def _optimiser_settings(given: Given, passed: PassedOn) -> OptimiserSettings:
         raise InputError("--historic-interpolation is a share from 0 to 1")
     earlier_runs = given.integer("prev-aggregate-nbestlist", -1, least=-1)
     return OptimiserSettings(
-        method=METHODS.get(given.one_of(*METHODS) or "", MERT),
+        method=METHODS.get(name, MERT),
         arguments=passed.arguments | {"mert": [*search, *passed.arguments.get("mert", [])]},
         active_features=given.get("activate-features").replace(",", " ").split(),
         ranges=given.all("range"),

@@ -29,3 +29,8 @@ def optimiser_named(
         return Mira(space.free, seed)
     och = Och(space, seed, restarts_of(name, restarts), smoothing=smoothing, threads=threads)
     return Steady(och) if name == STEADY else och
+
+
+def mert_flags(name: str, restarts: int | None) -> list[str]:
+    """What makes the `mert` command search as `steady` or `mert` does."""
+    return ["--ntry", str(restarts_of(name, restarts)), *["--steady"] * (name == STEADY)]

@@ -1,30 +1,23 @@
 """Where each sentence's winner changes along a line through weight space (Och 2003).
 
 Along a line, a hypothesis' score is itself a line: its intercept is the score at the origin, and its slope the
-score under the direction. The winners are the upper envelope of these lines. A step of the search changes few
-envelopes, so each starts from the rows that made it last time, and a sieve finds the handful that may join them.
+score under the direction. The winners are the upper envelope of these lines. To win anywhere, a row must be steeper,
+or flatter, than all that score higher at the origin: it must set a record. So one sort by score serves all lines, the
+records of eight lines are found at once, and they come in the order of slope that the envelope needs.
 """
 
 cimport cython
 from libc.float cimport FLT_EPSILON, FLT_MAX
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
 from extractor.buffer cimport Buffer
-from extractor.compiler cimport FLOAT_LANES, lowest_bit, prefetch
-from mert.optimize.hull cimport Line, append_line, insert_line
-from mert.optimize.ranking cimport Winner, find_winner
-from mert.optimize.sieve cimport (
-    MOST_CHORDS,
-    ROWS_A_GROUP,
-    ROWS_A_STEP,
-    Chord,
-    make_chords,
-    mark_rows,
-    marked_row,
-    sieve_score,
-    unmark,
-)
+from extractor.compiler cimport prefetch
+from extractor.vectors cimport FLOAT_LANES, floats_t, in_all_ints, ints_t, larger_of, pick_if_above, smaller_of
+from mert.optimize.hull cimport Line, keep_winners
+from mert.optimize.ranking cimport Winner, find_winner, score_rows
+from mert.optimize.standings cimport Standing, rank_rows
 from mert.optimize.surface cimport Crossing, Surface
 
 import numpy as np
@@ -33,34 +26,25 @@ cdef extern from * nogil:
     "TWO_WAYS(trace_pool)"
     int run_trace_pool(void* tracer) except -1
 
-SPARE_ITEMS = ROWS_A_STEP
-# The most that a crossing is widened by, as a share of the weights' size. See `add_crossings`.
+# The most that a crossing is widened by, as a share of the weights' size. See `add_half`.
 cdef double WIDEST_DOUBT = 1e-5
 
 
-def transpose_sentences(const float[:, ::1] features, const int64_t[::1] offsets, float[::1] columns):
-    """Copies the sentences in `offsets` to the same span of `columns` as in the flat features, column after column."""
-    cdef Py_ssize_t sentence, column, row, first, rows, width = features.shape[1]
-    with nogil:
-        for sentence in range(offsets.shape[0] - 1):
-            first, rows = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
-            for column in range(width):
-                for row in range(rows):
-                    columns[first * width + column * rows + row] = features[first + row, column]
+cdef struct Holders:
+    # For each of eight lines, the standings of the rows that hold the records so far.
+    int32_t[FLOAT_LANES] flattest
+    int32_t[FLOAT_LANES] steepest
 
 
 @cython.final
 cdef class Tracer:
-    """One climb's working memory for tracing lines through a pool. `columns` has SPARE_ITEMS zeros at its end."""
+    """One climb's working memory for tracing lines through a pool."""
 
-    cdef const float[::1] all_columns
+    cdef const float[:, ::1] all_features
     cdef const int64_t[::1] offsets
     cdef Py_ssize_t width
     cdef list surfaces
-    cdef Buffer memory
-    # For each sentence and each of `hull_axes`, the size of the last envelope and then its rows.
-    cdef Buffer old_hulls, new_hulls
-    cdef object hull_axes
+    cdef Buffer memory, slope_memory
 
     # The call at hand
     cdef const double[::1] weights
@@ -72,28 +56,23 @@ cdef class Tracer:
 
     # The sentence at hand
     cdef Py_ssize_t first_row, rows
-    cdef const float* columns
-    cdef double* scores
-    cdef double* sums
-    cdef float* sieve_scores
-    cdef float* slopes
-    cdef uint32_t* marks
-    cdef Line* hull
+    cdef const float* features
     cdef Winner winner
+    cdef double* scores
+    cdef Standing* standings
+    cdef Holders* holders  # after each standing; before that, room for sorting
+    cdef Line* hull
 
-    def __init__(self, columns, offsets, Py_ssize_t width):
-        if len(columns) != offsets[len(offsets) - 1] * width + SPARE_ITEMS:
-            raise ValueError("the columns are not this pool's")
-        self.all_columns, self.offsets, self.width = columns, offsets, width
-        self.surfaces, self.hull_axes = [], []
-        self.memory, self.old_hulls, self.new_hulls = Buffer(), Buffer(), Buffer()
-        cdef Py_ssize_t size = np.diff(offsets).max() + ROWS_A_GROUP
-        self.hull = <Line*>self.memory.zeroed(size * (sizeof(Line) + 2 * sizeof(double) + 3 * sizeof(float)))
-        self.scores = <double*>(self.hull + size)
-        self.sums = self.scores + size
-        self.sieve_scores = <float*>(self.sums + size)
-        self.slopes = self.sieve_scores + size
-        self.marks = <uint32_t*>(self.slopes + size)
+    def __init__(self, features, offsets):
+        self.all_features, self.offsets, self.width = features, offsets, features.shape[1]
+        self.surfaces, self.memory, self.slope_memory = [], Buffer(), Buffer()
+        cdef Py_ssize_t size = np.diff(offsets).max()
+        self.holders = <Holders*>self.memory.reserve(
+            size * (sizeof(Holders) + sizeof(Line) + sizeof(Standing) + sizeof(double))
+        )
+        self.hull = <Line*>(self.holders + size)
+        self.standings = <Standing*>(self.hull + size)
+        self.scores = <double*>(self.standings + size)
 
     def trace(self, weights, axes, directions):
         """Returns each sentence's winning row, and a Surface for each axis and then each direction of L1 norm 1.
@@ -112,47 +91,55 @@ cdef class Tracer:
         for i in range(line_count):
             self.outputs[i] = <void*>(<Surface>self.surfaces[i]).crossings
             (<Buffer>self.outputs[i]).size = 0
-        if len(axes):
-            self.old_hulls, self.new_hulls = self.new_hulls, self.old_hulls
-            self.old_hulls.size *= axes.tolist() == self.hull_axes
-            self.new_hulls.size, self.hull_axes = 0, axes.tolist()
         with nogil:
             run_trace_pool(<void*>self)
         return np.asarray(self.winners), self.surfaces[:line_count]
 
     cdef inline int trace_sentences(self) except -1 nogil:
-        cdef const int32_t* seeds = <int32_t*>self.old_hulls.data if self.old_hulls.size else NULL
-        cdef const float* slopes
-        cdef Py_ssize_t sentence, i, count
+        cdef Py_ssize_t sentence
         for sentence in range(self.winners.shape[0]):
-            self.open_sentence(sentence)
+            self.first_row, self.rows = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
+            self.features = &self.all_features[self.first_row, 0]
+            score_rows(self.features, self.rows, self.width, &self.weights[0], self.scores)
+            self.winner = find_winner(self.scores, self.rows, self.features, self.width, &self.weights[0])
             self.winners[sentence] = self.first_row + self.winner.row
-            for i in range(self.axes.shape[0]):
-                slopes = self.columns + self.axes[i] * self.rows
-                self.fetch_ahead(slopes + self.width * self.rows)
-                count = self.complete_hull(slopes, self.hull_of(slopes, seeds) if seeds else self.hull_of_ends(slopes))
-                if seeds:
-                    seeds += 1 + seeds[0]
-                self.remember_hull(count)
-                self.add_crossings(count, <Buffer>self.outputs[i])
-            for i in range(self.directions.shape[0]):
-                slopes = self.slopes_along(&self.directions[i, 0])
-                count = self.complete_hull(slopes, self.hull_of_ends(slopes))
-                self.add_crossings(count, <Buffer>self.outputs[self.axes.shape[0] + i])
+            if self.axes.shape[0] or self.directions.shape[0]:
+                rank_rows(self.scores, self.rows, self.winner, self.standings, self.holders)
+                self.trace_axes()
+                self.trace_directions()
         return 0
 
-    cdef inline void open_sentence(self, Py_ssize_t sentence) noexcept nogil:
-        self.first_row, self.rows = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
-        self.columns = &self.all_columns[self.first_row * self.width]
-        sum_columns(self.columns, self.rows, self.width, &self.weights[0], self.scores)
-        self.winner = find_winner(self.scores, self.rows, self.columns, 1, self.rows, self.width, &self.weights[0])
-        cdef double top = self.scores[self.winner.row], unit = self.unit()
-        cdef Py_ssize_t row
-        for row in range(self.rows):
-            self.sieve_scores[row] = sieve_score(self.scores[row], top, unit)
+    cdef inline int trace_axes(self) except -1 nogil:
+        """The slopes are the features themselves, read eight columns at a time, and so up to seven too far."""
+        cdef const float* slopes = self.features
+        cdef Py_ssize_t i, first = -FLOAT_LANES, size = self.rows * self.width
+        if (self.all_features.shape[0] - self.first_row - self.rows) * self.width < FLOAT_LANES:
+            slopes = <float*>memcpy(self.slope_memory.zeroed((size + FLOAT_LANES) * sizeof(float)), slopes,
+                                    size * sizeof(float))
+        for i in range(self.axes.shape[0]):
+            if not first <= self.axes[i] < first + FLOAT_LANES:
+                first = self.axes[i]
+                self.find_records(slopes + first, self.width)
+            self.fetch_ahead(self.features + size + i * self.rows)
+            self.add_envelope(slopes + self.axes[i], self.width, self.axes[i] - first, <Buffer>self.outputs[i])
+        return 0
 
-    cdef inline double unit(self) noexcept nogil:
-        return 1 / self.weight_size if self.weight_size > 1e-200 else 1
+    cdef inline int trace_directions(self) except -1 nogil:
+        cdef Py_ssize_t first = 0, lane, lanes, row
+        cdef float* slopes
+        while first < self.directions.shape[0]:
+            lanes = min(self.directions.shape[0] - first, FLOAT_LANES)
+            slopes = <float*>self.slope_memory.zeroed(self.rows * sizeof(floats_t))
+            for lane in range(lanes):
+                score_rows(self.features, self.rows, self.width, &self.directions[first + lane, 0], self.scores)
+                for row in range(self.rows):
+                    slopes[row * FLOAT_LANES + lane] = <float>self.scores[row]
+            self.find_records(slopes, FLOAT_LANES)
+            for lane in range(lanes):
+                self.add_envelope(slopes + lane, FLOAT_LANES, lane,
+                                  <Buffer>self.outputs[self.axes.shape[0] + first + lane])
+            first += lanes
+        return 0
 
     cdef inline void fetch_ahead(self, const float* start) noexcept nogil:
         """A column's worth of the sentences to come, which then arrives from memory while this one is traced."""
@@ -160,100 +147,62 @@ cdef class Tracer:
         for cache_line in range(self.rows // 16 + 1):
             prefetch(start + 16 * cache_line)
 
-    cdef inline const float* slopes_along(self, const double* direction) noexcept nogil:
-        cdef Py_ssize_t row
-        sum_columns(self.columns, self.rows, self.width, direction, self.sums)
-        for row in range(self.rows):
-            self.slopes[row] = <float>self.sums[row]
-        return self.slopes
-
-    cdef inline Line line(self, const float* slopes, Py_ssize_t row) noexcept nogil:
-        return Line(self.scores[row], slopes[row], row)
-
-    cdef inline Py_ssize_t hull_of(self, const float* slopes, const int32_t* seeds) noexcept nogil:
-        cdef Py_ssize_t i, count = 0
-        for i in range(1, 1 + seeds[0]):
-            count = append_line(self.hull, count, self.line(slopes, seeds[i]))
-        return count
-
-    cdef inline Py_ssize_t hull_of_ends(self, const float* slopes) noexcept nogil:
-        cdef Py_ssize_t row, flattest = 0, steepest = 0
-        cdef float least = slopes[0], most = slopes[0]
-        for row in range(self.rows):
-            if slopes[row] < least:
-                flattest, least = row, slopes[row]
-            if slopes[row] > most:
-                steepest, most = row, slopes[row]
-        self.hull[0], self.hull[1] = self.line(slopes, flattest), self.line(slopes, steepest)
-        return 1 + (least < most)
-
-    cdef inline Py_ssize_t complete_hull(self, const float* slopes, Py_ssize_t count) noexcept nogil:
-        """Takes a hull of some lines, with the flattest and the steepest, and returns the size of the true one."""
-        cdef Chord[MOST_CHORDS] chords
-        cdef Py_ssize_t i, word, row
-        cdef uint64_t bits
-        cdef double margin = self.winner.tie_margin
-        count = insert_line(self.hull, count, self.line(slopes, self.winner.row), margin)
-        cdef int chord_count = make_chords(self.hull, count, self.scores[self.winner.row], self.unit(), margin, chords)
-        mark_rows(slopes, self.sieve_scores, self.rows, chords, chord_count, self.marks)
-        for i in range(count):
-            unmark(self.marks, self.hull[i].row)
-        for word in range((self.rows + ROWS_A_GROUP - 1) // ROWS_A_GROUP * FLOAT_LANES // 2):
-            bits = self.marks[2 * word] | <uint64_t>self.marks[2 * word + 1] << 32
-            while bits:
-                row = marked_row(2 * word + (lowest_bit(bits) >> 5), lowest_bit(bits) & 31)
-                if row < self.rows:
-                    count = insert_line(self.hull, count, self.line(slopes, row), margin)
-                bits &= bits - 1
-        return count
-
-    cdef inline int remember_hull(self, Py_ssize_t count) except -1 nogil:
-        cdef int32_t* kept = <int32_t*>self.new_hulls.room_for((1 + count) * sizeof(int32_t))
+    cdef inline void find_records(self, const float* slopes, Py_ssize_t stride) noexcept nogil:
+        cdef const Standing* standings = self.standings
+        cdef Holders* holders = self.holders
+        cdef floats_t slope = (<const floats_t*>(slopes + standings[0].row * stride))[0], least = slope, most = slope
+        cdef ints_t here = in_all_ints(0), flattest = here, steepest = here
         cdef Py_ssize_t i
-        kept[0] = count
-        for i in range(count):
-            kept[1 + i] = self.hull[i].row
-        self.new_hulls.size += (1 + count) * sizeof(int32_t)
-        return 0
+        for i in range(self.rows):
+            slope = (<const floats_t*>(slopes + standings[i].row * stride))[0]
+            flattest, steepest = pick_if_above(least, slope, here, flattest), pick_if_above(slope, most, here, steepest)
+            least, most = smaller_of(least, slope), larger_of(most, slope)
+            (<ints_t*>holders[i].flattest)[0], (<ints_t*>holders[i].steepest)[0] = flattest, steepest
+            here += 1
 
-    cdef inline int add_crossings(self, Py_ssize_t count, Buffer output) except -1 nogil:
+    cdef inline int add_envelope(self, const float* slopes, Py_ssize_t stride, Py_ssize_t lane,
+                                 Buffer output) except -1 nogil:
+        cdef Py_ssize_t count = self.half_hull(slopes, stride, &self.holders.flattest[lane], 1)
+        cdef Crossing farthest = Crossing(-INFINITY, -INFINITY, self.first_row + self.winner.row,
+                                          self.first_row + self.hull[0].row)
+        (<Crossing*>output.room_for(sizeof(Crossing)))[0] = farthest
+        output.size += (count > 1) * sizeof(Crossing)
+        self.add_half(count, False, output)
+        return self.add_half(self.half_hull(slopes, stride, &self.holders.steepest[lane], -1), True, output)
+
+    cdef inline Py_ssize_t half_hull(self, const float* slopes, Py_ssize_t stride, const int32_t* holder,
+                                     float sign) noexcept nogil:
+        """From the last record back to the winner. With the sign -1 the steep half is mirrored, so slopes rise."""
+        cdef const Standing* standings = self.standings
+        cdef Line* hull = self.hull
+        cdef Py_ssize_t count = 0, i = self.rows
+        while i:
+            i = holder[(i - 1) * 2 * FLOAT_LANES]
+            hull[count] = Line(standings[i].score, sign * slopes[standings[i].row * stride], standings[i].row)
+            count += 1
+        return keep_winners(hull, count)
+
+    cdef inline int add_half(self, Py_ssize_t count, bint is_mirrored, Buffer output) except -1 nogil:
         """Each crossing is widened by how far the features' rounding to float32 may have moved it.
 
         Otherwise crossings that truly coincide would leave a sliver between them, with a score that no decoder gets.
         """
         cdef Crossing* crossings = <Crossing*>output.room_for(count * sizeof(Crossing))
-        cdef Line before, line
+        cdef Line outer, inner
         cdef double per_slope, step, doubt
-        cdef Py_ssize_t i, written = self.hull[0].row != self.winner.row
-        crossings[0] = Crossing(-INFINITY, -INFINITY, self.first_row + self.winner.row,
-                                self.first_row + self.hull[0].row)
-        for i in range(1, count):
-            before, line = self.hull[i - 1], self.hull[i]
-            per_slope = 1 / (<double>line.slope - before.slope)
-            step = (before.intercept - line.intercept) * per_slope
-            doubt = self.winner.magnitude + fabs(step) * (fabs(line.slope) + fabs(before.slope))
+        cdef Py_ssize_t i
+        for i in range(count - 1):
+            outer, inner = self.hull[i], self.hull[i + 1]
+            per_slope = 1 / (inner.slope - outer.slope)
+            step = (outer.intercept - inner.intercept) * per_slope
+            doubt = self.winner.magnitude + fabs(step) * (fabs(inner.slope) + fabs(outer.slope))
             doubt = min(FLT_EPSILON * doubt * per_slope, WIDEST_DOUBT * (self.weight_size + fabs(step)), FLT_MAX)
-            crossings[written] = Crossing(step - doubt, step + doubt,
-                                          self.first_row + before.row, self.first_row + line.row)
-            written += 1
-        output.size += written * sizeof(Crossing)
+            if is_mirrored:
+                step, outer, inner = -step, inner, outer
+            crossings[i] = Crossing(step - doubt, step + doubt, self.first_row + outer.row, self.first_row + inner.row)
+        output.size += (count - 1) * sizeof(Crossing)
         return 0
 
 
 cdef int trace_pool "trace_pool"(void* tracer) except -1 nogil:
     return (<Tracer>tracer).trace_sentences()
-
-
-cdef inline void sum_columns(const float* columns, Py_ssize_t rows, Py_ssize_t width, const double* weights,
-                             double* sums) noexcept nogil:
-    """Adds in the order of `score_rows`, and so gives its very sums. It may write ROWS_A_STEP items too many."""
-    cdef double[16] block
-    cdef Py_ssize_t start, column, i
-    for start in range(0, rows, 16):
-        for i in range(16):
-            block[i] = 0
-        for column in range(width):
-            for i in range(16):
-                block[i] += weights[column] * columns[column * rows + start + i]
-        for i in range(16):
-            sums[start + i] = block[i]

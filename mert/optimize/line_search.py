@@ -9,12 +9,11 @@ from itertools import islice
 
 import numpy as np
 
-from extractor.arrays import Doubles, Floats, Offsets
+from extractor.arrays import Doubles, Offsets
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
-from extractor.workers import Workers
 from mert.optimize.base import Outcome, outcome_of
-from mert.optimize.envelope import SPARE_ITEMS, Tracer, transpose_sentences
+from mert.optimize.envelope import Tracer
 from mert.optimize.smoothing import Smoothing
 from mert.optimize.space import Space
 from mert.optimize.surface import Surface
@@ -29,6 +28,7 @@ class Move:
     weights: Doubles
     score: float
     smoothed_score: float
+    direction: Doubles
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,12 @@ class Survey:
     moves: list[Move]  # some that gain, the best of all first
 
 
-def columns_of(pool: Pool, workers: Workers) -> Floats:
-    """Each sentence's features column by column, as they are the slopes along the axes. Searches share this."""
-    columns = np.zeros(pool.features.size + SPARE_ITEMS, np.float32)
-    runs = (pool.offsets[sentences.start : sentences.stop + 1] for sentences in pool.jobs())
-    list(workers.map(lambda offsets: transpose_sentences(pool.features, offsets, columns), runs))
-    return columns
-
-
 class LineSearch:
     """For one thread at a time."""
 
-    def __init__(self, pool: Pool, columns: Floats, metric: Metric, space: Space, smoothing: Smoothing) -> None:
+    def __init__(self, pool: Pool, metric: Metric, space: Space, smoothing: Smoothing) -> None:
         self._pool, self._metric, self._space, self._smoothing = pool, metric, space, smoothing
-        self._tracer = Tracer(columns, pool.offsets, len(pool.feature_names))
+        self._tracer = Tracer(pool.features, pool.offsets)
 
     def survey(self, weights: Doubles, axes: Offsets = NO_AXES, directions: Iterable[Doubles] = ()) -> Survey:
         """Scores the weights, and searches from them along the axes and the directions, which have L1 norm 1."""
@@ -77,7 +69,7 @@ class LineSearch:
         equals = np.flatnonzero(smoothed == smoothed.max())
         best = equals[np.maximum(starts[equals], -ends[equals]).argmin()]  # the nearest of them
         step = _step_into(starts[best], ends[best], np.abs(origin.weights).sum())
-        return Move(self._space.scaled(origin.weights + step * direction), scores[best], smoothed[best])
+        return Move(self._space.scaled(origin.weights + step * direction), scores[best], smoothed[best], direction)
 
 
 def _passes(axes: Offsets, directions: Iterator[Doubles], dimensions: int) -> Iterator[tuple[Offsets, Doubles]]:

@@ -13,7 +13,7 @@ from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from extractor.workers import Workers
 from mert.optimize.base import Outcome, evaluate
-from mert.optimize.line_search import NO_AXES, LineSearch, Survey, columns_of
+from mert.optimize.line_search import NO_AXES, LineSearch, Survey
 from mert.optimize.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.space import Space
 
@@ -44,7 +44,6 @@ class Och:
 
     def climbs(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Iterator[Outcome]:
         with Workers(self.threads) as workers:
-            columns = np.empty(0, np.float32) if self.method == RANDOM else columns_of(pool, workers)
 
             def climb(number: int) -> Outcome:
                 random = Random(f"{self.seed} start {number}")  # its own, so that threads cannot change the draws
@@ -52,7 +51,7 @@ class Och:
                 weights = self.space.admitted(start, fixed=starts[0])
                 if self.method == RANDOM:
                     return evaluate(pool, metric, weights)
-                search = LineSearch(pool, columns, metric, self.space, self.smoothing)
+                search = LineSearch(pool, metric, self.space, self.smoothing)
                 walk = self._powell if self.method == POWELL else self._random_directions
                 path = walk(search, weights, random)
                 reached = next(path)
@@ -65,18 +64,19 @@ class Och:
                 yield outcome
 
     def _powell(self, search: LineSearch, weights: Doubles, random: Random) -> Iterator[Outcome]:
-        axes = np.flatnonzero(self.space.free)
-
-        def look_around(weights: Doubles) -> Survey:
+        def look_around(weights: Doubles, arrival: Doubles | None = None) -> Survey:
+            axes = self.space.free
+            if arrival is not None and not self.smoothing.is_on:
+                axes = axes & (arrival != 1)  # the axis just moved along is at its best
             directions = (self.space.random_direction(random) for _ in range(self.random_directions))
-            return search.survey(weights, axes, directions)
+            return search.survey(weights, np.flatnonzero(axes), directions)
 
         here = look_around(weights)
         yield here.origin
         while here.moves:
             move = here.moves.pop(0)
             goes_on = move.score - here.origin.score >= LEAST_GAIN
-            there = look_around(move.weights) if goes_on else search.survey(move.weights)
+            there = look_around(move.weights, move.direction) if goes_on else search.survey(move.weights)
             if there.origin.score > here.origin.score:  # a move counts only once its weights are scored afresh
                 here = there
                 yield here.origin

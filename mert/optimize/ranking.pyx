@@ -39,7 +39,7 @@ cdef class Features:
                 first, rows = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
                 scores = <double*>scratch.reserve(rows * sizeof(double))
                 self.score(first, rows, &padded[0], scores)
-                winner = find_winner(scores, rows, self.row(first), self.dense_count, 1, self.dense_count, &padded[0])
+                winner = find_winner(scores, rows, self.row(first), self.dense_count, &padded[0])
                 winner_of[sentence] = first + winner.row
         return winners
 
@@ -82,14 +82,3 @@ cdef class Features:
             terms[count] = Term(self.dense_count + column, difference)
             count += difference != 0
         return count
-
-
-cdef void score_rows(const float* features, Py_ssize_t rows, Py_ssize_t columns, const double* weights,
-                     double* scores) noexcept nogil:
-    cdef Py_ssize_t row, column
-    cdef double score
-    for row in range(rows):
-        score = 0
-        for column in range(columns):
-            score += weights[column] * features[row * columns + column]
-        scores[row] = score

@@ -32,7 +32,7 @@ class Sharded:
             self.optimiser.optimise(pool.take_sentences(shard), metric, starts).weights
             for shard in self.shards(pool.sentence_count)
         ]
-        return evaluate(pool, metric, self.space.admitted(np.mean(tuned, axis=0), fixed=starts[0]))
+        return evaluate(pool, metric, self.space.mean_of(tuned, fixed=starts[0]))
 
     def shards(self, sentences: int) -> Iterator[Offsets]:
         size = int(self.share * sentences + 0.5) if self.share else sentences // self.count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -38,6 +39,9 @@ class Space:
             weights = self.free.astype(np.float64)
         mirrored = np.where(weights == 0, POSITIVE_SHARE * np.abs(weights).sum(), np.abs(weights))
         return self.scaled(np.where(self.positive & self.free, mirrored, weights))
+
+    def mean_of(self, points: Sequence[Doubles], fixed: Doubles) -> Doubles:
+        return self.admitted(np.mean(points, axis=0), fixed)
 
     def random_point(self, random: Random) -> Doubles:
         return np.array([random.uniform(low, high) for low, high in zip(self.low, self.high, strict=True)])

@@ -6,10 +6,11 @@ which the metric cannot reach the wanted value is passed as if it were one cross
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint64_t
 
 from extractor.compiler cimport prefetch
 from extractor.metrics.base cimport Metric
+from extractor.vectors cimport LANES, doubles_from, doubles_t, positive_part
 from mert.optimize.radix cimport item_of, payload_of, sort_items
 
 import numpy as np
@@ -24,9 +25,22 @@ cdef enum:
     REGION_BITS = 3
     REGIONS_A_SIDE = 20 << REGION_BITS
     NEAREST_REGION = (127 - 16) << REGION_BITS  # as the leading bits of a float32
+    SIZES = 256 << REGION_BITS  # that those bits tell apart
     REGIONS = 2 * REGIONS_A_SIDE + 1  # the first holds the crossings at minus infinity
 
 cdef double ROUNDING = 1e-12  # by which a ceiling may fall short of a value that it bounds
+cdef uint16_t[2 * SIZES] REGION_OF_LEADING_BITS  # of a sort key
+
+
+cdef void tabulate_regions() noexcept:
+    cdef Py_ssize_t size, distance
+    for size in range(SIZES):
+        distance = min(max(size - NEAREST_REGION, 0), REGIONS_A_SIDE - 1)
+        REGION_OF_LEADING_BITS[SIZES + size] = REGIONS_A_SIDE + 1 + distance
+        REGION_OF_LEADING_BITS[SIZES - 1 - size] = REGIONS_A_SIDE - distance if size < 255 << REGION_BITS else 0
+
+
+tabulate_regions()
 
 
 cdef class Surface:
@@ -155,13 +169,7 @@ cdef class Sweep:
 
 cdef inline Py_ssize_t region_of(uint64_t item) noexcept nogil:
     """Regions rise with the step."""
-    cdef uint32_t key = item >> 32
-    cdef bint is_positive = key >> 31
-    cdef Py_ssize_t size = ((key if is_positive else ~key) & 0x7FFFFFFFU) >> (23 - REGION_BITS)
-    cdef Py_ssize_t distance = min(max(size - NEAREST_REGION, 0), REGIONS_A_SIDE - 1)
-    if is_positive:
-        return REGIONS_A_SIDE + 1 + distance
-    return (REGIONS_A_SIDE - distance) * (size < 255 << REGION_BITS)
+    return REGION_OF_LEADING_BITS[item >> (55 - REGION_BITS)]
 
 
 cdef inline void exchange(double* totals, const float* old, const float* new, Py_ssize_t width) noexcept nogil:
@@ -180,7 +188,12 @@ cdef inline void note_change(double* changes, double* rises, const float* old, c
                              Py_ssize_t width) noexcept nogil:
     cdef Py_ssize_t i
     cdef double change
-    for i in range(width):
+    cdef doubles_t four
+    for i in range(width // LANES):
+        four = doubles_from(new + LANES * i) - doubles_from(old + LANES * i)
+        (<doubles_t*>changes)[i] += four
+        (<doubles_t*>rises)[i] += positive_part(four)
+    for i in range(width - width % LANES, width):
         change = <double>new[i] - <double>old[i]
         changes[i] += change
         rises[i] += max(change, 0)

@@ -18,7 +18,7 @@ from mert.loop.folder import FINAL_CONFIG, WorkFolder
 from mert.loop.loop import run_loop
 from mert.loop.settings import MERT, DecoderSettings, ExtractionSettings, LoopSettings, OptimiserSettings
 from mert.moses_ini import CANDIDATES, MosesIni
-from mert.optimize.choice import STEADY, restarts_of
+from mert.optimize.choice import STEADY, mert_flags, restarts_of
 from mert.study.cells import Cell, Tuned
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, digests, key_of, metric_key
@@ -92,10 +92,7 @@ class DecoderExperiment:
         return replace(settings, input=str(data.input), flags=flags)
 
     def _optimiser_settings(self, name: str) -> OptimiserSettings:
-        search = ["--ntry", str(restarts_of(name, self._study.restarts))]
-        if name == STEADY:
-            return OptimiserSettings(MERT, {"mert": [*search, "--steady"]})
-        return OptimiserSettings(name, {"mert": search})
+        return OptimiserSettings(MERT if name == STEADY else name, {"mert": mert_flags(name, self._study.restarts)})
 
     def _loop_settings(self, cell: Cell, key: str, threads: int, data: DataSet) -> LoopSettings:
         return LoopSettings(

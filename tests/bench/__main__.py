@@ -10,8 +10,8 @@ from tests.bench.measure import measure, summary
 
 def print_row(name, tool, result, peer=None):
     score = "" if result.score is None else f"{result.score:.4f}"
-    ratio = f"{peer.cpu / result.cpu:.0f}x" if peer else ""
-    cells = [name, tool, f"{result.cpu:.2f}", f"{result.wall:.2f}", f"{result.megabytes:.0f}", score, ratio]
+    ratio = f"{peer.cpu / result.cpu:.3g}x" if peer else ""
+    cells = [name, tool, f"{result.cpu:.3g}", f"{result.wall:.3g}", f"{result.megabytes:.0f}", score, ratio]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -7,9 +7,11 @@ import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
 
+from tests.bench.floor import reading_floor, tuning_floor
 from tests.bench.measure import measure
 
 BIN = Path(sys.executable).parent
@@ -137,8 +139,12 @@ def start_up_jobs(inputs):
 
 
 def floor_jobs(inputs):
-    inflate = "import gzip, sys, numpy\nfile = gzip.open(sys.argv[1])\nwhile file.read(1 << 19): pass"
-    yield Job(f"floor: start Python and inflate {inputs.one}", lambda _: [sys.executable, "-c", inflate, inputs.list])
+    yield Job(f"floor of `extractor`, {inputs.one}", lambda _: reading_floor(inputs.list))
+    arguments, paths = ["-n20", "-i", inputs.start, *inputs.files()], ",".join(inputs.files()[1::2]).split(",")
+    yield Job(
+        f"floor of `mert -n 20`, {inputs.pooled}",
+        cache(lambda seed: tuning_floor([*arguments, f"-r{seed}"], paths, inputs.folder)),
+    )
 
 
 def prepare_jobs(data, folder):

@@ -1,7 +1,8 @@
 """`make scale`: time and memory at one and ten times the size along each axis, on one thread.
 
-The lists are made up, so that each axis grows alone. A hypothesis is its reference with a fifth of the words replaced
-and one phrase moved, and its features are noisy counts of those errors.
+Each cell ends with how many times its floor the job takes. The lists are made up, so that each axis grows alone. A
+hypothesis is its reference with a fifth of the words replaced and one phrase moved, and its features are noisy counts
+of those errors.
 """
 
 import sys
@@ -10,9 +11,11 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
+from tests.bench.floor import reading_floor, tuning_floor
 from tests.bench.measure import measure
 
 BIN = Path(sys.executable).parent
+CHARACTERS = Path("../shared/data/moses-runs/csmtiser").resolve()
 
 
 @dataclass(frozen=True)
@@ -65,23 +68,40 @@ def write_lists(size, folder):
     (folder / "init.opt").write_text("".join(f"{value} " * size.features + "\n" for value in (1, -1, 1)))
 
 
-def cells_of(size, folder):
+def made_up(size, folder):
     writer = get_context("spawn").Process(target=write_lists, args=(size, folder))
     writer.start()
     writer.join()
-    extract = [BIN / "extractor", "-r", "ref", "-n", "nbest", "-s"]
-    for command in ([*extract, "TER"], [*extract, "BLEU"], [BIN / "mert", "-r1", "-n2"]):
-        result = measure([*command, "--threads", "1"], folder)
-        yield f"{result.cpu:.2f} s, {result.megabytes:.0f} MB"
+    return "nbest", "ref", "init.opt"
+
+
+def cells_of(nbest, references, start, folder):
+    extract, tune = ["-r", references, "-n", nbest, "-Ff", "-Ss", "-s"], ["-r1", "-n2", "-Ff", "-Ss", "-i", start]
+
+    def cell(command, arguments, floor):
+        result = measure([BIN / command, *arguments, "--threads", "1"], folder)
+        return f"{result.cpu:.2f} s, {result.megabytes:.0f} MB, {result.cpu / measure(floor, folder).cpu:.0f}x"
+
+    for metric in ("TER", "BLEU"):
+        yield cell("extractor", [*extract, metric], reading_floor(nbest))
+    yield cell("mert", tune, tuning_floor(tune, ["f", "s"], folder))
+
+
+def print_row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main():
-    print("| sentences | hypotheses each | features | words | `extractor -s TER` | `extractor -s BLEU` | `mert -n 2` |")
+    print_row("sentences", "hypotheses each", "features", "words", "`extractor -s TER`", "`-s BLEU`", "`mert -n 2`")
     print("|--:" * 7 + "|")
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            cells = [*(f"{count:,}" for count in vars(size).values()), *cells_of(size, Path(folder))]
-        print(f"| {' | '.join(cells)} |", flush=True)
+            counts = (f"{count:,}" for count in vars(size).values())
+            print_row(*counts, *cells_of(*made_up(size, Path(folder)), folder))
+    if CHARACTERS.is_dir():
+        with tempfile.TemporaryDirectory() as folder:
+            files = (CHARACTERS / name for name in ("run1.best100.out.gz", "dev.norm", "run1.init.opt"))
+            print_row("csmtiser", "", "", "", *cells_of(*files, folder))
 
 
 if __name__ == "__main__":

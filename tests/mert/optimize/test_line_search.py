@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from extractor.pool import Pool
-from extractor.workers import Workers
 from mert.optimize.base import evaluate
 from mert.optimize.envelope import Tracer
-from mert.optimize.line_search import LineSearch, columns_of
+from mert.optimize.line_search import LineSearch
 from mert.optimize.smoothing import Smoothing
 from mert.optimize.space import Space
 from tests.support import metric_named, random_pool, rows_of
@@ -23,18 +22,13 @@ FEATURES = {
 }
 
 
-def columns_for(pool):
-    with Workers() as workers:
-        return columns_of(pool, workers)
-
-
 def tracer_of(pool):
-    return Tracer(columns_for(pool), pool.offsets, len(pool.feature_names))
+    return Tracer(pool.features, pool.offsets)
 
 
 def search_of(pool, metric, space=None, smoothing=None):
     space = space or Space.unconstrained(len(pool.feature_names))
-    return LineSearch(pool, columns_for(pool), metric, space, smoothing or Smoothing())
+    return LineSearch(pool, metric, space, smoothing or Smoothing())
 
 
 def exact(values):
@@ -140,6 +134,15 @@ def test_sums_that_differ_only_by_rounding_tie():
         assert evaluate(pool, metric_named("TER"), np.full(3, 0.1)).totals[0] == 0
 
 
+def test_parallel_lines_that_differ_only_by_rounding_go_to_the_earliest():
+    tied, metric = [[1, 2, 7, 1], [7, 2, 1, 1], [2, 7, 1, 1], [2, 1, 7, 1], [1, 7, 2, 1]], metric_named("TER")
+    for first in range(len(tied)):
+        features = np.vstack([[9, 9, 9, 0], np.roll(tied, first, axis=0)])
+        pool = Pool.gather([rows_of([0] * 6, features, [[row, 10, 0] for row in range(6)])])
+        _, (surface,) = tracer_of(pool).trace(np.full(4, 0.1), np.array([3]), np.empty((0, 4)))
+        assert surface.sweep(metric, pool.statistics, pool.statistics[0])[2].tolist() == [1, 0.9]
+
+
 def wide_pool(random, metric):
     """Enough crossings on a line for the sweep to pass over regions."""
     return random_pool(random, metric, lambda rows: random.normal(size=(rows, 3)), sentences=700, most_rows=40)
@@ -159,17 +162,27 @@ def test_a_sweep_that_passes_over_regions_keeps_every_wanted_interval(sctype):
         assert pruned.shape[1] < whole.shape[1]
 
 
-@pytest.mark.parametrize("features", FEATURES.values(), ids=FEATURES)
-def test_envelopes_that_start_from_the_last_ones_equal_fresh_ones(features):
-    random, metric = np.random.default_rng(6), metric_named("BLEU")
-    pool = random_pool(random, metric, features(random), sentences=20, most_rows=300)
-    used, weights = tracer_of(pool), random.normal(size=3)
+SPREADS = {
+    "even": lambda features: features,
+    "with an outlier that bunches the others": lambda features: np.vstack([features[1:], features[:1] * 1e7]),
+    "with many equal": lambda features: features // 300,
+}
 
-    def values(tracer):
-        winners, surfaces = tracer.trace(weights, np.arange(3), np.empty((0, 3)))
-        totals = pool.statistics[winners].sum(axis=0, dtype=np.float64)
-        return [changes(surface.sweep(metric, pool.statistics, totals)[2].tolist()) for surface in surfaces]
 
-    for step in [0, 1e-3, 0.1, 1, 30, 0.01]:
-        weights[random.integers(3)] += step * random.normal()
-        assert values(used) == values(tracer_of(pool))
+@pytest.mark.parametrize("spread", SPREADS.values(), ids=SPREADS)
+@pytest.mark.parametrize("width", [1, 3, 4, 9, 17])
+@pytest.mark.parametrize("rows", [1, 3, 23, 24, 500])
+def test_each_interval_has_the_winner_that_scoring_its_ends_gives(spread, width, rows):
+    random, metric = np.random.default_rng([width, rows]), metric_named("TER")
+    features = spread(random.integers(-900, 900, (rows, width)))
+    pool = Pool.gather([rows_of([0] * rows, features, [[row, 100, 0] for row in range(rows)])])
+    weights, axes = random.normal(size=width), np.flatnonzero(np.arange(width) % 5 != 1)
+    slanted = np.eye(width)[random.integers(width, size=10)] * random.choice([-1, 1], (10, 1))
+    winners, surfaces = tracer_of(pool).trace(weights, axes, slanted)
+    assert winners.tolist() == [np.argmax(np.round(pool.features @ weights, 9))]
+    for direction, surface in zip([*np.eye(width)[axes], *slanted], surfaces, strict=True):
+        starts, ends, scores = surface.sweep(metric, pool.statistics, pool.statistics[winners[0]], -50, 50)
+        assert (ends - starts).sum() == pytest.approx(100, abs=0.01)
+        for steps in (starts, ends):
+            picked = [np.argmax(np.round(pool.features @ (weights + step * direction), 9)) for step in steps]
+            assert scores.tolist() == [metric.score(pool.statistics[row]) for row in picked]

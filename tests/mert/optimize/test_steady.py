@@ -57,5 +57,9 @@ def test_climbs_on_two_hills_are_not():
     assert steady_weights([2, 9, 1], [0.5, 0.5], [1.0, 0], [0, 1.0], [1.0, 0], [1.0, 0]) == [0, 1]
 
 
+def test_a_mean_far_under_the_best_climb_is_not_taken():
+    assert steady_weights([9, 4, 1], [1.0, 0], [0, 1.0], *[[0.5, 0.5]] * 7) == [0.25, 0.75]  # of two, not of four
+
+
 def test_without_a_gain_the_start_stays():
     assert steady_weights([1, 1, 1], [0.25, 0.75], [1.0, 0], [0, 1.0], [1.0, 0]) == [0.25, 0.75]
