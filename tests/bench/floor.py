@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 FLOOR = """
-import numpy, sys
+import os, sys
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in our commands
+import numpy
 from isal import igzip
 rounds, rows, width = map(int, sys.argv[1:4])
 for path in sys.argv[4:]:
