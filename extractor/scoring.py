@@ -77,5 +77,5 @@ class Scorer:
 
     def _with_files(self, batches: Iterable[Batch]) -> Iterable[Batch]:
         for field in self._metric.fields():
-            batches = with_scores(batches, field) if field.is_file else batches
+            batches = with_scores(batches, field, field.name) if field.is_file else batches
         return batches

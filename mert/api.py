@@ -139,7 +139,8 @@ def score(
 def _metric(name: str, settings: str, has_scores: bool) -> tuple[Objective, Merge]:
     config = Config(f"{settings},field:{GIVEN_SCORES}" if has_scores else settings, raw_text=True)
     objective = config.weighted(Objective.parse(name))
-    if any("field" in metric_class(member.metric).settings for member in objective.members) != has_scores:
+    classes = [metric_class(member.metric) for member in objective.members]
+    if any("field" in found.settings for found in classes) != has_scores and not any(c.has_members for c in classes):
         raise InputError("the metric EXTERNAL and the argument `scores` go together")
     config.check_members(objective)
     return objective, config.metric(objective)

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from mert.cli.process import run_command
+from tests.meteor_support import find_real_meteor, write_toy_meteor
 from tests.support import BEST_POINT, NBEST, REFERENCE, listed, read, write
 from tests.system import System
 
@@ -60,3 +61,20 @@ def cli(tmp_path, monkeypatch, capfd):
 def system(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return System(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def toy_meteor(tmp_path_factory):
+    return write_toy_meteor(tmp_path_factory.mktemp("meteor"))
+
+
+@pytest.fixture(scope="session")
+def real_meteor():
+    return find_real_meteor() or pytest.skip("needs Meteor 1.5: set METEOR to its folder")

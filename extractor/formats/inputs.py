@@ -114,3 +114,10 @@ def read_lines(path: str, encoding: str = UTF8, mend: str = "save the file as UT
 def read_entries(path: str) -> Iterator[tuple[int, str]]:
     """The numbered lines of a small settings file, without blank lines and `#` lines."""
     return ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()[:1] not in "#")
+
+
+def digest_of(path: str) -> str:
+    import hashlib  # slow to import
+
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

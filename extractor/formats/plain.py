@@ -27,6 +27,13 @@ def read_translations(path: str, references: References | None, encoding: str = 
     return in_batches(path, lines)
 
 
+def read_parallel(path: str, references: References) -> list[str]:
+    """A UTF-8 file with a line for each sentence of the references, such as their source."""
+    lines = [line.encode() for line in read_lines(path)]
+    _fit(lines, references, path)
+    return [line.decode() for line in lines] + [""] * (references.available - len(lines))
+
+
 def in_batches(path: str, lines: Sequence[bytes]) -> list[Segments]:
     starts = range(0, len(lines), LINES_A_BATCH)
     return [Segments.of_lines(path, lines[start : start + LINES_A_BATCH], start) for start in starts]

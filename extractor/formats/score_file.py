@@ -15,11 +15,11 @@ from extractor.text.segments import Field, Segments
 Batch = TypeVar("Batch", bound=Segments)
 
 
-def with_scores(batches: Iterable[Batch], field: Field) -> Iterator[Batch]:
-    lines = read_lines(field.name)
+def with_scores(batches: Iterable[Batch], field: Field, path: str) -> Iterator[Batch]:
+    lines = read_lines(path)
     while lines and not lines[-1]:
         lines.pop()
-    scores = np.array([parse_float32(line, field.name, number) for number, line in enumerate(lines, 1)], np.float32)
+    scores = np.array([parse_float32(line, path, number) for number, line in enumerate(lines, 1)], np.float32)
     used = 0
     for batch in batches:
         start, used = used, used + len(batch)
@@ -27,6 +27,4 @@ def with_scores(batches: Iterable[Batch], field: Field) -> Iterator[Batch]:
             batch.fields[field] = scores[start:used]
             yield batch
     if used != len(scores):
-        raise InputError(
-            f"has {counted(len(scores), 'score')} for {counted(used, 'hypothesis', 'hypotheses')}", field.name
-        )
+        raise InputError(f"has {counted(len(scores), 'score')} for {counted(used, 'hypothesis', 'hypotheses')}", path)

@@ -6,6 +6,7 @@ from extractor.text.words cimport Words
 
 import numpy as np
 
+from extractor.limits import MAX_TOKENS
 from extractor.text.style import WORDS
 
 
@@ -19,6 +20,8 @@ cdef class Metric:
     raw_text_defaults = {}  # sacrebleu's settings for the metric, where they differ from Moses'
     is_negated = False  # whether the value is 1 minus the figure that people quote
     in_percent = True  # whether people quote 100 times that figure
+    parts = ("score",)  # what a learned model gives a weight each
+    has_members = False  # whether the constructor takes the Config after the style, to set up other metrics
 
     cdef double value(self, const double* totals) noexcept nogil:
         return NAN
@@ -51,6 +54,19 @@ cdef class Metric:
         """What the function from `prepare` expects in `Segments.fields`."""
         return ()
 
+    def files(self):
+        """The paths of what its statistics depend on, besides the text, the references and its fields."""
+        return ()
+
+    def contents(self):
+        """A short account of its resources, by which a learned model knows them again."""
+        return ""
+
+    @classmethod
+    def remarks(cls, values):
+        """What a signature must say besides these settings."""
+        return {}
+
     def score(self, totals):
         cdef const double[::1] checked = np.ascontiguousarray(totals, np.float64).reshape(self.width)
         return self.value(&checked[0])
@@ -65,6 +81,10 @@ cdef class Metric:
             for i in range(rows.shape[0]):
                 out[i] = self.sentence_value(&rows[i, 0], False) if of_sentences else self.value(&rows[i, 0])
         return values.reshape(np.shape(totals)[:np.ndim(totals) - 1])
+
+    def part_scores(self, statistics):
+        """An array (segments, parts)."""
+        return self.scores(statistics, of_sentences=True)[:, None]
 
     def first_impossible(self, const float[:, ::1] statistics):
         """The number of the first row that cannot be this metric's, or None."""
@@ -89,6 +109,8 @@ cdef class Counter:
 cdef class WordMetric(Metric):
     """A metric that only asks which words equal a reference word. Its `unit` may make each character a word."""
 
+    most_tokens = MAX_TOKENS
+
     cdef Counter counter(self):
         raise NotImplementedError
 
@@ -96,7 +118,18 @@ cdef class WordMetric(Metric):
         styled = references.styled(self.style, self.unit)
         if self.unit == WORDS:
             styled.check_has_words()
-        return lambda hypotheses: self.statistics(styled.words(hypotheses))
+        for file in styled.files:
+            self.check_tokens(file, styled.own_style)
+
+        def statistics(hypotheses):
+            self.check_tokens(hypotheses, self.style)
+            return self.statistics(styled.words(hypotheses))
+
+        return statistics
+
+    def check_tokens(self, segments, style):
+        if self.most_tokens < MAX_TOKENS:
+            segments.check_tokens(segments.styled(style)[0], self.most_tokens)
 
     def statistics(self, Words words):
         distinct = np.zeros((words.distinct_count, self.width), np.float32)

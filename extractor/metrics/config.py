@@ -5,7 +5,8 @@ from __future__ import annotations
 import codecs
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from extractor.errors import InputError, counted
@@ -68,7 +69,7 @@ class Config:
             raise InputError("expected key:value")
         if label:
             member = Member.named(label)
-            known = {**TEXT_KEYS, **metric_class(member.metric).settings}
+            known = _keys_of(member)
             values = self._of_member.setdefault(member, {})
         else:
             known, values, metrics = TEXT_KEYS | RUN_KEYS, self._shared, metric_names()
@@ -76,7 +77,9 @@ class Config:
                 known |= metric_class(metric).settings
         if key not in known:
             raise InputError(f"there is no key {key!r}; the keys are {', '.join(sorted(known))}")
-        values[key] = known[key].parse(os.path.join(self._folder, value) if known[key].is_path else value)
+        if known[key].is_path and value:
+            value = os.path.join(self._folder, os.path.expanduser(value))  # no shell expands a `~` after a colon
+        values[key] = known[key].parse(value)
         if known[key].names_input:
             self._input_keys.add(key)
 
@@ -86,7 +89,10 @@ class Config:
     def check_members(self, objective: Objective) -> None:
         """Refuses a setting that looks meant for a member of the objective, but would reach none."""
         members = [member.unweighted() for member in objective.members]
-        for key in self._input_keys.difference(*(metric_class(member.metric).settings for member in members)):
+        classes = [metric_class(member.metric) for member in members]
+        if any(metric.has_members for metric in classes):
+            classes.append(metric_class("EXTERNAL"))  # which may be one of them
+        for key in self._input_keys.difference(*(metric.settings for metric in classes)):
             raise InputError(f"--scconfig has the key {key}, but no member of {objective.labels} reads it")
         for addressed in self._of_member:
             if addressed not in members and any(member.metric == addressed.metric for member in members):
@@ -101,10 +107,31 @@ class Config:
 
     def signatures(self, objective: Objective) -> list[str]:
         """Each member with all its settings, defaults too, as in `BLEU|case:true|reflen:closest`."""
-        return [
-            "|".join([member.label, *(f"{key}:{value}" for key, value in self._values(member).items() if value != "")])
-            for member in objective.members
-        ]
+        return list(map(self._signature, objective.members))
+
+    def remarkable_signatures(self, objective: Objective) -> list[str]:
+        """Of the members that do less than their name promises, for lack of a resource."""
+        return [self._signature(member) for member in objective.members if self._remarks(member)]
+
+    def training_setup(self, member: Member) -> tuple[dict[str, str], list[str]]:
+        """What `as_trained` takes: the member's settings, and the keys of its resources."""
+        known, values = _keys_of(member), self._values(member)
+        is_fixed = {key: not (known[key].resource or known[key].of_corpus or key == "subwords") for key in known}
+        settings = {key: str(value) for key, value in values.items() if is_fixed[key] and value != ""}
+        return settings, [key for key in known if known[key].resource and values[key]]
+
+    def as_trained(
+        self, member: Member, style: TextStyle, settings: Mapping[str, str], resources: Collection[str]
+    ) -> Metric:
+        """A learned model's member. Only paths, facts about the corpus, and the removal of marks are the user's."""
+        known, given = _keys_of(member), self._values(member)
+        for key in {*settings, *resources} - known.keys():
+            raise InputError(f"there is no key {key!r}")
+        for key in resources:
+            if not given[key]:
+                raise InputError(f"it needs --scconfig {key}:PATH, {known[key].resource}")
+        values = {key: given[key] if known[key].of_corpus or key in resources else known[key].default for key in known}
+        return self._built(member, style, values | {key: known[key].parse(text) for key, text in settings.items()})
 
     def metric(self, objective: Objective, factors: str = "", filters: str = "") -> Merge:
         each = zip(
@@ -119,13 +146,30 @@ class Config:
         metric = metric_class(member.metric)
         chosen = dict(metric.raw_text_defaults) if self._raw_text else {}
         chosen |= self._shared | self._of_member.get(member.unweighted(), {})
-        return {key: chosen.get(key, setting.default) for key, setting in {**TEXT_KEYS, **metric.settings}.items()}
+        return {key: chosen.get(key, setting.default) for key, setting in _keys_of(member).items()}
+
+    def _remarks(self, member: Member) -> dict[str, str]:
+        return metric_class(member.metric).remarks(self._values(member))
+
+    def _signature(self, member: Member) -> str:
+        values = self._values(member) | self._remarks(member)
+        if metric_class(member.metric).has_members:
+            del values["case"], values["tokenize"]  # its model decides on these
+        return "|".join([member.label, *(f"{key}:{value}" for key, value in values.items() if value != "")])
 
     def _member_metric(self, member: Member, factors: str, command: str) -> Metric:
         values = self._values(member)
-        subwords, lowercase, tokenize = values.pop("subwords"), values.pop("case") == "false", values.pop("tokenize")
-        build: Callable[..., Metric] = metric_class(member.metric)
-        return build(TextStyle(command.strip(), subwords, _parse_factors(factors), lowercase, tokenize), **values)
+        return self._built(member, TextStyle(command.strip(), values["subwords"], _parse_factors(factors)), values)
+
+    def _built(self, member: Member, style: TextStyle, values: Mapping[str, Any]) -> Metric:
+        metric = metric_class(member.metric)
+        build: Callable[..., Metric] = metric
+        style = replace(style, lowercase=values["case"] == "false", tokenize=values["tokenize"])
+        return build(style, *[self] * metric.has_members, **{key: values[key] for key in metric.settings})
+
+
+def _keys_of(member: Member) -> dict[str, Setting]:
+    return {**TEXT_KEYS, **metric_class(member.metric).settings}
 
 
 def _one_a_member(option: str, text: str, objective: Objective) -> list[str]:

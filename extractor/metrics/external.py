@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import numpy as np
-
 from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.metrics.ratio import Ratio
@@ -17,8 +15,8 @@ from extractor.text.style import TextStyle
 
 class External(Ratio):
     settings = {  # noqa: RUF012
-        "scores": Setting(str, "", names_input=True, is_path=True),
-        "field": Setting(str.strip, "", names_input=True),
+        "scores": Setting(str, "", names_input=True, is_path=True, of_corpus=True),
+        "field": Setting(str.strip, "", names_input=True, of_corpus=True),
     }
     in_percent = False
 
@@ -37,6 +35,6 @@ class External(Ratio):
         def statistics(hypotheses: Segments) -> Floats:
             if field not in hypotheses.fields:
                 raise InputError(f"has no field {field.name}; give EXTERNAL's scores as scores:FILE", hypotheses.path)
-            return np.column_stack((hypotheses.fields[field], np.ones(len(hypotheses), np.float32)))
+            return self.rows_for_mean(hypotheses.fields[field])
 
         return statistics

@@ -81,6 +81,14 @@ cdef class Merge(Metric):
     def fields(self):
         return tuple(dict.fromkeys([field for member in self.members for field in member.fields()]))
 
+    def files(self):
+        return tuple(dict.fromkeys([path for member in self.members for path in member.files()]))
+
+    def part_scores(self, statistics):
+        """Those of all members, side by side."""
+        columns = map(self.columns_of, range(self.term_count))
+        return np.hstack([member.part_scores(statistics[:, own]) for member, own in zip(self.members, columns)])
+
     def columns_of(self, Py_ssize_t position):
         width = self.members[position].width
         return range(self.terms[position].first_column, self.terms[position].first_column + width)

@@ -1,5 +1,8 @@
+from extractor.arrays import Doubles, Floats
 from extractor.metrics.base import Metric
 from extractor.text.style import TextStyle
 
 class Ratio(Metric):
     def __init__(self, style: TextStyle | None = ...) -> None: ...
+    @staticmethod
+    def rows_for_mean(scores: Doubles | Floats) -> Floats: ...

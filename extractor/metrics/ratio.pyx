@@ -2,6 +2,8 @@
 
 from extractor.metrics.base cimport Metric
 
+import numpy as np
+
 
 cdef class Ratio(Metric):
     """The sum of the first column over the sum of the second. With 1 in the second, that is a mean."""
@@ -17,3 +19,7 @@ cdef class Ratio(Metric):
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
         return statistics[1] >= 0
+
+    @staticmethod
+    def rows_for_mean(scores):
+        return np.column_stack((scores, np.ones(len(scores)))).astype(np.float32)

@@ -19,9 +19,21 @@ METRICS = {
     "PER": "extractor.metrics.per:Per",
     "CDER": "extractor.metrics.cder:Cder",
     "EXTERNAL": "extractor.metrics.external:External",
+    "SENTBLEU": "extractor.metrics.sentence_bleu:SentenceBleu",
+    "GTM": "extractor.metrics.gtm:Gtm",
+    "RIBES": "extractor.metrics.ribes:Ribes",
+    "UNTRANSLATED": "extractor.metrics.untranslated:Untranslated",
+    "METEOR": "extractor.metrics.meteor:Meteor",
+    "METEOR-WSD": "extractor.metrics.meteor_wsd:MeteorWsd",
+    "TERP": "extractor.metrics.terp:Terp",
+    "BEER-FEATURES": "extractor.metrics.beer_features:BeerFeatures",
+    "BEER": "extractor.metrics.learned:Beer",
+    "RATATOUILLE": "extractor.metrics.learned:Ratatouille",
+    "RATATOUILLE++": "extractor.metrics.learned:RatatouillePlusPlus",
+    "LEARNED": "extractor.metrics.learned:Learned",
 }
 ENTRY_POINTS = "multimert.metrics"
-ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "M2SCORER", "METEOR", "SEMPOS")
+ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "M2SCORER", "SEMPOS")
 
 
 def metric_names() -> Iterator[str]:

@@ -14,6 +14,13 @@ class Setting(NamedTuple):
     default: object = None
     names_input: bool = False  # so it must not be given in vain
     is_path: bool = False
+    # A learned model fixes its members' settings, but for these two kinds.
+    of_corpus: bool = False  # it describes the text at hand
+    resource: str = ""  # what the file is, and where it comes from
+
+    @classmethod
+    def resource_file(cls, what: str) -> Setting:
+        return cls(str, "", is_path=True, resource=what)
 
     @classmethod
     def choice(cls, default: str, *others: str) -> Setting:
@@ -27,3 +34,7 @@ class Setting(NamedTuple):
             return value
 
         return cls(parse, default)
+
+
+SOURCE = Setting(str, "", is_path=True, of_corpus=True)
+SOURCE_NEEDED = "source:FILE, the text that was translated, one sentence a line"

@@ -50,6 +50,27 @@ def count_words(bytes text):
     return counts.take_array(np.int64)
 
 
+def number_words(bytes text):
+    """Returns each word's number, where each line's words start and then their count, and each number's word."""
+    cdef Vocabulary vocabulary = Vocabulary()
+    cdef Buffer numbers = Buffer(), offsets = Buffer()
+    cdef Span rest = span_of(text), line, word
+    cdef int32_t number
+    cdef int64_t count = 0
+    with nogil:
+        offsets.append(&count, sizeof(count))
+        while next_line(&rest, &line):
+            while skip_spaces(&line):
+                number, count = vocabulary.add(take_word(&line)) - 1, count + 1
+                numbers.append(&number, sizeof(number))
+            offsets.append(&count, sizeof(count))
+    words = []
+    for number in range(vocabulary.count):
+        word = spelling(vocabulary, number + 1)
+        words.append(word.start[:length(word)])
+    return numbers.take_array(np.int32), offsets.take_array(np.int64), words
+
+
 def rewrite_words(bytes text, rewrite):
     """Replaces each word by `rewrite(word, is first in its line, is last)`, which is asked once for each case."""
     cdef Vocabulary vocabulary = Vocabulary()

@@ -85,7 +85,7 @@ class StyledReferences:
 
     def __init__(self, files: Sequence[Segments], own_style: TextStyle, style: TextStyle, unit: int) -> None:
         texts, offsets = zip(*(file.styled(own_style, unit) for file in files), strict=True)
-        self.style, self._unit, self._path = style, unit, files[0].path
+        self.files, self.own_style, self.style, self._unit = files, own_style, style, unit
         self._text = b"".join(texts)
         self._offsets = np.array(offsets) + np.array([0, *accumulate(map(len, texts[:-1]))])[:, None]
         self._words: WeakKeyDictionary[Segments, Words] = WeakKeyDictionary()
@@ -93,7 +93,8 @@ class StyledReferences:
     def check_has_words(self) -> None:
         if self.style.tokenize != NONE and (tokeniser := tokeniser_needed(self._text)):
             cause = "this Chinese or Japanese text is not split into words, which the metric compares"
-            raise InputError(f"{cause}; pass --scconfig tokenize:{tokeniser} (or tokenize:none to insist)", self._path)
+            mend = f"pass --scconfig tokenize:{tokeniser} (or tokenize:none to insist)"
+            raise InputError(f"{cause}; {mend}", self.files[0].path)
 
     def of_sentence(self, sentence_id: int) -> list[str]:
         """The references that are not blank; or else one that is empty."""

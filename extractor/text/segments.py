@@ -10,7 +10,8 @@ import numpy as np
 from extractor.arrays import Floats, Ids, Offsets
 from extractor.errors import InputError
 from extractor.limits import MAX_CHARACTERS, MAX_TOKENS
-from extractor.text.lines import MissingFactorError, line_offsets, select_factors
+from extractor.text.lines import MissingFactorError, count_words, line_offsets, select_factors
+from extractor.text.normalisers import lowered
 from extractor.text.style import WORDS, TextStyle
 from extractor.text.subwords import SUBWORDS
 from extractor.text.tokenisers import TOKENISERS, tokenise
@@ -72,13 +73,19 @@ class Segments:
                 row, word, factor = missing.args
                 raise self.refusal(row, f"{word!r} has no factor {factor}; factors count from 0") from None
         if style.lowercase:
-            text = text.decode(errors="surrogateescape").lower().encode(errors="surrogateescape")
+            text = lowered(text)
         if style.tokenize in TOKENISERS:
             text = tokenise(text, style.tokenize)
         offsets = line_offsets(text)
         for row in np.flatnonzero(np.diff(offsets) > 2 * MAX_TOKENS):
             self._check_length(row, text[offsets[row] : offsets[row + 1] - 1].decode(errors="surrogateescape"), unit)
         return text, offsets
+
+    def check_tokens(self, text: bytes, most: int) -> None:
+        """For a metric with a lower limit than the others. `text` is these segments as that metric sees them."""
+        counts = count_words(text)
+        for row in np.flatnonzero(counts > most):
+            raise self.refusal(row, f"the segment has {counts[row]:,} tokens, and this metric's limit is {most:,}")
 
     def _check_length(self, row: np.integer, line: str, unit: int) -> None:
         if (tokens := len(line.split())) > MAX_TOKENS:

@@ -13,6 +13,8 @@ SUBCOMMANDS = {
     "rerank": "print each sentence's best hypothesis under such weights",
     "compare": "test whether systems' outputs differ significantly",
     "study": "compare objectives and optimisers over several seeds, with a report",
+    "correlate": "measure how well metrics agree with people's rankings",
+    "learn": "learn a metric from such rankings",
 }
 
 

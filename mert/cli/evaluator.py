@@ -21,7 +21,7 @@ from extractor.scoring import Scorer
 from extractor.text.segments import Segments
 from extractor.workers import Workers
 from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import log, logged_seed, progress
+from mert.cli.report import log, log_remarks, logged_seed, progress
 from mert.scores import describe_scores
 from mert.significance import central_interval, resampled_scores
 
@@ -56,6 +56,7 @@ class Request:
         config = Config(scconfig)
         objective = objective_named(sctype, config)
         config.check_members(objective)
+        log_remarks(config, objective)
         return cls(sctype, objective, config.metric(objective, factors, filter), config.encoding)
 
 

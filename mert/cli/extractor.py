@@ -16,7 +16,7 @@ from extractor.pool import Pool, Rows
 from extractor.scoring import Scorer
 from extractor.workers import Workers
 from mert.cli.options import FACTORS, FILTER, SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import describe_pool, log, with_progress
+from mert.cli.report import describe_pool, log, log_remarks, with_progress
 
 SUMMARY = "Scores n-best lists against references, and writes the feature and score files that mert reads."
 OPTIONS = (
@@ -57,6 +57,8 @@ def main(words: Sequence[str]) -> None:
         if options.nbest:
             config.check_members(objective)
             metric = config.metric(objective, options.factors, options.filter)
+            check_outputs([options.ffile, options.scfile], protected=metric.files())
+            log_remarks(config, objective)
             references = read_references(options.reference, config.encoding) if options.reference else None
             scorer = Scorer(metric, references, workers, config.encoding)
             sources.append(scorer.rows_of(scorer.read_lists(options.nbest)))

@@ -14,7 +14,7 @@ def main(words: Sequence[str]) -> None:
         print(f"multimert {__version__}")
     elif list(words) in ([], ["-h"], ["--help"]):
         print("usage: multimert SUBCOMMAND ...; each has --help\n")
-        print("\n".join(f"  {name:10}{purpose}" for name, purpose in SUBCOMMANDS.items()))
+        print("\n".join(f"  {name:11}{purpose}" for name, purpose in SUBCOMMANDS.items()))
         print("\nMoses' tools have their own names: mert-moses.multi.pl, extractor, mert, pro, kbmira and evaluator.")
     else:
         raise InputError(f"there is no subcommand {words[0]!r}; they are {', '.join(SUBCOMMANDS)}")

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from extractor.errors import counted
+from extractor.metrics.config import Config
+from extractor.metrics.objective import Objective
 from extractor.pool import Pool, Rows
 
 PROGRESS_DELAY = 0.5  # seconds; quicker work shows no bar
@@ -51,3 +53,8 @@ def with_progress(task: str, parts: Iterable[Rows]) -> Iterator[Rows]:
         for part in parts:
             advance(len(part.sentence_ids))
             yield part
+
+
+def log_remarks(config: Config, objective: Objective) -> None:
+    for signature in config.remarkable_signatures(objective):
+        log(f"Without jar:PATH, this is {signature}")

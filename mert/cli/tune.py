@@ -20,7 +20,7 @@ from extractor.workers import Workers
 from mert import __version__
 from mert.cli.options import SCCONFIG, THREADS, Arguments, Option, parse_arguments
 from mert.cli.raw_text import MANIFEST, REFERENCE, inputs_of
-from mert.cli.report import describe_pool, log, with_progress
+from mert.cli.report import describe_pool, log, log_remarks, with_progress
 from mert.figures import Figures
 from mert.optimize.choice import OPTIMISERS
 from mert.optimize.och import Och
@@ -70,7 +70,9 @@ def main(words: Sequence[str]) -> None:
     tuner = Tuner(options.optimizer, options.seed, options.restarts, dict(options.fix), options.threads)
     derived = Derived(options.add_length, list(dict.fromkeys(options.per_length)), options.length_unit)
     score_files = [field.name for field in metric.fields() if field.is_file]
-    check_outputs([options.output], [*options.operands, *options.reference, *score_files, options.manifest or ""])
+    inputs = [*options.operands, *options.reference, *score_files, *metric.files(), options.manifest or ""]
+    check_outputs([options.output], inputs)
+    log_remarks(config, objective)
 
     pool = _read_pool(options, metric, derived, config.encoding)
     log(f"Read {describe_pool(pool)}")

@@ -10,6 +10,7 @@ import numpy as np
 from extractor.arrays import Doubles
 from extractor.candidates import Candidates
 from extractor.errors import InputError
+from extractor.formats.inputs import digest_of
 from extractor.formats.pool_files import write_pool
 from extractor.metrics.objective import Member, Objective
 from extractor.pool import Pool
@@ -47,6 +48,7 @@ class Extraction:
             "the settings": settings.config.extraction_settings(),
             "the factors": settings.factors,
             "the filter": settings.filters,
+            "the metrics' files": ",".join(digest_of(path)[:12] for path in self.metric.files()),
         }
 
     def is_done(self, run: int, folder: WorkFolder) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from extractor.candidates import Candidates
 from extractor.errors import InputError
-from extractor.formats.inputs import read_lines
+from extractor.formats.versioned import named_numbers, read_versioned
 from extractor.text.lines import count_words
 from mert.decoders.reranker import best_texts
 from mert.weights import Weights
@@ -55,17 +55,8 @@ class Reranker:
 
     @classmethod
     def read(cls, path: str) -> Reranker:
-        try:
-            fields = json.loads("\n".join(read_lines(path)))
-        except json.JSONDecodeError as error:
-            raise InputError(f"this is not JSON: {error.msg}", path, error.lineno) from None
-        version = fields.get("format_version") if isinstance(fields, dict) else None
-        if version != FORMAT_VERSION:
-            newer = f"has format version {version}, which needs a newer multimert"
-            raise InputError(
-                newer if type(version) is int else "has no format_version; is it from `multimert tune`?", path
-            )
-        weights, sparse = (_named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
+        fields = read_versioned(path, FORMAT_VERSION, "multimert tune")
+        weights, sparse = (named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
         try:
             derived = Derived(**fields.get("derived", {}))
             is_whole = bool(weights) and derived.unit in LENGTH_UNITS and isinstance(derived.per_length, list | tuple)
@@ -79,12 +70,3 @@ class Reranker:
         """Features are matched by name, and those without a weight count for nothing."""
         matched = (self.derived.added_to(batch).with_features(list(self.weights)) for batch in batches)
         return best_texts(matched, [Weights(np.array(list(self.weights.values())), self.sparse_weights)])[0]
-
-
-def _named_numbers(value: object, key: str, path: str) -> dict[str, float]:
-    if not isinstance(value, dict):
-        raise InputError(f"`{key}` must be an object of names and numbers", path)
-    for name, number in value.items():
-        if type(number) not in (int, float) or not abs(number) <= 1e300:
-            raise InputError(f"the weight of {name} is not a finite number", path)
-    return {name: float(number) for name, number in value.items()}

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from extractor.errors import InputError
+from extractor.formats.inputs import digest_of
 from extractor.formats.outputs import write_text, write_together
 from extractor.metrics.config import Config
 from extractor.metrics.objective import Objective
@@ -31,18 +32,14 @@ def key_of(*parts: object) -> str:
 
 
 def digests(paths: Iterable[str]) -> list[str]:
-    def digest(path: str) -> str:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    return list(map(digest, paths))
+    return list(map(digest_of, paths))
 
 
 def metric_key(objective: Objective, config: Config) -> str:
-    """The members' settings, and the code of those from other packages."""
+    """The members' settings and files, and the code of those from other packages."""
     classes = (metric_class(member.metric) for member in objective.members)
     sources = (inspect.getfile(found) for found in classes if not found.__module__.startswith("extractor."))
-    return key_of(config.signatures(objective), digests(sources))
+    return key_of(config.signatures(objective), digests([*sources, *config.metric(objective).files()]))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tests.bench.floor import reading_floor, tuning_floor
 from tests.bench.measure import measure
+from tests.meteor_support import find_real_meteor
 
 BIN = Path(sys.executable).parent
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "data"
@@ -93,6 +94,29 @@ def extraction_jobs(inputs):
     yield ours(name, "extractor", lambda _: inputs.extracting("CHRF"), peer_name="sacrebleu", peer=peer)
 
 
+def meteor_jobs(inputs):
+    """The jar gets the same pairs as plain files, which is its fastest way."""
+    folder = find_real_meteor()
+    if not folder:
+        return
+    with gzip.open(inputs.folder / inputs.list) as source:
+        references = inputs.references[0].read_bytes().splitlines(keepends=True)
+        with open(inputs.folder / "hyp", "wb") as hypotheses, open(inputs.folder / "ref", "wb") as paired:
+            for sentence, text, _ in (line.split(b" ||| ", 2) for line in source):
+                hypotheses.write(text + b"\n")
+                paired.write(references[int(sentence)])
+    arguments = ["-s", "METEOR", "-c", f"jar:{folder}", "-r", inputs.references[0], "-n", inputs.list]
+    measure([BIN / "extractor", *arguments], inputs.folder)  # fills the cache
+    jar = ["java", "-Xmx2G", "-jar", folder / "meteor-1.5.jar", "hyp", "ref", "-lower", "-t", "tune", "-q"]
+    name, peer = f"`extractor -s METEOR`, {inputs.one}", shutil.which("java") and jar
+    yield ours(name, "extractor", lambda _: arguments, peer_name="Meteor's jar", peer=peer, seeds=range(1, 4))
+    source, wordnets = inputs.references[0].with_suffix(".fr"), inputs.references[0].parent.parent / "wordnets"
+    settings = f"jar:{folder},source:{source},wordnet:{wordnets},source_lang:fr"
+    for metric in ("TERP", "RATATOUILLE", "RATATOUILLE++") if wordnets.is_dir() else ():
+        name, own = f"`extractor -s {metric}`, {inputs.one}, two threads", [*inputs.extracting(metric), "-c", settings]
+        yield ours(name, "extractor", lambda _, own=own: own, threads=2, seeds=range(1, 2))
+
+
 def tuning_jobs(inputs):
     def mert(*options, suffix=""):
         return lambda seed: ["-d", "14", *options, "-r", str(seed), "--ifile", inputs.start, *inputs.files(suffix)]
@@ -151,6 +175,7 @@ def prepare_jobs(data, folder):
     inputs = prepare_inputs(data, folder)
     return [
         *extraction_jobs(inputs),
+        *meteor_jobs(inputs),
         *tuning_jobs(inputs),
         evaluation_job(inputs),
         *start_up_jobs(inputs),

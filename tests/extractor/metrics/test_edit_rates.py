@@ -77,3 +77,12 @@ def test_a_users_character_level_run(cli):
         theirs = [(folder / f"{run}.{kind}.dat").read_text() for kind in ("features", "scores")]
         assert [sorted(text.splitlines()) for text in ours] == [sorted(text.splitlines()) for text in theirs]
     assert cli.mert("-n", 20, "-i", folder / "run2.init.opt", files=["run1", "run2"])[1] >= 0.990325 - 0.0005
+
+
+def test_untranslated_words_are_the_sources_that_no_reference_has(tmp_path):
+    (tmp_path / "source").write_text("L'été à Paris, 2010 &quot;\nRien\n")
+    metric = metric_named("UNTRANSLATED", f"source:{tmp_path / 'source'}")
+    hypotheses = ["Été in paris, l'été 2011 &quot;", "Summer in Paris", "rien"]
+    rows = statistics(metric, hypotheses, [["Summer in Paris", "Nothing"], ["", "Rien"]], [0, 0, 1])
+    assert rows.tolist() == [[3, 5], [0, 3], [0, 1]]
+    assert metric.score(rows.sum(axis=0)) == pytest.approx(1 - 3 / 9)

@@ -1,0 +1,52 @@
+"""What the metrics over a lexicon's matches share: their settings, and the way from text to Pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from extractor.alignment.pairs import Pairing
+from extractor.formats.values import parse_choice
+from extractor.lexicon import meteor_folder
+from extractor.lexicon.languages import OTHER, parse_language
+from extractor.lexicon.lexicon import Lexicon, within_reach
+from extractor.metrics.setting import Setting
+from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
+from extractor.text.references import References
+from extractor.text.style import TextStyle
+from extractor.text.tokenisers import tokenise
+
+LEXICON_KEYS = {
+    "jar": Setting.resource_file(meteor_folder.WHAT),
+    "paraphrases": Setting.resource_file("the paraphrase table that it was trained with"),
+    "lang": Setting(parse_language, "en", of_corpus=True),
+    "norm": Setting(lambda text: parse_choice(text, *LEVELS), LOWER),
+}
+RAW_TEXT_DEFAULTS = {"norm": FULL}
+
+
+@dataclass(frozen=True)
+class Matching:
+    lexicon: Lexicon
+    style: TextStyle
+    norm: str
+    most_tokens: int = 1000  # as the candidates grow with the square
+
+    def pairing(self, references: References | None, tokeniser: Normaliser | None = None) -> Pairing:
+        """The tokeniser is Meteor's by default."""
+        assert references
+        normalise = at_level(self.norm, tokeniser or self._meteors_tokeniser())
+        return Pairing(self.lexicon, references.styled(self.style), normalise, self.most_tokens)
+
+    def _meteors_tokeniser(self) -> Normaliser:
+        language, folder = self.lexicon.language, self.lexicon.folder
+        if language in (OTHER, "hi"):  # Meteor's would split every letter of another script off
+            return lambda text: tokenise(text, "intl")
+        return meteor_tokeniser(language, folder.abbreviations() if folder else {})
+
+
+def remarks_on(modules: tuple[str, ...], values: Mapping[str, Any]) -> dict[str, str]:
+    """For a signature: the ways of matching, if a lack of resources leaves some out."""
+    reached = within_reach(modules, values["jar"], values["paraphrases"])
+    return {} if reached == modules else {"only": "+".join(reached)}

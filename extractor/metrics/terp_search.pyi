@@ -1,0 +1,3 @@
+from extractor.alignment.matcher import Judge
+
+class TerpJudge(Judge): ...

@@ -1,0 +1,1 @@
+"""Metrics against people's rankings: how well they agree, and weights that make them agree better."""

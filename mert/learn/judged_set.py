@@ -1,0 +1,93 @@
+"""A folder of systems' outputs that people have ranked, and metrics' statistics on it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from glob import escape, glob
+
+import numpy as np
+
+from extractor.arrays import Floats, Mask
+from extractor.errors import InputError
+from extractor.formats.plain import read_references, read_translations
+from extractor.formats.score_file import with_scores
+from extractor.lexicon.languages import NAMES, OTHER, code_of
+from extractor.metrics.base import Metric
+from extractor.metrics.config import Config
+from extractor.scoring import Scorer
+from extractor.text.segments import Segments
+from extractor.workers import Workers
+from mert.learn.rankings import Judged, read_five_way, read_pairs, read_system_scores
+
+
+class JudgedSet:
+    """`preferences` has a row for each comparison that was no tie: the sentence, the better system and the worse."""
+
+    def __init__(self, folder: str, scconfig: str = "", rankings: str = "", least_gap: int = 1) -> None:
+        self.folder = folder
+        named = re.fullmatch(r"(?:.*[._])?([a-z]{2})-([a-z]{2})", os.path.basename(os.path.abspath(folder)))
+        self._languages = (code_of(named[1]), code_of(named[2])) if named else None
+        self.config = Config(",".join([*self._own_settings(), scconfig]), raw_text=True)
+        self.systems = sorted(filter(_is_visible, os.listdir(self._path("systems"))))
+        reference_paths = self._found("ref.txt", "ref[0-9]*.txt") or [self._path("ref.txt")]
+        self._references = read_references(reference_paths, self.config.encoding)
+        self.sentences = self._references.available
+        judged = Judged(self.systems, self.sentences)
+
+        tables = [rankings] if rankings else [] if self._found("pairs.tsv") else self._found("*.csv")
+        if not tables and least_gap > 1:
+            raise InputError("has no ranks, and so no gaps; give WMT's CSV with --rankings", self._path("pairs.tsv"))
+        found = [read_five_way(table, judged, self._languages, least_gap) for table in tables]
+        pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), judged)] for pair in own]
+        if not pairs:
+            raise InputError("no judgment prefers one of its systems to another", folder)
+        self.preferences = np.array(pairs, np.int64)
+        self.human_scores = read_system_scores(self._path("human.tsv"), judged) if self._found("human.tsv") else {}
+        self.inputs = [*reference_paths, *tables, *self._found("*.tsv", "src.txt", os.path.join("systems", "*"))]
+
+    def judged_segments(self) -> Mask:
+        """An array (systems, sentences)."""
+        is_judged = np.zeros((len(self.systems), self.sentences), bool)
+        is_judged[self.preferences[:, 1:], self.preferences[:, :1]] = True
+        return is_judged
+
+    def statistics(self, metric: Metric, workers: Workers, wanted: Mask | None = None) -> Iterator[Floats]:
+        """For each system an array (sentences, width), with zeros for the segments that are not wanted."""
+        scorer = Scorer(metric, self._references, workers, self.config.encoding)
+        for at, system in enumerate(self.systems):
+            batches = self._outputs(system, metric)
+            if wanted is not None:
+                batches = filter(len, (batch.take(np.flatnonzero(wanted[at, batch.sentence_ids])) for batch in batches))
+            rows = np.zeros((self.sentences, metric.width), np.float32)
+            for batch, own in scorer.scored(batches):
+                rows[batch.sentence_ids] = own
+            yield rows
+
+    def _outputs(self, system: str, metric: Metric) -> Iterable[Segments]:
+        batches: Iterable[Segments]
+        batches = read_translations(self._path("systems", system), self._references, self.config.encoding)
+        for field in metric.fields():
+            if not field.is_file:
+                raise InputError("EXTERNAL needs scores:NAME here, a folder in each set with a file for each system")
+            batches = with_scores(batches, field, self._path(field.name, system))
+        return batches
+
+    def _own_settings(self) -> Iterator[str]:
+        """What the folder tells about its text. The user's settings follow, and so win."""
+        for source in self._found("src.txt"):
+            yield "source:" + os.path.join(os.curdir, source).replace(",", "\\,")
+        if self._languages:
+            source, target = self._languages
+            yield f"source_lang:{source},lang:{target if target in NAMES else OTHER}"
+
+    def _path(self, *names: str) -> str:
+        return os.path.join(self.folder, *names)
+
+    def _found(self, *patterns: str) -> list[str]:
+        return [path for pattern in patterns for path in sorted(glob(os.path.join(escape(self.folder), pattern)))]
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and not name.endswith("~")
