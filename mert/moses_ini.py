@@ -13,6 +13,8 @@ from extractor.formats.values import parse_float32
 from mert.weight_files import split_labelled
 
 WEIGHT, WEIGHT_FILE, CANDIDATES = "weight", "weight-file", "candidates"
+SYSTEMS, LANGUAGE, LOCAL_VOTING = "systems", "language", "local-voting"  # of a combination
+OUR_PATH_SECTIONS = (CANDIDATES, SYSTEMS, LOCAL_VOTING)  # multimert-decode's
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, dropwhile
 
@@ -17,6 +17,7 @@ from extractor.formats.block_text import RowPrinter
 from extractor.formats.inputs import UTF8, Chunk, read_chunks
 from extractor.formats.nbest_parser import NbestParser
 from extractor.formats.values import parse_float32
+from extractor.sparse import SparseRows
 from extractor.text.segments import Field
 from extractor.workers import Workers
 
@@ -88,13 +89,11 @@ def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
-def print_features(batch: Candidates) -> Iterator[bytes]:
+def print_features(names: Sequence[str], features: Floats, sparse_rows: SparseRows) -> Iterator[bytes]:
     """Each hypothesis' feature field, as Moses writes it."""
-    parts = (
-        name.encode(errors="surrogateescape").replace(b"%", b"%%").rpartition(b"_") for name in batch.feature_names
-    )
+    parts = (name.encode(errors="surrogateescape").replace(b"%", b"%%").rpartition(b"_") for name in names)
     template = b" ".join(label + b"= %s" if label and index == b"0" else b"%s" for label, _, index in parts)
-    (rows,) = RowPrinter(batch.features, batch.sparse).print_blocks(np.array([0, len(batch)]))
+    (rows,) = RowPrinter(features, sparse_rows).print_blocks(np.array([0, len(features)]))
     for row in rows.split(b"\n")[:-1]:
-        *dense, sparse = row.split(b" ", len(batch.feature_names))
+        *dense, sparse = row.split(b" ", len(names))
         yield b" ".join([template % tuple(dense), *(b"= ".join(pair.rsplit(b"=", 1)) for pair in sparse.split())])

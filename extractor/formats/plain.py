@@ -19,7 +19,10 @@ def read_references(paths: Sequence[str], encoding: str = UTF8) -> References:
 
 def read_translations(path: str, references: References | None, encoding: str = UTF8) -> list[Segments]:
     """Batches that hold one hypothesis for each sentence of the references."""
-    lines = read_byte_lines(path, encoding)
+    return fitted(path, read_byte_lines(path, encoding), references)
+
+
+def fitted(path: str, lines: list[bytes], references: References | None) -> list[Segments]:
     if references:
         _fit(lines, references, path)
     elif not lines:

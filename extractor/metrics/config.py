@@ -109,6 +109,18 @@ class Config:
         """Each member with all its settings, defaults too, as in `BLEU|case:true|reflen:closest`."""
         return list(map(self._signature, objective.members))
 
+    def spelled_out(self, objective: Objective) -> Config:
+        """The same settings, for a command that has Moses' defaults and reads UTF-8."""
+        items = [
+            f"{member.label}.{key}:{self._values(member)[key]}"
+            for member in objective.members
+            for key in metric_class(member.metric).raw_text_defaults
+        ]
+        return Config(",".join([self.text, *items, f"encoding:{UTF8}"]).lstrip(","), folder=self._folder)
+
+    def language(self) -> str:
+        return str(self._shared.get("lang", "en"))
+
     def remarkable_signatures(self, objective: Objective) -> list[str]:
         """Of the members that do less than their name promises, for lack of a resource."""
         return [self._signature(member) for member in objective.members if self._remarks(member)]

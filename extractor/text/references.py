@@ -66,6 +66,9 @@ class References:
                     list(through_filters([command], [file], cleanup))
         return self._files
 
+    def by_sentence(self) -> list[tuple[str, ...]]:
+        return list(zip(*(file.text.decode().split("\n")[:-1] for file in self._files), strict=True))
+
     def content(self) -> bytes:
         """Equal for references that differ only in how they were saved."""
         return b"\0".join(file.text.rstrip() for file in self._files)

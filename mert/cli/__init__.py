@@ -15,6 +15,7 @@ SUBCOMMANDS = {
     "study": "compare objectives and optimisers over several seeds, with a report",
     "correlate": "measure how well metrics agree with people's rankings",
     "learn": "learn a metric from such rankings",
+    "combine": "combine several systems' outputs into a better one",
 }
 
 

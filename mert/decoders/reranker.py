@@ -4,33 +4,49 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from extractor.candidates import Candidates
-from extractor.formats.nbest import print_features
+from extractor.candidates import Candidates, alike
+from extractor.errors import InputError
+from extractor.formats.nbest import print_features, read_nbest
+from extractor.workers import Workers
+from mert.decoders.base import Ranked, Request
 from mert.optimize.ranking import Features
 from mert.weights import Weights
 
 ROUNDING = 1e-14  # scores this close, as a share, differ only by their order of addition
 
 
-@dataclass(frozen=True, slots=True)
-class Ranked:
-    text: bytes
-    features: bytes  # as in an n-best list
-    score: float
+class Reranking:
+    def __init__(self, paths: Sequence[str]) -> None:
+        self.paths = paths
+
+    def feature_names(self, workers: Workers) -> Sequence[str]:
+        batches = chain.from_iterable(read_nbest(path, workers) for path in self.paths)
+        self._batches = chain([first := next(batches)], batches)  # read once, as a list may be a pipe
+        return first.feature_names
+
+    def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
+        best = _top_candidates(alike(self._batches), request.weights, request.count, request.is_distinct)
+        sentences = range(request.first, max(best) + 1 if request.end is None else request.end)
+        for sentence in sentences:
+            if sentence not in best:
+                raise InputError(f"there is no candidate for sentence {sentence} (ids count from 0)", self.paths[0])
+        return [best[sentence] for sentence in sentences]
 
 
-def top_candidates(
+def _top_candidates(
     batches: Iterable[Candidates], weights: Weights, count: int, distinct: bool
 ) -> dict[int, list[Ranked]]:
     """Each sentence's best candidates, best first; of equals the earliest. Memory follows `count`, not the lists."""
     best: dict[int, list[Ranked]] = defaultdict(list)
     for batch in batches:
         scores = Features(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
-        ranked = map(Ranked, batch.lines(), print_features(batch), scores.tolist())
+        ranked = map(
+            Ranked, batch.lines(), print_features(batch.feature_names, batch.features, batch.sparse), scores.tolist()
+        )
         for sentence, candidate in zip(batch.sentence_ids.tolist(), ranked, strict=True):
             best[sentence].append(candidate)
         for sentence in np.unique(batch.sentence_ids).tolist():

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from mert.loop.corpus import digest
 from mert.loop.features import FeatureList
 from mert.loop.folder import WorkFolder
-from mert.moses_ini import CANDIDATES, WEIGHT, WEIGHT_FILE, MosesIni
+from mert.moses_ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_FILE, MosesIni
 from mert.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
@@ -32,7 +32,7 @@ def tuned_config(
 ) -> str:
     """The file with new weights, and a section for each of the decoder's switches. Untuneable weights stay."""
     configured = ini.weights()
-    sections = {CANDIDATES: ini.paths(CANDIDATES)} if ini.entries(CANDIDATES) else {}  # the file is moving
+    sections = {name: ini.paths(name) for name in OUR_PATH_SECTIONS if ini.entries(name)}  # the file is moving
     sections |= {name: list(values) for name, values in switches.items()}
     if weights.sparse:
         # Named by content and never moved, so that a copy of the configuration outlives later runs in the folder.

@@ -17,6 +17,14 @@ from tests.meteor_support import find_real_meteor
 
 BIN = Path(sys.executable).parent
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "data"
+EIGHT_SYSTEMS = ("online-B", "kit", "lium", "lia-lig", "limsi", "rwth-huck", "online-A", "systran")
+UNTUNED_MODEL = """
+import sys, numpy
+from mert.combination import combiner, features, model
+folder, *systems = sys.argv[1:]
+weights = numpy.concatenate(list(features.start_weights(len(systems), has_voting=False).values()))
+model.Model(systems, combiner.Combiner("en"), weights).write(folder)
+"""
 
 
 @dataclass(frozen=True)
@@ -137,6 +145,41 @@ def tuning_jobs(inputs):
         yield ours(name, "multimert", lambda _, arguments=arguments: arguments, seeds=once)
 
 
+def combination_jobs(inputs):
+    """WMT11's systems: the first 2,000 lines tune, and the next 1,000 are combined."""
+    data = inputs.references[0].parent.parent / "wmt-outputs" / "wmt11" / "fr-en"
+    if not data.is_dir():
+        return
+    others = sorted(path.name for path in (data / "systems").iterdir() if path.name not in EIGHT_SYSTEMS)
+    systems = [*EIGHT_SYSTEMS, *others]
+    for part, lines in {"dev": slice(2000), "test": slice(2000, 3000)}.items():
+        (inputs.folder / part).mkdir()
+        for path in [data / "ref.txt", *(data / "systems" / name for name in systems)]:
+            (inputs.folder / part / path.name).write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[lines]))
+
+    def job(name, *arguments, threads=2):
+        return ours(f"`multimert combine {name}", "multimert", lambda _: ["combine", *arguments], threads, seeds=[1])
+
+    for form in ("none", "unigram"):
+        training = (
+            "train",
+            *(f"dev/{name}" for name in EIGHT_SYSTEMS),
+            "-r",
+            "dev/ref.txt",
+            "--voting",
+            form,
+            "-o",
+            form,
+        )
+        yield job(f"train --voting {form}`, 8 systems, 2,000 sentences, two threads", *training)
+        applying = "apply", form, *(f"test/{name}" for name in EIGHT_SYSTEMS)
+        yield job("apply` with that model, 1,000 sentences, two threads", *applying)
+    for count in (6, 12, 24):
+        measure([sys.executable, "-c", UNTUNED_MODEL, f"of{count}", *systems[:count]], inputs.folder)
+        files = (f"test/{name}" for name in systems[:count])
+        yield job(f"apply`, {count} systems, 1,000 sentences", "apply", f"of{count}", *files, threads=1)
+
+
 def evaluation_job(inputs):
     with lzma.open(inputs.test_list) as source:
         rows = (line.split(b" ||| ") for line in source)
@@ -177,6 +220,7 @@ def prepare_jobs(data, folder):
         *extraction_jobs(inputs),
         *meteor_jobs(inputs),
         *tuning_jobs(inputs),
+        *combination_jobs(inputs),
         evaluation_job(inputs),
         *start_up_jobs(inputs),
         *floor_jobs(inputs),

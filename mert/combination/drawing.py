@@ -1,0 +1,87 @@
+"""One network and the path that was chosen in it, as text or SVG."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from extractor.arrays import Ids
+from mert.combination.networks import Networks
+from mert.tables import as_text
+
+NOTHING = "ε"
+ROW, LETTER, GAP, MARGIN = 30, 8, 28, 16  # in pixels
+
+
+class Choice(NamedTuple):
+    word: str
+    systems: Sequence[str]
+    is_chosen: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.word} ({len(self.systems)})"
+
+
+def slots_of(networks: Networks, path: Ids, systems: Sequence[str]) -> Iterator[list[Choice]]:
+    """The slots of the path's network, each with its words by their votes."""
+    votes = networks.votes()
+    for chosen, slot in zip(path[:-1], networks.arc_slots[path], strict=False):
+        arcs = sorted(range(*networks.arc_offsets[slot : slot + 2]), key=lambda arc: -votes[arc].sum())
+        yield [
+            Choice(
+                "".join(networks.words_of(np.array([arc]))) or NOTHING,
+                [systems[at] for at in np.flatnonzero(votes[arc]).tolist()],
+                arc == chosen,
+            )
+            for arc in arcs
+        ]
+
+
+def as_table(slots: Sequence[Sequence[Choice]], primary: str, text: str) -> str:
+    rows = [["slot", "chosen (votes)", "others"]]
+    for number, choices in enumerate(slots, 1):
+        labels = ("  ".join(c.label for c in choices if c.is_chosen == wanted) for wanted in (True, False))
+        rows.append([str(number), *labels])
+    return f"{text}\nThe primary system is {primary}.\n\n{as_text(rows, labels=3)}"
+
+
+def as_svg(slots: Sequence[Sequence[Choice]], primary: str, text: str) -> str:
+    boxes, corners, x, top = [], [], MARGIN, MARGIN + 2 * ROW
+    for choices in slots:
+        width = LETTER * (2 + max(len(choice.label) for choice in choices))
+        for row, choice in enumerate(choices):
+            y, kind = top + row * ROW, "chosen" if choice.is_chosen else "other"
+            boxes.append(
+                f'<g class="{kind}"><title>{_xml(", ".join(choice.systems))}</title>'
+                f'<rect x="{x}" y="{y}" width="{width}" height="{ROW - 6}" rx="5"/>'
+                f'<text x="{x + LETTER}" y="{y + 16}">{_xml(choice.label)}</text></g>'
+            )
+            corners += [f"{x},{y + 12} {x + width},{y + 12}"] * int(choice.is_chosen)
+        x += width + GAP
+    captions = [text, f"The primary system is {primary}."]
+    width = max(x, 2 * MARGIN + LETTER * max(map(len, captions)))
+    height = top + ROW * max(map(len, slots), default=0) + MARGIN
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" '
+            'font-size="13">',
+            "<style>rect{fill:#fff} g rect{stroke:#999} .chosen rect{fill:#d7e8fa;stroke:#1559a5}</style>",
+            '<rect width="100%" height="100%"/>',
+            *(
+                f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * at}">{_xml(line)}</text>'
+                for at, line in enumerate(captions)
+            ),
+            f'<polyline points="{" ".join(corners)}" fill="none" stroke="#1559a5" stroke-width="2"/>',
+            *boxes,
+            "</svg>\n",
+        ]
+    )
+
+
+def _xml(text: str) -> str:
+    return escape(re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text))

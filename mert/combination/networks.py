@@ -1,0 +1,98 @@
+"""One sentence's confusion networks: one for each system as the primary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from extractor.alignment.pairs import Pairs
+from extractor.arrays import Ids, Mask, Offsets
+from extractor.lexicon.lexicon import Lexicon
+from mert.combination.slots import LinkJudge, build_slots
+
+# In place of a word's number.
+NO_WORD, END, START = -1, -2, -3
+LONGEST_SMALL_WORD = 3  # letters
+
+
+@dataclass(frozen=True)
+class Networks:
+    """The networks' slots end to end. Each network's last slot holds only END. An arc is a slot's distinct word."""
+
+    vocabulary: Sequence[str]
+    outputs: Sequence[Ids]  # each system's words
+    slot_offsets: Offsets  # for each network
+    slot_words: Ids  # (slots, systems)
+    previous_words: Ids  # (slots, systems): the word before, in that system's output
+    arc_offsets: Offsets  # for each slot
+    arc_words: Ids
+
+    @classmethod
+    def of(cls, outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Networks:
+        numbers: dict[str, int] = {}
+        lines = [np.array([numbers.setdefault(word, len(numbers)) for word in own], np.int32) for own in outputs]
+        lengths, systems = np.array(list(map(len, lines))), np.arange(len(lines))
+        padded = np.full((len(lines), lengths.max() + 2), NO_WORD, np.int32)  # the place -1 has no word
+        padded[:, 0] = START
+        for row, line in zip(padded, lines, strict=True):
+            row[1 : len(line) + 1] = line
+
+        links = _links(outputs, lexicon)
+        likeness = (links >= 0).sum(axis=2) / np.maximum(lengths + lengths[:, None], 1) + 2 * np.eye(len(lines))
+        places, offsets = build_slots(links, lengths, np.argsort(-likeness, axis=1, kind="stable"))
+        slot_words, previous_words = (
+            np.insert(padded[systems, np.where(places < 0, -1, places + shift)], offsets[1:], END, axis=0)
+            for shift in (1, 0)
+        )
+        ordered = np.sort(slot_words, axis=1)
+        is_new = np.diff(ordered, axis=1, prepend=START) != 0
+        arc_offsets = np.append(0, is_new.sum(axis=1).cumsum())
+        slot_offsets = offsets + np.arange(len(offsets))
+        return cls(list(numbers), lines, slot_offsets, slot_words, previous_words, arc_offsets, ordered[is_new])
+
+    @property
+    def arc_slots(self) -> Offsets:
+        return np.repeat(np.arange(len(self.slot_words)), np.diff(self.arc_offsets))
+
+    @property
+    def arc_primaries(self) -> Offsets:
+        return np.repeat(np.arange(len(self.outputs)), np.diff(self.arc_offsets[self.slot_offsets]))
+
+    def votes(self) -> Mask:
+        """An array (arcs, systems): who has the arc's word in its slot."""
+        return np.asarray(self.slot_words[self.arc_slots] == self.arc_words[:, None])
+
+    def words_of(self, arcs: Ids) -> list[str]:
+        return [self.vocabulary[word] for word in self.arc_words[arcs].tolist() if word >= 0]
+
+
+def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
+    """An array (system, other system, place): the place of the word's partner, or -1."""
+    width, (first, second) = max(map(len, outputs)) + 1, np.triu_indices(len(outputs), 1)
+    lines = [" ".join(words).encode(errors="surrogateescape") for words in outputs]
+    partners = LinkJudge(lexicon.modules).rows(Pairs.of(lexicon, lines, first, second), width).astype(np.int32) - 1
+
+    # Meteor links all that it can. A small word that is far from home, and alone, is likely another use of that word.
+    is_small = np.zeros((len(outputs), width), bool)
+    for row, words in zip(is_small, outputs, strict=True):
+        row[: len(words)] = [len(word) <= LONGEST_SMALL_WORD for word in words]
+    partners[is_small[second] & _strays(partners)] = -1
+
+    links = np.full((len(outputs), len(outputs), width), -1, np.int32)
+    pair, place = np.nonzero(partners >= 0)
+    links[second, first] = partners
+    links[first[pair], second[pair], partners[pair, place]] = place
+    return links
+
+
+def _strays(partners: Ids) -> Mask:
+    """The links that do not lie between those before and after them, and are next to neither."""
+    rows, width = np.arange(len(partners))[:, None], partners.shape[1]
+    padded = np.pad(partners, ((0, 0), (1, 1)), constant_values=((0, 0), (-1, width)))
+    places = np.arange(width + 2)
+    before = padded[rows, np.maximum.accumulate(np.where(padded >= 0, places, 0), axis=1)[:, :-2]]
+    after = padded[rows, np.minimum.accumulate(np.where(padded >= 0, places, width + 1)[:, ::-1], axis=1)[:, -3::-1]]
+    is_near = (np.abs(partners - before - 1) <= 1) | (np.abs(after - partners - 1) <= 1)
+    return np.asarray(~is_near & ~((before < partners) & (partners < after)))

@@ -1,0 +1,64 @@
+"""The systems' output files, side by side."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from extractor.errors import InputError, counted
+from extractor.formats.inputs import UTF8, read_chunks
+from mert.combination.spelling import tokens_of
+
+MOST_SYSTEMS = 32
+MOST_TOKENS = 250  # in a line
+
+
+def system_names(paths: Sequence[str]) -> list[str]:
+    names = [os.path.basename(path) for path in paths]
+    for at, name in enumerate(names):
+        if name in names[:at]:
+            raise InputError(
+                f"systems go by their files' names, and {paths[names.index(name)]} has this one", paths[at]
+            )
+    return names
+
+
+def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> list[str]:
+    by_name = dict(zip(system_names(paths), paths, strict=True))
+    for name, path in by_name.items():
+        if name not in systems:
+            raise InputError(f"{model} has no system of this name; it has {', '.join(systems)}", path)
+    if missing := [name for name in systems if name not in by_name]:
+        raise InputError(f"it also needs the output of {', '.join(missing)}, in a file of that name", model)
+    return [by_name[name] for name in systems]
+
+
+def read_outputs(paths: Sequence[str], encoding: str = UTF8) -> list[tuple[str, ...]]:
+    """Each sentence's line from each system, as it is but for its line end. Surplus blank lines at the end go."""
+    if not 2 <= len(paths) <= MOST_SYSTEMS:
+        raise InputError(f"got {counted(len(paths), 'system')}, but can combine 2 to {MOST_SYSTEMS}")
+    files = [_read_lines(path, encoding) for path in paths]
+    shortest = min(map(len, files))
+    if any(line.strip() for lines in files for line in lines[shortest:]):
+        sizes = [len(lines) for lines in files]
+        usual = max(Counter(sizes).items(), key=lambda item: item[::-1])[0]
+        odd = next(at for at, size in enumerate(sizes) if size < usual or "".join(files[at][usual:]).strip())
+        raise InputError(f"has {counted(sizes[odd], 'line')}, but {paths[sizes.index(usual)]} has {usual}", paths[odd])
+    if not shortest:
+        raise InputError("the file is empty", paths[files.index([])])
+    return list(zip(*files, strict=False))
+
+
+def _read_lines(path: str, encoding: str) -> list[str]:
+    lines = [
+        line.decode(errors="surrogateescape").removeprefix("\ufeff").removesuffix("\r")
+        for chunk in read_chunks(path, encoding)
+        for line in chunk.text.split(b"\n")[: chunk.line_count]
+    ]
+    for number, line in enumerate(lines, 1):
+        if len(line) > MOST_TOKENS and (count := len(tokens_of(line))) > MOST_TOKENS:
+            raise InputError(
+                f"the line has {count:,} tokens, and the limit for combining is {MOST_TOKENS}", path, number
+            )
+    return lines

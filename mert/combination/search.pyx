@@ -1,0 +1,200 @@
+"""The exact n best distinct word sequences of a union of confusion networks.
+
+A path scores its arcs, and at each word the longest n-gram that ends there. The networks are unfolded into a lattice
+of (slot, n-gram context), each of whose nodes learns its best way to the end. Paths are then drawn in order of their
+regret against the best, and one that repeats a better one's words up to some slot is dropped there.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t
+
+from extractor.buffer cimport Buffer
+from extractor.key_table cimport KeyTable
+from mert.combination.trie cimport Trie, pair_key
+
+import numpy as np
+
+from mert.combination.networks import NO_WORD
+
+cdef enum:
+    NONE = -1
+
+cdef int32_t SKIP = NO_WORD
+
+
+cdef struct Node:
+    double value  # of the best way on
+    int64_t first_edge  # it has one for each arc of its slot
+    int32_t slot  # NONE at the end
+    int32_t context
+
+
+cdef struct Edge:
+    int32_t node
+    int32_t ngram  # 0 for an arc without a word
+
+
+cdef struct Move:
+    int32_t before  # the move that this one follows
+    int32_t arc
+    Edge edge
+    int32_t words  # numbers the words before it
+
+
+cdef struct Waiting:
+    double regret
+    int64_t move
+
+
+def best_paths(networks, const int64_t[::1] slot_offsets, const double[::1] arc_scores, Trie trie not None,
+               const double[::1] ngram_scores, Py_ssize_t count):
+    """Returns the paths' arcs and n-grams end to end, the best path first, and where each starts.
+
+    `slot_offsets` are those of the networks to search. The empty n-gram's score must be 0.
+    """
+    if len(arc_scores) != len(networks.arc_words) or len(ngram_scores) != len(trie.orders):
+        raise ValueError("expected a score for each arc and each n-gram")
+    cdef Search search = Search(networks, arc_scores, trie, ngram_scores)
+    cdef Py_ssize_t network
+    with nogil:
+        for network in range(slot_offsets.shape[0] - 1):
+            search.add_network(slot_offsets[network], slot_offsets[network + 1])
+        while search.heap.size and search.ends.size < count * <Py_ssize_t>sizeof(int64_t):
+            search.follow(search.pop())
+    found = search.found.take_array(np.int32).reshape(-1, 2)
+    return found[:, 0], found[:, 1], np.append(0, search.ends.take_array(np.int64))
+
+
+@cython.final
+cdef class Search:
+    cdef const int64_t[::1] arc_offsets
+    cdef const int32_t[::1] arc_words
+    cdef const double[::1] arc_scores, ngram_scores
+    cdef int32_t[::1] latest_node  # of each context
+    cdef Trie trie
+    cdef KeyTable longer_words, visited
+    cdef Buffer node_memory, edge_memory, move_memory, heap, found, ends
+    cdef Node* nodes
+    cdef Edge* edges
+    cdef Py_ssize_t node_count
+
+    def __init__(self, networks, arc_scores, Trie trie, ngram_scores):
+        self.arc_offsets, self.arc_words, self.arc_scores = networks.arc_offsets, networks.arc_words, arc_scores
+        self.trie, self.ngram_scores, self.latest_node = trie, ngram_scores, np.full(len(ngram_scores), NONE, np.int32)
+        self.longer_words, self.visited = KeyTable(), KeyTable()
+        self.node_memory, self.edge_memory, self.move_memory = Buffer(), Buffer(), Buffer()
+        self.heap, self.found, self.ends = Buffer(), Buffer(), Buffer()
+
+    cdef int add_network(self, Py_ssize_t first_slot, Py_ssize_t end_slot) except -1 nogil:
+        cdef Py_ssize_t slot, node, arc, layer_end, start = self.node_count, layer = start
+        cdef int32_t context
+        cdef Edge edge
+        self.node_at(first_slot, self.trie.start, layer)
+        for slot in range(first_slot, end_slot):
+            layer_end = self.node_count
+            for node in range(layer, layer_end):
+                self.nodes[node].first_edge = self.edge_memory.size // sizeof(Edge)
+                for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
+                    edge.ngram, context = 0, self.nodes[node].context
+                    if self.arc_words[arc] != SKIP:
+                        edge.ngram = self.trie.after(context, self.arc_words[arc])
+                        context = self.trie.context_of[edge.ngram]
+                    edge.node = self.node_at(slot + 1 if slot + 1 < end_slot else NONE, context, layer_end)
+                    self.edge_memory.append(&edge, sizeof(Edge))
+            layer = layer_end
+        self.edges = <Edge*>self.edge_memory.data
+        for node in range(layer - 1, start - 1, -1):
+            slot, self.nodes[node].value = self.nodes[node].slot, -INFINITY
+            for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
+                self.nodes[node].value = max(self.nodes[node].value, self.value_by(self.nodes[node], arc))
+        return self.push(-self.nodes[start].value, Move(NONE, NONE, Edge(start, 0), 0))
+
+    cdef inline int32_t node_at(self, int32_t slot, int32_t context, Py_ssize_t layer) except -1 nogil:
+        """Finds or makes it. The slot's nodes are those from `layer` on."""
+        if self.latest_node[context] < layer:
+            self.nodes = <Node*>self.node_memory.room_for((self.node_count + 1) * sizeof(Node))
+            self.nodes[self.node_count], self.latest_node[context] = Node(0, 0, slot, context), self.node_count
+            self.node_count += 1
+        return self.latest_node[context]
+
+    cdef inline Edge edge_of(self, Node node, Py_ssize_t arc) noexcept nogil:
+        return self.edges[node.first_edge + arc - self.arc_offsets[node.slot]]
+
+    cdef inline double value_by(self, Node node, Py_ssize_t arc) noexcept nogil:
+        cdef Edge edge = self.edge_of(node, arc)
+        return self.arc_scores[arc] + self.ngram_scores[edge.ngram] + self.nodes[edge.node].value
+
+    cdef int follow(self, Waiting waiting) except -1 nogil:
+        """Makes the move and then the best ones, which add no regret. Each other way on must wait."""
+        cdef Py_ssize_t arc, best, number = waiting.move
+        cdef Move move
+        cdef Node node
+        cdef int32_t words
+        while True:
+            move = (<Move*>self.move_memory.data)[number]
+            node, words = self.nodes[move.edge.node], self.words_after(move)
+            if self.visited.slot_of(pair_key(words, node.slot)).number:
+                return 0
+            self.visited.put(pair_key(words, node.slot), 1)
+            if node.slot == NONE:
+                return self.keep(number)
+            best = NONE
+            for arc in range(self.arc_offsets[node.slot], self.arc_offsets[node.slot + 1]):
+                if best == NONE and not self.value_by(node, arc) < node.value:
+                    best = arc
+                else:
+                    self.push(waiting.regret + (node.value - self.value_by(node, arc)),
+                              Move(number, arc, self.edge_of(node, arc), words))
+            number = self.store(Move(number, best, self.edge_of(node, best), words))
+
+    cdef inline int32_t words_after(self, Move move) except -1 nogil:
+        if move.arc == NONE or self.arc_words[move.arc] == SKIP:
+            return move.words
+        if not self.longer_words.slot_of(pair_key(move.words, self.arc_words[move.arc])).number:
+            self.longer_words.put(pair_key(move.words, self.arc_words[move.arc]), self.longer_words.count + 1)
+        return self.longer_words.slot_of(pair_key(move.words, self.arc_words[move.arc])).number
+
+    cdef int keep(self, Py_ssize_t last) except -1 nogil:
+        cdef const Move* moves = <Move*>self.move_memory.data
+        cdef Py_ssize_t number = last, length = 0
+        while moves[number].arc != NONE:
+            number, length = moves[number].before, length + 1
+        cdef int32_t* out = <int32_t*>self.found.room_for(2 * length * sizeof(int32_t))
+        self.found.size += 2 * length * sizeof(int32_t)
+        while length:
+            length -= 1
+            out[2 * length], out[2 * length + 1], last = moves[last].arc, moves[last].edge.ngram, moves[last].before
+        cdef int64_t end = self.found.size // (2 * sizeof(int32_t))
+        return self.ends.append(&end, sizeof(end))
+
+    cdef inline Py_ssize_t store(self, Move move) except -1 nogil:
+        self.move_memory.append(&move, sizeof(Move))
+        return self.move_memory.size // sizeof(Move) - 1
+
+    cdef inline int push(self, double regret, Move move) except -1 nogil:
+        cdef Waiting added = Waiting(regret, self.store(move))
+        cdef Py_ssize_t at = self.heap.size // sizeof(Waiting)
+        self.heap.append(&added, sizeof(Waiting))
+        cdef Waiting* heap = <Waiting*>self.heap.data
+        while at and goes_before(added, heap[(at - 1) // 2]):
+            heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
+        heap[at] = added
+        return 0
+
+    cdef Waiting pop(self) noexcept nogil:
+        cdef Waiting* heap = <Waiting*>self.heap.data
+        self.heap.size -= sizeof(Waiting)
+        cdef Py_ssize_t at = 0, child = 1, count = self.heap.size // sizeof(Waiting)
+        cdef Waiting first = heap[0], last = heap[count]
+        while child < count:
+            child += child + 1 < count and goes_before(heap[child + 1], heap[child])
+            if not goes_before(heap[child], last):
+                break
+            heap[at], at, child = heap[child], child, 2 * child + 1
+        heap[at] = last
+        return first
+
+
+cdef inline bint goes_before(Waiting this, Waiting other) noexcept nogil:
+    return this.regret < other.regret or this.regret == other.regret and this.move < other.move

@@ -1,0 +1,24 @@
+cimport cython
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from extractor.key_table cimport KeyTable
+
+
+cdef inline uint64_t pair_key(int32_t first, int32_t second) noexcept nogil:
+    return <uint64_t>first << 32 | <uint32_t>second
+
+
+@cython.final
+cdef class Trie:
+    cdef KeyTable children
+    cdef readonly object parents, suffixes, orders, counts
+    cdef const int32_t[::1] suffix_of, context_of
+    cdef readonly int32_t start
+
+    cdef inline int32_t after(self, int32_t context, int32_t word) noexcept nogil:
+        """The longest n-gram that the word completes."""
+        cdef int32_t ngram = self.children.slot_of(pair_key(context, word)).number
+        while context and not ngram:
+            context = self.suffix_of[context]
+            ngram = self.children.slot_of(pair_key(context, word)).number
+        return ngram

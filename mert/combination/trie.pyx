@@ -1,0 +1,50 @@
+"""The n-grams of some lines, as an automaton that knows the longest one that ends at each word of a path."""
+
+cimport cython
+
+import numpy as np
+
+from mert.combination.networks import END, START
+
+cdef enum:
+    MOST_ORDERS = 8
+
+
+@cython.final
+cdef class Trie:
+    """N-gram 0 is the empty one. A parent lacks the last word, and a suffix the first. `counts` is (n-grams, lines)."""
+
+    def __init__(self, lines, int orders):
+        if not 1 < orders < MOST_ORDERS:
+            raise ValueError(f"expected 2 to {MOST_ORDERS - 1} orders")
+        most = 1 + orders * sum([len(line) + 2 for line in lines])
+        cdef int32_t[::1] parents = np.zeros(most, np.int32), suffixes = np.zeros(most, np.int32)
+        cdef int32_t[::1] order_of = np.zeros(most, np.int32)
+        cdef int32_t[:, ::1] counts = np.zeros((most, len(lines)), np.int32)
+        cdef int32_t[MOST_ORDERS] ending, before  # the n-grams of each order that end here, and at the word before
+        cdef int32_t word, last = 0
+        cdef Py_ssize_t number, place, order
+        self.children, ending[0], before[0] = KeyTable(), 0, 0
+        for number, line in enumerate(lines):
+            for place, word in enumerate([START, *line.tolist(), END]):
+                counts[0, number] += 1
+                for order in range(1, min(place + 1, orders) + 1):
+                    ending[order] = self.children.slot_of(pair_key(before[order - 1], word)).number
+                    if not ending[order]:
+                        ending[order] = last = last + 1
+                        self.children.put(pair_key(before[order - 1], word), last)
+                        parents[last], suffixes[last], order_of[last] = before[order - 1], ending[order - 1], order
+                    counts[ending[order], number] += 1
+                before = ending
+        self.parents, self.suffixes = np.asarray(parents[:last + 1]), np.asarray(suffixes[:last + 1])
+        self.orders, self.counts = np.asarray(order_of[:last + 1]), np.asarray(counts[:last + 1])
+        self.suffix_of, self.start = self.suffixes, 1
+        self.context_of = np.where(self.orders == orders, self.suffixes, np.arange(last + 1, dtype=np.int32))
+
+    def summed_over_suffixes(self, values):
+        """For each n-gram, its own value and those of all shorter ones that end with it."""
+        sums = values.copy()
+        for order in range(2, self.orders.max() + 1):
+            own = np.flatnonzero(self.orders == order)
+            sums[own] += sums[self.suffixes[own]]
+        return sums

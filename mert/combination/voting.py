@@ -1,0 +1,115 @@
+"""Local voting: a feed-forward network that sees every system's word in a slot, and judges which word is right."""
+
+from __future__ import annotations
+
+import json
+import warnings
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from extractor.arrays import Doubles, Floats, Mask
+from extractor.errors import InputError
+from mert.combination.networks import START, Networks
+from mert.combination.word_classes import CLASSES
+
+FORMS = UNIGRAM, BIGRAM = "unigram", "bigram"  # the second also sees each system's word before
+ALL_CLASSES = CLASSES - START  # with those of NO_WORD, END and START, which count from the end
+HIDDEN, EPOCHS, PENALTY = 32, 4, 1e-2
+MOST_EXAMPLES = 400_000
+
+
+def check_installed() -> None:
+    if not find_spec("sklearn"):
+        raise InputError("local voting needs scikit-learn: in the clone, run pip install '.[learn]'")
+
+
+@dataclass(frozen=True)
+class LocalVoting:
+    form: str
+    classes: Mapping[str, int]
+    hidden_weights: Floats
+    hidden_bias: Floats
+    output_weights: Floats
+
+    @classmethod
+    def train(
+        cls, form: str, classes: Mapping[str, int], examples: Iterable[tuple[Networks, Mask]], seed: int
+    ) -> LocalVoting:
+        """Each example has the arcs that are on its networks' best paths."""
+        from scipy.sparse import vstack
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPClassifier
+
+        random, inputs, labels = np.random.default_rng(seed), [], []
+        examples = list(examples)
+        share = MOST_EXAMPLES / sum(_is_contested(networks).sum() + 1 for networks, _ in examples)
+        for networks, is_best in examples:
+            arcs = _is_contested(networks) & (random.random(len(networks.slot_words)) < share)[networks.arc_slots]
+            inputs.append(_inputs(networks, arcs, form, classes))
+            labels.append(is_best[arcs])
+        if not any(map(len, labels)):
+            raise InputError("the systems agree on all lines that local voting could learn from; pass --voting none")
+        network = MLPClassifier([HIDDEN], alpha=PENALTY, max_iter=EPOCHS, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early is the aim
+            network.fit(vstack(inputs), np.concatenate(labels))
+        return cls(form, classes, network.coefs_[0], network.intercepts_[0], network.coefs_[1][:, 0])
+
+    def log_probabilities(self, networks: Networks) -> Doubles:
+        """For each arc, against the most likely one of its slot, so that networks with more slots lose nothing."""
+        is_contested, logits = _is_contested(networks), np.zeros(len(networks.arc_words))
+        inputs = _inputs(networks, is_contested, self.form, self.classes)
+        logits[is_contested] = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0) @ self.output_weights
+        return logits - np.maximum.reduceat(logits, networks.arc_offsets[:-1])[networks.arc_slots]
+
+    def to_bytes(self) -> bytes:
+        arrays = {name: getattr(self, name) for name in ("hidden_weights", "hidden_bias", "output_weights")}
+        np.savez(file := BytesIO(), header=np.array(json.dumps([self.form, self.classes])), **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def read(cls, path: str, systems: int) -> LocalVoting:
+        check_installed()
+        try:
+            with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
+                form, classes = json.loads(str(arrays["header"]))
+                voting = cls(form, classes, arrays["hidden_weights"], arrays["hidden_bias"], arrays["output_weights"])
+        except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
+            raise InputError("the file is damaged; train again", path) from None
+        if len(voting.hidden_weights) != _width(systems, form):
+            raise InputError(f"this network is not for {systems} systems", path)
+        return voting
+
+
+def _is_contested(networks: Networks) -> Mask:
+    return (np.diff(networks.arc_offsets) > 1)[networks.arc_slots]
+
+
+def _width(systems: int, form: str) -> int:
+    return 2 * systems + (1 + systems * (1 + FORMS.index(form))) * ALL_CLASSES
+
+
+def _inputs(networks: Networks, arcs: Mask, form: str, classes: Mapping[str, int]) -> Any:
+    """A sparse row for each arc: who has its word, the primary, its class, and the classes of all systems' words."""
+    from scipy.sparse import csr_matrix
+
+    class_of = np.array([*(classes.get(word, 0) for word in networks.vocabulary), *range(CLASSES, ALL_CLASSES)])
+    slots, systems = networks.arc_slots[arcs], len(networks.outputs)
+    seen: Sequence[Any] = [networks.slot_words, networks.previous_words][: 1 + FORMS.index(form)]
+    words = np.column_stack([networks.arc_words[arcs], *(own[slots] for own in seen)])
+    votes = networks.votes()[arcs]
+    columns = [
+        np.broadcast_to(np.arange(systems), votes.shape),
+        systems + networks.arc_primaries[arcs],
+        2 * systems + ALL_CLASSES * np.arange(words.shape[1]) + class_of[words],
+    ]
+    follows_primary = votes[np.arange(len(votes)), networks.arc_primaries[arcs]]
+    values = np.column_stack([votes, follows_primary, np.ones(len(votes)), np.full(words[:, 1:].shape, 1 / systems)])
+    rows = np.arange(len(values) + 1) * values.shape[1]
+    arrays = values.ravel().astype(np.float32), np.column_stack(columns).ravel(), rows
+    return csr_matrix(arrays, (len(values), _width(systems, form)))

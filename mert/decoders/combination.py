@@ -1,0 +1,46 @@
+"""A decoder that combines systems' outputs. Its lists are always distinct."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from extractor.errors import InputError, counted
+from extractor.formats.nbest import print_features
+from extractor.lexicon.languages import parse_language
+from extractor.sparse import SparseRows
+from extractor.workers import Workers
+from mert.combination.combiner import Combiner
+from mert.combination.features import feature_names
+from mert.combination.outputs import read_outputs
+from mert.combination.voting import LocalVoting
+from mert.decoders.base import Ranked, Request
+from mert.moses_ini import LANGUAGE, LOCAL_VOTING, MosesIni
+
+
+class Combination:
+    def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
+        self.paths, self._outputs = paths, read_outputs(paths)
+        number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
+        try:
+            language = parse_language(language)
+        except InputError as error:
+            raise InputError(error.cause, ini.path, number) from None
+        voting = next((LocalVoting.read(path, len(paths)) for path in ini.paths(LOCAL_VOTING)), None)
+        self._combiner, self._names = Combiner(language, voting), feature_names(len(paths), bool(voting))
+
+    def feature_names(self, workers: Workers) -> Sequence[str]:
+        return self._names
+
+    def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
+        if (request.end or 0) > len(self._outputs):
+            raise InputError(f"has {counted(len(self._outputs), 'line')}, but the input has more", self.paths[0])
+        lists, weights = [], request.weights.dense
+        for paths in self._combiner.decode(self._outputs[request.first : request.end], weights, request.count, workers):
+            texts = (text.encode(errors="surrogateescape") for text in paths.texts)
+            features = print_features(
+                self._names, paths.features.astype(np.float32), SparseRows.empty(len(paths.texts))
+            )
+            lists.append(list(map(Ranked, texts, features, (paths.features @ weights).tolist())))
+        return lists
