@@ -5,10 +5,12 @@ that are marked below.
 """
 
 cimport cython
+from libc.stdint cimport uint8_t
 from libc.stdlib cimport abs
 from libc.string cimport memcmp, memcpy
 
 from extractor.alignment.matcher cimport EXACT, PARAPHRASE, Link
+from extractor.compiler cimport eight_bytes
 from extractor.lexicon.phrases cimport extended
 from extractor.text.words cimport word_t
 
@@ -61,7 +63,7 @@ cdef class Aligner:
     cdef Solution* solve(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except NULL nogil:
         cdef Py_ssize_t position
         self.order_candidates(reference_length, hypothesis_length)
-        self.mask_words = hypothesis_length // 64 + 1
+        self.mask_words = hypothesis_length // 64 + 2
         self.used = <uint64_t*>self.mask_memory.zeroed(2 * BEAM * self.mask_words * sizeof(uint64_t))
         self.spare_used = self.used + BEAM * self.mask_words
         self.paths[0], self.path_count, self.trails.size = Path(0xFFFFULL << GAIN_SHIFT, 0, -1, -1), 1, 0
@@ -90,6 +92,8 @@ cdef class Aligner:
                         )
                         self.found.size += sizeof(Match)
                     link += 1
+                if not matcher.may_grow(key, length):
+                    break
         return 0
 
     cdef int order_candidates(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except -1 nogil:
@@ -124,9 +128,14 @@ cdef class Aligner:
         cdef bint is_forced = end == first + 1 and is_uncontested(self, &self.candidates[first])
         cdef const Match* match
         cdef Path path
+        cdef uint64_t most_gain = 0
+        for c in range(first, end):
+            most_gain = max(most_gain, <uint64_t>self.candidates[c].gain << GAIN_SHIFT)
         self.step_count = 0
         for p in range(self.path_count):
             path = self.paths[p]
+            if self.step_count == BEAM and path.cost - most_gain >= self.steps[BEAM - 1].cost:
+                break  # the later paths cost no less
             if position < path.next_free:
                 offer(self, Step(path.cost, p, WAIT))
             elif is_forced:
@@ -159,8 +168,7 @@ cdef class Aligner:
                 match, trails[i] = &self.candidates[step.candidate], Trail(path.trail, step.candidate)
                 path = Path(0, position + match.length, match.hypothesis_start + match.hypothesis_length,
                             first_trail + i)
-                for at in range(match.hypothesis_start, path.chunk_end):
-                    used[at >> 6] |= 1ULL << (at & 63)
+                mark_used(used, match)
             elif step.candidate == SKIP:
                 path.chunk_end = -1
             path.cost = step.cost
@@ -207,11 +215,16 @@ cdef inline bint is_uncontested(Aligner aligner, const Match* match) noexcept no
 
 
 cdef inline bint overlaps(const uint64_t* used, const Match* match) noexcept nogil:
-    cdef Py_ssize_t at
-    cdef uint64_t bits = 0
-    for at in range(match.hypothesis_start, match.hypothesis_start + match.hypothesis_length):
-        bits |= used[at >> 6] >> (at & 63)
-    return bits & 1
+    """A phrase is short enough for one load."""
+    cdef uint64_t bits = eight_bytes(<uint8_t*>used + (match.hypothesis_start >> 3)) >> (match.hypothesis_start & 7)
+    return bits << (64 - match.hypothesis_length) != 0
+
+
+cdef inline void mark_used(uint64_t* used, const Match* match) noexcept nogil:
+    cdef uint64_t bits = (1ULL << match.hypothesis_length) - 1
+    cdef Py_ssize_t word = match.hypothesis_start >> 6, shift = match.hypothesis_start & 63
+    used[word] |= bits << shift
+    used[word + 1] |= bits >> 1 >> (63 - shift)
 
 
 cdef inline uint64_t closed(Path path) noexcept nogil:
@@ -220,8 +233,8 @@ cdef inline uint64_t closed(Path path) noexcept nogil:
 
 
 cdef inline uint64_t cost_after(Path path, const Match* match) noexcept nogil:
-    cdef uint64_t cost = path.cost if match.hypothesis_start == path.chunk_end else closed(path)
-    return cost - (<uint64_t>match.gain << GAIN_SHIFT)
+    cdef uint64_t breaks = (path.chunk_end >= 0) & (match.hypothesis_start != path.chunk_end)
+    return path.cost + (breaks << CHUNK_SHIFT) - (<uint64_t>match.gain << GAIN_SHIFT)
 
 
 cdef inline void offer(Aligner aligner, Step step) noexcept nogil:

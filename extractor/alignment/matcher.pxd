@@ -40,7 +40,7 @@ cdef class Matcher:
     cdef Paraphrases paraphrases
     cdef bint[MODULE_COUNT] is_on
     cdef bint has_senses
-    cdef Py_ssize_t longest  # of the phrases that can have links
+    cdef Py_ssize_t longest, longest_synonym  # of the phrases that can have links
     cdef Segment reference
     cdef KeyTable last_place, first_link
     cdef Buffer places, links
@@ -50,6 +50,10 @@ cdef class Matcher:
     cdef int add_place(self, Module module, uint64_t key, Py_ssize_t start, Py_ssize_t length) except -1 nogil
     cdef int link_places(self, Module module, uint64_t key, Segment phrase, int32_t entry,
                          Py_ssize_t first) except -1 nogil
+
+    cdef inline bint may_grow(self, uint64_t key, Py_ssize_t length) noexcept nogil:
+        """Whether a longer phrase that starts with this one can have links."""
+        return length < self.longest_synonym or self.is_on[<int>PARAPHRASE] and self.paraphrases.may_start_another(key)
 
     cdef inline Link* links_of(self, Segment phrase, uint64_t key) except NULL nogil:
         """They stay in place until the next call."""

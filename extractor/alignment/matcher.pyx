@@ -31,10 +31,10 @@ cdef class Matcher:
         self.vocabulary, self.synsets, self.synset_offsets = pairs.vocabulary, pairs.synsets, pairs.synset_offsets
         self.has_senses, self.paraphrases = pairs.senses is not None, pairs.lexicon.paraphrases
         self.is_on = [module in pairs.lexicon.modules for module in MODULES]
-        self.longest = self.paraphrases.longest if self.is_on[<int>PARAPHRASE] else 1
+        self.longest_synonym = LONGEST_EXPRESSION if self.has_senses else 1
+        self.longest = max(self.paraphrases.longest if self.is_on[<int>PARAPHRASE] else 1, self.longest_synonym)
         if self.has_senses:
             self.senses, self.sense_offsets = pairs.senses, pairs.sense_offsets
-            self.longest = max(self.longest, LONGEST_EXPRESSION)
         self.last_place, self.first_link, self.places, self.links = KeyTable(), KeyTable(), Buffer(), Buffer()
 
     cdef int open_reference(self, Segment reference, Py_ssize_t line) except -1 nogil:
@@ -59,6 +59,8 @@ cdef class Matcher:
                     phrase = self.paraphrases.number_of(key)
                     if phrase >= 0:
                         self.add_place(PARAPHRASE, phrase, start, end + 1 - start)
+                    if not self.paraphrases.may_start_another(key):
+                        break
         if self.has_senses:
             for i in range(self.sense_offsets[line], self.sense_offsets[line + 1]):
                 self.add_place(SYNONYM, self.senses[i].key, self.senses[i].start, self.senses[i].length)

@@ -12,29 +12,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor.cache import cache_folder
 from extractor.errors import InputError
 from extractor.formats.inputs import Chunk, digest_of, read_chunks
 from extractor.formats.outputs import write_together
-from extractor.lexicon.phrases import BUCKET_BITS, Paraphrases, keyed_lines
+from extractor.lexicon.phrases import BUCKET_BITS, Paraphrases, keyed_lines, no_prefixes
 
 FORMAT_VERSION = 1  # in the cache's file names, so that another version compiles its own
 LEAST_CACHED_BYTES = 1 << 20
 MOST_WORDS = 30  # in a phrase
-ARRAYS = "longest keys buckets outgoing_offsets targets incoming_offsets sources incoming_entries probabilities"
+ARRAYS = (
+    "longest keys buckets outgoing_offsets targets incoming_offsets sources incoming_entries probabilities prefixes"
+)
 TERP_ENTRY = re.compile(rb"\s*(\S+)\s+(?:(\S+)\s+)?<p>(.*)</p>\s*<p>(.*)</p>\s*")
 
 
 def read_paraphrases(path: str) -> Paraphrases:
     if os.path.getsize(path) < LEAST_CACHED_BYTES:
         return Paraphrases(**_compile(path))
-    folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "multimert")
-    stem = os.path.join(folder, f"paraphrases-v{FORMAT_VERSION}-{digest_of(path)[:24]}")
+    stem = os.path.join(cache_folder(), f"paraphrases-v{FORMAT_VERSION}-{digest_of(path)[:24]}")
     files = {name: f"{stem}.{name}.npy" for name in ARRAYS.split()}
     if not all(map(os.path.exists, files.values())):
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the cache: {error.strerror}; set XDG_CACHE_HOME", folder) from None
         write_together(*((files[name], _saved(array)) for name, array in _compile(path).items()))
     try:
         return Paraphrases(**{name: np.load(file, mmap_mode="r") for name, file in files.items()})
@@ -48,7 +46,7 @@ def _saved(array: NDArray[Any]) -> Iterator[bytes]:
 
 
 def _compile(path: str) -> dict[str, NDArray[Any]]:
-    entries = _read_entries(path)
+    entries = _read_entries(path, prefixes := no_prefixes())
     longest, probabilities = entries["words"].max(), entries["number"][:, 0].copy()
     ends = entries["key"][:, 1:].copy()
     del entries
@@ -72,16 +70,17 @@ def _compile(path: str) -> dict[str, NDArray[Any]]:
         "sources": sources[by_target],
         "incoming_entries": by_target,
         "probabilities": probabilities[by_source],
+        "prefixes": prefixes,
     }
 
 
-def _read_entries(path: str) -> NDArray[np.void]:
+def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> NDArray[np.void]:
     """An array (entries, 3) of keyed lines: the probability, a phrase and its paraphrase."""
     chunks = read_chunks(path)
     first = next(chunks, Chunk(b"", 1, 0))
     is_terp = bool(TERP_ENTRY.fullmatch(first.text.lstrip().partition(b"\n")[0]))
     texts = (b"".join(_from_terp(chunk, path)) if is_terp else chunk.text for chunk in chain([first], chunks))
-    lines = np.concatenate([keyed_lines(text) for text in texts])
+    lines = np.concatenate([keyed_lines(text, prefixes) for text in texts])
     while len(lines) and not lines[-1]["words"]:
         lines = lines[:-1]
     is_faulty = (lines["words"] == 0) | (lines["words"] > MOST_WORDS)

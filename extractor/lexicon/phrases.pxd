@@ -1,7 +1,10 @@
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from extractor.hashing cimport mixed
+
+cdef enum:
+    PREFIX_SHIFT = 40  # leaves a key's bit in `prefixes`
 
 
 cdef inline uint64_t extended(uint64_t phrase_key, uint64_t word_key) noexcept nogil:
@@ -17,5 +20,9 @@ cdef class Paraphrases:
     # The entries are sorted by their first phrase. For each phrase: its own, and those that lead to it.
     cdef const int32_t[::1] outgoing_offsets, targets, incoming_offsets, sources, incoming_entries
     cdef const float[::1] probabilities
+    cdef const uint8_t[::1] prefixes
 
     cdef int32_t number_of(self, uint64_t key) noexcept nogil
+
+    cdef inline bint may_start_another(self, uint64_t key) noexcept nogil:
+        return self.prefixes[key >> PREFIX_SHIFT >> 3] >> (key >> PREFIX_SHIFT & 7) & 1

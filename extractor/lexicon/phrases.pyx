@@ -23,13 +23,15 @@ cdef struct KeyedLine:
     float number
 
 
-cdef KeyedLine keyed(Span text) noexcept nogil:
+cdef KeyedLine keyed(Span text, uint8_t* prefixes) noexcept nogil:
     cdef KeyedLine line = KeyedLine(0, 0, NAN)
     cdef Span word, rest
     cdef Py_ssize_t i
     cdef uint64_t word_key
     cdef float number
     while skip_spaces(&text):
+        if prefixes and line.words:
+            prefixes[line.key >> PREFIX_SHIFT >> 3] |= 1 << (line.key >> PREFIX_SHIFT & 7)
         word, word_key = take_word(&text), 1
         for i in range(length(word)):
             word_key = mixed(word_key, word.start[i] + 256)
@@ -39,17 +41,24 @@ cdef KeyedLine keyed(Span text) noexcept nogil:
 
 
 def phrase_key(bytes phrase):
-    return keyed(span_of(phrase)).key
+    return keyed(span_of(phrase), NULL).key
 
 
-def keyed_lines(bytes text):
-    """For each line its key, its count of words, and its value if it is a number, or else NaN."""
+def no_prefixes():
+    return np.zeros(1 << (64 - PREFIX_SHIFT - 3), np.uint8)
+
+
+def keyed_lines(bytes text, uint8_t[::1] prefixes=None):
+    """For each line its key, its count of words, and its value if it is a number, or else NaN.
+
+    It sets a bit in `prefixes` for each shorter phrase that starts a line.
+    """
     cdef Buffer lines = Buffer()
     cdef Span rest = span_of(text), line
     cdef KeyedLine found
     with nogil:
         while next_line(&rest, &line):
-            found = keyed(line)
+            found = keyed(line, NULL if prefixes is None else &prefixes[0])
             lines.append(&found, sizeof(found))
     return lines.take_array(LINE)
 
@@ -59,7 +68,8 @@ cdef class Paraphrases:
     """Takes the arrays that paraphrases.py compiles. Threads may share it."""
 
     def __init__(self, longest, keys, buckets, outgoing_offsets, targets, incoming_offsets, sources, incoming_entries,
-                 probabilities):
+                 probabilities, prefixes):
+        self.prefixes = prefixes
         self.longest, self.entry_count, self.keys, self.buckets = longest[0], len(targets), keys, buckets
         self.outgoing_offsets, self.targets, self.probabilities = outgoing_offsets, targets, probabilities
         self.incoming_offsets, self.sources, self.incoming_entries = incoming_offsets, sources, incoming_entries
