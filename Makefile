@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint bench scale wmt11 gale models clean
+.PHONY: demo combine test lint bench scale wmt11 gale models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
+
+combine: .venv/installed
+	$(BIN)/python examples/combination/demo.py out/combine
 
 test: .venv/installed
 	$(BIN)/python -m pytest
@@ -28,11 +31,14 @@ wmt11 gale: .venv/installed
 # Trains the shipped metrics. DATA holds the folders wmt12 and wmt13, METEOR is Meteor's folder, and WORDNETS has .tab files.
 LEARN = $(BIN)/multimert learn "$(DATA)"/wmt1[23]/*-en --credit "Rankings by the judges of WMT12 and WMT13" -o extractor/metrics/models
 TOKENISED = $(foreach metric,PER WER CDER SENTBLEU TER,$(metric).case:false,$(metric).tokenize:13a,)
+PARTY = $(shell cat examples/discotk/party.txt)
 models: .venv/installed
 	$(LEARN)/beer.json -s BEER-FEATURES -c "jar:$(METEOR)"
 	$(LEARN)/ratatouille.json -s PER,WER,CDER,TER,GTM,SENTBLEU,METEOR,METEOR-WSD,RIBES,BEER \
 		-c "$(TOKENISED)jar:$(METEOR),wordnet:$(WORDNETS)"
 	$(LEARN)/ratatouille++.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED -c "jar:$(METEOR)"
+	$(LEARN)/discotk-light.json -s DISCOTK-LIGHT
+	$(LEARN)/discotk-party.json -s $(word 1,$(PARTY)) -c "$(word 2,$(PARTY)),jar:$(METEOR)"
 
 clean:
 	rm -rf .venv build dist out *.egg-info

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import Any, Protocol, Self, TypeVar
 
 from extractor.errors import InputError
+from extractor.extras import require
 from mert import __version__
 
 Result = TypeVar("Result")
@@ -62,10 +63,8 @@ class ThisMachine:
 
 class DaskCluster:
     def __init__(self, address: str) -> None:
-        try:
-            self._dask: Any = importlib.import_module("distributed")
-        except ImportError:
-            raise InputError("--scheduler needs Dask: run `pip install '.[cluster]'` in multimert's clone") from None
+        require("cluster", "--scheduler")
+        self._dask: Any = importlib.import_module("distributed")
         self._address = address
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -10,6 +10,7 @@ from itertools import groupby, product
 from typing import NamedTuple
 
 from extractor.errors import InputError
+from extractor.extras import require
 from extractor.formats.inputs import read_lines
 from extractor.lexicon.phrases import phrase_key
 from extractor.lexicon.synonyms import Synonyms
@@ -75,10 +76,9 @@ class Disambiguator:
 
 
 def _lemmatiser(language: str) -> Callable[[str], str]:
-    try:
-        from simplemma import lemmatize
-    except ImportError:
-        raise InputError("METEOR-WSD needs simplemma: in the clone, run pip install '.[wsd]'") from None
+    require("wsd", "METEOR-WSD")
+    from simplemma import lemmatize
+
     code = {"no": "nb"}.get(language, language)
     try:
         lemmatize("a", code)

@@ -107,3 +107,11 @@ class Ratatouille(Shipped):
 
 class RatatouillePlusPlus(Shipped):
     file = "ratatouille++.json"
+
+
+class DiscoTkLightTuned(Shipped):
+    file = "discotk-light.json"
+
+
+class DiscoTkParty(Shipped):
+    file = "discotk-party.json"

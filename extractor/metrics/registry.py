@@ -20,6 +20,8 @@ METRICS = {
     "CDER": "extractor.metrics.cder:Cder",
     "EXTERNAL": "extractor.metrics.external:External",
     "SENTBLEU": "extractor.metrics.sentence_bleu:SentenceBleu",
+    "NIST": "extractor.metrics.nist:Nist",
+    "ROUGE-W": "extractor.metrics.rouge_w:RougeW",
     "GTM": "extractor.metrics.gtm:Gtm",
     "RIBES": "extractor.metrics.ribes:Ribes",
     "UNTRANSLATED": "extractor.metrics.untranslated:Untranslated",
@@ -31,6 +33,12 @@ METRICS = {
     "RATATOUILLE": "extractor.metrics.learned:Ratatouille",
     "RATATOUILLE++": "extractor.metrics.learned:RatatouillePlusPlus",
     "LEARNED": "extractor.metrics.learned:Learned",
+    "DISCOTK-LIGHT": "extractor.metrics.discotk:DiscoTk",
+    "DISCOTK-LIGHT-TUNED": "extractor.metrics.learned:DiscoTkLightTuned",
+    "DISCOTK-PARTY": "extractor.metrics.learned:DiscoTkParty",
+    "DP-HWC-C": "extractor.metrics.dependencies:CategoryChains",
+    "DP-HWC-R": "extractor.metrics.dependencies:RelationChains",
+    "DP-OR": "extractor.metrics.dependencies:RelationOverlap",
 }
 ENTRY_POINTS = "multimert.metrics"
 ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "M2SCORER", "SEMPOS")

@@ -5,11 +5,10 @@ from libc.math cimport exp, pow
 from libc.stdint cimport int32_t
 
 from extractor.buffer cimport Buffer
-from extractor.metrics.base cimport Counter, WordMetric
+from extractor.metrics.base cimport Counter
+from extractor.metrics.word_mean cimport PairScorer, WordMean
 from extractor.text.vocabulary cimport UNKNOWN
-from extractor.text.words cimport Segment, Sentence
-
-from extractor.text.style import TextStyle
+from extractor.text.words cimport Segment
 
 cdef enum:
     NEVER = 1 << 30
@@ -20,41 +19,17 @@ cdef struct Context:
     int32_t position  # of that word in the reference
 
 
-cdef class Ribes(WordMetric):
-    """A row holds the sentence's score and 1."""
-
-    raw_text_defaults = {"case": "false", "tokenize": "13a"}
-
-    def __init__(self, style=TextStyle()):
-        self.width, self.style = 2, style
-
-    cdef double value(self, const double* totals) noexcept nogil:
-        return totals[0] / totals[1] if totals[1] > 0 else 0
-
-    cdef double length(self, const double* totals) noexcept nogil:
-        return totals[1]
-
-    cdef bint is_possible(self, const float* statistics) noexcept nogil:
-        return 0 <= statistics[0] <= statistics[1]
-
+cdef class Ribes(WordMean):
     cdef Counter counter(self):
         return RankCounter()
 
 
 @cython.final
-cdef class RankCounter(Counter):
+cdef class RankCounter(PairScorer):
     cdef Buffer context_memory, run_memory
 
     def __init__(self):
         self.context_memory, self.run_memory = Buffer(), Buffer()
-
-    cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
-        cdef Segment hypothesis, reference
-        for hypothesis in sentence.hypotheses[:sentence.hypothesis_count]:
-            for reference in sentence.references[:sentence.reference_count]:
-                statistics[0] = max(statistics[0], <float>self.score(hypothesis, reference))
-            statistics[1], statistics = 1, statistics + 2
-        return 0
 
     cdef double score(self, Segment hypothesis, Segment reference) except -1 nogil:
         cdef Context* contexts = <Context*>self.context_memory.reserve(hypothesis.length * sizeof(Context))

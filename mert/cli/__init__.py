@@ -16,6 +16,7 @@ SUBCOMMANDS = {
     "correlate": "measure how well metrics agree with people's rankings",
     "learn": "learn a metric from such rankings",
     "combine": "combine several systems' outputs into a better one",
+    "rst": "parse English into discourse trees, or train that parser",
 }
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from extractor.errors import InputError, counted
+from extractor.extras import require
 from extractor.formats.inputs import UTF8
 from extractor.formats.outputs import check_outputs, write_text
 from extractor.formats.plain import fitted, read_references
@@ -19,7 +20,7 @@ from extractor.scoring import Scorer
 from extractor.text.references import References
 from extractor.workers import Workers
 from mert import __version__
-from mert.cli.options import SCCONFIG, THREADS, Arguments, Option, parse_arguments
+from mert.cli.options import SCCONFIG, THREADS, Arguments, Option, parse_arguments, run_action
 from mert.cli.raw_text import REFERENCE
 from mert.cli.report import log, log_remarks, progress
 from mert.combination import drawing, voting
@@ -64,13 +65,7 @@ SHOW_OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
-    actions = {"train": _train, "apply": _apply, "show": _show}
-    if list(words) in ([], ["-h"], ["--help"]):
-        print(USAGE)
-    elif words[0] in actions:
-        actions[words[0]](words[1:])
-    else:
-        raise InputError(f"expected {', '.join(actions)}, not {words[0]!r}")
+    run_action(USAGE, {"train": _train, "apply": _apply, "show": _show}, words)
 
 
 def _train(words: Sequence[str]) -> None:
@@ -89,7 +84,7 @@ def _train(words: Sequence[str]) -> None:
     log_remarks(config, objective)
     form = None if options.voting == NO_VOTING else options.voting
     if form:
-        voting.check_installed()
+        require("learn", "local voting")
     paths = sorted(options.operands, key=os.path.basename)  # so that their order changes nothing
     systems, outputs = system_names(paths), read_outputs(paths, config.encoding)
     references = read_references(options.reference, config.encoding)

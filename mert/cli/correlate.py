@@ -9,7 +9,7 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError
-from extractor.formats.values import parse_integer
+from extractor.formats.values import parse_choice, parse_integer
 from extractor.loading import objective_named
 from extractor.metrics.merge import Merge
 from extractor.metrics.objective import Objective
@@ -17,7 +17,7 @@ from extractor.workers import Workers
 from mert.cli.judgments import RANKINGS, statistics_of
 from mert.cli.options import SCCONFIG, THREADS, Option, parse_arguments
 from mert.cli.report import log_remarks
-from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
+from mert.learn.agreement import TIES, expected_wins, resampled_taus, system_correlations, tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.significance import central_interval
 from mert.tables import as_tsv
@@ -29,6 +29,14 @@ OPTIONS = (
     Option("s", "sctype", "METRIC", "a metric or a merge; may be repeated", lambda text: [text], adds_up=True),
     SCCONFIG,
     RANKINGS,
+    Option(
+        "",
+        "ties",
+        "YEAR",
+        "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (wmt12)",
+        lambda text: parse_choice(text, *TIES),
+        "wmt14",
+    ),
     Option("", "seed", "N", "the bootstrap's random seed (1)", lambda text: parse_integer(text, least=None), 1),
     THREADS,
 )
@@ -60,7 +68,7 @@ def main(words: Sequence[str]) -> None:
     rows, found = [["set", "metric", "tau", "tau_low", "tau_high", "pearson", "spearman"]], []
     with Workers(options.threads) as workers:
         for at, judged in enumerate(sets):  # each set has draws of its own, for the mean's interval
-            found.append(list(_agreements(judged, objectives, workers, options.seed + at)))
+            found.append(list(_agreements(judged, objectives, workers, options.ties, options.seed + at)))
             rows += [[judged.folder, str(o), *own.cells()] for o, own in zip(objectives, found[-1], strict=True)]
     if len(sets) > 1:
         for objective, *each in zip(objectives, *found, strict=True):
@@ -69,13 +77,15 @@ def main(words: Sequence[str]) -> None:
     print(as_tsv(rows), end="")
 
 
-def _agreements(judged: JudgedSet, objectives: Sequence[Objective], workers: Workers, seed: int) -> Iterator[Agreement]:
+def _agreements(
+    judged: JudgedSet, objectives: Sequence[Objective], workers: Workers, ties: str, seed: int
+) -> Iterator[Agreement]:
     metrics = [judged.config.metric(objective) for objective in objectives]
     together = Merge(metrics, [1] * len(metrics))
     statistics = np.array(list(statistics_of(judged, together, workers)))
     human = judged.human_scores or expected_wins(judged.preferences)
     for position, metric in enumerate(metrics):
         own = statistics[..., together.columns_of(position)]
-        by_sentence = tallies(metric.scores(own, of_sentences=True), judged.preferences)
+        by_sentence = tallies(metric.scores(own, of_sentences=True), judged.preferences, ties)
         of_systems = system_correlations(metric.scores(own.sum(axis=1, dtype=np.float64)), human)
         yield Agreement(np.array([tau_of(by_sentence.sum(axis=0)), *of_systems]), resampled_taus(by_sentence, seed))

@@ -11,6 +11,7 @@ from statistics import mean
 import numpy as np
 
 from extractor.errors import InputError
+from extractor.extras import require
 from extractor.formats.outputs import check_outputs, write_text
 from extractor.formats.values import parse_integer
 from extractor.metrics.model_file import Model, Term
@@ -21,7 +22,7 @@ from mert.cli.judgments import RANKINGS, statistics_of
 from mert.cli.options import SCCONFIG, THREADS, Option, parse_arguments
 from mert.cli.report import log, log_remarks
 from mert.learn.judged_set import JudgedSet
-from mert.learn.training import Examples, check_installed, fit, held_out_taus, terms_of
+from mert.learn.training import Examples, fit, held_out_taus, terms_of
 from mert.tables import as_text
 
 SUMMARY = """\
@@ -45,7 +46,7 @@ def main(words: Sequence[str]) -> None:
     objective = _members(options.sctype)
     if len(set(map(os.path.realpath, options.operands))) < len(options.operands):
         raise InputError("a set is named twice, and so could not be held out")
-    check_installed()
+    require("learn", "learning")
     sets = [JudgedSet(folder, options.scconfig, options.rankings, options.gap) for folder in options.operands]
     sets[0].config.check_members(objective)
     log_remarks(sets[0].config, objective)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import getopt
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -73,6 +73,16 @@ def parse_arguments(
     for option, value in given:
         values[option.attribute] = [*(values[option.attribute] or ()), *value] if option.adds_up else value
     return Arguments(given=given, operands=stray, **values)
+
+
+def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]], words: Sequence[str]) -> None:
+    """For a subcommand whose first word says what to do."""
+    if list(words) in ([], ["-h"], ["--help"]):
+        print(usage)
+    elif words[0] in actions:
+        actions[words[0]](words[1:])
+    else:
+        raise InputError(f"expected {', '.join(actions)}, not {words[0]!r}")
 
 
 def split_options(command: str, options: Sequence[Option], words: Sequence[str]) -> list[tuple[Option, str]]:

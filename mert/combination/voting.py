@@ -7,7 +7,6 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from io import BytesIO
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats, Mask
 from extractor.errors import InputError
+from extractor.extras import require
 from mert.combination.networks import START, Networks
 from mert.combination.word_classes import CLASSES
 
@@ -22,11 +22,6 @@ FORMS = UNIGRAM, BIGRAM = "unigram", "bigram"  # the second also sees each syste
 ALL_CLASSES = CLASSES - START  # with those of NO_WORD, END and START, which count from the end
 HIDDEN, EPOCHS, PENALTY = 32, 4, 1e-2
 MOST_EXAMPLES = 400_000
-
-
-def check_installed() -> None:
-    if not find_spec("sklearn"):
-        raise InputError("local voting needs scikit-learn: in the clone, run pip install '.[learn]'")
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,7 @@ class LocalVoting:
 
     @classmethod
     def read(cls, path: str, systems: int) -> LocalVoting:
-        check_installed()
+        require("learn", "local voting")
         try:
             with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
                 form, classes = json.loads(str(arrays["header"]))

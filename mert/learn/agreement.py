@@ -11,22 +11,27 @@ from extractor.arrays import Doubles, Offsets
 from mert.significance import resampled_scores
 
 ROUNDING = 1e-12  # scores this close are one score that was reached in two ways
+# What a pair that the metric ties adds to tau's numerator and denominator, in each year's metrics task.
+TIES = {"wmt14": (0, 1), "wmt13": (0, 0), "wmt12": (-1, 1)}
 
 
-def tallies(scores: Doubles, preferences: Offsets) -> Doubles:
-    """For each judged sentence: the pairs that the metric orders as people did less the others, and all pairs.
+def tallies(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubles:
+    """For each judged sentence: the pairs that the metric orders as people did less the others, and all that count.
 
-    `scores` is an array (systems, sentences). As in WMT14, a pair that the metric ties counts for neither side.
+    `scores` is an array (systems, sentences).
     """
     sentences, better, worse = preferences.T
     gaps = scores[better, sentences] - scores[worse, sentences]
-    both = np.column_stack([np.bincount(sentences, np.sign(gaps) * (np.abs(gaps) > ROUNDING)), np.bincount(sentences)])
-    return np.asarray(both[both[:, 1] > 0], np.float64)
+    pairs = np.where(
+        (np.abs(gaps) > ROUNDING)[:, None], np.column_stack([np.sign(gaps), np.ones(len(gaps))]), TIES[ties]
+    )
+    sums: Doubles = np.column_stack([np.bincount(sentences, column) for column in pairs.T])
+    return sums[np.unique(sentences)]
 
 
 def tau_of(totals: Doubles) -> Doubles:
     """Kendall's tau from summed tallies (..., 2)."""
-    return totals[..., 0] / totals[..., 1]
+    return totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 
 def resampled_taus(by_sentence: Doubles, seed: int) -> Doubles:

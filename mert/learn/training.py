@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import numpy as np
 
@@ -31,11 +30,6 @@ class Examples:
 
     def tau(self, weights: Doubles) -> float:
         return float(tau_of(tallies((self.scores * weights).sum(axis=-1), self.preferences).sum(axis=0)))
-
-
-def check_installed() -> None:
-    if not find_spec("sklearn"):
-        raise InputError("learning needs scikit-learn: in the clone, run pip install '.[learn]'")
 
 
 def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -180,6 +181,16 @@ def combination_jobs(inputs):
         yield job(f"apply`, {count} systems, 1,000 sentences", "apply", f"of{count}", *files, threads=1)
 
 
+def discourse_job(inputs):
+    """Distinct sentences, with an empty cache each time."""
+    if find_spec("en_core_web_sm"):
+        count = len((inputs.folder / "firsts").read_bytes().splitlines())
+        arguments = ["-s", "DISCOTK-LIGHT", "-C", "firsts", "-R", inputs.test_references[0], "--threads", "2"]
+        name = f"`evaluator -s DISCOTK-LIGHT`, {count:,} lines and their references, two threads"
+        caches = (f"XDG_CACHE_HOME={inputs.folder}/cache{run}" for run in range(99))
+        yield Job(name, lambda _: ["env", next(caches), BIN / "evaluator", *arguments], seeds=[1])
+
+
 def evaluation_job(inputs):
     with lzma.open(inputs.test_list) as source:
         rows = (line.split(b" ||| ") for line in source)
@@ -222,6 +233,7 @@ def prepare_jobs(data, folder):
         *tuning_jobs(inputs),
         *combination_jobs(inputs),
         evaluation_job(inputs),
+        *discourse_job(inputs),
         *start_up_jobs(inputs),
         *floor_jobs(inputs),
     ]

@@ -1,4 +1,4 @@
-"""RIBES, GTM, sentence BLEU and BEER's features against naive versions and sacrebleu."""
+"""RIBES, GTM, ROUGE-W, NIST, sentence BLEU and BEER's features against naive versions and sacrebleu."""
 
 import math
 from collections import Counter
@@ -130,3 +130,50 @@ def test_beers_precisions_and_recalls(toy_meteor):
         "paraphrase F1": 0,
     }
     assert {name: features[name] for name in expected} == pytest.approx(expected)
+
+
+def test_rouge_w():
+    def naive(ours, theirs):
+        @cache
+        def best(i, j):
+            """The weight, the run that ends here, and the reference's matched places."""
+            if not i or not j:
+                return 0, 0, ()
+            if theirs[i - 1] == ours[j - 1]:
+                weight, run, places = best(i - 1, j - 1)
+                return weight + (run + 1) ** 1.2 - run**1.2, run + 1, (*places, i)
+            weight, _, places = max(best(i - 1, j), best(i, j - 1), key=lambda cell: cell[0])
+            return weight, 0, places
+
+        runs = Counter(place - rank for rank, place in enumerate(best(len(theirs), len(ours))[2]))
+        weight = sum(run**1.2 for run in runs.values()) ** (1 / 1.2)
+        precision, recall = weight / max(len(ours), 1), weight / len(theirs) ** 1.2
+        return weight and 2 * precision * recall / (precision + recall)
+
+    hypotheses, references = corpus(5)
+    assert sentence_scores("ROUGE-W", "", hypotheses, references) == pytest.approx(
+        best_of(naive, hypotheses, references)
+    )
+
+
+def test_nist():
+    def ngrams(line, n):
+        words = line.split()
+        return Counter(tuple(words[at : at + n]) for at in range(len(words) - n + 1))
+
+    hypotheses, references = corpus(6, 60)
+    hypotheses, lines = [line[:13] for line in hypotheses], [line for own in references for line in own]
+    counts = sum((ngrams(line, n) for line in lines for n in range(1, 6)), Counter())
+    counts[()], score = len(" ".join(lines).split()), 0
+    for n in range(1, 6):
+        rows = zip(hypotheses, *references, strict=True)
+        matched = sum(
+            (ngrams(ours, n) & (ngrams(first, n) | ngrams(second, n)) for ours, first, second in rows), Counter()
+        )
+        information = sum(count * math.log2(counts[key[:-1]] / counts[key]) for key, count in matched.items())
+        score += information / sum(ngrams(line, n).total() for line in hypotheses)
+    ratio = len(" ".join(hypotheses).split()) / (counts[()] / 2)
+    metric = metric_named("NIST")
+    assert ratio < 1
+    expected = score * 0.5 ** (math.log(ratio) / math.log(2 / 3)) ** 2
+    assert metric.score(statistics(metric, hypotheses, references).sum(axis=0)) == pytest.approx(expected, 1e-5)

@@ -143,3 +143,8 @@ def test_the_published_tau_of_meteor(correlate, real_meteor):
                 write(member.name, archive.extractfile(member).read())
     rows = correlate("wmt14/cs-en", "-s", "METEOR", "-s", "CHRF", "-s", "SENTBLEU", "-c", f"jar:{real_meteor}")
     assert [float(row["tau"]) for row in rows] == pytest.approx([0.282, 0.274, 0.196], abs=0.001)
+
+
+@pytest.mark.parametrize(("year", "tau"), [("wmt12", "0.2000"), ("wmt13", "0.5000"), ("wmt14", "0.4000")])
+def test_each_years_way_with_a_tie(correlate, year, tau):
+    assert correlate("fr-en", "-s", "WER", "--ties", year)[0]["tau"] == tau

@@ -1,0 +1,83 @@
+"""DiscoTK on WMT12 and WMT13, each with weights from the other year. Every member is computed once, for all rows."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from extractor.metrics.objective import Objective
+from extractor.workers import Workers, default_threads
+from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
+from mert.learn.judged_set import JudgedSet
+from mert.learn.training import Examples, fit
+from mert.significance import central_interval
+from mert.tables import as_markdown
+
+YEARS, KERNELS = ("wmt12", "wmt13"), 5
+MEMBERS, SETTINGS = Path(__file__).with_name("party.txt").read_text().split()
+
+
+@dataclass(frozen=True)
+class Agreement:
+    tau: float
+    drawn_taus: Doubles
+    systems: Doubles  # Pearson and Spearman
+
+
+def examples_of(meteor: str, folder: Path) -> Examples:
+    judged = JudgedSet(str(folder), f"jar:{meteor},{SETTINGS}")
+    metric = judged.config.metric(Objective.parse(MEMBERS))
+    with Workers() as workers:
+        return Examples(np.array(list(map(metric.part_scores, judged.statistics(metric, workers)))), judged.preferences)
+
+
+def agreement(sets: Sequence[Examples], scores: Iterator[Doubles], year: str) -> Agreement:
+    """Means over the sets, with the year's own way to count a tie."""
+    each = []
+    for seed, (examples, own) in enumerate(zip(sets, scores, strict=True)):
+        by_sentence = tallies(own, examples.preferences, year)
+        systems = system_correlations(own.mean(axis=1), expected_wins(examples.preferences))
+        each.append((tau_of(by_sentence.sum(axis=0)), resampled_taus(by_sentence, seed), systems))
+    return Agreement(*(np.mean(column, axis=0) for column in zip(*each, strict=True)))
+
+
+def learned(training: Sequence[Examples], sets: Sequence[Examples], parts: slice) -> Iterator[Doubles]:
+    weights, bias = fit([Examples(own.scores[..., parts], own.preferences) for own in training])
+    return (1 / (1 + np.exp(-(own.scores[..., parts] * weights).sum(axis=-1) - bias)) for own in sets)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds wmt12/ and wmt13/")
+    parser.add_argument("meteor", help="the folder of Meteor 1.5")
+    options = parser.parse_args()
+    with ProcessPoolExecutor(default_threads()) as pool:  # parsing holds the GIL
+        jobs = {
+            y: pool.map(partial(examples_of, options.meteor), sorted(options.data.glob(f"{y}/*-en"))) for y in YEARS
+        }
+        sets = {year: list(own) for year, own in jobs.items()}
+    rows = [["test", "metric", "tau", "Pearson", "Spearman"]]
+    for year, other in zip(YEARS, YEARS[::-1], strict=True):
+        variants = {
+            "light, uniform": (own.scores[..., :KERNELS].mean(axis=-1) for own in sets[year]),
+            "light, learned": learned(sets[other], sets[year], slice(KERNELS)),
+            "party": learned(sets[other], sets[year], slice(None)),
+            "party without the kernels": learned(sets[other], sets[year], slice(KERNELS, None)),
+        }
+        found = {name: agreement(sets[year], scores, year) for name, scores in variants.items()}
+        rows += [[year, name, *(f"{value:.3f}" for value in (own.tau, *own.systems))] for name, own in found.items()]
+        whole, rest = found["party"], found["party without the kernels"]
+        low, high = central_interval(whole.drawn_taus - rest.drawn_taus)
+        rows.append([year, "the kernels' worth", f"{whole.tau - rest.tau:+.4f} [{low:+.4f}, {high:+.4f}]", "", ""])
+    print(as_markdown(rows, labels=2), end="")
+
+
+if __name__ == "__main__":
+    main()

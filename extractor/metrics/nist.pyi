@@ -1,0 +1,3 @@
+from extractor.metrics.base import Metric
+
+class Nist(Metric): ...

@@ -1,0 +1,3 @@
+from extractor.metrics.base import WordMetric
+
+class WordMean(WordMetric): ...

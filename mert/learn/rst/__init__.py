@@ -1,0 +1,1 @@
+"""Trains and scores the discourse parser, on the GUM corpus."""
