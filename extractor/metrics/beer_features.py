@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from extractor.arrays import Floats
 from extractor.lexicon.lexicon import MODULES, Lexicon, modules_of, within_reach
 from extractor.metrics.beer_order import ORDER_PARTS, BeerJudge
 from extractor.metrics.chrf import Chrf
-from extractor.metrics.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, remarks_on
+from extractor.metrics.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
 from extractor.metrics.meteor import TASKS
 from extractor.metrics.meteor_formula import MeteorFormula
 from extractor.metrics.parts import Parts
@@ -30,7 +29,7 @@ COUNTED = (
 )
 
 
-class BeerFeatures(Parts):
+class BeerFeatures(OverMatches, Parts):
     settings = LEXICON_KEYS
     raw_text_defaults = RAW_TEXT_DEFAULTS
     parts = (*(f"{counted} {measure}" for counted in COUNTED for measure in ("P", "R", "F1")), *ORDER_PARTS)
@@ -41,16 +40,6 @@ class BeerFeatures(Parts):
         self._meteor = MeteorFormula(style, *TASKS["rank", "en"])  # to choose among references
         lexicon = Lexicon(lang, within_reach(modules_of(lang), jar, paraphrases), jar, paraphrases)
         self._matching = Matching(lexicon, style, norm)
-
-    @classmethod
-    def remarks(cls, values: Mapping[str, Any]) -> dict[str, str]:
-        return remarks_on(modules_of(values["lang"]), values)
-
-    def files(self) -> tuple[str, ...]:
-        return self._matching.lexicon.files()
-
-    def contents(self) -> str:
-        return self._matching.lexicon.contents()
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         pairing, characters_of = self._matching.pairing(references), self._characters.prepare(references)

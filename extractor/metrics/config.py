@@ -121,9 +121,9 @@ class Config:
     def language(self) -> str:
         return str(self._shared.get("lang", "en"))
 
-    def remarkable_signatures(self, objective: Objective) -> list[str]:
-        """Of the members that do less than their name promises, for lack of a resource."""
-        return [self._signature(member) for member in objective.members if self._remarks(member)]
+    def cautions(self, objective: Objective) -> list[str]:
+        """For each member that does less than its name promises, for lack of a resource."""
+        return [f"Without jar:PATH, this is {self._signature(own)}" for own in objective.members if self._remarks(own)]
 
     def training_setup(self, member: Member) -> tuple[dict[str, str], list[str]]:
         """What `as_trained` takes: the member's settings, and the keys of its resources."""

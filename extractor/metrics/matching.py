@@ -10,7 +10,7 @@ from extractor.alignment.pairs import Pairing
 from extractor.formats.values import parse_choice
 from extractor.lexicon import meteor_folder
 from extractor.lexicon.languages import OTHER, parse_language
-from extractor.lexicon.lexicon import Lexicon, within_reach
+from extractor.lexicon.lexicon import Lexicon, modules_of, within_reach
 from extractor.metrics.setting import Setting
 from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
 from extractor.text.references import References
@@ -46,7 +46,23 @@ class Matching:
         return meteor_tokeniser(language, folder.abbreviations() if folder else {})
 
 
-def remarks_on(modules: tuple[str, ...], values: Mapping[str, Any]) -> dict[str, str]:
-    """For a signature: the ways of matching, if a lack of resources leaves some out."""
-    reached = within_reach(modules, values["jar"], values["paraphrases"])
-    return {} if reached == modules else {"only": "+".join(reached)}
+class OverMatches:
+    """For a Metric that has a Matching."""
+
+    _matching: Matching
+
+    @classmethod
+    def wanted_modules(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
+        return modules_of(values["lang"])
+
+    @classmethod
+    def remarks(cls, values: Mapping[str, Any]) -> dict[str, str]:
+        """The ways of matching, if a lack of resources leaves some out."""
+        reached = within_reach(wanted := cls.wanted_modules(values), values["jar"], values["paraphrases"])
+        return {} if reached == wanted else {"only": "+".join(reached)}
+
+    def files(self) -> tuple[str, ...]:
+        return self._matching.lexicon.files()
+
+    def contents(self) -> str:
+        return self._matching.lexicon.contents()

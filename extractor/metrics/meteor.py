@@ -12,7 +12,7 @@ from extractor.errors import InputError, counted
 from extractor.formats.values import format_number, parse_choice, parse_number
 from extractor.lexicon.languages import OTHER
 from extractor.lexicon.lexicon import EXACT, MODULES, PARAPHRASE, Lexicon, modules_of, within_reach
-from extractor.metrics.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, remarks_on
+from extractor.metrics.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
 from extractor.metrics.meteor_formula import MeteorFormula, MeteorJudge
 from extractor.metrics.setting import Setting
 from extractor.text.references import References
@@ -67,7 +67,7 @@ def _stages(lang: str, task: str, m: str) -> tuple[str, ...]:
     return tuple(m.split("+")) if m else (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
 
 
-class Meteor(MeteorFormula):
+class Meteor(OverMatches, MeteorFormula):
     settings = LEXICON_KEYS | {
         "task": Setting.choice(*dict.fromkeys(task for task, _ in TASKS)),
         "m": Setting(_parse_modules, ""),
@@ -94,14 +94,8 @@ class Meteor(MeteorFormula):
         self._matching = Matching(Lexicon(lang, modules, jar, paraphrases), style, norm)
 
     @classmethod
-    def remarks(cls, values: Mapping[str, Any]) -> dict[str, str]:
-        return remarks_on(_stages(values["lang"], values["task"], values["m"]), values)
-
-    def files(self) -> tuple[str, ...]:
-        return self._matching.lexicon.files()
-
-    def contents(self) -> str:
-        return self._matching.lexicon.contents()
+    def wanted_modules(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
+        return _stages(values["lang"], values["task"], values["m"])
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references

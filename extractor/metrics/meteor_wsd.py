@@ -65,7 +65,7 @@ class MeteorWsd(Meteor):
             raise InputError("METEOR-WSD chooses among synonyms, so it needs lang:en and the synonym module")
         chooser = Disambiguator(synonyms, wordnet, self._sense_index)
         lines = read_parallel(self._source, references)
-        words = [[line.decode().split() for line in own] for own in pairing.references]
+        words = [[line.decode(errors="replace").split() for line in own] for own in pairing.references]
         if self._alignment:
             sources = [line.split() for line in lines]
             links = list(self._given_links(sources, references, words))
@@ -91,7 +91,7 @@ class MeteorWsd(Meteor):
         if references.count > 1:
             raise InputError("an alignment fits one reference; leave it out, and each is aligned", self._alignment)
         styled = references.styled(self._matching.style)
-        as_aligned = styled.files[0].unmarked(styled.own_style).decode().split("\n")
+        as_aligned = styled.files[0].unmarked(styled.own_style).decode(errors="replace").split("\n")
         for sentence, line in enumerate(read_parallel(self._alignment, references)):
             tokens = as_aligned[sentence].split()
             links = parse_links(line, len(sources[sentence]), len(tokens), self._alignment, sentence + 1)

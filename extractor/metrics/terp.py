@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from extractor.arrays import Floats
 from extractor.lexicon.lexicon import Lexicon, modules_of, within_reach
 from extractor.metrics.edit_rate import EditRate
-from extractor.metrics.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, remarks_on
+from extractor.metrics.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
 from extractor.metrics.setting import Setting
 from extractor.metrics.terp_search import TerpJudge
 from extractor.text.normalisers import terp_tokeniser
@@ -21,7 +20,7 @@ from extractor.text.style import TextStyle
 MOST_TOKENS = 500  # time grows with the fourth power
 
 
-class Terp(EditRate):
+class Terp(OverMatches, EditRate):
     settings = LEXICON_KEYS | {"stop_words": Setting.resource_file("the stop words that it was trained with")}
     raw_text_defaults = RAW_TEXT_DEFAULTS
 
@@ -30,16 +29,6 @@ class Terp(EditRate):
         modules = within_reach(modules_of(lang), jar, paraphrases)
         lexicon = Lexicon(lang, modules, jar, paraphrases, stop_words, "porter" if lang == "en" else "")
         self._matching = Matching(lexicon, style, norm, MOST_TOKENS)
-
-    @classmethod
-    def remarks(cls, values: Mapping[str, Any]) -> dict[str, str]:
-        return remarks_on(modules_of(values["lang"]), values)
-
-    def files(self) -> tuple[str, ...]:
-        return self._matching.lexicon.files()
-
-    def contents(self) -> str:
-        return self._matching.lexicon.contents()
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         pairing = self._matching.pairing(references, terp_tokeniser())

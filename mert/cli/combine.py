@@ -14,15 +14,15 @@ from extractor.formats.inputs import UTF8
 from extractor.formats.outputs import check_outputs, write_text
 from extractor.formats.plain import fitted, read_references
 from extractor.formats.values import parse_choice, parse_integer
-from extractor.loading import objective_named
 from extractor.metrics.config import Config, parse_encoding
 from extractor.scoring import Scorer
+from extractor.stored.loading import objective_named
 from extractor.text.references import References
 from extractor.workers import Workers
 from mert import __version__
 from mert.cli.options import SCCONFIG, THREADS, Arguments, Option, parse_arguments, run_action
 from mert.cli.raw_text import REFERENCE
-from mert.cli.report import log, log_remarks, progress
+from mert.cli.report import log, log_cautions, progress
 from mert.combination import drawing, voting
 from mert.combination.model import RECORD, Model
 from mert.combination.outputs import in_order_of, read_outputs, system_names
@@ -81,7 +81,7 @@ def _train(words: Sequence[str]) -> None:
     config.check_members(objective)
     if config.metric(objective).fields():
         raise InputError("EXTERNAL has no scores for sentences that are yet to be combined")
-    log_remarks(config, objective)
+    log_cautions(config, objective)
     form = None if options.voting == NO_VOTING else options.voting
     if form:
         require("learn", "local voting")

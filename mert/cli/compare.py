@@ -9,9 +9,9 @@ import numpy as np
 from extractor.errors import InputError
 from extractor.formats.plain import read_references
 from extractor.formats.values import parse_integer
-from extractor.loading import objective_named
 from extractor.metrics.config import Config
 from extractor.scoring import Scorer
+from extractor.stored.loading import objective_named
 from extractor.workers import Workers
 from mert.cli.options import SCCONFIG, THREADS, Option, parse_arguments
 from mert.cli.raw_text import REFERENCE, split_paths

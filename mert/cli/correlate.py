@@ -10,13 +10,13 @@ import numpy as np
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.formats.values import parse_choice, parse_integer
-from extractor.loading import objective_named
 from extractor.metrics.merge import Merge
 from extractor.metrics.objective import Objective
+from extractor.stored.loading import objective_named
 from extractor.workers import Workers
 from mert.cli.judgments import RANKINGS, statistics_of
 from mert.cli.options import SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import log_remarks
+from mert.cli.report import log_cautions
 from mert.learn.agreement import TIES, expected_wins, resampled_taus, system_correlations, tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.significance import central_interval
@@ -61,7 +61,7 @@ def main(words: Sequence[str]) -> None:
     objectives = [objective_named(sctype, sets[0].config) for sctype in options.sctype]
     everything = Objective(tuple(member for objective in objectives for member in objective.members))
     sets[0].config.check_members(everything)
-    log_remarks(sets[0].config, everything)
+    log_cautions(sets[0].config, everything)
     for judged in sets:
         judged.config.metric(everything).files()  # a lacking resource is named before any work
 

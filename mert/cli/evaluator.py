@@ -13,15 +13,15 @@ from extractor.errors import InputError
 from extractor.formats.inputs import UTF8
 from extractor.formats.plain import read_references
 from extractor.formats.values import parse_integer, split_list
-from extractor.loading import objective_named
 from extractor.metrics.config import Config
 from extractor.metrics.merge import Merge
 from extractor.metrics.objective import Objective
 from extractor.scoring import Scorer
+from extractor.stored.loading import objective_named
 from extractor.text.segments import Segments
 from extractor.workers import Workers
 from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import log, log_remarks, logged_seed, progress
+from mert.cli.report import log, log_cautions, logged_seed, progress
 from mert.scores import describe_scores
 from mert.significance import central_interval, resampled_scores
 
@@ -56,7 +56,7 @@ class Request:
         config = Config(scconfig)
         objective = objective_named(sctype, config)
         config.check_members(objective)
-        log_remarks(config, objective)
+        log_cautions(config, objective)
         return cls(sctype, objective, config.metric(objective, factors, filter), config.encoding)
 
 

@@ -8,15 +8,15 @@ from itertools import chain
 from extractor.errors import InputError
 from extractor.formats.outputs import check_outputs
 from extractor.formats.plain import read_references
-from extractor.formats.pool_files import pair_up, write_pool
 from extractor.formats.values import parse_integer, split_list
-from extractor.loading import StoredRows, objective_named
 from extractor.metrics.config import Config
 from extractor.pool import Pool, Rows
 from extractor.scoring import Scorer
+from extractor.stored.loading import StoredRows, objective_named
+from extractor.stored.pool_files import pair_up, write_pool
 from extractor.workers import Workers
 from mert.cli.options import FACTORS, FILTER, SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import describe_pool, log, log_remarks, with_progress
+from mert.cli.report import describe_pool, log, log_cautions, with_progress
 
 SUMMARY = "Scores n-best lists against references, and writes the feature and score files that mert reads."
 OPTIONS = (
@@ -58,7 +58,7 @@ def main(words: Sequence[str]) -> None:
             config.check_members(objective)
             metric = config.metric(objective, options.factors, options.filter)
             check_outputs([options.ffile, options.scfile], protected=metric.files())
-            log_remarks(config, objective)
+            log_cautions(config, objective)
             references = read_references(options.reference, config.encoding) if options.reference else None
             scorer = Scorer(metric, references, workers, config.encoding)
             sources.append(scorer.rows_of(scorer.read_lists(options.nbest)))

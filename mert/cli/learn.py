@@ -20,7 +20,7 @@ from extractor.workers import Workers
 from mert import __version__
 from mert.cli.judgments import RANKINGS, statistics_of
 from mert.cli.options import SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import log, log_remarks
+from mert.cli.report import log, log_cautions
 from mert.learn.judged_set import JudgedSet
 from mert.learn.training import Examples, fit, held_out_taus, terms_of
 from mert.tables import as_text
@@ -49,7 +49,7 @@ def main(words: Sequence[str]) -> None:
     require("learn", "learning")
     sets = [JudgedSet(folder, options.scconfig, options.rankings, options.gap) for folder in options.operands]
     sets[0].config.check_members(objective)
-    log_remarks(sets[0].config, objective)
+    log_cautions(sets[0].config, objective)
     for judged in sets:
         check_outputs([options.output], [*judged.inputs, *judged.config.metric(objective).files()])
     terms = _shared_terms(objective, sets)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from extractor.errors import InputError
 from extractor.formats.values import parse_integer, parse_number
-from extractor.loading import objective_named
 from extractor.metrics.config import Config
+from extractor.stored.loading import objective_named
 from extractor.workers import default_threads
 from mert.cli import extractor, kbmira, mert, pro
 from mert.cli.options import Option, parse_arguments, split_options

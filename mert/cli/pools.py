@@ -9,13 +9,13 @@ import numpy as np
 
 from extractor.arrays import Mask
 from extractor.errors import InputError
-from extractor.formats.merge_init import read_merge_init
 from extractor.formats.outputs import check_outputs
-from extractor.formats.pool_files import pair_up
-from extractor.loading import StoredRows, is_merge, members_rows
 from extractor.metrics.config import Config
 from extractor.metrics.objective import Objective
 from extractor.pool import Pool
+from extractor.stored.loading import StoredRows, is_merge, members_rows
+from extractor.stored.merge_init import read_merge_init
+from extractor.stored.pool_files import pair_up
 from extractor.workers import Workers
 from mert.cli.report import log, with_progress
 

@@ -55,6 +55,6 @@ def with_progress(task: str, parts: Iterable[Rows]) -> Iterator[Rows]:
             yield part
 
 
-def log_remarks(config: Config, objective: Objective) -> None:
-    for signature in config.remarkable_signatures(objective):
-        log(f"Without jar:PATH, this is {signature}")
+def log_cautions(config: Config, objective: Objective) -> None:
+    for caution in config.cautions(objective):
+        log(caution)

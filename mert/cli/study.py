@@ -10,7 +10,7 @@ from extractor.formats.outputs import check_outputs
 from extractor.formats.values import parse_integer
 from extractor.workers import Workers
 from mert.cli.options import THREADS, Option, parse_arguments
-from mert.cli.report import log, progress
+from mert.cli.report import log, log_cautions, progress
 from mert.cluster import open_cluster
 from mert.study import summaries
 from mert.study.files import can_plot, write_results
@@ -35,6 +35,7 @@ def main(words: Sequence[str]) -> None:
     if len(options.operands) > 1 or not options.output:
         raise InputError("give one STUDY.toml, and a folder with -o")
     study = read_study(options.operands[0])
+    log_cautions(study.sets[0].config, study.figures().objective)
     threads = 1 if options.scheduler else max(options.threads // options.jobs, 1)
     with open_cluster(options.jobs, options.scheduler) as cluster, Workers(options.threads) as workers:
         os.makedirs(options.output, exist_ok=True)

@@ -10,17 +10,17 @@ from extractor.arrays import Doubles
 from extractor.candidates import alike
 from extractor.formats.outputs import check_outputs, write_text
 from extractor.formats.values import parse_choice, parse_float32, parse_integer, split_list
-from extractor.loading import objective_named
 from extractor.metrics.config import Config
 from extractor.metrics.merge import Merge
 from extractor.metrics.objective import Objective
 from extractor.pool import Pool
 from extractor.scoring import Scorer
+from extractor.stored.loading import objective_named
 from extractor.workers import Workers
 from mert import __version__
 from mert.cli.options import SCCONFIG, THREADS, Arguments, Option, parse_arguments
 from mert.cli.raw_text import MANIFEST, REFERENCE, inputs_of
-from mert.cli.report import describe_pool, log, log_remarks, with_progress
+from mert.cli.report import describe_pool, log, log_cautions, with_progress
 from mert.figures import Figures
 from mert.optimize.choice import OPTIMISERS
 from mert.optimize.och import Och
@@ -72,7 +72,7 @@ def main(words: Sequence[str]) -> None:
     score_files = [field.name for field in metric.fields() if field.is_file]
     inputs = [*options.operands, *options.reference, *score_files, *metric.files(), options.manifest or ""]
     check_outputs([options.output], inputs)
-    log_remarks(config, objective)
+    log_cautions(config, objective)
 
     pool = _read_pool(options, metric, derived, config.encoding)
     log(f"Read {describe_pool(pool)}")

@@ -11,11 +11,11 @@ from extractor.arrays import Doubles
 from extractor.candidates import Candidates
 from extractor.errors import InputError
 from extractor.formats.inputs import digest_of
-from extractor.formats.pool_files import write_pool
 from extractor.metrics.objective import Member, Objective
 from extractor.pool import Pool
 from extractor.scoring import Scorer
 from extractor.sparse import SparseRows
+from extractor.stored.pool_files import write_pool
 from extractor.text.segments import Segments
 from extractor.workers import Workers
 from mert.loop.corpus import Corpus

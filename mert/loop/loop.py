@@ -159,6 +159,8 @@ class _Loop:
         state, most_runs = self.state, self.settings.most_runs
         self.say(f"Tuning {self.settings.extraction.objective} in {self.folder.path} with the seed {state.seed}")
         self.say(f"The references are {', '.join(self.settings.extraction.references)}")
+        for caution in self.settings.extraction.config.cautions(self.settings.extraction.objective):
+            self.say(caution)
         for run in range(1, state.finished + 1):
             self._extract(run)
         while not state.converged and (most_runs is None or state.finished < most_runs):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from extractor.formats.merge_init import MERGE_INIT, format_merge_init
 from extractor.metrics.objective import MERGE
+from extractor.stored.merge_init import MERGE_INIT, format_merge_init
 from mert.loop.extraction import data_files
 from mert.loop.features import FeatureList
 from mert.loop.folder import WorkFolder

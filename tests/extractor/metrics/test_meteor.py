@@ -130,9 +130,9 @@ def test_the_formula(toy_meteor):
 def test_without_the_jar_stems_match_and_the_signature_says_so(toy_meteor):
     (row,) = statistics(metric_named("METEOR"), ["the large cats"], [["the big cat"]])
     assert (row[4:20:4].tolist(), row[2]) == ([1, 1, 0, 0], 0)
-    (signature,) = Config().remarkable_signatures(Objective.parse("BLEU,METEOR"))
-    assert signature == "METEOR|case:true|lang:en|norm:lower|task:tune|only:exact+stem"
-    assert Config(f"jar:{toy_meteor}").remarkable_signatures(Objective.parse("METEOR")) == []
+    (caution,) = Config().cautions(Objective.parse("BLEU,METEOR"))
+    assert caution == "Without jar:PATH, this is METEOR|case:true|lang:en|norm:lower|task:tune|only:exact+stem"
+    assert Config(f"jar:{toy_meteor}").cautions(Objective.parse("METEOR")) == []
 
 
 def test_the_value_of_stored_statistics_needs_no_jar(toy_meteor):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from extractor.errors import InputError
 from extractor.formats.inputs import read_entries
-from extractor.formats.pool_files import pair_up
 from extractor.formats.values import NUMBER, format_number, parse_number, split_list
 from extractor.metrics.objective import Member, Objective
 from extractor.metrics.registry import is_metric
+from extractor.stored.pool_files import pair_up
 
 MERGE_INIT = "merge.init"
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from extractor.errors import InputError
-from extractor.formats.merge_init import MergeInit, read_merge_init
-from extractor.formats.pool_files import FilePair
 from extractor.metrics.config import Config
 from extractor.metrics.objective import MERGE, Member, Objective
 from extractor.pool import Rows
+from extractor.stored.merge_init import MergeInit, read_merge_init
+from extractor.stored.pool_files import FilePair
 from extractor.workers import Workers
 
 
