@@ -1,29 +1,24 @@
-"""`make combine`: makes five systems by ranking the example's lists under five sets of weights, and combines them."""
+"""`make combine`: combines five made-up systems, each of which picks among the example's candidates at random."""
 
+import lzma
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
-
-import numpy as np
-
-from extractor.formats.nbest import read_nbest
-from extractor.workers import Workers
-from mert.decoders.reranker import best_texts
-from mert.weights import Weights
+from random import Random
 
 DATA = Path(__file__).resolve().parents[1] / "data"
 MULTIMERT = Path(sys.executable).with_name("multimert")
 SYSTEMS = [f"system{number}" for number in range(1, 6)]
 
-folder = Path(sys.argv[1])
-start = np.loadtxt(DATA / "init.opt", max_rows=1)
-choices = [Weights(start * factors) for factors in np.random.default_rng(1).lognormal(0, 0.7, (5, len(start)))]
+folder, random = Path(sys.argv[1]), Random(1)
 for part in ("dev", "test"):
     (folder / part).mkdir(parents=True, exist_ok=True)
-    with Workers() as workers:
-        outputs = best_texts(read_nbest(str(DATA / f"{part}.nbest.xz"), workers), choices)
-    for name, texts in zip(SYSTEMS, outputs, strict=True):
-        (folder / part / name).write_bytes(b"".join(texts[sentence] + b"\n" for sentence in sorted(texts)))
+    with lzma.open(DATA / f"{part}.nbest.xz") as file:
+        rows = [line.split(b" ||| ") for line in file]
+    lists = [[row[1].strip() for row in own] for _, own in groupby(rows, lambda row: row[0])]
+    for name in SYSTEMS:
+        (folder / part / name).write_bytes(b"".join(random.choice(texts) + b"\n" for texts in lists))
 
 dev, test = ([f"{part}/{name}" for name in SYSTEMS] for part in ("dev", "test"))
 dev_references, test_references = ([f"-r{path}" for path in sorted(DATA.glob(f"{p}.ref?"))] for p in ("dev", "test"))

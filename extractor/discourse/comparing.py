@@ -8,12 +8,18 @@ from typing import TypeVar
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.errors import InputError
 from extractor.text.references import StyledReferences
 from extractor.text.segments import Segments
 
 View = TypeVar("View")
 MOST_TOKENS = 500
 MOST_CHARACTERS = 5000  # the parser splits punctuation off, and so may see far more tokens
+
+
+def check_english(language: str) -> None:
+    if language != "en":
+        raise InputError(f"our parser is for English, and this is lang:{language}")
 
 
 def best_scores(

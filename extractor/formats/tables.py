@@ -1,10 +1,10 @@
-"""Lists as .csv and .tsv tables, as spreadsheets and pandas save them."""
+"""Tables, .csv and .tsv, as spreadsheets and pandas save them; and lists in such tables."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from extractor.errors import InputError, counted
 from extractor.formats.records import Record
@@ -18,8 +18,11 @@ GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # may be a thousand and someth
 
 def table_records(lines: Sequence[str], path: str) -> Iterator[Record]:
     """`lines` keep their line ends. The header row names `id`, `text` and the features."""
-    start, delimiter = _find_header(lines, path)
-    (_, header), *rows = _rows(lines, start, delimiter, path)
+    if not (found := find_header(lines, ("id", "text"))):
+        cause = "found no header row with `id` and `text`; NeMo's beams, which have none, need --manifest"
+        raise InputError(cause, path, 1)
+    start, delimiter = found
+    (_, header), *rows = table_rows(lines, start, delimiter, path)
     names = [name.strip() for name in header]
     keys = [name.lower() if name.lower() in ("id", "text") else name for name in names]
     used = [(column, key) for column, key in enumerate(keys) if not INDEX_COLUMN.fullmatch(key)]
@@ -45,17 +48,16 @@ def table_records(lines: Sequence[str], path: str) -> Iterator[Record]:
         yield Record(line, cells.pop("id"), text, cells)
 
 
-def _find_header(lines: Sequence[str], path: str) -> tuple[int, str]:
+def find_header(lines: Sequence[str], columns: Collection[str]) -> tuple[int, str] | None:
+    """The number of the line, from 0, that has these names in any letter case, and its delimiter."""
     for number, line in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in DELIMITERS:
-            if {"id", "text"} <= {cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)}:
+            if set(columns) <= {cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)}:
                 return number, delimiter
-    raise InputError(
-        "found no header row with `id` and `text`; NeMo's beams, which have none, need --manifest", path, 1
-    )
+    return None
 
 
-def _rows(lines: Sequence[str], start: int, delimiter: str, path: str) -> Iterator[tuple[int, list[str]]]:
+def table_rows(lines: Sequence[str], start: int, delimiter: str, path: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the number of its first line."""
     is_raw = delimiter == "\t" and not _is_quoted_tsv("".join(lines[start:]))
     reader = csv.reader(

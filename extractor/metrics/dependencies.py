@@ -7,11 +7,13 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from extractor.arrays import Floats
 from extractor.discourse.analyses import Analyser
-from extractor.discourse.comparing import best_scores
+from extractor.discourse.comparing import best_scores, check_english
 from extractor.discourse.syntax import Syntax, pipeline_version
 from extractor.metrics.ratio import Ratio
+from extractor.metrics.setting import LANGUAGE
 from extractor.text.references import References
 from extractor.text.segments import Segments
+from extractor.text.style import TextStyle
 
 LONGEST_CHAIN = 4
 Bags = Sequence[Counter[Hashable]]
@@ -19,6 +21,12 @@ Bags = Sequence[Counter[Hashable]]
 
 class DependencyMetric(Ratio):
     """The mean of the segments' scores, each against its best reference."""
+
+    settings = {"lang": LANGUAGE}  # noqa: RUF012
+
+    def __init__(self, style: TextStyle | None = None, lang: str = "en") -> None:
+        super().__init__(style)
+        check_english(lang)
 
     def bags_of(self, syntax: Syntax) -> Bags:
         raise NotImplementedError

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from extractor.arrays import Floats
 from extractor.discourse.analyses import Analyser
-from extractor.discourse.comparing import best_scores
+from extractor.discourse.comparing import best_scores, check_english
 from extractor.discourse.kernel import Fragments
 from extractor.discourse.representations import REPRESENTATIONS
 from extractor.discourse.trees import ROOT, Tree, letters_of, read_trees
 from extractor.errors import InputError
 from extractor.metrics.parts import Parts
-from extractor.metrics.setting import Setting
+from extractor.metrics.setting import LANGUAGE, Setting
 from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
@@ -23,6 +23,7 @@ DECAY = 0.05  # chosen on WMT10. From 0.2 up, the fragments of one long unit dro
 
 class DiscoTk(Parts):
     settings = {  # noqa: RUF012
+        "lang": LANGUAGE,
         "parser": Setting.resource_file("the discourse parser that it was trained with"),
         "trees": Setting.resource_file(
             "the trees of all hypotheses and references, from the parser that it was trained with"
@@ -30,8 +31,10 @@ class DiscoTk(Parts):
     }
     parts = tuple(REPRESENTATIONS)
 
-    def __init__(self, style: TextStyle, parser: str, trees: str) -> None:
+    def __init__(self, style: TextStyle, lang: str, parser: str, trees: str) -> None:
         super().__init__(style)
+        if not trees:
+            check_english(lang)
         self._analyser, self._trees_path = Analyser(parser), trees
 
     def files(self) -> tuple[str, ...]:

@@ -69,6 +69,7 @@ class Learned(Ratio):
     def _member_of(self, term: Term) -> Metric:
         try:
             member = self._set_up(term)
+            member.fields()  # refuses if it has no source for them
             if set(term.weights) != set(member.parts):
                 raise InputError(f"its weights must be named {', '.join(member.parts)}")
             if member.contents() != term.contents:

@@ -9,9 +9,9 @@ from typing import Any
 from extractor.alignment.pairs import Pairing
 from extractor.formats.values import parse_choice
 from extractor.lexicon import meteor_folder
-from extractor.lexicon.languages import OTHER, parse_language
+from extractor.lexicon.languages import OTHER
 from extractor.lexicon.lexicon import Lexicon, modules_of, within_reach
-from extractor.metrics.setting import Setting
+from extractor.metrics.setting import LANGUAGE, Setting
 from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
 from extractor.text.references import References
 from extractor.text.style import TextStyle
@@ -20,7 +20,7 @@ from extractor.text.tokenisers import tokenise
 LEXICON_KEYS = {
     "jar": Setting.resource_file(meteor_folder.WHAT),
     "paraphrases": Setting.resource_file("the paraphrase table that it was trained with"),
-    "lang": Setting(parse_language, "en", of_corpus=True),
+    "lang": LANGUAGE,
     "norm": Setting(lambda text: parse_choice(text, *LEVELS), LOWER),
 }
 RAW_TEXT_DEFAULTS = {"norm": FULL}

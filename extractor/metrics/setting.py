@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from extractor.errors import InputError
 from extractor.formats.values import parse_choice, parse_integer
+from extractor.lexicon.languages import parse_language
 
 
 class Setting(NamedTuple):
@@ -36,5 +37,6 @@ class Setting(NamedTuple):
         return cls(parse, default)
 
 
+LANGUAGE = Setting(parse_language, "en", of_corpus=True)
 SOURCE = Setting(str, "", is_path=True, of_corpus=True)
 SOURCE_NEEDED = "source:FILE, the text that was translated, one sentence a line"

@@ -38,6 +38,7 @@ usage: multimert combine train SYSTEM_FILE... -r REF -o MODEL_DIR    tune a comb
 
 Each has --help. Files hold raw text, one sentence a line, and a system goes by its file's name."""
 NO_VOTING = "none"
+FEW_SENTENCES = 500
 ENCODING = Option("", "encoding", "NAME", "of the systems' files (utf-8)", parse_encoding, UTF8)
 TRAIN_OPTIONS = (
     REFERENCE,
@@ -53,7 +54,7 @@ TRAIN_OPTIONS = (
         NO_VOTING,
     ),
     Option("", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} (mira)", lambda t: parse_choice(t, *OPTIMISERS), "mira"),
-    Option("", "iterations", "N", "of the tuning loop, at most (5)", lambda text: parse_integer(text, least=1), 5),
+    Option("", "iterations", "N", "of the tuning loop, at most (5)", lambda text: parse_integer(text, least=2), 5),
     Option("", "seed", "N", "the random seed (1)", lambda text: parse_integer(text, least=None), 1),
     THREADS,
 )
@@ -93,6 +94,8 @@ def _train(words: Sequence[str]) -> None:
         table.add(path, lines)
     outputs = outputs[: references.available]  # the rest is blank, or the table would have refused it
 
+    if len(outputs) < FEW_SENTENCES:
+        log(f"With under {FEW_SENTENCES} tuning sentences, the weights may suit only them: compare on other text")
     training = Training(
         objective, config, form, options.optimizer, options.seed, options.iterations, options.threads, log
     )
@@ -114,7 +117,7 @@ class _Table:
 
     def add(self, name: str, lines: Sequence[str]) -> None:
         with Workers(self._threads) as workers:
-            batches = fitted(name, [line.encode(errors="surrogateescape") for line in lines], self._references)
+            batches = fitted(name, [line.encode() for line in lines], self._references)
             statistics = Scorer(self._figures.metric, self._references, workers).by_sentence(batches)
         values = self._figures.of(statistics.sum(axis=0, dtype=np.float64))
         self.rows.append([name, *(self._figures.shown(column, value) for column, value in enumerate(values))])
@@ -136,7 +139,7 @@ def _apply(words: Sequence[str]) -> None:
     )
     if options is not None:
         texts = _combined(*_model_and_outputs(options), options.threads)
-        sys.stdout.buffer.writelines(f"{text}\n".encode(errors="surrogateescape") for text in texts)
+        sys.stdout.buffer.writelines(f"{text}\n".encode() for text in texts)
 
 
 def _show(words: Sequence[str]) -> None:

@@ -65,15 +65,18 @@ def main(words: Sequence[str]) -> None:
     for judged in sets:
         judged.config.metric(everything).files()  # a lacking resource is named before any work
 
-    rows, found = [["set", "metric", "tau", "tau_low", "tau_high", "pearson", "spearman"]], []
+    rows, found = [["set", "metric", "tau", "tau_low", "tau_high", "pearson", "spearman", "pairs"]], []
     with Workers(options.threads) as workers:
         for at, judged in enumerate(sets):  # each set has draws of its own, for the mean's interval
             found.append(list(_agreements(judged, objectives, workers, options.ties, options.seed + at)))
-            rows += [[judged.folder, str(o), *own.cells()] for o, own in zip(objectives, found[-1], strict=True)]
+            rows += [
+                [judged.folder, str(o), *own.cells(), str(len(judged.preferences))]
+                for o, own in zip(objectives, found[-1], strict=True)
+            ]
     if len(sets) > 1:
         for objective, *each in zip(objectives, *found, strict=True):
             figures, drawn = np.mean([own.figures for own in each], 0), np.mean([own.drawn_taus for own in each], 0)
-            rows.append(["mean", str(objective), *Agreement(figures, drawn).cells()])
+            rows.append(["mean", str(objective), *Agreement(figures, drawn).cells(), ""])
     print(as_tsv(rows), end="")
 
 

@@ -71,7 +71,7 @@ class Networks:
 def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
     """An array (system, other system, place): the place of the word's partner, or -1."""
     width, (first, second) = max(map(len, outputs)) + 1, np.triu_indices(len(outputs), 1)
-    lines = [" ".join(words).encode(errors="surrogateescape") for words in outputs]
+    lines = [" ".join(words).encode() for words in outputs]
     partners = LinkJudge(lexicon.modules).rows(Pairs.of(lexicon, lines, first, second), width).astype(np.int32) - 1
 
     # Meteor links all that it can. A small word that is far from home, and alone, is likely another use of that word.

@@ -51,11 +51,14 @@ def read_outputs(paths: Sequence[str], encoding: str = UTF8) -> list[tuple[str, 
 
 
 def _read_lines(path: str, encoding: str) -> list[str]:
-    lines = [
-        line.decode(errors="surrogateescape").removeprefix("\ufeff").removesuffix("\r")
-        for chunk in read_chunks(path, encoding)
-        for line in chunk.text.split(b"\n")[: chunk.line_count]
-    ]
+    lines: list[str] = []
+    try:
+        for chunk in read_chunks(path, encoding):
+            own = chunk.text.split(b"\n")[: chunk.line_count]
+            lines.extend(line.decode().removeprefix("\ufeff").removesuffix("\r") for line in own)
+    except UnicodeDecodeError:
+        mend = "name its encoding, with --encoding, or for training with --scconfig encoding:NAME"
+        raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, len(lines) + 1) from None
     for number, line in enumerate(lines, 1):
         if len(line) > MOST_TOKENS and (count := len(tokens_of(line))) > MOST_TOKENS:
             raise InputError(

@@ -17,6 +17,8 @@ TOKEN = re.compile(
     rf"(\s*)(&\w+;|\.{{2,}}|{CLITIC}|(?:[^\W\d_]\.){{2,}}"
     rf"|{LETTER}+(?:(?:-|(?!{CLITIC})['\u2019]|(?<=\d)[.,:](?=\d)){LETTER}+)*|\S)"
 )
+# As a tokeniser leaves them. Voting on their pieces could turn `can ' t` into `can`.
+SPLIT_CONTRACTION = re.compile(r"(?i)(?<=\w)(?: n['\u2019]t|(?<=n) ['\u2019] ?t| ['\u2019] (?:s|re|ve|ll|d|m))\b")
 ALIKE = str.maketrans("\u2018\u2019`“”„«»\u2013—", '\'\'\'"""""--')
 ESCAPES = {"&quot;": '"', "&amp;": "&", "&apos;": "'", "&lt;": "<", "&gt;": ">"}
 CLOSING = re.compile(rf"[.,;:!?%)\]]+|{CLITIC}")
@@ -31,7 +33,8 @@ class Token(NamedTuple):
 
 
 def tokens_of(line: str) -> list[Token]:
-    return [_token(*parts) for parts in TOKEN.findall(line.strip())]
+    line = SPLIT_CONTRACTION.sub(lambda found: "".join(found[0].split()), line.strip())
+    return [_token(*parts) for parts in TOKEN.findall(line)]
 
 
 @lru_cache(1 << 17)
@@ -63,6 +66,8 @@ class Speller:
         uses = self._uses[word]
         if alike := [token for other, token in uses if (other.word if other else "") == before]:
             spelling, is_spaced = _spelling(alike), 2 * sum(token.is_spaced for token in alike) > len(alike)
+        elif word == before and word in ",.;:":  # two systems' marks met
+            spelling, is_spaced = "", False
         else:
             spelling = self._spelling_elsewhere(word)
             if self._has_capitals and (not before or (before in SENTENCE_ENDS and self._starts_sentences(word))):

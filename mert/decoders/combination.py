@@ -38,7 +38,7 @@ class Combination:
             raise InputError(f"has {counted(len(self._outputs), 'line')}, but the input has more", self.paths[0])
         lists, weights = [], request.weights.dense
         for paths in self._combiner.decode(self._outputs[request.first : request.end], weights, request.count, workers):
-            texts = (text.encode(errors="surrogateescape") for text in paths.texts)
+            texts = (text.encode() for text in paths.texts)
             features = print_features(
                 self._names, paths.features.astype(np.float32), SparseRows.empty(len(paths.texts))
             )

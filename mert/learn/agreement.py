@@ -25,8 +25,8 @@ def tallies(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubl
     pairs = np.where(
         (np.abs(gaps) > ROUNDING)[:, None], np.column_stack([np.sign(gaps), np.ones(len(gaps))]), TIES[ties]
     )
-    sums: Doubles = np.column_stack([np.bincount(sentences, column) for column in pairs.T])
-    return sums[np.unique(sentences)]
+    _, rows = np.unique(sentences, return_inverse=True)
+    return np.column_stack([np.bincount(rows, column) for column in pairs.T]).astype(np.float64)
 
 
 def tau_of(totals: Doubles) -> Doubles:

@@ -42,7 +42,10 @@ class JudgedSet:
         found = [read_five_way(table, judged, self._languages, least_gap) for table in tables]
         pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), judged)] for pair in own]
         if not pairs:
-            raise InputError("no judgment prefers one of its systems to another", folder)
+            within = f" for {'-'.join(self._languages)}" if tables and self._languages else ""
+            raise InputError(
+                f"no row{within} prefers one system to another", ",".join(tables) or self._path("pairs.tsv")
+            )
         self.preferences = np.array(pairs, np.int64)
         self.human_scores = read_system_scores(self._path("human.tsv"), judged) if self._found("human.tsv") else {}
         self.inputs = [*reference_paths, *tables, *self._found("*.tsv", "src.txt", os.path.join("systems", "*"))]

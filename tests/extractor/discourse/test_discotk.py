@@ -94,6 +94,12 @@ def test_given_trees_need_no_parser(cli):
     assert cli.refusal("extractor", *arguments, "-c", "trees:trees") == "nbest:1: trees has no tree with this text"
 
 
+@pytest.mark.parametrize("sctype", ["DISCOTK-LIGHT", "DP-OR"])
+def test_another_language_is_refused(sctype):
+    with pytest.raises(InputError, match="our parser is for English, and this is lang:de"):
+        metric_named(sctype, "lang:de")
+
+
 def test_other_metrics_import_nothing_of_it(cli):
     script = "import sys, mert; mert.score(['a'], ['a'], 'BLEU,METEOR', settings='lang:en'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)

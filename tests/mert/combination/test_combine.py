@@ -68,7 +68,7 @@ def test_local_voting_learns_whom_to_trust_for_a_word(cli, form):
 
 def test_one_seed_gives_one_model_on_any_threads(cli):
     for threads in (1, 3):
-        train(cli, "--voting", "unigram", "-T", threads, "--iterations", 1, folder=f"deep/{threads}")
+        train(cli, "--voting", "unigram", "-T", threads, "--iterations", 2, folder=f"deep/{threads}")
     assert all(read(f"deep/1/{name}") == read(f"deep/3/{name}") for name in ("combination.json", "voting.npz"))
 
 
@@ -77,7 +77,7 @@ def test_a_model_of_format_1_gives_the_same_text(cli, stored):
 
 
 def test_identical_inputs_come_back_byte_for_byte(cli, stored):
-    text = "  Odd   spacing\t, “quotes” &amp; CAPS |||x \n\n \n我爱猫\u00a0。\nİß\n".encode() + b"stray \xff byte\n"
+    text = "  Odd   spacing\t, “quotes” &amp; CAPS |||x \n\n \n我爱猫\u00a0。\nİß\n".encode()
     for path in SYSTEMS:
         write(path, text)
     assert subprocess.check_output([BIN / "multimert", "combine", "apply", "model", *SYSTEMS]) == text
@@ -135,6 +135,13 @@ def test_show_draws_the_chosen_path(cli, stored):
 )
 def test_refusals(cli, stored, arguments, message):
     assert cli.refusal("multimert combine", *arguments).startswith(message)
+
+
+def test_another_encoding_must_be_named(cli, stored):
+    for path in SYSTEMS:
+        write(path, "One\nA café\n".encode("cp1252"))
+    assert cli.refusal("multimert combine", "apply", "model", *SYSTEMS).startswith("test/a:2: the line is not valid")
+    assert applied(cli, systems=[*SYSTEMS, "--encoding", "cp1252"]) == "One\nA café\n"
 
 
 def test_a_long_line_is_refused(cli, stored):

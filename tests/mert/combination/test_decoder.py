@@ -124,6 +124,7 @@ def combined(*lines):
         (["我喜欢狗。", "他喜欢猫。", "我喜欢猫吗"], "我喜欢猫。"),
         (["", "It costs $3.50", "It cost $3.50", "It costs $3.50"], "It costs $3.50"),
         (["", "", "", "Noise"], ""),
+        (["We can ' t go", "We ca n't go", "We can 't go", "We can go", "We can go"], "We can't go"),
     ],
 )
 def test_the_majority_wins_with_its_case_and_spacing(lines, expected):
@@ -133,7 +134,7 @@ def test_the_majority_wins_with_its_case_and_spacing(lines, expected):
 def test_a_word_in_a_new_place_gets_that_places_case_and_spacing():
     sentence = COMBINER.sentence(["The man ran home, then (slowly) left.", "Then the man ran."])
     spell = sentence._speller.text_of
-    assert spell(["man", "(", "home", ")", "the", "left", ",", "ran", "."]) == "Man (home) the left, ran."
+    assert spell(["man", "(", "home", ")", "the", "left", ",", ",", "ran", "."]) == "Man (home) the left, ran."
 
 
 def test_the_oracle_follows_the_reference_through_each_network():

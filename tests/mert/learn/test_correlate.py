@@ -39,11 +39,12 @@ def test_the_table(correlate):
         "tau_high": "1.0000",
         "pearson": f"{pearsonr([7, 6, 0], wins).statistic:.4f}",
         "spearman": "0.5000",
+        "pairs": "5",
     }
 
 
 def test_peoples_system_scores_replace_expected_wins(correlate):
-    write("fr-en/human.tsv", "system\tscore\nbad\t-1\ngood\t0.75\nfair\t0.5\n")
+    write("fr-en/human.tsv", "system\tscore\nbad\t-1\ngood\t0,75\nfair\t0.5\n")
     assert [correlate()[0][name] for name in ("pearson", "spearman")] == ["1.0000", "1.0000"]
 
 
@@ -68,6 +69,7 @@ def test_several_sets_and_metrics_get_a_mean(correlate):
         PAIRS.replace("\t", ";").replace("seg;better;worse", "Seg; Better; Worse") + ";;\n",
         PAIRS.replace("good", '"good"'),
         PAIRS.split("\n", 1)[1],
+        "sep=,\nMy judgments\n" + PAIRS.replace("\t", ",").replace("1,", "1.0,"),
     ],
 )
 def test_pairs_as_people_save_them(correlate, table):
@@ -89,6 +91,23 @@ def test_wmts_five_way_csv(correlate):
     os.rename("all.csv", "fr-en/judgments.csv")
     os.remove("fr-en/pairs.tsv")
     assert correlate() == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (
+            HEADER + "Frnch,English,1,j,good,bad,fair,1,2,3",
+            "all.csv:2: 'Frnch' is no language that we know; is it French?",
+        ),
+        (HEADER + "Latvian,English,1,j,good,bad,fair,1,2,3", "all.csv: no row for fr-en prefers one system to another"),
+        (HEADER + "French,English,1,j,good,bad,fair,1,2,x", "all.csv:2: 'x' is no rank"),
+        (HEADER.replace("system2rank", "system2rnk"), "all.csv:1: found no header row with system2rank"),
+    ],
+)
+def test_a_faulty_csv_is_refused(cli, correlate, table, message):
+    write("all.csv", table)
+    assert cli.refusal("multimert correlate", "fr-en", "-s", "WER", "--rankings", "all.csv") == message
 
 
 def test_external_scores_come_from_a_folder_in_the_set(correlate):
@@ -115,8 +134,8 @@ def test_the_folder_gives_the_source_and_its_language(correlate, toy_meteor):
         ("pairs.tsv", PAIRS + "1\tgood\tugly\n", "fr-en/pairs.tsv:7: 'ugly' fits no file in systems/"),
         ("pairs.tsv", PAIRS + "1\tgood\n", "fr-en/pairs.tsv:7: the row has 2 cells, but needs 3"),
         ("pairs.tsv", PAIRS + "1\tbad\tbad\n", "fr-en/pairs.tsv:7: bad is compared with itself"),
-        ("pairs.tsv", "seg\tbetter\tworse\n", "fr-en: no judgment prefers one of its systems to another"),
-        ("human.tsv", "good\t0,5\n", "fr-en/human.tsv:1: '0,5' is not a finite number"),
+        ("pairs.tsv", "seg\tbetter\tworse\n", "fr-en/pairs.tsv: no row prefers one system to another"),
+        ("human.tsv", "good\tn/a\n", "fr-en/human.tsv:1: 'n/a' is not a finite number"),
         ("systems/bad", "x\n", "fr-en/systems/bad: has 1 line, but fr-en/ref.txt has 2"),
     ],
 )

@@ -98,7 +98,7 @@ def test_members_run_as_they_were_trained_or_not_at_all(cli, toy_meteor):
     assert refusal(f"{given},lang:it").startswith("model.json: the member METEOR: it was trained with lang:en, 4 func")
     assert refusal("") == "LEARNED needs --scconfig model:FILE, which `multimert learn` writes"
     learn(cli, "EXTERNAL", "scores:a")
-    assert "EXTERNAL needs one source of scores" in refusal("model:model.json")
+    assert refusal("model:model.json").startswith("model.json: the member EXTERNAL: EXTERNAL needs one source")
 
 
 def test_a_model_without_a_resource_does_not_pick_it_up(cli, toy_meteor):
