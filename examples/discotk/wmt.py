@@ -75,7 +75,7 @@ def main() -> None:
         rows += [[year, name, *(f"{value:.3f}" for value in (own.tau, *own.systems))] for name, own in found.items()]
         whole, rest = found["party"], found["party without the kernels"]
         low, high = central_interval(whole.drawn_taus - rest.drawn_taus)
-        rows.append([year, "the kernels' worth", f"{whole.tau - rest.tau:+.4f} [{low:+.4f}, {high:+.4f}]", "", ""])
+        rows.append([year, "the kernels' worth", f"{whole.tau - rest.tau:+.4f} ({low:+.4f} to {high:+.4f})", "", ""])
     print(as_markdown(rows, labels=2), end="")
 
 

@@ -42,10 +42,11 @@ cdef class Aligner:
         self.mask_memory, self.trails, self.solutions, self.solution_of = Buffer(), Buffer(), Buffer(), KeyTable()
 
     cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil:
-        """Half of an n-best list differs only in words that match nothing, so equal candidates are searched once."""
+        """Many hypotheses differ only in words that match nothing, so equal candidates are searched once."""
         self.find_candidates(matcher, hypothesis)
         if self.solutions.size > MOST_REMEMBERED:
-            self.solutions.size = self.solution_of.clear()
+            self.solutions.size = 0
+            self.solution_of.clear()
         cdef uint64_t part, key = matcher.reference.length
         for part in (<uint64_t*>self.found.data)[:self.found.size // 8]:
             key = key * 0x100000001B3ULL + part

@@ -148,7 +148,7 @@ def wide_pool(random, metric):
     return random_pool(random, metric, lambda rows: random.normal(size=(rows, 3)), sentences=700, most_rows=40)
 
 
-@pytest.mark.parametrize("sctype", ["BLEU", "TER", "WER", "BLEU:2,TER:1"])
+@pytest.mark.parametrize("sctype", ["BLEU", "TER", "WER", "METEOR", "BLEU:2,TER:1"])
 def test_a_sweep_that_passes_over_regions_keeps_every_wanted_interval(sctype):
     random, metric = np.random.default_rng(5), metric_named(sctype)
     pool = wide_pool(random, metric)
