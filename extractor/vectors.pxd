@@ -11,15 +11,28 @@ cdef extern from * nogil:
     #define LANES 4
     #define FLOAT_LANES 8
     #define lane_of(lanes, index) ((lanes)[index])
+    #define lane_numbers ((ints_t){0, 1, 2, 3, 4, 5, 6, 7})
     #define in_all_lanes(value) ((lanes_t){0, 0, 0, 0} + (value))
     #define in_all_ints(value) ((ints_t){0, 0, 0, 0, 0, 0, 0, 0} + (value))
-    #define pick_if_above(a, b, then, otherwise) ((((a) > (b)) & (then)) | (~((a) > (b)) & (otherwise)))
-    #define larger_of(a, b) ((floats_t)pick_if_above(b, a, (ints_t)(b), (ints_t)(a)))
-    #define smaller_of(a, b) ((floats_t)pick_if_above(a, b, (ints_t)(b), (ints_t)(a)))
+    #define partners_of(v, f) \\
+        ((ints_t){(v)[0 ^ f], (v)[1 ^ f], (v)[2 ^ f], (v)[3 ^ f], (v)[4 ^ f], (v)[5 ^ f], (v)[6 ^ f], (v)[7 ^ f]})
+    #define is_above(a, b) ((a) > (b))
+    #define pick(mask, then, otherwise) (((mask) & (then)) | (~(mask) & (otherwise)))
+    /* C has no minimum of vectors, but compilers turn this loop into that one instruction. */
+    #define first_by(a, ORDER, b) ({ \\
+        __typeof__((a) + (b)) a_ = (a), b_ = (b), first_; \\
+        _Pragma("GCC unroll 1") \\
+        for (size_t i_ = 0; i_ < sizeof a_ / sizeof a_[0]; i_++) first_[i_] = a_[i_] ORDER b_[i_] ? a_[i_] : b_[i_]; \\
+        first_; })
+    #define larger_of(a, b) first_by(a, >, b)
+    #define smaller_of(a, b) first_by(a, <, b)
     #define doubles_from(floats) ((doubles_t){(floats)[0], (floats)[1], (floats)[2], (floats)[3]})
     #define positive_part(doubles) ((doubles_t)((lanes_t)(doubles) & (lanes_t)((doubles) > 0)))
     #define no_doubles ((doubles_t){0, 0, 0, 0})
-    #define sum_of(doubles) (((doubles)[0] + (doubles)[2]) + ((doubles)[1] + (doubles)[3]))
+    #define halves_added(a, b) ((doubles_t){a[0], a[1], b[0], b[1]} + (doubles_t){a[2], a[3], b[2], b[3]})
+    #define sums_of(v) ({ \\
+        doubles_t a_ = halves_added((v)[0], (v)[2]), b_ = halves_added((v)[1], (v)[3]); \\
+        (doubles_t){a_[0], b_[0], a_[2], b_[2]} + (doubles_t){a_[1], b_[1], a_[3], b_[3]}; })
     """
     ctypedef int64_t lanes_t  # four uint64_t; Cython must take it for another type than that
     ctypedef float floats_t  # eight, at any address
@@ -27,12 +40,17 @@ cdef extern from * nogil:
     ctypedef double doubles_t  # four, at any address
     enum: LANES, FLOAT_LANES
     uint64_t lane_of(lanes_t lanes, int index)
+    const ints_t lane_numbers
     lanes_t in_all_lanes(uint64_t value)
     ints_t in_all_ints(int32_t value)
-    ints_t pick_if_above(floats_t a, floats_t b, ints_t then, ints_t otherwise)
+    ints_t partners_of(ints_t ints, int flip)  # lane i gets lane i ^ flip
+    ints_t is_above(floats_t a, floats_t b)  # a mask: -1 or 0
+    ints_t pick(ints_t mask, ints_t then, ints_t otherwise)
     floats_t larger_of(floats_t a, floats_t b)
     floats_t smaller_of(floats_t a, floats_t b)
+    ints_t larger_ints "larger_of"(ints_t a, ints_t b)
+    ints_t smaller_ints "smaller_of"(ints_t a, ints_t b)
     const doubles_t no_doubles
     doubles_t doubles_from(const float* floats)
     doubles_t positive_part(doubles_t doubles)
-    double sum_of(doubles_t doubles)
+    doubles_t sums_of(const doubles_t* four)  # each one's lanes, as (0 + 2) + (1 + 3)

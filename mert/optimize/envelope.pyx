@@ -14,10 +14,10 @@ from libc.string cimport memcpy
 
 from extractor.buffer cimport Buffer
 from extractor.compiler cimport prefetch
-from extractor.vectors cimport FLOAT_LANES, floats_t, in_all_ints, ints_t, larger_of, pick_if_above, smaller_of
-from mert.optimize.hull cimport Line, keep_winners
+from extractor.vectors cimport FLOAT_LANES, floats_t, in_all_ints, ints_t, is_above, larger_ints, larger_of, smaller_of
+from mert.optimize.hull cimport Line, gap, is_gap, keep_winners
 from mert.optimize.ranking cimport Winner, find_winner, score_rows
-from mert.optimize.standings cimport Standing, rank_rows
+from mert.optimize.standings cimport rank_rows
 from mert.optimize.surface cimport Crossing, Surface
 
 import numpy as np
@@ -26,14 +26,12 @@ cdef extern from * nogil:
     "TWO_WAYS(trace_pool)"
     int run_trace_pool(void* tracer) except -1
 
-# The most that a crossing is widened by, as a share of the weights' size. See `add_half`.
+cdef enum:
+    CACHE_LINE = 64
+
+# The most that a crossing is widened by, as a share of the weights' size. See `add_crossings`.
 cdef double WIDEST_DOUBT = 1e-5
-
-
-cdef struct Holders:
-    # For each of eight lines, the standings of the rows that hold the records so far.
-    int32_t[FLOAT_LANES] flattest
-    int32_t[FLOAT_LANES] steepest
+cdef double LOWEST = -INFINITY
 
 
 @cython.final
@@ -44,7 +42,7 @@ cdef class Tracer:
     cdef const int64_t[::1] offsets
     cdef Py_ssize_t width
     cdef list surfaces
-    cdef Buffer memory, slope_memory
+    cdef Buffer memory, slope_memory, lines
 
     # The call at hand
     cdef const double[::1] weights
@@ -57,22 +55,22 @@ cdef class Tracer:
     # The sentence at hand
     cdef Py_ssize_t first_row, rows
     cdef const float* features
+    cdef const char* ahead  # in the sentences to come, which arrive from memory while this one is traced
     cdef Winner winner
     cdef double* scores
-    cdef Standing* standings
-    cdef Holders* holders  # after each standing; before that, room for sorting
-    cdef Line* hull
+    cdef double* direction_scores
+    cdef int32_t* order
+    cdef int32_t* latest_records  # for each place in the order and each of eight lines; before that, room for sorting
+    cdef int32_t[FLOAT_LANES] record_counts
 
     def __init__(self, features, offsets):
         self.all_features, self.offsets, self.width = features, offsets, features.shape[1]
-        self.surfaces, self.memory, self.slope_memory = [], Buffer(), Buffer()
-        cdef Py_ssize_t size = np.diff(offsets).max()
-        self.holders = <Holders*>self.memory.reserve(
-            size * (sizeof(Holders) + sizeof(Line) + sizeof(Standing) + sizeof(double))
-        )
-        self.hull = <Line*>(self.holders + size)
-        self.standings = <Standing*>(self.hull + size)
-        self.scores = <double*>(self.standings + size)
+        self.surfaces, self.memory, self.slope_memory, self.lines = [], Buffer(), Buffer(), Buffer()
+        cdef Py_ssize_t size = np.diff(offsets).max() + 1
+        self.scores = <double*>self.memory.reserve(size * (2 * sizeof(double) + sizeof(ints_t) + sizeof(int32_t)))
+        self.direction_scores = self.scores + size
+        self.latest_records = <int32_t*>(self.direction_scores + size)
+        self.order = self.latest_records + size * FLOAT_LANES
 
     def trace(self, weights, axes, directions):
         """Returns each sentence's winning row, and a Surface for each axis and then each direction of L1 norm 1.
@@ -100,13 +98,15 @@ cdef class Tracer:
         for sentence in range(self.winners.shape[0]):
             self.first_row, self.rows = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
             self.features = &self.all_features[self.first_row, 0]
+            self.ahead = <const char*>(self.features + self.rows * self.width)
             score_rows(self.features, self.rows, self.width, &self.weights[0], self.scores)
             self.winner = find_winner(self.scores, self.rows, self.features, self.width, &self.weights[0])
             self.winners[sentence] = self.first_row + self.winner.row
             if self.axes.shape[0] or self.directions.shape[0]:
-                rank_rows(self.scores, self.rows, self.winner, self.standings, self.holders)
+                rank_rows(self.scores, self.rows, self.winner, self.order, self.latest_records)
                 self.trace_axes()
                 self.trace_directions()
+                self.add_crossings()
         return 0
 
     cdef inline int trace_axes(self) except -1 nogil:
@@ -120,8 +120,7 @@ cdef class Tracer:
             if not first <= self.axes[i] < first + FLOAT_LANES:
                 first = self.axes[i]
                 self.find_records(slopes + first, self.width)
-            self.fetch_ahead(self.features + size + i * self.rows)
-            self.add_envelope(slopes + self.axes[i], self.width, self.axes[i] - first, <Buffer>self.outputs[i])
+            self.add_records(slopes + self.axes[i], self.width, self.axes[i] - first, <Buffer>self.outputs[i])
         return 0
 
     cdef inline int trace_directions(self) except -1 nogil:
@@ -131,77 +130,92 @@ cdef class Tracer:
             lanes = min(self.directions.shape[0] - first, FLOAT_LANES)
             slopes = <float*>self.slope_memory.zeroed(self.rows * sizeof(floats_t))
             for lane in range(lanes):
-                score_rows(self.features, self.rows, self.width, &self.directions[first + lane, 0], self.scores)
+                score_rows(self.features, self.rows, self.width, &self.directions[first + lane, 0],
+                           self.direction_scores)
                 for row in range(self.rows):
-                    slopes[row * FLOAT_LANES + lane] = <float>self.scores[row]
+                    slopes[row * FLOAT_LANES + lane] = <float>self.direction_scores[row]
             self.find_records(slopes, FLOAT_LANES)
             for lane in range(lanes):
-                self.add_envelope(slopes + lane, FLOAT_LANES, lane,
-                                  <Buffer>self.outputs[self.axes.shape[0] + first + lane])
+                self.add_records(slopes + lane, FLOAT_LANES, lane,
+                                 <Buffer>self.outputs[self.axes.shape[0] + first + lane])
             first += lanes
         return 0
 
-    cdef inline void fetch_ahead(self, const float* start) noexcept nogil:
-        """A column's worth of the sentences to come, which then arrives from memory while this one is traced."""
-        cdef Py_ssize_t cache_line
-        for cache_line in range(self.rows // 16 + 1):
-            prefetch(start + 16 * cache_line)
-
     cdef inline void find_records(self, const float* slopes, Py_ssize_t stride) noexcept nogil:
-        cdef const Standing* standings = self.standings
-        cdef Holders* holders = self.holders
-        cdef floats_t slope = (<const floats_t*>(slopes + standings[0].row * stride))[0], least = slope, most = slope
-        cdef ints_t here = in_all_ints(0), flattest = here, steepest = here
+        cdef const int32_t* order = self.order
+        cdef ints_t* latest_records = <ints_t*>self.latest_records
+        cdef floats_t slope = (<const floats_t*>(slopes + order[0] * stride))[0], least = slope, most = slope
+        cdef ints_t here = in_all_ints(0), latest = here, counts = here + 1, is_record
         cdef Py_ssize_t i
         for i in range(self.rows):
-            slope = (<const floats_t*>(slopes + standings[i].row * stride))[0]
-            flattest, steepest = pick_if_above(least, slope, here, flattest), pick_if_above(slope, most, here, steepest)
+            slope = (<const floats_t*>(slopes + order[i] * stride))[0]
+            is_record = is_above(least, slope) | is_above(slope, most)
             least, most = smaller_of(least, slope), larger_of(most, slope)
-            (<ints_t*>holders[i].flattest)[0], (<ints_t*>holders[i].steepest)[0] = flattest, steepest
+            latest_records[i] = latest = larger_ints(latest, is_record & here)
+            counts -= is_record
             here += 1
+        (<ints_t*>self.record_counts)[0] = counts
 
-    cdef inline int add_envelope(self, const float* slopes, Py_ssize_t stride, Py_ssize_t lane,
-                                 Buffer output) except -1 nogil:
-        cdef Py_ssize_t count = self.half_hull(slopes, stride, &self.holders.flattest[lane], 1)
-        cdef Crossing farthest = Crossing(-INFINITY, -INFINITY, self.first_row + self.winner.row,
-                                          self.first_row + self.hull[0].row)
-        (<Crossing*>output.room_for(sizeof(Crossing)))[0] = farthest
-        output.size += (count > 1) * sizeof(Crossing)
-        self.add_half(count, False, output)
-        return self.add_half(self.half_hull(slopes, stride, &self.holders.steepest[lane], -1), True, output)
+    cdef inline int add_records(self, const float* slopes, Py_ssize_t stride, Py_ssize_t lane,
+                                Buffer output) except -1 nogil:
+        """Adds a run of lines. The last records are the outermost, and the winner ends up between the two sides."""
+        cdef const int32_t* order = self.order
+        cdef const int32_t* latest_records = self.latest_records + lane
+        cdef const double* scores = self.scores
+        cdef Py_ssize_t _, place = self.rows, left = 1, right = self.record_counts[lane]
+        cdef Line* run = <Line*>self.lines.room_for((right + 1) * sizeof(Line))
+        cdef float middle = slopes[order[0] * stride]
+        cdef const char* ahead = self.ahead
+        cdef Line line
+        cdef bint is_flat
+        self.lines.size += (right + 1) * sizeof(Line)
+        output.room_for((right + 1) * sizeof(Crossing))
+        run[0] = gap(order[0])
+        for _ in range(self.record_counts[lane]):
+            prefetch(ahead)
+            prefetch(ahead + CACHE_LINE)
+            ahead += 2 * CACHE_LINE
+            place = latest_records[(place - 1) * FLOAT_LANES]
+            line = Line(scores[order[place]], slopes[order[place] * stride], order[place])
+            is_flat = line.slope < middle
+            run[right + is_flat * (left - right)] = line
+            left, right = left + is_flat, right + is_flat - 1
+        self.ahead = ahead
+        return 0
 
-    cdef inline Py_ssize_t half_hull(self, const float* slopes, Py_ssize_t stride, const int32_t* holder,
-                                     float sign) noexcept nogil:
-        """From the last record back to the winner. With the sign -1 the steep half is mirrored, so slopes rise."""
-        cdef const Standing* standings = self.standings
-        cdef Line* hull = self.hull
-        cdef Py_ssize_t count = 0, i = self.rows
-        while i:
-            i = holder[(i - 1) * 2 * FLOAT_LANES]
-            hull[count] = Line(standings[i].score, sign * slopes[standings[i].row * stride], standings[i].row)
-            count += 1
-        return keep_winners(hull, count)
-
-    cdef inline int add_half(self, Py_ssize_t count, bint is_mirrored, Buffer output) except -1 nogil:
+    cdef inline void add_crossings(self) noexcept nogil:
         """Each crossing is widened by how far the features' rounding to float32 may have moved it.
 
         Otherwise crossings that truly coincide would leave a sliver between them, with a score that no decoder gets.
+        A gap makes the crossing at minus infinity, from the winner to the flattest line.
         """
-        cdef Crossing* crossings = <Crossing*>output.room_for(count * sizeof(Crossing))
-        cdef Line outer, inner
-        cdef double per_slope, step, doubt
-        cdef Py_ssize_t i
-        for i in range(count - 1):
-            outer, inner = self.hull[i], self.hull[i + 1]
-            per_slope = 1 / (inner.slope - outer.slope)
-            step = (outer.intercept - inner.intercept) * per_slope
-            doubt = self.winner.magnitude + fabs(step) * (fabs(inner.slope) + fabs(outer.slope))
-            doubt = min(FLT_EPSILON * doubt * per_slope, WIDEST_DOUBT * (self.weight_size + fabs(step)), FLT_MAX)
-            if is_mirrored:
-                step, outer, inner = -step, inner, outer
-            crossings[i] = Crossing(step - doubt, step + doubt, self.first_row + outer.row, self.first_row + inner.row)
-        output.size += (count - 1) * sizeof(Crossing)
-        return 0
+        cdef Line* lines = <Line*>self.lines.data
+        cdef Line flatter, steeper
+        cdef Crossing crossing
+        cdef void** output = self.outputs
+        cdef double per_slope, step, doubt, magnitude = self.winner.magnitude, weight_size = self.weight_size
+        cdef Py_ssize_t i, first_row = self.first_row
+        for i in range(1, keep_winners(lines, self.lines.size // sizeof(Line))):
+            flatter, steeper = lines[i - 1], lines[i]
+            per_slope = 1 / (<double>steeper.slope - flatter.slope)
+            step = (flatter.intercept - steeper.intercept) * per_slope
+            doubt = magnitude + fabs(step) * (fabs(steeper.slope) + fabs(flatter.slope))
+            doubt = min(FLT_EPSILON * doubt * per_slope, WIDEST_DOUBT * (weight_size + fabs(step)), FLT_MAX)
+            crossing = Crossing(
+                or_lowest(step - doubt), or_lowest(step + doubt), first_row + flatter.row, first_row + steeper.row
+            )
+            put_crossing(<Buffer>output[0], crossing, (flatter.row != steeper.row) & (not is_gap(steeper)))
+            output += is_gap(steeper)
+        self.lines.size = 0
+
+
+cdef inline void put_crossing(Buffer output, Crossing crossing, bint is_kept) noexcept nogil:
+    (<Crossing*>(output.data + output.size))[0] = crossing
+    output.size += is_kept * sizeof(Crossing)
+
+
+cdef inline double or_lowest(double step) noexcept nogil:
+    return step if step > LOWEST else LOWEST
 
 
 cdef int trace_pool "trace_pool"(void* tracer) except -1 nogil:

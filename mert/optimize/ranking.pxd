@@ -3,7 +3,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 from extractor.sparse_entry cimport SparseEntry
-from extractor.vectors cimport LANES, doubles_from, doubles_t, no_doubles, sum_of
+from extractor.vectors cimport LANES, doubles_from, doubles_t, no_doubles, sums_of
 
 
 cdef struct Winner:
@@ -52,16 +52,16 @@ cdef inline void score_rows(const float* features, Py_ssize_t rows, Py_ssize_t c
         for column in range(whole):
             for i in range(4):
                 sums[i] += (<const doubles_t*>weights)[column] * doubles_from(start + i * columns + LANES * column)
-        for i in range(4):
-            scores[row + i] = sum_of(sums[i])
+        (<doubles_t*>(scores + row))[0] = sums_of(sums)
 
 
 cdef inline Winner find_winner(const double* scores, Py_ssize_t rows, const float* features, Py_ssize_t columns,
                                const double* weights) noexcept nogil:
     cdef Py_ssize_t row, column, highest = 0
     cdef double top = scores[0], lowest = top, magnitude = 0
-    for row in range(1, rows):
-        top, lowest = max(top, scores[row]), min(lowest, scores[row])
+    for row in range(rows // 2 + 1):  # from both ends, which halves the chain of dependent steps
+        top = max(top, max(scores[row], scores[rows - 1 - row]))
+        lowest = min(lowest, min(scores[row], scores[rows - 1 - row]))
     while scores[highest] < top:
         highest += 1
     for column in range(columns):

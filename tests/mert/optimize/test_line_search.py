@@ -171,7 +171,7 @@ SPREADS = {
 
 @pytest.mark.parametrize("spread", SPREADS.values(), ids=SPREADS)
 @pytest.mark.parametrize("width", [1, 3, 4, 9, 17])
-@pytest.mark.parametrize("rows", [1, 3, 23, 24, 500])
+@pytest.mark.parametrize("rows", [1, 3, 8, 9, 500, 4096, 4097])
 def test_each_interval_has_the_winner_that_scoring_its_ends_gives(spread, width, rows):
     random, metric = np.random.default_rng([width, rows]), metric_named("TER")
     features = spread(random.integers(-900, 900, (rows, width)))
