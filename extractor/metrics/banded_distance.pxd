@@ -7,7 +7,7 @@ from extractor.text.words cimport Segment, word_t
 
 cdef enum:
     AT_ONCE = 8  # rotations: two vectors, so that one works while the other waits for its last result
-    WINDOW = 57  # bits that one unaligned 8-byte load is sure to hold
+    WRONG = -1
 
 
 cdef struct Rotation:
@@ -18,8 +18,8 @@ cdef struct Rotation:
 
 
 cdef struct Alignment:
-    int32_t* hypothesis_position  # for each reference word: of the word that it is paired with, or the last before
-    uint8_t* hypothesis_is_wrong
+    int32_t* words_before  # for each reference word, and the end: how many hypothesis words go with those before it
+    int32_t* match_position  # for each hypothesis word: of the equal word that it is paired with, or WRONG
     uint8_t* reference_is_wrong
 
 
@@ -34,7 +34,7 @@ cdef struct BandRow:
 cdef struct RowState:
     uint64_t rises  # the columns that cost one more than the column before
     uint64_t falls  # one less
-    uint64_t anchor_cost
+    uint64_t anchor_cost  # less the number of the row
     uint64_t from_diagonal  # the columns whose cost can come from there
     uint64_t from_above
     uint64_t matches
@@ -61,7 +61,7 @@ cdef class BandedDistance:
 
 
 cdef inline uint64_t positions_of(BandedDistance distance, word_t word, Py_ssize_t start) noexcept nogil:
-    """Bit k tells whether reference word `start + k` is this word, for k below WINDOW."""
+    """Bit k tells whether reference word `start + k` is this word, for k up to 56."""
     return eight_bytes(distance.positions + word * distance.positions_stride + (start >> 3)) >> (start & 7)
 
 

@@ -91,6 +91,7 @@ cdef class BandedDistance:
         cdef const uint8_t* steps = <uint8_t*>self.step_memory.data + self.step_memory.size
         cdef Py_ssize_t steps_row = i + 1
         cdef Step step
+        alignment.words_before[0] = 0
         while i or j:
             if i == 0:
                 step = LEFT
@@ -102,14 +103,15 @@ cdef class BandedDistance:
                 step = step_into(&self.band[i], &self.states[i], j)
             if step == DIAGONAL:
                 i, j = i - 1, j - 1
-                alignment.hypothesis_position[j] = i
-                alignment.hypothesis_is_wrong[i] = alignment.reference_is_wrong[j] = words[i] != self.reference.words[j]
+                alignment.words_before[j + 1] = i + 1
+                alignment.reference_is_wrong[j] = words[i] != self.reference.words[j]
+                alignment.match_position[i] = WRONG if alignment.reference_is_wrong[j] else j
             elif step == ABOVE:
                 i -= 1
-                alignment.hypothesis_is_wrong[i] = True
+                alignment.match_position[i] = WRONG
             else:
                 j -= 1
-                alignment.hypothesis_position[j] = i - 1
+                alignment.words_before[j + 1] = i
                 alignment.reference_is_wrong[j] = True
         return distance
 
@@ -136,7 +138,7 @@ cdef class BandedDistance:
             advance(&self.band[i], &state.matches, &state.rises, &state.falls, &state.anchor_cost,
                     &state.from_diagonal, &state.from_above)
             self.states[i] = state
-        return last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
+        return self.length + last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
 
     cdef int fill_cells(self, const word_t* words) except -1 nogil:
         """Leaves each row's steps in `step_memory`, end to end."""
@@ -199,7 +201,7 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
         advance(&band[i + 1], &matches[2 * i + 1], &rises[1], &falls[1], &anchor_cost[1], &unused, &unused)
     for half in range(2):
         for lane in range(LANES):
-            trial.distances[half * LANES + lane] = last_cost(
+            trial.distances[half * LANES + lane] = n + last_cost(
                 &band[n], lane_of(rises[half], lane), lane_of(falls[half], lane), lane_of(anchor_cost[half], lane)
             )
     return 0
@@ -218,7 +220,7 @@ cdef inline uint64_t low_bits(Py_ssize_t count) noexcept nogil:
 cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bits_t* falls, bits_t* anchor_cost,
                          bits_t* from_diagonal, bits_t* from_above) noexcept nogil:
     """Turns the row above into this row."""
-    cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0] + 1
+    cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0]
     cdef int32_t _
     for _ in range(row.anchor - (row - 1).anchor):
         cost = cost + (up & 1) - (down & 1)
@@ -226,13 +228,13 @@ cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bit
     up |= row.beyond_above
     down &= ~row.beyond_above
 
-    cdef bits_t equal = matches[0] & row.has_diagonal
-    cdef bits_t as_diagonal = (((equal & up) + up) ^ up) | equal | down
-    cdef bits_t over_above = down | ~(as_diagonal | up)
-    cdef bits_t under_above = as_diagonal & up
-    from_diagonal[0], from_above[0] = equal | ~as_diagonal, over_above
-    over_above, under_above = over_above << 1 | 1, under_above << 1
-    rises[0], falls[0], anchor_cost[0] = under_above | ~(as_diagonal | over_above), as_diagonal & over_above, cost
+    # Myers' step with one vector negated, which nearly halves its longest chain of operations.
+    cdef bits_t equal = matches[0] & row.has_diagonal, carried = (equal & up) + up
+    cdef bits_t as_diagonal = (carried ^ up) | (equal | down)
+    cdef bits_t not_over_above = (carried | (equal | up)) & ~down, under_above = as_diagonal & up
+    from_diagonal[0], from_above[0] = equal | ~as_diagonal, ~not_over_above
+    rises[0] = under_above << 1 | (not_over_above << 1 & ~as_diagonal)
+    falls[0], anchor_cost[0] = as_diagonal & ~(not_over_above << 1), cost
 
 
 cdef inline int last_cost(const BandRow* row, uint64_t rises, uint64_t falls, uint64_t anchor_cost) noexcept nogil:
