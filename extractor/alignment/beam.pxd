@@ -22,15 +22,13 @@ cdef struct Match:
 
 cdef struct Path:
     uint64_t cost
-    int32_t next_free  # in the reference
-    int32_t chunk_end  # in the hypothesis, or -1 if no chunk is open
-    int32_t trail
+    int32_t before  # its place in the beam before
+    int32_t candidate  # that covers the last reference word
 
 
-cdef struct Step:
-    uint64_t cost
-    int32_t path
-    int32_t candidate
+cdef struct Beam:
+    Path[BEAM + 1] paths
+    Py_ssize_t count
 
 
 cdef struct Solution:
@@ -52,18 +50,14 @@ cdef class Aligner:
     cdef int32_t* first_candidate  # for each reference position
     cdef int32_t* reference_claims  # how many candidates want each word
     cdef int32_t* hypothesis_claims
-    cdef Path[BEAM] paths
-    cdef Step[BEAM + 1] steps
-    cdef Py_ssize_t path_count, step_count, mask_words
-    cdef uint64_t* used  # for each path, a mask of the hypothesis' words
-    cdef uint64_t* spare_used
-    cdef Buffer found, candidate_memory, count_memory, mask_memory, trails, solutions
+    cdef Buffer found, candidate_memory, count_memory, mask_memory, beams, solutions
     cdef KeyTable solution_of
 
     cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil
     cdef Solution* solve(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except NULL nogil
     cdef int find_candidates(self, Matcher matcher, Segment hypothesis) except -1 nogil
     cdef int order_candidates(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except -1 nogil
-    cdef void propose_steps(self, Py_ssize_t position) noexcept nogil
-    cdef int take_steps(self, Py_ssize_t position) except -1 nogil
-    cdef Solution* keep_best(self, Py_ssize_t reference_length) except NULL nogil
+    cdef int32_t forced_at(self, Py_ssize_t position) noexcept nogil
+    cdef void extend(self, Beam* beam, Py_ssize_t position, int32_t forced, const uint64_t* used,
+                     Py_ssize_t mask_words) noexcept nogil
+    cdef Solution* keep_best(self, Beam* beams, Py_ssize_t reference_length) except NULL nogil

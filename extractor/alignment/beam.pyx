@@ -5,7 +5,7 @@ that are marked below.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport UINT64_MAX, uint8_t
 from libc.stdlib cimport abs
 from libc.string cimport memcmp, memcpy
 
@@ -24,14 +24,9 @@ cdef enum:  # a path's cost is one number: the gain that it lacks, above its chu
 cdef enum:
     MOST_REMEMBERED = 1 << 20  # bytes
 
-cdef enum:  # steps that take no candidate
-    SKIP = -1
-    WAIT = -2  # within a match of several words
-
-
-cdef struct Trail:
-    int32_t before
-    int32_t candidate
+cdef enum:
+    SKIP = -1  # the candidate that matches nothing: all zeros
+    CONTESTED = -2
 
 
 @cython.final
@@ -39,7 +34,7 @@ cdef class Aligner:
     def __init__(self, stages):
         self.stage_of = [stages.index(module) if module in stages else -1 for module in MODULES]
         self.found, self.candidate_memory, self.count_memory = Buffer(), Buffer(), Buffer()
-        self.mask_memory, self.trails, self.solutions, self.solution_of = Buffer(), Buffer(), Buffer(), KeyTable()
+        self.mask_memory, self.beams, self.solutions, self.solution_of = Buffer(), Buffer(), Buffer(), KeyTable()
 
     cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil:
         """Many hypotheses differ only in words that match nothing, so equal candidates are searched once."""
@@ -62,16 +57,22 @@ cdef class Aligner:
         return 0
 
     cdef Solution* solve(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except NULL nogil:
-        cdef Py_ssize_t position
         self.order_candidates(reference_length, hypothesis_length)
-        self.mask_words = hypothesis_length // 64 + 2
-        self.used = <uint64_t*>self.mask_memory.zeroed(2 * BEAM * self.mask_words * sizeof(uint64_t))
-        self.spare_used = self.used + BEAM * self.mask_words
-        self.paths[0], self.path_count, self.trails.size = Path(0xFFFFULL << GAIN_SHIFT, 0, -1, -1), 1, 0
+        cdef Py_ssize_t position, mask_words = hypothesis_length // 64 + 1
+        cdef uint64_t* used = <uint64_t*>self.mask_memory.zeroed(2 * (BEAM + 1) * mask_words * sizeof(uint64_t))
+        cdef uint64_t* next_used = used + (BEAM + 1) * mask_words
+        cdef Beam* beams = <Beam*>self.beams.reserve((reference_length + 1) * sizeof(Beam))
+        beams[0].paths[0], beams[0].count = Path(0xFFFFULL << GAIN_SHIFT, 0, SKIP), 1
+        cdef int32_t forced = SKIP, forced_before
         for position in range(reference_length):
-            self.propose_steps(position)
-            self.take_steps(position)
-        return self.keep_best(reference_length)
+            forced, forced_before = self.forced_at(position), forced
+            if forced != CONTESTED and forced_before != CONTESTED:
+                extend_alike(&beams[position], self.candidates, forced)
+            else:
+                self.extend(&beams[position], position, forced, used, mask_words)
+                note_used(&beams[position + 1], self.candidates, used, next_used, mask_words)
+                used, next_used = next_used, used
+        return self.keep_best(beams, reference_length)
 
     cdef int find_candidates(self, Matcher matcher, Segment hypothesis) except -1 nogil:
         cdef Py_ssize_t start, length
@@ -100,7 +101,8 @@ cdef class Aligner:
     cdef int order_candidates(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except -1 nogil:
         cdef Match* found = <Match*>self.found.data
         cdef Py_ssize_t i, at, count = self.found.size // sizeof(Match)
-        self.candidates = <Match*>self.candidate_memory.reserve(self.found.size)
+        self.candidates = <Match*>self.candidate_memory.reserve(sizeof(Match) + self.found.size) + 1
+        self.candidates[<int>SKIP] = Match(0, 0, 0, 0, 0, 0, 0)
         self.first_candidate = <int32_t*>self.count_memory.zeroed(
             (3 * reference_length + hypothesis_length + 1) * sizeof(int32_t)
         )
@@ -124,75 +126,62 @@ cdef class Aligner:
             own[at] = found[i]
         return 0
 
-    cdef void propose_steps(self, Py_ssize_t position) noexcept nogil:
+    cdef int32_t forced_at(self, Py_ssize_t position) noexcept nogil:
+        """The candidate that every path takes here, as no other wants its words."""
+        cdef int32_t first = self.first_candidate[position]
+        if self.first_candidate[position + 1] == first + 1 and is_uncontested(self, &self.candidates[first]):
+            return first
+        return CONTESTED if self.reference_claims[position] else SKIP
+
+    cdef void extend(self, Beam* beam, Py_ssize_t position, int32_t forced, const uint64_t* used,
+                     Py_ssize_t mask_words) noexcept nogil:
+        """Fills the next beam. `used` has a mask of the hypothesis' words for each path."""
         cdef Py_ssize_t p, c, first = self.first_candidate[position], end = self.first_candidate[position + 1]
-        cdef bint is_forced = end == first + 1 and is_uncontested(self, &self.candidates[first])
-        cdef const Match* match
-        cdef Path path
-        cdef uint64_t most_gain = 0
+        cdef Py_ssize_t count = 0, skip_count = 0
+        cdef Path[BEAM] skips
+        cdef const Match* candidates = self.candidates
+        cdef Path* paths = (beam + 1).paths
+        cdef const Match* last
+        cdef uint64_t cost, most_gain = 0
         for c in range(first, end):
-            most_gain = max(most_gain, <uint64_t>self.candidates[c].gain << GAIN_SHIFT)
-        self.step_count = 0
-        for p in range(self.path_count):
-            path = self.paths[p]
-            if self.step_count == BEAM and path.cost - most_gain >= self.steps[BEAM - 1].cost:
+            most_gain = max(most_gain, <uint64_t>candidates[c].gain << GAIN_SHIFT)
+        for p in range(beam.count):
+            cost, last = beam.paths[p].cost, &candidates[beam.paths[p].candidate]
+            if count == BEAM and cost - most_gain >= paths[BEAM - 1].cost:
                 break  # the later paths cost no less
-            if position < path.next_free:
-                offer(self, Step(path.cost, p, WAIT))
-            elif is_forced:
-                match = &self.candidates[first]
-                offer(self, Step(cost_after(path, match) + abs(match.start - match.hypothesis_start), p, first))
+            if position < last.start + last.length:
+                count = offer(paths, count, Path(cost, p, beam.paths[p].candidate))
+            elif forced != CONTESTED:
+                count = offer(paths, count, Path(forced_cost(cost, last, &candidates[forced]), p, forced))
             else:
                 for c in range(first, end):
-                    match = &self.candidates[c]
-                    if not overlaps(self.used + p * self.mask_words, match):
-                        offer(self, Step(cost_after(path, match), p, c))
+                    if not overlaps(used + p * mask_words, &candidates[c]):
+                        count = offer(paths, count, Path(cost_after(cost, last, &candidates[c]), p, c))
                         # A quirk: the distance falls on the later candidates and the skip, not on this one.
-                        path.cost += abs(match.start - match.hypothesis_start)
-                offer(self, Step(closed(path), p, SKIP))
+                        cost += distance_of(&candidates[c])
+                skips[skip_count] = Path(closed(cost, last), p, SKIP)
+                skip_count += 1
+        for p in range(skip_count):  # last, since most lose, and would only be in the way
+            count = offer(paths, count, skips[p])
+        (beam + 1).count = count
 
-    cdef int take_steps(self, Py_ssize_t position) except -1 nogil:
-        cdef Path[BEAM] before
-        cdef Trail* trails = <Trail*>self.trails.room_for(BEAM * sizeof(Trail))
-        cdef Py_ssize_t i, at, first_trail = self.trails.size // sizeof(Trail)
-        cdef uint64_t* used
-        cdef const Match* match
-        cdef Step step
-        cdef Path path
-        memcpy(before, self.paths, self.path_count * sizeof(Path))
-        for i in range(self.step_count):
-            step, used = self.steps[i], self.spare_used + i * self.mask_words
-            path = before[step.path]
-            for at in range(self.mask_words):
-                used[at] = self.used[step.path * self.mask_words + at]
-            if step.candidate >= 0:
-                match, trails[i] = &self.candidates[step.candidate], Trail(path.trail, step.candidate)
-                path = Path(0, position + match.length, match.hypothesis_start + match.hypothesis_length,
-                            first_trail + i)
-                mark_used(used, match)
-            elif step.candidate == SKIP:
-                path.chunk_end = -1
-            path.cost = step.cost
-            self.paths[i] = path
-        self.used, self.spare_used, self.path_count = self.spare_used, self.used, self.step_count
-        self.trails.size += self.step_count * sizeof(Trail)
-        return 0
-
-    cdef Solution* keep_best(self, Py_ssize_t reference_length) except NULL nogil:
-        cdef Path path, best = self.paths[0]
-        for path in self.paths[:self.path_count]:
-            if closed(path) < closed(best):
+    cdef Solution* keep_best(self, Beam* beams, Py_ssize_t reference_length) except NULL nogil:
+        cdef Path path, best = Path(UINT64_MAX, 0, SKIP)
+        for path in beams[reference_length].paths[:beams[reference_length].count]:
+            path.cost = closed(path.cost, &self.candidates[path.candidate])
+            if path.cost < best.cost:
                 best = path
         cdef Solution* solution = <Solution*>self.solutions.room_for(sizeof(Solution) + 2 * self.found.size)
         self.solutions.size += sizeof(Solution) + 2 * self.found.size
-        solution[0] = Solution(reference_length, self.found.size, 0, closed(best) >> CHUNK_SHIFT & MOST_CHUNKS)
+        solution[0] = Solution(reference_length, self.found.size, 0, best.cost >> CHUNK_SHIFT & MOST_CHUNKS)
         memcpy(solution + 1, self.found.data, self.found.size)
         cdef Match* end = <Match*>(self.solutions.data + self.solutions.size)
-        cdef Trail trail = Trail(best.trail, 0)
-        while trail.before >= 0:
-            trail = (<Trail*>self.trails.data)[trail.before]
-            solution.match_count += 1
-            (end - solution.match_count)[0] = self.candidates[trail.candidate]
+        cdef Py_ssize_t position
+        for position in range(reference_length - 1, -1, -1):
+            if best.candidate != SKIP and self.candidates[best.candidate].start == position:
+                solution.match_count += 1
+                (end - solution.match_count)[0] = self.candidates[best.candidate]
+            best = beams[position].paths[best.before]
         return solution
 
 
@@ -221,28 +210,52 @@ cdef inline bint overlaps(const uint64_t* used, const Match* match) noexcept nog
     return bits << (64 - match.hypothesis_length) != 0
 
 
-cdef inline void mark_used(uint64_t* used, const Match* match) noexcept nogil:
-    cdef uint64_t bits = (1ULL << match.hypothesis_length) - 1
-    cdef Py_ssize_t word = match.hypothesis_start >> 6, shift = match.hypothesis_start & 63
-    used[word] |= bits << shift
-    used[word + 1] |= bits >> 1 >> (63 - shift)
+cdef inline void extend_alike(Beam* beam, const Match* candidates, int32_t forced) noexcept nogil:
+    """Paths that end alike and go on alike keep their order."""
+    cdef uint64_t change = forced_cost(0, &candidates[beam.paths[0].candidate], &candidates[forced])
+    cdef Py_ssize_t p
+    for p in range(beam.count):
+        (beam + 1).paths[p] = Path(beam.paths[p].cost + change, p, forced)
+    (beam + 1).count = beam.count
 
 
-cdef inline uint64_t closed(Path path) noexcept nogil:
+cdef inline void note_used(const Beam* beam, const Match* candidates, const uint64_t* before, uint64_t* used,
+                           Py_ssize_t mask_words) noexcept nogil:
+    cdef Py_ssize_t p, word, offset
+    cdef const Match* match
+    cdef uint64_t bits
+    for word in range(mask_words):
+        for p in range(beam.count):
+            match = &candidates[beam.paths[p].candidate]
+            bits, offset = (1ULL << match.hypothesis_length) - 1, match.hypothesis_start - 64 * word
+            bits = bits << offset if 0 <= offset < 64 else bits >> -offset if -64 < offset < 0 else 0
+            used[p * mask_words + word] = before[beam.paths[p].before * mask_words + word] | bits
+
+
+cdef inline uint64_t distance_of(const Match* match) noexcept nogil:
+    return abs(match.start - match.hypothesis_start)
+
+
+cdef inline uint64_t closed(uint64_t cost, const Match* last) noexcept nogil:
     """The cost once the open chunk is counted."""
-    return path.cost + (<uint64_t>(path.chunk_end >= 0) << CHUNK_SHIFT)
+    return cost + (<uint64_t>(last.length > 0) << CHUNK_SHIFT)
 
 
-cdef inline uint64_t cost_after(Path path, const Match* match) noexcept nogil:
-    cdef uint64_t breaks = (path.chunk_end >= 0) & (match.hypothesis_start != path.chunk_end)
-    return path.cost + (breaks << CHUNK_SHIFT) - (<uint64_t>match.gain << GAIN_SHIFT)
+cdef inline uint64_t cost_after(uint64_t cost, const Match* last, const Match* match) noexcept nogil:
+    cdef int32_t chunk_end = last.hypothesis_start + last.hypothesis_length
+    cdef uint64_t breaks = (last.length > 0) & (match.hypothesis_start != chunk_end)
+    return cost + (breaks << CHUNK_SHIFT) - (<uint64_t>match.gain << GAIN_SHIFT)
 
 
-cdef inline void offer(Aligner aligner, Step step) noexcept nogil:
-    """Keeps the BEAM cheapest steps in order; of equals the earlier."""
-    cdef Py_ssize_t at = aligner.step_count
-    while at and aligner.steps[at - 1].cost > step.cost:
-        aligner.steps[at] = aligner.steps[at - 1]
+cdef inline uint64_t forced_cost(uint64_t cost, const Match* last, const Match* match) noexcept nogil:
+    return cost_after(cost, last, match) + distance_of(match) if match.length else closed(cost, last)
+
+
+cdef inline Py_ssize_t offer(Path* paths, Py_ssize_t count, Path path) noexcept nogil:
+    """Keeps the BEAM cheapest paths in order, and returns their number. Equals keep the order of the beam before."""
+    cdef Py_ssize_t at = count
+    while at and paths[at - 1].cost + (paths[at - 1].before > path.before) > path.cost:
+        paths[at] = paths[at - 1]
         at -= 1
-    aligner.steps[at] = step
-    aligner.step_count += aligner.step_count < BEAM
+    paths[at] = path
+    return count + (count < BEAM)

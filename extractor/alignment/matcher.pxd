@@ -1,10 +1,13 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from extractor.buffer cimport Buffer
 from extractor.key_table cimport KeyTable
 from extractor.lexicon.phrases cimport Paraphrases
 from extractor.text.words cimport Segment, word_t
+
+cdef enum:
+    SIEVE = 1 << 13
 
 cdef enum Module:  # MODULES in lexicon.py
     EXACT, STEM, SYNONYM, PARAPHRASE, MODULE_COUNT
@@ -42,6 +45,7 @@ cdef class Matcher:
     cdef bint has_senses
     cdef Py_ssize_t longest, longest_synonym  # of the phrases that can have links
     cdef Segment reference
+    cdef uint8_t[SIEVE] may_hold  # by the last bits of a phrase's number: whether the reference may hold it
     cdef KeyTable last_place, first_link
     cdef Buffer places, links
 

@@ -5,6 +5,7 @@ The hypotheses of a sentence share most of their phrases, so each phrase is look
 
 cimport cython
 from libc.math cimport NAN
+from libc.string cimport memset
 
 from extractor.lexicon.phrases cimport extended
 
@@ -46,6 +47,7 @@ cdef class Matcher:
         self.links.zeroed(self.links.size)
         self.last_place.clear()
         self.first_link.clear()
+        memset(self.may_hold, False, SIEVE)
         for start in range(reference.length):
             word, key = reference.words[start], 0
             self.add_place(EXACT, self.vocabulary[word].key, start, 1)
@@ -58,6 +60,7 @@ cdef class Matcher:
                     key = extended(key, self.vocabulary[reference.words[end]].key)
                     phrase = self.paraphrases.number_of(key)
                     if phrase >= 0:
+                        self.may_hold[phrase & (SIEVE - 1)] = True
                         self.add_place(PARAPHRASE, phrase, start, end + 1 - start)
                     if not self.paraphrases.may_start_another(key):
                         break
@@ -86,11 +89,11 @@ cdef class Matcher:
         cdef int32_t number = self.paraphrases.number_of(key) if self.is_on[<int>PARAPHRASE] else -1
         if number >= 0:
             for i in range(self.paraphrases.incoming_offsets[number], self.paraphrases.incoming_offsets[number + 1]):
-                if self.last_place.slot_of(salted(self.paraphrases.sources[i], PARAPHRASE)).number:
+                if self.may_hold[self.paraphrases.sources[i] & (SIEVE - 1)]:
                     self.link_places(PARAPHRASE, self.paraphrases.sources[i], phrase,
                                      self.paraphrases.incoming_entries[i], first)
             for i in range(self.paraphrases.outgoing_offsets[number], self.paraphrases.outgoing_offsets[number + 1]):
-                if self.last_place.slot_of(salted(self.paraphrases.targets[i], PARAPHRASE)).number:
+                if self.may_hold[self.paraphrases.targets[i] & (SIEVE - 1)]:
                     self.link_places(PARAPHRASE, self.paraphrases.targets[i], phrase, -1, first)
         if self.links.size == first * <Py_ssize_t>sizeof(Link):
             first = NO_LINKS

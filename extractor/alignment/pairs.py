@@ -42,9 +42,9 @@ class Pairs:
     def of(cls, lexicon: Lexicon, lines: Sequence[bytes], reference_lines: Offsets, hypothesis_lines: Offsets) -> Pairs:
         words, line_offsets, spellings = number_words(b"\n".join([*lines, b""]))
         entries = list(map(lexicon.entry, spellings))
-        vocabulary = np.array([entry[:3] for entry in entries], WORD)
-        synsets = np.fromiter(chain.from_iterable(entry.synsets for entry in entries), np.uint64)
-        offsets = np.array([0, *accumulate(len(entry.synsets) for entry in entries)])
+        vocabulary = np.frombuffer(b"".join([entry.word for entry in entries]), WORD)
+        synsets = np.frombuffer(b"".join([entry.synsets for entry in entries]), np.uint64)
+        offsets = np.cumsum([0, *(len(entry.synsets) for entry in entries)]) // synsets.itemsize
         return cls(lexicon, words, line_offsets, vocabulary, synsets, offsets, reference_lines, hypothesis_lines)
 
     def with_senses(self, senses: Sequence[Sequence[Sense]]) -> Pairs:

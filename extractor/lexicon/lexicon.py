@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -21,10 +22,10 @@ WORDS_REMEMBERED = 1 << 18
 
 
 class Entry(NamedTuple):
-    key: int
-    stem_key: int
-    is_function_word: bool
-    synsets: Sequence[int]
+    """As 64-bit integers, packed once, so that a batch's entries need only be joined."""
+
+    word: bytes  # its key, its stem's key, and whether it is a function word
+    synsets: bytes
 
 
 def modules_of(language: str) -> tuple[str, ...]:
@@ -89,7 +90,8 @@ class Lexicon:
         def entry(spelling: bytes) -> Entry:
             word = spelling.decode(errors="backslashreplace")
             synsets = synonyms.of_word(word) if synonyms else ()
-            return Entry(phrase_key(spelling), phrase_key(stem(word).encode()), word.lower() in function_words, synsets)
+            facts = phrase_key(spelling), phrase_key(stem(word).encode()), word.lower() in function_words
+            return Entry(array("Q", facts).tobytes(), array("Q", synsets).tobytes())
 
         return entry
 
