@@ -7,6 +7,19 @@ from libc.string cimport memset
 
 import numpy as np
 
+cdef extern from * nogil:
+    """
+    #include <sys/mman.h>
+    /* From 4 MB on, as numpy does: faulting a pool in, 4 kB at a time, takes longer than filling it. */
+    static void advise_huge_pages(char* start, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t into_page = (size_t)start % 4096;
+        if (size >= 1 << 22) madvise(start - into_page, size + into_page, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    void advise_huge_pages(char* start, size_t size)
+
 
 @cython.final
 cdef class Buffer:
@@ -29,6 +42,7 @@ cdef class Buffer:
         if moved == NULL:
             with gil:
                 raise MemoryError
+        advise_huge_pages(moved, capacity)
         self.data, self.capacity = moved, capacity
         return moved
 

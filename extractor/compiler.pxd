@@ -28,6 +28,7 @@ cdef extern from * nogil:
     """
     int count_bits "__builtin_popcountll"(uint64_t bits)
     int lowest_bit "__builtin_ctzll"(uint64_t bits)
+    int bits_above "__builtin_clzll"(uint64_t bits)  # the highest one
     void prefetch "__builtin_prefetch"(const void* address)
 
 

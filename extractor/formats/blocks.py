@@ -72,7 +72,8 @@ class BlockReader:
         header = HEADER.fullmatch(line)
         if not header or int(header[4]) >= 2**31 - 1:
             raise InputError(f"expected a block's header, not {_quoted(line)}", self.path, number)
-        if header.group(1, 6) != self._layout[:2] or header[7].split() != self._layout[2].split():
+        layout = header.group(1, 6, 7)
+        if layout != self._layout and b" ".join(layout).split() != b" ".join(self._layout).split():
             raise InputError("this block's columns differ from the first block's", self.path, number)
         self.blocks.append(Block(int(header[4]), int(header[5]), number))
         return self.blocks[-1]

@@ -1,9 +1,11 @@
 # Decimal numbers to and from float32. The C library's versions would take longer than BLEU does.
 
 from libc.math cimport fabs, isinf, pow, signbit
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdio cimport snprintf
+from libc.string cimport memcpy
 
+from extractor.compiler cimport bits_above, four_bytes
 from extractor.text.spans cimport Span, byte, space_width
 
 cdef extern from * nogil:
@@ -11,8 +13,14 @@ cdef extern from * nogil:
     static const double POWERS_OF_TEN[] = {
         1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
         1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    #define ONE_MORE(s) s "0" s "1" s "2" s "3" s "4" s "5" s "6" s "7" s "8" s "9"
+    #define TWO_MORE(s) ONE_MORE(s "0") ONE_MORE(s "1") ONE_MORE(s "2") ONE_MORE(s "3") ONE_MORE(s "4") \\
+        ONE_MORE(s "5") ONE_MORE(s "6") ONE_MORE(s "7") ONE_MORE(s "8") ONE_MORE(s "9")
+    static const unsigned char TRIPLES[3003] = TWO_MORE("0") TWO_MORE("1") TWO_MORE("2") TWO_MORE("3") TWO_MORE("4")
+        TWO_MORE("5") TWO_MORE("6") TWO_MORE("7") TWO_MORE("8") TWO_MORE("9");
     """
     const double* POWERS_OF_TEN  # all that a double holds exactly
+    const byte* TRIPLES  # 000001002...999
 
 cdef enum:
     LONGEST_NUMBER = 24  # bytes that `put_number` may touch
@@ -86,23 +94,22 @@ cdef inline char* put_number(char* out, float number) noexcept nogil:
         return put_rare_number(out, number)
     out[0] = c"-"
     out += signbit(number) != 0
-    cdef uint32_t digits = <uint32_t>size
-    if digits == size:
-        return put_digits(out, digits, 0)
+    cdef uint32_t whole = <uint32_t>size
+    cdef Py_ssize_t whole_digits = put_whole(out, whole)
+    out += whole_digits
+    if whole == size:
+        return out
 
     # Six significant digits, then more. A float32 times at most 1e12 is exact in a double.
-    cdef int decimals = 0
+    cdef Py_ssize_t decimals = 6 - whole_digits
     while size * POWERS_OF_TEN[decimals] < 1e5:
         decimals += 1
-    while True:
-        digits = <uint32_t>rounded(size * POWERS_OF_TEN[decimals])
-        if <float>(digits / POWERS_OF_TEN[decimals]) == size:
-            break
+    while <float>(rounded(size * POWERS_OF_TEN[decimals]) / POWERS_OF_TEN[decimals]) != size:
         decimals += 1
-    while digits % 10 == 0:
-        digits //= 10
-        decimals -= 1
-    return put_digits(out, digits, decimals)
+    out[0] = c"."
+    return put_decimals(out + 1, <int64_t>(
+        (rounded(size * POWERS_OF_TEN[decimals]) - whole * POWERS_OF_TEN[decimals]) * POWERS_OF_TEN[12 - decimals]
+    ))
 
 
 cdef inline double rounded(double value) noexcept nogil:
@@ -110,20 +117,30 @@ cdef inline double rounded(double value) noexcept nogil:
     return (value + 4503599627370496.0) - 4503599627370496.0
 
 
-cdef inline char* put_digits(char* out, uint32_t digits, int decimals) noexcept nogil:
-    cdef int i, count = decimals + 1
-    while digits >= POWERS_OF_TEN[count]:
-        count += 1
-    cdef char* end = out + count + (decimals > 0)
-    cdef char* at = end
-    for i in range(count):
-        if i == decimals and i:
-            at -= 1
-            at[0] = c"."
-        at -= 1
-        at[0] = c"0" + digits % 10
-        digits //= 10
-    return end
+cdef inline Py_ssize_t put_whole(char* out, uint32_t whole) noexcept nogil:
+    """Returns the number of digits, at most six."""
+    cdef uint32_t leading = whole if whole < 1000 else whole // 1000
+    cdef Py_ssize_t count = 1 + (leading >= 10) + (leading >= 100)
+    memcpy(out, TRIPLES + 3 * leading + 3 - count, 4)
+    if whole < 1000:
+        return count
+    memcpy(out + count, TRIPLES + 3 * (whole % 1000), 4)
+    return count + 3
+
+
+cdef inline char* put_decimals(char* out, uint64_t trillionths) noexcept nogil:
+    """Without zeros at the end."""
+    cdef uint32_t millionths = trillionths // 1000000, rest = trillionths % 1000000
+    cdef uint64_t digits = six_digits(millionths)
+    if rest:
+        memcpy(out, &digits, 8)
+        out, digits = out + 6, six_digits(rest)
+    memcpy(out, &digits, 8)
+    return out + 8 - (bits_above(digits & 0x0F0F0F0F0F0FULL) >> 3)
+
+
+cdef inline uint64_t six_digits(uint32_t number) noexcept nogil:
+    return four_bytes(TRIPLES + 3 * (number // 1000)) & 0xFFFFFF | four_bytes(TRIPLES + 3 * (number % 1000)) << 24
 
 
 cdef inline char* put_rare_number(char* out, float number) noexcept nogil:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import io
 import os
@@ -43,6 +44,7 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
 def run_process(name: str, arguments: Sequence[str]) -> NoReturn:
     # Our threads are the only ones we want; numpy's would spin up a thread a core on import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # the imports make many objects, and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # file names need not be UTF-8
     try:
