@@ -37,6 +37,7 @@ models: .venv/installed
 	$(LEARN)/ratatouille.json -s PER,WER,CDER,TER,GTM,SENTBLEU,METEOR,METEOR-WSD,RIBES,BEER \
 		-c "$(TOKENISED)jar:$(METEOR),wordnet:$(WORDNETS)"
 	$(LEARN)/ratatouille++.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED -c "jar:$(METEOR)"
+	$(LEARN)/ratatouille++dp.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED,DP-HWC-C,DP-HWC-R -c "jar:$(METEOR)"
 	$(LEARN)/discotk-light.json -s DISCOTK-LIGHT
 	$(LEARN)/discotk-party.json -s $(word 1,$(PARTY)) -c "$(word 2,$(PARTY)),jar:$(METEOR)"
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ NBEST = """\
 2 ||| two trains left the town by noon ||| LM0= -1 TM0= -6 ||| 0
 2 ||| two trains left the station at noon ||| LM0= -5 TM0= -1 ||| 0
 """
+needs_spacy = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's en_core_web_sm")
 
 
 def shared(name):

@@ -110,6 +110,10 @@ class RatatouillePlusPlus(Shipped):
     file = "ratatouille++.json"
 
 
+class RatatouilleWithDependencies(Shipped):
+    file = "ratatouille++dp.json"
+
+
 class DiscoTkLightTuned(Shipped):
     file = "discotk-light.json"
 

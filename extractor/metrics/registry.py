@@ -32,6 +32,7 @@ METRICS = {
     "BEER": "extractor.metrics.learned:Beer",
     "RATATOUILLE": "extractor.metrics.learned:Ratatouille",
     "RATATOUILLE++": "extractor.metrics.learned:RatatouillePlusPlus",
+    "RATATOUILLE++DP": "extractor.metrics.learned:RatatouilleWithDependencies",
     "LEARNED": "extractor.metrics.learned:Learned",
     "DISCOTK-LIGHT": "extractor.metrics.discotk:DiscoTk",
     "DISCOTK-LIGHT-TUNED": "extractor.metrics.learned:DiscoTkLightTuned",

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -13,9 +12,8 @@ from extractor.discourse.syntax import Syntax
 from extractor.discourse.trees import letters_of, read_trees
 from extractor.errors import InputError
 from extractor.metrics.dependencies import CategoryChains, RelationChains, RelationOverlap
-from tests.support import EXAMPLE, metric_named, read, shared, statistics, write
+from tests.support import EXAMPLE, metric_named, needs_spacy, read, shared, statistics, write
 
-needs_spacy = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's en_core_web_sm")
 TREES = """\
 ( Root (span 1 2)
   ( Nucleus (leaf 1) (rel2par span) (text _!He left -LRB- early -RRB-_!) )

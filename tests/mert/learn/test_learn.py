@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mert
-from tests.support import EXAMPLE, read, shared, write
+from tests.support import EXAMPLE, needs_spacy, read, shared, write
 
 TRUTH = np.array([2.0, -1.0])
 SCORES = "EXTERNAL@a.scores:a,EXTERNAL@b.scores:b"
@@ -162,7 +162,10 @@ def test_every_optimiser_tunes_on_it(cli, sctype):
         assert (features @ weights).argmax(axis=1).tolist() == [1, 1, 1]
 
 
-@pytest.mark.parametrize("sctype", ["BEER", "RATATOUILLE", "RATATOUILLE++"])
+OVER_TREES = [pytest.param(name, marks=needs_spacy) for name in ("RATATOUILLE++DP", "DISCOTK-PARTY")]
+
+
+@pytest.mark.parametrize("sctype", ["BEER", "RATATOUILLE", "RATATOUILLE++", *OVER_TREES])
 def test_the_shipped_models_prefer_a_reference_to_another_sentence(cli, real_meteor, sctype):
     references, others = ((EXAMPLE / f"test.ref{number}").read_text() for number in (0, 1))
     settings = f"jar:{real_meteor},source:{EXAMPLE}/test.fr,wordnet:{shared('wordnets')},source_lang:fr"
