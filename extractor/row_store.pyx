@@ -1,11 +1,11 @@
 """The pool's rows while they arrive, with a hash table that finds repeats."""
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp
 
 from extractor.buffer cimport Buffer
-from extractor.compiler cimport prefetch
+from extractor.compiler cimport eight_bytes, prefetch
 from extractor.hashing cimport hashed, mixed
 from extractor.sparse_entry cimport SparseEntry
 
@@ -32,13 +32,12 @@ cdef struct Slot:
 
 
 cdef inline uint64_t mix_floats(uint64_t state, const float* values, Py_ssize_t count) noexcept nogil:
+    """Two at a time. Adding 0 turns -0 into 0, which it equals."""
     cdef Py_ssize_t i
-    cdef float value
-    cdef uint32_t bits
-    for i in range(count):
-        value = values[i] + <float>0  # -0 equals 0, so it must hash alike
-        memcpy(&bits, &value, 4)
-        state = mixed(state, bits)
+    cdef float[2] pair
+    for i in range((count + 1) // 2):
+        pair[0], pair[1] = values[i] + <float>0, values[count - 1 - i] + <float>0
+        state = mixed(state, eight_bytes(<uint8_t*>pair))
     return state
 
 

@@ -50,6 +50,8 @@ cdef extern from * nogil:
     floats_t smaller_of(floats_t a, floats_t b)
     ints_t larger_ints "larger_of"(ints_t a, ints_t b)
     ints_t smaller_ints "smaller_of"(ints_t a, ints_t b)
+    doubles_t larger_doubles "larger_of"(doubles_t a, doubles_t b)
+    doubles_t smaller_doubles "smaller_of"(doubles_t a, doubles_t b)
     const doubles_t no_doubles
     doubles_t doubles_from(const float* floats)
     doubles_t positive_part(doubles_t doubles)

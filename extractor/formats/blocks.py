@@ -55,7 +55,7 @@ class BlockReader:
     def _read(self, workers: Workers) -> Generator[Part, None, None]:
         with open_input(self.path) as stream:
             first_line = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
-            header = HEADER.fullmatch(first_line)
+            header = HEADER.fullmatch(first_line.rstrip())
             if not header:
                 cause = f"expected a line such as `FEATURES_TXT_BEGIN_0 0 100 14 ...`, not {_quoted(first_line)}"
                 raise InputError(cause, self.path, 1) if first_line else InputError("the file is empty", self.path)
@@ -69,7 +69,7 @@ class BlockReader:
                 yield from self._read_text(chunks_of(stream, self.path, first_line), workers)
 
     def _open_block(self, line: bytes, number: int | None) -> Block:
-        header = HEADER.fullmatch(line)
+        header = HEADER.fullmatch(line.rstrip())
         if not header or int(header[4]) >= 2**31 - 1:
             raise InputError(f"expected a block's header, not {_quoted(line)}", self.path, number)
         layout = header.group(1, 6, 7)

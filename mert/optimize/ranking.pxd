@@ -3,7 +3,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 from extractor.sparse_entry cimport SparseEntry
-from extractor.vectors cimport LANES, doubles_from, doubles_t, no_doubles, sums_of
+from extractor.vectors cimport LANES, doubles_from, doubles_t, larger_doubles, no_doubles, smaller_doubles, sums_of
 
 
 cdef struct Winner:
@@ -57,17 +57,32 @@ cdef inline void score_rows(const float* features, Py_ssize_t rows, Py_ssize_t c
 
 cdef inline Winner find_winner(const double* scores, Py_ssize_t rows, const float* features, Py_ssize_t columns,
                                const double* weights) noexcept nogil:
-    cdef Py_ssize_t row, column, highest = 0
-    cdef double top = scores[0], lowest = top, magnitude = 0
-    for row in range(rows // 2 + 1):  # from both ends, which halves the chain of dependent steps
-        top = max(top, max(scores[row], scores[rows - 1 - row]))
-        lowest = min(lowest, min(scores[row], scores[rows - 1 - row]))
-    while scores[highest] < top:
-        highest += 1
+    cdef Py_ssize_t column
+    cdef double top, lowest, magnitude = 0
+    find_extremes(scores, rows, &lowest, &top)
+    cdef Py_ssize_t highest = first_reaching(scores, top)
     for column in range(columns):
         magnitude += fabs(weights[column] * features[highest * columns + column])
     cdef double tie_margin = magnitude * columns * DBL_EPSILON
-    row = 0
-    while scores[row] < top - tie_margin:
+    return Winner(first_reaching(scores, top - tie_margin), lowest, magnitude, tie_margin)
+
+
+cdef inline void find_extremes(const double* scores, Py_ssize_t rows, double* lowest, double* top) noexcept nogil:
+    """Four scores at a time, from both ends until they meet. Fewer than four are read one by one."""
+    cdef doubles_t least = no_doubles + scores[0], most = least, front, back
+    cdef Py_ssize_t i
+    for i in range((rows + 2 * LANES - 1) // (2 * LANES) if rows >= LANES else 0):
+        front, back = (<const doubles_t*>scores)[i], (<const doubles_t*>(scores + rows))[-1 - i]
+        least = smaller_doubles(least, smaller_doubles(front, back))
+        most = larger_doubles(most, larger_doubles(front, back))
+    lowest[0] = top[0] = scores[0]
+    for i in range(min(rows, LANES)):
+        lowest[0] = min(lowest[0], scores[i], (<double*>&least)[i])
+        top[0] = max(top[0], scores[i], (<double*>&most)[i])
+
+
+cdef inline Py_ssize_t first_reaching(const double* scores, double score) noexcept nogil:
+    cdef Py_ssize_t row = 0
+    while scores[row] < score:
         row += 1
-    return Winner(row, lowest, magnitude, tie_margin)
+    return row

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from extractor.pool import Pool
+from extractor.sparse import SparseRows
 from mert.optimize.base import evaluate
 from mert.optimize.envelope import Tracer
 from mert.optimize.line_search import LineSearch
+from mert.optimize.ranking import Features
 from mert.optimize.smoothing import Smoothing
 from mert.optimize.space import Space
 from tests.support import metric_named, random_pool, rows_of
@@ -125,6 +127,13 @@ def test_smoothing_equals_a_naive_window(window):
     spans = [values[max(centre - window, 0) : centre + window + 1] for centre in range(20)]
     assert Smoothing("min", window).apply(values).tolist() == [span.min() for span in spans]
     assert Smoothing("average", window).apply(values).tolist() == pytest.approx([span.mean() for span in spans])
+
+
+@pytest.mark.parametrize("rows", range(1, 19))
+def test_the_winner_is_found_in_every_place(rows):
+    features = np.eye(rows, dtype=np.float32).reshape(-1, 1)
+    winners = Features(features, SparseRows.empty(rows * rows)).best_rows(rows * np.arange(rows + 1), np.ones(1))
+    assert winners.tolist() == np.flatnonzero(features).tolist()
 
 
 def test_sums_that_differ_only_by_rounding_tie():
