@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo combine test lint bench scale wmt11 gale models clean
+.PHONY: demo combine test lint bytecode bench scale wmt11 gale models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
@@ -19,10 +19,14 @@ lint: .venv/installed
 	@PATH="$(BIN):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
 
-bench: .venv/installed
+# pip compiles what it installs. A checkout under PYTHONDONTWRITEBYTECODE would be compiled in every timed run.
+bytecode: .venv/installed
+	$(BIN)/python -m compileall -q extractor mert
+
+bench: bytecode
 	$(BIN)/python -m tests.bench --data "$(or $(DATA),../shared/data/wmt11-fr-en)" $(JOBS)
 
-scale: .venv/installed
+scale: bytecode
 	$(BIN)/python -m tests.bench.scale
 
 wmt11 gale: .venv/installed
