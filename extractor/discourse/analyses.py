@@ -7,7 +7,6 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import astuple
 from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
@@ -48,7 +47,8 @@ class Analyser:
             stored = {text: row[0] for text in texts if (row := cache.execute(query, [text]).fetchone())}
             new = [text for text in texts if text not in stored]
             for text, syntax in zip(new, parse_texts(new) if new else (), strict=True):
-                stored[text] = json.dumps([astuple(syntax), self._parser.parse(syntax)], separators=(",", ":"))
+                columns = syntax.words, syntax.tags, syntax.relations, syntax.heads
+                stored[text] = json.dumps([columns, self._parser.parse(syntax)], separators=(",", ":"))
             cache.executemany("INSERT OR IGNORE INTO parses VALUES (?, ?)", ((text, stored[text]) for text in new))
         parts = zip(stored, map(json.loads, stored.values()), strict=True)
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
