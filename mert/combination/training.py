@@ -8,7 +8,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from extractor.arrays import Doubles, Mask
 from extractor.errors import InputError
@@ -50,7 +50,7 @@ class Training:
         if self.voting_form:
             if len(outputs) < VOTING_SHARE:
                 raise InputError("local voting needs sentences of its own, and there is only one")
-            combiner = Combiner(self.config.language(), self._train_voting(self.voting_form, outputs, references))
+            combiner = replace(combiner, voting=self._train_voting(self.voting_form, combiner, outputs, references))
             outputs, references = (
                 [own for at, own in enumerate(lines) if at % VOTING_SHARE] for lines in (outputs, references)
             )
@@ -58,9 +58,9 @@ class Training:
             settings = self._loop_settings(folder, combiner, outputs, references)
             return combiner, run_loop(settings, self._tell_scores).weights.dense
 
-    def _train_voting(self, form: str, outputs: Lines, references: Lines) -> LocalVoting:
+    def _train_voting(self, form: str, combiner: Combiner, outputs: Lines, references: Lines) -> LocalVoting:
         self.say(f"Training local voting on {len(outputs[::VOTING_SHARE])} sentences")
-        combiner, seed = Combiner(self.config.language()), self.seed % 2**32
+        seed = self.seed % 2**32
         classes = word_classes([[[token.word for token in tokens_of(line)] for line in own] for own in outputs], seed)
 
         def example(sentence: int) -> tuple[Networks, Mask]:
@@ -80,7 +80,7 @@ class Training:
         systems = [write(f"system{at}", lines) for at, lines in enumerate(zip(*outputs, strict=True))]
         reference_paths = [write(f"reference{at}", lines) for at, lines in enumerate(zip(*references, strict=True))]
         weights = start_weights(len(systems), bool(combiner.voting))
-        sections = {SYSTEMS: systems, LANGUAGE: [self.config.language()]}
+        sections = {SYSTEMS: systems, LANGUAGE: [combiner.language]}
         if combiner.voting:
             sections[LOCAL_VOTING] = [os.path.join(folder, "voting.npz")]
             write_together((sections[LOCAL_VOTING][0], [combiner.voting.to_bytes()]))
