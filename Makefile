@@ -33,7 +33,7 @@ wmt11 gale: .venv/installed
 	$(BIN)/python -m examples.$@.run $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 # Trains the shipped metrics. DATA holds the folders wmt12 and wmt13, METEOR is Meteor's folder, and WORDNETS has .tab files.
-LEARN = $(BIN)/multimert learn "$(DATA)"/wmt1[23]/*-en --credit "Rankings by the judges of WMT12 and WMT13" -o extractor/metrics/models
+LEARN = $(BIN)/multimert learn "$(DATA)"/wmt1[23]/*-en --credit "Rankings by the judges of WMT12 and WMT13" -o extractor/metrics/learned/models
 TOKENISED = $(foreach metric,PER WER CDER SENTBLEU TER,$(metric).case:false,$(metric).tokenize:13a,)
 PARTY = $(shell cat examples/discotk/party.txt)
 models: .venv/installed

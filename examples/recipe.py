@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 
-from mert.tables import as_text
+from mert.reporting.tables import as_text
 
 EXAMPLE = Path(__file__).resolve().parent / "data"
 Published = Mapping[str, Sequence[tuple[float, float]]]  # for each objective, each set's BLEU and TER

@@ -10,11 +10,11 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids, Offsets
 from extractor.errors import InputError
-from extractor.row_store import RowStore
+from extractor.native.row_store import RowStore
 from extractor.sparse import SparseRows, gather_ranges
 
 FOLDED_SPARSE = "sparse"  # the name of the column that `with_sparse_folded` adds
-ROWS_A_JOB = 16_384
+ROWS_PER_JOB = 16_384
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Pool:
 
     def jobs(self) -> Iterator[range]:
         """Runs of whole sentences, each with enough rows to be worth a thread's while."""
-        cuts = np.searchsorted(self.offsets, np.arange(0, self.row_count, ROWS_A_JOB)).tolist()
+        cuts = np.searchsorted(self.offsets, np.arange(0, self.row_count, ROWS_PER_JOB)).tolist()
         return (range(start, end) for start, end in pairwise([*cuts, self.sentence_count]) if start < end)
 
     def take_sentences(self, positions: Offsets) -> Pool:

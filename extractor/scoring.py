@@ -10,19 +10,19 @@ from typing import TypeVar
 import numpy as np
 
 from extractor.arrays import Floats
-from extractor.candidates import Candidates, check_complete
 from extractor.errors import InputError
-from extractor.formats.inputs import UTF8
-from extractor.formats.nbest import read_nbest
-from extractor.formats.plain import read_translations
-from extractor.formats.score_file import with_scores
+from extractor.io.inputs import UTF8
 from extractor.metrics.base import Metric
+from extractor.native.workers import Workers
 from extractor.pool import Rows
+from extractor.readers.candidates import Candidates, check_complete
+from extractor.readers.external_scores import with_scores
+from extractor.readers.nbest import read_nbest
+from extractor.readers.text_files import read_translations
 from extractor.text.filters import through_filters
-from extractor.text.mark_guard import guarded
 from extractor.text.references import References
 from extractor.text.segments import Segments
-from extractor.workers import Workers
+from extractor.text.subword_check import checked_for_subwords
 
 Batch = TypeVar("Batch", bound=Segments)
 ListReader = Callable[[str, Workers, str, Collection[str]], Iterable[Candidates]]
@@ -63,7 +63,7 @@ class Scorer:
         with ExitStack() as cleanup:
             batches = through_filters(dict.fromkeys(style.filter for style in styles if style.filter), batches, cleanup)
             if self._references:
-                batches = guarded(batches, styles, self._references)
+                batches = checked_for_subwords(batches, styles, self._references)
             yield from self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
 
     def rows_of(self, batches: Iterable[Candidates]) -> Iterator[Rows]:

@@ -10,23 +10,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extractor.arrays import Doubles, Floats, Offsets
-from extractor.candidates import Candidates
 from extractor.errors import InputError, counted
-from extractor.formats.plain import in_batches
-from extractor.formats.records import RECORDS_A_BATCH, encode_line
-from extractor.formats.values import LARGEST_FLOAT32
-from extractor.metrics.config import Config
+from extractor.io.values import LARGEST_FLOAT32
 from extractor.metrics.merge import Merge
-from extractor.metrics.objective import Objective
-from extractor.metrics.registry import metric_class
+from extractor.native.workers import Workers, default_threads
+from extractor.objective.objective import Objective
+from extractor.objective.registry import metric_class
+from extractor.objective.resolve import Config
 from extractor.pool import Pool
+from extractor.readers.candidates import Candidates
+from extractor.readers.entries import ENTRIES_PER_BATCH, encode_line
+from extractor.readers.text_files import in_batches
 from extractor.scoring import Scorer
 from extractor.sparse import SparseRows
 from extractor.text.references import References
 from extractor.text.segments import Field, Segments
-from extractor.workers import Workers, default_threads
 from mert.optimize.base import Outcome, evaluate
-from mert.optimize.ranking import Features
+from mert.optimize.ranking import FeatureMatrix
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
 Texts: TypeAlias = Sequence[Sequence[str]]  # for each sentence, its candidates
@@ -121,7 +121,7 @@ def rerank(hypotheses: Texts, features: Arrays, weights: ArrayLike) -> list[str]
     """Each sentence's candidate with the highest weighted sum; of equals the first."""
     offsets = _offsets(hypotheses)
     matrix = _stacked(features, offsets, "features", 2)
-    rows = Features(matrix, SparseRows.empty(len(matrix))).best_rows(offsets, _weights(weights, matrix.shape[1]))
+    rows = FeatureMatrix(matrix, SparseRows.empty(len(matrix))).best_rows(offsets, _weights(weights, matrix.shape[1]))
     return [list(texts)[row] for texts, row in zip(hypotheses, (rows - offsets[:-1]).tolist(), strict=True)]
 
 
@@ -206,8 +206,8 @@ def _batches(hypotheses: Texts, offsets: Offsets, features: Floats, scores: Floa
     lines = [encode_line(text) for texts in hypotheses for text in texts]
     ids = np.repeat(np.arange(len(hypotheses), dtype=np.int32), np.diff(offsets))
     names = tuple(map(str, range(features.shape[1])))
-    for start in range(0, len(lines), RECORDS_A_BATCH):
-        rows = slice(start, start + RECORDS_A_BATCH)
+    for start in range(0, len(lines), ENTRIES_PER_BATCH):
+        rows = slice(start, start + ENTRIES_PER_BATCH)
         text = Segments.of_lines("hypotheses", lines[rows], start)
         fields = {} if scores is None else {Field(GIVEN_SCORES): scores[rows]}
         sparse = SparseRows.empty(len(text))

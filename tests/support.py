@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Config
 from extractor.pool import Pool, Rows
 from extractor.sparse import SparseRows
 from extractor.text.references import References

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mert.moses_ini import MosesIni
+from mert.moses.ini import MosesIni
 from tests.support import BIN, EXAMPLE, NBEST, REFERENCE, write
 
 # Stands in front of multimert-decode. It notes each finished decoding, and first runs `before-N.sh` for the Nth.

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mert.combination.model import Model
+from mert.combination.model import CombinationModel
 from mert.combination.outputs import read_outputs
-from mert.tables import as_markdown
+from mert.reporting.tables import as_markdown
 
 MULTIMERT = Path(sys.executable).with_name("multimert")
 TUNING_LINES = {"wmt10": 1017, "wmt11": 2003}
@@ -42,7 +42,7 @@ def run(folder: Path, *arguments: str) -> bytes:
 
 def chosen_by_votes(folder: Path, name: str) -> Iterator[str]:
     """For each count of votes: the share of such words, in the chosen paths' networks, that are on those paths."""
-    model = Model.read(str(folder / name))
+    model = CombinationModel.read(str(folder / name))
     offered, chosen = np.zeros((2, len(model.systems) + 1))
     for lines in read_outputs([str(folder / "test" / system) for system in model.systems]):
         sentence = model.combiner.sentence(lines)

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.metrics.objective import Objective
-from extractor.workers import Workers, default_threads
+from extractor.native.workers import Workers, default_threads
+from extractor.objective.objective import Objective
 from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.learn.training import Examples, fit
-from mert.significance import central_interval
-from mert.tables import as_markdown
+from mert.reporting.significance import central_interval
+from mert.reporting.tables import as_markdown
 
 YEARS, KERNELS = ("wmt12", "wmt13"), 5
 MEMBERS, SETTINGS = Path(__file__).with_name("party.txt").read_text().split()

@@ -16,7 +16,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 TRANSLATOR, RESCORER = "google-t5/t5-small", "google/flan-t5-small"
 PROMPT = "translate English to German: "
-BEAMS, SENTENCES_A_BATCH = 8, 8
+BEAMS, SENTENCES_PER_BATCH = 8, 8
 
 
 def load(name: str) -> tuple[Any, Any]:
@@ -57,8 +57,8 @@ def main(source_path: str) -> None:
     sources = Path(source_path).read_text(encoding="utf-8").removesuffix("\n").split("\n")
     translator, rescorer = load(TRANSLATOR), load(RESCORER)
     by_length = sorted(range(len(sources)), key=lambda sentence: len(sources[sentence]))  # for less padding
-    for start in range(0, len(sources), SENTENCES_A_BATCH):
-        batch = by_length[start : start + SENTENCES_A_BATCH]
+    for start in range(0, len(sources), SENTENCES_PER_BATCH):
+        batch = by_length[start : start + SENTENCES_PER_BATCH]
         for sentence, beams in zip(batch, translate(*translator, [sources[i] for i in batch]), strict=True):
             texts = [text for text, _ in beams]
             rescored = log_probabilities(*rescorer, sources[sentence], texts)

@@ -18,7 +18,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
 import mert
-from mert.tables import as_markdown
+from mert.reporting.tables import as_markdown
 
 FEATURES, TRIALS, SEEDS = ("t5", "flan_t5", "length", "agreement"), 1000, range(1, 6)
 

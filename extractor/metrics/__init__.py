@@ -1,1 +1,1 @@
-"""The metrics, their weighted mean, and how users name and configure them."""
+"""What a metric is, the formulas that several share, and a folder for each family of metrics."""

@@ -7,19 +7,19 @@ cdef class Metric:
 
     cdef double value(self, const double* totals) noexcept nogil
     cdef double sentence_value(self, const double* statistics, bint smooth_length) noexcept nogil
-    cdef double ceiling(self, const double* low, const double* high) noexcept nogil
+    cdef double upper_bound(self, const double* low, const double* high) noexcept nogil
     cdef double length(self, const double* totals) noexcept nogil
     cdef bint is_possible(self, const float* statistics) noexcept nogil
 
 
-cdef class Counter:
+cdef class WordKernel:
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil
 
 
 cdef class WordMetric(Metric):
     cdef readonly int unit
 
-    cdef Counter counter(self)
+    cdef WordKernel kernel(self)
 
 
 cdef inline double edit_rate(double edits, double reference_length) noexcept nogil:

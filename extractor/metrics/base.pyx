@@ -30,8 +30,8 @@ cdef class Metric:
         """The value of one hypothesis alone, for PRO. `smooth_length` asks to smooth any length penalty too."""
         return self.value(statistics)
 
-    cdef double ceiling(self, const double* low, const double* high) noexcept nogil:
-        """No totals between `low` and `high` have a higher value. A close ceiling lets the line search skip work."""
+    cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
+        """No totals between `low` and `high` have a higher value. A close upper_bound lets the line search skip work."""
         return INFINITY
 
     cdef double length(self, const double* totals) noexcept nogil:
@@ -97,7 +97,7 @@ cdef class Metric:
         return row if row < statistics.shape[0] else None
 
 
-cdef class Counter:
+cdef class WordKernel:
     """One thread's working memory for a word metric."""
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
@@ -109,9 +109,9 @@ cdef class Counter:
 cdef class WordMetric(Metric):
     """A metric that only asks which words equal a reference word. Its `unit` may make each character a word."""
 
-    most_tokens = MAX_TOKENS
+    max_tokens = MAX_TOKENS
 
-    cdef Counter counter(self):
+    cdef WordKernel kernel(self):
         raise NotImplementedError
 
     def prepare(self, references):
@@ -128,16 +128,16 @@ cdef class WordMetric(Metric):
         return statistics
 
     def check_tokens(self, segments, style):
-        if self.most_tokens < MAX_TOKENS:
-            segments.check_tokens(segments.styled(style)[0], self.most_tokens)
+        if self.max_tokens < MAX_TOKENS:
+            segments.check_tokens(segments.styled(style)[0], self.max_tokens)
 
     def statistics(self, Words words):
         distinct = np.zeros((words.distinct_count, self.width), np.float32)
         cdef float[:, ::1] rows = distinct
-        cdef Counter counter = self.counter()
+        cdef WordKernel kernel = self.kernel()
         cdef Py_ssize_t i, row = 0
         with nogil:
             for i in range(words.sentence_count):
-                counter.count(&words.sentences[i], &rows[row, 0])
+                kernel.count(&words.sentences[i], &rows[row, 0])
                 row += words.sentences[i].hypothesis_count
         return distinct.take(words.distinct_of_row, axis=0)

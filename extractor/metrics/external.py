@@ -26,7 +26,7 @@ class External(Ratio):
 
     def fields(self) -> tuple[Field]:
         if bool(self._scores) == bool(self._field):
-            raise InputError("EXTERNAL needs one source of scores: --scconfig scores:FILE or field:NAME")
+            raise InputError("EXTERNAL needs one source of scores: the setting scores:FILE or field:NAME")
         return (Field(self._scores or self._field, is_file=bool(self._scores)),)
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:

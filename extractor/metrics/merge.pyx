@@ -3,7 +3,7 @@
 from cpython.object cimport PyObject
 from libc.math cimport INFINITY
 
-from extractor.buffer cimport Buffer
+from extractor.native.buffer cimport Buffer
 from extractor.metrics.base cimport Metric
 
 import numpy as np
@@ -47,14 +47,14 @@ cdef class Merge(Metric):
             mean += term.share * (<Metric>term.metric).sentence_value(statistics + term.first_column, smooth_length)
         return mean
 
-    cdef double ceiling(self, const double* low, const double* high) noexcept nogil:
+    cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
         cdef double mean = 0
         cdef Term term
         for term in self.terms[:self.term_count]:
             if term.share < 0:
                 return INFINITY
             if term.share > 0:
-                mean += term.share * (<Metric>term.metric).ceiling(low + term.first_column, high + term.first_column)
+                mean += term.share * (<Metric>term.metric).upper_bound(low + term.first_column, high + term.first_column)
         return mean
 
     cdef double length(self, const double* totals) noexcept nogil:

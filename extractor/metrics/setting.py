@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from extractor.errors import InputError
-from extractor.formats.values import parse_choice, parse_integer
-from extractor.lexicon.languages import parse_language
+from extractor.io.values import parse_choice, parse_integer
+from extractor.text.languages import parse_language
 
 
 class Setting(NamedTuple):

@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from subprocess import PIPE
 from typing import TypeVar
 
-from extractor.children import child
 from extractor.errors import InputError, counted
+from extractor.io.children import child
 from extractor.limits import MAX_LINE_BYTES
 from extractor.text.segments import Segments
 

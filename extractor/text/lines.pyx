@@ -2,9 +2,9 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from extractor.buffer cimport Buffer
-from extractor.text.spans cimport Span, decoded, length, next_line, skip_spaces, span_of, take_until, take_word
-from extractor.text.vocabulary cimport Vocabulary, spelling
+from extractor.native.buffer cimport Buffer
+from extractor.native.spans cimport Span, decoded, length, next_line, skip_spaces, span_of, take_until, take_word
+from extractor.native.vocabulary cimport Vocabulary, spelling
 
 import numpy as np
 
@@ -24,15 +24,6 @@ def line_offsets(bytes text):
             offset = rest.start - whole.start
             offsets.append(&offset, sizeof(offset))
     return offsets.take_array(np.int64)
-
-
-def count_lines(bytes text):
-    cdef Span rest = span_of(text), line
-    cdef Py_ssize_t count = 0
-    with nogil:
-        while next_line(&rest, &line):
-            count += 1
-    return count
 
 
 def count_words(bytes text):

@@ -96,7 +96,7 @@ class StyledReferences:
     def check_has_words(self) -> None:
         if self.style.tokenize != NONE and (tokeniser := tokeniser_needed(self._text)):
             cause = "this Chinese or Japanese text is not split into words, which the metric compares"
-            mend = f"pass --scconfig tokenize:{tokeniser} (or tokenize:none to insist)"
+            mend = f"use the setting tokenize:{tokeniser} (or tokenize:none to insist)"
             raise InputError(f"{cause}; {mend}", self.files[0].path)
 
     def of_sentence(self, sentence_id: int) -> list[str]:

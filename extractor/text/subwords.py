@@ -12,7 +12,7 @@ from extractor.arrays import Ids
 from extractor.text.lines import line_offsets
 
 PIECE = "▁".encode()
-LEAST_MARKED_SHARE = 0.1  # of sentences; real subwords mark most of them
+MIN_MARKED_SHARE = 0.1  # of sentences; real subwords mark most of them
 
 
 @dataclass(frozen=True)
@@ -59,4 +59,4 @@ class MarkTally:
 
     def is_the_rule(self, sentences: int) -> bool:
         marked = len(self._marked_sentences)
-        return (marked > 1 or self._has_line_with_several) and marked >= LEAST_MARKED_SHARE * sentences
+        return (marked > 1 or self._has_line_with_several) and marked >= MIN_MARKED_SHARE * sentences

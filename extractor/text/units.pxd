@@ -1,6 +1,6 @@
 # What a metric counts: words or characters.
 
-from extractor.text.spans cimport Span, byte, length, skip_spaces, take_word
+from extractor.native.spans cimport Span, byte, length, skip_spaces, take_word
 
 cdef enum Unit:  # UNITS in style.py
     WORDS

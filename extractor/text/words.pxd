@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-from extractor.buffer cimport Buffer
+from extractor.native.buffer cimport Buffer
 
 ctypedef int32_t word_t
 

@@ -7,10 +7,10 @@ which makes most of an n-best list repeat; each distinct hypothesis is kept once
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp
 
-from extractor.hashing cimport hashed, slots_for
-from extractor.text.spans cimport Span, byte, length, skip_spaces
+from extractor.native.hashing cimport hashed, slots_for
+from extractor.native.spans cimport Span, byte, length, skip_spaces
 from extractor.text.units cimport Unit, most_units, split_units
-from extractor.text.vocabulary cimport Vocabulary, key_of, slot_of
+from extractor.native.vocabulary cimport Vocabulary, key_of, slot_of
 
 import numpy as np
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from extractor.arrays import Floats, Mask
 from extractor.metrics.base import Metric
-from extractor.workers import Workers
+from extractor.native.workers import Workers
 from mert.cli.options import Option
 from mert.cli.report import progress
 from mert.learn.judged_set import JudgedSet

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from extractor.errors import InputError
-from extractor.formats.values import parse_integer
-from extractor.workers import default_threads
+from extractor.io.values import parse_integer
+from extractor.native.workers import default_threads
 from mert import __version__
 
 HELP_COLUMN, HELP_WIDTH = 32, 100

@@ -9,14 +9,14 @@ import numpy as np
 
 from extractor.arrays import Mask
 from extractor.errors import InputError
-from extractor.formats.outputs import check_outputs
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
+from extractor.io.outputs import check_outputs
+from extractor.moses.loading import StoredRows, is_merge, members_rows
+from extractor.moses.merge_init import read_merge_init
+from extractor.moses.pool_files import pair_up
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Config
 from extractor.pool import Pool
-from extractor.stored.loading import StoredRows, is_merge, members_rows
-from extractor.stored.merge_init import read_merge_init
-from extractor.stored.pool_files import pair_up
-from extractor.workers import Workers
 from mert.cli.report import log, with_progress
 
 

@@ -25,7 +25,7 @@ MODULES = {"mert-moses.multi.pl": "loop", "multimert-decode": "decode"}  # where
 def run_command(name: str, arguments: Sequence[str]) -> int:
     """Returns the exit code. This is the one place where bad input becomes a message."""
     try:
-        importlib.import_module(f"mert.cli.{MODULES.get(name, name.split()[-1])}").main(arguments)
+        importlib.import_module(f"mert.cli.commands.{MODULES.get(name, name.split()[-1])}").main(arguments)
         sys.stdout.flush()
     except InputError as error:
         cause = str(error)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from extractor.errors import InputError
-from extractor.formats.lists import read_list
-from extractor.formats.plain import read_references
-from extractor.formats.toolkits import read_manifest
-from extractor.formats.values import split_list
+from extractor.io.values import split_list
+from extractor.readers.lists import read_list
+from extractor.readers.text_files import read_references
+from extractor.readers.toolkits import read_manifest
 from extractor.scoring import ListReader
 from extractor.text.references import References
 from mert.cli.options import Option

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from extractor.errors import counted
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Config
 from extractor.pool import Pool, Rows
 
 PROGRESS_DELAY = 0.5  # seconds; quicker work shows no bar

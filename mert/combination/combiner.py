@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from extractor.arrays import Doubles, Ids
-from extractor.lexicon.lexicon import Lexicon, modules_of, within_reach
-from extractor.workers import Workers
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of, within_reach
+from extractor.native.workers import Workers
 from mert.combination.features import ORDERS, arc_features, ngram_features
 from mert.combination.networks import Networks
 from mert.combination.search import best_paths
@@ -31,7 +31,7 @@ class Paths:
     features: Doubles
 
 
-class Sentence:
+class AlignedSentence:
     def __init__(self, lines: Sequence[str], lexicon: Lexicon) -> None:
         tokens = list(map(tokens_of, lines))
         self.networks = Networks.of([[token.word for token in own] for own in tokens], lexicon)
@@ -50,10 +50,10 @@ class Combiner:
     def _lexicon(self) -> Lexicon:
         return Lexicon(self.language, within_reach(modules_of(self.language), "", ""))
 
-    def sentence(self, lines: Sequence[str]) -> Sentence:
-        return Sentence(lines, self._lexicon)
+    def sentence(self, lines: Sequence[str]) -> AlignedSentence:
+        return AlignedSentence(lines, self._lexicon)
 
-    def best(self, sentence: Sentence, weights: Doubles, count: int = 1) -> Paths:
+    def best(self, sentence: AlignedSentence, weights: Doubles, count: int = 1) -> Paths:
         networks = sentence.networks
         trie = Trie(networks.outputs, ORDERS)
         of_arcs, of_ngrams = arc_features(networks), ngram_features(trie)

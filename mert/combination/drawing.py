@@ -11,7 +11,7 @@ import numpy as np
 
 from extractor.arrays import Ids
 from mert.combination.networks import Networks
-from mert.tables import as_text
+from mert.reporting.tables import as_text
 
 NOTHING = "ε"
 ROW, LETTER, GAP, MARGIN = 30, 8, 28, 16  # in pixels

@@ -11,9 +11,9 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError
-from extractor.formats.outputs import write_together
-from extractor.formats.versioned import named_numbers, read_versioned
-from extractor.lexicon.languages import NAMES
+from extractor.io.outputs import write_together
+from extractor.io.versioned import named_numbers, read_versioned
+from extractor.text.languages import NAMES
 from mert.combination.combiner import Combiner
 from mert.combination.features import feature_names
 from mert.combination.voting import LocalVoting
@@ -23,7 +23,7 @@ RECORD, VOTING = "combination.json", "voting.npz"
 
 
 @dataclass(frozen=True)
-class Model:
+class CombinationModel:
     systems: Sequence[str]
     combiner: Combiner
     weights: Doubles
@@ -41,7 +41,7 @@ class Model:
         write_together(*((os.path.join(folder, name), [data]) for name, data in files.items()))
 
     @classmethod
-    def read(cls, folder: str) -> Model:
+    def read(cls, folder: str) -> CombinationModel:
         path = os.path.join(folder, RECORD)
         if not os.path.isfile(path):
             raise InputError(f"there is no {RECORD} here; name a folder from `multimert combine train` first", folder)

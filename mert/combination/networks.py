@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extractor.alignment.pairs import Pairs
 from extractor.arrays import Ids, Mask, Offsets
-from extractor.lexicon.lexicon import Lexicon
-from mert.combination.slots import LinkJudge, build_slots
+from extractor.metrics.meteor.alignment.segment_pairs import SegmentPairs
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon
+from mert.combination.slots import LinkKernel, build_slots
 
 # In place of a word's number.
 NO_WORD, END, START = -1, -2, -3
@@ -72,7 +72,9 @@ def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
     """An array (system, other system, place): the place of the word's partner, or -1."""
     width, (first, second) = max(map(len, outputs)) + 1, np.triu_indices(len(outputs), 1)
     lines = [" ".join(words).encode() for words in outputs]
-    partners = LinkJudge(lexicon.modules).rows(Pairs.of(lexicon, lines, first, second), width).astype(np.int32) - 1
+    partners = (
+        LinkKernel(lexicon.modules).rows(SegmentPairs.of(lexicon, lines, first, second), width).astype(np.int32) - 1
+    )
 
     # Meteor links all that it can. A small word that is far from home, and alone, is likely another use of that word.
     is_small = np.zeros((len(outputs), width), bool)

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from extractor.errors import InputError, counted
-from extractor.formats.inputs import UTF8, read_chunks
+from extractor.io.inputs import UTF8, read_chunks
 from mert.combination.spelling import tokens_of
 
-MOST_SYSTEMS = 32
-MOST_TOKENS = 250  # in a line
+MAX_SYSTEMS = 32
+MAX_TOKENS = 250  # in a line
 
 
 def system_names(paths: Sequence[str]) -> list[str]:
@@ -36,8 +36,8 @@ def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> lis
 
 def read_outputs(paths: Sequence[str], encoding: str = UTF8) -> list[tuple[str, ...]]:
     """Each sentence's line from each system, as it is but for its line end. Surplus blank lines at the end go."""
-    if not 2 <= len(paths) <= MOST_SYSTEMS:
-        raise InputError(f"got {counted(len(paths), 'system')}, but can combine 2 to {MOST_SYSTEMS}")
+    if not 2 <= len(paths) <= MAX_SYSTEMS:
+        raise InputError(f"got {counted(len(paths), 'system')}, but can combine 2 to {MAX_SYSTEMS}")
     files = [_read_lines(path, encoding) for path in paths]
     shortest = min(map(len, files))
     if any(line.strip() for lines in files for line in lines[shortest:]):
@@ -57,11 +57,11 @@ def _read_lines(path: str, encoding: str) -> list[str]:
             own = chunk.text.split(b"\n")[: chunk.line_count]
             lines.extend(line.decode().removeprefix("\ufeff").removesuffix("\r") for line in own)
     except UnicodeDecodeError:
-        mend = "name its encoding, with --encoding, or for training with --scconfig encoding:NAME"
+        mend = "name its encoding, with --encoding, or for training with the setting encoding:NAME"
         raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, len(lines) + 1) from None
     for number, line in enumerate(lines, 1):
-        if len(line) > MOST_TOKENS and (count := len(tokens_of(line))) > MOST_TOKENS:
+        if len(line) > MAX_TOKENS and (count := len(tokens_of(line))) > MAX_TOKENS:
             raise InputError(
-                f"the line has {count:,} tokens, and the limit for combining is {MOST_TOKENS}", path, number
+                f"the line has {count:,} tokens, and the limit for combining is {MAX_TOKENS}", path, number
             )
     return lines

@@ -9,8 +9,8 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
-from extractor.buffer cimport Buffer
-from extractor.key_table cimport KeyTable
+from extractor.native.buffer cimport Buffer
+from extractor.native.key_table cimport KeyTable
 from mert.combination.trie cimport Trie, pair_key
 
 import numpy as np

@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 
-from extractor.alignment.matcher import Judge
 from extractor.arrays import Ids, Offsets
+from extractor.metrics.meteor.alignment.matcher import MatchKernel
 
-class LinkJudge(Judge):
+class LinkKernel(MatchKernel):
     def __init__(self, stages: Sequence[str]) -> None: ...
 
 def build_slots(links: Ids, lengths: Offsets, orders: Offsets) -> tuple[Ids, Offsets]: ...

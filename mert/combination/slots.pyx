@@ -4,9 +4,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memmove, memset
 
-from extractor.alignment.beam cimport Aligner, Match
-from extractor.alignment.matcher cimport Judge
-from extractor.buffer cimport Buffer
+from extractor.metrics.meteor.alignment.beam cimport Aligner, Match
+from extractor.metrics.meteor.alignment.matcher cimport MatchKernel
+from extractor.native.buffer cimport Buffer
 from extractor.text.words cimport Segment
 
 import numpy as np
@@ -16,7 +16,7 @@ cdef enum:
 
 
 @cython.final
-cdef class LinkJudge(Judge):
+cdef class LinkKernel(MatchKernel):
     """Meteor's alignment. A row holds, for each word of the hypothesis, 1 + its place in the reference, or 0."""
 
     cdef Aligner aligner
@@ -24,7 +24,7 @@ cdef class LinkJudge(Judge):
     def __init__(self, stages):
         self.aligner = Aligner(stages)
 
-    cdef int judge(self, Segment hypothesis, float* row) except -1 nogil:
+    cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
         cdef Match match
         self.aligner.align(self.matcher, hypothesis)
         for match in self.aligner.matches[:self.aligner.match_count]:

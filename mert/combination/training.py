@@ -12,22 +12,22 @@ from dataclasses import dataclass, replace
 
 from extractor.arrays import Doubles, Mask
 from extractor.errors import InputError
-from extractor.formats.outputs import write_text, write_together
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
-from extractor.workers import Workers
+from extractor.io.outputs import write_text, write_together
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Config
+from mert.combination.best_bleu_paths import oracle_arcs
 from mert.combination.combiner import Combiner
 from mert.combination.features import start_weights
 from mert.combination.networks import Networks
-from mert.combination.oracle import oracle_arcs
 from mert.combination.spelling import tokens_of
 from mert.combination.voting import LocalVoting
 from mert.combination.word_classes import word_classes
 from mert.loop.loop import run_loop
 from mert.loop.settings import MERT, DecoderSettings, ExtractionSettings, LoopSettings, OptimiserSettings
-from mert.moses_ini import LANGUAGE, LOCAL_VOTING, SYSTEMS, WEIGHT, MosesIni
-from mert.optimize.choice import STEADY, mert_flags
-from mert.weight_files import labelled_lines
+from mert.moses.ini import LANGUAGE, LOCAL_VOTING, SYSTEMS, WEIGHT, MosesIni
+from mert.moses.weight_files import labelled_lines
+from mert.optimize.registry import STEADY, mert_flags
 
 Lines = Sequence[Sequence[str]]  # for each sentence, its line of each file
 VOTING_SHARE = 2  # every second sentence, so that both parts have all genres
@@ -41,7 +41,7 @@ class Training:
     voting_form: str | None
     optimiser: str
     seed: int
-    most_runs: int
+    max_runs: int
     threads: int
     say: Callable[[str], None]
 
@@ -95,7 +95,7 @@ class Training:
                 MERT if self.optimiser == STEADY else self.optimiser, {"mert": mert_flags(self.optimiser, RESTARTS)}
             ),
             seed=self.seed,
-            most_runs=self.most_runs,
+            max_runs=self.max_runs,
             return_best=True,
             threads=self.threads,
         )

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from extractor.key_table cimport KeyTable
+from extractor.native.key_table cimport KeyTable
 
 
 cdef inline uint64_t pair_key(int32_t first, int32_t second) noexcept nogil:

@@ -7,7 +7,7 @@ import numpy as np
 from mert.combination.networks import END, START
 
 cdef enum:
-    MOST_ORDERS = 8
+    MAX_ORDERS = 8
 
 
 @cython.final
@@ -15,13 +15,13 @@ cdef class Trie:
     """N-gram 0 is the empty one. A parent lacks the last word, and a suffix the first. `counts` is (n-grams, lines)."""
 
     def __init__(self, lines, int orders):
-        if not 1 < orders < MOST_ORDERS:
-            raise ValueError(f"expected 2 to {MOST_ORDERS - 1} orders")
+        if not 1 < orders < MAX_ORDERS:
+            raise ValueError(f"expected 2 to {MAX_ORDERS - 1} orders")
         most = 1 + orders * sum([len(line) + 2 for line in lines])
         cdef int32_t[::1] parents = np.zeros(most, np.int32), suffixes = np.zeros(most, np.int32)
         cdef int32_t[::1] order_of = np.zeros(most, np.int32)
         cdef int32_t[:, ::1] counts = np.zeros((most, len(lines)), np.int32)
-        cdef int32_t[MOST_ORDERS] ending, before  # the n-grams of each order that end here, and at the word before
+        cdef int32_t[MAX_ORDERS] ending, before  # the n-grams of each order that end here, and at the word before
         cdef int32_t word, last = 0
         cdef Py_ssize_t number, place, order
         self.children, ending[0], before[0] = KeyTable(), 0, 0

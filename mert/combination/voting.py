@@ -21,7 +21,7 @@ from mert.combination.word_classes import CLASSES
 FORMS = UNIGRAM, BIGRAM = "unigram", "bigram"  # the second also sees each system's word before
 ALL_CLASSES = CLASSES - START  # with those of NO_WORD, END and START, which count from the end
 HIDDEN, EPOCHS, PENALTY = 32, 4, 1e-2
-MOST_EXAMPLES = 400_000
+MAX_EXAMPLES = 400_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class LocalVoting:
 
         random, inputs, labels = np.random.default_rng(seed), [], []
         examples = list(examples)
-        share = MOST_EXAMPLES / sum(_is_contested(networks).sum() + 1 for networks, _ in examples)
+        share = MAX_EXAMPLES / sum(_is_contested(networks).sum() + 1 for networks, _ in examples)
         for networks, is_best in examples:
             arcs = _is_contested(networks) & (random.random(len(networks.slot_words)) < share)[networks.arc_slots]
             inputs.append(_inputs(networks, arcs, form, classes))

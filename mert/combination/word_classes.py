@@ -9,7 +9,7 @@ import numpy as np
 
 OWN_CLASSES = 60  # for the most frequent words, which also are the contexts
 SHARED_CLASSES = 30
-LEAST_USES = 3  # in different sentences
+MIN_USES = 3  # in different sentences
 CLASSES = 1 + OWN_CLASSES + SHARED_CLASSES  # class 0 is for rare and unseen words
 
 
@@ -18,7 +18,7 @@ def word_classes(sentences: Sequence[Sequence[Sequence[str]]], seed: int) -> dic
     from sklearn.cluster import KMeans
 
     uses = Counter(word for outputs in sentences for word in dict.fromkeys(word for own in outputs for word in own))
-    words = [word for word, count in uses.most_common() if count >= LEAST_USES]
+    words = [word for word, count in uses.most_common() if count >= MIN_USES]
     classes = {word: 1 + rank for rank, word in enumerate(words[:OWN_CLASSES])}
     rows = {word: row for row, word in enumerate(words[OWN_CLASSES:])}
     contexts = np.zeros((len(rows), 2, 1 + OWN_CLASSES))

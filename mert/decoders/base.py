@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from extractor.workers import Workers
+from extractor.native.workers import Workers
 from mert.weights import Weights
 
 

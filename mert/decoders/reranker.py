@@ -8,12 +8,12 @@ from itertools import chain
 
 import numpy as np
 
-from extractor.candidates import Candidates, alike
 from extractor.errors import InputError
-from extractor.formats.nbest import print_features, read_nbest
-from extractor.workers import Workers
+from extractor.native.workers import Workers
+from extractor.readers.candidates import Candidates, with_same_features
+from extractor.readers.nbest import print_features, read_nbest
 from mert.decoders.base import Ranked, Request
-from mert.optimize.ranking import Features
+from mert.optimize.ranking import FeatureMatrix
 from mert.weights import Weights
 
 ROUNDING = 1e-14  # scores this close, as a share, differ only by their order of addition
@@ -29,7 +29,7 @@ class Reranking:
         return first.feature_names
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
-        best = _top_candidates(alike(self._batches), request.weights, request.count, request.is_distinct)
+        best = _top_candidates(with_same_features(self._batches), request.weights, request.count, request.is_distinct)
         sentences = range(request.first, max(best) + 1 if request.end is None else request.end)
         for sentence in sentences:
             if sentence not in best:
@@ -43,7 +43,7 @@ def _top_candidates(
     """Each sentence's best candidates, best first; of equals the earliest. Memory follows `count`, not the lists."""
     best: dict[int, list[Ranked]] = defaultdict(list)
     for batch in batches:
-        scores = Features(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
+        scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
         ranked = map(
             Ranked, batch.lines(), print_features(batch.feature_names, batch.features, batch.sparse), scores.tolist()
         )
@@ -69,7 +69,7 @@ def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> lis
     for batch in batches:
         order = np.argsort(batch.sentence_ids, kind="stable")
         ids, starts = np.unique(batch.sentence_ids[order], return_index=True)
-        features, lines = Features(batch.features[order], batch.sparse.take(order)), batch.lines()
+        features, lines = FeatureMatrix(batch.features[order], batch.sparse.take(order)), batch.lines()
         for weights, leader in zip(choices, leaders, strict=True):
             vector = weights.as_vector(batch.sparse.names)
             rows = features.best_rows(np.append(starts, len(batch)), vector)

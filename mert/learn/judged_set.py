@@ -11,21 +11,21 @@ import numpy as np
 
 from extractor.arrays import Floats, Mask
 from extractor.errors import InputError
-from extractor.formats.plain import read_references, read_translations
-from extractor.formats.score_file import with_scores
-from extractor.lexicon.languages import NAMES, OTHER, code_of
 from extractor.metrics.base import Metric
-from extractor.metrics.config import Config
+from extractor.native.workers import Workers
+from extractor.objective.resolve import Config
+from extractor.readers.external_scores import with_scores
+from extractor.readers.text_files import read_references, read_translations
 from extractor.scoring import Scorer
+from extractor.text.languages import NAMES, OTHER, code_of
 from extractor.text.segments import Segments
-from extractor.workers import Workers
 from mert.learn.rankings import Judged, read_five_way, read_pairs, read_system_scores
 
 
 class JudgedSet:
     """`preferences` has a row for each comparison that was no tie: the sentence, the better system and the worse."""
 
-    def __init__(self, folder: str, scconfig: str = "", rankings: str = "", least_gap: int = 1) -> None:
+    def __init__(self, folder: str, scconfig: str = "", rankings: str = "", min_gap: int = 1) -> None:
         self.folder = folder
         named = re.fullmatch(r"(?:.*[._])?([a-z]{2})-([a-z]{2})", os.path.basename(os.path.abspath(folder)))
         self._languages = (code_of(named[1]), code_of(named[2])) if named else None
@@ -37,9 +37,9 @@ class JudgedSet:
         judged = Judged(self.systems, self.sentences)
 
         tables = [rankings] if rankings else [] if self._found("pairs.tsv") else self._found("*.csv")
-        if not tables and least_gap > 1:
+        if not tables and min_gap > 1:
             raise InputError("has no ranks, and so no gaps; give WMT's CSV with --rankings", self._path("pairs.tsv"))
-        found = [read_five_way(table, judged, self._languages, least_gap) for table in tables]
+        found = [read_five_way(table, judged, self._languages, min_gap) for table in tables]
         pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), judged)] for pair in own]
         if not pairs:
             within = f" for {'-'.join(self._languages)}" if tables and self._languages else ""

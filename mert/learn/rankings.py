@@ -10,10 +10,10 @@ from itertools import permutations
 from typing import NamedTuple
 
 from extractor.errors import InputError, counted
-from extractor.formats.inputs import read_lines
-from extractor.formats.tables import COMMA_DECIMAL, find_header, table_rows
-from extractor.formats.values import parse_number
-from extractor.lexicon.languages import NAMES, code_of
+from extractor.io.inputs import read_lines
+from extractor.io.values import parse_number
+from extractor.readers.tables import COMMA_DECIMAL, find_header, table_rows
+from extractor.text.languages import NAMES, code_of
 
 UNRANKED = -1
 REFERENCE_NAMES = ("_ref", "ref", "reference")  # the organisers' control
@@ -55,7 +55,7 @@ def read_pairs(path: str, judged: Judged) -> Iterator[Preference]:
         yield Preference(judged.sentence(row["seg"], path, line), better, worse)
 
 
-def read_five_way(path: str, judged: Judged, languages: tuple[str, str] | None, least_gap: int) -> Iterator[Preference]:
+def read_five_way(path: str, judged: Judged, languages: tuple[str, str] | None, min_gap: int) -> Iterator[Preference]:
     """One file may hold several pairs of languages, of which `languages` picks one. Rank 1 is the best."""
     seen = set()
     for line, row in _rows(path, ("srcIndex", "system1Id", "system1rank", "system2Id", "system2rank")):
@@ -68,7 +68,7 @@ def read_five_way(path: str, judged: Judged, languages: tuple[str, str] | None, 
             raise InputError("has several pairs of languages; name the set's folder for one, as in fr-en", path, line)
         ranks = list(_ranks(row, judged, path, line))
         for (better, rank), (worse, other) in permutations(ranks, 2):
-            if other - rank >= least_gap and better != worse:
+            if other - rank >= min_gap and better != worse:
                 yield Preference(sentence, better, worse)
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from extractor.arrays import Doubles, Offsets
 from extractor.errors import InputError
-from extractor.metrics.learned import Learned
-from extractor.metrics.model_file import Term
-from extractor.metrics.objective import Objective
+from extractor.metrics.learned.learned import Learned
+from extractor.objective.model_file import Term
+from extractor.objective.objective import Objective
 from mert.learn.agreement import tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError
-from extractor.formats.inputs import read_lines
-from extractor.formats.values import parse_number
+from extractor.io.inputs import read_lines
+from extractor.io.values import parse_number
 from mert.loop.folder import FINISHED_STEP, WorkFolder
 from mert.loop.state import State
-from mert.weight_files import read_dense_weights, read_numbered_weights, read_result
+from mert.moses.weight_files import read_dense_weights, read_numbered_weights, read_result
 
 
 def is_adoptable(folder: WorkFolder) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from mert.loop.corpus import digest
 from mert.loop.features import FeatureList
 from mert.loop.folder import WorkFolder
-from mert.moses_ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_FILE, MosesIni
-from mert.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
+from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_FILE, MosesIni
+from mert.moses.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
 COMMENT = "# Tuned by multimert: "

@@ -7,9 +7,9 @@ import os
 from dataclasses import dataclass
 
 from extractor.errors import InputError, counted
-from extractor.formats.inputs import read_byte_lines
-from extractor.formats.outputs import write_together
-from extractor.formats.plain import read_references
+from extractor.io.inputs import read_byte_lines
+from extractor.io.outputs import write_together
+from extractor.readers.text_files import read_references
 from extractor.text.references import References
 from mert.loop.folder import WorkFolder
 from mert.loop.settings import LoopSettings

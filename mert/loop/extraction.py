@@ -8,16 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.candidates import Candidates
 from extractor.errors import InputError
-from extractor.formats.inputs import digest_of
-from extractor.metrics.objective import Member, Objective
+from extractor.io.inputs import digest_of
+from extractor.moses.pool_files import write_pool
+from extractor.native.workers import Workers
+from extractor.objective.objective import Member, Objective
 from extractor.pool import Pool
+from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
 from extractor.sparse import SparseRows
-from extractor.stored.pool_files import write_pool
 from extractor.text.segments import Segments
-from extractor.workers import Workers
 from mert.loop.corpus import Corpus
 from mert.loop.folder import WorkFolder
 from mert.loop.settings import ExtractionSettings
@@ -69,7 +69,7 @@ class Extraction:
         totals: Doubles = pool.statistics[pool.offsets[:-1]].sum(axis=0, dtype=np.float64)
         return totals
 
-    def rehearse(self, folder: WorkFolder, feature_names: Sequence[str]) -> None:
+    def dry_run(self, folder: WorkFolder, feature_names: Sequence[str]) -> None:
         """Writes run 1's files for a list of one empty hypothesis a sentence."""
         count = self._corpus.sentence_count
         blank = Segments.of_lines("a trial list", [b""] * count)

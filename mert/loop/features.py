@@ -10,8 +10,8 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
-from extractor.formats.values import parse_float32, parse_number
-from mert.weight_files import by_label, label_of, labelled_lines
+from extractor.io.values import parse_float32, parse_number
+from mert.moses.weight_files import by_label, label_of, labelled_lines
 
 UNTUNEABLE_COMPONENT = "UNTUNEABLECOMPONENT"
 ORIGIN = "the decoder's answer to -show-weights"

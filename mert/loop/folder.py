@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from extractor.errors import InputError
-from extractor.formats.outputs import write_text
+from extractor.io.outputs import write_text
 
 STATE, FINISHED_STEP, FINAL_CONFIG, FILTERED = "loop.json", "finished_step.txt", "moses.ini", "filtered"
 # All that we or Moses' script write. Anything else in the folder is the user's, and is never touched.

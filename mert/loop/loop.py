@@ -13,26 +13,26 @@ from pathlib import Path
 import numpy as np
 
 from extractor.errors import InputError, counted
-from extractor.workers import Workers
+from extractor.native.workers import Workers
 from mert.cluster import Cluster, open_cluster
 from mert.loop.adoption import adopt, is_adoptable
 from mert.loop.configs import configured_sparse_weights, tuned_config
 from mert.loop.corpus import CONFUSION_NETWORKS, Corpus, digest
-from mert.loop.decoder import Decoder
+from mert.loop.decoder_program import DecoderProgram
 from mert.loop.extraction import Extraction
 from mert.loop.features import FeatureList
 from mert.loop.folder import FINAL_CONFIG, FINISHED_STEP, WorkFolder
 from mert.loop.optimisation import Optimisation
+from mert.loop.parallel_decoding import decode_in_shards, remove_shards
 from mert.loop.programs import ProgramError, shown
 from mert.loop.settings import LoopSettings
-from mert.loop.shards import decode_in_shards, remove_shards
 from mert.loop.state import State
-from mert.moses_ini import MosesIni
-from mert.scores import describe_scores, format_score, value_labels
-from mert.weight_files import format_dense_weights, format_weights
+from mert.moses.ini import MosesIni
+from mert.moses.weight_files import format_dense_weights, format_weights
+from mert.reporting.scores import describe_scores, format_score, value_labels
 from mert.weights import Weights
 
-LEAST_CHANGE = 1e-5  # the loop has converged when no weight moves this far
+MIN_CHANGE = 1e-5  # the loop has converged when no weight moves this far
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class _Loop:
         )
         self.ini = MosesIni.read(settings.decoder.config)
         self.ini.weights()  # or a fault in them would show only when the result is written
-        self.decoder = Decoder(settings.decoder, self.folder)
+        self.decoder = DecoderProgram(settings.decoder, self.folder)
         self.corpus = Corpus.read(settings)
         self.extraction = Extraction(settings.extraction, self.corpus, workers)
 
@@ -119,7 +119,7 @@ class _Loop:
         with tempfile.TemporaryDirectory() as path:
             stage, trial = replace(self.folder, path=path), State(0, {})
             trial.set_weights(1, Weights(self.features.start, sparse), stage)
-            self.extraction.rehearse(stage, self.features.names)
+            self.extraction.dry_run(stage, self.features.names)
             try:
                 Optimisation(
                     self.settings, self.features, stage, 1, 0, lambda run: trial.weights(run, stage), lambda _: None
@@ -156,14 +156,14 @@ class _Loop:
             raise InputError("--skip-decoder needs this list", self.folder.packed_list(run))
 
     def tune(self) -> LoopResult:
-        state, most_runs = self.state, self.settings.most_runs
+        state, max_runs = self.state, self.settings.max_runs
         self.say(f"Tuning {self.settings.extraction.objective} in {self.folder.path} with the seed {state.seed}")
         self.say(f"The references are {', '.join(self.settings.extraction.references)}")
         for caution in self.settings.extraction.config.cautions(self.settings.extraction.objective):
             self.say(caution)
         for run in range(1, state.finished + 1):
             self._extract(run)
-        while not state.converged and (most_runs is None or state.finished < most_runs):
+        while not state.converged and (max_runs is None or state.finished < max_runs):
             run = state.finished + 1
             self._decode(run)
             self._extract(run)
@@ -244,7 +244,7 @@ class _Loop:
             self.say,
         ).optimise()
         starts = (state.weights(run, folder), self._decoding_weights(run))
-        state.converged = min(map(weights.largest_change, starts)) < LEAST_CHANGE
+        state.converged = min(map(weights.largest_change, starts)) < MIN_CHANGE
         state.set_weights(run + 1, weights, folder)
         state.tuned_scores.append(score)
         state.save(folder)

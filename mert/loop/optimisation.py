@@ -9,14 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from extractor.metrics.objective import MERGE
-from extractor.stored.merge_init import MERGE_INIT, format_merge_init
+from extractor.moses.merge_init import MERGE_INIT, format_merge_init
+from extractor.objective.objective import MERGE
 from mert.loop.extraction import data_files
 from mert.loop.features import FeatureList
 from mert.loop.folder import WorkFolder
 from mert.loop.programs import OUR_PYTHON, run_program, shown
 from mert.loop.settings import MERT, MIRA, PRO_THEN_MERT, LoopSettings
-from mert.weight_files import format_init, format_sparse_weights, format_weights, read_numbered_weights, read_result
+from mert.moses.weight_files import (
+    format_init,
+    format_sparse_weights,
+    format_weights,
+    read_numbered_weights,
+    read_result,
+)
 from mert.weights import Weights
 
 LOGGED_SCORE = re.compile(r"^Best (?:point:.*=>|BLEU =) (\S+)", re.MULTILINE)

@@ -12,8 +12,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
-from extractor.children import child
 from extractor.errors import InputError
+from extractor.io.children import child
 from mert.cluster import is_abandoned
 
 FIRST_SENTENCE = "MULTIMERT_FIRST_SENTENCE"  # tells a decoder where in the corpus its shard starts

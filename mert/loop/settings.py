@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Config
 
 MERT, PRO, MIRA, PRO_THEN_MERT = "mert", "pro", "mira", "pro+mert"
 
@@ -56,7 +56,7 @@ class LoopSettings:
     extraction: ExtractionSettings
     optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
     seed: int | None = None  # run N uses seed + 1000 N; from the clock, if None
-    most_runs: int | None = 25
+    max_runs: int | None = 25
     resume: bool = False
     skip_decoder: bool = False
     config_weights_first: bool = False

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 
 from extractor.errors import InputError
-from extractor.formats.inputs import read_lines
+from extractor.io.inputs import read_lines
 from mert.loop.folder import STATE, WorkFolder
-from mert.weight_files import format_sparse_weights, read_sparse_weights
+from mert.moses.weight_files import format_sparse_weights, read_sparse_weights
 from mert.weights import Weights
 
 FORMAT_VERSION = 1

@@ -11,7 +11,7 @@ import numpy as np
 from extractor.arrays import Doubles, Offsets
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
-from mert.optimize.ranking import Features
+from mert.optimize.ranking import FeatureMatrix
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Optimiser(Protocol):
 
 
 def evaluate(pool: Pool, metric: Metric, weights: Doubles) -> Outcome:
-    return outcome_of(pool, metric, weights, Features(pool.features, pool.sparse).best_rows(pool.offsets, weights))
+    return outcome_of(pool, metric, weights, FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights))
 
 
 def outcome_of(pool: Pool, metric: Metric, weights: Doubles, winners: Offsets) -> Outcome:

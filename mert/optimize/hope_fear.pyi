@@ -2,7 +2,7 @@ from extractor.arrays import Doubles, Mask, Offsets
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 
-class Learner:
+class MiraLearner:
     def __init__(
         self,
         pool: Pool,

@@ -4,9 +4,9 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
-from extractor.buffer cimport Buffer
+from extractor.native.buffer cimport Buffer
 from extractor.metrics.base cimport Metric
-from mert.optimize.ranking cimport Features, Term
+from mert.optimize.ranking cimport FeatureMatrix, Term
 
 import numpy as np
 
@@ -14,10 +14,10 @@ cdef double SAFE_HOPE_RATIO = 5  # with `safe_hope`, the model score counts at m
 
 
 @cython.final
-cdef class Learner:
+cdef class MiraLearner:
     """The weights, their running mean and the background corpus. `free` is 1 for a weight that may move, else 0."""
 
-    cdef Features features
+    cdef FeatureMatrix features
     cdef Metric metric
     cdef const int64_t[::1] offsets
     cdef const float[:, ::1] statistics
@@ -30,7 +30,7 @@ cdef class Learner:
     def __init__(self, pool, Metric metric not None, start, free, step_cap, decay, model_background, safe_hope):
         if pool.statistics.shape[1] != metric.width:
             raise ValueError(f"expected {metric.width} statistics")
-        self.features, self.metric = Features(pool.features, pool.sparse), metric
+        self.features, self.metric = FeatureMatrix(pool.features, pool.sparse), metric
         self.offsets, self.statistics = pool.offsets, pool.statistics
         self.weights, self.late_changes = self.features.padded(start), np.zeros(self.features.column_count)
         self.free = 1 - self.features.padded(~free)

@@ -8,17 +8,17 @@ from collections.abc import Callable
 from extractor.arrays import Doubles
 
 MEMORY = 20
-MOST_STEPS = 500
-LEAST_PROGRESS = 1e-10  # as a share of the value
+MAX_STEPS = 500
+MIN_PROGRESS = 1e-10  # as a share of the value
 
 
 def minimise(function: Callable[[Doubles], tuple[float, Doubles]], point: Doubles) -> Doubles:
     """`function` gives the value and the gradient. Its curvature should be about 1 along each axis."""
     value, gradient = function(point)
     history: deque[tuple[Doubles, Doubles]] = deque(maxlen=MEMORY)
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         step = -_divided_by_curvature(gradient, history)
-        while -_dot(step, gradient) > LEAST_PROGRESS * abs(value):
+        while -_dot(step, gradient) > MIN_PROGRESS * abs(value):
             new_value, new_gradient = function(point + step)
             if new_value <= value + 1e-4 * _dot(step, gradient):
                 break

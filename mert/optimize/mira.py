@@ -12,9 +12,9 @@ from extractor.arrays import Doubles, Mask
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.optimize.base import Outcome, evaluate
-from mert.optimize.hope_fear import Learner
+from mert.optimize.hope_fear import MiraLearner
 
-SENTENCES_A_CALL = 256  # between calls, Python can hear Ctrl-C
+SENTENCES_PER_CALL = 256  # between calls, Python can hear Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Mira:
     on_sentence: Callable[[Doubles], None] | None = None  # hears the current weights
 
     def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
-        learner = Learner(
+        learner = MiraLearner(
             pool, metric, starts[0], self.free, self.step_cap, self.decay, self.model_background, self.safe_hope
         )
         random, order, best = Random(f"{self.seed} epochs"), list(range(pool.sentence_count)), None
@@ -47,8 +47,8 @@ class Mira:
                 best = outcome
         return best or evaluate(pool, metric, learner.averaged())
 
-    def _epoch(self, learner: Learner, order: list[int]) -> int:
-        updates, size = 0, 1 if self.on_sentence else SENTENCES_A_CALL
+    def _epoch(self, learner: MiraLearner, order: list[int]) -> int:
+        updates, size = 0, 1 if self.on_sentence else SENTENCES_PER_CALL
         for start in range(0, len(order), size):
             updates += learner.learn(np.array(order[start : start + size]))
             if self.on_sentence:

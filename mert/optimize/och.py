@@ -10,15 +10,15 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.metrics.base import Metric
+from extractor.native.workers import Workers
 from extractor.pool import Pool
-from extractor.workers import Workers
 from mert.optimize.base import Outcome, evaluate
-from mert.optimize.line_search import NO_AXES, LineSearch, Survey
-from mert.optimize.smoothing import NO_SMOOTHING, Smoothing
-from mert.optimize.space import Space
+from mert.optimize.line_search.search import NO_AXES, LineSearch, LineSearchResult
+from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
+from mert.optimize.space import WeightSpace
 
 METHODS = POWELL, RANDOM_DIRECTION, RANDOM = "powell", "random-direction", "random"
-LEAST_GAIN = 1e-4
+MIN_GAIN = 1e-4
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class Och:
     """Climbs from each given start and from `restarts` random ones. Fixed weights are those of the first start.
 
     POWELL searches every free axis and `random_directions` more lines, moves along the best, and stops at a gain
-    under LEAST_GAIN. RANDOM_DIRECTION takes one line at a time, and stops after `random_directions` without such a
+    under MIN_GAIN. RANDOM_DIRECTION takes one line at a time, and stops after `random_directions` without such a
     gain. RANDOM only scores the starts.
     """
 
-    space: Space
+    space: WeightSpace
     seed: int
     restarts: int = 20
     method: str = POWELL
@@ -48,7 +48,7 @@ class Och:
             def climb(number: int) -> Outcome:
                 random = Random(f"{self.seed} start {number}")  # its own, so that threads cannot change the draws
                 start = starts[number] if number < len(starts) else self.space.random_point(random)
-                weights = self.space.admitted(start, fixed=starts[0])
+                weights = self.space.project(start, fixed=starts[0])
                 if self.method == RANDOM:
                     return evaluate(pool, metric, weights)
                 search = LineSearch(pool, metric, self.space, self.smoothing)
@@ -64,31 +64,31 @@ class Och:
                 yield outcome
 
     def _powell(self, search: LineSearch, weights: Doubles, random: Random) -> Iterator[Outcome]:
-        def look_around(weights: Doubles, arrival: Doubles | None = None) -> Survey:
+        def look_around(weights: Doubles, arrival: Doubles | None = None) -> LineSearchResult:
             axes = self.space.free
             if arrival is not None and not self.smoothing.is_on:
                 axes = axes & (arrival != 1)  # the axis just moved along is at its best
             directions = (self.space.random_direction(random) for _ in range(self.random_directions))
-            return search.survey(weights, np.flatnonzero(axes), directions)
+            return search.search_from(weights, np.flatnonzero(axes), directions)
 
         here = look_around(weights)
         yield here.origin
         while here.moves:
             move = here.moves.pop(0)
-            goes_on = move.score - here.origin.score >= LEAST_GAIN
-            there = look_around(move.weights, move.direction) if goes_on else search.survey(move.weights)
+            goes_on = move.score - here.origin.score >= MIN_GAIN
+            there = look_around(move.weights, move.direction) if goes_on else search.search_from(move.weights)
             if there.origin.score > here.origin.score:  # a move counts only once its weights are scored afresh
                 here = there
                 yield here.origin
 
     def _random_directions(self, search: LineSearch, weights: Doubles, random: Random) -> Iterator[Outcome]:
-        here, misses = search.survey(weights).origin, 0
+        here, misses = search.search_from(weights).origin, 0
         yield here
         while misses < self.random_directions:
             misses += 1
-            for move in search.survey(here.weights, NO_AXES, [self.space.random_direction(random)]).moves:
-                there = search.survey(move.weights).origin
-                if there.score - here.score >= LEAST_GAIN:
+            for move in search.search_from(here.weights, NO_AXES, [self.space.random_direction(random)]).moves:
+                there = search.search_from(move.weights).origin
+                if there.score - here.score >= MIN_GAIN:
                     misses = 0
                 if there.score > here.score:
                     here = there

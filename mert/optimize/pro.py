@@ -9,12 +9,12 @@ import numpy as np
 
 from extractor.arrays import Doubles, Mask
 from extractor.metrics.base import Metric
+from extractor.native.workers import Workers
 from extractor.pool import Pool
-from extractor.workers import Workers
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.lbfgs import minimise
-from mert.optimize.pairs import Differences, sample_pairs
-from mert.optimize.ranking import Features
+from mert.optimize.pro_pairs import Differences, sample_pairs
+from mert.optimize.ranking import FeatureMatrix
 
 PRIOR = 0.5  # the precision of the weights' Gaussian prior: 1, as in megam, which sees each pair twice
 CONTENDERS, REFITS = 100, 2
@@ -34,7 +34,7 @@ class Pro:
     threads: int = 1
 
     def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
-        features = Features(pool.features, pool.sparse)
+        features = FeatureMatrix(pool.features, pool.sparse)
         fits = [self._fit(self.sample(pool, metric), features.padded(starts[0]))]
         for _ in range(REFITS if np.diff(pool.offsets).max() > CONTENDERS else 0):
             contenders = pool.take_best(features.scores(fits[-1]), CONTENDERS)
@@ -47,7 +47,7 @@ class Pro:
                 lambda sentences: sample_pairs(pool, sentences, metric, self.seed % 2**64, self.smooth_length),
                 pool.jobs(),
             )
-            return Differences(Features(pool.features, pool.sparse), np.concatenate(list(pairs)))
+            return Differences(FeatureMatrix(pool.features, pool.sparse), np.concatenate(list(pairs)))
 
     def _fit(self, differences: Differences, start: Doubles) -> Doubles:
         """Where the pairs teach nothing, the start stays."""

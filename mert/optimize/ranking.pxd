@@ -2,8 +2,8 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
-from extractor.sparse_entry cimport SparseEntry
-from extractor.vectors cimport LANES, doubles_from, doubles_t, larger_doubles, no_doubles, smaller_doubles, sums_of
+from extractor.native.sparse_entry cimport SparseEntry
+from extractor.native.vectors cimport LANES, doubles_from, doubles_t, larger_doubles, no_doubles, smaller_doubles, sums_of
 
 
 cdef struct Winner:
@@ -18,7 +18,7 @@ cdef struct Term:
     double value
 
 
-cdef class Features:
+cdef class FeatureMatrix:
     cdef const float[:, ::1] dense
     cdef const int64_t[::1] sparse_offsets
     cdef const SparseEntry[::1] sparse_entries  # in order of column within each row

@@ -1,7 +1,7 @@
 from extractor.arrays import Doubles, Floats, Offsets
 from extractor.sparse import SparseRows
 
-class Features:
+class FeatureMatrix:
     dense_count: int
     column_count: int
     def __init__(self, dense: Floats, sparse: SparseRows) -> None: ...

@@ -3,12 +3,12 @@
 cimport cython
 from libc.stdint cimport INT32_MAX
 
-from extractor.buffer cimport Buffer
+from extractor.native.buffer cimport Buffer
 
 import numpy as np
 
 
-cdef class Features:
+cdef class FeatureMatrix:
     """A pool's features as one matrix: the dense columns, then the sparse ones. Threads may share it."""
 
     def __init__(self, dense, sparse):

@@ -13,7 +13,7 @@ from extractor.errors import InputError, counted
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.optimize.base import Optimiser, Outcome, evaluate
-from mert.optimize.space import Space
+from mert.optimize.space import WeightSpace
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Sharded:
     """With `share` 0 the shards are consecutive runs of sentences; else each draws that share, with replacement."""
 
     optimiser: Optimiser
-    space: Space
+    space: WeightSpace
     count: int
     share: float
     seed: int

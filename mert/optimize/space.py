@@ -15,7 +15,7 @@ POSITIVE_SHARE = 0.01  # of the weights' size: where a weight starts that must b
 
 
 @dataclass(frozen=True)
-class Space:
+class WeightSpace:
     """Each array has an item for each feature. `low` and `high` bound the random starts, not the result."""
 
     low: Doubles
@@ -24,7 +24,7 @@ class Space:
     positive: Mask
 
     @classmethod
-    def unconstrained(cls, dimensions: int) -> Space:
+    def unconstrained(cls, dimensions: int) -> WeightSpace:
         return cls(np.zeros(dimensions), np.ones(dimensions), np.ones(dimensions, bool), np.zeros(dimensions, bool))
 
     def scaled(self, weights: Doubles) -> Doubles:
@@ -32,7 +32,7 @@ class Space:
         size = np.abs(weights).sum()
         return weights / size if self.free.all() and size else weights
 
-    def admitted(self, weights: Doubles, fixed: Doubles) -> Doubles:
+    def project(self, weights: Doubles, fixed: Doubles) -> Doubles:
         """A start made from `weights`: fixed where it must be, positive where it must be, and not all zero."""
         weights = np.where(self.free, weights, fixed)
         if not weights.any():
@@ -41,7 +41,7 @@ class Space:
         return self.scaled(np.where(self.positive & self.free, mirrored, weights))
 
     def mean_of(self, points: Sequence[Doubles], fixed: Doubles) -> Doubles:
-        return self.admitted(np.mean(points, axis=0), fixed)
+        return self.project(np.mean(points, axis=0), fixed)
 
     def random_point(self, random: Random) -> Doubles:
         return np.array([random.uniform(low, high) for low, high in zip(self.low, self.high, strict=True)])

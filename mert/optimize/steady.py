@@ -12,7 +12,7 @@ from mert.optimize.base import Outcome, evaluate
 from mert.optimize.och import Och
 
 STEADY_RESTARTS = 60
-MOST_LUCK = 0.05  # the share of its score that the best climb may owe to luck; it is about 0.01 on real lists
+MAX_LUCK = 0.05  # the share of its score that the best climb may owe to luck; it is about 0.01 on real lists
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Steady:
 
     def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
         space = self.och.space
-        before = evaluate(pool, metric, space.admitted(starts[0], fixed=starts[0]))
+        before = evaluate(pool, metric, space.project(starts[0], fixed=starts[0]))
         climbs = sorted(self.och.climbs(pool, metric, starts), key=lambda climb: -climb.score)
         if climbs[0].score <= before.score:
             return before
-        least = climbs[0].score - MOST_LUCK * abs(climbs[0].score)
+        least = climbs[0].score - MAX_LUCK * abs(climbs[0].score)
         while len(climbs := climbs[: (len(climbs) + 1) // 2]) > 1:
             mean = evaluate(pool, metric, space.mean_of([climb.weights for climb in climbs], fixed=starts[0]))
             if mean.score >= max(climbs[-1].score, least) and mean.score > before.score:

@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
-from extractor.candidates import Candidates
 from extractor.errors import InputError
-from extractor.formats.versioned import named_numbers, read_versioned
+from extractor.io.versioned import named_numbers, read_versioned
+from extractor.readers.candidates import Candidates
 from extractor.text.lines import count_words
 from mert.decoders.reranker import best_texts
 from mert.weights import Weights
@@ -20,7 +20,7 @@ LENGTH_UNITS = WORDS, CHARACTERS = "words", "characters"
 
 
 @dataclass(frozen=True)
-class Derived:
+class LengthFeatures:
     """Features made from the hypothesis' length. The length itself is named `#words` or `#characters`."""
 
     length: bool = False
@@ -45,7 +45,7 @@ class Derived:
 class Reranker:
     weights: Mapping[str, float]
     sparse_weights: Mapping[str, float] = field(default_factory=dict)
-    derived: Derived = Derived()
+    derived: LengthFeatures = LengthFeatures()
     tuning: Mapping[str, object] = field(default_factory=dict)  # for the record: the objective, settings and scores
 
     def to_json(self) -> str:
@@ -58,7 +58,7 @@ class Reranker:
         fields = read_versioned(path, FORMAT_VERSION, "multimert tune")
         weights, sparse = (named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
         try:
-            derived = Derived(**fields.get("derived", {}))
+            derived = LengthFeatures(**fields.get("derived", {}))
             is_whole = bool(weights) and derived.unit in LENGTH_UNITS and isinstance(derived.per_length, list | tuple)
         except TypeError:
             is_whole = False

@@ -13,8 +13,8 @@ from extractor.errors import InputError, counted
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.optimize.base import Outcome, evaluate
-from mert.optimize.choice import OPTIMISERS, STEADY, optimiser_named
-from mert.optimize.space import Space
+from mert.optimize.registry import OPTIMISERS, STEADY, optimiser_named
+from mert.optimize.space import WeightSpace
 
 DEFAULT_OPTIMISER = STEADY
 
@@ -49,7 +49,7 @@ class Tuner:
         scaled = replace(pool, features=pool.features * scale.astype(np.float32))
         size = np.abs(fixed / scale).max() or 1.0
         reach = np.where(spreads > 0, size, 0.0)  # a feature that never varies keeps the weight 0
-        space = Space(-reach, reach, free, np.zeros(len(names), bool))
+        space = WeightSpace(-reach, reach, free, np.zeros(len(names), bool))
         start = max(
             (evaluate(scaled, metric, weights) for weights in _simple_weights(fixed / scale, free * reach)),
             key=lambda outcome: outcome.score,

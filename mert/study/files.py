@@ -11,16 +11,16 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from extractor.formats.outputs import write_together
+from extractor.io.outputs import write_together
 from mert import __version__
-from mert.moses_ini import WEIGHT, WEIGHT_FILE
+from mert.moses.ini import WEIGHT, WEIGHT_FILE
+from mert.moses.weight_files import by_label, format_sparse_weights, labelled_lines
+from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from mert.study import summaries
 from mert.study.cells import Tuned
 from mert.study.report import report
 from mert.study.results import Results
 from mert.study.store import digests
-from mert.tables import as_latex, as_markdown, as_tsv
-from mert.weight_files import by_label, format_sparse_weights, labelled_lines
 
 FORMAT_VERSION = 1
 RECORD = "study.json"
@@ -111,5 +111,5 @@ def _record(results: Results) -> str:
     }
     if decoder := study.decoder:
         command = shlex.join([decoder.settings.program, *decoder.settings.flags, "-config", decoder.settings.config])
-        record["decoder"] = {"command": command, "nbest": decoder.settings.nbest, "iterations": decoder.most_runs}
+        record["decoder"] = {"command": command, "nbest": decoder.settings.nbest, "iterations": decoder.max_runs}
     return json.dumps(record, indent=2) + "\n"

@@ -12,7 +12,7 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.metrics.bounded import Bounded
-from extractor.metrics.objective import Objective
+from extractor.objective.objective import Objective
 from mert.optimize.base import evaluate
 from mert.optimize.och import Och
 from mert.study.cells import Tuned
@@ -21,7 +21,7 @@ from mert.study.spec import FrontSpec, Wish
 from mert.study.store import key_of
 from mert.weights import Weights
 
-STARTS_A_POINT = 4
+STARTS_PER_POINT = 4
 SLACK = 1e-12  # so that rounding cannot put the best start outside its own bound
 
 
@@ -31,7 +31,7 @@ class Point:
     tuned: Tuned
 
 
-class Tracer:
+class FrontTracer:
     """Searches from the study's own results, which makes each point a short climb."""
 
     def __init__(self, experiment: ListExperiment, results: Sequence[Tuned], threads: int) -> None:
@@ -69,7 +69,7 @@ class Tracer:
     def _best(self, goal: int, guard: int, floor: float) -> Tuned:
         figures, store = self._figures, self._experiment.store
         ranked = sorted(self._known, key=lambda known: (known[1][guard] < floor - SLACK, -known[1][goal]))
-        starts: list[Doubles] = [result.weights.dense for result, _ in ranked[:STARTS_A_POINT]]
+        starts: list[Doubles] = [result.weights.dense for result, _ in ranked[:STARTS_PER_POINT]]
         key = key_of(self._pool_key, goal, guard, float(floor), np.array(starts).tolist())
         if not store.has("point", key):
             pair = Objective((figures.objective.members[goal], figures.objective.members[guard]))

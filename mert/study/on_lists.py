@@ -8,24 +8,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
-from extractor.candidates import alike
 from extractor.errors import InputError
-from extractor.formats.nbest import read_nbest
-from extractor.formats.plain import read_references
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Config
 from extractor.pool import Pool
+from extractor.readers.candidates import with_same_features
+from extractor.readers.nbest import read_nbest
+from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
-from extractor.workers import Workers
 from mert.decoders.reranker import best_texts
-from mert.optimize.choice import optimiser_named, restarts_of
-from mert.optimize.ranking import Features
-from mert.optimize.smoothing import Smoothing
-from mert.optimize.space import Space
+from mert.moses.weight_files import read_starts
+from mert.optimize.line_search.smoothing import Smoothing
+from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.registry import optimiser_named, restarts_of
+from mert.optimize.space import WeightSpace
 from mert.study.cells import Cell, Tuned
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, digests, key_of, metric_key
-from mert.weight_files import read_starts
 from mert.weights import Weights
 
 
@@ -77,7 +77,7 @@ class ListExperiment:
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         pool = self.store.load_pool(self.pool_key(data))
-        features, by_id = Features(pool.features, pool.sparse), np.argsort(pool.sentence_ids)
+        features, by_id = FeatureMatrix(pool.features, pool.sparse), np.argsort(pool.sentence_ids)
         vectors = (result.weights.as_vector(pool.sparse.names) for result in tuned)
         return [pool.statistics[features.best_rows(pool.offsets, vector)[by_id]] for vector in vectors]
 
@@ -94,7 +94,7 @@ class ListExperiment:
         return key_of(digests(data.lists), digests(data.references), digests(score_files), data.config.encoding)
 
     def _extract(self, data: DataSet, scorer: Scorer) -> Pool:
-        pool = Pool.gather(scorer.rows_of(alike(scorer.read_lists(data.lists), self.feature_names)))
+        pool = Pool.gather(scorer.rows_of(with_same_features(scorer.read_lists(data.lists), self.feature_names)))
         scorer.check_complete(pool.sentence_ids.tolist(), ",".join(data.lists))
         return pool
 
@@ -123,8 +123,8 @@ def _fields(study: Study, data: DataSet) -> list[str]:
     return [field.name for field in study.figures(data).metric.fields() if not field.is_file]
 
 
-def _start_and_space(path: str | None, dimensions: int) -> tuple[Doubles, Space]:
-    space = Space.unconstrained(dimensions)
+def _start_and_space(path: str | None, dimensions: int) -> tuple[Doubles, WeightSpace]:
+    space = WeightSpace.unconstrained(dimensions)
     if not dimensions:
         raise InputError("the lists have no dense features")
     if path is None:
@@ -143,7 +143,7 @@ class _Tuning:
     config: Config
     cell: Cell
     start: Doubles
-    space: Space
+    space: WeightSpace
     restarts: int | None
     threads: int
 
@@ -154,5 +154,7 @@ class _Tuning:
             self.cell.optimiser, self.space, self.cell.seed, self.restarts, self.threads, smoothing
         )
         vector = optimiser.optimise(pool, self.config.metric(self.objective), [self.space.scaled(self.start)]).weights
-        weights = Weights(self.start).updated(Features(pool.features, pool.sparse).padded(vector), pool.sparse.names)
+        weights = Weights(self.start).updated(
+            FeatureMatrix(pool.features, pool.sparse).padded(vector), pool.sparse.names
+        )
         self.store.save_record("cell", self.key, Tuned(self.key, pool.feature_names, weights).to_record())

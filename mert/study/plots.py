@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from mert.figures import Figures
+from mert.reporting.figures import Figures
 from mert.study.results import Results
 
 # Users' names are text, not formulas; and the fixed salt makes equal results give equal files.
@@ -25,7 +25,7 @@ STYLE: Any = {
     "grid.alpha": 0.25,
 }
 MARKERS = "os^DvP<>hX"
-PANELS_A_ROW = 3
+PANELS_PER_ROW = 3
 
 
 def trade_off(results: Results) -> bytes:
@@ -84,7 +84,7 @@ def _axis_label(figures: Figures, column: int) -> str:
 
 
 def _svg(panels: int, draw: Callable[[Axes, int], None]) -> bytes:
-    columns, rows = min(panels, PANELS_A_ROW), -(-panels // PANELS_A_ROW)
+    columns, rows = min(panels, PANELS_PER_ROW), -(-panels // PANELS_PER_ROW)
     with mpl.rc_context(STYLE):
         figure = Figure((max(3.6 * columns, 6), 3.3 * rows + 0.7), layout="constrained")
         legend: dict[str, Artist] = {}

@@ -6,9 +6,9 @@ from base64 import b64encode
 from collections.abc import Mapping
 from html import escape
 
+from mert.reporting.tables import Table
 from mert.study import summaries
 from mert.study.results import Results
-from mert.tables import Table
 
 HEAD = """\
 <!doctype html>

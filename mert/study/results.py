@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.workers import Workers
+from extractor.native.workers import Workers
 from mert.cluster import Cluster
-from mert.figures import Figures
-from mert.significance import Comparison, Estimate, compare, estimate
+from mert.reporting.figures import Figures
+from mert.reporting.significance import Comparison, Estimate, compare, estimate
 from mert.study.cells import Cell, Experiment, Tuned, cells_of
-from mert.study.front import Point, Tracer
+from mert.study.front import FrontTracer, Point
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store
@@ -95,7 +95,7 @@ def run_study(
     front, wishes = [], []
     if study.front and isinstance(experiment, ListExperiment):
         say("Tracing the front")
-        tracer = Tracer(experiment, list(tuned.values()), workers.threads)
+        tracer = FrontTracer(experiment, list(tuned.values()), workers.threads)
         baseline = list(tuned.values())[: len(study.seeds)]
         wishes = [Point(wish.text, tracer.grant(wish, baseline)) for wish in study.front.wishes]
         front = tracer.front(study.front)

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.errors import InputError
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Member, Objective
-from mert.figures import Figures
+from extractor.objective.objective import Member, Objective
+from extractor.objective.resolve import Config
 from mert.loop.programs import executable
 from mert.loop.settings import DecoderSettings
-from mert.optimize.choice import OPTIMISERS
+from mert.optimize.registry import OPTIMISERS
+from mert.reporting.figures import Figures
 from mert.study.toml_table import TomlTable
 
 FORMAT_VERSION = 1
@@ -34,7 +34,7 @@ class DataSet:
 @dataclass(frozen=True)
 class DecoderSpec:
     settings: DecoderSettings  # for the tuning set
-    most_runs: int
+    max_runs: int
     return_best: bool
 
 

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 
 from extractor.errors import InputError
-from extractor.formats.inputs import digest_of
-from extractor.formats.outputs import write_text, write_together
-from extractor.metrics.config import Config
-from extractor.metrics.objective import Objective
-from extractor.metrics.registry import metric_class
+from extractor.io.inputs import digest_of
+from extractor.io.outputs import write_text, write_together
+from extractor.objective.objective import Objective
+from extractor.objective.registry import metric_class
+from extractor.objective.resolve import Config
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extractor.formats.plain import read_references
-from extractor.metrics.objective import Member, Objective
+from extractor.objective.objective import Member, Objective
+from extractor.readers.text_files import read_references
 from extractor.text.style import TextStyle
 from mert.study.front import Point
 from mert.study.results import Results, SetResults

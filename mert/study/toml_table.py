@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from extractor.errors import InputError
-from extractor.formats.inputs import read_lines
+from extractor.io.inputs import read_lines
 
 Value = TypeVar("Value")
 KINDS = {str: "a string", int: "a whole number", bool: "true or false", dict: "a table"}

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from extractor.arrays import Floats
-from extractor.formats.inputs import read_byte_lines
-from extractor.formats.plain import read_references
+from extractor.io.inputs import read_byte_lines
+from extractor.native.workers import Workers
+from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
-from extractor.workers import Workers
 from mert.loop.corpus import Corpus
-from mert.loop.decoder import Decoder
+from mert.loop.decoder_program import DecoderProgram
 from mert.loop.folder import FINAL_CONFIG, WorkFolder
 from mert.loop.loop import run_loop
 from mert.loop.settings import MERT, DecoderSettings, ExtractionSettings, LoopSettings, OptimiserSettings
-from mert.moses_ini import CANDIDATES, MosesIni
-from mert.optimize.choice import STEADY, mert_flags, restarts_of
+from mert.moses.ini import CANDIDATES, MosesIni
+from mert.optimize.registry import STEADY, mert_flags, restarts_of
 from mert.study.cells import Cell, Tuned
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, digests, key_of, metric_key
@@ -48,7 +48,7 @@ class DecoderExperiment:
                 settings.nbest,
                 settings.filter_command,
                 settings.transform,
-                decoder.most_runs,
+                decoder.max_runs,
                 decoder.return_best,
             ],
             self._inputs[study.sets[0].name],
@@ -101,7 +101,7 @@ class DecoderExperiment:
             ExtractionSettings(data.references, self._study.objectives[cell.objective], data.config),
             self._optimiser_settings(cell.optimiser),
             seed=SEED_SPACING * cell.seed,
-            most_runs=self._decoder.most_runs,
+            max_runs=self._decoder.max_runs,
             resume=True,
             return_best=self._decoder.return_best,
             threads=threads,
@@ -138,7 +138,7 @@ class _Loop:
     def _translate(self, settings: DecoderSettings, path: str) -> None:
         folder = WorkFolder(f"{path}.work", settings.nbest)
         with folder.locked():
-            decoder = Decoder(settings, folder)
+            decoder = DecoderProgram(settings, folder)
             if settings.filter_command:
                 decoder.filter_model()
             decoder.translate(path)

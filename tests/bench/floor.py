@@ -21,12 +21,12 @@ for _ in range(rounds):
 COUNT_ROUNDS = """
 import os
 from mert.cli import mert_main
-from mert.optimize.line_search import LineSearch
-survey = LineSearch.survey
+from mert.optimize.line_search.search import LineSearch
+search_from = LineSearch.search_from
 def counted(search, *arguments):
     os.write(1, b"%d %d\\n" % search._pool.features.shape)
-    return survey(search, *arguments)
-LineSearch.survey = counted
+    return search_from(search, *arguments)
+LineSearch.search_from = counted
 mert_main()
 """
 

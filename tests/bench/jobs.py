@@ -24,7 +24,7 @@ import sys, numpy
 from mert.combination import combiner, features, model
 folder, *systems = sys.argv[1:]
 weights = numpy.concatenate(list(features.start_weights(len(systems), has_voting=False).values()))
-model.Model(systems, combiner.Combiner("en"), weights).write(folder)
+model.CombinationModel(systems, combiner.Combiner("en"), weights).write(folder)
 """
 
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, groupby
 
-from extractor.discourse.trees import ROOT, Tree, read_trees
 from extractor.errors import InputError
-from extractor.formats.inputs import read_lines
+from extractor.io.inputs import read_lines
+from extractor.metrics.discourse.trees import ROOT, Tree, read_trees
 
 CREDIT = "The GUM corpus, by Amir Zeldes and the GUM annotators (https://github.com/amir-zeldes/gum)"
 LICENCE = "CC BY-SA 4.0, as GUM's annotations are under CC BY 4.0, and its texts here under CC BY or CC BY-SA"

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from extractor.discourse.cues import Cues
-from extractor.discourse.parser import Parser
-from extractor.discourse.syntax import parse_words
-from extractor.discourse.trees import Tree
+from extractor.metrics.discourse.cues import Cues
+from extractor.metrics.discourse.parser import Parser
+from extractor.metrics.discourse.syntax import parse_words
+from extractor.metrics.discourse.trees import Tree
 
-LEAST_USES = 2  # of a cue
-LEAST_WEIGHT = 0.01
+MIN_USES = 2  # of a cue
+MIN_WEIGHT = 0.01
 FREEDOM = {"boundaries": 0.3, "splits": 0.02, "labels": 0.15}  # scikit-learn's C, chosen without GUM's test documents
 EAGERNESS = 0.4  # added to a boundary's log odds, since F1 is best at a threshold under 1/2
 Row = tuple[Mapping[str, int], Hashable]  # the cues' counts, and a class
@@ -82,13 +82,13 @@ def _fit(rows: Sequence[Row], freedom: float) -> dict[Hashable, dict[str, float]
     from sklearn.linear_model import LogisticRegression
 
     uses, vectoriser = Counter(cue for cues, _ in rows for cue in cues), DictVectorizer()
-    inputs = vectoriser.fit_transform({cue: own[cue] for cue in own if uses[cue] >= LEAST_USES} for own, _ in rows)
+    inputs = vectoriser.fit_transform({cue: own[cue] for cue in own if uses[cue] >= MIN_USES} for own, _ in rows)
     learner = LogisticRegression(C=freedom, fit_intercept=False, max_iter=1000).fit(
         inputs, [label for _, label in rows]
     )
     names, classes = vectoriser.get_feature_names_out().tolist(), learner.classes_.tolist()
     return {label: {} for label in classes} | {
-        label: {name: round(weight, 3) for name, weight in zip(names, row, strict=True) if abs(weight) >= LEAST_WEIGHT}
+        label: {name: round(weight, 3) for name, weight in zip(names, row, strict=True) if abs(weight) >= MIN_WEIGHT}
         for label, row in zip(classes[-len(learner.coef_) :], learner.coef_.tolist(), strict=True)
     }
 

@@ -34,7 +34,7 @@ def test_word_by_word_equals_sacrebleu_on_whole_lines(name):
 def test_marks_are_refused_until_a_setting_removes_them_or_insists(cli, kind):
     clean = cli.extract("-s", "BLEU,CHRF")
     write("nbest", marked_list(kind))
-    assert re.match(rf"nbest:1: .* pass --scconfig subwords:{kind} ", cli.refusal(*EXTRACT))
+    assert re.match(rf"nbest:1: .* use the setting subwords:{kind} ", cli.refusal(*EXTRACT))
     assert cli.extract("-s", "BLEU,CHRF", "-c", f"subwords:{kind}") == clean
     assert cli.extract("-s", "BLEU,CHRF", "-c", "subwords:none") != clean
     write("ref", "".join(MARKED[kind](line) + "\n" for line in REFERENCE.splitlines()))

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from extractor.errors import InputError
-from extractor.metrics.bleu import Bleu
+from extractor.metrics.ngram.bleu import Bleu
 from extractor.text.lines import select_factors
 from extractor.text.references import References
 from extractor.text.segments import Segments

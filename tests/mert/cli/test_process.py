@@ -75,7 +75,7 @@ def test_a_full_disk_leaves_the_earlier_files(cli):
 
 
 def test_the_extractor_package_stands_alone():
-    imports = "import extractor.stored.loading, extractor.scoring, sys; print(*sys.modules)"
+    imports = "import extractor.moses.loading, extractor.scoring, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", imports], text=True, cwd=ROOT).split()
     assert not {"mert", "sacrebleu", "tqdm", "isal"} & set(loaded)
 

@@ -8,10 +8,10 @@ from random import Random
 import numpy as np
 import pytest
 
+from mert.combination.best_bleu_paths import oracle_arcs
 from mert.combination.combiner import Combiner
 from mert.combination.features import start_weights
 from mert.combination.networks import END, NO_WORD
-from mert.combination.oracle import oracle_arcs
 
 COMBINER = Combiner("en")
 

@@ -93,10 +93,10 @@ def test_members_run_as_they_were_trained_or_not_at_all(cli, toy_meteor):
         return cli.refusal("evaluator", "-R", "own.ref", "-C", "out", "-s", "LEARNED", "-c", scconfig)
 
     assert refusal("model:model.json").startswith(
-        "model.json: the member METEOR: it needs --scconfig jar:PATH, the folder of Meteor 1.5, from https://"
+        "model.json: the member METEOR: it needs the setting jar:PATH, the folder of Meteor 1.5, from https://"
     )
     assert refusal(f"{given},lang:it").startswith("model.json: the member METEOR: it was trained with lang:en, 4 func")
-    assert refusal("") == "LEARNED needs --scconfig model:FILE, which `multimert learn` writes"
+    assert refusal("") == "LEARNED needs the setting model:FILE, which `multimert learn` writes"
     learn(cli, "EXTERNAL", "scores:a")
     assert refusal("model:model.json").startswith("model.json: the member EXTERNAL: EXTERNAL needs one source")
 

@@ -10,12 +10,12 @@ import pytest
 from extractor.pool import Pool
 from extractor.sparse import ENTRY, SparseRows
 from mert.optimize.base import evaluate
-from mert.optimize.hope_fear import Learner
+from mert.optimize.hope_fear import MiraLearner
 from mert.optimize.lbfgs import minimise
 from mert.optimize.mira import Mira
-from mert.optimize.pairs import Differences, sample_pairs
 from mert.optimize.pro import PRIOR, Pro
-from mert.optimize.ranking import Features
+from mert.optimize.pro_pairs import Differences, sample_pairs
+from mert.optimize.ranking import FeatureMatrix
 from tests.support import metric_named, random_pool, rows_of
 
 FREE = np.ones(3, bool)
@@ -53,7 +53,7 @@ def test_mira_steps_equal_naive_ones(model_background, safe_hope):
     weights = np.random.default_rng(2).normal(size=8) * 0.3
     pool.features[:, 1] += 4096  # a model score far above the gain, which is what safe hope is for
     matrix[:, 1] = pool.features[:, 1]
-    learner = Learner(pool, metric, weights, free[:3], 0.2, 0.9, model_background, safe_hope)
+    learner = MiraLearner(pool, metric, weights, free[:3], 0.2, 0.9, model_background, safe_hope)
     order = np.tile(np.arange(12), 3)
     background, history, updates = np.ones(12), [], 0
     for sentence in order:
@@ -114,7 +114,7 @@ def test_pro_finds_the_minimum_of_the_penalised_logistic_loss():
     pairs = sample_pairs(pool, range(12), metric, 1, False)
     differences, free = matrix[pairs[:, 0]] - matrix[pairs[:, 1]], np.array([False, *[True] * 7])
     weights = Pro(free[:3], seed=1).optimise(pool, metric, [np.array([0.5, 9, 9])]).weights
-    loss, gradient = Differences(Features(pool.features, pool.sparse), pairs).logistic_loss(weights)
+    loss, gradient = Differences(FeatureMatrix(pool.features, pool.sparse), pairs).logistic_loss(weights)
     assert loss == pytest.approx(np.logaddexp(0, -differences @ weights).sum())
     assert gradient == pytest.approx(-differences.T @ (1 / (1 + np.exp(differences @ weights))))
     assert weights[0] == 0.5

@@ -9,11 +9,11 @@ import pytest
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
 from mert.optimize.base import evaluate
-from mert.optimize.envelope import Tracer
-from mert.optimize.line_search import LineSearch
-from mert.optimize.ranking import Features
-from mert.optimize.smoothing import Smoothing
-from mert.optimize.space import Space
+from mert.optimize.line_search.envelope import EnvelopeTracer
+from mert.optimize.line_search.search import LineSearch
+from mert.optimize.line_search.smoothing import Smoothing
+from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.space import WeightSpace
 from tests.support import metric_named, random_pool, rows_of
 
 FEATURES = {
@@ -25,11 +25,11 @@ FEATURES = {
 
 
 def tracer_of(pool):
-    return Tracer(pool.features, pool.offsets)
+    return EnvelopeTracer(pool.features, pool.offsets)
 
 
 def search_of(pool, metric, space=None, smoothing=None):
-    space = space or Space.unconstrained(len(pool.feature_names))
+    space = space or WeightSpace.unconstrained(len(pool.feature_names))
     return LineSearch(pool, metric, space, smoothing or Smoothing())
 
 
@@ -77,7 +77,7 @@ def test_the_surface_and_the_best_move_equal_brute_force(sctype, features, seed)
         assert changes(surface.sweep(metric, pool.statistics, totals)[2].tolist()) == changes(expected)
         best = max(best, *expected)
 
-    moves = search_of(pool, metric).survey(weights, np.arange(3), slanted).moves
+    moves = search_of(pool, metric).search_from(weights, np.arange(3), slanted).moves
     assert (moves[0].score if moves else start) == best
     assert all(evaluate(pool, metric, move.weights).score == move.score > start for move in moves)
 
@@ -104,7 +104,9 @@ def steps_pool(edits):
 
 
 def step_taken(edits, **settings):
-    (move,) = search_of(steps_pool(edits), metric_named("TER"), **settings).survey(np.eye(2)[0], np.array([1])).moves
+    (move,) = (
+        search_of(steps_pool(edits), metric_named("TER"), **settings).search_from(np.eye(2)[0], np.array([1])).moves
+    )
     return move.weights[1] / move.weights[0]
 
 
@@ -132,7 +134,7 @@ def test_smoothing_equals_a_naive_window(window):
 @pytest.mark.parametrize("rows", range(1, 19))
 def test_the_winner_is_found_in_every_place(rows):
     features = np.eye(rows, dtype=np.float32).reshape(-1, 1)
-    winners = Features(features, SparseRows.empty(rows * rows)).best_rows(rows * np.arange(rows + 1), np.ones(1))
+    winners = FeatureMatrix(features, SparseRows.empty(rows * rows)).best_rows(rows * np.arange(rows + 1), np.ones(1))
     assert winners.tolist() == np.flatnonzero(features).tolist()
 
 

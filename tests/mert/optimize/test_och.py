@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from mert.optimize.base import evaluate
+from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.och import METHODS, Och
 from mert.optimize.shards import Sharded
-from mert.optimize.smoothing import Smoothing
-from mert.optimize.space import Space
+from mert.optimize.space import WeightSpace
 from tests.support import metric_named, random_pool
 
 METRIC = metric_named("BLEU,TER")
-SPACE = Space.unconstrained(4)
+SPACE = WeightSpace.unconstrained(4)
 START = np.array([0.4, -0.3, 0.2, -0.1])
 
 
@@ -38,7 +38,7 @@ def test_one_seed_gives_one_true_gain_on_any_number_of_threads(method, smoothing
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("seed", range(5))
 def test_fixed_weights_stay_and_positive_weights_end_above_zero(method, seed):
-    space = Space(
+    space = WeightSpace(
         np.full(4, -1.0), np.ones(4), np.array([False, True, True, True]), np.array([False, True, False, True])
     )
     starts = [np.array([3.0, -2, 1, 0]), np.array([9.0, 1, 1, 1])]

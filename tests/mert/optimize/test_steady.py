@@ -4,12 +4,12 @@ import pytest
 from extractor.pool import Pool
 from mert.optimize.base import evaluate
 from mert.optimize.och import Och
-from mert.optimize.space import Space
+from mert.optimize.space import WeightSpace
 from mert.optimize.steady import Steady
 from tests.support import metric_named, rows_of
 
 TER = metric_named("TER")
-SPACE = Space(np.full(5, -1.0), np.ones(5), np.ones(5, bool), np.zeros(5, bool))
+SPACE = WeightSpace(np.full(5, -1.0), np.ones(5), np.ones(5, bool), np.zeros(5, bool))
 TRUTH = np.array([0.4, -0.3, 0.15, 0.1, -0.05])
 
 
@@ -34,7 +34,7 @@ def test_the_result_is_the_mean_of_the_better_half_with_its_true_score(noisy_poo
 
 
 class FixedClimbs:
-    space = Space.unconstrained(2)
+    space = WeightSpace.unconstrained(2)
 
     def __init__(self, *ends):
         self.ends = ends

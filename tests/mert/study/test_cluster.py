@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from extractor.children import child
+from extractor.io.children import child
 from tests.support import BIN, read, write
 
 OPTIONS = ("--predictable-seeds", "--maximum-iterations", 2)

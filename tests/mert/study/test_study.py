@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from sacrebleu.metrics import BLEU, TER
 
-from mert.tables import as_latex, as_markdown
+from mert.reporting.tables import as_latex, as_markdown
 from tests.support import BIN, EXAMPLE, ROOT, read, write
 
 RUN = ("multimert study", "in/study.toml", "-o", "out")

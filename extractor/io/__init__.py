@@ -1,0 +1,1 @@
+"""Opening and atomic writing, typed values, versioned JSON, the cache and child processes."""

@@ -1,0 +1,123 @@
+"""Opens input files, compressed or not, and reads them in chunks of whole lines."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import IO, Any
+
+from extractor.errors import InputError
+from extractor.io.line_count import count_lines
+from extractor.limits import MAX_LINE_BYTES
+
+CHUNK_BYTES = 1 << 19
+UTF8 = "utf-8"
+# Each format's first bytes, since a pipe has no suffix; its opener; and what that raises on damage.
+DECOMPRESSORS = {
+    rb"\x1f\x8b": ("isal.igzip:open", "isal.isal_zlib:error"),
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": ("bz2:open", "builtins:OSError"),
+    rb"\xfd7zXZ\0": ("lzma:open", "lzma:LZMAError"),
+}
+# UTF-16 text can pass for UTF-8, in which every word would be wrong.
+UTF16_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0]")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Whole lines of UTF-8. Only a file's last line may lack its line feed."""
+
+    text: bytes
+    first_line: int
+    line_count: int
+
+
+@contextmanager
+def open_input(path: str) -> Iterator[IO[bytes]]:
+    """The file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
+    try:
+        with open(path, "rb") as file:
+            start = file.peek(10)
+            names = next((names for magic, names in DECOMPRESSORS.items() if re.match(magic, start)), None)
+            if names is None:
+                yield file
+                return
+            decompress, damage = map(resolve_name, names)
+            try:
+                with decompress(file) as stream:
+                    yield stream
+            except (damage, OSError, EOFError) as error:
+                raise InputError(f"the compressed data is cut short or damaged ({error})", path) from None
+    except OSError as error:
+        raise InputError(str(error.strerror), path) from None
+
+
+def read_chunks(path: str, encoding: str = UTF8) -> Generator[Chunk, None, None]:
+    """The file as UTF-8, without a byte order mark. Bytes that `encoding` cannot read become invalid UTF-8."""
+    with open_input(path) as stream:
+        if codecs.lookup(encoding).name == UTF8:
+            yield from chunks_of(stream, path)
+            return
+        try:
+            with io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n") as text:
+                yield from chunks_of(text, path)
+        except UnicodeError as error:
+            raise InputError(f"the text is not in the encoding {encoding} ({error})", path) from None
+
+
+def chunks_of(stream: IO[Any], path: str, start: bytes = b"") -> Iterator[Chunk]:
+    """Chunks of `start`, which was read already, and of the rest of the stream."""
+    line = 1
+    while (data := stream.read(CHUNK_BYTES)) or start:
+        line_end = stream.readline(MAX_LINE_BYTES)
+        data += line_end
+        text = start + (data.encode(errors="surrogatepass") if isinstance(data, str) else data)
+        start = b""
+        if line == 1:
+            if UTF16_START.match(text):
+                raise InputError(
+                    "this is UTF-16: save it as UTF-8, or if all text is UTF-16, set encoding:utf-16", path, 1
+                )
+            if b"\n" not in text and b"\r" in text.strip():
+                raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)
+            text = text.removeprefix(codecs.BOM_UTF8)
+        chunk = Chunk(text, line, count_lines(text))
+        line += chunk.line_count
+        if len(line_end) == MAX_LINE_BYTES:
+            raise InputError(f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB", path, line - 1)
+        yield chunk
+
+
+def read_byte_lines(path: str, encoding: str = UTF8) -> list[bytes]:
+    """Lines end at line feeds only. Files that were joined by `cat` may have a byte order mark on any line."""
+    return [
+        line.removeprefix(codecs.BOM_UTF8).strip()
+        for chunk in read_chunks(path, encoding)
+        for line in chunk.text.split(b"\n")[: chunk.line_count]
+    ]
+
+
+def read_lines(path: str, encoding: str = UTF8, mend: str = "save the file as UTF-8") -> list[str]:
+    """As `read_byte_lines`, for a file in which a stray byte is a fault."""
+    lines: list[str] = []
+    try:
+        lines.extend(line.decode() for line in read_byte_lines(path, encoding))
+    except UnicodeDecodeError:
+        raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, len(lines) + 1) from None
+    return lines
+
+
+def read_settings_lines(path: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a small settings file, without blank lines and `#` lines."""
+    return ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()[:1] not in "#")
+
+
+def digest_of(path: str) -> str:
+    import hashlib  # slow to import
+
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,33 @@
+"""JSON files of our own, each of which names the version of its format."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from extractor.errors import InputError
+from extractor.io.inputs import read_lines
+
+
+def read_versioned(path: str, version: int, writer: str) -> dict[str, Any]:
+    try:
+        fields = json.loads("\n".join(read_lines(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(f"this is not JSON: {error.msg}", path, error.lineno) from None
+    except RecursionError:
+        raise InputError("its JSON is nested too deeply", path) from None
+    found = fields.get("format_version") if isinstance(fields, dict) else None
+    if type(found) is not int:
+        raise InputError(f"has no format_version; is it from `{writer}`?", path)
+    if found != version:
+        raise InputError(f"has format version {found}, which needs a newer multimert", path)
+    return dict(fields)
+
+
+def named_numbers(value: object, key: str, path: str) -> dict[str, float]:
+    if not isinstance(value, dict):
+        raise InputError(f"`{key}` must be an object of names and numbers", path)
+    for name, number in value.items():
+        if type(number) not in (int, float) or not abs(number) <= 1e300:
+            raise InputError(f"the weight of {name} is not a finite number", path)
+    return {name: float(number) for name, number in value.items()}

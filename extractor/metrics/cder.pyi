@@ -1,3 +1,0 @@
-from extractor.metrics.edit_rate import EditRate
-
-class Cder(EditRate): ...

@@ -1,0 +1,65 @@
+"""Each distinct sentence's two trees, parsed once and then kept on disk."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from threading import Lock
+from typing import NamedTuple
+
+from extractor.errors import InputError
+from extractor.io.cache import cache_folder
+from extractor.io.inputs import digest_of
+from extractor.metrics.discourse.parser import SHIPPED, Parser
+from extractor.metrics.discourse.syntax import Syntax, parse_texts, pipeline_version
+from extractor.metrics.discourse.trees import Tree
+
+FORMAT_VERSION = 1  # in the cache's file name
+PATIENCE = 600  # seconds, for another process' writing
+_PARSING = Lock()  # spaCy's pipeline is for one thread, and a second one would parse the same sentences
+
+
+class Analysis(NamedTuple):
+    syntax: Syntax
+    tree: Tree
+
+
+class Analyser:
+    def __init__(self, parser_path: str = "") -> None:
+        self.parser_path = parser_path or SHIPPED
+
+    @cached_property
+    def contents(self) -> str:
+        return f"{pipeline_version()}, discourse parser {digest_of(self.parser_path)[:12]}"
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return Parser.read(self.parser_path)
+
+    def analyse(self, texts: Iterable[str]) -> dict[str, Analysis]:
+        texts = dict.fromkeys(texts)
+        with _PARSING, self._cache() as cache:
+            query = "SELECT parse FROM parses WHERE text = ?"
+            stored = {text: row[0] for text in texts if (row := cache.execute(query, [text]).fetchone())}
+            new = [text for text in texts if text not in stored]
+            for text, syntax in zip(new, parse_texts(new) if new else (), strict=True):
+                columns = syntax.words, syntax.tags, syntax.relations, syntax.heads
+                stored[text] = json.dumps([columns, self._parser.parse(syntax)], separators=(",", ":"))
+            cache.executemany("INSERT OR IGNORE INTO parses VALUES (?, ?)", ((text, stored[text]) for text in new))
+        parts = zip(stored, map(json.loads, stored.values()), strict=True)
+        return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
+
+    @contextmanager
+    def _cache(self) -> Iterator[sqlite3.Connection]:
+        name = "-".join(self.contents.replace(",", "").split())
+        path = os.path.join(cache_folder(), f"parses-v{FORMAT_VERSION}-{name}.sqlite")
+        try:
+            with closing(sqlite3.connect(path, PATIENCE)) as cache, cache:
+                cache.execute("CREATE TABLE IF NOT EXISTS parses (text TEXT PRIMARY KEY, parse TEXT)")
+                yield cache
+        except sqlite3.Error as error:
+            raise InputError(f"cannot use the cache ({error}); delete it, or set XDG_CACHE_HOME", path) from None

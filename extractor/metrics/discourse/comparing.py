@@ -1,0 +1,60 @@
+"""How a metric over trees gets from a batch of text to each hypothesis' scores against its best reference."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.errors import InputError
+from extractor.text.references import StyledReferences
+from extractor.text.segments import Segments
+
+View = TypeVar("View")
+MAX_TOKENS = 500
+MAX_CHARACTERS = 5000  # the parser splits punctuation off, and so may see far more tokens
+
+
+def check_english(language: str) -> None:
+    if language != "en":
+        raise InputError(f"our parser is for English, and this is lang:{language}")
+
+
+def best_scores(
+    references: StyledReferences,
+    views_of: Callable[[Mapping[str, tuple[str, int]]], Mapping[str, View]],
+    compare: Callable[[View, View], Sequence[float]],
+) -> Callable[[Segments], Floats]:
+    """A row holds the scores with the highest sum, and then 1. `views_of` gets each text with its file and line."""
+    by_file = {file: parsable_lines(file, file.styled(references.own_style)[0]) for file in references.files}
+
+    def statistics(hypotheses: Segments) -> Floats:
+        texts = parsable_lines(hypotheses, hypotheses.styled(references.style)[0])
+        rows = list(zip(hypotheses.sentence_ids.tolist(), texts, strict=True))
+        places = {text: (hypotheses.path, int(line)) for text, line in zip(texts, hypotheses.line_numbers, strict=True)}
+        own = {}
+        for sentence in dict(rows):
+            given = {lines[sentence]: (file.path, sentence + 1) for file, lines in by_file.items()}
+            own[sentence] = list(filter(None, given)) or [""]
+            places |= given
+        views = views_of(places)
+        scores = {
+            (sentence, text): max((compare(views[text], views[other]) for other in own[sentence]), key=sum)
+            for sentence, text in dict.fromkeys(rows)
+        }
+        return np.array([[*scores[row], 1] for row in rows], np.float32)
+
+    return statistics
+
+
+def parsable_lines(segments: Segments, text: bytes) -> list[str]:
+    segments.check_tokens(text, MAX_TOKENS)
+    lines = [" ".join(line.split()) for line in text.decode(errors="replace").split("\n")[:-1]]
+    for row, line in enumerate(lines):
+        if len(line) > MAX_CHARACTERS:
+            raise segments.refusal(
+                row, f"the segment has {len(line):,} characters; the parser takes {MAX_CHARACTERS:,}"
+            )
+    return lines

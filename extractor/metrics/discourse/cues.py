@@ -1,0 +1,140 @@
+"""What the discourse parser looks at, as named features of a dependency parse."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from extractor.metrics.discourse.syntax import Syntax
+
+QUOTES = '"“”'
+EDGE = "<>"  # beyond the sentence
+
+
+class Stretch(NamedTuple):
+    """Some neighbouring words, and the highest of them in the parse."""
+
+    start: int
+    end: int
+    head: int
+    exits: int  # how many of its words, punctuation aside, have their heads outside
+
+
+class Cues:
+    def __init__(self, syntax: Syntax) -> None:
+        self._heads, self._lineages = syntax.heads, syntax.lineages
+        self._words = [*(word.lower() for word in syntax.words), EDGE, EDGE]
+        self._tags, self._relations = [*syntax.tags, EDGE, EDGE], [*syntax.relations, EDGE, EDGE]
+        self._phrases: list[list[int]] = [[] for _ in syntax.words]  # each word's descendants, and itself
+        for word, lineage in enumerate(syntax.lineages):
+            for ancestor in lineage:
+                self._phrases[ancestor].append(word)
+        self._stretch = cache(self._new_stretch)
+
+    def of_boundary(self, at: int) -> list[str]:
+        """Of a new unit at this word."""
+        w, t, r = self._words, self._tags, self._relations
+        before = at - 1 - (r[at - 1] == "punct" and at > 1)
+        starting, ending = self._phrase_at(at, 0), self._phrase_at(before, -1)
+        opened = self._phrase_at(at + 1, 0) if r[at] in ("punct", "cc") and at + 1 < len(self._heads) else EDGE
+        kinds = starting.partition(" ")[0], ending.partition(" ")[0]
+        cues = [
+            f"{name}{step} {row[at + step]}"
+            for name, row in zip("wtr", (w, t, r), strict=True)
+            for step in (-2, -1, 0, 1)
+        ]
+        cues += [f"ww {w[at - 1]} {w[at]}", f"ww+ {w[at]} {w[at + 1]}", f"tt {t[at - 1]} {t[at]}"]
+        cues += [f"wt {w[at]} {t[at + 1]}", f"tw {t[at - 1]} {w[at]}", f"rr {r[at - 1]} {r[at]}"]
+        cues += [f"ttt {t[at - 1]} {t[at]} {t[at + 1]}", f"starts {starting}", f"ends {ending}"]
+        cues += [f"s {kinds[0]}", f"e {kinds[1]}", f"se {kinds[0]} {kinds[1]}", f"sw {kinds[0]} {w[at]}"]
+        cues += [f"ts {t[at - 1]} {kinds[0]}", f"et {kinds[1]} {t[at - 1]} {t[at]}", f"opens {t[at]} {opened}"]
+        governor, head = self._heads[self._top(at, 0)], self._heads[at]
+        cues += [f"gov {w[governor]} {kinds[0]}", f"head {r[at]} {r[head]} {t[head]} {head > at}"]
+        cues += [f"ended {w[self._heads[self._top(before, -1)]]} {kinds[1]}", f"next {t[at]} {t[at + 2]} {r[at + 1]}"]
+        verbs = [any(tag[0] == "V" for tag in side) for side in (t[:at], t[at:])]
+        return [*cues, f"verbs {verbs} {t[at - 1]}", f"verbs+ {verbs} {kinds[0]}", "bias"]
+
+    def of_split(self, edges: Sequence[int], split: int) -> list[str]:
+        """Of joining two spans. `edges` are where their units start and then end, and `split` picks one of those."""
+        at, w, t, r = edges[split], self._words, self._tags, self._relations
+        left, right = self._stretch(edges[0], at), self._stretch(at, edges[-1])
+        last, first = self._stretch(edges[split - 1], at), self._stretch(at, edges[split + 1])
+        link, near_link = self._link(left, right), self._link(last, first)
+        shape = f"{min(split, 3)} {min(len(edges) - 1 - split, 3)}"
+        exits = f"{min(left.exits, 3)} {min(right.exits, 3)}"
+        cues = [f"shape {shape}", f"link {link}", f"near {near_link}", f"exits {exits}", f"le {link[0]} {exits}"]
+        cues += [f"ls {link} {shape}", f"lw {link} {w[at]}", f"lw0 {link} {w[edges[0]]}", f"seam {w[at - 1]} {w[at]}"]
+        cues += [f"seam-t {t[at - 1]} {t[at]}", f"heads {r[left.head]} {r[right.head]}", f"ts {t[at - 1]} {shape}"]
+        cues += [f"units {r[last.head]} {r[first.head]}", f"same {last.head == left.head} {first.head == right.head}"]
+        cues += [f"lt {link[0]} {t[left.head]} {t[right.head]}", f"ws {w[at]} {shape}", f"rs {r[first.head]} {shape}"]
+        cues += [f"whole {edges[0] == 0} {edges[-1] == len(self._heads)} {link[0]}"]
+        for name, own in {"L": left, "R": right, "l": last, "f": first}.items():
+            start, head = own.start, own.head
+            cues += [
+                f"{name}w {w[start]}",
+                f"{name}ww {w[start]} {w[start + 1]}",
+                f"{name}tt {t[start]} {t[start + 1]}",
+            ]
+            cues += [f"{name}e {w[own.end - 1]}", f"{name}h {w[head]}", f"{name}hr {r[head]} {t[head]}"]
+            cues += [f"{name}g {r[head]} {t[self._heads[head]]}", f"{name}n {(own.end - start).bit_length()}"]
+        return [*cues, *self._of_split_in_span(edges, split), "bias"]
+
+    def _of_split_in_span(self, edges: Sequence[int], split: int) -> list[str]:
+        """How the split lies to the span's highest unit, and what it cuts through."""
+        start, at, end, w, r = edges[0], edges[split], edges[-1], self._words, self._relations
+        heads = [self._stretch(*unit).head for unit in pairwise(edges)]
+        depths = [len(self._lineages[head]) for head in heads]
+        top = depths.index(least := min(depths))
+        side, place = split > top, f"{split == 1} {split == len(heads) - 1}"
+        cut = [
+            r[word]
+            for word, head in enumerate(self._heads[start:end], start)
+            if r[word] != "punct" and start <= head < end and (word < at) != (head < at)
+        ]
+        opens = self._phrase_at(at, 0).partition(" ")[0], self._phrases[self._top(at, 0)][-1] >= end - 2
+        marks = Counter(w[start:at])
+        return [
+            f"cuts {min(len(cut), 3)}",
+            f"cut {min(len(cut), 2)} {cut[:1]} {place}",
+            f"side {side} {min(abs(split - top - side), 2)} {place}",
+            f"side-cut {side} {cut[:1]}",
+            f"outer {r[heads[0]]} {r[heads[-1]]} {place}",
+            f"depths {min(depths[split - 1] - least, 2)} {min(depths[split] - least, 2)}",
+            f"opens {self._tags[at]} {opens}",
+            f"brackets {marks['('] - marks[')']} {marks['['] - marks[']']}",
+            f"quoted {sum(marks[mark] for mark in QUOTES) % 2}",
+            f"last {w[edges[-2]]} {place}",
+            f"first {w[start]} {place}",
+        ]
+
+    def _top(self, word: int, side: int) -> int:
+        """The highest word whose phrase has this word at that side."""
+        return [word, *(own for own in self._lineages[word] if self._phrases[own][side] == word)][-1]
+
+    def _phrase_at(self, word: int, side: int) -> str:
+        top = self._top(word, side)
+        phrase = self._phrases[top]
+        if phrase[side] != word:
+            return "within"
+        has_verb = any(self._tags[own][0] == "V" for own in phrase)
+        has_subject = any(self._heads[own] == top and "subj" in self._relations[own] for own in phrase)
+        kind = f"{self._relations[top]}/{self._tags[top][:2]}/{has_verb:d}"
+        return (
+            f"{kind} {self._tags[self._heads[top]][:2]} {self._heads[top] < top:d} {has_subject:d} {len(phrase) > 2:d}"
+        )
+
+    def _new_stretch(self, start: int, end: int) -> Stretch:
+        words = [word for word in range(start, end) if self._relations[word] != "punct"] or [start]
+        exits = sum(self._heads[word] == word or not start <= self._heads[word] < end for word in words)
+        return Stretch(start, end, min(words, key=lambda word: len(self._lineages[word])), exits)
+
+    def _link(self, left: Stretch, right: Stretch) -> str:
+        """Which of the two hangs from the other, and how."""
+        for mark, lower, upper in ((">", right, left), ("<", left, right)):
+            if upper.start <= (governor := self._heads[lower.head]) < upper.end:
+                return f"{mark}{self._relations[lower.head]} {governor == upper.head:d}"
+        depth, other = len(self._lineages[left.head]), len(self._lineages[right.head])
+        return f"={(depth > other) - (depth < other)}"

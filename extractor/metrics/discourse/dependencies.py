@@ -1,0 +1,82 @@
+"""Metrics over dependency parses: head-word chains (Liu and Gildea 2005) and overlap (Giménez and Màrquez 2007)."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from extractor.arrays import Floats
+from extractor.metrics.discourse.analyses import Analyser
+from extractor.metrics.discourse.comparing import best_scores, check_english
+from extractor.metrics.discourse.syntax import Syntax, pipeline_version
+from extractor.metrics.ratio import Ratio
+from extractor.metrics.setting import LANGUAGE
+from extractor.text.references import References
+from extractor.text.segments import Segments
+from extractor.text.style import TextStyle
+
+LONGEST_CHAIN = 4
+Bags = Sequence[Counter[Hashable]]
+
+
+class DependencyMetric(Ratio):
+    """The mean of the segments' scores, each against its best reference."""
+
+    settings = {"lang": LANGUAGE}  # noqa: RUF012
+
+    def __init__(self, style: TextStyle | None = None, lang: str = "en") -> None:
+        super().__init__(style)
+        check_english(lang)
+
+    def bags_of(self, syntax: Syntax) -> Bags:
+        raise NotImplementedError
+
+    def compare(self, ours: Bags, theirs: Bags) -> list[float]:
+        raise NotImplementedError
+
+    def contents(self) -> str:
+        return pipeline_version()
+
+    def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
+        assert references
+        assert self.style
+        self.contents()  # names what is lacking before any list is read
+        analyser = Analyser()
+
+        def bags(places: Mapping[str, tuple[str, int]]) -> dict[str, Bags]:
+            return {text: self.bags_of(analysis.syntax) for text, analysis in analyser.analyse(places).items()}
+
+        return best_scores(references.styled(self.style), bags, self.compare)
+
+
+class CategoryChains(DependencyMetric):
+    """The mean precision of the chains from a word up through its heads, over the lengths that the hypothesis has."""
+
+    def labels_of(self, syntax: Syntax) -> Sequence[str]:
+        return syntax.tags
+
+    def bags_of(self, syntax: Syntax) -> Bags:
+        labels = self.labels_of(syntax)
+        chains = [tuple(labels[word] for word in lineage[:LONGEST_CHAIN]) for lineage in syntax.lineages]
+        return [Counter(chain[:size] for chain in chains if len(chain) >= size) for size in range(1, LONGEST_CHAIN + 1)]
+
+    def compare(self, ours: Bags, theirs: Bags) -> list[float]:
+        precisions = [(own & other).total() / own.total() for own, other in zip(ours, theirs, strict=True) if own]
+        return [sum(precisions) / max(len(precisions), 1)]
+
+
+class RelationChains(CategoryChains):
+    def labels_of(self, syntax: Syntax) -> Sequence[str]:
+        return syntax.relations
+
+
+class RelationOverlap(DependencyMetric):
+    """Of the words at or below each kind of relation: those on both sides, over those on either."""
+
+    def bags_of(self, syntax: Syntax) -> Bags:
+        pairs = zip(map(str.lower, syntax.words), syntax.lineages, strict=True)
+        return [Counter((kind, word) for word, lineage in pairs for kind in {syntax.relations[at] for at in lineage})]
+
+    def compare(self, ours: Bags, theirs: Bags) -> list[float]:
+        shared = (ours[0] & theirs[0]).total()
+        return [shared / max(ours[0].total() + theirs[0].total() - shared, 1)]

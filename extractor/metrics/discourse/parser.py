@@ -1,0 +1,64 @@
+"""A sentence-level discourse parser: linear models find the units, split spans top-down, and label each split."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from extractor.errors import InputError
+from extractor.io.versioned import named_numbers, read_versioned
+from extractor.metrics.discourse.cues import Cues
+from extractor.metrics.discourse.syntax import Syntax
+from extractor.metrics.discourse.trees import NUCLEUS, ROOT, SATELLITE, Tree
+
+FORMAT_VERSION = 1  # the cues' names are part of the format
+SHIPPED = str(Path(__file__).with_name("rst-gum.json.gz"))
+ROLES_OF = {"N": NUCLEUS, "S": SATELLITE}
+MAX_UNITS = 100
+Weights = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Parser:
+    boundaries: Weights
+    splits: Weights
+    labels: Mapping[str, Weights]  # by nuclearity and relation, as in `NS elaboration`
+    training: Mapping[str, object] = field(default_factory=dict)  # for the record
+
+    def parse(self, syntax: Syntax) -> Tree:
+        cues = Cues(syntax)
+        return self.tree_over(syntax.words, cues, [0, *self.unit_starts(cues, len(syntax.words)), len(syntax.words)])
+
+    def unit_starts(self, cues: Cues, length: int) -> list[int]:
+        """Those after the first. Garbled text may have very many, of which the surest stay."""
+        scores = {at: _score(self.boundaries, cues.of_boundary(at)) for at in range(1, length)}
+        return sorted(sorted((at for at in scores if scores[at] > 0), key=lambda at: -scores[at])[: MAX_UNITS - 1])
+
+    def tree_over(self, words: Sequence[str], cues: Cues, edges: Sequence[int], role: str = ROOT) -> Tree:
+        """`edges` are where the units start, and then where the last one ends."""
+        if len(edges) == 2:
+            return Tree(role, words=tuple(words[edges[0] : edges[1]]))
+        splits = {split: cues.of_split(edges, split) for split in range(1, len(edges) - 1)}
+        split = max(splits, key=lambda split: _score(self.splits, splits[split]))
+        roles, _, relation = max(self.labels, key=lambda name: _score(self.labels[name], splits[split])).partition(" ")
+        sides = zip((edges[: split + 1], edges[split:]), roles, strict=True)
+        return Tree(role, relation, tuple(self.tree_over(words, cues, own, ROLES_OF[letter]) for own, letter in sides))
+
+    def to_json(self) -> str:
+        fields = {"format_version": FORMAT_VERSION, "training": self.training, "boundaries": self.boundaries}
+        return json.dumps(fields | {"splits": self.splits, "labels": self.labels}, indent=0, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def read(cls, path: str) -> Parser:
+        fields = read_versioned(path, FORMAT_VERSION, "multimert rst train")
+        labels = fields.get("labels")
+        if not (labels and isinstance(labels, dict) and all(name[:3] in ("NS ", "SN ", "NN ") for name in labels)):
+            raise InputError("its `labels` are not as `multimert rst train` writes them", path)
+        boundaries, splits = (named_numbers(fields.get(key), key, path) for key in ("boundaries", "splits"))
+        return cls(boundaries, splits, {name: named_numbers(own, name, path) for name, own in labels.items()})
+
+
+def _score(weights: Weights, cues: Sequence[str]) -> float:
+    return sum(filter(None, map(weights.get, cues)))

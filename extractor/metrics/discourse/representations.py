@@ -1,0 +1,57 @@
+"""DiscoTK's five views of a discourse tree (Joty et al. 2014), reconstructed. A node is its label and its children."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from extractor.metrics.discourse.trees import Tree
+
+Node = tuple[Any, ...]
+DUMMY: Node = ("*",)  # below each word, so that a word alone is a fragment
+
+
+def bare(tree: Tree) -> Node:
+    """Nuclearity and relations only."""
+    if tree.children:
+        return (f"{tree.role} {tree.relation}", *map(bare, tree.children))
+    return (f"{tree.role} unit", DUMMY)
+
+
+def lexical(tree: Tree, has_copies: bool, relation: str = "") -> Node:
+    """With each unit's words below it."""
+    if tree.children:
+        return (f"{tree.role} {tree.relation}", *(lexical(child, has_copies, tree.relation) for child in tree.children))
+    return (f"{tree.role} unit", *_wordings(tree, relation, has_copies))
+
+
+def skeletal(tree: Tree, has_copies: bool, relation: str = "") -> Node:
+    """The structure apart from its labels, so that either can match without the other."""
+    role = ("NUC", (tree.role,))
+    if tree.children:
+        children = (skeletal(child, has_copies, tree.relation) for child in tree.children)
+        return ("SPAN", role, ("REL", (tree.relation,)), *children)
+    return ("EDU", role, *_wordings(tree, relation, has_copies, is_grouped=True))
+
+
+def _wordings(unit: Tree, relation: str, has_copies: bool, is_grouped: bool = False) -> list[Node]:
+    """The copies are tagged with the unit's nuclearity, with its relation, and with both."""
+    words = [word.lower() for word in unit.words]
+    if not (has_copies or is_grouped):
+        return _over_dummies("", words) or [DUMMY]
+    tags = {"NGRAM": "", "W-NUC": unit.role, "W-REL": f"{relation}/", "W-RELNUC": f"{relation}/{unit.role}"}
+    return [(label, *_over_dummies(tag, words)) for label, tag in tags.items() if has_copies or not tag]
+
+
+def _over_dummies(tag: str, words: Iterable[str]) -> list[Node]:
+    return [((tag, word), DUMMY) for word in words]
+
+
+REPRESENTATIONS: dict[str, Callable[[Tree], Node]] = {
+    "bare": bare,
+    "lexical": partial(lexical, has_copies=False),
+    "lexical with copies": partial(lexical, has_copies=True),
+    "skeletal": partial(skeletal, has_copies=False),
+    "skeletal with copies": partial(skeletal, has_copies=True),
+}

@@ -1,0 +1,102 @@
+"""Discourse trees (Rhetorical Structure Theory), and the brackets of the RST Discourse Treebank's .dis files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+
+from extractor.errors import InputError
+from extractor.io.inputs import read_lines
+
+ROLES = ROOT, NUCLEUS, SATELLITE = "Root", "Nucleus", "Satellite"
+SPAN = "span"  # what a nucleus has for a relation, where its satellite names it
+DEEPEST = 200
+BRACKET = re.compile(
+    r"(?P<known>\(\s*(?:(?P<role>Root|Nucleus|Satellite)\b|rel2par\s+(?P<relation>[^\s()]+)\s*\)"
+    r"|text\s+_!(?P<text>.*?)_!\s*\)|(?:span|leaf)[\s0-9]*\))|(?P<end>\)))|\S+"
+)
+
+
+class Tree(NamedTuple):
+    """A unit has words. Any other node has children, and the relation that holds between them."""
+
+    role: str
+    relation: str = ""
+    children: tuple[Tree, ...] = ()
+    words: tuple[str, ...] = ()
+
+    def units(self) -> list[Tree]:
+        return [unit for child in self.children for unit in child.units()] if self.children else [self]
+
+    def letters(self) -> str:
+        return letters_of("".join(word for unit in self.units() for word in unit.words))
+
+    @classmethod
+    def of_lists(cls, lists: Any) -> Tree:
+        """From what JSON makes of one."""
+        role, relation, children, words = lists
+        return cls(role, relation, tuple(map(cls.of_lists, children)), tuple(words))
+
+
+def letters_of(text: str) -> str:
+    """Equal for a text and its tree, however a parser tokenised it."""
+    text = re.sub(r"(?i)-[lr][rcs]b-|<[ps]>|&\w+;", "", text)
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def brackets_of(tree: Tree) -> str:
+    numbers = count(1)
+
+    def written(node: Tree, relation: str) -> tuple[int, int, str]:
+        label = f" (rel2par {relation})" * bool(relation)
+        if not node.children:
+            number, text = next(numbers), " ".join(node.words).replace("_!", "_ !")
+            return number, number, f"( {node.role} (leaf {number}){label} (text _!{text}_!) )"
+        has_satellite = any(child.role == SATELLITE for child in node.children)
+        parts = [written(c, SPAN if has_satellite and c.role == NUCLEUS else node.relation) for c in node.children]
+        first, last = parts[0][0], parts[-1][1]
+        return first, last, f"( {node.role} (span {first} {last}){label} {' '.join(part[2] for part in parts)} )"
+
+    return written(tree, "")[2]
+
+
+@dataclass
+class _Open:
+    role: str
+    line: int
+    relation: str = ""  # to its parent
+    words: tuple[str, ...] | None = None
+    children: list[tuple[str, Tree]] = field(default_factory=list)
+
+    def closed(self) -> Tree:
+        relation = next((relation for relation, _ in self.children if relation != SPAN), "")
+        return Tree(self.role, relation, tuple(child for _, child in self.children), self.words or ())
+
+
+def read_trees(path: str) -> Iterator[Tree]:
+    """One tree after another, in any layout of lines."""
+    stack: list[_Open] = []
+    for number, line in enumerate(read_lines(path), 1):
+        for found in BRACKET.finditer(line):
+            if found["role"] and len(stack) < DEEPEST:
+                stack.append(_Open(found["role"] if stack else ROOT, number))
+            elif not stack or found["role"] or not found["known"]:
+                cause = f"brackets such as ( Root (leaf 1) (text _!Hello_!) ), at most {DEEPEST} deep"
+                raise InputError(f"expected {cause}, not {found[0][:60]!r}", path, number)
+            elif found["relation"]:
+                stack[-1].relation = found["relation"].lower()
+            elif found["text"] is not None:
+                stack[-1].words = tuple(re.sub(r"<[PpSs]>", " ", found["text"]).split())
+            elif found["end"]:
+                node = stack.pop()
+                if (node.words is None) != bool(node.children):
+                    raise InputError("a node needs either text or children", path, node.line)
+                if stack:
+                    stack[-1].children.append((node.relation, node.closed()))
+                else:
+                    yield node.closed()
+    if stack:
+        raise InputError("this tree's bracket is never closed", path, stack[0].line)

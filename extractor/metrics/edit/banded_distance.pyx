@@ -1,0 +1,251 @@
+"""Edit distance within sacrebleu's band about the diagonal, with its choice among equally cheap alignments.
+
+Row i of the table is for the first i hypothesis words, and column j for the first j reference words. A row of the
+band has 50 cells, so it fits one machine word however long the reference is, and Myers' bit-parallel step computes
+it. Cells outside the band are unreachable. Stand-ins that never lie on a cheapest path give the same costs:
+
+- On the left, the anchor column costs one more than the cell above it, as column 0 does.
+- On the right, the row above is continued by insertions, and no word matches past its end.
+
+Only a reference over 50 times as long as the hypothesis widens the band past a word. That table is filled by cell.
+"""
+
+cimport cython
+from libc.math cimport ceil
+from libc.stdlib cimport labs
+from libc.string cimport memcpy
+
+from extractor.native.compiler cimport count_bits, eight_bytes
+from extractor.native.vectors cimport LANES, in_all_lanes, lane_of, lanes_t
+
+cdef enum:
+    HALF_WIDTH = 25
+    UNREACHABLE = 1 << 29
+
+cdef enum Step:  # in order of preference
+    DIAGONAL, ABOVE, LEFT
+
+ctypedef fused bits_t:
+    uint64_t
+    lanes_t
+
+cdef extern from * nogil:
+    "CPU_DISPATCH(try_in_lanes)"
+    int run_try_in_lanes(void* trial)
+
+
+cdef struct Trial:
+    void* distance
+    const word_t* words
+    const Rotation* rotations
+    int count
+    int32_t* distances
+
+
+@cython.final
+cdef class BandedDistance:
+    def __init__(self):
+        self.position_memory, self.band_memory, self.state_memory = Buffer(), Buffer(), Buffer()
+        self.lane_memory, self.cost_memory, self.step_memory = Buffer(), Buffer(), Buffer()
+
+    cdef int set_reference(self, Segment reference, word_t largest_word) except -1 nogil:
+        cdef Py_ssize_t j, stride = reference.length // 8 + 8
+        cdef uint8_t* positions = <uint8_t*>self.position_memory.zeroed((largest_word + 1) * stride)
+        for j in range(reference.length):
+            positions[reference.words[j] * stride + (j >> 3)] |= 1 << (j & 7)
+        self.reference, self.positions, self.positions_stride, self.length = reference, positions, stride, -1
+        return 0
+
+    cdef int set_length(self, Py_ssize_t length) except -1 nogil:
+        """Lays the band out for hypotheses of this many words, at least one."""
+        if length == self.length:
+            return 0
+        cdef Py_ssize_t i, diagonal, end = self.reference.length + 1
+        cdef double ratio = self.reference.length / <double>length
+        self.length, self.is_wide = length, ratio / 2 > HALF_WIDTH
+        cdef Py_ssize_t half_width = <Py_ssize_t>ceil(ratio / 2 + HALF_WIDTH) if self.is_wide else HALF_WIDTH
+        self.band = <BandRow*>self.band_memory.reserve((length + 1) * sizeof(BandRow))
+        self.states = <RowState*>self.state_memory.reserve((length + 1) * sizeof(RowState))
+        self.band[0] = BandRow(0, end, 0, 0, 0)
+        self.states[0] = RowState(~0ULL, 0, 0, 0, 0, 0)
+        cdef BandRow* row
+        self.least_cost_outside = UNREACHABLE
+        for i in range(1, length + 1):
+            row = &self.band[i]
+            diagonal = <Py_ssize_t>(i * ratio)
+            row.low, row.high = max(0, diagonal - half_width), min(end, diagonal + half_width)
+            row.anchor = row.low - (row.low > (row - 1).low)
+            row.beyond_above = ~low_bits((row - 1).high - row.anchor - 1)
+            row.has_diagonal = low_bits((row - 1).high - row.anchor)
+            if row.low > 0:
+                self.least_cost_outside = min(self.least_cost_outside, cost_through(i, row.low - 1, length, end - 1))
+            if row.high < end:
+                self.least_cost_outside = min(self.least_cost_outside, cost_through(i, row.high, length, end - 1))
+        self.band[1].beyond_above = ~0ULL  # row 0 is nothing but insertions
+        return 0
+
+    cdef int align(self, const word_t* words, Py_ssize_t unchanged, Alignment alignment) except -1 nogil:
+        """Returns the distance. The first `unchanged` words must be those of the call before."""
+        cdef int distance = self.fill_cells(words) if self.is_wide else self.fill_states(words, unchanged)
+        cdef Py_ssize_t i = self.length, j = self.reference.length
+        cdef const uint8_t* steps = <uint8_t*>self.step_memory.data + self.step_memory.size
+        cdef Py_ssize_t steps_row = i + 1
+        cdef Step step
+        alignment.words_before[0] = 0
+        while i or j:
+            if i == 0:
+                step = LEFT
+            elif self.is_wide:
+                if steps_row > i:
+                    steps_row, steps = i, steps - (self.band[i].high - self.band[i].low)
+                step = <Step>steps[j - self.band[i].low]
+            else:
+                step = step_into(&self.band[i], &self.states[i], j)
+            if step == DIAGONAL:
+                i, j = i - 1, j - 1
+                alignment.words_before[j + 1] = i + 1
+                alignment.reference_is_wrong[j] = words[i] != self.reference.words[j]
+                alignment.match_position[i] = WRONG if alignment.reference_is_wrong[j] else j
+            elif step == ABOVE:
+                i -= 1
+                alignment.match_position[i] = WRONG
+            else:
+                j -= 1
+                alignment.words_before[j + 1] = i
+                alignment.reference_is_wrong[j] = True
+        return distance
+
+    cdef int try_rotations(self, const word_t* words, const Rotation* rotations, int count,
+                           int32_t* distances) except -1 nogil:
+        """The distance of the words last aligned under each of at most AT_ONCE rotations."""
+        cdef Trial trial = Trial(<void*>self, words, rotations, count, distances)
+        self.lane_memory.room_for(AT_ONCE * self.length * sizeof(uint64_t))
+        if not self.is_wide:
+            return run_try_in_lanes(&trial)
+        cdef word_t* rotated = <word_t*>self.lane_memory.data
+        cdef int i
+        for i in range(count):
+            memcpy(rotated, words, self.length * sizeof(word_t))
+            put_rotated(rotated, words, rotations[i])
+            distances[i] = self.fill_cells(rotated)
+        return 0
+
+    cdef int fill_states(self, const word_t* words, Py_ssize_t unchanged) noexcept nogil:
+        cdef RowState state = self.states[unchanged]
+        cdef Py_ssize_t i
+        for i in range(unchanged + 1, self.length + 1):
+            state.matches = positions_of(self, words[i - 1], self.band[i].anchor)
+            advance(&self.band[i], &state.matches, &state.rises, &state.falls, &state.anchor_cost,
+                    &state.from_diagonal, &state.from_above)
+            self.states[i] = state
+        return self.length + last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
+
+    cdef int fill_cells(self, const word_t* words) except -1 nogil:
+        """Leaves each row's steps in `step_memory`, end to end."""
+        cdef Py_ssize_t i, j, columns = self.reference.length + 1
+        cdef int32_t* above = <int32_t*>self.cost_memory.reserve(2 * columns * sizeof(int32_t))
+        cdef int32_t* costs = above + columns
+        cdef int32_t diagonal, vertical, horizontal
+        cdef const BandRow* row
+        cdef uint8_t* steps
+        for j in range(columns):
+            above[j] = j
+        self.step_memory.size = 0
+        for i in range(1, self.length + 1):
+            row = &self.band[i]
+            steps = <uint8_t*>self.step_memory.room_for(row.high - row.low)
+            self.step_memory.size += row.high - row.low
+            for j in range(row.low, row.high):
+                diagonal = UNREACHABLE
+                if (row - 1).low < j <= (row - 1).high:
+                    diagonal = above[j - 1] + (words[i - 1] != self.reference.words[j - 1])
+                vertical = above[j] + 1 if j < (row - 1).high else UNREACHABLE
+                horizontal = costs[j - 1] + 1 if j > row.low else UNREACHABLE
+                costs[j] = min(diagonal, vertical, horizontal)
+                steps[j - row.low] = DIAGONAL if costs[j] == diagonal else ABOVE if costs[j] == vertical else LEFT
+            above, costs = costs, above
+        return above[columns - 1]
+
+
+cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
+    """Several hypotheses at once, from the saved state before the first word that any of them changes."""
+    cdef Trial trial = (<Trial*>argument)[0]
+    cdef const BandRow* band = (<BandedDistance>trial.distance).band
+    cdef const RowState* states = (<BandedDistance>trial.distance).states
+    cdef const uint8_t* positions = (<BandedDistance>trial.distance).positions
+    cdef Py_ssize_t stride = (<BandedDistance>trial.distance).positions_stride
+    cdef lanes_t* matches = <lanes_t*>(<BandedDistance>trial.distance).lane_memory.data
+    cdef Py_ssize_t i, lane, half, source, anchor, n = (<BandedDistance>trial.distance).length, unchanged = n
+    cdef Rotation rotation
+    for lane in range(trial.count):
+        unchanged = min(unchanged, trial.rotations[lane].first)
+    for i in range(unchanged, n):
+        matches[2 * i] = matches[2 * i + 1] = in_all_lanes(states[i + 1].matches)
+    for lane in range(trial.count):
+        rotation = trial.rotations[lane]
+        source = rotation.middle
+        for i in range(rotation.first, rotation.last):
+            source, anchor = rotation.first if source == rotation.last else source, band[i + 1].anchor
+            (<uint64_t*>matches)[i * AT_ONCE + lane] = (
+                eight_bytes(positions + trial.words[source] * stride + (anchor >> 3)) >> (anchor & 7)
+            )
+            source += 1
+
+    cdef lanes_t[2] rises, falls, anchor_cost
+    cdef lanes_t unused
+    for half in range(2):
+        rises[half], falls[half] = in_all_lanes(states[unchanged].rises), in_all_lanes(states[unchanged].falls)
+        anchor_cost[half] = in_all_lanes(states[unchanged].anchor_cost)
+    for i in range(unchanged, n):
+        advance(&band[i + 1], &matches[2 * i], &rises[0], &falls[0], &anchor_cost[0], &unused, &unused)
+        advance(&band[i + 1], &matches[2 * i + 1], &rises[1], &falls[1], &anchor_cost[1], &unused, &unused)
+    for half in range(2):
+        for lane in range(LANES):
+            trial.distances[half * LANES + lane] = n + last_cost(
+                &band[n], lane_of(rises[half], lane), lane_of(falls[half], lane), lane_of(anchor_cost[half], lane)
+            )
+    return 0
+
+
+cdef inline Py_ssize_t cost_through(Py_ssize_t row, Py_ssize_t column, Py_ssize_t rows,
+                                    Py_ssize_t columns) noexcept nogil:
+    """The least that any alignment through this cell costs."""
+    return labs(row - column) + labs((rows - row) - (columns - column))
+
+
+cdef inline uint64_t low_bits(Py_ssize_t count) noexcept nogil:
+    return (1ULL << count) - 1 if count < 64 else ~0ULL
+
+
+cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bits_t* falls, bits_t* anchor_cost,
+                         bits_t* from_diagonal, bits_t* from_above) noexcept nogil:
+    """Turns the row above into this row."""
+    cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0]
+    cdef int32_t _
+    for _ in range(row.anchor - (row - 1).anchor):
+        cost = cost + (up & 1) - (down & 1)
+        up, down = up >> 1, down >> 1
+    up |= row.beyond_above
+    down &= ~row.beyond_above
+
+    # Myers' step with one vector negated, which nearly halves its longest chain of operations.
+    cdef bits_t equal = matches[0] & row.has_diagonal, carried = (equal & up) + up
+    cdef bits_t as_diagonal = (carried ^ up) | (equal | down)
+    cdef bits_t not_over_above = (carried | (equal | up)) & ~down, under_above = as_diagonal & up
+    from_diagonal[0], from_above[0] = equal | ~as_diagonal, ~not_over_above
+    rises[0] = under_above << 1 | (not_over_above << 1 & ~as_diagonal)
+    falls[0], anchor_cost[0] = as_diagonal & ~(not_over_above << 1), cost
+
+
+cdef inline int last_cost(const BandRow* row, uint64_t rises, uint64_t falls, uint64_t anchor_cost) noexcept nogil:
+    cdef uint64_t columns = low_bits(row.high - 1 - row.anchor)
+    return anchor_cost + count_bits(rises & columns) - count_bits(falls & columns)
+
+
+cdef inline Step step_into(const BandRow* row, const RowState* state, Py_ssize_t column) noexcept nogil:
+    if column == row.anchor:
+        return ABOVE
+    cdef uint64_t bit = 1ULL << (column - row.anchor - 1)
+    if state.from_diagonal & row.has_diagonal & bit:
+        return DIAGONAL
+    return ABOVE if state.from_above & bit and column < (row - 1).high else LEFT

@@ -1,0 +1,3 @@
+from extractor.metrics.edit.edit_rate import EditRate
+
+class Cder(EditRate): ...

@@ -1,0 +1,63 @@
+"""What WER, CER and CDER share: rows of edits and reference length, and bit vectors over the hypothesis."""
+
+from extractor.metrics.base cimport edit_rate
+from extractor.text.words cimport Sentence
+
+from extractor.text.style import WORDS, TextStyle
+
+cdef enum:
+    EDITS, REFERENCE_LENGTH, WIDTH
+
+
+cdef class EditRate(WordMetric):
+    is_negated = True
+    counts = WORDS
+
+    def __init__(self, style=TextStyle()):
+        self.width, self.style, self.unit = WIDTH, style, self.counts
+
+    cdef double value(self, const double* totals) noexcept nogil:
+        return 1 - edit_rate(totals[EDITS], totals[REFERENCE_LENGTH])
+
+    cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
+        return 1 - edit_rate(max(low[EDITS], 0), high[REFERENCE_LENGTH]) if low[REFERENCE_LENGTH] > 0 else 1
+
+    cdef double length(self, const double* totals) noexcept nogil:
+        return totals[REFERENCE_LENGTH]
+
+    cdef bint is_possible(self, const float* statistics) noexcept nogil:
+        return statistics[EDITS] >= 0 and statistics[REFERENCE_LENGTH] >= 0
+
+
+cdef class BitVectorKernel(WordKernel):
+    """Keeps the reference with the lowest rate, and of equals the shortest, so that their order does not matter.
+
+    For `edits`, each word has `blocks` 64-bit blocks in `positions`, with a bit for each of its places in the
+    hypothesis and at least one to spare. `state` has room for two such vectors.
+    """
+
+    def __init__(self):
+        self.position_memory, self.state_memory = Buffer(), Buffer()
+
+    cdef Py_ssize_t edits(self, Py_ssize_t hypothesis_length, Segment reference) noexcept nogil:
+        return 0
+
+    cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
+        cdef Py_ssize_t i, r, at, edits, length
+        cdef double excess
+        cdef Segment hypothesis
+        cdef uint64_t* positions
+        for i in range(sentence.hypothesis_count):
+            hypothesis = sentence.hypotheses[i]
+            self.blocks = hypothesis.length // 64 + 1
+            positions = <uint64_t*>self.position_memory.zeroed((sentence.largest_word + 1) * self.blocks * 8)
+            for at in range(hypothesis.length):
+                positions[hypothesis.words[at] * self.blocks + (at >> 6)] |= 1ULL << (at & 63)
+            self.positions, self.state = positions, <uint64_t*>self.state_memory.reserve(2 * self.blocks * 8)
+            for r in range(sentence.reference_count):
+                edits, length = self.edits(hypothesis.length, sentence.references[r]), sentence.references[r].length
+                excess = edits * <double>statistics[REFERENCE_LENGTH] - length * <double>statistics[EDITS]
+                if r == 0 or excess < 0 or excess == 0 and length < statistics[REFERENCE_LENGTH]:
+                    statistics[EDITS], statistics[REFERENCE_LENGTH] = edits, length
+            statistics += WIDTH
+        return 0

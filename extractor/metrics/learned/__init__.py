@@ -1,0 +1,1 @@
+"""Metrics that weigh other metrics as people's rankings taught them. models/ holds those that we ship."""

@@ -1,0 +1,261 @@
+"""Meteor's aligner: a beam search, along the reference, for matches that cover most words in the fewest chunks.
+
+Its scores depend on the very order in which the original tries and prunes, so that order is kept, with two quirks
+that are marked below.
+"""
+
+cimport cython
+from libc.stdint cimport UINT64_MAX, uint8_t
+from libc.stdlib cimport abs
+from libc.string cimport memcmp, memcpy
+
+from extractor.metrics.meteor.alignment.matcher cimport EXACT, PARAPHRASE, Link
+from extractor.native.compiler cimport eight_bytes
+from extractor.metrics.meteor.lexicon.phrases cimport extended
+from extractor.text.words cimport word_t
+
+from extractor.metrics.meteor.lexicon.lexicon import MODULES
+
+cdef enum:  # a path's cost is one number: the gain that it lacks, above its chunks, above its distance
+    GAIN_SHIFT = 48
+    CHUNK_SHIFT = 36
+    MAX_CHUNKS = (1 << (GAIN_SHIFT - CHUNK_SHIFT)) - 1
+
+cdef enum:
+    MAX_REMEMBERED = 1 << 20  # bytes
+
+cdef enum:
+    SKIP = -1  # the candidate that matches nothing: all zeros
+    CONTESTED = -2
+
+
+@cython.final
+cdef class Aligner:
+    def __init__(self, stages):
+        self.stage_of = [stages.index(module) if module in stages else -1 for module in MODULES]
+        self.found, self.candidate_memory, self.count_memory = Buffer(), Buffer(), Buffer()
+        self.mask_memory, self.beams, self.solutions, self.solution_of = Buffer(), Buffer(), Buffer(), KeyTable()
+
+    cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil:
+        """Many hypotheses differ only in words that match nothing, so equal candidates are searched once."""
+        self.find_candidates(matcher, hypothesis)
+        if self.solutions.size > MAX_REMEMBERED:
+            self.solutions.size = 0
+            self.solution_of.clear()
+        cdef uint64_t part, key = matcher.reference.length
+        for part in (<uint64_t*>self.found.data)[:self.found.size // 8]:
+            key = key * 0x100000001B3ULL + part
+        cdef Py_ssize_t start = self.solution_of.slot_of(key).number - 1
+        cdef Solution* solution = <Solution*>(self.solutions.data + start)
+        if start < 0 or solution.reference_length != matcher.reference.length or solution.size != self.found.size or (
+            memcmp(solution + 1, self.found.data, self.found.size)
+        ):
+            self.solution_of.put(key, self.solutions.size + 1)
+            solution = self.solve(matcher.reference.length, hypothesis.length)
+        self.match_count, self.chunks = solution.match_count, solution.chunks
+        self.matches = <Match*>(<char*>(solution + 1) + 2 * solution.size) - solution.match_count
+        return 0
+
+    cdef Solution* solve(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except NULL nogil:
+        self.order_candidates(reference_length, hypothesis_length)
+        cdef Py_ssize_t position, mask_words = hypothesis_length // 64 + 1
+        cdef uint64_t* used = <uint64_t*>self.mask_memory.zeroed(2 * (BEAM + 1) * mask_words * sizeof(uint64_t))
+        cdef uint64_t* next_used = used + (BEAM + 1) * mask_words
+        cdef Beam* beams = <Beam*>self.beams.reserve((reference_length + 1) * sizeof(Beam))
+        beams[0].paths[0], beams[0].count = Path(0xFFFFULL << GAIN_SHIFT, 0, SKIP), 1
+        cdef int32_t forced = SKIP, forced_before
+        for position in range(reference_length):
+            forced, forced_before = self.forced_at(position), forced
+            if forced != CONTESTED and forced_before != CONTESTED:
+                extend_alike(&beams[position], self.candidates, forced)
+            else:
+                self.extend(&beams[position], position, forced, used, mask_words)
+                note_used(&beams[position + 1], self.candidates, used, next_used, mask_words)
+                used, next_used = next_used, used
+        return self.keep_best(beams, reference_length)
+
+    cdef int find_candidates(self, Matcher matcher, Segment hypothesis) except -1 nogil:
+        cdef Py_ssize_t start, length
+        cdef uint64_t key
+        cdef const Link* link
+        cdef bint is_identical = hypothesis.length == matcher.reference.length and (
+            memcmp(hypothesis.words, matcher.reference.words, hypothesis.length * sizeof(word_t)) == 0
+        )
+        self.found.size = 0
+        for start in range(hypothesis.length):
+            key = 0
+            for length in range(1, min(matcher.longest, hypothesis.length - start) + 1):
+                key = extended(key, matcher.vocabulary[hypothesis.words[start + length - 1]].key)
+                link = matcher.links_of(Segment(hypothesis.words + start, length), key)
+                while link.length:
+                    if self.stage_of[<int>link.module] == 0 or not is_identical:
+                        (<Match*>self.found.room_for(sizeof(Match)))[0] = match_of(
+                            link, start, length, self.stage_of[<int>link.module]
+                        )
+                        self.found.size += sizeof(Match)
+                    link += 1
+                if not matcher.may_grow(key, length):
+                    break
+        return 0
+
+    cdef int order_candidates(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except -1 nogil:
+        cdef Match* found = <Match*>self.found.data
+        cdef Py_ssize_t i, at, count = self.found.size // sizeof(Match)
+        self.candidates = <Match*>self.candidate_memory.reserve(sizeof(Match) + self.found.size) + 1
+        self.candidates[<int>SKIP] = Match(0, 0, 0, 0, 0, 0, 0)
+        self.first_candidate = <int32_t*>self.count_memory.zeroed(
+            (3 * reference_length + hypothesis_length + 1) * sizeof(int32_t)
+        )
+        cdef int32_t* filled = self.first_candidate + reference_length + 1
+        self.reference_claims, self.hypothesis_claims = filled + reference_length, filled + 2 * reference_length
+        for i in range(count):
+            self.first_candidate[found[i].start + 1] += 1
+            for at in range(found[i].length):
+                self.reference_claims[found[i].start + at] += 1
+            for at in range(found[i].hypothesis_length):
+                self.hypothesis_claims[found[i].hypothesis_start + at] += 1
+        for at in range(reference_length):
+            self.first_candidate[at + 1] += self.first_candidate[at]
+        cdef Match* own
+        for i in range(count):
+            own, at = self.candidates + self.first_candidate[found[i].start], filled[found[i].start]
+            filled[found[i].start] += 1
+            while at and own[at - 1].turn > found[i].turn:
+                own[at] = own[at - 1]
+                at -= 1
+            own[at] = found[i]
+        return 0
+
+    cdef int32_t forced_at(self, Py_ssize_t position) noexcept nogil:
+        """The candidate that every path takes here, as no other wants its words."""
+        cdef int32_t first = self.first_candidate[position]
+        if self.first_candidate[position + 1] == first + 1 and is_uncontested(self, &self.candidates[first]):
+            return first
+        return CONTESTED if self.reference_claims[position] else SKIP
+
+    cdef void extend(self, Beam* beam, Py_ssize_t position, int32_t forced, const uint64_t* used,
+                     Py_ssize_t mask_words) noexcept nogil:
+        """Fills the next beam. `used` has a mask of the hypothesis' words for each path."""
+        cdef Py_ssize_t p, c, first = self.first_candidate[position], end = self.first_candidate[position + 1]
+        cdef Py_ssize_t count = 0, skip_count = 0
+        cdef Path[BEAM] skips
+        cdef const Match* candidates = self.candidates
+        cdef Path* paths = (beam + 1).paths
+        cdef const Match* last
+        cdef uint64_t cost, most_gain = 0
+        for c in range(first, end):
+            most_gain = max(most_gain, <uint64_t>candidates[c].gain << GAIN_SHIFT)
+        for p in range(beam.count):
+            cost, last = beam.paths[p].cost, &candidates[beam.paths[p].candidate]
+            if count == BEAM and cost - most_gain >= paths[BEAM - 1].cost:
+                break  # the later paths cost no less
+            if position < last.start + last.length:
+                count = offer(paths, count, Path(cost, p, beam.paths[p].candidate))
+            elif forced != CONTESTED:
+                count = offer(paths, count, Path(forced_cost(cost, last, &candidates[forced]), p, forced))
+            else:
+                for c in range(first, end):
+                    if not overlaps(used + p * mask_words, &candidates[c]):
+                        count = offer(paths, count, Path(cost_after(cost, last, &candidates[c]), p, c))
+                        # A quirk: the distance falls on the later candidates and the skip, not on this one.
+                        cost += distance_of(&candidates[c])
+                skips[skip_count] = Path(closed(cost, last), p, SKIP)
+                skip_count += 1
+        for p in range(skip_count):  # last, since most lose, and would only be in the way
+            count = offer(paths, count, skips[p])
+        (beam + 1).count = count
+
+    cdef Solution* keep_best(self, Beam* beams, Py_ssize_t reference_length) except NULL nogil:
+        cdef Path path, best = Path(UINT64_MAX, 0, SKIP)
+        for path in beams[reference_length].paths[:beams[reference_length].count]:
+            path.cost = closed(path.cost, &self.candidates[path.candidate])
+            if path.cost < best.cost:
+                best = path
+        cdef Solution* solution = <Solution*>self.solutions.room_for(sizeof(Solution) + 2 * self.found.size)
+        self.solutions.size += sizeof(Solution) + 2 * self.found.size
+        solution[0] = Solution(reference_length, self.found.size, 0, best.cost >> CHUNK_SHIFT & MAX_CHUNKS)
+        memcpy(solution + 1, self.found.data, self.found.size)
+        cdef Match* end = <Match*>(self.solutions.data + self.solutions.size)
+        cdef Py_ssize_t position
+        for position in range(reference_length - 1, -1, -1):
+            if best.candidate != SKIP and self.candidates[best.candidate].start == position:
+                solution.match_count += 1
+                (end - solution.match_count)[0] = self.candidates[best.candidate]
+            best = beams[position].paths[best.before]
+        return solution
+
+
+cdef inline Match match_of(const Link* link, int32_t start, int32_t length, int32_t stage) noexcept nogil:
+    """Paraphrases of the reference's words go first, by length and the table's order; all else by place."""
+    cdef int64_t turn = <int64_t>stage << 48
+    if link.module == PARAPHRASE:
+        turn += (<int64_t>link.length << 32) + link.entry if link.entry >= 0 else 1LL << 47
+    # A quirk: an inexact match gains half of its words on each side, rounded down.
+    cdef int32_t gain = 2 if link.module == EXACT else link.length // 2 + length // 2
+    return Match(link.start, link.length, start, length, stage, gain, turn)
+
+
+cdef inline bint is_uncontested(Aligner aligner, const Match* match) noexcept nogil:
+    cdef Py_ssize_t i, claims = 0
+    for i in range(match.length):
+        claims += aligner.reference_claims[match.start + i]
+    for i in range(match.hypothesis_length):
+        claims += aligner.hypothesis_claims[match.hypothesis_start + i]
+    return claims == match.length + match.hypothesis_length
+
+
+cdef inline bint overlaps(const uint64_t* used, const Match* match) noexcept nogil:
+    """A phrase is short enough for one load."""
+    cdef uint64_t bits = eight_bytes(<uint8_t*>used + (match.hypothesis_start >> 3)) >> (match.hypothesis_start & 7)
+    return bits << (64 - match.hypothesis_length) != 0
+
+
+cdef inline void extend_alike(Beam* beam, const Match* candidates, int32_t forced) noexcept nogil:
+    """Paths that end alike and go on alike keep their order."""
+    cdef uint64_t change = forced_cost(0, &candidates[beam.paths[0].candidate], &candidates[forced])
+    cdef Py_ssize_t p
+    for p in range(beam.count):
+        (beam + 1).paths[p] = Path(beam.paths[p].cost + change, p, forced)
+    (beam + 1).count = beam.count
+
+
+cdef inline void note_used(const Beam* beam, const Match* candidates, const uint64_t* before, uint64_t* used,
+                           Py_ssize_t mask_words) noexcept nogil:
+    cdef Py_ssize_t p, word, offset
+    cdef const Match* match
+    cdef uint64_t bits
+    for word in range(mask_words):
+        for p in range(beam.count):
+            match = &candidates[beam.paths[p].candidate]
+            bits, offset = (1ULL << match.hypothesis_length) - 1, match.hypothesis_start - 64 * word
+            bits = bits << offset if 0 <= offset < 64 else bits >> -offset if -64 < offset < 0 else 0
+            used[p * mask_words + word] = before[beam.paths[p].before * mask_words + word] | bits
+
+
+cdef inline uint64_t distance_of(const Match* match) noexcept nogil:
+    return abs(match.start - match.hypothesis_start)
+
+
+cdef inline uint64_t closed(uint64_t cost, const Match* last) noexcept nogil:
+    """The cost once the open chunk is counted."""
+    return cost + (<uint64_t>(last.length > 0) << CHUNK_SHIFT)
+
+
+cdef inline uint64_t cost_after(uint64_t cost, const Match* last, const Match* match) noexcept nogil:
+    cdef int32_t chunk_end = last.hypothesis_start + last.hypothesis_length
+    cdef uint64_t breaks = (last.length > 0) & (match.hypothesis_start != chunk_end)
+    return cost + (breaks << CHUNK_SHIFT) - (<uint64_t>match.gain << GAIN_SHIFT)
+
+
+cdef inline uint64_t forced_cost(uint64_t cost, const Match* last, const Match* match) noexcept nogil:
+    return cost_after(cost, last, match) + distance_of(match) if match.length else closed(cost, last)
+
+
+cdef inline Py_ssize_t offer(Path* paths, Py_ssize_t count, Path path) noexcept nogil:
+    """Keeps the BEAM cheapest paths in order, and returns their number. Equals keep the order of the beam before."""
+    cdef Py_ssize_t at = count
+    while at and paths[at - 1].cost + (paths[at - 1].before > path.before) > path.cost:
+        paths[at] = paths[at - 1]
+        at -= 1
+    paths[at] = path
+    return count + (count < BEAM)

@@ -1,0 +1,96 @@
+"""A batch's hypotheses, each paired with each of its references, as the arrays that a Matcher reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, groupby
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.arrays import Doubles, Ids, Offsets
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon
+from extractor.metrics.meteor.lexicon.senses import Sense
+from extractor.text.lines import number_words
+from extractor.text.normalisers import Normaliser
+from extractor.text.references import StyledReferences
+from extractor.text.segments import Segments
+
+WORD = np.dtype([("key", np.uint64), ("stem_key", np.uint64), ("is_function_word", np.int64)])
+SENSE = np.dtype([("start", np.int32), ("length", np.int32), ("key", np.uint64)])
+SensesOf = Callable[[int, int], Sequence[Sense]]  # from a sentence's id and the number of one of its references
+
+
+@dataclass(frozen=True)
+class SegmentPairs:
+    """SegmentPairs of lines, of which those with one reference are neighbours."""
+
+    lexicon: Lexicon
+    words: Ids  # the lines' words, as rows of `vocabulary`
+    line_offsets: Offsets
+    vocabulary: NDArray[np.void]
+    synsets: NDArray[np.uint64]
+    synset_offsets: Offsets
+    reference_lines: Offsets
+    hypothesis_lines: Offsets
+    senses: NDArray[np.void] | None = None  # for each reference, in place of all its words' synsets
+    sense_offsets: Offsets | None = None
+
+    @classmethod
+    def of(
+        cls, lexicon: Lexicon, lines: Sequence[bytes], reference_lines: Offsets, hypothesis_lines: Offsets
+    ) -> SegmentPairs:
+        words, line_offsets, spellings = number_words(b"\n".join([*lines, b""]))
+        entries = list(map(lexicon.entry, spellings))
+        vocabulary = np.frombuffer(b"".join([entry.word for entry in entries]), WORD)
+        synsets = np.frombuffer(b"".join([entry.synsets for entry in entries]), np.uint64)
+        offsets = np.cumsum([0, *(len(entry.synsets) for entry in entries)]) // synsets.itemsize
+        return cls(lexicon, words, line_offsets, vocabulary, synsets, offsets, reference_lines, hypothesis_lines)
+
+    def with_senses(self, senses: Sequence[Sequence[Sense]]) -> SegmentPairs:
+        offsets = np.array([0, *accumulate(map(len, senses))])
+        return replace(self, senses=np.array(list(chain.from_iterable(senses)), SENSE), sense_offsets=offsets)
+
+
+@dataclass(frozen=True)
+class PairedBatch:
+    pairs: SegmentPairs
+    owners: Offsets  # each pair's hypothesis, among the distinct ones
+    hypothesis_of_row: Offsets
+
+    def best(self, values: Doubles) -> Offsets:
+        """For each row of the batch, its pair with the highest value; of equals the first."""
+        order = np.lexsort((-values, self.owners))
+        return order[np.flatnonzero(np.diff(self.owners[order], prepend=-1))][self.hypothesis_of_row]
+
+
+class Pairing:
+    def __init__(self, lexicon: Lexicon, references: StyledReferences, normalise: Normaliser, max_tokens: int) -> None:
+        lexicon.contents()  # reads every resource now, and not on each thread
+        self._lexicon, self._style = lexicon, references.style
+        self._normalise, self._max_tokens = normalise, max_tokens
+        references.check_has_words()
+        by_file = [self._lines(file, file.styled(references.own_style)[0]) for file in references.files]
+        self.references = [[line for line in own if line.strip()] or [b""] for own in zip(*by_file, strict=True)]
+
+    def paired(self, hypotheses: Segments, senses_of: SensesOf | None = None) -> PairedBatch:
+        lines = self._lines(hypotheses, hypotheses.styled(self._style)[0])
+        rows = list(zip(hypotheses.sentence_ids.tolist(), lines, strict=True))
+        distinct = {row: number for number, row in enumerate(sorted(dict.fromkeys(rows), key=itemgetter(0)))}
+        groups = [(sentence, list(map(distinct.get, own))) for sentence, own in groupby(distinct, itemgetter(0))]
+        references = [(sentence, at, own) for sentence, own in groups for at in range(len(self.references[sentence]))]
+
+        lines = [*(self.references[sentence][at] for sentence, at, _ in references), *map(itemgetter(1), distinct)]
+        reference_lines = np.repeat(np.arange(len(references)), [len(own) for _, _, own in references])
+        owners = np.fromiter(chain.from_iterable(own for _, _, own in references), np.int64)
+        pairs = SegmentPairs.of(self._lexicon, lines, reference_lines, len(references) + owners)
+        if senses_of:
+            pairs = pairs.with_senses([senses_of(sentence, at) for sentence, at, _ in references])
+        return PairedBatch(pairs, owners, np.array([distinct[row] for row in rows], np.int64))
+
+    def _lines(self, segments: Segments, text: bytes) -> list[bytes]:
+        text = self._normalise(text)
+        segments.check_tokens(text, self._max_tokens)
+        return text.split(b"\n")[:-1]

@@ -1,0 +1,90 @@
+"""BEER's view of word order: the permutation of Meteor's matches, and its permutation trees."""
+
+cimport cython
+from libc.math cimport log
+from libc.stdint cimport int32_t
+
+from extractor.metrics.meteor.alignment.beam cimport Aligner
+from extractor.metrics.meteor.alignment.matcher cimport MatchKernel
+from extractor.native.buffer cimport Buffer
+from extractor.metrics.meteor.meteor_formula cimport WIDTH, count_matches
+from extractor.text.words cimport Segment
+
+ORDER_PARTS = ("rising pairs", "trees", "monotone nodes", "inverted nodes", "4-ary nodes", "wider nodes")
+
+cdef enum:
+    RISING_PAIRS, TREES, MONOTONE, INVERTED, FOUR, WIDER, LEAF
+
+
+cdef struct Node:
+    int32_t low  # it covers the ranks low..high
+    int32_t high
+    int32_t kind
+    int32_t chain  # binary nodes of that kind, nested in it, which may be bracketed in any way
+
+
+@cython.final
+cdef class BeerKernel(MatchKernel):
+    """A row holds Meteor's statistics, and then ORDER_PARTS."""
+
+    cdef Aligner aligner
+    cdef Buffer memory
+
+    def __init__(self, stages):
+        self.aligner, self.memory = Aligner(stages), Buffer()
+
+    cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
+        self.aligner.align(self.matcher, hypothesis)
+        count_matches(self.matcher, self.aligner, hypothesis, row)
+        cdef Py_ssize_t i, j, count = self.aligner.match_count
+        if count < 2:
+            return 0
+        cdef Node* leaves = <Node*>self.memory.zeroed(count * sizeof(Node))
+        cdef double[LEAF] sums = [0, 0, 0, 0, 0, 0]
+        cdef bint is_lower
+        for i in range(count):
+            for j in range(count):
+                is_lower = self.aligner.matches[j].hypothesis_start < self.aligner.matches[i].hypothesis_start
+                leaves[i].low += is_lower
+                sums[<int>RISING_PAIRS] += is_lower and j < i
+            leaves[i].high, leaves[i].kind = leaves[i].low, LEAF
+        factorise(leaves, count, sums)
+
+        cdef double most_trees = 0
+        for i in range(1, count):
+            most_trees += log_growth(i)
+        row += WIDTH
+        row[RISING_PAIRS] = sums[<int>RISING_PAIRS] / (count * (count - 1) / 2.0)
+        row[TREES] = sums[<int>TREES] / most_trees if count > 2 else 1
+        for i in range(<int>MONOTONE, <int>LEAF):
+            row[i] = sums[i] / (count - 1)
+        return 0
+
+
+cdef void factorise(Node* nodes, Py_ssize_t count, double* sums) noexcept nogil:
+    """Shifts each leaf onto a stack, and reduces the fewest nodes at its top whose ranks leave no gap."""
+    cdef Py_ssize_t leaf, first, covered, top = -1
+    cdef Node joined
+    for leaf in range(count):
+        top += 1
+        nodes[top] = joined = nodes[leaf]
+        first, covered = top, 1
+        while first:
+            first -= 1
+            joined.low, joined.high = min(joined.low, nodes[first].low), max(joined.high, nodes[first].high)
+            covered += nodes[first].high - nodes[first].low + 1
+            if covered <= joined.high - joined.low:
+                continue
+            if top - first == 1:
+                joined.kind = MONOTONE if nodes[first].low < nodes[top].low else INVERTED
+                joined.chain = 1 + nodes[first].chain * (nodes[first].kind == joined.kind)
+                sums[<int>TREES] += log_growth(joined.chain)
+            else:
+                joined.kind = FOUR if top - first == 3 else WIDER
+            sums[joined.kind] += 1
+            nodes[first], top = joined, first
+
+
+cdef inline double log_growth(Py_ssize_t chain) noexcept nogil:
+    """From one Catalan number, which counts a chain's bracketings, to the next."""
+    return log(2 * (2 * chain - 1) / (chain + 1.0))

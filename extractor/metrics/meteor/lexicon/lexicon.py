@@ -1,0 +1,119 @@
+"""All that a metric knows about the words of one language."""
+
+from __future__ import annotations
+
+import os
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from extractor.errors import InputError
+from extractor.io.inputs import read_lines
+from extractor.metrics.meteor.lexicon.meteor_folder import WHAT, MeteorFolder
+from extractor.metrics.meteor.lexicon.paraphrases import read_paraphrases
+from extractor.metrics.meteor.lexicon.phrases import Paraphrases, phrase_key
+from extractor.metrics.meteor.lexicon.synonyms import Synonyms
+from extractor.text.languages import NAMES, OTHER
+
+MODULES = EXACT, STEM, SYNONYM, PARAPHRASE = "exact", "stem", "synonym", "paraphrase"  # Module in matcher.pxd
+WORDS_REMEMBERED = 1 << 18
+
+
+class Entry(NamedTuple):
+    """As 64-bit integers, packed once, so that a batch's entries need only be joined."""
+
+    word: bytes  # its key, its stem's key, and whether it is a function word
+    synsets: bytes
+
+
+def modules_of(language: str) -> tuple[str, ...]:
+    """The ways in which Meteor matches words of the language."""
+    has = {
+        EXACT: True,
+        STEM: language not in ("cs", OTHER),
+        SYNONYM: language == "en",
+        PARAPHRASE: language in ("en", "cs", "de", "es", "fr", "ru"),
+    }
+    return tuple(filter(has.get, MODULES))
+
+
+def within_reach(modules: Sequence[str], jar: str, paraphrases: str) -> tuple[str, ...]:
+    """The modules for which there are resources."""
+    lacks = {SYNONYM: not jar, PARAPHRASE: not (jar or paraphrases)}
+    return tuple(module for module in modules if not lacks.get(module))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Each resource is read when it is first needed, as the optimisers build metrics that never see text."""
+
+    language: str
+    modules: Sequence[str]
+    jar: str = ""
+    paraphrase_path: str = ""  # these two stand in for the jar's
+    function_word_path: str = ""
+    stemmer: str = ""  # Snowball's name, where it is not the language's
+
+    @cached_property
+    def folder(self) -> MeteorFolder | None:
+        for module in self.modules:
+            if not within_reach([module], self.jar, self.paraphrase_path):
+                raise InputError(f"{module} matching needs the setting jar:PATH, {WHAT}")
+            if module != PARAPHRASE and module not in modules_of(self.language):
+                raise InputError(f"there is no {module} matching for lang:{self.language}")
+        return MeteorFolder(self.jar, self.language) if self.jar else None
+
+    @cached_property
+    def function_words(self) -> frozenset[str]:
+        if self.function_word_path:
+            return frozenset(" ".join(read_lines(self.function_word_path)).lower().split())
+        return self.folder.function_words() if self.folder else frozenset()
+
+    @cached_property
+    def synonyms(self) -> Synonyms | None:
+        return Synonyms(self.folder) if self.folder and SYNONYM in self.modules else None
+
+    @cached_property
+    def paraphrases(self) -> Paraphrases | None:
+        return read_paraphrases(path) if (path := self._table_path()) else None
+
+    @cached_property
+    def entry(self) -> Callable[[bytes], Entry]:
+        from Stemmer import Stemmer
+
+        function_words, synonyms = self.function_words, self.synonyms
+        stem = Stemmer(self.stemmer or NAMES[self.language][0], 0).stemWord if STEM in self.modules else str
+
+        @lru_cache(WORDS_REMEMBERED)
+        def entry(spelling: bytes) -> Entry:
+            word = spelling.decode(errors="backslashreplace")
+            synsets = synonyms.of_word(word) if synonyms else ()
+            facts = phrase_key(spelling), phrase_key(stem(word).encode()), word.lower() in function_words
+            return Entry(array("Q", facts).tobytes(), array("Q", synsets).tobytes())
+
+        return entry
+
+    def files(self) -> tuple[str, ...]:
+        return tuple(
+            filter(None, [self.folder.jar if self.folder else "", self._table_path(), self.function_word_path])
+        )
+
+    def contents(self) -> str:
+        """Tells a user, and a learned model, which resources these are."""
+        counts = {
+            "function words": len(self.function_words),
+            "lemmas": len(self.synonyms or ()),
+            "paraphrases": self.paraphrases.entry_count if self.paraphrases else 0,
+        }
+        return ", ".join([f"lang:{self.language}", *(f"{count:,} {name}" for name, count in counts.items())])
+
+    def _table_path(self) -> str:
+        folder = self.folder
+        if PARAPHRASE not in self.modules or self.paraphrase_path or not folder:
+            return self.paraphrase_path if PARAPHRASE in self.modules else ""
+        if not os.path.isfile(folder.paraphrases):
+            cause = f"this paraphrase table is missing; it comes with {WHAT}"
+            raise InputError(f"{cause}, or name another with paraphrases:FILE", folder.paraphrases)
+        return folder.paraphrases

@@ -1,0 +1,47 @@
+"""The user's copy of Meteor 1.5. Its jar is a zip file that holds the word lists, so no Java runs."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+import zlib
+from glob import escape, glob
+
+from extractor.errors import InputError
+from extractor.text.languages import NAMES
+
+WHAT = "the folder of Meteor 1.5, from https://www.cs.cmu.edu/~alavie/METEOR/"
+
+
+class MeteorFolder:
+    def __init__(self, path: str, language: str) -> None:
+        """`path` is the folder or the jar in it."""
+        jars = sorted(glob(os.path.join(escape(path), "meteor*.jar"))) if os.path.isdir(path) else [path]
+        if not jars or not os.path.isfile(jars[-1]):
+            raise InputError(f"there is no meteor-1.5.jar here; the key jar names {WHAT}", path)
+        self.jar, self._name = jars[-1], NAMES[language][0]
+        short_name = {"cs": "cz", "sv": "se"}.get(language, language)
+        self.paraphrases = os.path.join(os.path.dirname(self.jar), "data", f"paraphrase-{short_name}.gz")
+        self.lines("function/english.words")
+
+    def function_words(self) -> frozenset[str]:
+        return frozenset(self.lines(f"function/{self._name}.words", may_lack=True))
+
+    def abbreviations(self) -> dict[str, bool]:
+        """The words after which a dot ends no sentence, and whether that holds only before a number."""
+        entries = (line.split() for line in self.lines(f"nonbreaking/{self._name}.prefixes", may_lack=True))
+        return {words[0]: words[1:2] == ["#NUMERIC_ONLY#"] for words in entries if words and words[0][0] != "#"}
+
+    def pairs(self, kind: str) -> dict[str, str]:
+        """A file of synonym/, whose entries have two lines each."""
+        lines = self.lines(f"synonym/{self._name}.{kind}")
+        return dict(zip(lines[::2], lines[1::2], strict=False))
+
+    def lines(self, member: str, *, may_lack: bool = False) -> list[str]:
+        try:
+            with zipfile.ZipFile(self.jar) as jar:
+                return [] if may_lack and member not in jar.namelist() else jar.read(member).decode().splitlines()
+        except KeyError:
+            raise InputError(f"has no {member}; the key jar names {WHAT}", self.jar) from None
+        except (zipfile.BadZipFile, zlib.error, UnicodeDecodeError):
+            raise InputError(f"this is not a whole jar; the key jar names {WHAT}", self.jar) from None

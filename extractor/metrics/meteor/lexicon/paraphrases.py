@@ -1,0 +1,100 @@
+"""Reads a paraphrase table of Meteor or TERp. A large one is compiled once, into a cache that is mapped into memory."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.errors import InputError
+from extractor.io.cache import cache_folder
+from extractor.io.inputs import Chunk, digest_of, read_chunks
+from extractor.io.outputs import write_together
+from extractor.metrics.meteor.lexicon.phrases import BUCKET_BITS, Paraphrases, keyed_lines, no_prefixes
+
+FORMAT_VERSION = 1  # in the cache's file names, so that another version compiles its own
+MIN_CACHED_BYTES = 1 << 20
+MAX_WORDS = 30  # in a phrase
+ARRAYS = (
+    "longest keys buckets outgoing_offsets targets incoming_offsets sources incoming_entries probabilities prefixes"
+)
+TERP_ENTRY = re.compile(rb"\s*(\S+)\s+(?:(\S+)\s+)?<p>(.*)</p>\s*<p>(.*)</p>\s*")
+
+
+def read_paraphrases(path: str) -> Paraphrases:
+    if os.path.getsize(path) < MIN_CACHED_BYTES:
+        return Paraphrases(**_compile(path))
+    stem = os.path.join(cache_folder(), f"paraphrases-v{FORMAT_VERSION}-{digest_of(path)[:24]}")
+    files = {name: f"{stem}.{name}.npy" for name in ARRAYS.split()}
+    if not all(map(os.path.exists, files.values())):
+        write_together(*((files[name], _saved(array)) for name, array in _compile(path).items()))
+    try:
+        return Paraphrases(**{name: np.load(file, mmap_mode="r") for name, file in files.items()})
+    except (ValueError, EOFError):
+        raise InputError("the cache is damaged; delete these files, and they will be made again", f"{stem}.*") from None
+
+
+def _saved(array: NDArray[Any]) -> Iterator[bytes]:
+    np.save(file := BytesIO(), array)
+    yield file.getvalue()
+
+
+def _compile(path: str) -> dict[str, NDArray[Any]]:
+    entries = _read_entries(path, prefixes := no_prefixes())
+    longest, probabilities = entries["words"].max(), entries["number"][:, 0].copy()
+    ends = entries["key"][:, 1:].copy()
+    del entries
+    keys = np.sort(ends, axis=None)
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    sources, targets = np.searchsorted(keys, ends.T).astype(np.int32)
+    by_source = np.argsort(sources, kind="stable")  # Meteor's choice among equals follows the file's order
+    sources, targets = sources[by_source], targets[by_source]
+    by_target = np.argsort(targets, kind="stable").astype(np.int32)
+
+    def offsets(numbers: NDArray[Any], count: int) -> NDArray[np.int32]:
+        return np.append(0, np.bincount(numbers, minlength=count)).cumsum(dtype=np.int32)
+
+    return {
+        "longest": np.array([longest]),
+        "keys": keys,
+        "buckets": offsets((keys >> np.uint64(64 - BUCKET_BITS)).astype(np.int32), 1 << BUCKET_BITS),
+        "outgoing_offsets": offsets(sources, len(keys)),
+        "targets": targets,
+        "incoming_offsets": offsets(targets, len(keys)),
+        "sources": sources[by_target],
+        "incoming_entries": by_target,
+        "probabilities": probabilities[by_source],
+        "prefixes": prefixes,
+    }
+
+
+def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> NDArray[np.void]:
+    """An array (entries, 3) of keyed lines: the probability, a phrase and its paraphrase."""
+    chunks = read_chunks(path)
+    first = next(chunks, Chunk(b"", 1, 0))
+    is_terp = bool(TERP_ENTRY.fullmatch(first.text.lstrip().partition(b"\n")[0]))
+    texts = (b"".join(_from_terp(chunk, path)) if is_terp else chunk.text for chunk in chain([first], chunks))
+    lines = np.concatenate([keyed_lines(text, prefixes) for text in texts])
+    while len(lines) and not lines[-1]["words"]:
+        lines = lines[:-1]
+    is_faulty = (lines["words"] == 0) | (lines["words"] > MAX_WORDS)
+    is_faulty[::3] |= np.isnan(lines["number"][::3])
+    if is_faulty.any() or len(lines) % 3 or not len(lines):
+        cause = f"expected entries of three lines: a probability, and two phrases of 1 to {MAX_WORDS} words"
+        raise InputError(cause, path, int(is_faulty.argmax()) + 1 if is_faulty.any() else len(lines) + 1)
+    return lines.reshape(-1, 3)
+
+
+def _from_terp(chunk: Chunk, path: str) -> Iterator[bytes]:
+    """Meteor's lines for TERp's. Of two probabilities, TERp uses the one that costs less."""
+    for number, line in enumerate(chunk.text.split(b"\n"), chunk.first_line):
+        if entry := TERP_ENTRY.fullmatch(line):
+            yield from (b"%s\n%s\n%s\n" % (share, entry[3], entry[4]) for share in entry.group(1, 2) if share)
+        elif line.strip():
+            raise InputError("expected a probability, and two phrases in <p> and </p>", path, number)

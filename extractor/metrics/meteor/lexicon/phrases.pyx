@@ -1,0 +1,83 @@
+"""Phrases as 64-bit keys, and a paraphrase table over them.
+
+Keys spare the table a vocabulary. Among ten million phrases, the chance that any two share one is 3 in a million.
+"""
+
+cimport cython
+from libc.math cimport NAN
+
+from extractor.native.buffer cimport Buffer
+from extractor.native.decimal cimport take_number
+from extractor.native.spans cimport Span, length, next_line, skip_spaces, span_of, take_word
+
+import numpy as np
+
+BUCKET_BITS = 20
+cdef int BUCKET_SHIFT = 64 - BUCKET_BITS
+LINE = np.dtype([("key", np.uint64), ("words", np.int32), ("number", np.float32)])
+
+
+cdef struct KeyedLine:
+    uint64_t key
+    int32_t words
+    float number
+
+
+cdef KeyedLine keyed(Span text, uint8_t* prefixes) noexcept nogil:
+    cdef KeyedLine line = KeyedLine(0, 0, NAN)
+    cdef Span word, rest
+    cdef Py_ssize_t i
+    cdef uint64_t word_key
+    cdef float number
+    while skip_spaces(&text):
+        if prefixes and line.words:
+            prefixes[line.key >> PREFIX_SHIFT >> 3] |= 1 << (line.key >> PREFIX_SHIFT & 7)
+        word, word_key = take_word(&text), 1
+        for i in range(length(word)):
+            word_key = mixed(word_key, word.start[i] + 256)
+        line.key, line.words, rest = extended(line.key, word_key), line.words + 1, word
+        line.number = number if line.words == 1 and take_number(&rest, &number) else NAN
+    return line
+
+
+def phrase_key(bytes phrase):
+    return keyed(span_of(phrase), NULL).key
+
+
+def no_prefixes():
+    return np.zeros(1 << (64 - PREFIX_SHIFT - 3), np.uint8)
+
+
+def keyed_lines(bytes text, uint8_t[::1] prefixes=None):
+    """For each line its key, its count of words, and its value if it is a number, or else NaN.
+
+    It sets a bit in `prefixes` for each shorter phrase that starts a line.
+    """
+    cdef Buffer lines = Buffer()
+    cdef Span rest = span_of(text), line
+    cdef KeyedLine found
+    with nogil:
+        while next_line(&rest, &line):
+            found = keyed(line, NULL if prefixes is None else &prefixes[0])
+            lines.append(&found, sizeof(found))
+    return lines.take_array(LINE)
+
+
+@cython.final
+cdef class Paraphrases:
+    """Takes the arrays that paraphrases.py compiles. Threads may share it."""
+
+    def __init__(self, longest, keys, buckets, outgoing_offsets, targets, incoming_offsets, sources, incoming_entries,
+                 probabilities, prefixes):
+        self.prefixes = prefixes
+        self.longest, self.entry_count, self.keys, self.buckets = longest[0], len(targets), keys, buckets
+        self.outgoing_offsets, self.targets, self.probabilities = outgoing_offsets, targets, probabilities
+        self.incoming_offsets, self.sources, self.incoming_entries = incoming_offsets, sources, incoming_entries
+
+    cdef int32_t number_of(self, uint64_t key) noexcept nogil:
+        """The phrase's number, or -1."""
+        cdef int32_t number
+        for number in range(self.buckets[key >> BUCKET_SHIFT], self.buckets[(key >> BUCKET_SHIFT) + 1]):
+            if self.keys[number] == key:
+                return number
+        return -1

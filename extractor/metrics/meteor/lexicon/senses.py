@@ -1,0 +1,98 @@
+"""Which senses a reference's words have, judged by the source words that they translate (Apidianaki and Marie 2015)."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import groupby, product
+from typing import NamedTuple
+
+from extractor.errors import InputError
+from extractor.extras import require
+from extractor.io.inputs import read_lines
+from extractor.metrics.meteor.lexicon.phrases import phrase_key
+from extractor.metrics.meteor.lexicon.synonyms import Synonyms
+from extractor.metrics.meteor.lexicon.wordnets import Wordnet
+
+WHAT = "the file index.sense of Princeton's WordNet 3.0, which Debian has in wordnet-sense-index"
+LONGEST_EXPRESSION = 4  # words
+
+
+class Sense(NamedTuple):
+    """Words of a reference, and what a hypothesis may have in their place."""
+
+    start: int
+    length: int
+    key: int  # a synset, or the phrase key of one of its members of several words
+
+
+class Disambiguator:
+    def __init__(self, synonyms: Synonyms, wordnet: Wordnet, sense_index: str = "") -> None:
+        self._synonyms, self._foreign = synonyms, wordnet.synsets_by_lemma()
+        self.source_lemma = cache(_lemmatiser(wordnet.language))
+        # Meteor's list has no frequencies. The sense with the most translations stands in for the most frequent one.
+        self._translations = Counter(synset for synsets in self._foreign.values() for synset in synsets)
+        self._tag_counts = _read_tag_counts(sense_index) if sense_index else {}
+
+    def source_synsets(self, token: str) -> set[int]:
+        """Of the token and the words in it, as they stand and as lemmas."""
+        words = [token, *re.findall(r"\w{2,}", token)]
+        forms = {form for word in words for form in (word.lower(), self.source_lemma(word))}
+        return set().union(*(self._foreign.get(form, ()) for form in forms))
+
+    def senses(
+        self, words: Sequence[str], sources: Sequence[tuple[int, ...]], known: Sequence[set[int]]
+    ) -> list[Sense]:
+        """`sources` holds each word's linked source positions, and `known` each source position's synsets."""
+        found = []
+        for start, length, lemmas in self._units(words, sources):
+            own = {synset for lemma in lemmas for synset in self._synonyms.of_lemma(lemma)}
+            shared = set().union(*(own & known[position] for position in sources[start]))
+            for synset in sorted(shared) or [self._most_frequent(lemmas)]:
+                others = set(self._synonyms.expressions.get(synset, ())) - {" ".join(words[start : start + length])}
+                keys = [synset, *(phrase_key(other.encode()) for other in sorted(others))]
+                found += [Sense(start, length, key) for key in keys]
+        return found
+
+    def _units(self, words: Sequence[str], sources: Sequence[tuple[int, ...]]) -> Iterator[tuple[int, int, list[str]]]:
+        """Each word that WordNet has, and each run of words for one source word that it has as an expression."""
+        for linked, group in groupby(range(len(words)), sources.__getitem__):
+            run = list(group)
+            yield from ((start, 1, lemmas) for start in run if (lemmas := self._synonyms.lemmas(words[start])))
+            if linked and 1 < len(run) <= LONGEST_EXPRESSION:
+                forms = product(*(dict.fromkeys([words[at], *self._synonyms.lemmas(words[at])]) for at in run))
+                if lemmas := list(filter(self._synonyms.of_lemma, map("_".join, forms))):
+                    yield run[0], len(run), lemmas
+
+    def _most_frequent(self, lemmas: Sequence[str]) -> int:
+        ranks = {}
+        for lemma in lemmas:
+            counts = iter(self._tag_counts.get(lemma, ()))
+            for synset in self._synonyms.of_lemma(lemma):
+                ranks[synset] = next(counts, (0, 0)), self._translations[synset]
+        return max(ranks, key=ranks.__getitem__)
+
+
+def _lemmatiser(language: str) -> Callable[[str], str]:
+    require("wsd", "METEOR-WSD")
+    from simplemma import lemmatize
+
+    code = {"no": "nb"}.get(language, language)
+    try:
+        lemmatize("a", code)
+    except ValueError:
+        raise InputError(f"simplemma has no lemmas for the wordnet's language, {language}") from None
+    return lambda word: lemmatize(word, code).lower()
+
+
+def _read_tag_counts(path: str) -> Mapping[str, list[tuple[int, int]]]:
+    """How frequent each of a lemma's senses is. They join Meteor's by their order, since Debian shifts the offsets."""
+    counts = defaultdict(list)
+    for number, line in enumerate(read_lines(path), 1):
+        if row := re.fullmatch(r"([^%\s]+)%\S+ [0-9]{8} ([0-9]+) ([0-9]+)", line):
+            counts[row[1]].append((int(row[3]), -int(row[2])))
+        elif line:
+            raise InputError(f"expected a sense key and three numbers; the key senses names {WHAT}", path, number)
+    return dict(counts)

@@ -1,0 +1,51 @@
+"""Files of the Open Multilingual Wordnet: `offset-pos TAB lang:lemma TAB lemma`, with Princeton 3.0's offsets."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from glob import escape, glob
+
+from extractor.errors import InputError
+from extractor.io.inputs import read_chunks, read_lines
+from extractor.text.languages import code_of
+
+WHAT = "the source language's .tab file, or a folder of them, from https://github.com/omwn/omw-data"
+ROW = re.compile(r"([0-9]{8})-[a-z]\t(?:([\w-]+):)?(\w+)\t([^\t]+)")
+
+
+class Wordnet:
+    """All of one language's files in the path. Without a `language`, the path must have only one."""
+
+    def __init__(self, path: str, language: str) -> None:
+        paths = sorted(glob(os.path.join(escape(path), "*.tab"))) if os.path.isdir(path) else [path]
+        languages = {file: _language_of(file) for file in paths}
+        present = sorted(set(languages.values()))
+        if not language and len(present) > 1:
+            raise InputError(f"has wordnets for {', '.join(present)}; choose with the setting source_lang:CODE", path)
+        self.language = language or "".join(present)
+        self.files = tuple(file for file in paths if languages[file] == self.language)
+        if not self.files:
+            raise InputError(f"has no wordnet for {language or 'any language'}; the key wordnet names {WHAT}", path)
+
+    def synsets_by_lemma(self) -> dict[str, set[int]]:
+        synsets = defaultdict(set)
+        for path in self.files:
+            for number, line in enumerate(read_lines(path), 1):
+                if row := ROW.match(line):
+                    if row[3] == "lemma":
+                        synsets[row[4].strip().lower()].add(int(row[1]))
+                elif line[:1] not in "#" and not re.fullmatch(r"[0-9]{8}-[a-z]\t\S+", line):  # an empty lemma occurs
+                    raise InputError("expected an offset such as 00001740-n, `fra:lemma` and a lemma", path, number)
+        return dict(synsets)
+
+
+def _language_of(path: str) -> str:
+    """From the first lemma's row, or else from the header's second field."""
+    start = next(iter(read_chunks(path)), None)
+    text = start.text.decode(errors="replace") if start else ""
+    found = re.search(r"(?m)^[0-9]{8}-[a-z]\t([\w-]+):lemma\t", text) or re.match(r"#[^\t\n]*\t([\w-]+)\t", text)
+    if not found:
+        raise InputError(f"this is no wordnet; the key wordnet names {WHAT}", path)
+    return code_of(found[1])

@@ -1,0 +1,68 @@
+"""What the metrics over a lexicon's matches share: their settings, and the way from text to SegmentPairs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from extractor.io.values import parse_choice
+from extractor.metrics.meteor.alignment.segment_pairs import Pairing
+from extractor.metrics.meteor.lexicon import meteor_folder
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of, within_reach
+from extractor.metrics.setting import LANGUAGE, Setting
+from extractor.text.languages import OTHER
+from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
+from extractor.text.references import References
+from extractor.text.style import TextStyle
+from extractor.text.tokenisers import tokenise
+
+LEXICON_KEYS = {
+    "jar": Setting.resource_file(meteor_folder.WHAT),
+    "paraphrases": Setting.resource_file("the paraphrase table that it was trained with"),
+    "lang": LANGUAGE,
+    "norm": Setting(lambda text: parse_choice(text, *LEVELS), LOWER),
+}
+RAW_TEXT_DEFAULTS = {"norm": FULL}
+
+
+@dataclass(frozen=True)
+class Matching:
+    lexicon: Lexicon
+    style: TextStyle
+    norm: str
+    max_tokens: int = 1000  # as the candidates grow with the square
+
+    def pairing(self, references: References | None, tokeniser: Normaliser | None = None) -> Pairing:
+        """The tokeniser is Meteor's by default."""
+        assert references
+        normalise = at_level(self.norm, tokeniser or self._meteors_tokeniser())
+        return Pairing(self.lexicon, references.styled(self.style), normalise, self.max_tokens)
+
+    def _meteors_tokeniser(self) -> Normaliser:
+        language, folder = self.lexicon.language, self.lexicon.folder
+        if language in (OTHER, "hi"):  # Meteor's would split every letter of another script off
+            return lambda text: tokenise(text, "intl")
+        return meteor_tokeniser(language, folder.abbreviations() if folder else {})
+
+
+class OverMatches:
+    """For a Metric that has a Matching."""
+
+    _matching: Matching
+
+    @classmethod
+    def wanted_modules(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
+        return modules_of(values["lang"])
+
+    @classmethod
+    def remarks(cls, values: Mapping[str, Any]) -> dict[str, str]:
+        """The ways of matching, if a lack of resources leaves some out."""
+        reached = within_reach(wanted := cls.wanted_modules(values), values["jar"], values["paraphrases"])
+        return {} if reached == wanted else {"only": "+".join(reached)}
+
+    def files(self) -> tuple[str, ...]:
+        return self._matching.lexicon.files()
+
+    def contents(self) -> str:
+        return self._matching.lexicon.contents()

@@ -1,0 +1,99 @@
+"""Meteor's 23 statistics, in the order of its jar and of Moses, and its formula."""
+
+cimport cython
+from libc.math cimport pow
+
+from extractor.metrics.meteor.alignment.beam cimport Aligner, Match
+from extractor.metrics.meteor.alignment.matcher cimport MatchKernel, Matcher
+from extractor.metrics.base cimport Metric
+from extractor.text.words cimport Segment
+
+
+cdef class MeteorFormula(Metric):
+    cdef double alpha, beta, gamma, delta
+    cdef double[4] weights
+
+    def __init__(self, style, parameters, weights):
+        self.width, self.style, self.weights = WIDTH, style, [*weights, 0, 0, 0][:4]
+        self.alpha, self.beta, self.gamma, self.delta = parameters
+
+    cdef double value(self, const double* totals) noexcept nogil:
+        cdef bint is_whole = totals[CHUNKS] == 1 and (
+            totals[MATCHED] == totals[LENGTH] and totals[MATCHED + 1] == totals[LENGTH + 1]
+        )
+        return self.combined(totals, totals, totals, 0 if is_whole else totals[CHUNKS])
+
+    cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
+        if low[CHUNKS] <= 1 or min(self.size(low, high, 0), self.size(low, high, 1)) <= 0:
+            return max(1, self.weights[0], self.weights[1], self.weights[2], self.weights[3])
+        return self.combined(high, low, high, low[CHUNKS])
+
+    cdef double combined(self, const double* matches, const double* low, const double* high,
+                         double chunks) noexcept nogil:
+        cdef double matched = self.matched(matches, 0), recalled = self.matched(matches, 1)
+        cdef double size = self.size(low, high, 0), reference_size = self.size(low, high, 1)
+        if min(matched, recalled, size, reference_size) <= 0:
+            return 0
+        cdef double mean = 1 / ((1 - self.alpha) / (matched / size) + self.alpha / (recalled / reference_size))
+        cdef double fragmentation = chunks / ((matches[MATCHED] + matches[MATCHED + 1]) / 2)
+        return max(mean * (1 - self.gamma * pow(fragmentation, self.beta)), 0)
+
+    cdef double matched(self, const double* totals, int side) noexcept nogil:
+        cdef double content = 0, function = 0
+        cdef int stage
+        for stage in range(4):
+            content += self.weights[stage] * totals[STAGES + 4 * stage + side]
+            function += self.weights[stage] * totals[STAGES + 4 * stage + 2 + side]
+        return self.delta * content + (1 - self.delta) * function
+
+    cdef double size(self, const double* low, const double* high, int side) noexcept nogil:
+        """The least weighted length between these totals."""
+        cdef double function_words = (high if self.delta > 0.5 else low)[FUNCTION_WORDS + side]
+        return self.delta * (low[LENGTH + side] - function_words) + (1 - self.delta) * function_words
+
+    cdef double length(self, const double* totals) noexcept nogil:
+        return totals[LENGTH + 1]
+
+    cdef bint is_possible(self, const float* statistics) noexcept nogil:
+        cdef int i
+        for i in range(WIDTH):  # a hypothesis' column is even, but for the last two
+            if not 0 <= statistics[i] <= statistics[LENGTH + (i + (i >= MATCHED)) % 2]:
+                return False
+        return True
+
+
+@cython.final
+cdef class MeteorKernel(MatchKernel):
+    cdef Aligner aligner
+
+    def __init__(self, stages):
+        self.aligner = Aligner(stages)
+
+    cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
+        self.aligner.align(self.matcher, hypothesis)
+        count_matches(self.matcher, self.aligner, hypothesis, row)
+        return 0
+
+
+cdef void count_matches(Matcher matcher, Aligner aligner, Segment hypothesis, float* row) noexcept nogil:
+    cdef Match match
+    row[LENGTH], row[LENGTH + 1], row[CHUNKS] = hypothesis.length, matcher.reference.length, aligner.chunks
+    row[FUNCTION_WORDS] = function_words(matcher, hypothesis)
+    row[FUNCTION_WORDS + 1] = function_words(matcher, matcher.reference)
+    for match in aligner.matches[:aligner.match_count]:
+        count_side(matcher, Segment(hypothesis.words + match.hypothesis_start, match.hypothesis_length), match, row)
+        count_side(matcher, Segment(matcher.reference.words + match.start, match.length), match, row + 1)
+
+
+cdef inline void count_side(Matcher matcher, Segment words, Match match, float* row) noexcept nogil:
+    cdef Py_ssize_t function = function_words(matcher, words)
+    row[STAGES + 4 * match.stage] += words.length - function
+    row[STAGES + 4 * match.stage + 2] += function
+    row[MATCHED] += words.length
+
+
+cdef inline Py_ssize_t function_words(Matcher matcher, Segment words) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    for i in range(words.length):
+        count += matcher.vocabulary[words.words[i]].is_function_word
+    return count

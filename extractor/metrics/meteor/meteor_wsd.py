@@ -1,0 +1,137 @@
+"""Meteor-WSD (Apidianaki and Marie 2015): Meteor with only the synonyms that fit each reference word's sense."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import Any
+
+from extractor.errors import InputError
+from extractor.metrics.meteor.alignment.model2 import align_words
+from extractor.metrics.meteor.alignment.segment_pairs import Pairing, SensesOf
+from extractor.metrics.meteor.lexicon import meteor_folder, senses, wordnets
+from extractor.metrics.meteor.lexicon.senses import Disambiguator, Sense
+from extractor.metrics.meteor.lexicon.synonyms import Synonyms
+from extractor.metrics.meteor.meteor import Meteor
+from extractor.metrics.setting import SOURCE, SOURCE_NEEDED, Setting
+from extractor.readers.pharaoh import parse_links
+from extractor.readers.text_files import read_parallel
+from extractor.text.languages import code_of
+from extractor.text.references import References
+from extractor.text.segments import Segments
+from extractor.text.style import TextStyle
+
+Links = list[tuple[int, ...]]  # for each word of a reference, the positions of its source words
+
+
+class MeteorWsd(Meteor):
+    settings = Meteor.settings | {
+        "source": SOURCE,
+        "source_lang": Setting(code_of, "", of_corpus=True),
+        "alignment": Setting(str, "", is_path=True, of_corpus=True),
+        "wordnet": Setting.resource_file(wordnets.WHAT),
+        "senses": Setting.resource_file(senses.WHAT),
+    }
+
+    def __init__(
+        self, style: TextStyle, source: str, source_lang: str, alignment: str, wordnet: str, senses: str, **rest: Any
+    ) -> None:
+        super().__init__(style, **rest)
+        self._source, self._source_language, self._alignment = source, source_lang, alignment
+        self._wordnet_path, self._sense_index = wordnet, senses
+
+    @cached_property
+    def _wordnet(self) -> wordnets.Wordnet:
+        needs = {
+            f"jar:PATH, {meteor_folder.WHAT}": self._matching.lexicon.jar,
+            f"wordnet:PATH, {wordnets.WHAT}": self._wordnet_path,
+            SOURCE_NEEDED: self._source,
+        }
+        if lacking := [need for need, given in needs.items() if not given]:
+            raise InputError(f"METEOR-WSD needs the setting {'; and '.join(lacking)}")
+        return wordnets.Wordnet(self._wordnet_path, self._source_language)
+
+    def files(self) -> tuple[str, ...]:
+        own = [*self._wordnet.files, self._source, self._alignment, self._sense_index]
+        return (*super().files(), *filter(None, own))
+
+    def _senses(self, references: References, pairing: Pairing) -> SensesOf:
+        wordnet, synonyms = self._wordnet, self._matching.lexicon.synonyms
+        if not synonyms:
+            raise InputError("METEOR-WSD chooses among synonyms, so it needs lang:en and the synonym module")
+        chooser = Disambiguator(synonyms, wordnet, self._sense_index)
+        lines = read_parallel(self._source, references)
+        words = [[line.decode(errors="replace").split() for line in own] for own in pairing.references]
+        if self._alignment:
+            sources = [line.split() for line in lines]
+            links = list(self._given_links(sources, references, words))
+        else:
+            sources = [re.findall(r"\w+|\S", line) for line in lines]
+            self._check_lengths(sources)
+            links = _own_links(sources, words, chooser, synonyms)
+
+        @cache
+        def senses_of(sentence: int, at: int) -> Sequence[Sense]:
+            known = list(map(chooser.source_synsets, sources[sentence]))
+            return chooser.senses(words[sentence][at], links[sentence][at], known)
+
+        return senses_of
+
+    def _check_lengths(self, sources: Sequence[Sequence[str]]) -> None:
+        segments = Segments.of_lines(self._source, (" ".join(source).encode() for source in sources))
+        segments.check_tokens(segments.text, self._matching.max_tokens)
+
+    def _given_links(
+        self, sources: Sequence[Sequence[str]], references: References, words: Sequence[Sequence[Sequence[str]]]
+    ) -> Iterator[list[Links]]:
+        if references.count > 1:
+            raise InputError("an alignment fits one reference; leave it out, and each is aligned", self._alignment)
+        styled = references.styled(self._matching.style)
+        as_aligned = styled.files[0].unmarked(styled.own_style).decode(errors="replace").split("\n")
+        for sentence, line in enumerate(read_parallel(self._alignment, references)):
+            tokens = as_aligned[sentence].split()
+            links = parse_links(line, len(sources[sentence]), len(tokens), self._alignment, sentence + 1)
+            if self._matching.style.factors:  # these would hide the letters that `_carried_over` counts
+                tokens = styled.of_sentence(sentence)[0].split()
+            yield [_carried_over(links, tokens, words[sentence][0])]
+
+
+def _carried_over(links: Links, tokens: Sequence[str], words: Sequence[str]) -> Links:
+    """From the tokens that the user aligned to the normalised words, which have the same letters and digits."""
+
+    def letters(word: str) -> int:
+        return sum(map(str.isalnum, word.lower()))
+
+    ends = list(accumulate(map(letters, tokens)))
+    places = (bisect_right(ends, start) for start in accumulate(map(letters, words), initial=0))
+    return [links[at] if letters(word) and at < len(links) else () for word, at in zip(words, places, strict=False)]
+
+
+def _own_links(
+    sources: Sequence[Sequence[str]],
+    words: Sequence[Sequence[Sequence[str]]],
+    chooser: Disambiguator,
+    synonyms: Synonyms,
+) -> list[list[Links]]:
+    """Aligns lemmas. Words that look alike or share a synset are hints, as a test set is little to learn from."""
+    lemma_of = cache(lambda word: [word, *synonyms.lemmas(word)][-1])
+    synsets_of = cache(synonyms.of_word)
+    source_side, target_side = [], []
+    hints: set[tuple[str, str]] = set()
+    for source, own in zip(sources, words, strict=True):
+        lemmas, by_trait = list(map(chooser.source_lemma, source)), defaultdict(list)
+        for token, lemma in zip(source, lemmas, strict=True):
+            for trait in (token.lower()[:5], *chooser.source_synsets(token)):
+                by_trait[trait].append(lemma)
+        for reference in own:
+            source_side.append(lemmas)
+            target_side.append(list(map(lemma_of, reference)))
+            for word in reference:
+                traits = (word[:5], *synsets_of(word))
+                hints.update((lemma, lemma_of(word)) for trait in traits for lemma in by_trait.get(trait, ()))
+    aligned = iter(align_words(source_side, target_side, hints))
+    return [[[(at,) if at >= 0 else () for at in next(aligned)] for _ in own] for own in words]

@@ -1,0 +1,44 @@
+"""TERp-A, the TER-Plus that was tuned for adequacy, maximised as 1 - TERp."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.metrics.edit.edit_rate import EditRate
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of, within_reach
+from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
+from extractor.metrics.meteor.terp_search import TerpKernel
+from extractor.metrics.setting import Setting
+from extractor.text.normalisers import terp_tokeniser
+from extractor.text.references import References
+from extractor.text.segments import Segments
+from extractor.text.style import TextStyle
+
+MAX_TOKENS = 500  # time grows with the fourth power
+
+
+class Terp(OverMatches, EditRate):
+    settings = LEXICON_KEYS | {"stop_words": Setting.resource_file("the stop words that it was trained with")}
+    raw_text_defaults = RAW_TEXT_DEFAULTS
+
+    def __init__(self, style: TextStyle, jar: str, paraphrases: str, lang: str, norm: str, stop_words: str) -> None:
+        super().__init__(style)
+        modules = within_reach(modules_of(lang), jar, paraphrases)
+        lexicon = Lexicon(lang, modules, jar, paraphrases, stop_words, "porter" if lang == "en" else "")
+        self._matching = Matching(lexicon, style, norm, MAX_TOKENS)
+
+    def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
+        pairing = self._matching.pairing(references, terp_tokeniser())
+
+        def statistics(hypotheses: Segments) -> Floats:
+            """The cheapest edits, against the references' mean length, which also caps them."""
+            batch = pairing.paired(hypotheses)
+            costs, lengths = TerpKernel().rows(batch.pairs, self.width).astype(np.float64).T
+            length = (np.bincount(batch.owners, lengths) / np.bincount(batch.owners))[batch.hypothesis_of_row]
+            cost = np.minimum(costs[batch.best(-costs)], np.maximum(length, 1))
+            return np.column_stack((cost, length)).astype(np.float32)
+
+        return statistics

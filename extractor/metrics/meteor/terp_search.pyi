@@ -1,0 +1,3 @@
+from extractor.metrics.meteor.alignment.matcher import MatchKernel
+
+class TerpKernel(MatchKernel): ...

@@ -1,0 +1,289 @@
+"""TERp-A's search (Snover et al. 2009): greedy shifts, over an edit distance with stems, synonyms and paraphrases."""
+
+cimport cython
+from libc.math cimport INFINITY, isnan, log10
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport labs, qsort
+from libc.string cimport memcpy
+
+from extractor.metrics.meteor.alignment.matcher cimport EXACT, PARAPHRASE, MatchKernel, Link, Matcher
+from extractor.native.buffer cimport Buffer
+from extractor.metrics.meteor.lexicon.phrases cimport extended
+from extractor.text.words cimport Segment, word_t
+
+cdef double DELETION = 1.4269364675533365, INSERTION = 0.2588527567630183  # of a word by the hypothesis
+cdef double SUBSTITUTION = 1.5565478292505814, SHIFT = 0.5620538767397316
+
+cdef enum:
+    LONGEST_SHIFT = 10
+    FARTHEST_SHIFT = 50
+    LONGEST_PHRASE = 30  # MAX_WORDS in paraphrases.py
+    MAX_WORK = 1 << 30  # in cells of the table, for one hypothesis. Only degenerate text gets that far
+
+cdef enum Likeness:
+    UNLIKE, ALIKE, EQUAL  # stems and synonyms are alike
+
+
+cdef struct Cell:
+    double cost
+    int32_t reference_words  # that the last edit takes
+    int32_t hypothesis_words
+
+
+cdef class TerpKernel(MatchKernel):
+    """A row holds the cost of the edits and the reference's length."""
+
+    cdef Search search
+
+    def __init__(self):
+        self.search = Search(Search(None))
+
+    cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
+        row[0] = self.search.edits(self.matcher, hypothesis, 0, self.matcher.reference.length)
+        row[1] = self.matcher.reference.length
+        return 0
+
+
+@cython.final
+cdef class Search:
+    """`inner` compares a paraphrase's two sides. A search without one uses no paraphrases."""
+
+    cdef Search inner
+    cdef Matcher matcher
+    cdef Segment hypothesis, reference
+    cdef Py_ssize_t work_left
+    cdef uint8_t* likeness  # of each word of the hypothesis, in its first order, to each of the reference
+    cdef int32_t* order  # of the hypothesis' words, as shifted so far
+    cdef int32_t* trial_order
+    cdef Cell* table  # a row for each count of the hypothesis' words, and a column for each of the reference's
+    cdef Cell* trial_table
+    cdef int32_t* aligned  # for each reference word, the place of the word that it is paired with, or the last before
+    cdef int32_t* wrong_before  # how many of the hypothesis' words before each place are not matched exactly
+    cdef int32_t* missed_before  # the same for the reference
+    cdef Buffer memory, shifts
+
+    def __init__(self, Search inner):
+        self.inner, self.memory, self.shifts = inner, Buffer(), Buffer()
+
+    cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
+        """Against these words of the matcher's reference."""
+        if self.matcher is not matcher:
+            with gil:
+                self.matcher = matcher
+        self.set_pair(hypothesis, start, length)
+        cdef double shifted = 0, cost = self.cost_of(self.order, 0, self.table)
+        while hypothesis.length and length:
+            self.mark_errors()
+            self.find_shifts()
+            if not self.make_best_shift(cost):
+                break
+            shifted, cost = shifted + SHIFT, self.cost_of(self.order, 0, self.table)
+        return cost + shifted
+
+    cdef int set_pair(self, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
+        cdef Py_ssize_t i, n = hypothesis.length, cells = (n + 1) * (length + 1)
+        self.hypothesis, self.reference = hypothesis, Segment(self.matcher.reference.words + start, length)
+        self.table = <Cell*>self.memory.zeroed(cells * (2 * sizeof(Cell) + 1) + (3 * n + 2 * length + 2) * 4)
+        self.trial_table, self.order = self.table + cells, <int32_t*>(self.table + 2 * cells)
+        self.trial_order, self.wrong_before = self.order + n, self.order + 2 * n
+        self.aligned, self.missed_before = self.wrong_before + n + 1, self.wrong_before + n + 1 + length
+        self.likeness, self.work_left = <uint8_t*>(self.missed_before + length + 1), MAX_WORK
+        cdef const Link* link
+        for i in range(n):
+            self.order[i] = i
+            link = self.links_of(self.order + i, 1)
+            while link.length:
+                if link.module != PARAPHRASE and start <= link.start < start + length:
+                    self.likeness[i * length + link.start - start] = EQUAL if link.module == EXACT else ALIKE
+                link += 1
+        for i in range(length):
+            self.table[i + 1] = Cell(self.table[i].cost + DELETION, 1, 0)
+        return 0
+
+    cdef Link* links_of(self, const int32_t* order, Py_ssize_t length) except NULL nogil:
+        cdef word_t[LONGEST_PHRASE] words
+        cdef uint64_t key = 0
+        cdef Py_ssize_t i
+        for i in range(length):
+            words[i] = self.hypothesis.words[order[i]]
+            key = extended(key, self.matcher.vocabulary[words[i]].key)
+        return self.matcher.links_of(Segment(&words[0], length), key)
+
+    cdef inline Py_ssize_t longest_phrase(self) noexcept nogil:
+        return self.matcher.longest if self.inner is not None and self.matcher.is_on[<int>PARAPHRASE] else 0
+
+    cdef Link* paraphrases_of(self, const int32_t* order, Py_ssize_t length) except NULL nogil:
+        """The phrase's links, with the cost of each: infinite for those that are no paraphrase of the reference."""
+        cdef word_t[LONGEST_PHRASE] words
+        cdef Link* link = self.links_of(order, length)
+        cdef Py_ssize_t i, at = link - <Link*>self.matcher.links.data, first = at
+        cdef double share, cost
+        while link.length and isnan(link.cost):
+            share, cost = self.matcher.paraphrases.probabilities[link.entry] if link.entry >= 0 else 0, INFINITY
+            if share > 0:
+                for i in range(length):
+                    words[i] = self.hypothesis.words[order[i]]
+                cost = paraphrase_cost(share, self.inner.edits(self.matcher, Segment(&words[0], length), link.start,
+                                                               link.length))
+            link = <Link*>self.matcher.links.data + at  # the inner search may have moved them
+            link.cost, link, at = cost, link + 1, at + 1
+        return <Link*>self.matcher.links.data + first
+
+    cdef double cost_of(self, const int32_t* order, Py_ssize_t unchanged, Cell* cells) except -1 nogil:
+        """Fills the rows after the `unchanged` words, for which it reads `table`. Of equal edits the first stays."""
+        cdef Py_ssize_t i, j, size, columns = self.reference.length + 1
+        cdef const uint8_t* likeness
+        cdef const Link* link
+        cdef const Cell* above
+        cdef Cell* row = self.table + unchanged * columns
+        for i in range(unchanged + 1, self.hypothesis.length + 1):
+            above, row, likeness = row, cells + i * columns, self.likeness + order[i - 1] * (columns - 1)
+            row[0] = Cell(above[0].cost + INSERTION, 0, 1)
+            for j in range(1, columns):
+                row[j] = Cell(above[j - 1].cost + (0 if likeness[j - 1] else SUBSTITUTION), 1, 1)
+            for size in range(1, min(self.longest_phrase(), i) + 1):
+                link = self.paraphrases_of(order + i - size, size)
+                while link.length:
+                    offer_paraphrase(row, (cells if i - size > unchanged else self.table) + (i - size) * columns, link,
+                                     size)
+                    link += 1
+            for j in range(1, columns):
+                if above[j].cost + INSERTION < row[j].cost:
+                    row[j] = Cell(above[j].cost + INSERTION, 0, 1)
+                if row[j - 1].cost + DELETION < row[j].cost:
+                    row[j] = Cell(row[j - 1].cost + DELETION, 1, 0)
+        self.work_left -= (self.hypothesis.length - unchanged) * columns
+        return row[columns - 1].cost
+
+    cdef void mark_errors(self) noexcept nogil:
+        cdef Py_ssize_t at, i = self.hypothesis.length, j = self.reference.length, columns = j + 1
+        cdef Cell last
+        cdef bint is_wrong
+        while i or j:
+            last = self.table[i * columns + j]
+            i, j = i - last.hypothesis_words, j - last.reference_words
+            is_wrong = not (last.hypothesis_words == last.reference_words == 1 and self.likeness_at(i, j) == EQUAL)
+            for at in range(i, i + last.hypothesis_words):
+                self.wrong_before[at + 1] = is_wrong
+            for at in range(j, j + last.reference_words):
+                self.missed_before[at + 1], self.aligned[at] = is_wrong, i if last.hypothesis_words else i - 1
+        for at in range(self.hypothesis.length):
+            self.wrong_before[at + 1] += self.wrong_before[at]
+        for at in range(self.reference.length):
+            self.missed_before[at + 1] += self.missed_before[at]
+
+    cdef inline uint8_t likeness_at(self, Py_ssize_t place, Py_ssize_t j) noexcept nogil:
+        return self.likeness[self.order[place] * self.reference.length + j]
+
+    cdef int find_shifts(self) except -1 nogil:
+        cdef Py_ssize_t start, j
+        self.shifts.size = 0
+        for start in range(self.hypothesis.length):
+            for j in range(self.reference.length):
+                if self.likeness_at(start, j):
+                    self.add_word(start, j, start, j)
+            self.add_paraphrases(start, -1, start, -1)
+        qsort(self.shifts.data, self.shifts.size // sizeof(int64_t), sizeof(int64_t), compare)
+        return 0
+
+    cdef int add_word(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
+                      Py_ssize_t reference_end) except -1 nogil:
+        """A phrase that may move grows by matching words and paraphrases, and ends in a word."""
+        self.work_left -= 256
+        if self.can_grow(start, end, reference_end) and self.likeness_at(end, reference_end):
+            self.add_shifts(start, reference_start, end + 1, reference_end + 1)
+            self.add_word(start, reference_start, end + 1, reference_end + 1)
+            self.add_paraphrases(start, reference_start, end + 1, reference_end + 1)
+        return 0
+
+    cdef int add_paraphrases(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
+                             Py_ssize_t reference_end) except -1 nogil:
+        """With -1 for the reference's places, the phrase starts with a paraphrase of any of its words."""
+        cdef Py_ssize_t size, at, origin
+        cdef Link link
+        for size in range(1, self.longest_phrase() + 1):
+            if not self.can_grow(start, end + size, reference_end):
+                break
+            at = self.paraphrases_of(self.order + end, size) - <Link*>self.matcher.links.data
+            while (<Link*>self.matcher.links.data)[at].length:
+                link, at = (<Link*>self.matcher.links.data)[at], at + 1
+                if link.cost < INFINITY and reference_end in (-1, link.start):
+                    origin = link.start if reference_start < 0 else reference_start
+                    self.add_word(start, origin, end + size, link.start + link.length)
+                    self.add_paraphrases(start, origin, end + size, link.start + link.length)
+        return 0
+
+    cdef inline bint can_grow(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t reference_end) noexcept nogil:
+        return self.work_left > 0 and (
+            end - start < LONGEST_SHIFT and end < self.hypothesis.length and reference_end < self.reference.length
+        )
+
+    cdef int add_shifts(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
+                        Py_ssize_t reference_end) except -1 nogil:
+        """A phrase moves if both its sides have a wrong word, and one that is no stop word."""
+        cdef Py_ssize_t j, after, wanted = self.aligned[reference_start]
+        cdef bint has_content = False, stands_for_content = False
+        for j in range(start, end):
+            has_content |= not self.matcher.vocabulary[self.hypothesis.words[self.order[j]]].is_function_word
+        for j in range(reference_start, reference_end):
+            stands_for_content |= not self.matcher.vocabulary[self.reference.words[j]].is_function_word
+        if not (has_content and stands_for_content) or start <= wanted < end or labs(wanted - start) > FARTHEST_SHIFT:
+            return 0
+        if self.wrong_before[end] == self.wrong_before[start] or (
+            self.missed_before[reference_end] == self.missed_before[reference_start]
+        ):
+            return 0
+        cdef int64_t shift, size = min(max(end - start, reference_end - reference_start), LONGEST_SHIFT + 1)
+        for j in range(reference_start - 1, min(reference_start + end - start, self.reference.length)):
+            after = self.aligned[j] if j >= 0 else -1
+            if j < 0 or after != start and (j == reference_start or after != wanted):
+                shift = (LONGEST_SHIFT + 1 - size) << 48 | start << 32 | end << 16 | after + 1  # in order of trial
+                self.shifts.append(&shift, sizeof(shift))
+        return 0
+
+    cdef int make_best_shift(self, double cost) except -1 nogil:
+        """Returns whether one pays. Like the original, it takes n moved words to save at most 2 n."""
+        cdef int64_t shift, tried = -1, best = -1
+        cdef double trial, least = cost
+        for shift in (<int64_t*>self.shifts.data)[:self.shifts.size // sizeof(int64_t)]:
+            if cost - least >= 2 * (LONGEST_SHIFT + 1 - (shift >> 48)) or self.work_left <= 0:
+                break
+            if shift != tried:
+                trial = self.cost_of(self.trial_order, self.put_shifted(shift), self.trial_table) + SHIFT
+                if trial < least or trial == least and best < 0:
+                    best, least = shift, trial
+            tried = shift
+        if best >= 0:
+            self.put_shifted(best)
+            self.order, self.trial_order = self.trial_order, self.order
+        return best >= 0
+
+    cdef Py_ssize_t put_shifted(self, int64_t shift) noexcept nogil:
+        """Sets `trial_order`, and returns how many words at its start are unchanged."""
+        cdef Py_ssize_t i, first = shift >> 32 & 0xFFFF, middle = shift >> 16 & 0xFFFF, last = shift & 0xFFFF
+        if last <= first:
+            first, middle, last = last, first, middle
+        elif last <= middle:  # a place within the phrase counts as its new start
+            last = min(middle + last - 1 - first, self.hypothesis.length)
+        memcpy(self.trial_order, self.order, self.hypothesis.length * sizeof(int32_t))
+        for i in range(last - first):
+            self.trial_order[first + i] = self.order[first + (middle - first + i) % (last - first)]
+        return first
+
+
+cdef inline double paraphrase_cost(double probability, double edits) noexcept nogil:
+    return max(-0.2306579294476191 + edits * (
+        -0.1469465037633749 * log10(probability) - 0.07843705907022736 * probability + 0.17708577297831574
+    ), 0)
+
+
+cdef inline void offer_paraphrase(Cell* row, const Cell* origin, const Link* link, Py_ssize_t size) noexcept nogil:
+    """Of equal edits, the one that starts earlier wins."""
+    cdef Cell* cell = row + link.start + link.length
+    cdef double cost = origin[link.start].cost + link.cost
+    if cost < cell.cost or cost == cell.cost and (size > cell.hypothesis_words or link.length > cell.reference_words):
+        cell[0] = Cell(cost, link.length, size)
+
+
+cdef int compare(const void* first, const void* second) noexcept nogil:
+    return ((<int64_t*>first)[0] > (<int64_t*>second)[0]) - ((<int64_t*>first)[0] < (<int64_t*>second)[0])

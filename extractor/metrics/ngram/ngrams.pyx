@@ -1,0 +1,81 @@
+"""Counts a hypothesis' n-grams that the references have, each at most as often as one reference has it."""
+
+cimport cython
+from libc.string cimport memset
+
+from extractor.native.hashing cimport hashed, slots_for
+from extractor.native.vocabulary cimport UNKNOWN
+
+
+@cython.final
+cdef class Ngrams:
+    """The references' n-grams as a trie. A word's id is its unigram's number, and longer n-grams follow."""
+
+    def __init__(self, Py_ssize_t orders):
+        self.orders, self.ngram_memory, self.extension_memory = orders, Buffer(), Buffer()
+
+    cdef int learn(self, const Segment* references, Py_ssize_t count, word_t largest_word) except -1 nogil:
+        """Forgets the references before."""
+        cdef Py_ssize_t i, words = 0
+        for i in range(count):
+            words += references[i].length
+        self.mask = slots_for((self.orders - 1) * words) - 1
+        self.extensions = <Extension*>self.extension_memory.zeroed((self.mask + 1) * sizeof(Extension))
+        self.ngrams = <Ngram*>self.ngram_memory.zeroed((self.orders * words + largest_word + 1) * sizeof(Ngram))
+        self.last_ngram, self.segment_number = largest_word, 0
+        for i in range(count):
+            add_reference(self, references[i])
+        return 0
+
+    cdef void match(self, Segment hypothesis, int32_t* matches) noexcept nogil:
+        """Sets `matches` for each order."""
+        cdef Py_ssize_t start, order, orders = self.orders
+        cdef int32_t ngram
+        memset(matches, 0, orders * sizeof(int32_t))
+        self.segment_number += 1
+        for start in range(hypothesis.length):
+            ngram, order = hypothesis.words[start], 0
+            while ngram != UNKNOWN:
+                matches[order] += see(self, ngram) <= self.ngrams[ngram].allowed
+                order += 1
+                if order == orders or start + order == hypothesis.length:
+                    break
+                ngram = extension_of(self, ngram, hypothesis.words[start + order]).ngram
+
+
+cdef void add_reference(Ngrams trie, Segment reference) noexcept nogil:
+    cdef Py_ssize_t start, end
+    cdef int32_t ngram
+    cdef Extension* extension
+    trie.segment_number += 1
+    for start in range(reference.length):
+        ngram = reference.words[start]
+        for end in range(start, min(start + trie.orders, reference.length)):
+            if end > start:
+                extension = extension_of(trie, ngram, reference.words[end])
+                if not extension.key:
+                    trie.last_ngram += 1
+                    extension[0] = Extension(key_of(ngram, reference.words[end]), trie.last_ngram)
+                ngram = extension.ngram
+            trie.ngrams[ngram].allowed = max(see(trie, ngram), trie.ngrams[ngram].allowed)
+
+
+cdef inline int32_t see(Ngrams trie, int32_t number) noexcept nogil:
+    """Counts one more occurrence in the current segment."""
+    cdef Ngram* ngram = &trie.ngrams[number]
+    ngram.seen = ngram.seen * (ngram.seen_in == trie.segment_number) + 1
+    ngram.seen_in = trie.segment_number
+    return ngram.seen
+
+
+cdef inline Extension* extension_of(Ngrams trie, int32_t ngram, word_t word) noexcept nogil:
+    """The slot of the n-gram followed by the word, or the empty one where it would go."""
+    cdef uint64_t key = key_of(ngram, word)
+    cdef Py_ssize_t at = hashed(key) & trie.mask
+    while trie.extensions[at].key and trie.extensions[at].key != key:
+        at = (at + 1) & trie.mask
+    return &trie.extensions[at]
+
+
+cdef inline uint64_t key_of(int32_t ngram, word_t word) noexcept nogil:
+    return <uint64_t>ngram << 32 | <uint64_t>word

@@ -1,0 +1,3 @@
+from extractor.metrics.ngram.word_mean import WordMean
+
+class RougeW(WordMean): ...

@@ -1,3 +1,0 @@
-from extractor.metrics.word_mean import WordMean
-
-class RougeW(WordMean): ...

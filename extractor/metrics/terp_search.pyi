@@ -1,3 +1,0 @@
-from extractor.alignment.matcher import Judge
-
-class TerpJudge(Judge): ...

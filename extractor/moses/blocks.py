@@ -1,0 +1,164 @@
+"""One feature or score file: a block of rows for each sentence, between marker lines, in text or binary."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Generator, Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.errors import InputError, counted
+from extractor.io.inputs import CHUNK_BYTES, Chunk, chunks_of, open_input
+from extractor.limits import MAX_LINE_BYTES
+from extractor.moses.block_text import RowPrinter, parse_rows
+from extractor.native.workers import Workers
+from extractor.pool import Pool
+from extractor.sparse import SparseRows
+
+FEATURES, SCORES = "FEATURES", "SCORES"
+HEADER = re.compile(rb"((FEATURES|SCORES)_(TXT|BIN)_)BEGIN_0\s+(\d{1,18})\s+(\d{1,18})\s+(\d{1,9})(\s.*|)", re.DOTALL)
+# No statistic is a float32 under 1e-29, so bit patterns this small are the integers that Moses wrote until 2014.
+INTEGER_STATISTICS_END = 1 << 28
+
+Part = tuple[Floats, SparseRows]
+
+
+class Block(NamedTuple):
+    sentence_id: int
+    rows: int
+    line: int | None  # a binary file has no lines
+
+
+class BlockReader:
+    """Opens the file and reads its first header; `parts` then streams the rows, and fills `blocks` as it goes."""
+
+    kind: str  # FEATURES or SCORES
+    columns: int
+    title: str  # the feature names, or the metrics
+
+    def __init__(self, path: str, workers: Workers) -> None:
+        self.path = path
+        self.blocks: list[Block] = []
+        self.parts = self._read(workers)
+        next(self.parts)
+
+    def line_of_row(self, row: int) -> int | None:
+        for block in self.blocks:
+            if row < block.rows:
+                return block.line and block.line + 1 + row
+            row -= block.rows
+        raise IndexError(row)
+
+    def _read(self, workers: Workers) -> Generator[Part, None, None]:
+        with open_input(self.path) as stream:
+            first_line = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
+            header = HEADER.fullmatch(first_line.rstrip())
+            if not header:
+                cause = f"expected a line such as `FEATURES_TXT_BEGIN_0 0 100 14 ...`, not {_quoted(first_line)}"
+                raise InputError(cause, self.path, 1) if first_line else InputError("the file is empty", self.path)
+            self._prefix, self._layout = header[1], header.group(1, 6, 7)
+            self.kind, self.columns = header[2].decode(), int(header[6])
+            self.title = " ".join(header[7].decode(errors="surrogateescape").split())
+            yield np.empty((0, 0), np.float32), SparseRows.empty(0)  # for __init__, which stops here
+            if header[3] == b"BIN":
+                yield from self._read_binary(stream, first_line)
+            else:
+                yield from self._read_text(chunks_of(stream, self.path, first_line), workers)
+
+    def _open_block(self, line: bytes, number: int | None) -> Block:
+        header = HEADER.fullmatch(line.rstrip())
+        if not header or int(header[4]) >= 2**31 - 1:
+            raise InputError(f"expected a block's header, not {_quoted(line)}", self.path, number)
+        layout = header.group(1, 6, 7)
+        if layout != self._layout and b" ".join(layout).split() != b" ".join(self._layout).split():
+            raise InputError("this block's columns differ from the first block's", self.path, number)
+        self.blocks.append(Block(int(header[4]), int(header[5]), number))
+        return self.blocks[-1]
+
+    def _read_text(self, chunks: Iterator[Chunk], workers: Workers) -> Iterator[Part]:
+        def parse(chunk: Chunk) -> tuple[Floats, SparseRows, list[tuple[int, int, bytes]]]:
+            return parse_rows(
+                chunk.text, self.path, chunk.first_line, self._prefix, self.columns, self.kind == FEATURES
+            )
+
+        footer = self._prefix + b"END_0"
+        block: Block | None = None
+        rows_read = rows_at_marker = last_marker = 0
+        for values, sparse, markers in workers.map(parse, chunks):
+            for last_marker, rows_before, line in markers:
+                rows = rows_read + rows_before - rows_at_marker
+                rows_at_marker += rows
+                if block is None and rows:
+                    raise InputError("the rows before this line are in no block", self.path, last_marker)
+                if block is None:
+                    block = self._open_block(line, last_marker)
+                elif line.rstrip() != footer:
+                    raise InputError(f"expected {footer.decode()}, not {_quoted(line)}", self.path, last_marker)
+                elif rows != block.rows:
+                    cause = f"the header says {counted(block.rows, 'row')}, but the block has {rows}"
+                    raise InputError(cause, self.path, block.line)
+                else:
+                    block = None
+            rows_read += len(values)
+            yield values, sparse
+        if block is not None:
+            raise InputError("the file is cut short: this block has no end", self.path, block.line)
+        if rows_read > rows_at_marker:
+            raise InputError("the rows after this line are in no block", self.path, last_marker)
+
+    def _read_binary(self, stream: IO[bytes], line: bytes) -> Iterator[Part]:
+        data, rows = bytearray(), 0
+        while line:
+            block = self._open_block(line, None)
+            end = len(data) + 4 * block.rows * self.columns
+            # In pieces, as a damaged header may claim any size.
+            while len(data) < end and (piece := stream.read(min(end - len(data), CHUNK_BYTES))):
+                data += piece
+            if len(data) < end or stream.readline(64).rstrip() != self._prefix + b"END_0":
+                raise InputError(f"the block of sentence {block.sentence_id} is cut short or damaged", self.path)
+            rows += block.rows
+            line = stream.readline(MAX_LINE_BYTES)
+            if len(data) >= CHUNK_BYTES or not line:
+                yield self._decode_binary(data).reshape(rows, self.columns), SparseRows.empty(rows)
+                data, rows = bytearray(), 0
+
+    def _decode_binary(self, data: bytearray) -> Floats:
+        bits = np.frombuffer(data, np.uint32)
+        if self.kind == SCORES and bits.max(initial=0) < INTEGER_STATISTICS_END:
+            return bits.astype(np.float32)
+        values = bits.view(np.float32)
+        if not np.isfinite(values).all():
+            raise InputError("the file holds a value that is not a finite number", self.path)
+        if self.kind == SCORES and ((bits > 0) & (bits < INTEGER_STATISTICS_END)).any():
+            raise InputError("the file mixes integer and floating-point statistics; extract it again", self.path)
+        return values
+
+
+def print_blocks(
+    kind: str, title: str, pool: Pool, values: Floats, sparse: SparseRows, binary: bool, workers: Workers
+) -> Iterator[bytes]:
+    """The bytes of a file that holds `values`, which has a row for each row of the pool."""
+    prefix = f"{kind}_{'BIN' if binary else 'TXT'}_".encode()
+    layout = f"{values.shape[1]} {title}".encode(errors="surrogateescape")
+    printer = RowPrinter(values, sparse)
+
+    def print_sentences(sentences: range) -> bytes:
+        offsets = pool.offsets[sentences.start : sentences.stop + 1]
+        ids = pool.sentence_ids[sentences.start : sentences.stop].tolist()
+        if binary:
+            bodies = [values[offsets[i] : offsets[i + 1]].tobytes() for i in range(len(ids))]
+        else:
+            bodies = printer.print_blocks(offsets)
+        return b"".join(
+            b"%sBEGIN_0 %d %d %s\n%s%sEND_0\n" % (prefix, sentence_id, rows, layout, body, prefix)
+            for sentence_id, rows, body in zip(ids, np.diff(offsets).tolist(), bodies, strict=True)
+        )
+
+    return workers.map(print_sentences, pool.jobs())
+
+
+def _quoted(line: bytes) -> str:
+    return repr(line.strip()[:60].decode(errors="replace"))

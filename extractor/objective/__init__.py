@@ -1,0 +1,1 @@
+"""What is measured: from a user's words to an Objective, and from that to a metric."""

@@ -1,0 +1,1 @@
+"""Users' lists, references and outputs, in every format that we take."""

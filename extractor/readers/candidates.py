@@ -1,0 +1,58 @@
+"""A batch of hypotheses with their features, from a list of any format."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.errors import InputError
+from extractor.sparse import SparseRows
+from extractor.text.segments import Field, Segments
+
+
+@dataclass(eq=False)
+class Candidates(Segments):
+    feature_names: tuple[str, ...]
+    features: Floats
+    sparse: SparseRows
+
+    def column_of(self, name: str) -> int:
+        if self.feature_names.count(name) != 1:
+            lack = "is no feature" if name not in self.feature_names else "are several features called"
+            raise self.refusal(0, f"there {lack} {name}; the line has {', '.join(self.feature_names) or 'none'}")
+        return self.feature_names.index(name)
+
+    def with_features(self, names: Sequence[str]) -> Candidates:
+        """Only these dense features, in this order."""
+        if tuple(names) == self.feature_names:
+            return self
+        columns = np.array([self.column_of(name) for name in names], np.intp)
+        return replace(self, feature_names=tuple(names), features=self.features.take(columns, axis=1))
+
+    def with_feature_as_field(self, name: str, field: Field) -> Candidates:
+        """A score that a metric reads must not also be a feature, or tuning would simply pick by it."""
+        fields = self.fields | {field: self.features[:, self.column_of(name)]}
+        return replace(self.with_features([other for other in self.feature_names if other != name]), fields=fields)
+
+
+def with_same_features(batches: Iterable[Candidates], names: Sequence[str] | None = None) -> Iterator[Candidates]:
+    """The batches, which must all have just these features (by default the first one's), in that order."""
+    for batch in batches:
+        names = batch.feature_names if names is None else names
+        matched = batch.with_features(names)
+        for name in batch.feature_names:
+            if name not in names:
+                raise batch.refusal(0, f"the feature {name} is not among the first list's: {', '.join(names)}")
+        yield matched
+
+
+def check_complete(sentence_ids: Collection[int], least: int, path: str) -> None:
+    """Refuses distinct ids that leave out one below the highest, or below `least`."""
+    present = set(sentence_ids)
+    absent = next(sentence for sentence in count() if sentence not in present)
+    if absent < max(least, len(present)):
+        raise InputError(f"the list has no hypothesis for sentence {absent}, which is line {absent + 1}", path)

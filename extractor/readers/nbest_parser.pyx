@@ -1,0 +1,241 @@
+"""Parses lines of `id ||| hypothesis ||| features ||| total`."""
+
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.string cimport memcmp
+
+from extractor.native.buffer cimport Buffer
+from extractor.native.decimal cimport is_digit, take_number
+from extractor.native.sparse_collector cimport SparseCollector
+from extractor.native.spans cimport (
+    Span,
+    byte,
+    contains,
+    decoded,
+    length,
+    next_line,
+    quoted,
+    same_text,
+    skip_spaces,
+    span_of,
+    stripped,
+    take_until,
+    take_word,
+)
+from extractor.native.vocabulary cimport UNKNOWN, Vocabulary, key_of, slot_of
+
+import numpy as np
+
+from extractor.errors import InputError, counted
+
+cdef const char* NOT_ONE_VALUE = b"the name {} holds `_`, so it is a sparse feature and must have exactly one value"
+
+
+cdef struct Fields:
+    Span id
+    Span hypothesis
+    Span features
+    bint has_total
+
+
+cdef struct Feature:
+    Span label
+    Py_ssize_t index  # among the label's values
+    bint is_sparse
+    float value
+
+
+cdef class NbestParser:
+    """Takes the dense features from a list's first line, and holds every line to them. Threads may share it.
+
+    The labels in `dense_labels` are dense although they hold `_`.
+    """
+
+    cdef str path
+    cdef bytes first_line
+    cdef tuple dense_label_text
+    cdef Vocabulary dense_labels
+    cdef readonly tuple feature_names
+    cdef Buffer column_memory
+    cdef const Feature* columns
+    cdef Py_ssize_t column_count
+    cdef bint has_total, may_lack_features
+
+    def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=()):
+        self.path, self.first_line, self.column_memory = path, first_line, Buffer()
+        self.dense_label_text, self.dense_labels = dense_labels, Vocabulary()
+        for label in dense_labels:
+            self.dense_labels.add(span_of(label))
+        cdef Fields fields
+        self.split_fields(without_mark(span_of(first_line)), &fields, line_number)
+        cdef Feature feature = no_feature(fields.features)
+        cdef bint has_sparse = False
+        names = []
+        while self.next_feature(&fields.features, &feature, line_number):
+            has_sparse |= feature.is_sparse
+            if not feature.is_sparse:
+                self.column_memory.append(&feature, sizeof(Feature))
+                names.append(name_of(feature))
+        if not names and not has_sparse:
+            raise InputError("the line has no feature values", path, line_number)
+        self.feature_names, self.column_count = tuple(names), len(names)
+        self.columns = <Feature*>self.column_memory.data
+        self.has_total, self.may_lack_features = fields.has_total, not names
+
+    def parse(self, bytes text, Py_ssize_t first_line):
+        """Returns the line numbers, sentence ids, hypotheses (one a line), dense features and sparse features."""
+        cdef Buffer line_numbers = Buffer(), ids = Buffer(), hypotheses = Buffer(), features = Buffer()
+        cdef SparseCollector sparse = SparseCollector(self.path)
+        cdef Span rest = span_of(text), line
+        cdef Fields fields
+        cdef Py_ssize_t row = 0, row_size = self.column_count * sizeof(float)
+        cdef int64_t line_number = first_line - 1
+        cdef int32_t id
+        with nogil:
+            hypotheses.reserve(length(rest))
+            while next_line(&rest, &line):
+                line_number += 1
+                line = without_mark(line)
+                if not skip_spaces(&line):
+                    continue
+                self.split_fields(line, &fields, line_number)
+                if line.end == rest.end and self.has_total and not fields.has_total:
+                    self.refuse(b"the file ends in the middle of this line", line, line_number)
+                id = self.parse_id(fields.id, line_number)
+                ids.append(&id, sizeof(id))
+                line_numbers.append(&line_number, sizeof(line_number))
+                hypotheses.append(fields.hypothesis.start, length(fields.hypothesis))
+                hypotheses.append(<char*>b"\n", 1)
+                self.parse_features(fields.features, <float*>features.room_for(row_size), sparse, row, line_number)
+                features.size += row_size
+                row += 1
+        return (
+            line_numbers.take_array(np.int64),
+            ids.take_array(np.int32),
+            hypotheses.to_bytes(),
+            features.take_array(np.float32).reshape(row, self.column_count),
+            sparse.finish(row),
+        )
+
+    cdef int split_fields(self, Span line, Fields* fields, Py_ssize_t line_number) except -1 nogil:
+        cdef Span total
+        if not (take_field(&line, &fields.id) and take_field(&line, &fields.hypothesis)):
+            self.refuse(b"expected `id ||| hypothesis ||| features ||| total`", line, line_number)
+        fields.has_total = take_field(&line, &fields.features)
+        # Marian writes an alignment before the features. An empty hypothesis has an empty one.
+        if fields.has_total and is_alignment(fields.features) and (
+            length(fields.features) or not self.may_lack_features
+        ):
+            fields.has_total = take_field(&line, &fields.features)
+        if fields.has_total:
+            take_field(&line, &total)
+            if contains(total, c"=") or contains(total, c":") or contains(total, c" ") and not is_alignment(total):
+                self.refuse(b"found {} where the total belongs; does the hypothesis hold `|||`?", total, line_number)
+        return 0
+
+    cdef int32_t parse_id(self, Span field, Py_ssize_t line_number) except -1 nogil:
+        cdef const byte* at = field.start
+        cdef int64_t id = 0
+        while at < field.end and is_digit(at[0]) and id < INT32_MAX:
+            id = id * 10 + (at[0] - c"0")
+            at += 1
+        if at == field.start or at < field.end or id >= INT32_MAX:
+            self.refuse(b"{} is not a sentence id: a line number in the references, from 0", field, line_number)
+        return id
+
+    cdef int parse_features(self, Span field, float* values, SparseCollector sparse, Py_ssize_t row,
+                            Py_ssize_t line_number) except -1 nogil:
+        cdef Feature feature = no_feature(field)
+        cdef Py_ssize_t column = 0
+        while self.next_feature(&field, &feature, line_number):
+            if feature.is_sparse:
+                sparse.add(feature.label, feature.value, row, line_number)
+            elif column < self.column_count and feature.index == self.columns[column].index and (
+                feature.index or same_text(feature.label, self.columns[column].label)
+            ):
+                values[column] = feature.value
+                column += 1
+            else:
+                with gil:
+                    raise self.mismatch(f"the feature {name_of(feature)}", column, line_number)
+        if column < self.column_count:
+            with gil:
+                raise self.mismatch("the end of the features", column, line_number)
+        return 0
+
+    cdef inline int next_feature(self, Span* field, Feature* feature, Py_ssize_t line_number) except -1 nogil:
+        """Moves `feature` on to the next value. Labels are `Name=` or `name:`, and may be glued to a value."""
+        cdef bint is_labelled = False
+        cdef Span word
+        while skip_spaces(field):
+            if take_number(field, &feature.value):
+                feature.index += 1
+                if feature.is_sparse and feature.index:
+                    self.refuse(NOT_ONE_VALUE, feature.label, line_number)
+                return True
+            word = take_word(field)
+            if is_labelled and feature.is_sparse and label_end(word):
+                self.refuse(NOT_ONE_VALUE, feature.label, line_number)
+            feature.label = Span(word.start, label_end(word))
+            if feature.label.end == NULL:
+                self.refuse(b"the feature value {} is not a finite number", word, line_number)
+            feature.index, is_labelled = -1, True
+            feature.is_sparse = contains(feature.label, c"_") and (
+                slot_of(self.dense_labels, feature.label, key_of(feature.label)).id == UNKNOWN
+            )
+            field.start = feature.label.end + 1
+        if is_labelled and feature.is_sparse:
+            self.refuse(NOT_ONE_VALUE, feature.label, line_number)
+        return False
+
+    cdef int refuse(self, const char* cause, Span culprit, Py_ssize_t line_number) except -1 with gil:
+        raise InputError(cause.decode().format(quoted(culprit)), self.path, line_number)
+
+    cdef object mismatch(self, str found, Py_ssize_t column, Py_ssize_t line_number):
+        if column < self.column_count:
+            expected = self.feature_names[column]
+        else:
+            expected = f"no more than its {counted(self.column_count, 'feature')}"
+        return InputError(f"found {found} where the first line has {expected}", self.path, line_number)
+
+
+cdef inline Feature no_feature(Span field) noexcept nogil:
+    return Feature(Span(field.start, field.start), -1, False, 0)
+
+
+cdef str name_of(Feature feature):
+    return f"{decoded(feature.label)}_{feature.index}"
+
+
+cdef inline const byte* label_end(Span word) noexcept nogil:
+    """The word's last `=` or `:`, or NULL."""
+    while word.end > word.start:
+        word.end -= 1
+        if word.end[0] == c"=" or word.end[0] == c":":
+            return word.end
+    return NULL
+
+
+cdef inline Span without_mark(Span line) noexcept nogil:
+    """Lists that were joined by `cat` may have a byte order mark on any line."""
+    if length(line) >= 3 and memcmp(line.start, <char*>b"\xef\xbb\xbf", 3) == 0:
+        line.start += 3
+    return line
+
+
+cdef inline bint take_field(Span* line, Span* field) noexcept nogil:
+    """Takes the text up to `|||` or the line's end, without spaces around it. Returns whether a field follows."""
+    cdef const byte* start = line.start
+    cdef bint is_followed = False
+    while not is_followed and take_until(line, c"|", field):
+        is_followed = length(line[0]) >= 2 and line.start[0] == c"|" and line.start[1] == c"|"
+    field[0] = stripped(Span(start, field.end))
+    line.start += 2 * is_followed
+    return is_followed
+
+
+cdef inline bint is_alignment(Span field) noexcept nogil:
+    """Whether the field is empty or starts like `0-0`."""
+    cdef const byte* at = field.start
+    while at < field.end and is_digit(at[0]):
+        at += 1
+    return field.start == field.end or field.start < at < field.end - 1 and at[0] == c"-" and is_digit(at[1])

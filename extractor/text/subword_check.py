@@ -1,0 +1,47 @@
+"""Refuses hypotheses that are still in subwords where the references are not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from extractor.errors import InputError
+from extractor.text.references import References
+from extractor.text.segments import Segments
+from extractor.text.style import NONE, TextStyle
+from extractor.text.subwords import SUBWORDS, MarkTally
+
+Batch = TypeVar("Batch", bound=Segments)
+
+
+def checked_for_subwords(
+    batches: Iterable[Batch], styles: Iterable[TextStyle], references: References
+) -> Iterator[Batch]:
+    """Passes the batches on, and refuses once enough of the corpus is marked, or at the end enough of what it saw."""
+    views = dict.fromkeys(TextStyle(style.filter, style.subwords) for style in styles if style.subwords != NONE)
+    tallies = {(view, kind): MarkTally(SUBWORDS[kind]) for view in views for kind in SUBWORDS if kind != view.subwords}
+    refusals: dict[tuple[TextStyle, str], InputError] = {}
+    seen = np.zeros(references.available, bool)
+
+    def judge(sentences: int) -> None:
+        for (view, kind), refusal in refusals.items():
+            if (view, kind) in tallies and tallies[view, kind].is_the_rule(sentences):
+                if not references.has_marks(kind, view.filter):
+                    raise refusal
+                del tallies[view, kind]
+
+    for batch in batches:
+        references.check_covers(batch)
+        seen[batch.sentence_ids] = True
+        texts = {view: batch.unmarked(view) for view in views}
+        for (view, kind), tally in tallies.items():
+            row = tally.add(texts[view], batch.sentence_ids)
+            if row is not None and (view, kind) not in refusals:
+                cause = f"the hypotheses hold `{SUBWORDS[kind].shown}` marks, and the references do not"
+                mend = f"use the setting subwords:{kind} (or subwords:none to insist)"
+                refusals[view, kind] = batch.refusal(row, f"{cause}; {mend}")
+        judge(references.available)
+        yield batch
+    judge(int(seen.sum()))

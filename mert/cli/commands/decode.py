@@ -1,0 +1,131 @@
+"""The `multimert-decode` command: our decoders behind Moses' command line."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from extractor.errors import InputError, counted
+from extractor.io.inputs import read_byte_lines
+from extractor.io.outputs import check_outputs, write_together
+from extractor.io.values import parse_float32, parse_integer
+from extractor.native.workers import Workers, default_threads
+from mert.decoders.base import Decoder, Ranked, Request
+from mert.decoders.reranker import Reranking
+from mert.loop.programs import FIRST_SENTENCE
+from mert.moses.ini import CANDIDATES, SYSTEMS, WEIGHT_FILE, MosesIni, parse_switches
+from mert.moses.weight_files import by_label, label_of, labelled_lines, read_sparse_weights
+from mert.weights import Weights
+
+HELP = """\
+usage: multimert-decode -config FILE [switches]
+
+Prints each sentence's best candidate. FILE has a [weight] section, and names either n-best lists to choose from, in
+[candidates], or systems' outputs to combine, in [systems].
+
+  -config, -f FILE
+  -candidates FILE...              use these lists instead
+  -systems FILE...                 use these outputs instead
+  -weight-overwrite 'A= 1 B= 2 3'  use these weights instead
+  -weight-file FILE                sparse weights, instead of [weight-file]
+  -n-best-list FILE N [distinct]   also write each sentence's N best
+  -input-file, -i FILE             decode only as many sentences as this file has lines
+  -show-weights                    print the features and their weights, and stop
+  -threads N"""
+ALIASES = {"f": "config", "i": "input-file", "v": "verbose", "h": "help"}
+# Each switch's least and most values. The loop's users pass the last two to any decoder.
+SWITCHES = {
+    "config": (1, 1),
+    CANDIDATES: (1, sys.maxsize),
+    SYSTEMS: (2, sys.maxsize),
+    "weight-overwrite": (1, sys.maxsize),
+    WEIGHT_FILE: (1, 1),
+    "n-best-list": (2, 3),
+    "input-file": (1, 1),
+    "show-weights": (0, 0),
+    "threads": (1, 1),
+    "help": (0, 0),
+    "verbose": (1, 1),
+    "inputtype": (1, 1),
+}
+
+
+def main(words: Sequence[str]) -> None:
+    switches = _switches(words)
+    if "help" in switches:
+        print(HELP)
+        return
+    ini = MosesIni.read(switches["config"][0])
+    decoder = _decoder_of(ini, switches)
+    (threads,) = switches.get("threads", ["all"])
+    with Workers(default_threads() if threads == "all" else parse_integer(threads, least=1)) as workers:
+        names = decoder.feature_names(workers)
+        dense = _dense_weights(names, decoder.paths[0], ini, " ".join(switches.get("weight-overwrite", [])))
+        if "show-weights" in switches:
+            print("\n".join(labelled_lines(by_label(names, dense))))
+            return
+        sparse_paths = switches.get(WEIGHT_FILE) or ini.paths(WEIGHT_FILE)
+        sparse = {name: weight for path in sparse_paths for name, weight in read_sparse_weights(path).items()}
+        nbest_path, size, *distinct = switches.get("n-best-list", ["", "1"])
+        check_outputs([nbest_path] if nbest_path else [], protected=[*decoder.paths, ini.path])
+        first = parse_integer(os.environ.get(FIRST_SENTENCE, "0"))
+        end = first + len(read_byte_lines(switches["input-file"][0])) if "input-file" in switches else None
+        request = Request(Weights(dense, sparse), parse_integer(size, least=1), bool(distinct), first, end)
+        lists = decoder.decode(request, workers)
+    if nbest_path:
+        write_together((nbest_path, map(_nbest_lines, range(len(lists)), lists)))
+    sys.stdout.buffer.writelines(candidates[0].text + b"\n" for candidates in lists)
+
+
+def _decoder_of(ini: MosesIni, switches: Mapping[str, list[str]]) -> Decoder:
+    lists, systems = (switches.get(name) or ini.paths(name) for name in (CANDIDATES, SYSTEMS))
+    if bool(lists) == bool(systems):
+        raise InputError("needs either [candidates] that names n-best lists, or [systems] that names outputs", ini.path)
+    if lists:
+        return Reranking(lists)
+    from mert.decoders.combination import Combination
+
+    return Combination(systems, ini)
+
+
+def _switches(words: Sequence[str]) -> dict[str, list[str]]:
+    switches = {ALIASES.get(name, name): values for name, values in parse_switches(words).items()}
+    for name, values in switches.items():
+        if name not in SWITCHES or not SWITCHES[name][0] <= len(values) <= SWITCHES[name][1]:
+            raise InputError(f"cannot take -{' '.join([name, *values])}; see multimert-decode -help")
+    if switches.get("n-best-list", [])[2:] not in ([], ["distinct"]):
+        raise InputError("-n-best-list takes a file, a size, and perhaps the word `distinct`")
+    if "config" not in switches and "help" not in switches:
+        raise InputError("give a configuration with -config; see multimert-decode -help")
+    return switches
+
+
+def _dense_weights(names: Sequence[str], origin: str, ini: MosesIni, overwrite: str) -> Doubles:
+    given, label = ini.weights(), None
+    for word in overwrite.split():
+        if word.endswith("=") and word[:-1] in given:
+            given[label := word[:-1]] = []
+        elif label is None or word.endswith("="):
+            raise InputError(f"-weight-overwrite: {word!r} is no label of the [weight] section")
+        else:
+            given[label].append(word)
+    labels = [label_of(name) for name in names]
+    for label in dict.fromkeys(labels):
+        if len(given.get(label, [])) != labels.count(label):
+            cause = f"[weight] needs a line `{label}=` with {counted(labels.count(label), 'weight')}, for {origin}"
+            raise InputError(cause, ini.path)
+    return np.array([parse_float32(given[label].pop(0), ini.path) for label in labels])
+
+
+def _nbest_lines(sentence: int, candidates: list[Ranked]) -> bytes:
+    return b"".join(
+        b"%d ||| %s ||| %s ||| %g\n" % (sentence, _in_field(c.text), c.features, c.score) for c in candidates
+    )
+
+
+def _in_field(text: bytes) -> bytes:
+    return text.replace(b"|||", b"| | |")  # which would end it

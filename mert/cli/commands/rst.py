@@ -1,0 +1,74 @@
+"""`multimert rst`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from extractor.errors import InputError
+from extractor.extras import require
+from extractor.io.outputs import check_outputs, write_text
+from extractor.io.values import parse_choice
+from extractor.metrics.discourse.analyses import Analyser
+from extractor.metrics.discourse.comparing import parsable_lines
+from extractor.metrics.discourse.parser import SHIPPED, Parser
+from extractor.metrics.discourse.syntax import pipeline_version
+from extractor.metrics.discourse.trees import brackets_of
+from extractor.readers.text_files import read_translations
+from mert import __version__
+from mert.cli.options import Option, parse_arguments, run_action
+from mert.learn.rst import gum
+from mert.learn.rst.training import examples_of, f1_scores, train
+from mert.reporting.tables import as_text
+
+USAGE = """\
+usage: multimert rst parse FILE...            print each line's discourse tree
+       multimert rst train GUM_DIR -o FILE    train the parser, and score it on the dev documents
+       multimert rst score GUM_DIR            score a parser on the test documents
+
+Each has --help. The text is English."""
+PARSER = Option("", "parser", "FILE", "a parser from `multimert rst train` (ours)", default=SHIPPED)
+
+
+def main(words: Sequence[str]) -> None:
+    run_action(USAGE, {"parse": _parse, "train": _train, "score": _score}, words)
+
+
+def _parse(words: Sequence[str]) -> None:
+    if options := parse_arguments("multimert rst parse", "Prints a tree for each line.", [PARSER], words, "FILE..."):
+        batches = [batch for path in options.operands for batch in read_translations(path, None)]
+        analyser = Analyser(options.parser)
+        for lines in [parsable_lines(batch, batch.text) for batch in batches]:
+            analyses = analyser.analyse(lines)
+            print("\n".join(brackets_of(analyses[line].tree) for line in lines))
+
+
+def _train(words: Sequence[str]) -> None:
+    output = Option("o", "output", "FILE", "where to write the parser (rst.json.gz)", default="rst.json.gz")
+    if options := parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR"):
+        check_outputs([options.output])
+        require("learn", "training")
+        record = {"multimert": __version__, "syntax": pipeline_version(), "credit": gum.CREDIT, "licence": gum.LICENCE}
+        training, held_out = (gum.read_split(_only(options.operands), split) for split in ("train", "dev"))
+        parser = train(examples_of(training), record)
+        write_text(options.output, parser.to_json())
+        _print_scores("dev", f1_scores(parser, examples_of(held_out)))
+
+
+def _score(words: Sequence[str]) -> None:
+    split = Option("", "split", "NAME", "dev or test (test)", lambda text: parse_choice(text, "dev", "test"), "test")
+    if options := parse_arguments(
+        "multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR"
+    ):
+        pipeline_version()
+        parser, trees = Parser.read(options.parser), gum.read_split(_only(options.operands), options.split)
+        _print_scores(options.split, f1_scores(parser, examples_of(trees)))
+
+
+def _only(operands: Sequence[str]) -> str:
+    if len(operands) > 1:
+        raise InputError("expected one folder")
+    return operands[0]
+
+
+def _print_scores(split: str, scores: dict[str, float]) -> None:
+    print(as_text([["F1", *scores], [split, *(f"{score:.1f}" for score in scores.values())]]), end="")

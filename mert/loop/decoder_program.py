@@ -1,0 +1,102 @@
+"""The decoder, as Moses' protocol has it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+from extractor.errors import InputError
+from extractor.io.outputs import write_together
+from mert.loop.folder import FILTERED, FINAL_CONFIG, WorkFolder
+from mert.loop.programs import run_program
+from mert.loop.settings import DecoderSettings
+from mert.moses.ini import parse_switches
+
+# The loop gives these itself, and Moses would take the user's instead.
+OWN_SWITCHES = ("config", "f", "input-file", "i", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
+
+
+class DecoderProgram:
+    def __init__(self, settings: DecoderSettings, folder: WorkFolder) -> None:
+        self._settings, self._folder = settings, folder
+        self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
+        self.switches = parse_switches(settings.flags)
+        for name in OWN_SWITCHES:
+            if name in self.switches:
+                raise InputError(f"--decoder-flags may not hold -{name}, which the loop sets from its arguments")
+
+    def filter_model(self) -> None:
+        settings = self._settings
+        shutil.rmtree(self._folder / FILTERED, ignore_errors=True)  # what an unfinished filter left
+        command = [*settings.filter_command, f"./{FILTERED}", settings.config, settings.filter_input or settings.input]
+        with open(self._folder / "filterphrases.err", "w+b") as log:
+            run_program("the model filter", command, self._folder.path, log)
+        if not os.path.exists(self.config):
+            raise InputError("the model filter did not write this file", self.config)
+
+    def show_weights(self) -> str:
+        with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as answer:
+            run_program("the decoder", [*self._command(), "-show-weights"], self._folder.path, log, answer)
+            answer.seek(0)
+            return answer.read().decode(errors="surrogateescape")
+
+    def command(self, weight_switches: list[str], list_path: str, input_path: str) -> list[str]:
+        nbest = [list_path, str(self._settings.nbest), "distinct"]
+        return [*self._command(), *weight_switches, "-n-best-list", *nbest, "-input-file", input_path]
+
+    def decode(self, run: int, command: list[str]) -> None:
+        folder = self._folder
+        with open(folder / f"run{run}.decoder.err", "w+b") as log, open(folder / f"run{run}.out", "wb") as output:
+            run_program("the decoder", command, folder.path, log, output)
+        if not os.path.exists(folder.raw_list(run)):
+            raise InputError("the decoder ended without writing this list", folder.raw_list(run))
+
+    def translate(self, output_path: str) -> None:
+        """Decodes the input once, under the configuration's weights."""
+        command = [*self._command(), "-input-file", self._settings.input]
+        with open(self._folder / "decoder.err", "w+b") as log, tempfile.TemporaryFile(dir=self._folder.path) as output:
+            run_program("the decoder", command, self._folder.path, log, output)
+            output.seek(0)
+            write_together((output_path, self._transformed(output)))
+
+    def pack_list(self, run: int) -> None:
+        """Transforms and compresses the run's raw list, if that is still to do."""
+        raw = self._folder.raw_list(run)
+        if os.path.exists(raw):
+            with open(raw, "rb") as source:
+                write_together((self._folder.packed_list(run), self._transformed(source)))
+            os.unlink(raw)
+
+    def check_transform(self) -> None:
+        with tempfile.TemporaryFile() as sample:
+            sample.write(b"0 ||| a sample ||| F0= 0 ||| 0\n")
+            sample.seek(0)
+            if not b"".join(self._transformed(sample)).strip():
+                raise InputError(
+                    f"--transform-decoded-file {self._settings.transform} printed nothing for a sample line"
+                )
+
+    def _command(self) -> list[str]:
+        settings = self._settings
+        input_type = [] if settings.input_type is None else ["-inputtype", str(settings.input_type)]
+        return [settings.program, *settings.flags, "-config", self.config, *input_type]
+
+    def _transformed(self, source: IO[bytes]) -> Iterator[bytes]:
+        transform = self._settings.transform
+        if transform in ("", "bpe"):
+            for text in _pieces(source):
+                yield text.replace(b"@@ ", b"") if transform else text
+            return
+        command = [transform] if os.path.isfile(transform) else ["bash", "-o", "pipefail", "-c", transform]
+        with tempfile.TemporaryFile() as log, tempfile.TemporaryFile(dir=self._folder.path) as result:
+            run_program("the transform", command, self._folder.path, log, result, source)
+            result.seek(0)
+            yield from _pieces(result)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    while text := file.read(1 << 20):
+        yield text + file.readline()

@@ -1,0 +1,90 @@
+"""Decodes the input in parts, each by a decoder of its own, and joins their lists."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from extractor.errors import InputError, counted
+from extractor.io.outputs import write_together
+from mert.cluster import Cluster
+from mert.loop.corpus import digest
+from mert.loop.folder import WorkFolder
+from mert.loop.programs import FIRST_SENTENCE, run_program
+
+Command = Callable[[str, str], list[str]]  # from the paths of the list and of the input
+LIST_LINE = re.compile(rb"\s*(\d+)(\s*\|\|\|.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A job for any worker. Its folder appears only when it is whole, so a lost worker's attempt does no harm."""
+
+    work_folder: str
+    folder: str
+    sentences: range
+    command: Sequence[str]  # with `{list}` for the list's path
+
+    def __call__(self) -> None:
+        if os.path.exists(self.folder):
+            return
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(self.folder)) as scratch:
+            os.mkdir(attempt := os.path.join(scratch, "attempt"))
+            command = [os.path.join(attempt, "list") if word == "{list}" else word for word in self.command]
+            with open(f"{attempt}/err", "w+b") as log, open(f"{attempt}/out", "wb") as output:
+                role, first = (
+                    f"the decoder of lines {self.sentences.start + 1}-{self.sentences.stop}",
+                    self.sentences.start,
+                )
+                run_program(role, command, self.work_folder, log, output, environment={FIRST_SENTENCE: str(first)})
+            if not os.path.exists(f"{attempt}/list"):
+                raise InputError(f"{role} ended without writing its list")
+            with suppress(OSError):  # another attempt was first
+                os.rename(attempt, self.folder)
+
+    def renumbered(self) -> Iterator[bytes]:
+        with open(os.path.join(self.folder, "list"), "rb") as lines:
+            for number, line in enumerate(lines, 1):
+                found = LIST_LINE.match(line.removeprefix(b"\xef\xbb\xbf"))
+                if found and int(found[1]) < len(self.sentences):
+                    yield b"%d%s\n" % (self.sentences[int(found[1])], found[2].removesuffix(b"\n"))
+                elif line.strip():
+                    os.rename(
+                        self.folder, refused := tempfile.mkdtemp(dir=os.path.dirname(self.folder))
+                    )  # to decode again
+                    cause = f"expected an id for one of this shard's {counted(len(self.sentences), 'line')}, from 0"
+                    raise InputError(cause, os.path.join(refused, "list"), number)
+
+
+def shards_folder(folder: WorkFolder, run: int) -> str:
+    return folder / f"run{run}.shards"
+
+
+def decode_in_shards(
+    run: int, command: Command, lines: Sequence[bytes], count: int, folder: WorkFolder, cluster: Cluster
+) -> None:
+    """Writes the run's files as one decoder would. Shards that an earlier attempt finished are not decoded again."""
+    os.makedirs(home := shards_folder(folder, run), exist_ok=True)
+    count, shards = min(count, len(lines)), []
+    for start, end in pairwise(len(lines) * shard // count for shard in range(count + 1)):
+        stem = os.path.join(home, f"{start + 1}-{end}")
+        write_together((f"{stem}.input", (line + b"\n" for line in lines[start:end])))
+        words = command("{list}", f"{stem}.input")
+        shards.append(Shard(folder.path, f"{stem}.{digest(os.fsencode(repr(words)))}", range(start, end), words))
+    list(cluster.run(shards))
+    write_together(
+        (folder / f"run{run}.decoder.err", (Path(shard.folder, "err").read_bytes() for shard in shards)),
+        (folder / f"run{run}.out", (Path(shard.folder, "out").read_bytes() for shard in shards)),
+        (folder.raw_list(run), (line for shard in shards for line in shard.renumbered())),
+    )
+
+
+def remove_shards(folder: WorkFolder, run: int) -> None:
+    shutil.rmtree(shards_folder(folder, run), ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Moses' side of tuning: moses.ini, its files of weights, and what its optimisers' commands do."""

@@ -1,0 +1,130 @@
+"""Moses' files of weights: init.opt, named dense weights, sparse weights, and what kbmira writes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from extractor.errors import InputError, counted
+from extractor.io.inputs import read_byte_lines, read_settings_lines
+from extractor.io.values import format_number, parse_float32
+from mert.weights import Weights
+
+
+def read_starts(paths: Sequence[str], dimensions: int) -> tuple[list[Doubles], Doubles, Doubles]:
+    """Each file's start weights, and the first file's minima and maxima for random restarts."""
+    rows = [
+        _parse_init(read_settings_lines(path), path, dimensions, position == 0) for position, path in enumerate(paths)
+    ]
+    _, low, high = rows[0]
+    for column in np.flatnonzero(low > high):
+        raise InputError(f"the minimum of weight {column + 1} is above its maximum", paths[0])
+    return [file_rows[0] for file_rows in rows], low, high
+
+
+def _parse_init(entries: Iterable[tuple[int, str]], path: str, dimensions: int, needs_ranges: bool) -> Doubles:
+    numbers = [parse_float32(word, path, number) for number, line in entries for word in line.split()]
+    if len(numbers) != 3 * dimensions and (needs_ranges or len(numbers) != dimensions):
+        cause = f"has {counted(len(numbers), 'number')}, but {counted(dimensions, 'feature')} need {3 * dimensions}"
+        raise InputError(f"{cause}: a row of start weights, one of minima and one of maxima", path)
+    return np.array(numbers).reshape(-1, dimensions)
+
+
+def read_result(path: str, dimensions: int) -> Doubles:
+    """The weights in a weights.txt, which has one more if sparse features were folded."""
+    weights = [parse_float32(word, path, number) for number, line in read_settings_lines(path) for word in line.split()]
+    if len(weights) not in (dimensions, dimensions + 1):
+        raise InputError(f"has {counted(len(weights), 'weight')} for {counted(dimensions, 'feature')}", path)
+    return np.array(weights)
+
+
+def format_init(*rows: Doubles) -> str:
+    return "".join(format_weights(row).rstrip() + "\n" for row in rows)
+
+
+def read_dense_weights(path: str, feature_names: Sequence[str]) -> Doubles:
+    """Lines of `Name= weight ...`, matched to the features by name; or else an init.opt."""
+    entries = list(read_settings_lines(path))
+    if not any("=" in line for _, line in entries):
+        start: Doubles = _parse_init(entries, path, len(feature_names), needs_ranges=False)[0]
+        return start
+    counts: Counter[str] = Counter()
+    weights = {}
+    for number, line in entries:
+        label, values = split_labelled(line, path, number)
+        for value in values:
+            weights[f"{label}_{counts[label]}"] = parse_float32(value, path, number)
+            counts[label] += 1
+    if sorted(weights) != sorted(feature_names):
+        raise InputError(f"has weights for {' '.join(weights)}, but the features are {' '.join(feature_names)}", path)
+    return np.array([weights[name] for name in feature_names])
+
+
+def split_labelled(line: str, path: str, number: int) -> tuple[str, list[str]]:
+    label, equals, values = line.rpartition("=")
+    if not equals or len(label.split()) > 1:
+        raise InputError("expected `Name= weight ...`", path, number)
+    return label.strip(), values.split()
+
+
+def label_of(feature_name: str) -> str:
+    """`LM0` for `LM0_0`."""
+    return feature_name.rpartition("_")[0]
+
+
+def by_label(feature_names: Sequence[str], weights: Doubles) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for name, weight in zip(feature_names, weights, strict=True):
+        grouped.setdefault(label_of(name), []).append(format_number(weight))
+    return grouped
+
+
+def labelled_lines(weights: Mapping[str, Sequence[str]]) -> list[str]:
+    return [" ".join([f"{label}=", *values]) for label, values in weights.items()]
+
+
+def format_dense_weights(feature_names: Sequence[str], weights: Doubles) -> str:
+    """One weight a line, which is all that Moses' kbmira reads."""
+    return "".join(
+        f"{label}= {value}\n" for label, values in by_label(feature_names, weights).items() for value in values
+    )
+
+
+def format_sparse_weights(weights: Mapping[str, float]) -> str:
+    return "".join(f"{name} {format_number(weight)}\n" for name, weight in weights.items())
+
+
+def format_numbered_weights(weights: Weights) -> str:
+    """As kbmira and megam write them: `F0 weight` for the first dense feature, then the sparse ones."""
+    return format_sparse_weights(
+        {f"F{column}": weight for column, weight in enumerate(weights.dense)} | {**weights.sparse}
+    )
+
+
+def read_numbered_weights(path: str, dimensions: int) -> Weights:
+    named = read_sparse_weights(path)
+    dense = np.array([named.pop(f"F{column}", 0.0) for column in range(dimensions)])
+    return Weights(dense, {name: weight for name, weight in named.items() if "_" in name})
+
+
+def read_sparse_weights(path: str) -> dict[str, float]:
+    """Lines of `name weight`."""
+    weights: dict[str, float] = {}
+    for number, line in enumerate(read_byte_lines(path), 1):
+        words = line.decode(errors="surrogateescape").split()  # names are made from hypotheses, stray bytes too
+        if not words or words[0].startswith("#"):
+            continue
+        if len(words) != 2:
+            raise InputError("expected `name weight`", path, number)
+        if words[0] in weights:
+            raise InputError(f"{words[0]} has a weight already", path, number)
+        weights[words[0]] = parse_float32(words[1], path, number)
+    return weights
+
+
+def format_weights(weights: Doubles) -> str:
+    """Each weight and a space. Moses' scripts cannot read `1e+06`, so there are no exponents."""
+    return "".join(f"{format_number(weight)} " for weight in weights)

@@ -1,6 +1,0 @@
-from extractor.arrays import Doubles, Floats, Offsets
-from mert.optimize.surface import Surface
-
-class Tracer:
-    def __init__(self, features: Floats, offsets: Offsets) -> None: ...
-    def trace(self, weights: Doubles, axes: Offsets, directions: Doubles) -> tuple[Offsets, list[Surface]]: ...

@@ -1,0 +1,1 @@
+"""MERT's exact line search: upper envelopes for each sentence, then a sweep over the error surface."""

@@ -1,0 +1,6 @@
+from extractor.arrays import Doubles, Floats, Offsets
+from mert.optimize.line_search.surface import ErrorSurface
+
+class EnvelopeTracer:
+    def __init__(self, features: Floats, offsets: Offsets) -> None: ...
+    def trace(self, weights: Doubles, axes: Offsets, directions: Doubles) -> tuple[Offsets, list[ErrorSurface]]: ...

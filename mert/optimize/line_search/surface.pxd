@@ -1,0 +1,15 @@
+from libc.stdint cimport int32_t
+
+from extractor.native.buffer cimport Buffer
+
+
+cdef struct Crossing:
+    # Somewhere from `start` to `end` along the line, a sentence's winner changes from one row to another.
+    float start
+    float end
+    int32_t old_row
+    int32_t new_row
+
+
+cdef class ErrorSurface:
+    cdef Buffer crossings

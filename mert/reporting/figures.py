@@ -1,0 +1,51 @@
+"""Metrics as people quote them: in percent, and with TER rather than 1 - TER."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from extractor.arrays import Doubles, Floats
+from extractor.objective.objective import Member, Objective
+from extractor.objective.resolve import Config
+from mert.reporting.significance import Estimate
+
+HALF_GAP = "(TER-BLEU)/2"
+
+
+class Figures:
+    """The columns of a results table: each distinct member, then the paper's (TER-BLEU)/2 if it has both."""
+
+    def __init__(self, members: Iterable[Member], config: Config, *, half_gap: bool = True) -> None:
+        self.objective = Objective(tuple(dict.fromkeys(member.unweighted() for member in members)))
+        self.metric = config.metric(self.objective)
+        self.names = [member.label for member in self.objective.members]
+        self.lower_is_better = [metric.is_negated for metric in self.metric.members]
+        self._has_half_gap = half_gap and {"BLEU", "TER"} <= set(self.names)
+        if self._has_half_gap:
+            self.names, self.lower_is_better = [*self.names, HALF_GAP], [*self.lower_is_better, True]
+
+    def of(self, totals: Doubles | Floats, *, of_sentences: bool = False) -> Doubles:
+        """From summed statistics (..., width) to figures (..., columns)."""
+        columns = []
+        for position, metric in enumerate(self.metric.members):
+            values = metric.scores(totals[..., self.metric.columns_of(position)], of_sentences)
+            columns.append((1 - values if metric.is_negated else values) * (100 if metric.in_percent else 1))
+        if self._has_half_gap:
+            columns.append((columns[self.names.index("TER")] - columns[self.names.index("BLEU")]) / 2)
+        return np.stack(columns, axis=-1)
+
+    def shown(self, column: int, value: float, sign: str = "") -> str:
+        in_percent = column >= len(self.metric.members) or self.metric.members[column].in_percent
+        return f"{value:{sign}z.{2 if in_percent else 4}f}"
+
+    def cells(self, column: int, found: Estimate, sign: str = "") -> list[str]:
+        """A value and its interval."""
+        value, low, high = (self.shown(column, part[column], sign) for part in (found.value, found.low, found.high))
+        return [value, f"[{low},{high}]"]
+
+    def statistic_columns(self, objective: Objective) -> list[int]:
+        """Where the statistics of another objective's members are among ours."""
+        positions = (self.objective.members.index(member.unweighted()) for member in objective.members)
+        return [column for position in positions for column in self.metric.columns_of(position)]

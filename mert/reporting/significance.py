@@ -1,0 +1,121 @@
+"""Whether two systems differ, allowing for the choice of test sentences and for the optimiser's luck.
+
+A system is an array (runs, sentences, statistics): one run for each seed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from extractor.arrays import Doubles
+
+Score = Callable[[Doubles], Doubles]  # from summed statistics (..., width) to figures (..., columns)
+RESAMPLES, SHUFFLES = 1000, 10_000
+CELLS_PER_BLOCK = 1 << 21  # of draws held at once
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Each array has an item for each column. `low` and `high` bound a 95% interval."""
+
+    value: Doubles
+    low: Doubles
+    high: Doubles
+
+
+@dataclass(frozen=True)
+class Comparison:
+    difference: Estimate
+    p_value: Doubles
+
+
+def estimate(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES) -> Estimate:
+    """The mean over runs."""
+    return _with_interval(_run_scores(system, score).mean(axis=0), resampled_scores(system, score, seed, resamples))
+
+
+def compare(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> Comparison:
+    """System minus baseline. The p-value is two-sided, and allows for both sources of chance."""
+    theirs, ours = _run_scores(baseline, score), _run_scores(system, score)
+    drawn = resampled_scores(system, score, seed, side=1) - resampled_scores(baseline, score, seed)
+    p_value = _shuffled_p_value(baseline, system, score, seed, shuffles)
+    return Comparison(_with_interval(ours.mean(axis=0) - theirs.mean(axis=0), drawn), p_value)
+
+
+def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES, side: int = 0) -> Doubles:
+    """The bootstrap, over sentences and runs. One seed draws the same sentences for every system."""
+    runs, sentences, _ = system.shape
+    of_sentences, of_runs = _generator(seed, 0), _generator(seed, 1 + side)
+    means = []
+    for size in _blocks(resamples, sentences):
+        counts = [
+            np.bincount(draw, minlength=sentences) for draw in of_sentences.integers(sentences, size=(size, sentences))
+        ]
+        scores = score(np.array(counts, np.float64) @ system)
+        means.append(scores[of_runs.integers(runs, size=(runs, size)), np.arange(size)].mean(axis=0))
+    return np.concatenate(means)
+
+
+def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
+    """Along the first axis, the scores that enclose the middle 95%."""
+    ordered = np.sort(scores, axis=0)
+    return ordered[len(scores) * 25 // 1000], ordered[len(scores) * 975 // 1000]
+
+
+def _shuffled_p_value(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int) -> Doubles:
+    """Approximate randomisation. A sentence changes sides with all its runs, since they are not independent."""
+    random, sentences = _generator(seed, 3), baseline.shape[1]
+    luck = _luck_of_runs(baseline, system, score, shuffles, random)
+    runs = np.lcm(len(baseline), len(system))
+    baseline, system = (np.tile(side, (runs // len(side), 1, 1)) for side in (baseline, system))
+    theirs, ours, changes = baseline.sum(axis=1)[:, None], system.sum(axis=1)[:, None], system - baseline
+
+    def gaps(moved: Doubles) -> Doubles:
+        found: Doubles = (score(ours - moved) - score(theirs + moved)).mean(axis=0)
+        return found
+
+    swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in _blocks(shuffles, sentences))
+    by_chance = np.concatenate([gaps(swap.astype(np.float64) @ changes) for swap in swaps]) + luck
+    as_large = np.abs(by_chance) >= np.abs(gaps(np.zeros_like(ours))) - 1e-9
+    return (np.asarray(as_large.sum(axis=0), np.float64) + 1) / (shuffles + 1)
+
+
+def _luck_of_runs(baseline: Doubles, system: Doubles, score: Score, draws: int, random: np.random.Generator) -> Doubles:
+    """Draws of the gap from what moves a run as a whole, such as its length, which no shuffle of sentences shows.
+
+    Its variance is that between the runs, less the part that their sentences' own noise explains. Few runs give
+    only a rough variance, so the draws follow Student's t, with Welch's degrees of freedom.
+    """
+    between, explained, uncertainty = np.zeros((3, 1, _run_scores(system, score).shape[-1]))
+    for side in (baseline, system):
+        if (runs := len(side)) > 1:
+            totals = side.sum(axis=1, keepdims=True)
+            shares = score(totals) - score(totals - side)  # what each sentence adds to its run's score
+            shares -= shares.mean(axis=1, keepdims=True)
+            variance = _run_scores(side, score).var(axis=0, ddof=1) / runs
+            between += variance
+            explained += shares.var(axis=0, ddof=1).sum(axis=0) / runs
+            uncertainty += variance**2 / (runs - 1)
+    freedom = np.maximum(between**2 / np.maximum(uncertainty, 1e-300), 1)
+    luck: Doubles = np.sqrt(np.maximum(between - explained, 0)) * random.standard_t(freedom, (draws, between.size))
+    return luck
+
+
+def _run_scores(system: Doubles, score: Score) -> Doubles:
+    return score(system.sum(axis=1))
+
+
+def _with_interval(value: Doubles, drawn: Doubles) -> Estimate:
+    return Estimate(value, *central_interval(drawn))
+
+
+def _generator(seed: int, stream: int) -> np.random.Generator:
+    return np.random.default_rng([seed % 2**64, stream])
+
+
+def _blocks(draws: int, sentences: int) -> Iterator[int]:
+    size = max(CELLS_PER_BLOCK // sentences, 1)
+    return (min(size, draws - start) for start in range(0, draws, size))
