@@ -1,1 +1,6 @@
+from typing import final
+
+def uses_vector_path() -> bool: ...
+
+@final
 class Buffer: ...

@@ -5,6 +5,8 @@ from cpython.buffer cimport PyBuffer_FillInfo
 from libc.stdlib cimport free, realloc
 from libc.string cimport memset
 
+from extractor.native.compiler cimport uses_avx2
+
 import numpy as np
 
 cdef extern from * nogil:
@@ -21,6 +23,11 @@ cdef extern from * nogil:
     void advise_huge_pages(char* start, size_t size)
 
 
+def uses_vector_path():
+    """Whether the kernels run their AVX2 versions. They do not on other processors, or with MULTIMERT_PLAIN set."""
+    return uses_avx2()
+
+
 @cython.final
 cdef class Buffer:
     """Either scratch space (`reserve`, `zeroed`) or a growing output (`append`, `room_for`). Sizes are in bytes.
@@ -35,6 +42,7 @@ cdef class Buffer:
         PyBuffer_FillInfo(view, self, self.data, self.size, False, flags)
 
     cdef void* reserve(self, Py_ssize_t size) except NULL nogil:
+        """Makes room for `size` bytes in all, keeping the content, and returns their start. `self.size` stays."""
         if size < self.capacity:
             return self.data
         cdef Py_ssize_t capacity = size + self.capacity // 2 + 64

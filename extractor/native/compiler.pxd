@@ -1,4 +1,4 @@
-# What we ask of GCC and Clang beyond standard C.
+"""What we ask of GCC and Clang beyond standard C: bit counts, prefetching, and a choice of instructions at run time."""
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -23,12 +23,14 @@ cdef extern from * nogil:
         __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten)) static int f##_avx2(void* x) { return f(x); } \\
         static int run_##f(void* x) { return uses_avx2() ? f##_avx2(x) : f(x); }
     #else
+    #define uses_avx2() 0
     #define CPU_DISPATCH(f) static int f(void*); static int run_##f(void* x) { return f(x); }
     #endif
     """
+    bint uses_avx2()
     int count_bits "__builtin_popcountll"(uint64_t bits)
     int lowest_bit "__builtin_ctzll"(uint64_t bits)
-    int bits_above "__builtin_clzll"(uint64_t bits)  # the highest one
+    int bits_above "__builtin_clzll"(uint64_t bits)  # the zeros above the highest set bit
     void prefetch "__builtin_prefetch"(const void* address)
 
 

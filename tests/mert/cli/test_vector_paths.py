@@ -1,9 +1,13 @@
 import os
 import subprocess
 
+import pytest
+
+from extractor.native.buffer import uses_vector_path
 from tests.support import BIN, EXAMPLE, listed
 
 
+@pytest.mark.skipif(not uses_vector_path(), reason="needs a processor with AVX2")
 def test_the_plain_path_gives_the_same_statistics_and_weights(tmp_path):
     extract = ["-s", "BLEU,TER", "-r", listed(*sorted(EXAMPLE.glob("dev.ref*"))), "-n", EXAMPLE / "dev.nbest.xz"]
     results = []
