@@ -6,7 +6,10 @@ cdef double FORBIDDEN = -1e9
 
 
 cdef class Bounded(Metric):
-    """The goal's value, where the guard's is at least `floor`. A row holds the goal's statistics, then the guard's."""
+    """The goal's value where the guard's is at least `floor`. A row holds the goal's statistics, then the guard's.
+
+    Elsewhere the value is hugely negative, but rises as the guard nears the floor, which leads a search back to it.
+    """
 
     cdef Metric goal, guard
     cdef double floor

@@ -15,13 +15,15 @@ from extractor.errors import InputError, counted
 
 
 cdef struct Marker:
-    Py_ssize_t line_number
-    Py_ssize_t rows_before
+    Py_ssize_t line_number, rows_before
     Span line
 
 
 def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix, Py_ssize_t columns, bint allow_sparse):
-    """Returns the dense rows, their sparse features, and each marker line as (line number, rows before it, text)."""
+    """Returns the dense rows, their sparse features, and each marker line as (line number, rows before it, text).
+
+    A marker line is one that starts with `marker_prefix`: it opens or closes a sentence's block.
+    """
     cdef Buffer values = Buffer(), markers = Buffer()
     cdef SparseCollector sparse = SparseCollector(path)
     cdef Span rest = span_of(text), prefix = span_of(marker_prefix), line, word, name
@@ -37,7 +39,7 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
             if length(line) > length(prefix) and line.start[0] == prefix.start[0] and (
                 memcmp(line.start, prefix.start, length(prefix)) == 0
             ):
-                marker = Marker(line_number, rows, line)
+                marker.line_number, marker.rows_before, marker.line = line_number, rows, line
                 markers.append(&marker, sizeof(marker))
                 continue
             # Room for what the line can hold, as a damaged header may claim any number of columns.

@@ -5,8 +5,7 @@ from libc.string cimport memcpy
 @cython.final
 cdef class Buffer:
     cdef char* data
-    cdef Py_ssize_t size
-    cdef Py_ssize_t capacity
+    cdef Py_ssize_t size, capacity
 
     cdef void* reserve(self, Py_ssize_t size) except NULL nogil
     cdef void* zeroed(self, Py_ssize_t size) except NULL nogil

@@ -1,14 +1,16 @@
-# Shared by the kernels' hash tables, which all probe linearly in a power-of-two array.
+"""Hash functions for the kernels' tables, which all probe linearly in an array whose size is a power of two."""
 
 from libc.stdint cimport uint32_t, uint64_t
 
 
 cdef inline uint64_t mixed(uint64_t state, uint64_t value) noexcept nogil:
+    """Folds one more value into a running hash."""
     state = (state ^ value) * 0x9E3779B97F4A7C15ULL
     return state ^ (state >> 32)
 
 
 cdef inline uint32_t hashed(uint64_t key) noexcept nogil:
+    """32 well-mixed bits of a key, to be masked to a table's size."""
     return (key * 0x9E3779B97F4A7C15ULL) >> 32
 
 

@@ -14,12 +14,16 @@ cdef class KeyTable:
         self.clear()
 
     cdef int clear(self) except -1 nogil:
-        """It shrinks by half, since the next content is likely of a similar size."""
+        """Empties the table.
+
+        It halves in size, as the next content is likely similar but one large use must not last.
+        """
         self.mask, self.count = max(self.mask // 2, MIN_SLOTS - 1), 0
         self.slots = <KeySlot*>self.memory.zeroed((self.mask + 1) * sizeof(KeySlot))
         return 0
 
     cdef int put(self, uint64_t key, int32_t number) except -1 nogil:
+        """Sets the key's number, which must not be 0. The table doubles when it is a third full."""
         cdef KeySlot* slot = self.slot_of(key)
         self.count += slot.number == 0
         slot[0] = KeySlot(key, number)

@@ -28,11 +28,11 @@ cdef struct Row:
 
 cdef struct Slot:
     uint32_t hash
-    int32_t row_after  # the row's number plus one: 0 is an empty slot
+    int32_t row_plus_one  # 0 in an empty slot
 
 
 cdef inline uint64_t mix_floats(uint64_t state, const float* values, Py_ssize_t count) noexcept nogil:
-    """Two at a time. Adding 0 turns -0 into 0, which it equals."""
+    """Folds floats into a hash, two at a time from both ends. Adding 0 turns -0 into 0, so that they hash equally."""
     cdef Py_ssize_t i
     cdef float[2] pair
     for i in range((count + 1) // 2):
@@ -115,9 +115,9 @@ cdef class RowStore:
     cdef int32_t find_or_store(self, const Row* row, uint32_t hash) except -1 nogil:
         cdef Slot* slots = <Slot*>self.slots.data
         cdef Py_ssize_t at = hash & (self.slot_count - 1)
-        while slots[at].row_after:
-            if slots[at].hash == hash and self.equals(slots[at].row_after - 1, row):
-                return slots[at].row_after - 1
+        while slots[at].row_plus_one:
+            if slots[at].hash == hash and self.equals(slots[at].row_plus_one - 1, row):
+                return slots[at].row_plus_one - 1
             at = (at + 1) & (self.slot_count - 1)
         slots[at] = Slot(hash, self.count + 1)
         return self.store(row)
@@ -146,6 +146,7 @@ cdef class RowStore:
         return self.count - 1
 
     cdef grow_table(self, Py_ssize_t rows):
+        """Makes the hash table large enough to be at most two thirds full with this many rows."""
         cdef Py_ssize_t i, at, slot_count = max(self.slot_count, 16)
         while 2 * slot_count < 3 * rows:
             slot_count *= 2
@@ -156,9 +157,9 @@ cdef class RowStore:
         cdef Slot* slots = <Slot*>grown.zeroed(slot_count * sizeof(Slot))
         with nogil:
             for i in range(self.slot_count):
-                if old[i].row_after:
+                if old[i].row_plus_one:
                     at = old[i].hash & (slot_count - 1)
-                    while slots[at].row_after:
+                    while slots[at].row_plus_one:
                         at = (at + 1) & (slot_count - 1)
                     slots[at] = old[i]
         self.slots, self.slot_count = grown, slot_count

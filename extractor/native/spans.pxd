@@ -1,4 +1,4 @@
-# Lines and words of UTF-8 text, as views into it.
+"""Lines and words of UTF-8 text, as views into it. A function that takes a `Span*` consumes text from its front."""
 
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcmp
@@ -67,10 +67,13 @@ cdef inline bint skip_spaces(Span* text) noexcept nogil:
 
 
 cdef inline Span take_word(Span* text) noexcept nogil:
-    """Takes the word that the text starts with, as after `skip_spaces`."""
+    """Takes the word that the text starts with, as after `skip_spaces`.
+
+    It passes over eight bytes at a time while none is under 33 or over 127, since only those can start a space.
+    """
     cdef Span word = Span(text.start, text.start + 1)
     cdef uint64_t bits
-    while word.end + 8 <= text.end:  # printable ASCII, eight bytes at a time
+    while word.end + 8 <= text.end:
         bits = eight_bytes(word.end)
         bits = (bits - 0x2121212121212121ULL | bits) & 0x8080808080808080ULL
         if bits:
@@ -103,6 +106,7 @@ cdef inline bint next_line(Span* text, Span* line) noexcept nogil:
 
 
 cdef inline Span stripped(Span text) noexcept nogil:
+    """The text without spaces at either end. A space is one to three bytes long, so each width is tried at the end."""
     skip_spaces(&text)
     cdef Py_ssize_t width = 1
     while width <= min(3, length(text)):

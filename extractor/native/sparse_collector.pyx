@@ -14,12 +14,11 @@ from extractor.sparse import ENTRY, SparseRows
 
 cdef class SparseCollector:
     def __init__(self, str path):
-        self.path = path
-        self.names = Vocabulary()
+        self.path, self.names = path, Vocabulary()
         self.entries, self.last_row_of_name, self.row_of_entry = Buffer(), Buffer(), Buffer()
 
     cdef int add(self, Span name, float value, Py_ssize_t row, Py_ssize_t line_number) except -1 nogil:
-        """Rows must come in order."""
+        """Adds a feature to a row, unless its value is 0. Rows must come in order, and a name only once in each."""
         cdef int32_t known = self.names.count
         cdef SparseEntry entry = SparseEntry(self.names.add(name) - 1, value)
         cdef Py_ssize_t* last_row = <Py_ssize_t*>self.last_row_of_name.reserve((known + 1) * sizeof(Py_ssize_t))
@@ -33,6 +32,7 @@ cdef class SparseCollector:
         return 0
 
     cdef object finish(self, Py_ssize_t rows):
+        """The SparseRows of all that was added."""
         if not self.names.count:
             return SparseRows.empty(rows)
         names = [decoded(spelling(self.names, id)) for id in range(1, self.names.count + 1)]

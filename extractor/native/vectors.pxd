@@ -1,4 +1,8 @@
-# Values side by side. Operators work lane by lane, in whatever vectors the processor has.
+"""SIMD vectors of 32 bytes, by the vector extensions of GCC and Clang.
+
+Operators work lane by lane, and compile to whatever instructions the processor has. Cython knows no such types, so each
+is declared to it as a scalar type.
+"""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 

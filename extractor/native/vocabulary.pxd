@@ -13,8 +13,7 @@ cdef enum:
 
 cdef struct WordSlot:
     uint64_t key
-    int32_t length
-    int32_t id
+    int32_t length, id
 
 
 cdef class Vocabulary:
@@ -29,7 +28,7 @@ cdef class Vocabulary:
 
 
 cdef inline uint64_t key_of(Span word) noexcept nogil:
-    """A hash that tells words of one length apart without a comparison, up to EXACT_KEY_LENGTH bytes."""
+    """A word's hash. Up to EXACT_KEY_LENGTH bytes, words of one length never share it, so need no comparison."""
     cdef Py_ssize_t i, size = length(word)
     if size < 4:
         return word.start[0] | word.start[size >> 1] << 8 | word.start[size - 1] << 16 if size else 0

@@ -27,7 +27,7 @@ def line_offsets(bytes text):
 
 
 def count_words(bytes text):
-    """For each line."""
+    """The number of words in each line."""
     cdef Buffer counts = Buffer()
     cdef Span rest = span_of(text), line
     cdef int64_t count
@@ -42,7 +42,10 @@ def count_words(bytes text):
 
 
 def number_words(bytes text):
-    """Returns each word's number, where each line's words start and then their count, and each number's word."""
+    """Numbers the distinct words from 0. Returns the text's words as numbers, the lines' offsets, and the words.
+
+    Line i has `numbers[offsets[i]:offsets[i + 1]]`, and number n is spelt `words[n]`.
+    """
     cdef Vocabulary vocabulary = Vocabulary()
     cdef Buffer numbers = Buffer(), offsets = Buffer()
     cdef Span rest = span_of(text), line, word
@@ -63,37 +66,41 @@ def number_words(bytes text):
 
 
 def rewrite_words(bytes text, rewrite):
-    """Replaces each word by `rewrite(word, is first in its line, is last)`, which is asked once for each case."""
+    """Replaces each word by `rewrite(word, is first in its line, is last)`.
+
+    `rewrite` is Python and slow, so it is called once for each distinct set of arguments. The passes before and after
+    that, which encode the text and paste the answers together, need no GIL.
+    """
     cdef Vocabulary vocabulary = Vocabulary()
-    cdef Buffer case_memory = Buffer(), output = Buffer(), answer_memory = Buffer()
+    cdef Buffer code_memory = Buffer(), output = Buffer(), answer_memory = Buffer()
     cdef Span rest = span_of(text), line, word
-    cdef int32_t case  # four times a word's id, plus 1 if it is first and 2 if it is last; 0 ends a line
+    cdef int32_t code  # four times a word's id, plus 1 if it is first and 2 if it is last; 0 ends a line
     cdef bint is_first
     with nogil:
         while next_line(&rest, &line):
             is_first = True
             while skip_spaces(&line):
-                case = 4 * vocabulary.add(take_word(&line)) + is_first
-                case += 2 * (not skip_spaces(&line))
-                case_memory.append(&case, sizeof(case))
+                code = 4 * vocabulary.add(take_word(&line)) + is_first
+                code += 2 * (not skip_spaces(&line))
+                code_memory.append(&code, sizeof(code))
                 is_first = False
-            case = 0
-            case_memory.append(&case, sizeof(case))
+            code = 0
+            code_memory.append(&code, sizeof(code))
 
-    cdef const int32_t[::1] cases = case_memory.take_array(np.int32)
+    cdef const int32_t[::1] codes = code_memory.take_array(np.int32)
     cdef Span* answers = <Span*>answer_memory.reserve(4 * (vocabulary.count + 1) * sizeof(Span))
     kept_alive = []
-    for case in np.flatnonzero(np.bincount(cases)).tolist():
+    for code in np.flatnonzero(np.bincount(codes)).tolist():
         answer = b"\n"
-        if case:
-            word = spelling(vocabulary, case // 4)
-            answer = rewrite(word.start[:length(word)], case & 1 > 0, case & 2 > 0) + b" "
+        if code:
+            word = spelling(vocabulary, code // 4)
+            answer = rewrite(word.start[:length(word)], code & 1 > 0, code & 2 > 0) + b" "
         kept_alive.append(answer)
-        answers[case] = span_of(answer)
+        answers[code] = span_of(answer)
     cdef Py_ssize_t i
     with nogil:
-        for i in range(cases.shape[0]):
-            output.append(answers[cases[i]].start, length(answers[cases[i]]))
+        for i in range(codes.shape[0]):
+            output.append(answers[codes[i]].start, length(answers[codes[i]]))
     return output.to_bytes()
 
 

@@ -1,4 +1,4 @@
-# What a metric counts: words or characters.
+"""Splits a line into the units that a metric counts: words or characters."""
 
 from extractor.native.spans cimport Span, byte, length, skip_spaces, take_word
 
@@ -14,6 +14,7 @@ cdef inline Py_ssize_t most_units(Span line) noexcept nogil:
 
 
 cdef inline Py_ssize_t split_units(Span line, Unit unit, Span* out) noexcept nogil:
+    """Writes the line's units to `out`, which needs room for `most_units(line)`, and returns their number."""
     cdef Span* at = out
     cdef Span rest = line, word
     cdef const byte* space = <const byte*>b" "
@@ -36,6 +37,7 @@ cdef inline Py_ssize_t split_units(Span line, Unit unit, Span* out) noexcept nog
 
 
 cdef inline Span* put_characters(Span word, Span* out) noexcept nogil:
+    """Writes a span for each UTF-8 character, and returns the new end of `out`."""
     while word.start < word.end:
         out[0] = Span(word.start, word.start + 1)
         while word.start[0] >= 0xC0 and out.end < word.end and out.end[0] >> 6 == 2:

@@ -16,9 +16,10 @@ import numpy as np
 
 
 cdef class Words:
-    """`text` holds a hypothesis a line, and `reference_text` reference r of sentence s at `reference_offsets[r, s]`.
+    """A batch as Sentences of word ids, each with its references and its distinct hypotheses.
 
-    Hypothesis i is the distinct hypothesis number `distinct_of_row[i]`, counting through all sentences.
+    `text` holds a hypothesis a line. Reference r of sentence s starts at `reference_offsets[r, s]` in `reference_text`.
+    The distinct hypotheses are numbered through all sentences, and line i equals number `distinct_of_row[i]`.
     """
 
     def __init__(self, bytes text, const int64_t[::1] offsets, sentence_ids,
@@ -29,7 +30,7 @@ cdef class Words:
         if rows and not 0 <= sentence_ids.min() <= sentence_ids.max() < reference_offsets.shape[1] - 1:
             raise ValueError("a sentence id has no reference")
         self.distinct_of_row = np.empty(rows, np.int32)
-        cdef Encoder encoder = Encoder(unit)
+        cdef _Encoder encoder = _Encoder(unit)
         cdef const int32_t[::1] ids = sentence_ids
         cdef const int64_t[::1] order = np.argsort(sentence_ids, kind="stable")
         cdef int32_t[::1] distinct_of_row = self.distinct_of_row
@@ -44,16 +45,13 @@ cdef class Words:
                     end += 1
                 encoder.open_sentence(end - start)
                 for i in range(reference_offsets.shape[0]):
-                    encoder.add_reference(
-                        Span(references + reference_offsets[i, sentence],
-                             references + reference_offsets[i, sentence + 1])
-                    )
+                    encoder.add_reference(Span(references + reference_offsets[i, sentence],
+                                               references + reference_offsets[i, sentence + 1]))
                 encoder.close_references()
                 for i in range(start, end):
                     row = order[i]
-                    distinct_of_row[row] = encoder.add_hypothesis(
-                        Span(hypotheses + offsets[row], hypotheses + offsets[row + 1])
-                    )
+                    distinct_of_row[row] = encoder.add_hypothesis(Span(hypotheses + offsets[row],
+                                                                       hypotheses + offsets[row + 1]))
                 start = end
             encoder.link()
         self.sentence_memory, self.segment_memory, self.word_memory = encoder.sentences, encoder.segments, encoder.words
@@ -65,11 +63,11 @@ cdef class Words:
 cdef struct SeenSlot:
     Py_ssize_t start  # in `words`
     int32_t length
-    int32_t number_after  # the distinct hypothesis' number plus one: 0 is an empty slot
+    int32_t number_plus_one  # of the distinct hypothesis; 0 in an empty slot
 
 
-cdef class Encoder:
-    """Appends sentences, their segments and their words, each in order. Pointers are set last, by `link`."""
+cdef class _Encoder:
+    """Appends sentences, segments and words to three buffers. These move as they grow, so `link` sets pointers last."""
 
     cdef Unit unit
     cdef Buffer sentences, segments, words, seen, spans
@@ -78,9 +76,8 @@ cdef class Encoder:
     cdef Py_ssize_t seen_mask, distinct_count
 
     def __init__(self, Unit unit):
-        self.unit, self.spans = unit, Buffer()
+        self.unit, self.spans, self.vocabulary = unit, Buffer(), Vocabulary()
         self.sentences, self.segments, self.words, self.seen = Buffer(), Buffer(), Buffer(), Buffer()
-        self.vocabulary = Vocabulary()
 
     cdef int open_sentence(self, Py_ssize_t hypothesis_count) except -1 nogil:
         self.sentence = <Sentence*>self.sentences.room_for(sizeof(Sentence))
@@ -102,6 +99,7 @@ cdef class Encoder:
         return self.keep_segment(count)
 
     cdef int close_references(self) except -1 nogil:
+        """Ends the sentence's references. A sentence without any gets one empty reference."""
         self.sentence.largest_word = self.vocabulary.count
         if self.sentence.reference_count == 0:
             self.keep_segment(0)
@@ -121,9 +119,9 @@ cdef class Encoder:
         cdef word_t* all_words = <word_t*>self.words.data
         cdef Py_ssize_t at = hashed(key)
         cdef SeenSlot* slot = <SeenSlot*>self.seen.data + (at & self.seen_mask)
-        while slot.number_after:
+        while slot.number_plus_one:
             if slot.length == count and memcmp(all_words + slot.start, words, count * sizeof(word_t)) == 0:
-                return slot.number_after - 1
+                return slot.number_plus_one - 1
             at += 1
             slot = <SeenSlot*>self.seen.data + (at & self.seen_mask)
         self.keep_segment(count)

@@ -1,8 +1,15 @@
 """The exact n best distinct word sequences of a union of confusion networks.
 
-A path scores its arcs, and at each word the longest n-gram that ends there. The networks are unfolded into a lattice
-of (slot, n-gram context), each of whose nodes learns its best way to the end. Paths are then drawn in order of their
-regret against the best, and one that repeats a better one's words up to some slot is dropped there.
+A path's score is the sum of its arcs' scores and, at each word, the score of the longest known n-gram that ends there.
+So the networks are first unfolded into a lattice whose nodes are (slot, n-gram context), and a backward pass gives each
+node the score of its best completion.
+
+The search is then A* with an exact heuristic. A queue holds partial paths, each ranked by the score of the best whole
+path that starts with it. The top one is completed along the best arcs, and every arc not taken on the way joins the
+queue. Whole paths therefore come out best first.
+
+Many paths spell the same words, since an arc may have none. A partial path that reaches a slot with the same words as
+an earlier one has the same completions and no better score, so it is dropped there.
 """
 
 cimport cython
@@ -23,27 +30,25 @@ cdef enum:
 cdef int32_t SKIP = NO_WORD
 
 
-cdef struct Node:
-    double value  # of the best way on
+cdef struct LatticeNode:
+    double value  # the score of the best completion from here
     int64_t first_edge  # it has one for each arc of its slot
     int32_t slot  # NONE at the end
     int32_t context
 
 
 cdef struct Edge:
-    int32_t node
-    int32_t ngram  # 0 for an arc without a word
+    int32_t node, ngram  # where an arc leads, and the n-gram that it completes: 0 if it has no word
 
 
 cdef struct Move:
-    int32_t before  # the move that this one follows
-    int32_t arc
-    Edge edge
-    int32_t words  # numbers the words before it
+    int32_t previous  # the path's move before this one
+    int32_t arc, node, ngram  # the arc that it takes, and that arc's Edge
+    int32_t prefix  # the id of the sequence of words before the arc
 
 
-cdef struct Waiting:
-    double regret
+cdef struct QueueEntry:
+    double cost  # minus the score of the best whole path with this move
     int64_t move
 
 
@@ -55,38 +60,41 @@ def best_paths(networks, const int64_t[::1] slot_offsets, const double[::1] arc_
     """
     if len(arc_scores) != len(networks.arc_words) or len(ngram_scores) != len(trie.orders):
         raise ValueError("expected a score for each arc and each n-gram")
-    cdef Search search = Search(networks, arc_scores, trie, ngram_scores)
+    cdef _PathSearch search = _PathSearch(networks, arc_scores, trie, ngram_scores)
     cdef Py_ssize_t network
     with nogil:
         for network in range(slot_offsets.shape[0] - 1):
             search.add_network(slot_offsets[network], slot_offsets[network + 1])
         while search.heap.size and search.ends.size < count * <Py_ssize_t>sizeof(int64_t):
-            search.follow(search.pop())
+            search.complete(search.pop())
     found = search.found.take_array(np.int32).reshape(-1, 2)
     return found[:, 0], found[:, 1], np.append(0, search.ends.take_array(np.int64))
 
 
 @cython.final
-cdef class Search:
+cdef class _PathSearch:
+    """The lattice and the queue. A partial path is its last Move, which links back to those before."""
+
     cdef const int64_t[::1] arc_offsets
     cdef const int32_t[::1] arc_words
     cdef const double[::1] arc_scores, ngram_scores
     cdef int32_t[::1] latest_node  # of each context
     cdef Trie trie
-    cdef KeyTable longer_words, visited
+    cdef KeyTable prefix_ids, visited
     cdef Buffer node_memory, edge_memory, move_memory, heap, found, ends
-    cdef Node* nodes
+    cdef LatticeNode* nodes
     cdef Edge* edges
     cdef Py_ssize_t node_count
 
     def __init__(self, networks, arc_scores, Trie trie, ngram_scores):
         self.arc_offsets, self.arc_words, self.arc_scores = networks.arc_offsets, networks.arc_words, arc_scores
         self.trie, self.ngram_scores, self.latest_node = trie, ngram_scores, np.full(len(ngram_scores), NONE, np.int32)
-        self.longer_words, self.visited = KeyTable(), KeyTable()
+        self.prefix_ids, self.visited = KeyTable(), KeyTable()
         self.node_memory, self.edge_memory, self.move_memory = Buffer(), Buffer(), Buffer()
         self.heap, self.found, self.ends = Buffer(), Buffer(), Buffer()
 
     cdef int add_network(self, Py_ssize_t first_slot, Py_ssize_t end_slot) except -1 nogil:
+        """Unfolds a network into the lattice, scores its nodes' best completions, and queues its start."""
         cdef Py_ssize_t slot, node, arc, layer_end, start = self.node_count, layer = start
         cdef int32_t context
         cdef Edge edge
@@ -107,64 +115,70 @@ cdef class Search:
         for node in range(layer - 1, start - 1, -1):
             slot, self.nodes[node].value = self.nodes[node].slot, -INFINITY
             for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
-                self.nodes[node].value = max(self.nodes[node].value, self.value_by(self.nodes[node], arc))
-        return self.push(-self.nodes[start].value, Move(NONE, NONE, Edge(start, 0), 0))
+                self.nodes[node].value = max(self.nodes[node].value, self.value_via(self.nodes[node], arc))
+        return self.push(-self.nodes[start].value, Move(NONE, NONE, start, 0, 0))
 
     cdef inline int32_t node_at(self, int32_t slot, int32_t context, Py_ssize_t layer) except -1 nogil:
-        """Finds or makes it. The slot's nodes are those from `layer` on."""
+        """Finds or makes the slot's node for this context. The slot's nodes are those numbered from `layer` on."""
         if self.latest_node[context] < layer:
-            self.nodes = <Node*>self.node_memory.room_for((self.node_count + 1) * sizeof(Node))
-            self.nodes[self.node_count], self.latest_node[context] = Node(0, 0, slot, context), self.node_count
+            self.nodes = <LatticeNode*>self.node_memory.room_for((self.node_count + 1) * sizeof(LatticeNode))
+            self.nodes[self.node_count], self.latest_node[context] = LatticeNode(0, 0, slot, context), self.node_count
             self.node_count += 1
         return self.latest_node[context]
 
-    cdef inline Edge edge_of(self, Node node, Py_ssize_t arc) noexcept nogil:
+    cdef inline Edge edge_of(self, LatticeNode node, Py_ssize_t arc) noexcept nogil:
         return self.edges[node.first_edge + arc - self.arc_offsets[node.slot]]
 
-    cdef inline double value_by(self, Node node, Py_ssize_t arc) noexcept nogil:
+    cdef inline double value_via(self, LatticeNode node, Py_ssize_t arc) noexcept nogil:
+        """The score of the node's best completion that starts with this arc."""
         cdef Edge edge = self.edge_of(node, arc)
         return self.arc_scores[arc] + self.ngram_scores[edge.ngram] + self.nodes[edge.node].value
 
-    cdef int follow(self, Waiting waiting) except -1 nogil:
-        """Makes the move and then the best ones, which add no regret. Each other way on must wait."""
-        cdef Py_ssize_t arc, best, number = waiting.move
+    cdef int complete(self, QueueEntry entry) except -1 nogil:
+        """Completes a partial path along the best arcs and outputs it, unless it turns out to repeat an earlier one.
+
+        Each other arc on the way is queued, at this path's cost plus what that arc loses against the best one.
+        """
+        cdef Py_ssize_t arc, best, number = entry.move
         cdef Move move
-        cdef Node node
-        cdef int32_t words
+        cdef LatticeNode node
+        cdef int32_t prefix
         while True:
             move = (<Move*>self.move_memory.data)[number]
-            node, words = self.nodes[move.edge.node], self.words_after(move)
-            if self.visited.slot_of(pair_key(words, node.slot)).number:
+            node, prefix = self.nodes[move.node], self.prefix_after(move)
+            if self.visited.slot_of(pair_key(prefix, node.slot)).number:
                 return 0
-            self.visited.put(pair_key(words, node.slot), 1)
+            self.visited.put(pair_key(prefix, node.slot), 1)
             if node.slot == NONE:
-                return self.keep(number)
+                return self.output_path(number)
             best = NONE
             for arc in range(self.arc_offsets[node.slot], self.arc_offsets[node.slot + 1]):
-                if best == NONE and not self.value_by(node, arc) < node.value:
+                if best == NONE and not self.value_via(node, arc) < node.value:
                     best = arc
                 else:
-                    self.push(waiting.regret + (node.value - self.value_by(node, arc)),
-                              Move(number, arc, self.edge_of(node, arc), words))
-            number = self.store(Move(number, best, self.edge_of(node, best), words))
+                    self.push(entry.cost + (node.value - self.value_via(node, arc)),
+                              move_along(number, arc, self.edge_of(node, arc), prefix))
+            number = self.store(move_along(number, best, self.edge_of(node, best), prefix))
 
-    cdef inline int32_t words_after(self, Move move) except -1 nogil:
+    cdef inline int32_t prefix_after(self, Move move) except -1 nogil:
+        """The id of the path's words, this move's included. Equal sequences get equal ids, as nodes of a trie."""
         if move.arc == NONE or self.arc_words[move.arc] == SKIP:
-            return move.words
-        if not self.longer_words.slot_of(pair_key(move.words, self.arc_words[move.arc])).number:
-            self.longer_words.put(pair_key(move.words, self.arc_words[move.arc]), self.longer_words.count + 1)
-        return self.longer_words.slot_of(pair_key(move.words, self.arc_words[move.arc])).number
+            return move.prefix
+        if not self.prefix_ids.slot_of(pair_key(move.prefix, self.arc_words[move.arc])).number:
+            self.prefix_ids.put(pair_key(move.prefix, self.arc_words[move.arc]), self.prefix_ids.count + 1)
+        return self.prefix_ids.slot_of(pair_key(move.prefix, self.arc_words[move.arc])).number
 
-    cdef int keep(self, Py_ssize_t last) except -1 nogil:
+    cdef int output_path(self, Py_ssize_t last) except -1 nogil:
+        """Outputs the arcs and n-grams of the path that ends with the move `last`."""
         cdef const Move* moves = <Move*>self.move_memory.data
         cdef Py_ssize_t number = last, length = 0
         while moves[number].arc != NONE:
-            number, length = moves[number].before, length + 1
+            number, length = moves[number].previous, length + 1
         cdef int32_t* out = <int32_t*>self.found.room_for(2 * length * sizeof(int32_t))
         self.found.size += 2 * length * sizeof(int32_t)
         while length:
             length -= 1
-            out[2 * length], out[2 * length + 1], last = moves[last].arc, moves[last].edge.ngram, moves[last].before
+            out[2 * length], out[2 * length + 1], last = moves[last].arc, moves[last].ngram, moves[last].previous
         cdef int64_t end = self.found.size // (2 * sizeof(int32_t))
         return self.ends.append(&end, sizeof(end))
 
@@ -172,21 +186,21 @@ cdef class Search:
         self.move_memory.append(&move, sizeof(Move))
         return self.move_memory.size // sizeof(Move) - 1
 
-    cdef inline int push(self, double regret, Move move) except -1 nogil:
-        cdef Waiting added = Waiting(regret, self.store(move))
-        cdef Py_ssize_t at = self.heap.size // sizeof(Waiting)
-        self.heap.append(&added, sizeof(Waiting))
-        cdef Waiting* heap = <Waiting*>self.heap.data
+    cdef inline int push(self, double cost, Move move) except -1 nogil:
+        cdef QueueEntry added = QueueEntry(cost, self.store(move))
+        cdef Py_ssize_t at = self.heap.size // sizeof(QueueEntry)
+        self.heap.append(&added, sizeof(QueueEntry))
+        cdef QueueEntry* heap = <QueueEntry*>self.heap.data
         while at and goes_before(added, heap[(at - 1) // 2]):
             heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
         heap[at] = added
         return 0
 
-    cdef Waiting pop(self) noexcept nogil:
-        cdef Waiting* heap = <Waiting*>self.heap.data
-        self.heap.size -= sizeof(Waiting)
-        cdef Py_ssize_t at = 0, child = 1, count = self.heap.size // sizeof(Waiting)
-        cdef Waiting first = heap[0], last = heap[count]
+    cdef QueueEntry pop(self) noexcept nogil:
+        cdef QueueEntry* heap = <QueueEntry*>self.heap.data
+        self.heap.size -= sizeof(QueueEntry)
+        cdef Py_ssize_t at = 0, child = 1, count = self.heap.size // sizeof(QueueEntry)
+        cdef QueueEntry first = heap[0], last = heap[count]
         while child < count:
             child += child + 1 < count and goes_before(heap[child + 1], heap[child])
             if not goes_before(heap[child], last):
@@ -196,5 +210,9 @@ cdef class Search:
         return first
 
 
-cdef inline bint goes_before(Waiting this, Waiting other) noexcept nogil:
-    return this.regret < other.regret or this.regret == other.regret and this.move < other.move
+cdef inline Move move_along(int32_t previous, int32_t arc, Edge edge, int32_t prefix) noexcept nogil:
+    return Move(previous, arc, edge.node, edge.ngram, prefix)
+
+
+cdef inline bint goes_before(QueueEntry this, QueueEntry other) noexcept nogil:
+    return this.cost < other.cost or this.cost == other.cost and this.move < other.move

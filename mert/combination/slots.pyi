@@ -1,8 +1,10 @@
 from collections.abc import Sequence
+from typing import final
 
 from extractor.arrays import Ids, Offsets
 from extractor.metrics.meteor.alignment.matcher import MatchKernel
 
+@final
 class LinkKernel(MatchKernel):
     def __init__(self, stages: Sequence[str]) -> None: ...
 

@@ -1,4 +1,9 @@
-"""Builds confusion networks: one system's words fix the order of the slots, and the others' words join them."""
+"""Builds confusion networks from word alignments between the systems' outputs.
+
+A network is a sequence of slots, each with at most one word from each system. The primary system's words make the first
+slots and fix their order. The other systems join one by one: an aligned word goes into its partner's slot, and the rest
+fill free slots nearby or open new ones.
+"""
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t
@@ -17,7 +22,7 @@ cdef enum:
 
 @cython.final
 cdef class LinkKernel(MatchKernel):
-    """Meteor's alignment. A row holds, for each word of the hypothesis, 1 + its place in the reference, or 0."""
+    """Meteor's alignment. A row holds, for each hypothesis word, 1 + its position in the reference, or 0 for none."""
 
     cdef Aligner aligner
 
@@ -33,12 +38,12 @@ cdef class LinkKernel(MatchKernel):
 
 
 def build_slots(const int32_t[:, :, ::1] links, const int64_t[::1] lengths, const int64_t[:, ::1] orders):
-    """Returns an array (slots, systems) of each system's word's place or -1, and where each network starts in it.
+    """Returns an array (slots, systems) of word positions, -1 for no word; and where each network starts in it.
 
-    `links[a, b, i]` is the place in output b of the word that is aligned with word i of output a, or -1. Each row of
+    `links[a, b, i]` is the position in output b of the word that is aligned with word i of output a, or -1. Each row of
     `orders` makes a network: it has the primary system, and then the others in the order in which they join.
     """
-    cdef Builder builder = Builder(links, lengths)
+    cdef _NetworkBuilder builder = _NetworkBuilder(links, lengths)
     cdef Buffer slots = Buffer()
     cdef int64_t[::1] offsets = np.zeros(orders.shape[0] + 1, np.int64)
     cdef Py_ssize_t network, i, size = lengths.shape[0] * sizeof(int32_t)
@@ -54,30 +59,40 @@ def build_slots(const int32_t[:, :, ::1] links, const int64_t[::1] lengths, cons
 
 
 @cython.final
-cdef class Builder:
+cdef class _NetworkBuilder:
+    """One network under construction.
+
+    Slots are numbered as they are made, and `sequence` lists them from left to right. `sizes` counts each slot's words.
+    `tally` is scratch space, all zeros between calls.
+    """
+
     cdef const int32_t[:, :, ::1] links
     cdef const int64_t[::1] lengths
     cdef int32_t[:, ::1] words  # by slot and system
-    cdef int32_t[:, ::1] slot_of  # by system and place
-    cdef int32_t[::1] sequence, sizes, claims
+    cdef int32_t[:, ::1] slot_of  # by system and position
+    cdef int32_t[::1] sequence, sizes, tally
     cdef Py_ssize_t count
 
     def __init__(self, links, lengths):
         most = int(np.sum(lengths)) + 1
         self.links, self.lengths, self.words = links, lengths, np.empty((most, len(lengths)), np.int32)
         self.slot_of = np.empty((len(lengths), np.max(lengths) + 1), np.int32)
-        self.sequence, self.sizes, self.claims = np.zeros((3, most), np.int32)
+        self.sequence, self.sizes, self.tally = np.zeros((3, most), np.int32)
 
-    cdef void join(self, const int64_t* order, Py_ssize_t turn) noexcept nogil:
-        """Aligned words go to their partners' slots, wherever those are. The others then go between them."""
-        cdef Py_ssize_t i, end, system = order[turn], length = self.lengths[system]
+    cdef void join(self, const int64_t* order, Py_ssize_t rank) noexcept nogil:
+        """Adds the words of the system `order[rank]`, in three passes.
+
+        Words that are aligned with the primary go to their partners' slots, even if that reorders them. Then words that
+        are aligned with other earlier systems do. Each run of the remaining words goes next to its neighbours.
+        """
+        cdef Py_ssize_t i, end, system = order[rank], length = self.lengths[system]
         for i in range(length):
             self.slot_of[system, i] = NOWHERE
-            if turn and self.links[system, order[0], i] >= 0:
+            if rank and self.links[system, order[0], i] >= 0:
                 self.put(system, i, self.slot_of[order[0], self.links[system, order[0], i]])
         for i in range(length):
             if self.slot_of[system, i] == NOWHERE:
-                self.follow_secondaries(order, turn, i)
+                self.join_partners(order, rank, i)
         i = 0
         while i < length:
             end = i
@@ -87,25 +102,30 @@ cdef class Builder:
                 self.place_run(system, i, end)
             i = end + 1
 
-    cdef void follow_secondaries(self, const int64_t* order, Py_ssize_t turn, Py_ssize_t i) noexcept nogil:
-        """Takes the free slot that holds most of the word's partners."""
-        cdef Py_ssize_t earlier, slot, best = NOWHERE, system = order[turn]
-        for earlier in range(1, turn):
+    cdef void join_partners(self, const int64_t* order, Py_ssize_t rank, Py_ssize_t i) noexcept nogil:
+        """Puts word i in the slot with most of its partners from earlier systems, among the slots still free for it."""
+        cdef Py_ssize_t earlier, slot, best = NOWHERE, system = order[rank]
+        for earlier in range(1, rank):
             if self.links[system, order[earlier], i] >= 0:
                 slot = self.slot_of[order[earlier], self.links[system, order[earlier], i]]
-                self.claims[slot] += 1
-                if self.words[slot, system] == NOWHERE and (best == NOWHERE or self.claims[slot] > self.claims[best]):
+                self.tally[slot] += 1
+                if self.words[slot, system] == NOWHERE and (best == NOWHERE or self.tally[slot] > self.tally[best]):
                     best = slot
-        memset(&self.claims[0], 0, self.count * sizeof(int32_t))
+        memset(&self.tally[0], 0, self.count * sizeof(int32_t))
         if best != NOWHERE:
             self.put(system, i, best)
 
     cdef void place_run(self, Py_ssize_t system, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
-        """Unaligned words take the fullest free slots beside a neighbour's, as substitutes. Any left get new slots."""
-        cdef Py_ssize_t low = self.place_of(system, start - 1) + 1 if start else 0, high = low, left, right
+        """Finds slots for the unaligned words start:end, keeping their order.
+
+        They use the free slots right after the word before them. They use those right before the word after them if
+        they start the sentence, or if only that side has any. Where those slots are too few, new ones are opened. Where
+        they are too many, the fullest are taken, so that the words compete with other systems' words as substitutions.
+        """
+        cdef Py_ssize_t low = self.index_of(system, start - 1) + 1 if start else 0, high = low, left, right
         while high < self.count and self.words[self.sequence[high], system] == NOWHERE:
             high += 1
-        right = left = self.place_of(system, end) if end < self.lengths[system] else self.count
+        right = left = self.index_of(system, end) if end < self.lengths[system] else self.count
         while left and self.words[self.sequence[left - 1], system] == NOWHERE:
             left -= 1
         if end < self.lengths[system] and (start == 0 or high == low and left < right):
@@ -113,26 +133,27 @@ cdef class Builder:
         while high - low < end - start:
             self.open_slot(high if start else low)
             high += 1
-        cdef Py_ssize_t at, other, fuller
-        cdef Py_ssize_t wanted = end - start
-        for at in range(low, high):  # all are judged before any is filled
+        cdef Py_ssize_t at, other, fuller, wanted = end - start
+        for at in range(low, high):  # choose all before filling any, since filling changes the sizes
             fuller = 0
             for other in range(low, high):
                 fuller += self.sizes[self.sequence[other]] + (other < at) > self.sizes[self.sequence[at]]
-            self.claims[at] = fuller < wanted
+            self.tally[at] = fuller < wanted
         for at in range(low, high):
-            if self.claims[at]:
+            if self.tally[at]:
                 self.put(system, start, self.sequence[at])
                 start += 1
-            self.claims[at] = 0
+            self.tally[at] = 0
 
-    cdef Py_ssize_t place_of(self, Py_ssize_t system, Py_ssize_t i) noexcept nogil:
+    cdef Py_ssize_t index_of(self, Py_ssize_t system, Py_ssize_t i) noexcept nogil:
+        """Where in `sequence` the slot of the system's word i is."""
         cdef Py_ssize_t at = 0
         while self.sequence[at] != self.slot_of[system, i]:
             at += 1
         return at
 
     cdef void open_slot(self, Py_ssize_t at) noexcept nogil:
+        """Inserts an empty slot at this index of `sequence`."""
         memmove(&self.sequence[at + 1], &self.sequence[at], (self.count - at) * sizeof(int32_t))
         memset(&self.words[self.count, 0], NOWHERE, self.words.shape[1] * sizeof(int32_t))
         self.sequence[at], self.sizes[self.count] = self.count, 0

@@ -12,7 +12,12 @@ cdef enum:
 
 @cython.final
 cdef class Trie:
-    """N-gram 0 is the empty one. A parent lacks the last word, and a suffix the first. `counts` is (n-grams, lines)."""
+    """Numbers the n-grams of the lines, each of which is put between START and END. N-gram 0 is the empty one.
+
+    For each n-gram, `parents` has it without its last word, `suffixes` without its first, and `orders` its length.
+    `counts` is an array (n-grams, lines). `context_of` has the state after an n-gram: itself, or its suffix if it is of
+    the highest order. `start` is the state after START.
+    """
 
     def __init__(self, lines, int orders):
         if not 1 < orders < MAX_ORDERS:
@@ -23,12 +28,12 @@ cdef class Trie:
         cdef int32_t[:, ::1] counts = np.zeros((most, len(lines)), np.int32)
         cdef int32_t[MAX_ORDERS] ending, before  # the n-grams of each order that end here, and at the word before
         cdef int32_t word, last = 0
-        cdef Py_ssize_t number, place, order
+        cdef Py_ssize_t number, position, order
         self.children, ending[0], before[0] = KeyTable(), 0, 0
         for number, line in enumerate(lines):
-            for place, word in enumerate([START, *line.tolist(), END]):
+            for position, word in enumerate([START, *line.tolist(), END]):
                 counts[0, number] += 1
-                for order in range(1, min(place + 1, orders) + 1):
+                for order in range(1, min(position + 1, orders) + 1):
                     ending[order] = self.children.slot_of(pair_key(before[order - 1], word)).number
                     if not ending[order]:
                         ending[order] = last = last + 1
@@ -42,9 +47,9 @@ cdef class Trie:
         self.context_of = np.where(self.orders == orders, self.suffixes, np.arange(last + 1, dtype=np.int32))
 
     def summed_over_suffixes(self, values):
-        """For each n-gram, its own value and those of all shorter ones that end with it."""
+        """For each n-gram, the sum of its value and those of its non-empty suffixes."""
         sums = values.copy()
         for order in range(2, self.orders.max() + 1):
-            own = np.flatnonzero(self.orders == order)
-            sums[own] += sums[self.suffixes[own]]
+            ngrams = np.flatnonzero(self.orders == order)
+            sums[ngrams] += sums[self.suffixes[ngrams]]
         return sums

@@ -1,7 +1,10 @@
+from typing import final
+
 from extractor.arrays import Doubles, Mask, Offsets
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 
+@final
 class MiraLearner:
     def __init__(
         self,

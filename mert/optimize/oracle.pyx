@@ -8,13 +8,14 @@ import numpy as np
 
 
 def oracle_totals(pool, Metric metric not None):
-    """Starts from each sentence's best hypothesis alone, and swaps one at a time while the corpus' value rises.
+    """The summed statistics of the best choice of one hypothesis for each sentence, found by hill climbing.
 
-    That is exact for a mean and for a rate over fixed lengths, and a local optimum otherwise.
+    It starts from each sentence's best hypothesis by sentence-level score, and swaps one at a time while the corpus'
+    value rises. That is exact for a mean and for a rate over fixed lengths, and a local optimum otherwise.
     """
-    alone = metric.scores(pool.statistics, True)
-    is_best = alone == np.repeat(np.maximum.reduceat(alone, pool.offsets[:pool.sentence_count]), np.diff(pool.offsets))
-    best_rows = np.flatnonzero(is_best)
+    row_scores = metric.scores(pool.statistics, True)
+    best_scores = np.maximum.reduceat(row_scores, pool.offsets[:pool.sentence_count])
+    best_rows = np.flatnonzero(row_scores == np.repeat(best_scores, np.diff(pool.offsets)))
     choices = best_rows[np.searchsorted(best_rows, pool.offsets[:pool.sentence_count])]
     sums = pool.statistics[choices].sum(axis=0, dtype=np.float64)
 

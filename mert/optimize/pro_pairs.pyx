@@ -1,26 +1,29 @@
-"""PRO's training examples: pairs of hypotheses of one sentence, of which one is clearly better."""
+"""PRO's training examples (Hopkins and May 2011): pairs of one sentence's hypotheses, of which one is clearly better.
+
+For each sentence it draws DRAWS random pairs. Of those whose metric values differ by at least MIN_DIFFERENCE, it keeps
+the KEPT that differ most.
+"""
 
 from libc.math cimport exp, fabs, log1p
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from extractor.native.buffer cimport Buffer
 from extractor.metrics.base cimport Metric
-from mert.optimize.ranking cimport FeatureMatrix, Term
+from mert.optimize.ranking cimport FeatureMatrix, FeatureDelta
 
 import numpy as np
 
 cdef enum:  # Hopkins and May's settings
     DRAWS = 5000
     KEPT = 50
-cdef double MIN_GAP = 0.05
+cdef double MIN_DIFFERENCE = 0.05
 
-TERM = np.dtype([("column", np.intp), ("value", np.float64)])
+_FEATURE_DELTA = np.dtype([("column", np.intp), ("value", np.float64)])
 
 
 cdef struct Pair:
-    double gap
-    int64_t better
-    int64_t worse
+    double difference
+    int64_t better, worse
 
 
 def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint smooth_length):
@@ -35,7 +38,7 @@ def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint sm
         raise ValueError(f"expected {metric.width} statistics")
     cdef double[::1] values = np.empty(np.diff(offsets).max()), row_statistics = np.empty(metric.width)
     cdef Buffer chosen = Buffer()
-    cdef Pair[KEPT] widest
+    cdef Pair[KEPT] kept
     cdef Py_ssize_t sentence, row, i, first, rows
     with nogil:
         for sentence in range(ids.shape[0]):
@@ -44,32 +47,35 @@ def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint sm
                 for i in range(metric.width):
                     row_statistics[i] = statistics[first + row, i]
                 values[row] = metric.sentence_value(&row_statistics[0], smooth_length)
-            for i in range(draw_widest(&values[0], rows, scrambled(scrambled(seed) + ids[sentence]), widest)):
-                widest[i].better += first
-                widest[i].worse += first
-                chosen.append(&widest[i].better, 2 * sizeof(int64_t))
+            for i in range(draw_pairs(&values[0], rows, scrambled(scrambled(seed) + ids[sentence]), kept)):
+                kept[i].better += first
+                kept[i].worse += first
+                chosen.append(&kept[i].better, 2 * sizeof(int64_t))
     return chosen.take_array(np.int64).reshape(-1, 2)
 
 
-cdef Py_ssize_t draw_widest(const double* values, uint64_t rows, uint64_t state, Pair* widest) noexcept nogil:
-    """Keeps the draws with the widest gaps, widest first, and returns their number."""
+cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, Pair* kept) noexcept nogil:
+    """Fills `kept` with the drawn pairs that differ most, in falling order, and returns their number.
+
+    `state` seeds a SplitMix64 generator. The two halves of each random number pick the two rows.
+    """
     cdef Py_ssize_t at, count = 0
     cdef uint64_t bits
     cdef int64_t a, b
-    cdef double gap
+    cdef double difference
     cdef int _
     for _ in range(DRAWS if rows > 1 else 0):
         state += 0x9E3779B97F4A7C15ULL
         bits = scrambled(state)
         a, b = (bits >> 32) * rows >> 32, (bits & 0xFFFFFFFFULL) * rows >> 32
-        gap = fabs(values[a] - values[b])
-        if gap <= widest[KEPT - 1].gap if count == KEPT else gap < MIN_GAP:
+        difference = fabs(values[a] - values[b])
+        if difference <= kept[KEPT - 1].difference if count == KEPT else difference < MIN_DIFFERENCE:
             continue
         at, count = min(count, KEPT - 1), min(count + 1, KEPT)
-        while at and widest[at - 1].gap < gap:
-            widest[at] = widest[at - 1]
+        while at and kept[at - 1].difference < difference:
+            kept[at] = kept[at - 1]
             at -= 1
-        widest[at] = Pair(gap, a, b) if values[a] > values[b] else Pair(gap, b, a)
+        kept[at] = Pair(difference, a, b) if values[a] > values[b] else Pair(difference, b, a)
     return count
 
 
@@ -90,14 +96,14 @@ cdef class Differences:
         self.offsets, self.column_count = np.zeros(pairs.shape[0] + 1, np.int64), features.column_count
         cdef int64_t[::1] offsets = self.offsets
         cdef Buffer terms = Buffer()
-        cdef Term* room
+        cdef FeatureDelta* room
         cdef Py_ssize_t pair
         with nogil:
             for pair in range(pairs.shape[0]):
-                room = <Term*>terms.room_for(features.widest_difference * sizeof(Term))
+                room = <FeatureDelta*>terms.room_for(features.max_deltas * sizeof(FeatureDelta))
                 offsets[pair + 1] = offsets[pair] + features.subtract(pairs[pair, 0], pairs[pair, 1], room)
-                terms.size = offsets[pair + 1] * sizeof(Term)
-        self.terms = terms.take_array(TERM)
+                terms.size = offsets[pair + 1] * sizeof(FeatureDelta)
+        self.terms = terms.take_array(_FEATURE_DELTA)
 
     def logistic_loss(self, const double[::1] weights):
         """The sum over pairs of log(1 + exp(-margin)), and its gradient."""
@@ -106,7 +112,7 @@ cdef class Differences:
         gradient = np.zeros(self.column_count)
         cdef double[::1] slopes = gradient
         cdef const int64_t[::1] offsets = self.offsets
-        cdef const Term[::1] terms = self.terms
+        cdef const FeatureDelta[::1] terms = self.terms
         cdef Py_ssize_t pair, i
         cdef double margin, odds, chance_of_wrong, loss = 0
         with nogil:

@@ -1,19 +1,22 @@
+"""Weighted sums of features, and the choice of a winner. They are inline, so that the line search shares them."""
+
 from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 from extractor.native.sparse_entry cimport SparseEntry
-from extractor.native.vectors cimport LANES, doubles_from, doubles_t, larger_doubles, no_doubles, smaller_doubles, sums_of
+from extractor.native.vectors cimport LANES, doubles_t, no_doubles
+from extractor.native.vectors cimport doubles_from, larger_doubles, smaller_doubles, sums_of
 
 
 cdef struct Winner:
     Py_ssize_t row
     double lowest  # of all rows' scores
-    double magnitude  # the sum of its terms' sizes, which rounding errors are in proportion to
+    double magnitude  # the top row's sum of |weight * feature|; rounding errors are in proportion to it
     double tie_margin  # scores this close are equal but for the order of summation
 
 
-cdef struct Term:
+cdef struct FeatureDelta:
     Py_ssize_t column
     double value
 
@@ -22,16 +25,20 @@ cdef class FeatureMatrix:
     cdef const float[:, ::1] dense
     cdef const int64_t[::1] sparse_offsets
     cdef const SparseEntry[::1] sparse_entries  # in order of column within each row
-    cdef readonly Py_ssize_t dense_count, column_count, widest_difference
+    cdef readonly Py_ssize_t dense_count, column_count, max_deltas
 
     cdef const float* row(self, Py_ssize_t number) noexcept nogil
     cdef void score(self, Py_ssize_t first, Py_ssize_t rows, const double* weights, double* scores) noexcept nogil
-    cdef Py_ssize_t subtract(self, Py_ssize_t left, Py_ssize_t right, Term* terms) noexcept nogil
+    cdef Py_ssize_t subtract(self, Py_ssize_t left, Py_ssize_t right, FeatureDelta* deltas) noexcept nogil
 
 
 cdef inline void score_rows(const float* features, Py_ssize_t rows, Py_ssize_t columns, const double* weights,
                             double* scores) noexcept nogil:
-    """Four rows by four columns at a time. The last block of either kind overlaps the one before."""
+    """Sets each row's weighted sum, in blocks of four rows by four columns.
+
+    Where a count is no multiple of four, the last block overlaps the one before. Overlapping rows are just scored
+    twice, and overlapping columns have a weight of 0 in the last block.
+    """
     cdef Py_ssize_t block, row, column, i, whole = (columns - 1) // LANES
     if rows < 4 or columns < LANES:
         for row in range(rows):
@@ -57,6 +64,7 @@ cdef inline void score_rows(const float* features, Py_ssize_t rows, Py_ssize_t c
 
 cdef inline Winner find_winner(const double* scores, Py_ssize_t rows, const float* features, Py_ssize_t columns,
                                const double* weights) noexcept nogil:
+    """The earliest row whose score equals the highest, up to the rounding error of the sum."""
     cdef Py_ssize_t column
     cdef double top, lowest, magnitude = 0
     find_extremes(scores, rows, &lowest, &top)

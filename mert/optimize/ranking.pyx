@@ -14,7 +14,7 @@ cdef class FeatureMatrix:
     def __init__(self, dense, sparse):
         self.dense, self.sparse_offsets, self.sparse_entries = dense, sparse.offsets, sparse.entries
         self.dense_count, self.column_count = dense.shape[1], dense.shape[1] + len(sparse.names)
-        self.widest_difference = self.dense_count + (2 * np.diff(sparse.offsets).max() if sparse.names else 0)
+        self.max_deltas = self.dense_count + (2 * np.diff(sparse.offsets).max() if sparse.names else 0)
 
     def scores(self, weights):
         """Each row's weighted sum. Weights that end after the dense columns leave the sparse ones at 0."""
@@ -44,6 +44,7 @@ cdef class FeatureMatrix:
         return winners
 
     def padded(self, weights):
+        """The weights for all columns: those of the sparse ones are 0 if they are not given."""
         if len(weights) not in (self.dense_count, self.column_count):
             raise ValueError(f"expected {self.dense_count} or {self.column_count} weights")
         return np.concatenate((weights, np.zeros(self.column_count - len(weights))))
@@ -59,13 +60,16 @@ cdef class FeatureMatrix:
             for i in range(self.sparse_offsets[first + row], self.sparse_offsets[first + row + 1]):
                 scores[row] += weights[self.dense_count + self.sparse_entries[i].column] * self.sparse_entries[i].value
 
-    cdef Py_ssize_t subtract(self, Py_ssize_t left, Py_ssize_t right, Term* terms) noexcept nogil:
-        """Writes the columns in which two rows differ, at most `widest_difference`, and returns their number."""
+    cdef Py_ssize_t subtract(self, Py_ssize_t left, Py_ssize_t right, FeatureDelta* deltas) noexcept nogil:
+        """Writes `left - right` for each column in which the two rows differ, and returns the number of those.
+
+        `deltas` needs room for `max_deltas`.
+        """
         cdef Py_ssize_t column, count = 0
         cdef double difference
         for column in range(self.dense_count):
             difference = <double>self.dense[left, column] - self.dense[right, column]
-            terms[count] = Term(column, difference)
+            deltas[count] = FeatureDelta(column, difference)
             count += difference != 0
         cdef Py_ssize_t i = self.sparse_offsets[left], left_end = self.sparse_offsets[left + 1]
         cdef Py_ssize_t j = self.sparse_offsets[right], right_end = self.sparse_offsets[right + 1]
@@ -79,6 +83,6 @@ cdef class FeatureMatrix:
             if j < right_end and self.sparse_entries[j].column == column:
                 difference -= self.sparse_entries[j].value
                 j += 1
-            terms[count] = Term(self.dense_count + column, difference)
+            deltas[count] = FeatureDelta(self.dense_count + column, difference)
             count += difference != 0
         return count

@@ -1,6 +1,8 @@
 """Collins and Duffy's (2001) all-subtree kernel: how many fragments two trees share, each weighed by decay ** size.
 
-A unit of n words has 2 ** n fragments, so all sums are kept as logarithms.
+Only nodes with the same production (a label and its children's labels) can be the roots of a shared fragment, so each
+tree indexes its nodes by production. A discourse unit of n words has 2 ** n fragments, which would overflow, so all
+sums are kept as logarithms.
 """
 
 cimport cython
@@ -11,22 +13,21 @@ from extractor.native.buffer cimport Buffer
 from extractor.native.key_table cimport KeyTable
 
 
-cdef struct Node:
+cdef struct TreeNode:
     uint64_t production  # a hash of its label and its children's; 0 for a leaf
-    int32_t first_child
-    int32_t child_count
-    int32_t next_alike  # the next node with its production, or 0
+    int32_t first_child, child_count
+    int32_t next_same  # the next node with its production, or 0
 
 
 @cython.final
 cdef class Fragments:
-    """Takes a tree of tuples, each with a label and then the children. Threads may share it."""
+    """A tree, indexed for the kernel. It takes nested tuples of a label and then the children. Threads may share it."""
 
     cdef Buffer memory
-    cdef Node* nodes  # from 1, breadth first, so that siblings are neighbours
+    cdef TreeNode* nodes  # from 1, breadth first, so that siblings are neighbours
     cdef Py_ssize_t end
     cdef KeyTable first_with
-    cdef double log_decay, log_own
+    cdef double log_decay, log_self
 
     def __init__(self, tuple tree, double decay):
         cdef list queue = [None, tree]
@@ -35,23 +36,24 @@ cdef class Fragments:
         self.memory, self.first_with, self.log_decay = Buffer(), KeyTable(), log(decay)
         while number < len(queue):
             node = queue[number]
-            children, self.nodes = node[1:], <Node*>self.memory.reserve((number + 1) * sizeof(Node))
-            self.nodes[number] = Node(0, len(queue), len(children), 0)
+            children, self.nodes = node[1:], <TreeNode*>self.memory.reserve((number + 1) * sizeof(TreeNode))
+            self.nodes[number] = TreeNode(0, len(queue), len(children), 0)
             if children:
                 self.nodes[number].production = <Py_ssize_t>hash((node[0], *[child[0] for child in children])) | 1
-                self.nodes[number].next_alike = self.first_with.slot_of(self.nodes[number].production).number
+                self.nodes[number].next_same = self.first_with.slot_of(self.nodes[number].production).number
                 self.first_with.put(self.nodes[number].production, number)
                 queue += children
             number += 1
         self.end = number
-        self.log_own = self.log_kernel(self)
+        self.log_self = self.log_kernel(self)
 
     def log_shared(self, Fragments other not None):
+        """The logarithm of the kernel."""
         return self.log_kernel(other)
 
     def similarity(self, Fragments other not None):
         """The kernel, normalised to 0..1."""
-        return min(exp(self.log_kernel(other) - (self.log_own + other.log_own) / 2), 1.0)
+        return min(exp(self.log_kernel(other) - (self.log_self + other.log_self) / 2), 1.0)
 
     cdef double log_kernel(self, Fragments other) noexcept nogil:
         cdef Py_ssize_t mine, theirs
@@ -60,13 +62,16 @@ cdef class Fragments:
             theirs = other.first_with.slot_of(self.nodes[mine].production).number
             while theirs:
                 total = log_sum(total, self.log_rooted(self.nodes[mine], other, other.nodes[theirs]))
-                theirs = other.nodes[theirs].next_alike
+                theirs = other.nodes[theirs].next_same
         return total
 
-    cdef double log_rooted(self, Node mine, Fragments other, Node theirs) noexcept nogil:
-        """The shared fragments whose roots are these two nodes, which have one production."""
+    cdef double log_rooted(self, TreeNode mine, Fragments other, TreeNode theirs) noexcept nogil:
+        """The log of the weighted count of shared fragments with these two roots, which have the same production.
+
+        A fragment either stops at a child or goes on into it, so the count is decay * product(1 + the child's count).
+        """
         cdef double total = self.log_decay
-        cdef Node child, other_child
+        cdef TreeNode child, other_child
         cdef Py_ssize_t i
         for i in range(min(mine.child_count, theirs.child_count)):
             child, other_child = self.nodes[mine.first_child + i], other.nodes[theirs.first_child + i]

@@ -6,15 +6,12 @@ from extractor.native.compiler cimport eight_bytes
 from extractor.text.words cimport Segment, word_t
 
 cdef enum:
-    AT_ONCE = 8  # rotations: two vectors, so that one works while the other waits for its last result
+    BATCH_SIZE = 8  # rotations tried at once: two vectors, so that one's work hides the other's latency
     WRONG = -1
 
 
 cdef struct Rotation:
-    # Swaps the words first:middle with the words middle:last.
-    int32_t first
-    int32_t middle
-    int32_t last
+    int32_t first, middle, last  # a shift, as a swap of the words first:middle with the words middle:last
 
 
 cdef struct Alignment:
@@ -24,8 +21,7 @@ cdef struct Alignment:
 
 
 cdef struct BandRow:
-    int32_t low  # the row's cells are the columns low:high
-    int32_t high
+    int32_t low, high  # the row's cells are the columns low:high
     int32_t anchor  # bit k of the row's bit vectors is the column anchor + 1 + k
     uint64_t beyond_above  # the columns with no cell above
     uint64_t has_diagonal  # the columns with a cell above and to the left
@@ -34,8 +30,8 @@ cdef struct BandRow:
 cdef struct RowState:
     uint64_t rises  # the columns that cost one more than the column before
     uint64_t falls  # one less
-    uint64_t anchor_cost  # less the number of the row
-    uint64_t from_diagonal  # the columns whose cost can come from there
+    uint64_t anchor_cost  # the cost in the anchor column, minus the row's number
+    uint64_t from_diagonal  # the columns that a cheapest path may enter diagonally
     uint64_t from_above
     uint64_t matches
 
@@ -66,6 +62,7 @@ cdef inline uint64_t positions_of(BandedDistance distance, word_t word, Py_ssize
 
 
 cdef inline void put_rotated(word_t* out, const word_t* words, Rotation rotation) noexcept nogil:
+    """Writes only the words first:last of the result; `out` must hold the others already."""
     cdef Py_ssize_t i, ahead = rotation.last - rotation.middle, behind = rotation.middle - rotation.first
     for i in range(ahead):
         out[rotation.first + i] = words[rotation.middle + i]

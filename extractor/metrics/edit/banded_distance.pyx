@@ -1,13 +1,18 @@
 """Edit distance within sacrebleu's band about the diagonal, with its choice among equally cheap alignments.
 
-Row i of the table is for the first i hypothesis words, and column j for the first j reference words. A row of the
-band has 50 cells, so it fits one machine word however long the reference is, and Myers' bit-parallel step computes
-it. Cells outside the band are unreachable. Stand-ins that never lie on a cheapest path give the same costs:
+Row i of the table is for the first i hypothesis words, and column j for the first j reference words. Neighbouring cells
+differ by at most 1, so Myers' algorithm stores a row as two bit vectors, of where the cost rises and where it falls,
+and computes the next row in a few operations. A row of the band has 50 cells, so it fits one machine word however long
+the reference is. The bits start after the row's *anchor* column, whose cost is kept as a number.
+
+sacrebleu gives the cells outside the band an infinite cost, which bit vectors cannot hold. They get finite costs
+instead, which never lie on a cheapest path, and so leave the band's costs as they are:
 
 - On the left, the anchor column costs one more than the cell above it, as column 0 does.
 - On the right, the row above is continued by insertions, and no word matches past its end.
 
-Only a reference over 50 times as long as the hypothesis widens the band past a word. That table is filled by cell.
+Only a reference over 50 times as long as the hypothesis widens the band past a machine word. Such a table is filled
+cell by cell.
 """
 
 cimport cython
@@ -31,10 +36,10 @@ ctypedef fused bits_t:
 
 cdef extern from * nogil:
     "CPU_DISPATCH(try_in_lanes)"
-    int run_try_in_lanes(void* trial)
+    int run_try_in_lanes(void* batch)
 
 
-cdef struct Trial:
+cdef struct RotationBatch:
     void* distance
     const word_t* words
     const Rotation* rotations
@@ -44,11 +49,14 @@ cdef struct Trial:
 
 @cython.final
 cdef class BandedDistance:
+    """One thread's table. Call `set_reference`, `set_length` and `align`, and then `try_rotations` as needed."""
+
     def __init__(self):
         self.position_memory, self.band_memory, self.state_memory = Buffer(), Buffer(), Buffer()
         self.lane_memory, self.cost_memory, self.step_memory = Buffer(), Buffer(), Buffer()
 
     cdef int set_reference(self, Segment reference, word_t largest_word) except -1 nogil:
+        """Builds, for each word id, a bit vector of its positions in the reference."""
         cdef Py_ssize_t j, stride = reference.length // 8 + 8
         cdef uint8_t* positions = <uint8_t*>self.position_memory.zeroed((largest_word + 1) * stride)
         for j in range(reference.length):
@@ -85,7 +93,10 @@ cdef class BandedDistance:
         return 0
 
     cdef int align(self, const word_t* words, Py_ssize_t unchanged, Alignment alignment) except -1 nogil:
-        """Returns the distance. The first `unchanged` words must be those of the call before."""
+        """Fills `alignment` by tracing a cheapest path back, and returns the distance.
+
+        The first `unchanged` words must be those of the call before, whose rows are reused.
+        """
         cdef int distance = self.fill_cells(words) if self.is_wide else self.fill_states(words, unchanged)
         cdef Py_ssize_t i = self.length, j = self.reference.length
         cdef const uint8_t* steps = <uint8_t*>self.step_memory.data + self.step_memory.size
@@ -117,11 +128,11 @@ cdef class BandedDistance:
 
     cdef int try_rotations(self, const word_t* words, const Rotation* rotations, int count,
                            int32_t* distances) except -1 nogil:
-        """The distance of the words last aligned under each of at most AT_ONCE rotations."""
-        cdef Trial trial = Trial(<void*>self, words, rotations, count, distances)
-        self.lane_memory.room_for(AT_ONCE * self.length * sizeof(uint64_t))
+        """The distance of the words last aligned under each of at most BATCH_SIZE rotations."""
+        cdef RotationBatch batch = RotationBatch(<void*>self, words, rotations, count, distances)
+        self.lane_memory.room_for(BATCH_SIZE * self.length * sizeof(uint64_t))
         if not self.is_wide:
-            return run_try_in_lanes(&trial)
+            return run_try_in_lanes(&batch)
         cdef word_t* rotated = <word_t*>self.lane_memory.data
         cdef int i
         for i in range(count):
@@ -131,6 +142,7 @@ cdef class BandedDistance:
         return 0
 
     cdef int fill_states(self, const word_t* words, Py_ssize_t unchanged) noexcept nogil:
+        """Computes and saves the bit vectors of the rows after the `unchanged` words. Returns the distance."""
         cdef RowState state = self.states[unchanged]
         cdef Py_ssize_t i
         for i in range(unchanged + 1, self.length + 1):
@@ -141,7 +153,7 @@ cdef class BandedDistance:
         return self.length + last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
 
     cdef int fill_cells(self, const word_t* words) except -1 nogil:
-        """Leaves each row's steps in `step_memory`, end to end."""
+        """The plain algorithm, for a wide band. Returns the distance, and leaves each row's steps in `step_memory`."""
         cdef Py_ssize_t i, j, columns = self.reference.length + 1
         cdef int32_t* above = <int32_t*>self.cost_memory.reserve(2 * columns * sizeof(int32_t))
         cdef int32_t* costs = above + columns
@@ -168,26 +180,30 @@ cdef class BandedDistance:
 
 
 cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
-    """Several hypotheses at once, from the saved state before the first word that any of them changes."""
-    cdef Trial trial = (<Trial*>argument)[0]
-    cdef const BandRow* band = (<BandedDistance>trial.distance).band
-    cdef const RowState* states = (<BandedDistance>trial.distance).states
-    cdef const uint8_t* positions = (<BandedDistance>trial.distance).positions
-    cdef Py_ssize_t stride = (<BandedDistance>trial.distance).positions_stride
-    cdef lanes_t* matches = <lanes_t*>(<BandedDistance>trial.distance).lane_memory.data
-    cdef Py_ssize_t i, lane, half, source, anchor, n = (<BandedDistance>trial.distance).length, unchanged = n
+    """Computes the distances of a RotationBatch, with one rotated hypothesis in each vector lane.
+
+    All lanes start from the saved row before the first word that any of them moves. They also reuse the saved match
+    vectors, except for the words that their own rotation moves.
+    """
+    cdef RotationBatch batch = (<RotationBatch*>argument)[0]
+    cdef const BandRow* band = (<BandedDistance>batch.distance).band
+    cdef const RowState* states = (<BandedDistance>batch.distance).states
+    cdef const uint8_t* positions = (<BandedDistance>batch.distance).positions
+    cdef Py_ssize_t stride = (<BandedDistance>batch.distance).positions_stride
+    cdef lanes_t* matches = <lanes_t*>(<BandedDistance>batch.distance).lane_memory.data
+    cdef Py_ssize_t i, lane, half, source, anchor, n = (<BandedDistance>batch.distance).length, unchanged = n
     cdef Rotation rotation
-    for lane in range(trial.count):
-        unchanged = min(unchanged, trial.rotations[lane].first)
+    for lane in range(batch.count):
+        unchanged = min(unchanged, batch.rotations[lane].first)
     for i in range(unchanged, n):
         matches[2 * i] = matches[2 * i + 1] = in_all_lanes(states[i + 1].matches)
-    for lane in range(trial.count):
-        rotation = trial.rotations[lane]
+    for lane in range(batch.count):
+        rotation = batch.rotations[lane]
         source = rotation.middle
         for i in range(rotation.first, rotation.last):
             source, anchor = rotation.first if source == rotation.last else source, band[i + 1].anchor
-            (<uint64_t*>matches)[i * AT_ONCE + lane] = (
-                eight_bytes(positions + trial.words[source] * stride + (anchor >> 3)) >> (anchor & 7)
+            (<uint64_t*>matches)[i * BATCH_SIZE + lane] = (
+                eight_bytes(positions + batch.words[source] * stride + (anchor >> 3)) >> (anchor & 7)
             )
             source += 1
 
@@ -201,7 +217,7 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
         advance(&band[i + 1], &matches[2 * i + 1], &rises[1], &falls[1], &anchor_cost[1], &unused, &unused)
     for half in range(2):
         for lane in range(LANES):
-            trial.distances[half * LANES + lane] = n + last_cost(
+            batch.distances[half * LANES + lane] = n + last_cost(
                 &band[n], lane_of(rises[half], lane), lane_of(falls[half], lane), lane_of(anchor_cost[half], lane)
             )
     return 0
@@ -209,7 +225,7 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
 
 cdef inline Py_ssize_t cost_through(Py_ssize_t row, Py_ssize_t column, Py_ssize_t rows,
                                     Py_ssize_t columns) noexcept nogil:
-    """The least that any alignment through this cell costs."""
+    """A lower bound on the cost of any alignment through this cell: the differences in length before and after it."""
     return labs(row - column) + labs((rows - row) - (columns - column))
 
 
@@ -219,7 +235,11 @@ cdef inline uint64_t low_bits(Py_ssize_t count) noexcept nogil:
 
 cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bits_t* falls, bits_t* anchor_cost,
                          bits_t* from_diagonal, bits_t* from_above) noexcept nogil:
-    """Turns the row above into this row."""
+    """Turns the bit vectors of the row above into those of this row, for one hypothesis or one in each lane.
+
+    It first shifts them to this row's anchor. Then comes Myers' step, with one vector negated, which nearly halves its
+    longest chain of dependent operations.
+    """
     cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0]
     cdef int32_t _
     for _ in range(row.anchor - (row - 1).anchor):
@@ -228,7 +248,6 @@ cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bit
     up |= row.beyond_above
     down &= ~row.beyond_above
 
-    # Myers' step with one vector negated, which nearly halves its longest chain of operations.
     cdef bits_t equal = matches[0] & row.has_diagonal, carried = (equal & up) + up
     cdef bits_t as_diagonal = (carried ^ up) | (equal | down)
     cdef bits_t not_over_above = (carried | (equal | up)) & ~down, under_above = as_diagonal & up
@@ -238,11 +257,13 @@ cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bit
 
 
 cdef inline int last_cost(const BandRow* row, uint64_t rises, uint64_t falls, uint64_t anchor_cost) noexcept nogil:
+    """The cost of the row's last cell, minus the row's number."""
     cdef uint64_t columns = low_bits(row.high - 1 - row.anchor)
     return anchor_cost + count_bits(rises & columns) - count_bits(falls & columns)
 
 
 cdef inline Step step_into(const BandRow* row, const RowState* state, Py_ssize_t column) noexcept nogil:
+    """The step by which sacrebleu's alignment enters this cell."""
     if column == row.anchor:
         return ABOVE
     cdef uint64_t bit = 1ULL << (column - row.anchor - 1)

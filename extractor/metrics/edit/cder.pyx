@@ -10,27 +10,31 @@ from extractor.text.words cimport Segment
 
 cdef class Cder(EditRate):
     cdef WordKernel kernel(self):
-        return CderKernel()
+        return _CderKernel()
 
 
-cdef class CderKernel(BitVectorKernel):
-    """A jump makes every cell cost its row's least or one more, so a row is that cost and the set of cheapest cells."""
+cdef class _CderKernel(BitVectorKernel):
+    """Fills the table one reference word at a time, with a row as a single bit vector.
+
+    A jump reaches any cell of a row from its cheapest cell at cost 1. So every cell costs the row's minimum or one
+    more, and a row is just that minimum and the set of cells that have it. If one of those cells is followed by a
+    match, the minimum stays. Otherwise it rises by one edit: an insertion, a substitution, or a jump to any match.
+    """
 
     cdef Py_ssize_t edits(self, Py_ssize_t hypothesis_length, Segment reference) noexcept nogil:
         cdef uint64_t* cheapest = self.state
         cdef const uint64_t* equal
-        cdef uint64_t goes_on, advancing, carry
+        cdef uint64_t has_match, advancing, carry
         cdef Py_ssize_t j, block, cost = 0
         memset(cheapest, 0, self.blocks * 8)
         cheapest[0] = 1
         for j in range(reference.length):
-            equal, goes_on, carry = self.positions + reference.words[j] * self.blocks, 0, 0
+            equal, has_match, carry = self.positions + reference.words[j] * self.blocks, 0, 0
             for block in range(self.blocks):
-                goes_on |= cheapest[block] & equal[block]
-            # Either a cheapest cell matches; or one edit buys an insertion, a substitution, or a jump to any match.
-            cost += not goes_on
+                has_match |= cheapest[block] & equal[block]
+            cost += not has_match
             for block in range(self.blocks):
-                advancing = cheapest[block] & equal[block] if goes_on else cheapest[block] | equal[block]
-                cheapest[block] = advancing << 1 | carry | (0 if goes_on else cheapest[block])
+                advancing = cheapest[block] & equal[block] if has_match else cheapest[block] | equal[block]
+                cheapest[block] = advancing << 1 | carry | (0 if has_match else cheapest[block])
                 carry = advancing >> 63
         return cost + 1 - (cheapest[hypothesis_length >> 6] >> (hypothesis_length & 63) & 1)

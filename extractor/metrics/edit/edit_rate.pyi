@@ -1,5 +1,11 @@
+from typing_extensions import disjoint_base
+
 from extractor.metrics.base import WordMetric
 from extractor.text.style import TextStyle
 
 class EditRate(WordMetric):
+    counts: int
     def __init__(self, style: TextStyle = ...) -> None: ...
+
+@disjoint_base
+class BitVectorKernel: ...

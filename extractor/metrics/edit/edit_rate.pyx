@@ -1,4 +1,4 @@
-"""What WER, CER and CDER share: rows of edits and reference length, and bit vectors over the hypothesis."""
+"""What the edit rates share: rows that start with edits and reference length, and bit vectors over the hypothesis."""
 
 from extractor.metrics.base cimport edit_rate
 from extractor.text.words cimport Sentence
@@ -10,6 +10,8 @@ cdef enum:
 
 
 cdef class EditRate(WordMetric):
+    """1 - edits / reference length. `counts` is the unit of text that a subclass edits."""
+
     is_negated = True
     counts = WORDS
 
@@ -30,10 +32,11 @@ cdef class EditRate(WordMetric):
 
 
 cdef class BitVectorKernel(WordKernel):
-    """Keeps the reference with the lowest rate, and of equals the shortest, so that their order does not matter.
+    """Counts edits against the reference with the lowest rate; of equals the shortest, so their order is irrelevant.
 
-    For `edits`, each word has `blocks` 64-bit blocks in `positions`, with a bit for each of its places in the
-    hypothesis and at least one to spare. `state` has room for two such vectors.
+    A subclass defines `edits`. For it, `positions` has a bit vector for each word id, with a bit for each of that
+    word's positions in the hypothesis. A vector is `blocks` 64-bit blocks, with at least one bit to spare. `state` is
+    scratch space for two such vectors.
     """
 
     def __init__(self):

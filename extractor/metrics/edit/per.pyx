@@ -28,15 +28,15 @@ cdef class Per(WordMetric):
         return 0 <= statistics[IN_COMMON] <= min(statistics[HYPOTHESIS_LENGTH], statistics[REFERENCE_LENGTH])
 
     cdef WordKernel kernel(self):
-        return PerKernel()
+        return _PerKernel()
 
 
 cdef inline double rate(double in_common, double hypothesis_length, double reference_length) noexcept nogil:
     return edit_rate(max(hypothesis_length, reference_length) - in_common, reference_length)
 
 
-cdef class PerKernel(WordKernel):
-    """Keeps the reference with the lowest rate, and of equals the shortest."""
+cdef class _PerKernel(WordKernel):
+    """Counts shared words against the reference with the lowest rate; of equals the shortest."""
 
     cdef Ngrams words
 
@@ -49,7 +49,7 @@ cdef class PerKernel(WordKernel):
         cdef float* row
         cdef double excess
         for r in range(sentence.reference_count):
-            self.words.learn(&sentence.references[r], 1, sentence.largest_word)
+            self.words.set_references(&sentence.references[r], 1, sentence.largest_word)
             length = sentence.references[r].length
             for i in range(sentence.hypothesis_count):
                 row = statistics + i * WIDTH

@@ -1,5 +1,3 @@
-from extractor.metrics.base import WordMetric
-from extractor.text.style import TextStyle
+from extractor.metrics.edit.edit_rate import EditRate
 
-class Ter(WordMetric):
-    def __init__(self, style: TextStyle = ...) -> None: ...
+class Ter(EditRate): ...

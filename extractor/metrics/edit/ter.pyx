@@ -1,13 +1,20 @@
-"""TER, edit for edit as sacrebleu computes it, and maximised as 1 - TER."""
+"""TER, edit for edit as sacrebleu computes it, and maximised as 1 - TER.
+
+The edits are the shifts of phrases plus the edit distance that remains, against the reference that needs fewest. They
+are divided by the references' mean length. shift_list.pxd lists the shifts to try, and banded_distance.pyx computes the
+distance after each.
+"""
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
 from extractor.native.buffer cimport Buffer
-from extractor.metrics.edit.banded_distance cimport AT_ONCE, Alignment, BandedDistance, Rotation, put_rotated
-from extractor.metrics.base cimport WordKernel, WordMetric, edit_rate
-from extractor.metrics.edit.shift_list cimport LONGEST_SHIFT, MAX_TRIES, RANK_BITS, STRETCH, ShiftList, list_shifts, shift_t
+from extractor.metrics.edit.banded_distance cimport BATCH_SIZE, Alignment, BandedDistance, Rotation, put_rotated
+from extractor.metrics.base cimport WordKernel, edit_rate
+from extractor.metrics.edit.edit_rate cimport EditRate
+from extractor.metrics.edit.shift_list cimport LONGEST_SHIFT, MAX_TRIES, SHIFT_BITS, WINDOW
+from extractor.metrics.edit.shift_list cimport ShiftList, list_shifts, shift_t
 from extractor.native.vocabulary cimport UNKNOWN
 from extractor.text.words cimport Segment, Sentence, word_t
 
@@ -17,31 +24,21 @@ cdef enum:  # Moses' columns, each 100 times its figure
     EDITS, REFERENCE_LENGTH, RATE, WIDTH
 
 
-cdef class Ter(WordMetric):
+cdef class Ter(EditRate):
     raw_text_defaults = {"case": "false"}
-    is_negated = True
 
     def __init__(self, style=TextStyle()):
         self.width, self.style = WIDTH, style
 
-    cdef double value(self, const double* totals) noexcept nogil:
-        return 1 - edit_rate(totals[EDITS], totals[REFERENCE_LENGTH])
-
-    cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
-        return 1 - edit_rate(max(low[EDITS], 0), high[REFERENCE_LENGTH]) if low[REFERENCE_LENGTH] > 0 else 1
-
     cdef double length(self, const double* totals) noexcept nogil:
         return totals[REFERENCE_LENGTH] / 100
 
-    cdef bint is_possible(self, const float* statistics) noexcept nogil:
-        return statistics[EDITS] >= 0 and statistics[REFERENCE_LENGTH] >= 0
-
     cdef WordKernel kernel(self):
-        return TerKernel()
+        return _TerKernel()
 
 
 @cython.final
-cdef class TerKernel(WordKernel):
+cdef class _TerKernel(WordKernel):
     """Shifts the phrase that lowers the edit distance most, again and again, until no shift lowers it."""
 
     cdef BandedDistance distance
@@ -50,7 +47,7 @@ cdef class TerKernel(WordKernel):
     cdef word_t* shifted_words
     cdef Alignment alignment
     cdef ShiftList shifts
-    cdef int64_t best  # the least distance so far, above the shift that gives it
+    cdef int64_t best  # distance << SHIFT_BITS | shift, so that the minimum also breaks ties as sacrebleu does
 
     def __init__(self):
         self.distance, self.memory = BandedDistance(), Buffer()
@@ -72,12 +69,12 @@ cdef class TerKernel(WordKernel):
         return 0
 
     cdef int edits(self, Segment hypothesis) except -1 nogil:
+        """The shifts made plus the distance left. As in sacrebleu, the round that runs out of tries makes no shift."""
         if hypothesis.length == 0 or self.distance.reference.length == 0:
             return hypothesis.length + self.distance.reference.length
         self.start(hypothesis)
         cdef int distance = self.distance.align(self.words, 0, self.alignment), shifts_made = 0
         cdef Rotation rotation
-        # sacrebleu drops the round in which it runs out of tries.
         while list_shifts(&self.shifts, self.distance, self.words, self.alignment) and self.choose_shift(distance):
             rotation = rotation_of(self.best, hypothesis.length)
             memcpy(self.shifted_words, self.words, (hypothesis.length + 1) * sizeof(word_t))
@@ -88,8 +85,9 @@ cdef class TerKernel(WordKernel):
         return shifts_made + distance
 
     cdef int start(self, Segment hypothesis) except -1 nogil:
+        """Lays out the working arrays for a new hypothesis."""
         cdef Py_ssize_t size = max(hypothesis.length, self.distance.reference.length) + 1
-        cdef int32_t* arrays = <int32_t*>self.memory.reserve(5 * size * sizeof(int32_t) + STRETCH)
+        cdef int32_t* arrays = <int32_t*>self.memory.reserve(5 * size * sizeof(int32_t) + WINDOW)
         self.words, self.shifted_words = arrays, arrays + size
         self.alignment = Alignment(arrays + 2 * size, arrays + 3 * size, <uint8_t*>(arrays + 4 * size))
         memcpy(self.words, hypothesis.words, hypothesis.length * sizeof(word_t))
@@ -100,32 +98,33 @@ cdef class TerKernel(WordKernel):
     cdef int choose_shift(self, int distance) except -1 nogil:
         """Sets `best` to the shift that lowers the distance most, and returns whether there is one.
 
-        Moving n words saves at most 2 n edits, so most shifts need no try once a good one is known. Phrases go
-        first, as they are few and save most. The band may hide a cheaper alignment, and the bound allows for that.
+        Moving n words saves at most 2 n edits, so most shifts need no try once a good one is known. Phrases go first,
+        as they are few and save most. That bound holds for the distance without a band, which may be lower than the
+        banded one, so it starts from a lower bound on that distance.
         """
         cdef Py_ssize_t unbanded = min(distance, self.distance.least_cost_outside), i, lanes = 0
-        cdef shift_t[AT_ONCE] waiting
+        cdef shift_t[BATCH_SIZE] batch
         cdef shift_t shift
-        self.best = <int64_t>distance << RANK_BITS
+        self.best = <int64_t>distance << SHIFT_BITS
         for i in range(self.shifts.first, self.shifts.end):
-            waiting[lanes] = shift = self.shifts.room[i]
-            lanes += (unbanded - 2 * size_of(shift)) * (1LL << RANK_BITS) + shift < self.best
-            if lanes == AT_ONCE:
-                self.try_shifts(waiting, lanes)
+            batch[lanes] = shift = self.shifts.items[i]
+            lanes += (unbanded - 2 * size_of(shift)) * (1LL << SHIFT_BITS) + shift < self.best
+            if lanes == BATCH_SIZE:
+                self.try_shifts(batch, lanes)
                 lanes = 0
         if lanes:
-            self.try_shifts(waiting, lanes)
-        return self.best >> RANK_BITS < distance
+            self.try_shifts(batch, lanes)
+        return self.best >> SHIFT_BITS < distance
 
     cdef inline int try_shifts(self, const shift_t* shifts, Py_ssize_t count) except -1 nogil:
-        cdef Rotation[AT_ONCE] rotations
-        cdef int32_t[AT_ONCE] distances
+        cdef Rotation[BATCH_SIZE] rotations
+        cdef int32_t[BATCH_SIZE] distances
         cdef Py_ssize_t lane
-        for lane in range(AT_ONCE):
+        for lane in range(BATCH_SIZE):
             rotations[lane] = rotation_of(shifts[min(lane, count - 1)], self.distance.length)
         self.distance.try_rotations(self.words, rotations, count, distances)
         for lane in range(count):
-            self.best = min(self.best, <int64_t>distances[lane] << RANK_BITS | shifts[lane])
+            self.best = min(self.best, <int64_t>distances[lane] << SHIFT_BITS | shifts[lane])
         return 0
 
 
@@ -134,8 +133,8 @@ cdef inline int32_t size_of(shift_t shift) noexcept nogil:
 
 
 cdef inline Rotation rotation_of(shift_t shift, int32_t length) noexcept nogil:
+    """The shift as a swap of two neighbouring ranges. As in sacrebleu, a target within the phrase is its new start."""
     cdef int32_t start = <uint16_t>(shift >> 16), target = <uint16_t>shift, end = start + size_of(shift)
     if target < start:
         return Rotation(target, start, end)
-    # sacrebleu reads a target within the phrase as the phrase's new start.
     return Rotation(start, end, target if target > end else min(target + size_of(shift), length))

@@ -12,15 +12,19 @@ from extractor.text.style import CHARACTERS_AND_SPACES
 
 cdef class Wer(EditRate):
     cdef WordKernel kernel(self):
-        return WerKernel()
+        return _WerKernel()
 
 
 class Cer(Wer):
     counts = CHARACTERS_AND_SPACES
 
 
-cdef class WerKernel(BitVectorKernel):
-    """Myers' algorithm: a row of the table is two bit vectors, of where its cost rises and where it falls."""
+cdef class _WerKernel(BitVectorKernel):
+    """Myers' bit-parallel edit distance, with a row of the table for each reference word.
+
+    A row is two bit vectors over the hypothesis: where the cost rises by one from the cell on the left, and where it
+    falls. `over` and `under` are the same against the cell above. The last row's rises and falls sum to the distance.
+    """
 
     cdef Py_ssize_t edits(self, Py_ssize_t hypothesis_length, Segment reference) noexcept nogil:
         cdef uint64_t* rises = self.state

@@ -1,4 +1,10 @@
-"""BEER's view of word order: the permutation of Meteor's matches, and its permutation trees."""
+"""BEER's features of word order, from the permutation that Meteor's matches make between the two sides.
+
+A permutation tree splits a permutation recursively into blocks of consecutive values. A node with two children is
+monotone or inverted; wider nodes stand for reorderings that no binary split gives. The features are the share of pairs
+in rising order, the log of the number of such trees against that of a monotone order, and the count of each kind of
+node against the most nodes possible.
+"""
 
 cimport cython
 from libc.math cimport log
@@ -16,11 +22,10 @@ cdef enum:
     RISING_PAIRS, TREES, MONOTONE, INVERTED, FOUR, WIDER, LEAF
 
 
-cdef struct Node:
-    int32_t low  # it covers the ranks low..high
-    int32_t high
+cdef struct PermutationNode:
+    int32_t low, high  # it covers the ranks low..high
     int32_t kind
-    int32_t chain  # binary nodes of that kind, nested in it, which may be bracketed in any way
+    int32_t chain  # how many binary nodes of its kind are nested here; any bracketing of them is a valid tree
 
 
 @cython.final
@@ -39,7 +44,7 @@ cdef class BeerKernel(MatchKernel):
         cdef Py_ssize_t i, j, count = self.aligner.match_count
         if count < 2:
             return 0
-        cdef Node* leaves = <Node*>self.memory.zeroed(count * sizeof(Node))
+        cdef PermutationNode* leaves = <PermutationNode*>self.memory.zeroed(count * sizeof(PermutationNode))
         cdef double[LEAF] sums = [0, 0, 0, 0, 0, 0]
         cdef bint is_lower
         for i in range(count):
@@ -61,10 +66,14 @@ cdef class BeerKernel(MatchKernel):
         return 0
 
 
-cdef void factorise(Node* nodes, Py_ssize_t count, double* sums) noexcept nogil:
-    """Shifts each leaf onto a stack, and reduces the fewest nodes at its top whose ranks leave no gap."""
+cdef void factorise(PermutationNode* nodes, Py_ssize_t count, double* sums) noexcept nogil:
+    """Builds the permutation tree by shift-reduce, adding its kinds of node and its log count of trees to `sums`.
+
+    Each leaf goes onto a stack. Then, as often as possible, the fewest nodes at the top whose ranks are consecutive
+    become one node.
+    """
     cdef Py_ssize_t leaf, first, covered, top = -1
-    cdef Node joined
+    cdef PermutationNode joined
     for leaf in range(count):
         top += 1
         nodes[top] = joined = nodes[leaf]
@@ -86,5 +95,5 @@ cdef void factorise(Node* nodes, Py_ssize_t count, double* sums) noexcept nogil:
 
 
 cdef inline double log_growth(Py_ssize_t chain) noexcept nogil:
-    """From one Catalan number, which counts a chain's bracketings, to the next."""
+    """log(C(chain) / C(chain - 1)), where the Catalan number C(n) counts the bracketings of n binary nodes."""
     return log(2 * (2 * chain - 1) / (chain + 1.0))

@@ -6,7 +6,6 @@ from libc.math cimport pow
 from extractor.metrics.meteor.alignment.beam cimport Aligner, Match
 from extractor.metrics.meteor.alignment.matcher cimport MatchKernel, Matcher
 from extractor.metrics.base cimport Metric
-from extractor.text.words cimport Segment
 
 
 cdef class MeteorFormula(Metric):
@@ -24,21 +23,27 @@ cdef class MeteorFormula(Metric):
         return self.combined(totals, totals, totals, 0 if is_whole else totals[CHUNKS])
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
-        if low[CHUNKS] <= 1 or min(self.size(low, high, 0), self.size(low, high, 1)) <= 0:
+        """The formula with the most matches, the least lengths and the fewest chunks that the range allows."""
+        if low[CHUNKS] <= 1 or min(self.weighted_length(low, high, 0), self.weighted_length(low, high, 1)) <= 0:
             return max(1, self.weights[0], self.weights[1], self.weights[2], self.weights[3])
         return self.combined(high, low, high, low[CHUNKS])
 
     cdef double combined(self, const double* matches, const double* low, const double* high,
                          double chunks) noexcept nogil:
+        """The weighted harmonic mean of precision and recall, less the fragmentation penalty.
+
+        The lengths are the least between `low` and `high`. For an exact value, all three arrays are the same totals.
+        """
         cdef double matched = self.matched(matches, 0), recalled = self.matched(matches, 1)
-        cdef double size = self.size(low, high, 0), reference_size = self.size(low, high, 1)
-        if min(matched, recalled, size, reference_size) <= 0:
+        cdef double length = self.weighted_length(low, high, 0), reference_length = self.weighted_length(low, high, 1)
+        if min(matched, recalled, length, reference_length) <= 0:
             return 0
-        cdef double mean = 1 / ((1 - self.alpha) / (matched / size) + self.alpha / (recalled / reference_size))
+        cdef double mean = 1 / ((1 - self.alpha) / (matched / length) + self.alpha / (recalled / reference_length))
         cdef double fragmentation = chunks / ((matches[MATCHED] + matches[MATCHED + 1]) / 2)
         return max(mean * (1 - self.gamma * pow(fragmentation, self.beta)), 0)
 
     cdef double matched(self, const double* totals, int side) noexcept nogil:
+        """One side's matched words, weighted by stage and by content or function word. Side 0 is the hypothesis."""
         cdef double content = 0, function = 0
         cdef int stage
         for stage in range(4):
@@ -46,8 +51,8 @@ cdef class MeteorFormula(Metric):
             function += self.weights[stage] * totals[STAGES + 4 * stage + 2 + side]
         return self.delta * content + (1 - self.delta) * function
 
-    cdef double size(self, const double* low, const double* high, int side) noexcept nogil:
-        """The least weighted length between these totals."""
+    cdef double weighted_length(self, const double* low, const double* high, int side) noexcept nogil:
+        """One side's length, weighted by content or function word: the least that totals in low..high can give."""
         cdef double function_words = (high if self.delta > 0.5 else low)[FUNCTION_WORDS + side]
         return self.delta * (low[LENGTH + side] - function_words) + (1 - self.delta) * function_words
 
@@ -76,6 +81,7 @@ cdef class MeteorKernel(MatchKernel):
 
 
 cdef void count_matches(Matcher matcher, Aligner aligner, Segment hypothesis, float* row) noexcept nogil:
+    """Fills a row of zeros with the statistics of the aligner's last alignment."""
     cdef Match match
     row[LENGTH], row[LENGTH + 1], row[CHUNKS] = hypothesis.length, matcher.reference.length, aligner.chunks
     row[FUNCTION_WORDS] = function_words(matcher, hypothesis)

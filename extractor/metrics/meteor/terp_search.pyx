@@ -1,4 +1,10 @@
-"""TERp-A's search (Snover et al. 2009): greedy shifts, over an edit distance with stems, synonyms and paraphrases."""
+"""TERp-A's search (Snover et al. 2009): greedy shifts, over an edit distance with stems, synonyms and paraphrases.
+
+As in TER, each round lists the shifts that move a misaligned phrase to where the reference has it, and makes the one
+that lowers the edit distance most. Here each kind of edit has its own cost, stems and synonyms match for free, and a
+phrase may be replaced by a paraphrase. That costs according to the paraphrase's probability and the edits between its
+two sides, which a second, inner search counts.
+"""
 
 cimport cython
 from libc.math cimport INFINITY, isnan, log10
@@ -8,7 +14,7 @@ from libc.string cimport memcpy
 
 from extractor.metrics.meteor.alignment.matcher cimport EXACT, PARAPHRASE, MatchKernel, Link, Matcher
 from extractor.native.buffer cimport Buffer
-from extractor.metrics.meteor.lexicon.phrases cimport extended
+from extractor.metrics.meteor.lexicon.phrases cimport extended_key
 from extractor.text.words cimport Segment, word_t
 
 cdef double DELETION = 1.4269364675533365, INSERTION = 0.2588527567630183  # of a word by the hypothesis
@@ -20,23 +26,22 @@ cdef enum:
     LONGEST_PHRASE = 30  # MAX_WORDS in paraphrases.py
     MAX_WORK = 1 << 30  # in cells of the table, for one hypothesis. Only degenerate text gets that far
 
-cdef enum Likeness:
-    UNLIKE, ALIKE, EQUAL  # stems and synonyms are alike
+cdef enum MatchKind:
+    DIFFERENT, SIMILAR, IDENTICAL  # stems and synonyms are similar
 
 
 cdef struct Cell:
     double cost
-    int32_t reference_words  # that the last edit takes
-    int32_t hypothesis_words
+    int32_t reference_words, hypothesis_words  # that the last edit takes
 
 
 cdef class TerpKernel(MatchKernel):
     """A row holds the cost of the edits and the reference's length."""
 
-    cdef Search search
+    cdef _ShiftSearch search
 
     def __init__(self):
-        self.search = Search(Search(None))
+        self.search = _ShiftSearch(_ShiftSearch(None))
 
     cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
         row[0] = self.search.edits(self.matcher, hypothesis, 0, self.matcher.reference.length)
@@ -45,28 +50,28 @@ cdef class TerpKernel(MatchKernel):
 
 
 @cython.final
-cdef class Search:
-    """`inner` compares a paraphrase's two sides. A search without one uses no paraphrases."""
+cdef class _ShiftSearch:
+    """The search for one pair of segments. `inner` compares a paraphrase's two sides; without it, none are used."""
 
-    cdef Search inner
+    cdef _ShiftSearch inner
     cdef Matcher matcher
     cdef Segment hypothesis, reference
     cdef Py_ssize_t work_left
-    cdef uint8_t* likeness  # of each word of the hypothesis, in its first order, to each of the reference
+    cdef uint8_t* match_kind  # a MatchKind for each hypothesis word, as before any shift, and each reference word
     cdef int32_t* order  # of the hypothesis' words, as shifted so far
     cdef int32_t* trial_order
     cdef Cell* table  # a row for each count of the hypothesis' words, and a column for each of the reference's
     cdef Cell* trial_table
-    cdef int32_t* aligned  # for each reference word, the place of the word that it is paired with, or the last before
-    cdef int32_t* wrong_before  # how many of the hypothesis' words before each place are not matched exactly
+    cdef int32_t* aligned  # for each reference word, the position of its hypothesis word, or of the last before it
+    cdef int32_t* wrong_before  # how many of the hypothesis' words before each position are not matched exactly
     cdef int32_t* missed_before  # the same for the reference
     cdef Buffer memory, shifts
 
-    def __init__(self, Search inner):
+    def __init__(self, _ShiftSearch inner):
         self.inner, self.memory, self.shifts = inner, Buffer(), Buffer()
 
     cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
-        """Against these words of the matcher's reference."""
+        """The cost of all shifts and edits against `length` words of the matcher's reference, from `start`."""
         if self.matcher is not matcher:
             with gil:
                 self.matcher = matcher
@@ -81,71 +86,79 @@ cdef class Search:
         return cost + shifted
 
     cdef int set_pair(self, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
+        """Lays out the working arrays, and fills `match_kind` and the table's first row."""
         cdef Py_ssize_t i, n = hypothesis.length, cells = (n + 1) * (length + 1)
         self.hypothesis, self.reference = hypothesis, Segment(self.matcher.reference.words + start, length)
         self.table = <Cell*>self.memory.zeroed(cells * (2 * sizeof(Cell) + 1) + (3 * n + 2 * length + 2) * 4)
         self.trial_table, self.order = self.table + cells, <int32_t*>(self.table + 2 * cells)
         self.trial_order, self.wrong_before = self.order + n, self.order + 2 * n
         self.aligned, self.missed_before = self.wrong_before + n + 1, self.wrong_before + n + 1 + length
-        self.likeness, self.work_left = <uint8_t*>(self.missed_before + length + 1), MAX_WORK
+        self.match_kind, self.work_left = <uint8_t*>(self.missed_before + length + 1), MAX_WORK
         cdef const Link* link
         for i in range(n):
             self.order[i] = i
             link = self.links_of(self.order + i, 1)
             while link.length:
                 if link.module != PARAPHRASE and start <= link.start < start + length:
-                    self.likeness[i * length + link.start - start] = EQUAL if link.module == EXACT else ALIKE
+                    self.match_kind[i * length + link.start - start] = IDENTICAL if link.module == EXACT else SIMILAR
                 link += 1
         for i in range(length):
             self.table[i + 1] = Cell(self.table[i].cost + DELETION, 1, 0)
         return 0
 
     cdef Link* links_of(self, const int32_t* order, Py_ssize_t length) except NULL nogil:
+        """The matcher's links for the hypothesis words with these indices."""
         cdef word_t[LONGEST_PHRASE] words
         cdef uint64_t key = 0
         cdef Py_ssize_t i
         for i in range(length):
             words[i] = self.hypothesis.words[order[i]]
-            key = extended(key, self.matcher.vocabulary[words[i]].key)
+            key = extended_key(key, self.matcher.vocabulary[words[i]].key)
         return self.matcher.links_of(Segment(&words[0], length), key)
 
     cdef inline Py_ssize_t longest_phrase(self) noexcept nogil:
         return self.matcher.longest if self.inner is not None and self.matcher.is_on[<int>PARAPHRASE] else 0
 
     cdef Link* paraphrases_of(self, const int32_t* order, Py_ssize_t length) except NULL nogil:
-        """The phrase's links, with the cost of each: infinite for those that are no paraphrase of the reference."""
+        """The phrase's links, each with its cost, which is computed on first use.
+
+        The cost is infinite unless the table has an entry from the reference's words to the phrase.
+        """
         cdef word_t[LONGEST_PHRASE] words
         cdef Link* link = self.links_of(order, length)
         cdef Py_ssize_t i, at = link - <Link*>self.matcher.links.data, first = at
-        cdef double share, cost
+        cdef double probability, edits, cost
         while link.length and isnan(link.cost):
-            share, cost = self.matcher.paraphrases.probabilities[link.entry] if link.entry >= 0 else 0, INFINITY
-            if share > 0:
+            probability, cost = self.matcher.paraphrases.probabilities[link.entry] if link.entry >= 0 else 0, INFINITY
+            if probability > 0:
                 for i in range(length):
                     words[i] = self.hypothesis.words[order[i]]
-                cost = paraphrase_cost(share, self.inner.edits(self.matcher, Segment(&words[0], length), link.start,
-                                                               link.length))
+                edits = self.inner.edits(self.matcher, Segment(&words[0], length), link.start, link.length)
+                cost = paraphrase_cost(probability, edits)
             link = <Link*>self.matcher.links.data + at  # the inner search may have moved them
             link.cost, link, at = cost, link + 1, at + 1
         return <Link*>self.matcher.links.data + first
 
     cdef double cost_of(self, const int32_t* order, Py_ssize_t unchanged, Cell* cells) except -1 nogil:
-        """Fills the rows after the `unchanged` words, for which it reads `table`. Of equal edits the first stays."""
+        """The edit distance of the hypothesis' words in this order. Of equally cheap edits, the first tried stays.
+
+        It writes the rows after the first `unchanged` words to `cells`, and reads the earlier rows from `table`.
+        """
         cdef Py_ssize_t i, j, size, columns = self.reference.length + 1
-        cdef const uint8_t* likeness
+        cdef const uint8_t* match_kind
         cdef const Link* link
         cdef const Cell* above
         cdef Cell* row = self.table + unchanged * columns
         for i in range(unchanged + 1, self.hypothesis.length + 1):
-            above, row, likeness = row, cells + i * columns, self.likeness + order[i - 1] * (columns - 1)
+            above, row, match_kind = row, cells + i * columns, self.match_kind + order[i - 1] * (columns - 1)
             row[0] = Cell(above[0].cost + INSERTION, 0, 1)
             for j in range(1, columns):
-                row[j] = Cell(above[j - 1].cost + (0 if likeness[j - 1] else SUBSTITUTION), 1, 1)
+                row[j] = Cell(above[j - 1].cost + (0 if match_kind[j - 1] else SUBSTITUTION), 1, 1)
             for size in range(1, min(self.longest_phrase(), i) + 1):
                 link = self.paraphrases_of(order + i - size, size)
                 while link.length:
-                    offer_paraphrase(row, (cells if i - size > unchanged else self.table) + (i - size) * columns, link,
-                                     size)
+                    try_paraphrase(row, (cells if i - size > unchanged else self.table) + (i - size) * columns, link,
+                                   size)
                     link += 1
             for j in range(1, columns):
                 if above[j].cost + INSERTION < row[j].cost:
@@ -156,13 +169,14 @@ cdef class Search:
         return row[columns - 1].cost
 
     cdef void mark_errors(self) noexcept nogil:
+        """Traces the cheapest path back through `table`, to fill `aligned`, `wrong_before` and `missed_before`."""
         cdef Py_ssize_t at, i = self.hypothesis.length, j = self.reference.length, columns = j + 1
         cdef Cell last
         cdef bint is_wrong
         while i or j:
             last = self.table[i * columns + j]
             i, j = i - last.hypothesis_words, j - last.reference_words
-            is_wrong = not (last.hypothesis_words == last.reference_words == 1 and self.likeness_at(i, j) == EQUAL)
+            is_wrong = not (last.hypothesis_words == last.reference_words == 1 and self.match_at(i, j) == IDENTICAL)
             for at in range(i, i + last.hypothesis_words):
                 self.wrong_before[at + 1] = is_wrong
             for at in range(j, j + last.reference_words):
@@ -172,33 +186,41 @@ cdef class Search:
         for at in range(self.reference.length):
             self.missed_before[at + 1] += self.missed_before[at]
 
-    cdef inline uint8_t likeness_at(self, Py_ssize_t place, Py_ssize_t j) noexcept nogil:
-        return self.likeness[self.order[place] * self.reference.length + j]
+    cdef inline uint8_t match_at(self, Py_ssize_t position, Py_ssize_t j) noexcept nogil:
+        return self.match_kind[self.order[position] * self.reference.length + j]
 
     cdef int find_shifts(self) except -1 nogil:
+        """Lists the shifts to try, sorted so that the longest phrases come first."""
         cdef Py_ssize_t start, j
         self.shifts.size = 0
         for start in range(self.hypothesis.length):
             for j in range(self.reference.length):
-                if self.likeness_at(start, j):
-                    self.add_word(start, j, start, j)
-            self.add_paraphrases(start, -1, start, -1)
+                if self.match_at(start, j):
+                    self.grow_by_word(start, j, start, j)
+            self.grow_by_paraphrase(start, -1, start, -1)
         qsort(self.shifts.data, self.shifts.size // sizeof(int64_t), sizeof(int64_t), compare)
         return 0
 
-    cdef int add_word(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
-                      Py_ssize_t reference_end) except -1 nogil:
-        """A phrase that may move grows by matching words and paraphrases, and ends in a word."""
+    cdef int grow_by_word(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
+                          Py_ssize_t reference_end) except -1 nogil:
+        """Grows a pair of matching phrases by the words at `end` and `reference_end`, if those match.
+
+        It lists the longer phrase's shifts, and grows it further. A phrase that moves may contain paraphrases, but must
+        end in a matching word.
+        """
         self.work_left -= 256
-        if self.can_grow(start, end, reference_end) and self.likeness_at(end, reference_end):
+        if self.can_grow(start, end, reference_end) and self.match_at(end, reference_end):
             self.add_shifts(start, reference_start, end + 1, reference_end + 1)
-            self.add_word(start, reference_start, end + 1, reference_end + 1)
-            self.add_paraphrases(start, reference_start, end + 1, reference_end + 1)
+            self.grow_by_word(start, reference_start, end + 1, reference_end + 1)
+            self.grow_by_paraphrase(start, reference_start, end + 1, reference_end + 1)
         return 0
 
-    cdef int add_paraphrases(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
-                             Py_ssize_t reference_end) except -1 nogil:
-        """With -1 for the reference's places, the phrase starts with a paraphrase of any of its words."""
+    cdef int grow_by_paraphrase(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
+                                Py_ssize_t reference_end) except -1 nogil:
+        """Grows a pair of matching phrases by each paraphrase that comes next on both sides.
+
+        With -1 for the reference's positions, the paraphrase starts the pair, and may be anywhere in the reference.
+        """
         cdef Py_ssize_t size, at, origin
         cdef Link link
         for size in range(1, self.longest_phrase() + 1):
@@ -209,8 +231,8 @@ cdef class Search:
                 link, at = (<Link*>self.matcher.links.data)[at], at + 1
                 if link.cost < INFINITY and reference_end in (-1, link.start):
                     origin = link.start if reference_start < 0 else reference_start
-                    self.add_word(start, origin, end + size, link.start + link.length)
-                    self.add_paraphrases(start, origin, end + size, link.start + link.length)
+                    self.grow_by_word(start, origin, end + size, link.start + link.length)
+                    self.grow_by_paraphrase(start, origin, end + size, link.start + link.length)
         return 0
 
     cdef inline bint can_grow(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t reference_end) noexcept nogil:
@@ -220,14 +242,18 @@ cdef class Search:
 
     cdef int add_shifts(self, Py_ssize_t start, Py_ssize_t reference_start, Py_ssize_t end,
                         Py_ssize_t reference_end) except -1 nogil:
-        """A phrase moves if both its sides have a wrong word, and one that is no stop word."""
-        cdef Py_ssize_t j, after, wanted = self.aligned[reference_start]
+        """Lists the shifts of the words start:end to the words that are aligned with their match in the reference.
+
+        The phrase moves only if each side has a word without an exact match, and a word that is no stop word. A shift
+        is packed into one integer, which sorts in the order of trial.
+        """
+        cdef Py_ssize_t j, after, target = self.aligned[reference_start]
         cdef bint has_content = False, stands_for_content = False
         for j in range(start, end):
             has_content |= not self.matcher.vocabulary[self.hypothesis.words[self.order[j]]].is_function_word
         for j in range(reference_start, reference_end):
             stands_for_content |= not self.matcher.vocabulary[self.reference.words[j]].is_function_word
-        if not (has_content and stands_for_content) or start <= wanted < end or labs(wanted - start) > FARTHEST_SHIFT:
+        if not (has_content and stands_for_content) or start <= target < end or labs(target - start) > FARTHEST_SHIFT:
             return 0
         if self.wrong_before[end] == self.wrong_before[start] or (
             self.missed_before[reference_end] == self.missed_before[reference_start]
@@ -236,13 +262,16 @@ cdef class Search:
         cdef int64_t shift, size = min(max(end - start, reference_end - reference_start), LONGEST_SHIFT + 1)
         for j in range(reference_start - 1, min(reference_start + end - start, self.reference.length)):
             after = self.aligned[j] if j >= 0 else -1
-            if j < 0 or after != start and (j == reference_start or after != wanted):
-                shift = (LONGEST_SHIFT + 1 - size) << 48 | start << 32 | end << 16 | after + 1  # in order of trial
+            if j < 0 or after != start and (j == reference_start or after != target):
+                shift = (LONGEST_SHIFT + 1 - size) << 48 | start << 32 | end << 16 | after + 1
                 self.shifts.append(&shift, sizeof(shift))
         return 0
 
     cdef int make_best_shift(self, double cost) except -1 nogil:
-        """Returns whether one pays. Like the original, it takes n moved words to save at most 2 n."""
+        """Makes the shift that lowers the cost most, and returns whether any pays for itself.
+
+        Like the original, it assumes that moving n words saves at most 2 n, and stops when no shorter phrase can win.
+        """
         cdef int64_t shift, tried = -1, best = -1
         cdef double trial, least = cost
         for shift in (<int64_t*>self.shifts.data)[:self.shifts.size // sizeof(int64_t)]:
@@ -277,8 +306,11 @@ cdef inline double paraphrase_cost(double probability, double edits) noexcept no
     ), 0)
 
 
-cdef inline void offer_paraphrase(Cell* row, const Cell* origin, const Link* link, Py_ssize_t size) noexcept nogil:
-    """Of equal edits, the one that starts earlier wins."""
+cdef inline void try_paraphrase(Cell* row, const Cell* origin, const Link* link, Py_ssize_t size) noexcept nogil:
+    """Uses the paraphrase for its cell of `row` if that is cheaper.
+
+    Of equal edits, the one that starts earlier wins.
+    """
     cdef Cell* cell = row + link.start + link.length
     cdef double cost = origin[link.start].cost + link.cost
     if cost < cell.cost or cost == cell.cost and (size > cell.hypothesis_words or link.length > cell.reference_words):

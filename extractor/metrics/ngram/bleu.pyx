@@ -53,6 +53,7 @@ cdef class Bleu(WordMetric):
         return sqrt(sqrt(precision)) * brevity_penalty(statistics[1], statistics[REFERENCE_LENGTH] + smooth_length)
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
+        """BLEU with the most matches, the fewest n-grams and the mildest brevity penalty that the range allows."""
         cdef double precision = 1
         cdef int order
         for order in range(ORDERS):
@@ -72,16 +73,16 @@ cdef class Bleu(WordMetric):
         return statistics[REFERENCE_LENGTH] >= 0
 
     cdef WordKernel kernel(self):
-        return BleuKernel(self.length_rule)
+        return _BleuKernel(self.length_rule)
 
 
 cdef double smoothed_matches(const double* totals) noexcept nogil:
-    """As in sacrebleu, the orders without a match get 1/2, 1/4 and 1/8 of one."""
-    cdef double product = 1, stand_in = 1
+    """The product of the orders' matches. As in sacrebleu, those without any count 1/2, 1/4 and 1/8 in turn."""
+    cdef double product = 1, pseudocount = 1
     cdef int order
     for order in range(ORDERS):
-        stand_in /= 1 if totals[2 * order] > 0 else 2
-        product *= totals[2 * order] if totals[2 * order] > 0 else stand_in
+        pseudocount /= 1 if totals[2 * order] > 0 else 2
+        product *= totals[2 * order] if totals[2 * order] > 0 else pseudocount
     return product
 
 
@@ -90,7 +91,7 @@ cdef inline double brevity_penalty(double length, double reference_length) noexc
 
 
 @cython.final
-cdef class BleuKernel(WordKernel):
+cdef class _BleuKernel(WordKernel):
     cdef LengthRule length_rule
     cdef Ngrams ngrams
 
@@ -100,7 +101,7 @@ cdef class BleuKernel(WordKernel):
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
         cdef Py_ssize_t i, order
         cdef int32_t[ORDERS] matches
-        self.ngrams.learn(sentence.references, sentence.reference_count, sentence.largest_word)
+        self.ngrams.set_references(sentence.references, sentence.reference_count, sentence.largest_word)
         for i in range(sentence.hypothesis_count):
             self.ngrams.match(sentence.hypotheses[i], matches)
             for order in range(ORDERS):

@@ -58,7 +58,7 @@ cdef class Chrf(WordMetric):
         return statistics == end
 
     cdef WordKernel kernel(self):
-        return ChrfKernel(self)
+        return _ChrfKernel(self)
 
 
 class ChrfPlusPlus(Chrf):
@@ -66,7 +66,7 @@ class ChrfPlusPlus(Chrf):
 
 
 @cython.final
-cdef class ChrfKernel(WordKernel):
+cdef class _ChrfKernel(WordKernel):
     """Keeps the statistics against the reference with the best score; of equals the first."""
 
     cdef Chrf metric
@@ -81,9 +81,9 @@ cdef class ChrfKernel(WordKernel):
         cdef Py_ssize_t r, i, column, width = self.metric.width
         for r in range(sentence.reference_count):
             split_at_break(sentence.references[r], reference)
-            self.characters.learn(&reference[0], 1, sentence.largest_word)
+            self.characters.set_references(&reference[0], 1, sentence.largest_word)
             if self.metric.word_orders:
-                self.words.learn(&reference[1], 1, sentence.largest_word)
+                self.words.set_references(&reference[1], 1, sentence.largest_word)
             for i in range(sentence.hypothesis_count):
                 split_at_break(sentence.hypotheses[i], hypothesis)
                 put_orders(self.characters, hypothesis[0], reference[0], row)
@@ -98,6 +98,7 @@ cdef class ChrfKernel(WordKernel):
 
 
 cdef inline void split_at_break(Segment segment, Segment* parts) noexcept nogil:
+    """Splits a segment into its characters and, after BREAK, its words, of which there may be none."""
     cdef Py_ssize_t at = 0
     while at < segment.length and segment.words[at] != BREAK:
         at += 1
@@ -105,6 +106,7 @@ cdef inline void split_at_break(Segment segment, Segment* parts) noexcept nogil:
 
 
 cdef inline void put_orders(Ngrams ngrams, Segment hypothesis, Segment reference, double* row) noexcept nogil:
+    """Writes each order's columns. As in sacrebleu, an order that the reference lacks counts no hypothesis n-grams."""
     cdef int32_t[MAX_ORDERS] matches
     cdef Py_ssize_t order
     ngrams.match(hypothesis, matches)

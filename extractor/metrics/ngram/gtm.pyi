@@ -1,3 +1,9 @@
-from extractor.metrics.base import WordMetric
+from typing_extensions import disjoint_base
 
-class Gtm(WordMetric): ...
+from extractor.metrics.base import WordMetric
+from extractor.text.style import TextStyle
+
+@disjoint_base
+class Gtm(WordMetric):
+    max_tokens: int
+    def __init__(self, style: TextStyle = ..., exponent: int = ...) -> None: ...

@@ -40,7 +40,7 @@ cdef class Gtm(WordMetric):
         return 0 <= statistics[SIZE] <= min(statistics[HYPOTHESIS_LENGTH], statistics[REFERENCE_LENGTH])
 
     cdef WordKernel kernel(self):
-        return GtmKernel(self.exponent)
+        return _GtmKernel(self.exponent)
 
 
 cdef inline double f1(double size, double hypothesis_length, double reference_length) noexcept nogil:
@@ -48,7 +48,7 @@ cdef inline double f1(double size, double hypothesis_length, double reference_le
 
 
 @cython.final
-cdef class GtmKernel(WordKernel):
+cdef class _GtmKernel(WordKernel):
     """Keeps the reference with the best score; of equals the first."""
 
     cdef int exponent
@@ -71,11 +71,15 @@ cdef class GtmKernel(WordKernel):
         return 0
 
     cdef double size_of_match(self, Segment hypothesis, Segment reference) except -1 nogil:
-        """Takes the longest common run of free words again and again. One pass takes all runs of one length."""
+        """The size of a greedy matching: (the sum over runs of length ** exponent) ** (1 / exponent).
+
+        It takes the longest common run of unmatched words again and again. One pass takes all runs of the length
+        `wanted`, and notes the longest that it saw, which bounds the next pass. The first pass only measures.
+        """
         cdef Py_ssize_t i, j, k, longest, wanted = hypothesis.length + 1, n = hypothesis.length, m = reference.length
         cdef word_t* words = <word_t*>self.memory.reserve((n + 2 * m + 1) * sizeof(word_t))
         cdef word_t* others = words + n
-        cdef int32_t* runs = others + m  # that end before each word of the reference
+        cdef int32_t* runs = others + m  # the length of the common run that ends before each reference word
         cdef double total = 0
         memcpy(words, hypothesis.words, n * sizeof(word_t))
         memcpy(others, reference.words, m * sizeof(word_t))

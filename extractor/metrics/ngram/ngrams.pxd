@@ -6,7 +6,7 @@ from extractor.text.words cimport Segment, word_t
 
 
 cdef struct Ngram:
-    int32_t allowed  # its highest count in one reference
+    int32_t max_count  # its highest count in one reference
     int32_t seen  # its count in the segment `seen_in`
     int32_t seen_in
 
@@ -24,5 +24,5 @@ cdef class Ngrams:
     cdef Extension* extensions
     cdef int32_t last_ngram, segment_number
 
-    cdef int learn(self, const Segment* references, Py_ssize_t count, word_t largest_word) except -1 nogil
+    cdef int set_references(self, const Segment* references, Py_ssize_t count, word_t largest_word) except -1 nogil
     cdef void match(self, Segment hypothesis, int32_t* matches) noexcept nogil

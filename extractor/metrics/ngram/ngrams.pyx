@@ -1,4 +1,4 @@
-"""Counts a hypothesis' n-grams that the references have, each at most as often as one reference has it."""
+"""Clipped n-gram matches: each n-gram of a hypothesis counts at most as often as a single reference has it."""
 
 cimport cython
 from libc.string cimport memset
@@ -9,13 +9,16 @@ from extractor.native.vocabulary cimport UNKNOWN
 
 @cython.final
 cdef class Ngrams:
-    """The references' n-grams as a trie. A word's id is its unigram's number, and longer n-grams follow."""
+    """The references' n-grams as a trie, whose edges (an n-gram and one more word) are in one hash table.
+
+    A unigram's number is its word's id, and longer n-grams are numbered after those.
+    """
 
     def __init__(self, Py_ssize_t orders):
         self.orders, self.ngram_memory, self.extension_memory = orders, Buffer(), Buffer()
 
-    cdef int learn(self, const Segment* references, Py_ssize_t count, word_t largest_word) except -1 nogil:
-        """Forgets the references before."""
+    cdef int set_references(self, const Segment* references, Py_ssize_t count, word_t largest_word) except -1 nogil:
+        """Builds the trie of these references, in place of the one before."""
         cdef Py_ssize_t i, words = 0
         for i in range(count):
             words += references[i].length
@@ -28,7 +31,10 @@ cdef class Ngrams:
         return 0
 
     cdef void match(self, Segment hypothesis, int32_t* matches) noexcept nogil:
-        """Sets `matches` for each order."""
+        """Sets `matches` to the clipped count of each order.
+
+        From each word, it walks down the trie as far as it can.
+        """
         cdef Py_ssize_t start, order, orders = self.orders
         cdef int32_t ngram
         memset(matches, 0, orders * sizeof(int32_t))
@@ -36,7 +42,7 @@ cdef class Ngrams:
         for start in range(hypothesis.length):
             ngram, order = hypothesis.words[start], 0
             while ngram != UNKNOWN:
-                matches[order] += see(self, ngram) <= self.ngrams[ngram].allowed
+                matches[order] += count_once_more(self, ngram) <= self.ngrams[ngram].max_count
                 order += 1
                 if order == orders or start + order == hypothesis.length:
                     break
@@ -57,11 +63,14 @@ cdef void add_reference(Ngrams trie, Segment reference) noexcept nogil:
                     trie.last_ngram += 1
                     extension[0] = Extension(key_of(ngram, reference.words[end]), trie.last_ngram)
                 ngram = extension.ngram
-            trie.ngrams[ngram].allowed = max(see(trie, ngram), trie.ngrams[ngram].allowed)
+            trie.ngrams[ngram].max_count = max(count_once_more(trie, ngram), trie.ngrams[ngram].max_count)
 
 
-cdef inline int32_t see(Ngrams trie, int32_t number) noexcept nogil:
-    """Counts one more occurrence in the current segment."""
+cdef inline int32_t count_once_more(Ngrams trie, int32_t number) noexcept nogil:
+    """Counts one more occurrence in the current segment, and returns the count.
+
+    Each count is stamped with its segment's number, so that nothing needs clearing between segments.
+    """
     cdef Ngram* ngram = &trie.ngrams[number]
     ngram.seen = ngram.seen * (ngram.seen_in == trie.segment_number) + 1
     ngram.seen_in = trie.segment_number

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from extractor.native.hashing cimport mixed
 from extractor.native.key_table cimport KeyTable
-from extractor.metrics.meteor.lexicon.phrases cimport extended
+from extractor.metrics.meteor.lexicon.phrases cimport extended_key
 from extractor.metrics.base cimport Metric
 
 import numpy as np
@@ -47,21 +47,25 @@ cdef class Nist(Metric):
     def prepare(self, references):
         styled = references.styled(self.style)
         styled.check_has_words()
-        cdef Information information = Information([file.styled(styled.own_style)[0] for file in styled.files])
+        cdef _Information information = _Information([file.styled(styled.own_style)[0] for file in styled.files])
         return lambda hypotheses: information.rows(hypotheses.styled(self.style)[0], hypotheses.sentence_ids)
 
 
-def keyed_words(text):
+def _keyed_words(text):
     """Each word's key, and where each line's words start."""
     numbers, offsets, spellings = number_words(text)
     return keyed_lines(b"".join([spelling + b"\n" for spelling in spellings]))["key"][numbers], offsets
 
 
-cdef class Information:
-    """The references' n-grams: how often the corpus has each, and how often a sentence's hypothesis may."""
+cdef class _Information:
+    """The references' n-gram counts: in the whole corpus, and the most in one reference of each sentence.
 
-    cdef KeyTable in_corpus, allowed
-    cdef double[::1] lengths  # each sentence's mean
+    The second clips a hypothesis' matches. The first gives a match's information, which is log2(count of the n-gram
+    without its last word / count of the n-gram).
+    """
+
+    cdef KeyTable in_corpus, max_counts
+    cdef double[::1] lengths  # each sentence's mean reference length
     cdef Py_ssize_t words
 
     def __init__(self, texts):
@@ -70,9 +74,9 @@ cdef class Information:
         cdef KeyTable seen = KeyTable()
         cdef Py_ssize_t sentence, start, end
         cdef uint64_t key
-        self.in_corpus, self.allowed, lengths = KeyTable(), KeyTable(), []
+        self.in_corpus, self.max_counts, lengths = KeyTable(), KeyTable(), []
         for text in texts:
-            keys, offsets = keyed_words(text)
+            keys, offsets = _keyed_words(text)
             self.words += keys.shape[0]
             lengths.append(np.diff(offsets))
             for sentence in range(offsets.shape[0] - 1):
@@ -80,19 +84,19 @@ cdef class Information:
                 for start in range(offsets[sentence], offsets[sentence + 1]):
                     key = 0
                     for end in range(start, min(start + ORDERS, offsets[sentence + 1])):
-                        key = extended(key, keys[end])
+                        key = extended_key(key, keys[end])
                         count_once_more(self.in_corpus, key)
-                        if count_once_more(seen, key) > self.allowed.slot_of(mixed(key, sentence)).number:
-                            count_once_more(self.allowed, mixed(key, sentence))
+                        if count_once_more(seen, key) > self.max_counts.slot_of(mixed(key, sentence)).number:
+                            count_once_more(self.max_counts, mixed(key, sentence))
         self.lengths = np.sum(lengths, axis=0) / np.maximum(np.count_nonzero(lengths, axis=0), 1)
 
     def rows(self, bytes text, const int32_t[::1] sentence_ids):
         cdef const uint64_t[::1] keys
         cdef const int64_t[::1] offsets
-        keys, offsets = keyed_words(text)
+        keys, offsets = _keyed_words(text)
         cdef double[:, ::1] rows = np.zeros((len(sentence_ids), WIDTH))
         cdef KeyTable seen = KeyTable()
-        cdef Py_ssize_t row, start, order, allowed, before, count
+        cdef Py_ssize_t row, start, order, max_count, prefix_count, count
         cdef uint64_t key
         with nogil:
             for row in range(rows.shape[0]):
@@ -101,16 +105,16 @@ cdef class Information:
                 for order in range(ORDERS):
                     rows[row, 2 * order + 1] = max(offsets[row + 1] - offsets[row] - order, 0)
                 for start in range(offsets[row], offsets[row + 1]):
-                    key, before = 0, self.words
+                    key, prefix_count = 0, self.words
                     for order in range(min(ORDERS, offsets[row + 1] - start)):
-                        key = extended(key, keys[start + order])
-                        allowed = self.allowed.slot_of(mixed(key, sentence_ids[row])).number
-                        if not allowed:
+                        key = extended_key(key, keys[start + order])
+                        max_count = self.max_counts.slot_of(mixed(key, sentence_ids[row])).number
+                        if not max_count:
                             break
                         count = self.in_corpus.slot_of(key).number
-                        if count_once_more(seen, key) <= allowed:
-                            rows[row, 2 * order] += log(before / <double>count) / log(2)
-                        before = count
+                        if count_once_more(seen, key) <= max_count:
+                            rows[row, 2 * order] += log(prefix_count / <double>count) / log(2)
+                        prefix_count = count
         return np.asarray(rows).astype(np.float32)
 
 

@@ -11,7 +11,7 @@ from extractor.native.vocabulary cimport UNKNOWN
 from extractor.text.words cimport Segment
 
 cdef enum:
-    NEVER = 1 << 30
+    UNALIGNED = 1 << 30
 
 
 cdef struct Context:
@@ -21,11 +21,13 @@ cdef struct Context:
 
 cdef class Ribes(WordMean):
     cdef WordKernel kernel(self):
-        return RibesKernel()
+        return _RibesKernel()
 
 
 @cython.final
-cdef class RibesKernel(PairKernel):
+cdef class _RibesKernel(PairKernel):
+    """Aligns each hypothesis word by the shortest n-gram that ends or starts with it and is unique on both sides."""
+
     cdef Buffer context_memory, run_memory
 
     def __init__(self):
@@ -35,11 +37,11 @@ cdef class RibesKernel(PairKernel):
         cdef Context* contexts = <Context*>self.context_memory.reserve(hypothesis.length * sizeof(Context))
         cdef Py_ssize_t i, j, aligned = 0, rising = 0
         for i in range(hypothesis.length):
-            contexts[i].size = NEVER
+            contexts[i].size = UNALIGNED
         self.find_contexts(hypothesis, reference, 1, contexts)  # the left one wins a tie
         self.find_contexts(hypothesis, reference, -1, contexts)
         for i in range(hypothesis.length):
-            if contexts[i].size < NEVER:
+            if contexts[i].size < UNALIGNED:
                 for j in range(aligned):
                     rising += contexts[j].position < contexts[i].position
                 contexts[aligned], aligned = contexts[i], aligned + 1
@@ -50,28 +52,34 @@ cdef class RibesKernel(PairKernel):
         return order * pow(aligned / <double>hypothesis.length, 0.25) * pow(brevity, 0.1)
 
     cdef int find_contexts(self, Segment hypothesis, Segment reference, int step, Context* contexts) except -1 nogil:
-        """Walks the hypothesis by `step`, keeping the length of the common run that ends at each other word."""
+        """Improves `contexts` with the n-grams that end at each word (`step` 1) or start at it (`step` -1).
+
+        As it walks the hypothesis, it keeps the length of the run that the current word has in common with each
+        position of the reference and of the hypothesis. `longest` is the best in the reference, and `runner_up` the
+        best of all others but the word's own. If that is shorter, then `runner_up + 1` words are unique on both sides.
+        """
         cdef int32_t* with_reference = <int32_t*>self.run_memory.zeroed(
             (reference.length + hypothesis.length + 4) * sizeof(int32_t)
         ) + 1
         cdef int32_t* with_itself = with_reference + reference.length + 2
-        cdef Py_ssize_t walked, i, j, longest, rival, position = 0
+        cdef Py_ssize_t walked, i, j, longest, runner_up, position = 0
         for walked in range(hypothesis.length):
-            i, longest, rival = walked if step > 0 else hypothesis.length - 1 - walked, 0, 0
+            i, longest, runner_up = walked if step > 0 else hypothesis.length - 1 - walked, 0, 0
             extend_runs(with_reference, reference, hypothesis.words[i], step)
             extend_runs(with_itself, hypothesis, hypothesis.words[i], step)
             for j in range(reference.length):
-                rival = max(rival, min(longest, with_reference[j]))
+                runner_up = max(runner_up, min(longest, with_reference[j]))
                 if with_reference[j] > longest:
                     longest, position = with_reference[j], j
             for j in range(hypothesis.length):
-                rival = max(rival, with_itself[j] * (j != i))
-            if rival < longest and rival + 1 < contexts[i].size:
-                contexts[i] = Context(rival + 1, position)
+                runner_up = max(runner_up, with_itself[j] * (j != i))
+            if runner_up < longest and runner_up + 1 < contexts[i].size:
+                contexts[i] = Context(runner_up + 1, position)
         return 0
 
 
 cdef inline void extend_runs(int32_t* runs, Segment words, int32_t word, int step) noexcept nogil:
+    """Moves on by one word: a run grows where `words` has that word, and is 0 elsewhere."""
     cdef Py_ssize_t walked, j
     for walked in range(words.length):
         j = words.length - 1 - walked if step > 0 else walked

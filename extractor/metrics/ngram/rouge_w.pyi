@@ -1,3 +1,4 @@
 from extractor.metrics.ngram.word_mean import WordMean
 
-class RougeW(WordMean): ...
+class RougeW(WordMean):
+    max_tokens: int

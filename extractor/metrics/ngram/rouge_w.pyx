@@ -21,18 +21,22 @@ cdef class RougeW(WordMean):
     max_tokens = 1000  # memory grows with the square
 
     cdef WordKernel kernel(self):
-        return RougeWKernel()
+        return _RougeWKernel()
 
 
 @cython.final
-cdef class RougeWKernel(PairKernel):
+cdef class _RougeWKernel(PairKernel):
     cdef Buffer memory
 
     def __init__(self):
         self.memory = Buffer()
 
     cdef double score(self, Segment hypothesis, Segment reference) except -1 nogil:
-        """As in the original, runs count in the reference alone, and its length is weighed twice."""
+        """Fills the table of weighted common subsequences, and traces the best one back to weigh its runs.
+
+        As in the original script, a run need only be consecutive in the reference, and the weighting function is
+        applied twice to the reference's length.
+        """
         cdef Py_ssize_t i, j, run = 0, columns = hypothesis.length + 1
         cdef Cell* cells = <Cell*>self.memory.zeroed((reference.length + 1) * columns * sizeof(Cell))
         cdef Cell before

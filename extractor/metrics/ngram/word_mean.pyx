@@ -24,6 +24,8 @@ cdef class WordMean(WordMetric):
 
 
 cdef class PairKernel(WordKernel):
+    """Keeps each hypothesis' best `score` over the references. A subclass defines that score."""
+
     cdef double score(self, Segment hypothesis, Segment reference) except -1 nogil:
         return 0
 

@@ -1,30 +1,26 @@
-# Batcher's bitonic sorting network, eight keys at a time. No branch depends on a key.
-#
-# Every comparator puts the smaller key first, so those that reach past the end are simply left out.
+"""Batcher's bitonic sorting network, on vectors of eight keys. No branch depends on a key, so none is mispredicted.
+
+In this form of the network every comparator puts the smaller key first. So the length need not be a power of two:
+comparators that reach past the end are left out.
+"""
 
 from libc.stdint cimport INT32_MAX, int32_t
 
-from extractor.native.vectors cimport (
-    FLOAT_LANES,
-    in_all_ints,
-    ints_t,
-    is_above,
-    lane_numbers,
-    larger_ints,
-    partners_of,
-    pick,
-    smaller_ints,
-)
+from extractor.native.vectors cimport FLOAT_LANES, ints_t, lane_numbers
+from extractor.native.vectors cimport in_all_ints, is_above, larger_ints, partners_of, pick, smaller_ints
 
 
 cdef inline void sort_keys(int32_t* keys, Py_ssize_t count) noexcept nogil:
-    """It needs room for eight more."""
+    """Sorts in rising order. `keys` needs room for eight more, which pad the last vector."""
     (<ints_t*>(keys + count))[0] = in_all_ints(INT32_MAX)
     sort_vectors(<ints_t*>keys, (count + FLOAT_LANES - 1) // FLOAT_LANES)
 
 
 cdef inline void sort_vectors(ints_t* keys, Py_ssize_t count) noexcept nogil:
-    """Merges runs of 1, 2, 4... keys: each run is compared with the next one mirrored, and then ever nearer keys."""
+    """Merges sorted runs of 1, 2, 4... keys, first within each vector and then across vectors.
+
+    A merge compares one run with the next one reversed, and then keys at half the distance, a quarter, and so on.
+    """
     cdef Py_ssize_t i, stride, run = 1
     for i in range(count):
         compare_lanes(&keys[i], 1, 1)
@@ -42,6 +38,7 @@ cdef inline void sort_vectors(ints_t* keys, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline void merge_lanes(ints_t* keys, Py_ssize_t count, int first_flip) noexcept nogil:
+    """The three steps of a merge that stay within a vector."""
     cdef Py_ssize_t i
     for i in range(count):
         compare_lanes(&keys[i], first_flip, 4)
@@ -50,14 +47,14 @@ cdef inline void merge_lanes(ints_t* keys, Py_ssize_t count, int first_flip) noe
 
 
 cdef inline void compare_lanes(ints_t* keys, int flip, int later) noexcept nogil:
-    """Orders lane i with lane `i ^ flip`. The bit `later` is set in the later of the two."""
+    """Puts each lane i and lane `i ^ flip` in order. `later` is the index bit that only the later of the two has."""
     cdef ints_t partners = partners_of(keys[0], flip), is_later = is_above(lane_numbers & later, in_all_ints(0))
     keys[0] = pick(is_later, larger_ints(keys[0], partners), smaller_ints(keys[0], partners))
 
 
 cdef inline void compare_vectors(ints_t* keys, Py_ssize_t count, Py_ssize_t flip, Py_ssize_t later,
                                  int lane_flip) noexcept nogil:
-    """The same between vectors."""
+    """As `compare_lanes`, for the vectors i and `i ^ flip`. Lane k of one meets lane `k ^ lane_flip` of the other."""
     cdef Py_ssize_t i = later
     cdef ints_t first, second
     while i < count:

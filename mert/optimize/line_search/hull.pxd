@@ -1,13 +1,15 @@
-# The upper envelopes of runs of lines, each in order of slope.
-#
-# A run has a handful of lines, and the end of a loop over one is a mispredicted branch. So all runs lie end to end,
-# each after a gap: a line of NaNs, which keeps itself and its neighbours.
+"""The upper envelope of lines that are sorted by slope, for many runs of lines in one loop.
+
+A run, which is one sentence in one direction, has only a handful of lines, so a loop for each would spend its time on
+the mispredicted branch at its end. Instead all runs lie end to end, each after a separator: a line of NaNs. Any
+comparison with NaN is false, so `wins_between` keeps a separator and the lines next to it, and runs never mix.
+"""
 
 from libc.math cimport NAN
 from libc.stdint cimport int32_t
 
 cdef enum:
-    THINNINGS = 3
+    THINNING_PASSES = 3
 
 
 cdef struct Line:
@@ -16,18 +18,21 @@ cdef struct Line:
     int32_t row
 
 
-cdef inline Line gap(int32_t row) noexcept nogil:
+cdef inline Line separator(int32_t row) noexcept nogil:
     return Line(NAN, NAN, row)
 
 
-cdef inline bint is_gap(Line line) noexcept nogil:
+cdef inline bint is_separator(Line line) noexcept nogil:
     return line.slope != line.slope
 
 
 cdef inline Py_ssize_t keep_winners(Line* lines, Py_ssize_t count) noexcept nogil:
-    """Keeps the lines that win somewhere, and returns their number. Thinning needs no branch, and drops most."""
+    """Keeps, in place, the lines that are highest somewhere, and returns their number.
+
+    A few passes of `thin`, which has no branch, drop most of the others. The usual stack algorithm does the rest.
+    """
     cdef Py_ssize_t _, i, kept = 2
-    for _ in range(THINNINGS):
+    for _ in range(THINNING_PASSES):
         count = thin(lines, count)
     for i in range(2, count):
         while not wins_between(lines[kept - 2], lines[kept - 1], lines[i]):
@@ -38,7 +43,7 @@ cdef inline Py_ssize_t keep_winners(Line* lines, Py_ssize_t count) noexcept nogi
 
 
 cdef inline Py_ssize_t thin(Line* lines, Py_ssize_t count) noexcept nogil:
-    """Drops each line that never beats both of its neighbours."""
+    """Drops each line that is never above both of its neighbours, and returns how many are left."""
     cdef Line before = lines[0], line = lines[1], after
     cdef Py_ssize_t i, kept = 1
     for i in range(2, count):
@@ -51,6 +56,7 @@ cdef inline Py_ssize_t thin(Line* lines, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline bint wins_between(Line flatter, Line line, Line steeper) noexcept nogil:
+    """Whether `line` is above both others somewhere. It is also true if any of the three is a separator."""
     return not (line.intercept - flatter.intercept) * (<double>steeper.slope - line.slope) <= (
         (steeper.intercept - line.intercept) * (<double>line.slope - flatter.slope)
     )

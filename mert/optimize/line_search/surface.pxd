@@ -5,10 +5,8 @@ from extractor.native.buffer cimport Buffer
 
 cdef struct Crossing:
     # Somewhere from `start` to `end` along the line, a sentence's winner changes from one row to another.
-    float start
-    float end
-    int32_t old_row
-    int32_t new_row
+    float start, end
+    int32_t old_row, new_row
 
 
 cdef class ErrorSurface:

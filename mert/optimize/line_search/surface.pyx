@@ -1,7 +1,12 @@
-"""The metric along one line through weight space: a step function, found by sweeping over the crossings.
+"""The error surface: the metric's value as a function of the step in one direction.
 
-Most of a line is far worse than its origin. So the crossings are first summed by region, unsorted, and a region in
-which the metric cannot reach the wanted value is passed as if it were one crossing.
+It is constant between crossings. A sweep sorts all sentences' crossings by step, and at each one swaps the old winner's
+statistics for the new one's in the corpus totals, and evaluates the metric.
+
+Most steps are far worse than step 0, and sorting their crossings would be wasted. So the steps are divided into fixed
+regions, and the crossings' changes are first summed by region, unsorted. That bounds the totals within each region. If
+`Metric.upper_bound` then shows that the region cannot reach the wanted value, the sweep skips it by applying its summed
+change at once.
 """
 
 cimport cython
@@ -25,26 +30,30 @@ cdef enum:
     REGION_BITS = 3
     REGIONS_PER_SIDE = 20 << REGION_BITS
     NEAREST_REGION = (127 - 16) << REGION_BITS  # as the leading bits of a float32
-    SIZES = 256 << REGION_BITS  # that those bits tell apart
+    MAGNITUDES = 256 << REGION_BITS  # how many magnitudes those bits tell apart
     REGIONS = 2 * REGIONS_PER_SIDE + 1  # the first holds the crossings at minus infinity
 
-cdef double ROUNDING = 1e-12  # by which a upper_bound may fall short of a value that it bounds
-cdef uint16_t[2 * SIZES] REGION_OF_LEADING_BITS  # of a sort key
+cdef double ROUNDING = 1e-12  # by which an upper bound may fall short of a value that it bounds
+cdef uint16_t[2 * MAGNITUDES] REGION_OF_LEADING_BITS  # of a sort key
 
 
 cdef void tabulate_regions() noexcept:
-    cdef Py_ssize_t size, distance
-    for size in range(SIZES):
-        distance = min(max(size - NEAREST_REGION, 0), REGIONS_PER_SIDE - 1)
-        REGION_OF_LEADING_BITS[SIZES + size] = REGIONS_PER_SIDE + 1 + distance
-        REGION_OF_LEADING_BITS[SIZES - 1 - size] = REGIONS_PER_SIDE - distance if size < 255 << REGION_BITS else 0
+    """Fills the table from a step's sign, exponent and first REGION_BITS bits of mantissa to its region."""
+    cdef Py_ssize_t bits, distance
+    for bits in range(MAGNITUDES):
+        distance = min(max(bits - NEAREST_REGION, 0), REGIONS_PER_SIDE - 1)
+        REGION_OF_LEADING_BITS[MAGNITUDES + bits] = REGIONS_PER_SIDE + 1 + distance
+        REGION_OF_LEADING_BITS[MAGNITUDES - 1 - bits] = REGIONS_PER_SIDE - distance if bits < 255 << REGION_BITS else 0
 
 
 tabulate_regions()
 
 
 cdef class ErrorSurface:
-    """The crossings of all sentences on one line. Those at minus infinity lead from the origin's winners."""
+    """The crossings of all sentences in one direction, unsorted.
+
+    Those at minus infinity lead from the winners at step 0 to the winners at the far left, where a sweep begins.
+    """
 
     def __init__(self):
         self.crossings = Buffer()
@@ -56,19 +65,24 @@ cdef class ErrorSurface:
         Those whose value is under `wanted` may be left out. `origin_totals` are the summed statistics at step 0.
         Time is linear in the crossings.
         """
-        cdef Sweep sweep = Sweep(self, metric, statistics, origin_totals, lowest, highest, wanted)
+        cdef _Sweep sweep = _Sweep(self, metric, statistics, origin_totals, lowest, highest, wanted)
         with nogil:
             run_sweep_line(<void*>sweep)
         return np.asarray(sweep.intervals)[:, :sweep.found]
 
 
 cdef int sweep_line "sweep_line"(void* sweep) noexcept nogil:
-    (<Sweep>sweep).run()
+    (<_Sweep>sweep).run()
     return 0
 
 
 @cython.final
-cdef class Sweep:
+cdef class _Sweep:
+    """The state of one call of `ErrorSurface.sweep`.
+
+    Regions are used only where there are many crossings, a wanted value, and a metric with an upper bound.
+    """
+
     cdef const Crossing* crossings
     cdef Py_ssize_t count, width, found
     cdef Metric metric
@@ -77,8 +91,8 @@ cdef class Sweep:
     cdef double start  # of the next interval
     cdef double[::1] totals
     cdef uint64_t[::1] sorting
-    cdef double[:, ::1] intervals, changes, rises, bounds  # `changes` and `rises`, their positive part, by region
-    cdef uint8_t[REGIONS] is_passed
+    cdef double[:, ::1] intervals, changes, rises, bounds  # by region: the sum of changes, and of positive ones
+    cdef uint8_t[REGIONS] is_skipped
     cdef float[REGIONS] first_start, last_end
 
     def __init__(self, ErrorSurface surface, metric, statistics, origin_totals, lowest, highest, wanted):
@@ -98,6 +112,7 @@ cdef class Sweep:
             self.wanted = -INFINITY
 
     cdef inline void run(self) noexcept nogil:
+        """Sorts the crossings of the regions that are not skipped, and walks through all regions from left to right."""
         cdef Py_ssize_t i, region, kept = 0
         cdef const Crossing* crossing
         if self.wanted > -INFINITY:
@@ -105,25 +120,28 @@ cdef class Sweep:
             self.choose_regions()
         for i in range(self.count):
             self.sorting[kept] = item_of(self.crossings[i].start, i)
-            kept += not self.is_passed[region_of(self.sorting[kept])]
+            kept += not self.is_skipped[region_of(self.sorting[kept])]
         cdef const uint64_t* order = sort_items(&self.sorting[0], &self.sorting[self.count], kept)
 
         i = 0
         for region in range(REGIONS):
-            if self.is_passed[region]:
-                self.reach(self.first_start[region], self.last_end[region])
+            if self.is_skipped[region]:
+                self.end_interval(self.first_start[region], self.last_end[region])
                 add(&self.totals[0], &self.changes[region, 0], self.width)
             while i < kept and region_of(order[i]) == region:
-                self.fetch(&self.crossings[payload_of(order[min(i + LOOKAHEAD, kept - 1)])])
+                self.prefetch_rows(&self.crossings[payload_of(order[min(i + LOOKAHEAD, kept - 1)])])
                 crossing = &self.crossings[payload_of(order[i])]
-                self.reach(crossing.start, crossing.end)
+                self.end_interval(crossing.start, crossing.end)
                 exchange(&self.totals[0], &self.statistics[crossing.old_row, 0], &self.statistics[crossing.new_row, 0],
                          self.width)
                 i += 1
-        self.reach(INFINITY, INFINITY)
+        self.end_interval(INFINITY, INFINITY)
 
-    cdef inline void reach(self, double start, double end) noexcept nogil:
-        """Ends the interval before a crossing that spans start..end."""
+    cdef inline void end_interval(self, double start, double end) noexcept nogil:
+        """Outputs the interval up to a crossing that spans start..end, unless it is empty.
+
+        The next begins after `end`.
+        """
         start = min(start, self.highest)
         if self.start < start:
             self.intervals[0, self.found], self.intervals[1, self.found] = self.start, start
@@ -131,27 +149,32 @@ cdef class Sweep:
             self.found += 1
         self.start = max(self.start, end)
 
-    cdef inline void fetch(self, const Crossing* crossing) noexcept nogil:
+    cdef inline void prefetch_rows(self, const Crossing* crossing) noexcept nogil:
         prefetch(&self.statistics[crossing.old_row, 0])
         prefetch(&self.statistics[crossing.new_row, 0])
         prefetch(&self.statistics[crossing.new_row, self.width - 1])
 
     cdef inline void sum_regions(self) noexcept nogil:
+        """Finds each region's extent, the net change of each total in it, and the sum of that total's rises."""
         cdef Py_ssize_t i, region
         cdef Crossing crossing
         for region in range(REGIONS):
             self.first_start[region], self.last_end[region] = INFINITY, -INFINITY
         for i in range(self.count):
-            self.fetch(&self.crossings[min(i + 2 * LOOKAHEAD, self.count - 1)])
+            self.prefetch_rows(&self.crossings[min(i + 2 * LOOKAHEAD, self.count - 1)])
             crossing = self.crossings[i]
             region = region_of(item_of(crossing.start, 0))
             self.first_start[region] = min(self.first_start[region], crossing.start)
             self.last_end[region] = max(self.last_end[region], crossing.end)
-            note_change(&self.changes[region, 0], &self.rises[region, 0], &self.statistics[crossing.old_row, 0],
-                        &self.statistics[crossing.new_row, 0], self.width)
+            add_change(&self.changes[region, 0], &self.rises[region, 0], &self.statistics[crossing.old_row, 0],
+                       &self.statistics[crossing.new_row, 0], self.width)
 
     cdef inline void choose_regions(self) noexcept nogil:
-        """In any order of a region's crossings, each total stays between all its falls and all its rises."""
+        """Marks the regions to skip: those that cannot reach the wanted value, and the one at minus infinity.
+
+        Whatever the order of a region's crossings, a total is at most its value on entry plus all its rises, and at
+        least its value on exit minus all its rises.
+        """
         cdef double* before = &self.bounds[0, 0]
         cdef double* low = &self.bounds[1, 0]
         cdef double* high = &self.bounds[2, 0]
@@ -164,11 +187,11 @@ cdef class Sweep:
                     high[i] = before[i] + self.rises[region, i]
                     before[i] += self.changes[region, i]
                     low[i] = before[i] - self.rises[region, i]
-                self.is_passed[region] = region == 0 or self.metric.upper_bound(low, high) + ROUNDING < self.wanted
+                self.is_skipped[region] = region == 0 or self.metric.upper_bound(low, high) + ROUNDING < self.wanted
 
 
 cdef inline Py_ssize_t region_of(uint64_t item) noexcept nogil:
-    """Regions rise with the step."""
+    """The region of a sort item's step. Regions are numbered from left to right."""
     return REGION_OF_LEADING_BITS[item >> (55 - REGION_BITS)]
 
 
@@ -184,8 +207,9 @@ cdef inline void add(double* totals, const double* changes, Py_ssize_t width) no
         totals[i] += changes[i]
 
 
-cdef inline void note_change(double* changes, double* rises, const float* old, const float* new,
-                             Py_ssize_t width) noexcept nogil:
+cdef inline void add_change(double* changes, double* rises, const float* old, const float* new,
+                            Py_ssize_t width) noexcept nogil:
+    """Adds `new - old` to `changes`, and its positive part to `rises`."""
     cdef Py_ssize_t i
     cdef double change
     cdef doubles_t four

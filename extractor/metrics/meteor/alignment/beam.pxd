@@ -7,49 +7,45 @@ from extractor.native.key_table cimport KeyTable
 from extractor.text.words cimport Segment
 
 cdef enum:
-    BEAM = 40
+    BEAM_SIZE = 40
 
 
 cdef struct Match:
-    int32_t start  # in the reference
-    int32_t length
-    int32_t hypothesis_start
-    int32_t hypothesis_length
-    int32_t stage  # its module's place in the user's list
-    int32_t gain
-    int64_t turn  # among the candidates with one start
+    int32_t start, length  # in the reference
+    int32_t hypothesis_start, hypothesis_length
+    int32_t stage  # its module's index in the user's list
+    int32_t gain  # what its words count for in the search
+    int64_t try_order  # candidates with one start are tried in this order
 
 
 cdef struct Path:
     uint64_t cost
-    int32_t before  # its place in the beam before
+    int32_t previous  # the index, in the previous beam, of the path that it extends
     int32_t candidate  # that covers the last reference word
 
 
 cdef struct Beam:
-    Path[BEAM + 1] paths
+    Path[BEAM_SIZE + 1] paths
     Py_ssize_t count
 
 
 cdef struct Solution:
-    # In memory, its candidates follow, and then room for as many, at whose end are its matches.
+    # A cached alignment. Its candidates follow it in memory, and then an area of that size that ends in its matches.
     int64_t reference_length
     int64_t size  # of the candidates, in bytes
-    int64_t match_count
-    int64_t chunks
+    int64_t match_count, chunks
 
 
 @cython.final
 cdef class Aligner:
-    # The result: in the order of the reference.
-    cdef Match* matches
+    cdef Match* matches  # the result, in the order of the reference
     cdef Py_ssize_t match_count, chunks
 
     cdef int32_t[MODULE_COUNT] stage_of
     cdef Match* candidates
     cdef int32_t* first_candidate  # for each reference position
-    cdef int32_t* reference_claims  # how many candidates want each word
-    cdef int32_t* hypothesis_claims
+    cdef int32_t* reference_covers  # how many candidates cover each word
+    cdef int32_t* hypothesis_covers
     cdef Buffer found, candidate_memory, count_memory, mask_memory, beams, solutions
     cdef KeyTable solution_of
 

@@ -1,5 +1,14 @@
+from typing import final
+
+from typing_extensions import disjoint_base
+
 from extractor.arrays import Floats
 from extractor.metrics.meteor.alignment.segment_pairs import SegmentPairs
 
+@final
+class Matcher:
+    def __init__(self, pairs: SegmentPairs) -> None: ...
+
+@disjoint_base
 class MatchKernel:
     def rows(self, pairs: SegmentPairs, width: int) -> Floats: ...

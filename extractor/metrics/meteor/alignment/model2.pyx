@@ -13,36 +13,39 @@ import numpy as np
 
 cdef enum:
     ITERATIONS = 5
-cdef double TENSION = 4, NULL_SHARE = 0.08
-cdef double SMOOTHING = 50  # as many unseen uses of each source word keep a rare one from collecting all links
+cdef double TENSION = 4, NULL_PRIOR = 0.08
+cdef double SMOOTHING = 50  # added to each source word's count, so that a rare one does not collect all links
 
 
 def align_words(sources, targets, hints=()):
-    """For each target word the position of its source word, or -1.
+    """For each target word, the position of its source word, or -1.
 
-    A side is a list of sentences, each of hashable words. `hints` are pairs of words that a dictionary has, or that
-    look alike. Each counts as one more use, which helps a small corpus.
+    Each side is a list of sentences, each of hashable words. `hints` are (source, target) pairs of words that a
+    dictionary has, or that are spelt similarly. Each counts as one more co-occurrence, which helps a small corpus.
     """
     source_ids, target_ids = {None: 0}, {}  # None is the source of words that translate nothing
-    model = Model2(
-        *flattened([[None, *sentence] for sentence in sources], source_ids), *flattened(targets, target_ids)
+    model = _Model2(
+        *_flattened([[None, *sentence] for sentence in sources], source_ids), *_flattened(targets, target_ids)
     )
     links = model.train([(source_ids[source], target_ids[target]) for source, target in hints]).tolist()
     ends = np.cumsum([len(sentence) for sentence in targets], dtype=np.int64).tolist()
     return [links[end - len(sentence):end] for sentence, end in zip(targets, ends)]
 
 
-def flattened(sentences, ids):
+def _flattened(sentences, ids):
+    """The sentences' word ids end to end, and where each sentence starts. New words are added to `ids`."""
     words = [ids.setdefault(word, len(ids)) for sentence in sentences for word in sentence]
     return np.array(words, np.int32), np.cumsum([0, *map(len, sentences)], dtype=np.int64)
 
 
 @cython.final
-cdef class Model2:
+cdef class _Model2:
+    """The translation table has a *cell* for each pair of a source and a target word that share a sentence."""
+
     cdef const int32_t[::1] sources, targets
     cdef const int64_t[::1] source_offsets, target_offsets
     cdef KeyTable cells  # numbers each pair of words
-    cdef double[::1] probabilities, counts, shares
+    cdef double[::1] probabilities, counts, posteriors
     cdef int32_t[::1] links, row_cells
 
     def __init__(self, sources, source_offsets, targets, target_offsets):
@@ -51,9 +54,10 @@ cdef class Model2:
         self.sources, self.source_offsets, self.targets = sources, source_offsets, targets
         self.target_offsets, self.cells, self.links = target_offsets, KeyTable(), np.empty(len(targets), np.int32)
         longest = np.diff(source_offsets).max(initial=0)
-        self.shares, self.row_cells = np.empty(longest), np.empty(longest, np.int32)
+        self.posteriors, self.row_cells = np.empty(longest), np.empty(longest, np.int32)
 
     def train(self, hints):
+        """Runs EM, and returns each target word's most likely source position in the last pass."""
         cdef Py_ssize_t sentence, i, j
         cdef int32_t source, target
         source_of_cell = [0]
@@ -79,21 +83,21 @@ cdef class Model2:
         return self.cells.slot_of(key_of(source, target)).number
 
     cdef void expect(self, Py_ssize_t sentence, Py_ssize_t j) noexcept nogil:
-        """Shares the target word out among the source words, and notes who gets most."""
+        """The E step for target word j: adds each source word's posterior to the counts, and links the most likely."""
         cdef Py_ssize_t first = self.source_offsets[sentence], count = self.source_offsets[sentence + 1] - first
         cdef Py_ssize_t i, best = 0, length = self.target_offsets[sentence + 1] - self.target_offsets[sentence]
-        cdef double place = (j - self.target_offsets[sentence] + 0.5) / length, pull = 0, total = 0
+        cdef double position = (j - self.target_offsets[sentence] + 0.5) / length, prior_sum = 0, total = 0
         for i in range(1, count):
-            self.shares[i] = exp(-TENSION * fabs((i - 0.5) / (count - 1) - place))
-            pull += self.shares[i]
+            self.posteriors[i] = exp(-TENSION * fabs((i - 0.5) / (count - 1) - position))
+            prior_sum += self.posteriors[i]
         for i in range(count):
             self.row_cells[i] = self.cell_of(self.sources[first + i], self.targets[j])
-            self.shares[i] = self.shares[i] * (1 - NULL_SHARE) / pull if i else NULL_SHARE
-            self.shares[i] *= self.probabilities[self.row_cells[i]]
-            total += self.shares[i]
-            best = i if self.shares[i] > self.shares[best] else best
+            self.posteriors[i] = self.posteriors[i] * (1 - NULL_PRIOR) / prior_sum if i else NULL_PRIOR
+            self.posteriors[i] *= self.probabilities[self.row_cells[i]]
+            total += self.posteriors[i]
+            best = i if self.posteriors[i] > self.posteriors[best] else best
         for i in range(count):
-            self.counts[self.row_cells[i]] += self.shares[i] / total
+            self.counts[self.row_cells[i]] += self.posteriors[i] / total
         self.links[j] = best - 1
 
 

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ def phrase_key(phrase: bytes) -> int: ...
 def no_prefixes() -> NDArray[np.uint8]: ...
 def keyed_lines(text: bytes, prefixes: NDArray[np.uint8] | None = ...) -> NDArray[np.void]: ...
 
+@final
 class Paraphrases:
     longest: int
     entry_count: int

@@ -1,6 +1,7 @@
-"""Phrases as 64-bit keys, and a paraphrase table over them.
+"""Phrases as 64-bit hash keys, and a paraphrase table over them.
 
-Keys spare the table a vocabulary. Among ten million phrases, the chance that any two share one is 3 in a million.
+With keys, the table needs no vocabulary and stores no text. Among ten million phrases, the chance that any two share a
+key is 3 in a million.
 """
 
 cimport cython
@@ -14,7 +15,7 @@ import numpy as np
 
 BUCKET_BITS = 20
 cdef int BUCKET_SHIFT = 64 - BUCKET_BITS
-LINE = np.dtype([("key", np.uint64), ("words", np.int32), ("number", np.float32)])
+_KEYED_LINE = np.dtype([("key", np.uint64), ("words", np.int32), ("number", np.float32)])
 
 
 cdef struct KeyedLine:
@@ -35,7 +36,7 @@ cdef KeyedLine keyed(Span text, uint8_t* prefixes) noexcept nogil:
         word, word_key = take_word(&text), 1
         for i in range(length(word)):
             word_key = mixed(word_key, word.start[i] + 256)
-        line.key, line.words, rest = extended(line.key, word_key), line.words + 1, word
+        line.key, line.words, rest = extended_key(line.key, word_key), line.words + 1, word
         line.number = number if line.words == 1 and take_number(&rest, &number) else NAN
     return line
 
@@ -45,6 +46,7 @@ def phrase_key(bytes phrase):
 
 
 def no_prefixes():
+    """An empty bit set for `keyed_lines` to fill."""
     return np.zeros(1 << (64 - PREFIX_SHIFT - 3), np.uint8)
 
 
@@ -60,17 +62,23 @@ def keyed_lines(bytes text, uint8_t[::1] prefixes=None):
         while next_line(&rest, &line):
             found = keyed(line, NULL if prefixes is None else &prefixes[0])
             lines.append(&found, sizeof(found))
-    return lines.take_array(LINE)
+    return lines.take_array(_KEYED_LINE)
 
 
 @cython.final
 cdef class Paraphrases:
-    """Takes the arrays that paraphrases.py compiles. Threads may share it."""
+    """A paraphrase table, from the arrays that paraphrases.py compiles. Threads may share it.
+
+    A phrase's number is its index in the sorted `keys`, and `buckets` has where the keys with each value of the top
+    bits start. An entry leads from a source phrase to a target phrase. Entries are sorted by source, so
+    `outgoing_offsets` gives a phrase's range of `targets` and `probabilities`. For the other direction,
+    `incoming_offsets` gives its range of `sources` and `incoming_entries`.
+    """
 
     def __init__(self, longest, keys, buckets, outgoing_offsets, targets, incoming_offsets, sources, incoming_entries,
                  probabilities, prefixes):
-        self.prefixes = prefixes
-        self.longest, self.entry_count, self.keys, self.buckets = longest[0], len(targets), keys, buckets
+        self.longest, self.entry_count = longest[0], len(targets)
+        self.keys, self.buckets, self.prefixes = keys, buckets, prefixes
         self.outgoing_offsets, self.targets, self.probabilities = outgoing_offsets, targets, probabilities
         self.incoming_offsets, self.sources, self.incoming_entries = incoming_offsets, sources, incoming_entries
 
