@@ -17,4 +17,4 @@ def parse_links(line: str, source_length: int, target_length: int, path: str, nu
             sizes = f"the source has {counted(source_length, 'word')} and the reference {target_length}"
             raise InputError(f"the link is {text}, but {sizes}; links count from 0, the source first", path, number)
         sources[int(link[2])].add(int(link[1]))
-    return [tuple(sorted(own)) for own in sources]
+    return [tuple(sorted(positions)) for positions in sources]

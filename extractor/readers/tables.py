@@ -13,11 +13,11 @@ DELIMITERS = "\t,;"
 HEADER_WITHIN = 20  # lines; a title may come first
 INDEX_COLUMN = re.compile(r"|Unnamed: \d+(\.\d+)?|index")  # what pandas calls its row numbers
 COMMA_DECIMAL, POINT_DECIMAL = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?"), re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # may be a thousand and something
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # such as 1,234, whose comma may separate thousands
 
 
 def table_entries(lines: Sequence[str], path: str) -> Iterator[Entry]:
-    """`lines` keep their line ends. The header row names `id`, `text` and the features."""
+    """An Entry for each row. `lines` keep their line ends. The header row names `id`, `text` and the features."""
     if not (found := find_header(lines, ("id", "text"))):
         cause = "found no header row with `id` and `text`; NeMo's beams, which have none, need --manifest"
         raise InputError(cause, path, 1)
@@ -26,15 +26,13 @@ def table_entries(lines: Sequence[str], path: str) -> Iterator[Entry]:
     names = [name.strip() for name in header]
     keys = [name.lower() if name.lower() in ("id", "text") else name for name in names]
     used = [(column, key) for column, key in enumerate(keys) if not INDEX_COLUMN.fullmatch(key)]
-    for _, key in used:
-        if keys.count(key) > 1:
-            raise InputError(f"two columns are called {key}", path, start + 1)
+    if repeated := [key for _, key in used if keys.count(key) > 1]:
+        raise InputError(f"two columns are called {repeated[0]}", path, start + 1)
     numeric = [column for column, key in used if key != "text"]
-    has_decimal_commas = _has_decimal_commas(
-        [row[at].strip() for _, row in rows for at in numeric if at < len(row)], delimiter
-    )
+    numbers = [row[at].strip() for _, row in rows for at in numeric if at < len(row)]
+    has_decimal_commas = _has_decimal_commas(numbers, delimiter)
     for line, row in rows:
-        if row == header:  # files were joined
+        if row == header:  # repeated where files were concatenated
             continue
         if any(cell.strip() for cell in row[len(header) :]):
             cause = f"the row has {counted(len(row), 'cell')}, but the header has {len(header)}"
@@ -42,9 +40,7 @@ def table_entries(lines: Sequence[str], path: str) -> Iterator[Entry]:
         cells = {key: row[column].strip() if column < len(row) else "" for column, key in used}
         text = cells.pop("text")
         if has_decimal_commas:
-            cells = {
-                key: cell.replace(",", ".") if COMMA_DECIMAL.fullmatch(cell) else cell for key, cell in cells.items()
-            }
+            cells |= {key: cell.replace(",", ".") for key, cell in cells.items() if COMMA_DECIMAL.fullmatch(cell)}
         yield Entry(line, cells.pop("id"), text, cells)
 
 
@@ -78,7 +74,12 @@ def table_rows(lines: Sequence[str], start: int, delimiter: str, path: str) -> I
 
 
 def _is_quoted_tsv(text: str) -> bool:
-    """Scripts write a text's quotes as they are, but pandas and spreadsheets double them and wrap the cell."""
+    """Whether quotes in this TSV are CSV quoting, or just part of the text.
+
+    Scripts write a text's quotes as they are, but pandas and spreadsheets double them and wrap the cell. So it is
+    quoting if all quotes belong to wrapped cells, and either the table starts with one or each holds a quote, a
+    delimiter or a line break.
+    """
     wrapped = re.compile(r'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\r\n])')
     if '"' in wrapped.sub("", text):
         return False
@@ -86,7 +87,10 @@ def _is_quoted_tsv(text: str) -> bool:
 
 
 def _has_decimal_commas(cells: Sequence[str], delimiter: str) -> bool:
-    """Only where no number has a point, and the commas cannot all be marks of thousands."""
+    """Whether the numbers' commas are decimal marks.
+
+    They are if no number has a point, and either the delimiter is `;` or some comma cannot separate thousands.
+    """
     if any(map(POINT_DECIMAL.fullmatch, cells)):
         return False
-    return delimiter == ";" or any(COMMA_DECIMAL.fullmatch(cell) and not GROUPED.fullmatch(cell) for cell in cells)
+    return delimiter == ";" or any(COMMA_DECIMAL.fullmatch(cell) and not THOUSANDS.fullmatch(cell) for cell in cells)

@@ -18,11 +18,15 @@ FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t([^\t\r\n]*)\t?(.*)", re.DOTALL)
 
 
 def json_entries(lines: Iterable[str], path: str) -> Iterator[Entry]:
-    """An object a line. The numbers of an inner object count as its own, and so do those of an array of one length."""
+    """An Entry for each line's JSON object.
+
+    The fields of a nested object count as the line's own. So do the items of an array, as `name_0` and so on, if it has
+    one length throughout the first batch; an array of token scores does not.
+    """
     objects = _json_objects(lines, path)
     first = list(islice(objects, ENTRIES_PER_BATCH))
     sizes = {(name, len(value)) for _, fields in first for name, value in fields.items() if isinstance(value, list)}
-    vectors = {name for name, count in Counter(name for name, _ in sizes).items() if count == 1}  # unlike token scores
+    vectors = {name for name, count in Counter(name for name, _ in sizes).items() if count == 1}
     for number, fields in chain(first, objects):
         if isinstance(fields.get("text"), dict | list):
             raise InputError(ONE_A_LINE, path, number)

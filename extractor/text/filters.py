@@ -26,7 +26,10 @@ def through_filters(commands: Iterable[str], batches: Iterable[Batch], cleanup: 
 
 
 class _Filter:
-    """One run of a command that answers each line with a line, at once or after it has read them all."""
+    """One run of a command that answers each line with a line, at once or after it has read them all.
+
+    Since the answers may lag, batches wait in a queue until all their lines have come back.
+    """
 
     def __init__(self, command: str, cleanup: ExitStack) -> None:
         self._command = command
@@ -43,17 +46,17 @@ class _Filter:
         self._path = ""
 
     def apply(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        waiting: deque[Batch] = deque()
+        pending: deque[Batch] = deque()
         for batch in batches:
-            waiting.append(batch)
+            pending.append(batch)
             self._path = batch.path
             self._sent += len(batch)
             if not self._send(batch.text):
                 break
-            yield from self._answered(waiting)
+            yield from self._answered(pending)
         self._input.close()
         while self._receive():
-            yield from self._answered(waiting)
+            yield from self._answered(pending)
         if self._process.wait():
             raise self._refusal(f"failed with status {self._process.returncode}")
         if self._unfinished_line:
@@ -62,7 +65,7 @@ class _Filter:
             raise self._refusal(f"answered {counted(self._sent, 'line')} with {self._received}; it must keep them all")
         if not self._listening:
             raise self._refusal("stopped before the end of its input")
-        yield from self._answered(waiting)
+        yield from self._answered(pending)
 
     def _send(self, text: bytes) -> bool:
         """Writes while it reads, since either pipe may fill. Returns whether the command took it all."""
@@ -79,6 +82,7 @@ class _Filter:
         return self._listening
 
     def _receive(self) -> bool:
+        """Reads what the command has written, waiting if there is nothing. Returns False at the end of its output."""
         data = os.read(self._output.fileno(), 1 << 16)
         *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
         self._accept(lines)
@@ -92,9 +96,10 @@ class _Filter:
         if self._received > self._sent:
             raise self._refusal("wrote more lines than it read; it must answer each line with one")
 
-    def _answered(self, waiting: deque[Batch]) -> Iterator[Batch]:
-        while waiting and len(waiting[0]) <= len(self._answers):
-            batch = waiting.popleft()
+    def _answered(self, pending: deque[Batch]) -> Iterator[Batch]:
+        """Takes the batches whose lines have all come back from the queue, and yields them with that output."""
+        while pending and len(pending[0]) <= len(self._answers):
+            batch = pending.popleft()
             batch.filtered[self._command] = b"".join(self._answers.popleft() + b"\n" for _ in range(len(batch)))
             yield batch
 

@@ -53,7 +53,7 @@ ENDS_IN_DOT = re.compile(r"(?<!\S)(\S*[^\s.])\.(?= +(\S?))")
 
 
 def lowered(text: bytes) -> bytes:
-    """Line by line, since most are ASCII, for which Python has a much faster way."""
+    """The text in lower case. It goes line by line, since most are ASCII, for which Python has a much faster way."""
     lines = text.split(b"\n")
     return b"\n".join([line.lower() if line.isascii() else _lowered(line) for line in lines])
 
@@ -63,6 +63,7 @@ def _lowered(text: bytes) -> bytes:
 
 
 def at_level(level: str, tokenise: Normaliser) -> Normaliser:
+    """The normaliser for one of LEVELS: no change, lower case, also tokenised, or also without punctuation."""
     if level in (LOWER, AS_IT_IS):
         return lowered if level == LOWER else bytes
     if level == FULL:
@@ -77,7 +78,7 @@ def terp_tokeniser() -> Normaliser:
 
 
 def meteor_tokeniser(language: str, abbreviations: Mapping[str, bool]) -> Normaliser:
-    """`abbreviations` tells for each whether it is one only before a number."""
+    """Meteor's tokeniser. `abbreviations` maps each to whether it keeps its dot only before a number."""
     split = _word_by_word([*METEOR_RULES, *APOSTROPHE_RULES.get(language, [("'", " ' ")])])
 
     def with_dot(found: re.Match[str]) -> str:
@@ -94,6 +95,7 @@ def meteor_tokeniser(language: str, abbreviations: Mapping[str, bool]) -> Normal
 
 
 def _word_by_word(rules: Rules) -> Normaliser:
+    """Applies the rules in order to each word alone, between two spaces, and caches the results."""
     compiled = [(re.compile(pattern), replacement) for pattern, replacement in rules]
 
     @lru_cache(WORDS_REMEMBERED)

@@ -56,6 +56,7 @@ class Segments:
         return Segments(self.path, self.line_numbers[rows], self.sentence_ids[rows], text, fields=fields)
 
     def refusal(self, row: int | np.integer, cause: str) -> InputError:
+        """An error that names this row's file and line."""
         return InputError(cause, self.path, int(self.line_numbers[row]))
 
     def unmarked(self, style: TextStyle) -> bytes:
@@ -82,9 +83,10 @@ class Segments:
         return text, offsets
 
     def check_tokens(self, text: bytes, most: int) -> None:
-        """For a metric with a lower limit than the others. `text` is these segments as that metric sees them."""
+        """Refuses a segment of over `most` tokens, for a metric with a limit of its own. `text` is what it sees."""
         counts = count_words(text)
-        for row in np.flatnonzero(counts > most):
+        if (counts > most).any():
+            row = np.argmax(counts > most)
             raise self.refusal(row, f"the segment has {counts[row]:,} tokens, and this metric's limit is {most:,}")
 
     def _check_length(self, row: np.integer, line: str, unit: int) -> None:

@@ -10,7 +10,10 @@ NONE = "none"
 
 @dataclass(frozen=True)
 class TextStyle:
-    """The steps, in their order. `subwords` and `tokenize` are empty until the user chooses, and NONE is a choice."""
+    """The steps of preprocessing, in the order in which they apply.
+
+    `subwords` and `tokenize` are empty if the user has not chosen. NONE means that the user chose to do nothing.
+    """
 
     filter: str = ""
     subwords: str = ""

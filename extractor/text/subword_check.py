@@ -19,13 +19,18 @@ Batch = TypeVar("Batch", bound=Segments)
 def checked_for_subwords(
     batches: Iterable[Batch], styles: Iterable[TextStyle], references: References
 ) -> Iterator[Batch]:
-    """Passes the batches on, and refuses once enough of the corpus is marked, or at the end enough of what it saw."""
+    """Passes the batches on, and raises if they have subword marks that no style removes and the references lack.
+
+    It raises as soon as the marked sentences are a large enough share of the whole corpus. A list may cover only part
+    of the corpus, so at the end it checks their share of the sentences seen.
+    """
     views = dict.fromkeys(TextStyle(style.filter, style.subwords) for style in styles if style.subwords != NONE)
     tallies = {(view, kind): MarkTally(SUBWORDS[kind]) for view in views for kind in SUBWORDS if kind != view.subwords}
     refusals: dict[tuple[TextStyle, str], InputError] = {}
     seen = np.zeros(references.available, bool)
 
-    def judge(sentences: int) -> None:
+    def check(sentences: int) -> None:
+        """Raises if a mark is common among this many sentences. If references have it too, stops counting it."""
         for (view, kind), refusal in refusals.items():
             if (view, kind) in tallies and tallies[view, kind].is_the_rule(sentences):
                 if not references.has_marks(kind, view.filter):
@@ -40,8 +45,8 @@ def checked_for_subwords(
             row = tally.add(texts[view], batch.sentence_ids)
             if row is not None and (view, kind) not in refusals:
                 cause = f"the hypotheses hold `{SUBWORDS[kind].shown}` marks, and the references do not"
-                mend = f"use the setting subwords:{kind} (or subwords:none to insist)"
-                refusals[view, kind] = batch.refusal(row, f"{cause}; {mend}")
-        judge(references.available)
+                remedy = f"use the setting subwords:{kind} (or subwords:none to insist)"
+                refusals[view, kind] = batch.refusal(row, f"{cause}; {remedy}")
+        check(references.available)
         yield batch
-    judge(int(seen.sum()))
+    check(int(seen.sum()))

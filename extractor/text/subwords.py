@@ -17,8 +17,10 @@ MIN_MARKED_SHARE = 0.1  # of sentences; real subwords mark most of them
 
 @dataclass(frozen=True)
 class Marks:
+    """One kind of subword mark: how a message shows it, how to find it, and how to remove it."""
+
     shown: str
-    rare_byte: bytes  # looking for this first spares most text the pattern
+    rare_byte: bytes  # part of every mark; text without it needs no search for the pattern
     pattern: re.Pattern[bytes]
     remove: Callable[[bytes], bytes]
 
@@ -38,7 +40,7 @@ SUBWORDS = {
 
 
 class MarkTally:
-    """Whether text holds one kind of mark as a rule. One stray mark, even in each hypothesis of a sentence, is none."""
+    """Counts the sentences that have one kind of mark, to tell text in subwords from a stray mark."""
 
     def __init__(self, marks: Marks) -> None:
         self._marks = marks
@@ -46,7 +48,7 @@ class MarkTally:
         self._has_line_with_several = False
 
     def add(self, text: bytes, sentence_ids: Ids) -> int | None:
-        """Returns the first row with a mark."""
+        """Counts a batch's marks, and returns the first row that has one."""
         if self._marks.rare_byte not in text:
             return None
         starts = [found.start() for found in self._marks.pattern.finditer(text)]
@@ -58,5 +60,9 @@ class MarkTally:
         return int(rows[0])
 
     def is_the_rule(self, sentences: int) -> bool:
+        """Whether enough of this many sentences are marked.
+
+        One sentence with at most one mark a line is never enough.
+        """
         marked = len(self._marked_sentences)
         return (marked > 1 or self._has_line_with_several) and marked >= MIN_MARKED_SHARE * sentences

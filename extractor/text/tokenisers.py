@@ -27,9 +27,9 @@ def _word_tokeniser(name: str) -> Callable[[bytes, bool, bool], bytes]:
 
     @lru_cache(WORDS_REMEMBERED)
     def tokenise_word(word: bytes, is_first: bool, is_last: bool) -> bytes:
-        # Some rules tell a line's ends from a space, so an `x` stands in for each neighbour.
-        line = "x " * (not is_first) + word.decode(errors="surrogateescape") + " x" * (not is_last)
-        tokens = tokeniser(line).split()
-        return " ".join(tokens[not is_first : len(tokens) - (not is_last)]).encode(errors="surrogateescape")
+        """Some rules treat a line's ends differently from a space, so a dummy `x` stands for each neighbouring word."""
+        before, after = [] if is_first else ["x"], [] if is_last else ["x"]
+        tokens = tokeniser(" ".join([*before, word.decode(errors="surrogateescape"), *after])).split()
+        return " ".join(tokens[len(before) : len(tokens) - len(after)]).encode(errors="surrogateescape")
 
     return tokenise_word

@@ -19,11 +19,15 @@ from mert.combination.trie import Trie
 
 CANDIDATES = 20
 WORD_COST = 0.25  # against 1 for each matching n-gram
-VOTE_GAIN = 0.5  # where the references do not care, the systems decide
+VOTE_GAIN = 0.5  # for an arc that all systems vote for; it decides where the references do not
 
 
 def oracle_arcs(networks: Networks, references: Sequence[str]) -> Mask:
-    """BLEU is no sum over arcs. So a count of matching n-grams proposes paths, and BLEU chooses among them."""
+    """Marks the arcs of each network's path of best sentence BLEU, approximately.
+
+    BLEU is not a sum over arcs, so the search cannot maximise it. Instead it finds the CANDIDATES best paths by a count
+    of n-grams that match the references, and BLEU chooses among those.
+    """
     numbers = {word: number for number, word in enumerate(networks.vocabulary)}
     lines = [[numbers.get(token.word, len(numbers)) for token in tokens_of(line)] for line in references]
     trie = Trie([np.array(line, np.int32) for line in lines], ORDERS)
@@ -34,8 +38,8 @@ def oracle_arcs(networks: Networks, references: Sequence[str]) -> Mask:
     bleu_of = SentenceBleu(TextStyle(tokenize=NONE), "closest").prepare(References(texts))
     is_chosen = np.zeros(len(arc_scores), bool)
     for network in range(len(networks.outputs)):
-        own = networks.slot_offsets[network : network + 2]
-        arcs, _, offsets = best_paths(networks, own, arc_scores, trie, gains, CANDIDATES)
+        slot_range = networks.slot_offsets[network : network + 2]
+        arcs, _, offsets = best_paths(networks, slot_range, arc_scores, trie, gains, CANDIDATES)
         paths = np.split(arcs, offsets[1:-1])
         words = (networks.arc_words[path].tolist() for path in paths)
         batch = Segments.of_lines("paths", (b" ".join(b"%d" % word for word in line if word >= 0) for line in words))

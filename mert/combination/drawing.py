@@ -14,7 +14,7 @@ from mert.combination.networks import Networks
 from mert.reporting.tables import as_text
 
 NOTHING = "ε"
-ROW, LETTER, GAP, MARGIN = 30, 8, 28, 16  # in pixels
+ROW, LETTER, SPACING, MARGIN = 30, 8, 28, 16  # in pixels
 
 
 class Choice(NamedTuple):
@@ -28,18 +28,13 @@ class Choice(NamedTuple):
 
 
 def slots_of(networks: Networks, path: Ids, systems: Sequence[str]) -> Iterator[list[Choice]]:
-    """The slots of the path's network, each with its words by their votes."""
+    """The slots of the path's network, each as its words, the most voted first. The final END slot is left out."""
     votes = networks.votes()
     for chosen, slot in zip(path[:-1], networks.arc_slots[path], strict=False):
         arcs = sorted(range(*networks.arc_offsets[slot : slot + 2]), key=lambda arc: -votes[arc].sum())
-        yield [
-            Choice(
-                "".join(networks.words_of(np.array([arc]))) or NOTHING,
-                [systems[at] for at in np.flatnonzero(votes[arc]).tolist()],
-                arc == chosen,
-            )
-            for arc in arcs
-        ]
+        words = {arc: "".join(networks.words_of(np.array([arc]))) or NOTHING for arc in arcs}
+        voters = {arc: [systems[at] for at in np.flatnonzero(votes[arc]).tolist()] for arc in arcs}
+        yield [Choice(words[arc], voters[arc], arc == chosen) for arc in arcs]
 
 
 def as_table(slots: Sequence[Sequence[Choice]], primary: str, text: str) -> str:
@@ -61,26 +56,21 @@ def as_svg(slots: Sequence[Sequence[Choice]], primary: str, text: str) -> str:
                 f'<rect x="{x}" y="{y}" width="{width}" height="{ROW - 6}" rx="5"/>'
                 f'<text x="{x + LETTER}" y="{y + 16}">{_xml(choice.label)}</text></g>'
             )
-            corners += [f"{x},{y + 12} {x + width},{y + 12}"] * int(choice.is_chosen)
-        x += width + GAP
+            if choice.is_chosen:
+                corners.append(f"{x},{y + 12} {x + width},{y + 12}")
+        x += width + SPACING
     captions = [text, f"The primary system is {primary}."]
     width = max(x, 2 * MARGIN + LETTER * max(map(len, captions)))
     height = top + ROW * max(map(len, slots), default=0) + MARGIN
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" '
-            'font-size="13">',
-            "<style>rect{fill:#fff} g rect{stroke:#999} .chosen rect{fill:#d7e8fa;stroke:#1559a5}</style>",
-            '<rect width="100%" height="100%"/>',
-            *(
-                f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * at}">{_xml(line)}</text>'
-                for at, line in enumerate(captions)
-            ),
-            f'<polyline points="{" ".join(corners)}" fill="none" stroke="#1559a5" stroke-width="2"/>',
-            *boxes,
-            "</svg>\n",
-        ]
-    )
+    background = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" '
+        'font-size="13">',
+        "<style>rect{fill:#fff} g rect{stroke:#999} .chosen rect{fill:#d7e8fa;stroke:#1559a5}</style>",
+        '<rect width="100%" height="100%"/>',
+        *(f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * at}">{_xml(line)}</text>' for at, line in enumerate(captions)),
+        f'<polyline points="{" ".join(corners)}" fill="none" stroke="#1559a5" stroke-width="2"/>',
+    ]
+    return "\n".join([*background, *boxes, "</svg>\n"])
 
 
 def _xml(text: str) -> str:

@@ -31,19 +31,23 @@ class Networks:
 
     @classmethod
     def of(cls, outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Networks:
+        """Aligns all pairs of outputs, and builds a network on each.
+
+        The outputs most like the primary join it first.
+        """
         numbers: dict[str, int] = {}
-        lines = [np.array([numbers.setdefault(word, len(numbers)) for word in own], np.int32) for own in outputs]
+        lines = [np.array([numbers.setdefault(word, len(numbers)) for word in line], np.int32) for line in outputs]
         lengths, systems = np.array(list(map(len, lines))), np.arange(len(lines))
-        padded = np.full((len(lines), lengths.max() + 2), NO_WORD, np.int32)  # the place -1 has no word
+        padded = np.full((len(lines), lengths.max() + 2), NO_WORD, np.int32)  # so that the index -1 gives NO_WORD
         padded[:, 0] = START
         for row, line in zip(padded, lines, strict=True):
             row[1 : len(line) + 1] = line
 
         links = _links(outputs, lexicon)
-        likeness = (links >= 0).sum(axis=2) / np.maximum(lengths + lengths[:, None], 1) + 2 * np.eye(len(lines))
-        places, offsets = build_slots(links, lengths, np.argsort(-likeness, axis=1, kind="stable"))
+        similarity = (links >= 0).sum(axis=2) / np.maximum(lengths + lengths[:, None], 1) + 2 * np.eye(len(lines))
+        positions, offsets = build_slots(links, lengths, np.argsort(-similarity, axis=1, kind="stable"))
         slot_words, previous_words = (
-            np.insert(padded[systems, np.where(places < 0, -1, places + shift)], offsets[1:], END, axis=0)
+            np.insert(padded[systems, np.where(positions < 0, -1, positions + shift)], offsets[1:], END, axis=0)
             for shift in (1, 0)
         )
         ordered = np.sort(slot_words, axis=1)
@@ -58,10 +62,11 @@ class Networks:
 
     @property
     def arc_primaries(self) -> Offsets:
+        """For each arc, its network, which is also the number of its primary system."""
         return np.repeat(np.arange(len(self.outputs)), np.diff(self.arc_offsets[self.slot_offsets]))
 
     def votes(self) -> Mask:
-        """An array (arcs, systems): who has the arc's word in its slot."""
+        """An array (arcs, systems): whether the system has the arc's word in its slot."""
         return np.asarray(self.slot_words[self.arc_slots] == self.arc_words[:, None])
 
     def words_of(self, arcs: Ids) -> list[str]:
@@ -69,32 +74,34 @@ class Networks:
 
 
 def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
-    """An array (system, other system, place): the place of the word's partner, or -1."""
+    """An array (system, other system, position): the position of the word's partner in the other output, or -1.
+
+    Meteor aligns all that it can. But a short word whose link is out of line with its neighbours' is likely another use
+    of that word, so such links are dropped.
+    """
     width, (first, second) = max(map(len, outputs)) + 1, np.triu_indices(len(outputs), 1)
     lines = [" ".join(words).encode() for words in outputs]
-    partners = (
-        LinkKernel(lexicon.modules).rows(SegmentPairs.of(lexicon, lines, first, second), width).astype(np.int32) - 1
-    )
+    pairs = SegmentPairs.of(lexicon, lines, first, second)
+    partners = LinkKernel(lexicon.modules).rows(pairs, width).astype(np.int32) - 1
 
-    # Meteor links all that it can. A small word that is far from home, and alone, is likely another use of that word.
     is_small = np.zeros((len(outputs), width), bool)
     for row, words in zip(is_small, outputs, strict=True):
         row[: len(words)] = [len(word) <= LONGEST_SMALL_WORD for word in words]
-    partners[is_small[second] & _strays(partners)] = -1
+    partners[is_small[second] & _is_outlier(partners)] = -1
 
     links = np.full((len(outputs), len(outputs), width), -1, np.int32)
-    pair, place = np.nonzero(partners >= 0)
+    pair, position = np.nonzero(partners >= 0)
     links[second, first] = partners
-    links[first[pair], second[pair], partners[pair, place]] = place
+    links[first[pair], second[pair], partners[pair, position]] = position
     return links
 
 
-def _strays(partners: Ids) -> Mask:
-    """The links that do not lie between those before and after them, and are next to neither."""
+def _is_outlier(partners: Ids) -> Mask:
+    """Marks the links that point neither between the targets of the links before and after them, nor near either."""
     rows, width = np.arange(len(partners))[:, None], partners.shape[1]
     padded = np.pad(partners, ((0, 0), (1, 1)), constant_values=((0, 0), (-1, width)))
-    places = np.arange(width + 2)
-    before = padded[rows, np.maximum.accumulate(np.where(padded >= 0, places, 0), axis=1)[:, :-2]]
-    after = padded[rows, np.minimum.accumulate(np.where(padded >= 0, places, width + 1)[:, ::-1], axis=1)[:, -3::-1]]
+    positions = np.arange(width + 2)
+    before = padded[rows, np.maximum.accumulate(np.where(padded >= 0, positions, 0), axis=1)[:, :-2]]
+    after = padded[rows, np.minimum.accumulate(np.where(padded >= 0, positions, width + 1)[:, ::-1], axis=1)[:, -3::-1]]
     is_near = (np.abs(partners - before - 1) <= 1) | (np.abs(after - partners - 1) <= 1)
     return np.asarray(~is_near & ~((before < partners) & (partners < after)))

@@ -36,7 +36,10 @@ class LocalVoting:
     def train(
         cls, form: str, classes: Mapping[str, int], examples: Iterable[tuple[Networks, Mask]], seed: int
     ) -> LocalVoting:
-        """Each example has the arcs that are on its networks' best paths."""
+        """Fits the network. Each example is a sentence's networks, and a mask of the arcs on their best paths.
+
+        It learns only from slots in which the systems disagree, sampled down to about MAX_EXAMPLES arcs.
+        """
         from scipy.sparse import vstack
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
@@ -56,7 +59,7 @@ class LocalVoting:
         return cls(form, classes, network.coefs_[0], network.intercepts_[0], network.coefs_[1][:, 0])
 
     def log_probabilities(self, networks: Networks) -> Doubles:
-        """For each arc, against the most likely one of its slot, so that networks with more slots lose nothing."""
+        """Each arc's logit minus the highest in its slot, so that a network loses nothing by having more slots."""
         is_contested, logits = _is_contested(networks), np.zeros(len(networks.arc_words))
         inputs = _inputs(networks, is_contested, self.form, self.classes)
         logits[is_contested] = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0) @ self.output_weights
@@ -82,6 +85,7 @@ class LocalVoting:
 
 
 def _is_contested(networks: Networks) -> Mask:
+    """For each arc, whether its slot has other arcs."""
     return (np.diff(networks.arc_offsets) > 1)[networks.arc_slots]
 
 
@@ -90,13 +94,17 @@ def _width(systems: int, form: str) -> int:
 
 
 def _inputs(networks: Networks, arcs: Mask, form: str, classes: Mapping[str, int]) -> Any:
-    """A sparse row for each arc: who has its word, the primary, its class, and the classes of all systems' words."""
+    """The classifier's input: a sparse row for each of the marked arcs.
+
+    It has the systems that vote for the arc, which one is the primary if that is among them, the class of the arc's
+    word, and the class of each system's word in the slot. The bigram form adds that of each system's previous word.
+    """
     from scipy.sparse import csr_matrix
 
     class_of = np.array([*(classes.get(word, 0) for word in networks.vocabulary), *range(CLASSES, ALL_CLASSES)])
     slots, systems = networks.arc_slots[arcs], len(networks.outputs)
     seen: Sequence[Any] = [networks.slot_words, networks.previous_words][: 1 + FORMS.index(form)]
-    words = np.column_stack([networks.arc_words[arcs], *(own[slots] for own in seen)])
+    words = np.column_stack([networks.arc_words[arcs], *(by_slot[slots] for by_slot in seen)])
     votes = networks.votes()[arcs]
     columns = [
         np.broadcast_to(np.arange(systems), votes.shape),

@@ -7,28 +7,32 @@ from collections.abc import Sequence
 
 import numpy as np
 
-OWN_CLASSES = 60  # for the most frequent words, which also are the contexts
-SHARED_CLASSES = 30
+FREQUENT_WORDS = 60  # each has a class to itself, and they are the contexts for clustering
+CLUSTERS = 30
 MIN_USES = 3  # in different sentences
-CLASSES = 1 + OWN_CLASSES + SHARED_CLASSES  # class 0 is for rare and unseen words
+CLASSES = 1 + FREQUENT_WORDS + CLUSTERS  # class 0 is for rare and unseen words
 
 
 def word_classes(sentences: Sequence[Sequence[Sequence[str]]], seed: int) -> dict[str, int]:
-    """Clusters words by their neighbours. Takes each sentence's words from each system."""
+    """Maps words to classes, given each sentence's words from each system.
+
+    The most frequent words get a class each. The others are clustered by k-means, by which of the frequent words come
+    just before and after them. Rare words are left out.
+    """
     from sklearn.cluster import KMeans
 
-    uses = Counter(word for outputs in sentences for word in dict.fromkeys(word for own in outputs for word in own))
+    uses = Counter(word for outputs in sentences for word in dict.fromkeys(word for line in outputs for word in line))
     words = [word for word, count in uses.most_common() if count >= MIN_USES]
-    classes = {word: 1 + rank for rank, word in enumerate(words[:OWN_CLASSES])}
-    rows = {word: row for row, word in enumerate(words[OWN_CLASSES:])}
-    contexts = np.zeros((len(rows), 2, 1 + OWN_CLASSES))
-    for line in (own for outputs in sentences for own in outputs):
+    classes = {word: 1 + rank for rank, word in enumerate(words[:FREQUENT_WORDS])}
+    rows = {word: row for row, word in enumerate(words[FREQUENT_WORDS:])}
+    contexts = np.zeros((len(rows), 2, 1 + FREQUENT_WORDS))
+    for line in (output for outputs in sentences for output in outputs):
         for before, word, after in zip(["", *line], line, [*line[1:], ""], strict=False):
             if word in rows:
                 contexts[rows[word], 0, classes.get(before, 0)] += 1
                 contexts[rows[word], 1, classes.get(after, 0)] += 1
-    points = np.sqrt(contexts / contexts.sum(axis=2, keepdims=True)).reshape(len(rows), 2 + 2 * OWN_CLASSES)
-    if count := min(SHARED_CLASSES, len(np.unique(points, axis=0))):
+    points = np.sqrt(contexts / contexts.sum(axis=2, keepdims=True)).reshape(len(rows), 2 + 2 * FREQUENT_WORDS)
+    if count := min(CLUSTERS, len(np.unique(points, axis=0))):
         clusters = KMeans(count, n_init=1, random_state=seed).fit_predict(points)
-        classes |= {word: 1 + OWN_CLASSES + cluster for word, cluster in zip(rows, clusters.tolist(), strict=True)}
+        classes |= {word: 1 + FREQUENT_WORDS + cluster for word, cluster in zip(rows, clusters.tolist(), strict=True)}
     return classes

@@ -16,15 +16,15 @@ TIES = {"wmt14": (0, 1), "wmt13": (0, 0), "wmt12": (-1, 1)}
 
 
 def tallies(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubles:
-    """For each judged sentence: the pairs that the metric orders as people did less the others, and all that count.
+    """For each judged sentence, the numerator and denominator of Kendall's tau.
 
-    `scores` is an array (systems, sentences).
+    The numerator is the pairs that the metric orders as people did, minus those that it orders the other way. `scores`
+    is an array (systems, sentences), and each row of `preferences` is a sentence, the better system and the worse.
     """
     sentences, better, worse = preferences.T
-    gaps = scores[better, sentences] - scores[worse, sentences]
-    pairs = np.where(
-        (np.abs(gaps) > ROUNDING)[:, None], np.column_stack([np.sign(gaps), np.ones(len(gaps))]), TIES[ties]
-    )
+    differences = scores[better, sentences] - scores[worse, sentences]
+    untied = np.column_stack([np.sign(differences), np.ones(len(differences))])
+    pairs = np.where((np.abs(differences) > ROUNDING)[:, None], untied, TIES[ties])
     _, rows = np.unique(sentences, return_inverse=True)
     return np.column_stack([np.bincount(rows, column) for column in pairs.T]).astype(np.float64)
 
@@ -35,7 +35,7 @@ def tau_of(totals: Doubles) -> Doubles:
 
 
 def resampled_taus(by_sentence: Doubles, seed: int) -> Doubles:
-    """Whole sentences are drawn, since the judgments of one are not independent."""
+    """Bootstrap samples of tau. Whole sentences are drawn, since the judgments of one are not independent."""
     return resampled_scores(by_sentence[None], tau_of, seed)
 
 

@@ -27,24 +27,24 @@ class Preference(NamedTuple):
 
 @dataclass(frozen=True)
 class Judged:
-    """What judgments may refer to."""
+    """The systems and the number of sentences that judgments may refer to. It turns a file's cells into indices."""
 
     systems: Sequence[str]
     sentences: int
 
     def sentence(self, text: str, path: str, line: int) -> int:
-        if not 1 <= (number := _whole(text) or 0) <= self.sentences:
+        if not 1 <= (number := _integer(text) or 0) <= self.sentences:
             raise InputError(f"{text[:60]!r} is not a line number from 1 to {self.sentences}", path, line)
         return number - 1
 
     def system(self, name: str, path: str, line: int) -> int:
-        """WMT's years decorate a name differently, as in `newstest2014.kit.3112.fr-en`."""
+        """The index of the system with this name, or else of the only one whose name differs just in WMT's affixes."""
         if name in self.systems:
             return self.systems.index(name)
-        alike = [at for at, system in enumerate(self.systems) if _bare(system) == _bare(name)]
-        if len(alike) != 1:
-            raise InputError(f"{name[:80]!r} fits {'several files' if alike else 'no file'} in systems/", path, line)
-        return alike[0]
+        matches = [at for at, system in enumerate(self.systems) if _bare(system) == _bare(name)]
+        if len(matches) != 1:
+            raise InputError(f"{name[:80]!r} fits {'several files' if matches else 'no file'} in systems/", path, line)
+        return matches[0]
 
 
 def read_pairs(path: str, judged: Judged) -> Iterator[Preference]:
@@ -56,14 +56,18 @@ def read_pairs(path: str, judged: Judged) -> Iterator[Preference]:
 
 
 def read_five_way(path: str, judged: Judged, languages: tuple[str, str] | None, min_gap: int) -> Iterator[Preference]:
-    """One file may hold several pairs of languages, of which `languages` picks one. Rank 1 is the best."""
+    """Yields each pair of systems whose ranks in a row differ by at least `min_gap`. Rank 1 is the best.
+
+    One file may hold several pairs of languages, of which `languages` picks one.
+    """
     seen = set()
     for line, row in _rows(path, ("srcIndex", "system1Id", "system1rank", "system2Id", "system2rank")):
-        own = _language(row.get("srclang", ""), path, line), _language(row.get("trglang", ""), path, line)
-        if languages and all(own) and own != languages:
+        row_languages = _language(row.get("srclang", ""), path, line), _language(row.get("trglang", ""), path, line)
+        if languages and all(row_languages) and row_languages != languages:
             continue
         sentence = judged.sentence(row["srcindex"], path, line)
-        seen |= {own} if all(own) else set()
+        if all(row_languages):
+            seen.add(row_languages)
         if len(seen) > 1:
             raise InputError("has several pairs of languages; name the set's folder for one, as in fr-en", path, line)
         ranks = list(_ranks(row, judged, path, line))
@@ -83,32 +87,36 @@ def read_system_scores(path: str, judged: Judged) -> dict[int, float]:
 
 
 def _ranks(row: Mapping[str, str], judged: Judged, path: str, line: int) -> Iterator[tuple[int, int]]:
+    """Yields a row's (system, rank), without unranked systems and the reference."""
     for slot in (found[1] for column in row if (found := re.fullmatch(r"(system[0-9]+)rank", column))):
         name, rank = row.get(f"{slot}id", ""), row[f"{slot}rank"]
-        if not rank or _whole(rank) == UNRANKED or (_bare(name) in REFERENCE_NAMES and name not in judged.systems):
+        if not rank or _integer(rank) == UNRANKED or (_bare(name) in REFERENCE_NAMES and name not in judged.systems):
             continue
-        if (place := _whole(rank)) is None or place < 0:
+        if (number := _integer(rank)) is None or number < 0:
             raise InputError(f"{rank[:60]!r} is no rank", path, line)
         # Since 2015, systems with one output are ranked together, as `a+b`.
         for one in [name] if _bare(name) in map(_bare, judged.systems) else name.split("+"):
-            yield judged.system(one, path, line), place
+            yield judged.system(one, path, line), number
 
 
 def _language(name: str, path: str, line: int) -> str:
-    """Another language's rows are left out, so a misspelt one must not pass for that."""
-    if (code := code_of(name)) not in NAMES and (
-        alike := get_close_matches(code, [own[0] for own in NAMES.values()], 1, 0.85)
-    ):
-        raise InputError(f"{name[:60]!r} is no language that we know; is it {alike[0].title()}?", path, line)
+    """The language's code.
+
+    Other languages' rows are skipped, so a likely misspelling is refused and not skipped too.
+    """
+    code = code_of(name)
+    if code not in NAMES and (similar := get_close_matches(code, [names[0] for names in NAMES.values()], 1, 0.85)):
+        raise InputError(f"{name[:60]!r} is no language that we know; is it {similar[0].title()}?", path, line)
     return code
 
 
 def _bare(name: str) -> str:
+    """The name without the affixes that vary between WMT's years: `kit.3112` for `newstest2014.kit.3112.fr-en`."""
     return ".".join(part for part in name.split(".") if not re.fullmatch(r"news\w*20\d\d|[a-z]{2}-[a-z]{2}|txt", part))
 
 
-def _whole(text: str) -> int | None:
-    """pandas writes `3.0` in a column that has a gap."""
+def _integer(text: str) -> int | None:
+    """The integer in the text, or None. It accepts `3.0`, which pandas writes in a column that has missing values."""
     found = re.fullmatch(r"(-?[0-9]{1,9})([.,]0*)?", text)
     return int(found[1]) if found else None
 

@@ -13,7 +13,11 @@ MIN_PROGRESS = 1e-10  # as a share of the value
 
 
 def minimise(function: Callable[[Doubles], tuple[float, Doubles]], point: Doubles) -> Doubles:
-    """`function` gives the value and the gradient. Its curvature should be about 1 along each axis."""
+    """Returns the minimum's position, starting from `point`. `function` gives the value and the gradient.
+
+    Each step is halved until it lowers the value enough (Armijo's rule), and the search ends once a step promises less
+    than MIN_PROGRESS. The first step is the plain gradient, so the curvature should be about 1 along each axis.
+    """
     value, gradient = function(point)
     history: deque[tuple[Doubles, Doubles]] = deque(maxlen=MEMORY)
     for _ in range(MAX_STEPS):
@@ -32,19 +36,19 @@ def minimise(function: Callable[[Doubles], tuple[float, Doubles]], point: Double
 
 
 def _divided_by_curvature(vector: Doubles, history: deque[tuple[Doubles, Doubles]]) -> Doubles:
-    """The two-loop recursion, over past steps and the changes of gradient that they made."""
-    shares = []
+    """The vector times the inverse Hessian, estimated from past steps and gradient changes: the two-loop recursion."""
+    alphas = []
     for step, change in reversed(history):
-        shares.append(_dot(step, vector) / _dot(step, change))
-        vector = vector - shares[-1] * change
+        alphas.append(_dot(step, vector) / _dot(step, change))
+        vector = vector - alphas[-1] * change
     if history:
         step, change = history[-1]
         vector = vector * (_dot(step, change) / _dot(change, change))
     for step, change in history:
-        vector = vector + (shares.pop() - _dot(change, vector) / _dot(step, change)) * step
+        vector = vector + (alphas.pop() - _dot(change, vector) / _dot(step, change)) * step
     return vector
 
 
 def _dot(first: Doubles, second: Doubles) -> float:
-    """Not by BLAS, whose sums depend on the processor and its threads."""
+    """A dot product without BLAS, whose sums depend on the processor and its threads."""
     return float((first * second).sum())

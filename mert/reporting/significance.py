@@ -1,6 +1,7 @@
-"""Whether two systems differ, allowing for the choice of test sentences and for the optimiser's luck.
+"""Whether two systems differ, allowing for the choice of test sentences and for the optimiser's randomness.
 
-A system is an array (runs, sentences, statistics): one run for each seed.
+A system is an array (runs, sentences, statistics): one run for each seed. Intervals come from the bootstrap, and
+p-values from approximate randomisation.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ class Comparison:
 
 
 def estimate(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES) -> Estimate:
-    """The mean over runs."""
+    """The mean score over runs, with its bootstrap interval."""
     return _with_interval(_run_scores(system, score).mean(axis=0), resampled_scores(system, score, seed, resamples))
 
 
@@ -46,14 +47,16 @@ def compare(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffle
 
 
 def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES, side: int = 0) -> Doubles:
-    """The bootstrap, over sentences and runs. One seed draws the same sentences for every system."""
+    """Bootstrap samples of the mean score, drawing both sentences and runs.
+
+    One seed draws the same sentences for every system, which pairs them. Another `side` draws other runs.
+    """
     runs, sentences, _ = system.shape
     of_sentences, of_runs = _generator(seed, 0), _generator(seed, 1 + side)
     means = []
     for size in _blocks(resamples, sentences):
-        counts = [
-            np.bincount(draw, minlength=sentences) for draw in of_sentences.integers(sentences, size=(size, sentences))
-        ]
+        draws = of_sentences.integers(sentences, size=(size, sentences))
+        counts = [np.bincount(draw, minlength=sentences) for draw in draws]
         scores = score(np.array(counts, np.float64) @ system)
         means.append(scores[of_runs.integers(runs, size=(runs, size)), np.arange(size)].mean(axis=0))
     return np.concatenate(means)
@@ -66,42 +69,46 @@ def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
 
 
 def _shuffled_p_value(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int) -> Doubles:
-    """Approximate randomisation. A sentence changes sides with all its runs, since they are not independent."""
+    """Approximate randomisation: how often swapping random sentences between the systems gives as large a difference.
+
+    A sentence changes sides with all its runs, since they are not independent. Each shuffle also gets a draw of
+    `_run_effects`.
+    """
     random, sentences = _generator(seed, 3), baseline.shape[1]
-    luck = _luck_of_runs(baseline, system, score, shuffles, random)
+    effects = _run_effects(baseline, system, score, shuffles, random)
     runs = np.lcm(len(baseline), len(system))
     baseline, system = (np.tile(side, (runs // len(side), 1, 1)) for side in (baseline, system))
     theirs, ours, changes = baseline.sum(axis=1)[:, None], system.sum(axis=1)[:, None], system - baseline
 
-    def gaps(moved: Doubles) -> Doubles:
+    def differences(moved: Doubles) -> Doubles:
         found: Doubles = (score(ours - moved) - score(theirs + moved)).mean(axis=0)
         return found
 
     swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in _blocks(shuffles, sentences))
-    by_chance = np.concatenate([gaps(swap.astype(np.float64) @ changes) for swap in swaps]) + luck
-    as_large = np.abs(by_chance) >= np.abs(gaps(np.zeros_like(ours))) - 1e-9
+    by_chance = np.concatenate([differences(swap.astype(np.float64) @ changes) for swap in swaps]) + effects
+    as_large = np.abs(by_chance) >= np.abs(differences(np.zeros_like(ours))) - 1e-9
     return (np.asarray(as_large.sum(axis=0), np.float64) + 1) / (shuffles + 1)
 
 
-def _luck_of_runs(baseline: Doubles, system: Doubles, score: Score, draws: int, random: np.random.Generator) -> Doubles:
-    """Draws of the gap from what moves a run as a whole, such as its length, which no shuffle of sentences shows.
+def _run_effects(baseline: Doubles, system: Doubles, score: Score, draws: int, random: np.random.Generator) -> Doubles:
+    """Draws of the difference that comes from whole runs varying, as in length, which no shuffle of sentences shows.
 
-    Its variance is that between the runs, less the part that their sentences' own noise explains. Few runs give
-    only a rough variance, so the draws follow Student's t, with Welch's degrees of freedom.
+    Its variance is that between the runs, less the part that their sentences' own noise explains. Few runs give only a
+    rough variance, so the draws follow Student's t, with Welch's degrees of freedom.
     """
     between, explained, uncertainty = np.zeros((3, 1, _run_scores(system, score).shape[-1]))
     for side in (baseline, system):
         if (runs := len(side)) > 1:
             totals = side.sum(axis=1, keepdims=True)
-            shares = score(totals) - score(totals - side)  # what each sentence adds to its run's score
-            shares -= shares.mean(axis=1, keepdims=True)
+            contributions = score(totals) - score(totals - side)  # what each sentence adds to its run's score
+            contributions -= contributions.mean(axis=1, keepdims=True)
             variance = _run_scores(side, score).var(axis=0, ddof=1) / runs
             between += variance
-            explained += shares.var(axis=0, ddof=1).sum(axis=0) / runs
+            explained += contributions.var(axis=0, ddof=1).sum(axis=0) / runs
             uncertainty += variance**2 / (runs - 1)
     freedom = np.maximum(between**2 / np.maximum(uncertainty, 1e-300), 1)
-    luck: Doubles = np.sqrt(np.maximum(between - explained, 0)) * random.standard_t(freedom, (draws, between.size))
-    return luck
+    effects: Doubles = np.sqrt(np.maximum(between - explained, 0)) * random.standard_t(freedom, (draws, between.size))
+    return effects
 
 
 def _run_scores(system: Doubles, score: Score) -> Doubles:
@@ -117,5 +124,6 @@ def _generator(seed: int, stream: int) -> np.random.Generator:
 
 
 def _blocks(draws: int, sentences: int) -> Iterator[int]:
+    """Splits the draws into blocks that fit in memory, and yields their sizes."""
     size = max(CELLS_PER_BLOCK // sentences, 1)
     return (min(size, draws - start) for start in range(0, draws, size))

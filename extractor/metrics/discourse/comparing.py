@@ -27,21 +27,25 @@ def best_scores(
     views_of: Callable[[Mapping[str, tuple[str, int]]], Mapping[str, View]],
     compare: Callable[[View, View], Sequence[float]],
 ) -> Callable[[Segments], Floats]:
-    """A row holds the scores with the highest sum, and then 1. `views_of` gets each text with its file and line."""
+    """Returns a metric's function from hypotheses to rows: the scores against the best reference, and then 1.
+
+    `views_of` turns texts into whatever `compare` takes, such as trees. It gets each distinct text of a batch once,
+    with its file and line for messages. The best reference is the one whose scores have the highest sum.
+    """
     by_file = {file: parsable_lines(file, file.styled(references.own_style)[0]) for file in references.files}
 
     def statistics(hypotheses: Segments) -> Floats:
         texts = parsable_lines(hypotheses, hypotheses.styled(references.style)[0])
         rows = list(zip(hypotheses.sentence_ids.tolist(), texts, strict=True))
-        places = {text: (hypotheses.path, int(line)) for text, line in zip(texts, hypotheses.line_numbers, strict=True)}
-        own = {}
+        origins = {text: (hypotheses.path, int(at)) for text, at in zip(texts, hypotheses.line_numbers, strict=True)}
+        references_of = {}
         for sentence in dict(rows):
             given = {lines[sentence]: (file.path, sentence + 1) for file, lines in by_file.items()}
-            own[sentence] = list(filter(None, given)) or [""]
-            places |= given
-        views = views_of(places)
+            references_of[sentence] = list(filter(None, given)) or [""]
+            origins |= given
+        views = views_of(origins)
         scores = {
-            (sentence, text): max((compare(views[text], views[other]) for other in own[sentence]), key=sum)
+            (sentence, text): max((compare(views[text], views[other]) for other in references_of[sentence]), key=sum)
             for sentence, text in dict.fromkeys(rows)
         }
         return np.array([[*scores[row], 1] for row in rows], np.float32)
@@ -50,11 +54,11 @@ def best_scores(
 
 
 def parsable_lines(segments: Segments, text: bytes) -> list[str]:
+    """The lines of `text`, with single spaces. Refuses a segment that is too long for the parser."""
     segments.check_tokens(text, MAX_TOKENS)
     lines = [" ".join(line.split()) for line in text.decode(errors="replace").split("\n")[:-1]]
     for row, line in enumerate(lines):
         if len(line) > MAX_CHARACTERS:
-            raise segments.refusal(
-                row, f"the segment has {len(line):,} characters; the parser takes {MAX_CHARACTERS:,}"
-            )
+            cause = f"the segment has {len(line):,} characters; the parser takes {MAX_CHARACTERS:,}"
+            raise segments.refusal(row, cause)
     return lines

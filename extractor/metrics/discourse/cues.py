@@ -1,4 +1,8 @@
-"""What the discourse parser looks at, as named features of a dependency parse."""
+"""The discourse parser's features, called cues: strings that describe a dependency parse around a position.
+
+A trained model stores its weights by these strings, so changing one needs a new FORMAT_VERSION in parser.py. In the
+code and in the strings, `w`, `t` and `r` are the words, their part-of-speech tags and their dependency relations.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +15,11 @@ from typing import NamedTuple
 from extractor.metrics.discourse.syntax import Syntax
 
 QUOTES = '"“”'
-EDGE = "<>"  # beyond the sentence
+PADDING = "<>"  # stands for the two words before and after the sentence
 
 
-class Stretch(NamedTuple):
-    """Some neighbouring words, and the highest of them in the parse."""
+class WordSpan(NamedTuple):
+    """The words start:end, and the one among them that is nearest to the root of the parse."""
 
     start: int
     end: int
@@ -24,22 +28,24 @@ class Stretch(NamedTuple):
 
 
 class Cues:
+    """The cues of one sentence. A word's *phrase* is the word and all its descendants in the parse."""
+
     def __init__(self, syntax: Syntax) -> None:
         self._heads, self._lineages = syntax.heads, syntax.lineages
-        self._words = [*(word.lower() for word in syntax.words), EDGE, EDGE]
-        self._tags, self._relations = [*syntax.tags, EDGE, EDGE], [*syntax.relations, EDGE, EDGE]
+        self._words = [*(word.lower() for word in syntax.words), PADDING, PADDING]
+        self._tags, self._relations = [*syntax.tags, PADDING, PADDING], [*syntax.relations, PADDING, PADDING]
         self._phrases: list[list[int]] = [[] for _ in syntax.words]  # each word's descendants, and itself
         for word, lineage in enumerate(syntax.lineages):
             for ancestor in lineage:
                 self._phrases[ancestor].append(word)
-        self._stretch = cache(self._new_stretch)
+        self._span = cache(self._new_span)
 
     def of_boundary(self, at: int) -> list[str]:
-        """Of a new unit at this word."""
+        """The cues for whether a new discourse unit starts at the word `at`."""
         w, t, r = self._words, self._tags, self._relations
         before = at - 1 - (r[at - 1] == "punct" and at > 1)
         starting, ending = self._phrase_at(at, 0), self._phrase_at(before, -1)
-        opened = self._phrase_at(at + 1, 0) if r[at] in ("punct", "cc") and at + 1 < len(self._heads) else EDGE
+        opened = self._phrase_at(at + 1, 0) if r[at] in ("punct", "cc") and at + 1 < len(self._heads) else PADDING
         kinds = starting.partition(" ")[0], ending.partition(" ")[0]
         cues = [
             f"{name}{step} {row[at + step]}"
@@ -57,35 +63,36 @@ class Cues:
         verbs = [any(tag[0] == "V" for tag in side) for side in (t[:at], t[at:])]
         return [*cues, f"verbs {verbs} {t[at - 1]}", f"verbs+ {verbs} {kinds[0]}", "bias"]
 
-    def of_split(self, edges: Sequence[int], split: int) -> list[str]:
-        """Of joining two spans. `edges` are where their units start and then end, and `split` picks one of those."""
-        at, w, t, r = edges[split], self._words, self._tags, self._relations
-        left, right = self._stretch(edges[0], at), self._stretch(at, edges[-1])
-        last, first = self._stretch(edges[split - 1], at), self._stretch(at, edges[split + 1])
+    def of_split(self, offsets: Sequence[int], split: int) -> list[str]:
+        """The cues for splitting a span of units in two at the word `offsets[split]`.
+
+        `offsets` has where each unit starts, and then where the last ends. The cues describe the two halves, the two
+        units next to the split, and the dependencies between them.
+        """
+        at, w, t, r = offsets[split], self._words, self._tags, self._relations
+        left, right = self._span(offsets[0], at), self._span(at, offsets[-1])
+        last, first = self._span(offsets[split - 1], at), self._span(at, offsets[split + 1])
         link, near_link = self._link(left, right), self._link(last, first)
-        shape = f"{min(split, 3)} {min(len(edges) - 1 - split, 3)}"
+        shape = f"{min(split, 3)} {min(len(offsets) - 1 - split, 3)}"
         exits = f"{min(left.exits, 3)} {min(right.exits, 3)}"
         cues = [f"shape {shape}", f"link {link}", f"near {near_link}", f"exits {exits}", f"le {link[0]} {exits}"]
-        cues += [f"ls {link} {shape}", f"lw {link} {w[at]}", f"lw0 {link} {w[edges[0]]}", f"seam {w[at - 1]} {w[at]}"]
+        cues += [f"ls {link} {shape}", f"lw {link} {w[at]}", f"lw0 {link} {w[offsets[0]]}", f"seam {w[at - 1]} {w[at]}"]
         cues += [f"seam-t {t[at - 1]} {t[at]}", f"heads {r[left.head]} {r[right.head]}", f"ts {t[at - 1]} {shape}"]
         cues += [f"units {r[last.head]} {r[first.head]}", f"same {last.head == left.head} {first.head == right.head}"]
         cues += [f"lt {link[0]} {t[left.head]} {t[right.head]}", f"ws {w[at]} {shape}", f"rs {r[first.head]} {shape}"]
-        cues += [f"whole {edges[0] == 0} {edges[-1] == len(self._heads)} {link[0]}"]
-        for name, own in {"L": left, "R": right, "l": last, "f": first}.items():
-            start, head = own.start, own.head
-            cues += [
-                f"{name}w {w[start]}",
-                f"{name}ww {w[start]} {w[start + 1]}",
-                f"{name}tt {t[start]} {t[start + 1]}",
-            ]
-            cues += [f"{name}e {w[own.end - 1]}", f"{name}h {w[head]}", f"{name}hr {r[head]} {t[head]}"]
-            cues += [f"{name}g {r[head]} {t[self._heads[head]]}", f"{name}n {(own.end - start).bit_length()}"]
-        return [*cues, *self._of_split_in_span(edges, split), "bias"]
+        cues += [f"whole {offsets[0] == 0} {offsets[-1] == len(self._heads)} {link[0]}"]
+        for name, span in {"L": left, "R": right, "l": last, "f": first}.items():
+            start, head = span.start, span.head
+            cues += [f"{name}w {w[start]}", f"{name}ww {w[start]} {w[start + 1]}"]
+            cues += [f"{name}tt {t[start]} {t[start + 1]}"]
+            cues += [f"{name}e {w[span.end - 1]}", f"{name}h {w[head]}", f"{name}hr {r[head]} {t[head]}"]
+            cues += [f"{name}g {r[head]} {t[self._heads[head]]}", f"{name}n {(span.end - start).bit_length()}"]
+        return [*cues, *self._of_split_in_span(offsets, split), "bias"]
 
-    def _of_split_in_span(self, edges: Sequence[int], split: int) -> list[str]:
-        """How the split lies to the span's highest unit, and what it cuts through."""
-        start, at, end, w, r = edges[0], edges[split], edges[-1], self._words, self._relations
-        heads = [self._stretch(*unit).head for unit in pairwise(edges)]
+    def _of_split_in_span(self, offsets: Sequence[int], split: int) -> list[str]:
+        """The cues for where the split is relative to the unit nearest the root, and which dependencies it cuts."""
+        start, at, end, w, r = offsets[0], offsets[split], offsets[-1], self._words, self._relations
+        heads = [self._span(*unit).head for unit in pairwise(offsets)]
         depths = [len(self._lineages[head]) for head in heads]
         top = depths.index(least := min(depths))
         side, place = split > top, f"{split == 1} {split == len(heads) - 1}"
@@ -106,33 +113,33 @@ class Cues:
             f"opens {self._tags[at]} {opens}",
             f"brackets {marks['('] - marks[')']} {marks['['] - marks[']']}",
             f"quoted {sum(marks[mark] for mark in QUOTES) % 2}",
-            f"last {w[edges[-2]]} {place}",
+            f"last {w[offsets[-2]]} {place}",
             f"first {w[start]} {place}",
         ]
 
     def _top(self, word: int, side: int) -> int:
-        """The highest word whose phrase has this word at that side."""
-        return [word, *(own for own in self._lineages[word] if self._phrases[own][side] == word)][-1]
+        """The head of the largest phrase that starts (`side` 0) or ends (-1) with this word, or else the word."""
+        return [word, *(head for head in self._lineages[word] if self._phrases[head][side] == word)][-1]
 
     def _phrase_at(self, word: int, side: int) -> str:
+        """Describes the largest phrase that starts (`side` 0) or ends (`side` -1) with this word."""
         top = self._top(word, side)
         phrase = self._phrases[top]
         if phrase[side] != word:
             return "within"
-        has_verb = any(self._tags[own][0] == "V" for own in phrase)
-        has_subject = any(self._heads[own] == top and "subj" in self._relations[own] for own in phrase)
+        has_verb = any(self._tags[member][0] == "V" for member in phrase)
+        has_subject = any(self._heads[member] == top and "subj" in self._relations[member] for member in phrase)
         kind = f"{self._relations[top]}/{self._tags[top][:2]}/{has_verb:d}"
-        return (
-            f"{kind} {self._tags[self._heads[top]][:2]} {self._heads[top] < top:d} {has_subject:d} {len(phrase) > 2:d}"
-        )
+        governor = self._heads[top]
+        return f"{kind} {self._tags[governor][:2]} {governor < top:d} {has_subject:d} {len(phrase) > 2:d}"
 
-    def _new_stretch(self, start: int, end: int) -> Stretch:
+    def _new_span(self, start: int, end: int) -> WordSpan:
         words = [word for word in range(start, end) if self._relations[word] != "punct"] or [start]
         exits = sum(self._heads[word] == word or not start <= self._heads[word] < end for word in words)
-        return Stretch(start, end, min(words, key=lambda word: len(self._lineages[word])), exits)
+        return WordSpan(start, end, min(words, key=lambda word: len(self._lineages[word])), exits)
 
-    def _link(self, left: Stretch, right: Stretch) -> str:
-        """Which of the two hangs from the other, and how."""
+    def _link(self, left: WordSpan, right: WordSpan) -> str:
+        """Which of the two spans depends on the other, and by what relation. If neither does, which is deeper."""
         for mark, lower, upper in ((">", right, left), ("<", left, right)):
             if upper.start <= (governor := self._heads[lower.head]) < upper.end:
                 return f"{mark}{self._relations[lower.head]} {governor == upper.head:d}"

@@ -22,29 +22,34 @@ Weights = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Parser:
+    """Three linear models over the cues: for where units start, where a span splits, and how a split is labelled."""
+
     boundaries: Weights
     splits: Weights
     labels: Mapping[str, Weights]  # by nuclearity and relation, as in `NS elaboration`
-    training: Mapping[str, object] = field(default_factory=dict)  # for the record
+    training: Mapping[str, object] = field(default_factory=dict)  # how the model was made; parsing does not use it
 
     def parse(self, syntax: Syntax) -> Tree:
         cues = Cues(syntax)
         return self.tree_over(syntax.words, cues, [0, *self.unit_starts(cues, len(syntax.words)), len(syntax.words)])
 
     def unit_starts(self, cues: Cues, length: int) -> list[int]:
-        """Those after the first. Garbled text may have very many, of which the surest stay."""
+        """The words at which the units after the first start. Garbled text may have too many; the best-scoring stay."""
         scores = {at: _score(self.boundaries, cues.of_boundary(at)) for at in range(1, length)}
         return sorted(sorted((at for at in scores if scores[at] > 0), key=lambda at: -scores[at])[: MAX_UNITS - 1])
 
-    def tree_over(self, words: Sequence[str], cues: Cues, edges: Sequence[int], role: str = ROOT) -> Tree:
-        """`edges` are where the units start, and then where the last one ends."""
-        if len(edges) == 2:
-            return Tree(role, words=tuple(words[edges[0] : edges[1]]))
-        splits = {split: cues.of_split(edges, split) for split in range(1, len(edges) - 1)}
+    def tree_over(self, words: Sequence[str], cues: Cues, offsets: Sequence[int], role: str = ROOT) -> Tree:
+        """Builds the tree greedily: the best split, its best label, and then the same for each half.
+
+        `offsets` has where each unit starts, and then where the last ends.
+        """
+        if len(offsets) == 2:
+            return Tree(role, words=tuple(words[offsets[0] : offsets[1]]))
+        splits = {split: cues.of_split(offsets, split) for split in range(1, len(offsets) - 1)}
         split = max(splits, key=lambda split: _score(self.splits, splits[split]))
         roles, _, relation = max(self.labels, key=lambda name: _score(self.labels[name], splits[split])).partition(" ")
-        sides = zip((edges[: split + 1], edges[split:]), roles, strict=True)
-        return Tree(role, relation, tuple(self.tree_over(words, cues, own, ROLES_OF[letter]) for own, letter in sides))
+        sides = zip((offsets[: split + 1], offsets[split:]), roles, strict=True)
+        return Tree(role, relation, tuple(self.tree_over(words, cues, half, ROLES_OF[key]) for half, key in sides))
 
     def to_json(self) -> str:
         fields = {"format_version": FORMAT_VERSION, "training": self.training, "boundaries": self.boundaries}
@@ -57,7 +62,7 @@ class Parser:
         if not (labels and isinstance(labels, dict) and all(name[:3] in ("NS ", "SN ", "NN ") for name in labels)):
             raise InputError("its `labels` are not as `multimert rst train` writes them", path)
         boundaries, splits = (named_numbers(fields.get(key), key, path) for key in ("boundaries", "splits"))
-        return cls(boundaries, splits, {name: named_numbers(own, name, path) for name, own in labels.items()})
+        return cls(boundaries, splits, {name: named_numbers(weights, name, path) for name, weights in labels.items()})
 
 
 def _score(weights: Weights, cues: Sequence[str]) -> float:

@@ -1,4 +1,7 @@
-"""DiscoTK's five views of a discourse tree (Joty et al. 2014), reconstructed. A node is its label and its children."""
+"""DiscoTK's five representations of a discourse tree (Joty et al. 2014), reconstructed for the tree kernel.
+
+Each turns a Tree into nested tuples of a label and then the children.
+"""
 
 from __future__ import annotations
 
@@ -8,35 +11,39 @@ from typing import Any
 
 from extractor.metrics.discourse.trees import Tree
 
-Node = tuple[Any, ...]
-DUMMY: Node = ("*",)  # below each word, so that a word alone is a fragment
+KernelTree = tuple[Any, ...]
+DUMMY: KernelTree = ("*",)  # below each word, so that a word alone is a fragment
 
 
-def bare(tree: Tree) -> Node:
+def bare(tree: Tree) -> KernelTree:
     """Nuclearity and relations only."""
     if tree.children:
         return (f"{tree.role} {tree.relation}", *map(bare, tree.children))
     return (f"{tree.role} unit", DUMMY)
 
 
-def lexical(tree: Tree, has_copies: bool, relation: str = "") -> Node:
-    """With each unit's words below it."""
+def lexical(tree: Tree, has_copies: bool, relation: str = "") -> KernelTree:
+    """Nuclearity and relations, with each unit's words below it. `relation` is that of the tree's parent."""
     if tree.children:
         return (f"{tree.role} {tree.relation}", *(lexical(child, has_copies, tree.relation) for child in tree.children))
-    return (f"{tree.role} unit", *_wordings(tree, relation, has_copies))
+    return (f"{tree.role} unit", *_word_nodes(tree, relation, has_copies))
 
 
-def skeletal(tree: Tree, has_copies: bool, relation: str = "") -> Node:
+def skeletal(tree: Tree, has_copies: bool, relation: str = "") -> KernelTree:
     """The structure apart from its labels, so that either can match without the other."""
     role = ("NUC", (tree.role,))
     if tree.children:
         children = (skeletal(child, has_copies, tree.relation) for child in tree.children)
         return ("SPAN", role, ("REL", (tree.relation,)), *children)
-    return ("EDU", role, *_wordings(tree, relation, has_copies, is_grouped=True))
+    return ("EDU", role, *_word_nodes(tree, relation, has_copies, is_grouped=True))
 
 
-def _wordings(unit: Tree, relation: str, has_copies: bool, is_grouped: bool = False) -> list[Node]:
-    """The copies are tagged with the unit's nuclearity, with its relation, and with both."""
+def _word_nodes(unit: Tree, relation: str, has_copies: bool, is_grouped: bool = False) -> list[KernelTree]:
+    """The subtrees for a unit's words: the words themselves, or one node above them all if `is_grouped`.
+
+    `has_copies` groups them too, and adds three copies, in which each word is tagged with the unit's nuclearity, with
+    its relation, and with both. A word in a copy then matches only where its role in the discourse does too.
+    """
     words = [word.lower() for word in unit.words]
     if not (has_copies or is_grouped):
         return _over_dummies("", words) or [DUMMY]
@@ -44,11 +51,11 @@ def _wordings(unit: Tree, relation: str, has_copies: bool, is_grouped: bool = Fa
     return [(label, *_over_dummies(tag, words)) for label, tag in tags.items() if has_copies or not tag]
 
 
-def _over_dummies(tag: str, words: Iterable[str]) -> list[Node]:
+def _over_dummies(tag: str, words: Iterable[str]) -> list[KernelTree]:
     return [((tag, word), DUMMY) for word in words]
 
 
-REPRESENTATIONS: dict[str, Callable[[Tree], Node]] = {
+REPRESENTATIONS: dict[str, Callable[[Tree], KernelTree]] = {
     "bare": bare,
     "lexical": partial(lexical, has_copies=False),
     "lexical with copies": partial(lexical, has_copies=True),

@@ -17,7 +17,7 @@ SENTENCES_PER_BATCH = 64
 
 @dataclass(frozen=True)
 class Syntax:
-    """A root is its own head. A segment may have several."""
+    """A dependency parse, with an item for each word. A root is its own head, and a segment may have several roots."""
 
     words: Sequence[str]
     tags: Sequence[str]
@@ -35,7 +35,7 @@ class Syntax:
 
 
 def pipeline_version() -> str:
-    """Without the patch number, which changes no parse."""
+    """The name and version of spaCy's model, without the patch number, which changes no parse."""
     require("discourse", "parsing")
     try:
         return f"{PIPELINE} {version(PIPELINE).rpartition('.')[0]}"
@@ -48,6 +48,7 @@ def parse_texts(texts: Iterable[str]) -> Iterator[Syntax]:
 
 
 def parse_words(sentences: Iterable[Sequence[str]]) -> Iterator[Syntax]:
+    """Parses sentences that are tokenised already."""
     from spacy.tokens import Doc
 
     return _parsed(Doc(_pipeline().vocab, list(words)) for words in sentences)

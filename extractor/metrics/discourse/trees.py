@@ -12,8 +12,8 @@ from extractor.errors import InputError
 from extractor.io.inputs import read_lines
 
 ROLES = ROOT, NUCLEUS, SATELLITE = "Root", "Nucleus", "Satellite"
-SPAN = "span"  # what a nucleus has for a relation, where its satellite names it
-DEEPEST = 200
+SPAN = "span"  # in a .dis file, the label of a nucleus whose satellite carries the relation
+MAX_DEPTH = 200
 BRACKET = re.compile(
     r"(?P<known>\(\s*(?:(?P<role>Root|Nucleus|Satellite)\b|rel2par\s+(?P<relation>[^\s()]+)\s*\)"
     r"|text\s+_!(?P<text>.*?)_!\s*\)|(?:span|leaf)[\s0-9]*\))|(?P<end>\)))|\S+"
@@ -21,7 +21,7 @@ BRACKET = re.compile(
 
 
 class Tree(NamedTuple):
-    """A unit has words. Any other node has children, and the relation that holds between them."""
+    """A leaf is a discourse unit, and has words. Any other node has children, and the relation between them."""
 
     role: str
     relation: str = ""
@@ -36,22 +36,24 @@ class Tree(NamedTuple):
 
     @classmethod
     def of_lists(cls, lists: Any) -> Tree:
-        """From what JSON makes of one."""
+        """Rebuilds a tree from the nested lists that it becomes in JSON."""
         role, relation, children, words = lists
         return cls(role, relation, tuple(map(cls.of_lists, children)), tuple(words))
 
 
 def letters_of(text: str) -> str:
-    """Equal for a text and its tree, however a parser tokenised it."""
+    """The text's letters and digits in lower case: a key that finds a text's tree however a parser tokenised it."""
     text = re.sub(r"(?i)-[lr][rcs]b-|<[ps]>|&\w+;", "", text)
     return "".join(filter(str.isalnum, text.lower()))
 
 
 def brackets_of(tree: Tree) -> str:
+    """The tree in the .dis format, on one line."""
     numbers = count(1)
 
     def written(node: Tree, relation: str) -> tuple[int, int, str]:
-        label = f" (rel2par {relation})" * bool(relation)
+        """The numbers of the node's first and last unit, and its brackets."""
+        label = f" (rel2par {relation})" if relation else ""
         if not node.children:
             number, text = next(numbers), " ".join(node.words).replace("_!", "_ !")
             return number, number, f"( {node.role} (leaf {number}){label} (text _!{text}_!) )"
@@ -64,7 +66,9 @@ def brackets_of(tree: Tree) -> str:
 
 
 @dataclass
-class _Open:
+class _OpenNode:
+    """A node whose closing bracket has not been read yet."""
+
     role: str
     line: int
     relation: str = ""  # to its parent
@@ -78,13 +82,13 @@ class _Open:
 
 def read_trees(path: str) -> Iterator[Tree]:
     """One tree after another, in any layout of lines."""
-    stack: list[_Open] = []
+    stack: list[_OpenNode] = []
     for number, line in enumerate(read_lines(path), 1):
         for found in BRACKET.finditer(line):
-            if found["role"] and len(stack) < DEEPEST:
-                stack.append(_Open(found["role"] if stack else ROOT, number))
+            if found["role"] and len(stack) < MAX_DEPTH:
+                stack.append(_OpenNode(found["role"] if stack else ROOT, number))
             elif not stack or found["role"] or not found["known"]:
-                cause = f"brackets such as ( Root (leaf 1) (text _!Hello_!) ), at most {DEEPEST} deep"
+                cause = f"brackets such as ( Root (leaf 1) (text _!Hello_!) ), at most {MAX_DEPTH} deep"
                 raise InputError(f"expected {cause}, not {found[0][:60]!r}", path, number)
             elif found["relation"]:
                 stack[-1].relation = found["relation"].lower()

@@ -17,7 +17,10 @@ OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")  # who
 
 
 def read_split(folder: str, name: str) -> list[Tree]:
-    """The folder has splits.md, dep/*.conllu and lisp_binary/*.dis. Relations are coarse, such as `elaboration`."""
+    """A tree for each sentence of a split, such as `train`, with coarse relations, such as `elaboration`.
+
+    The folder has splits.md, dep/*.conllu and lisp_binary/*.dis.
+    """
     sections = re.split(r"(?m)^## +(\S+)$", "\n".join(read_lines(os.path.join(folder, "splits.md"))))
     listed = dict(zip(sections[1::2], sections[2::2], strict=True)).get(name, "")
     documents = [found[0] for found in re.findall(rf"(GUM_({'|'.join(OPEN_GENRES)})_\w+)", listed)]
@@ -35,13 +38,16 @@ def _sentences(folder: str, document: str) -> Iterator[Tree]:
         raise InputError(f"expected one tree over the {len(units)} units of {words_path}", tree_path)
     ends = list(accumulate(map(len, sentences)))
     for sentence, end in zip(sentences, ends, strict=True):
-        own = iter([None] * (end - len(sentence)) + sentence + [None] * (len(units) - end))
-        if tree := _restricted(trees[0], own):
+        kept = iter([None] * (end - len(sentence)) + sentence + [None] * (len(units) - end))
+        if tree := _restricted(trees[0], kept):
             yield tree._replace(role=ROOT)
 
 
 def _restricted(tree: Tree, units: Iterator[tuple[str, ...] | None]) -> Tree | None:
-    """Over those units that have words. A node that is left with one child gives way to it."""
+    """Prunes a tree to some of its units. `units` yields each unit's words in order, or None to drop that unit.
+
+    A node that is left with one child is replaced by it.
+    """
     if not tree.children:
         return Tree(tree.role, words=words) if (words := next(units)) else None
     children = tuple(filter(None, [_restricted(child, units) for child in tree.children]))
@@ -51,14 +57,16 @@ def _restricted(tree: Tree, units: Iterator[tuple[str, ...] | None]) -> Tree | N
 
 
 def _units_by_sentence(path: str) -> Iterator[list[tuple[str, ...] | None]]:
-    for is_filled, block in groupby(enumerate(read_lines(path), 1), lambda line: bool(line[1])):
+    """For each sentence of a CoNLL-U file, its units' words. `Discourse=` marks the first word of a unit."""
+    for _, block in groupby(enumerate(read_lines(path), 1), lambda line: bool(line[1])):
         units: list[list[str]] = []
-        for number, line in block if is_filled else ():
+        for number, line in block:
             if re.match(r"[0-9]+\t", line):
                 cells = line.split("\t")
                 if len(cells) != 10 or not (units or "Discourse=" in cells[9]):
                     raise InputError("expected ten columns, and `Discourse=` at a sentence's start", path, number)
-                units += [[]] * ("Discourse=" in cells[9])
+                if "Discourse=" in cells[9]:
+                    units.append([])
                 units[-1].append(cells[1])
         if units:
             yield list(map(tuple, units))

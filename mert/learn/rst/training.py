@@ -15,8 +15,8 @@ from extractor.metrics.discourse.trees import Tree
 
 MIN_USES = 2  # of a cue
 MIN_WEIGHT = 0.01
-FREEDOM = {"boundaries": 0.3, "splits": 0.02, "labels": 0.15}  # scikit-learn's C, chosen without GUM's test documents
-EAGERNESS = 0.4  # added to a boundary's log odds, since F1 is best at a threshold under 1/2
+INVERSE_PENALTY = {"boundaries": 0.3, "splits": 0.02, "labels": 0.15}  # scikit-learn's C, tuned without GUM's test set
+BOUNDARY_BIAS = 0.4  # added to a boundary's log odds, since F1 is best at a threshold under 1/2
 Row = tuple[Mapping[str, int], Hashable]  # the cues' counts, and a class
 
 
@@ -32,9 +32,11 @@ class Branching(NamedTuple):
 
 @dataclass(frozen=True)
 class Example:
+    """A sentence with its true tree. `offsets` has where each unit starts, and then where the last ends."""
+
     tree: Tree
     words: Sequence[str]
-    edges: Sequence[int]
+    offsets: Sequence[int]
     cues: Cues
 
 
@@ -55,37 +57,40 @@ def branchings(tree: Tree, start: int = 0) -> Iterator[Branching]:
         yield from branchings(right, split)
 
 
-def train(examples: Sequence[Example], record: Mapping[str, object]) -> Parser:
-    boundaries = [
-        (Counter(own.cues.of_boundary(at)), at in own.edges) for own in examples for at in range(1, len(own.words))
-    ]
+def train(examples: Sequence[Example], provenance: Mapping[str, object]) -> Parser:
+    """Fits the three models by logistic regression. `provenance` is stored with them.
+
+    Splits are learned as a ranking: an example is the difference between the cues of the true split and of another.
+    """
+    boundaries: list[Row] = []
     splits: list[Row] = []
     labels: list[Row] = []
-    for own in examples:
-        for node in branchings(own.tree):
-            edges, right = own.edges[node.start : node.end + 1], node.split - node.start
-            each = {split: own.cues.of_split(edges, split) for split in range(1, len(edges) - 1)}
-            for other in (cues for split, cues in each.items() if split != right):  # learned as a ranking
-                gap = Counter(each[right])
-                gap.subtract(other)
-                splits += [(gap, True), ({cue: -count for cue, count in gap.items()}, False)]
-            labels.append((Counter(each[right]), f"{node.nuclearity} {node.relation}"))
-    of_boundaries = _fit(boundaries, FREEDOM["boundaries"])[True]
-    of_boundaries["bias"] = round(of_boundaries.get("bias", 0) + EAGERNESS, 3)
-    of_labels = {str(label): own for label, own in _fit(labels, FREEDOM["labels"]).items()}
-    return Parser(of_boundaries, _fit(splits, FREEDOM["splits"])[True], of_labels, record)
+    for example in examples:
+        for at in range(1, len(example.words)):
+            boundaries.append((Counter(example.cues.of_boundary(at)), at in example.offsets))
+        for node in branchings(example.tree):
+            offsets, true_split = example.offsets[node.start : node.end + 1], node.split - node.start
+            cues_at = {split: example.cues.of_split(offsets, split) for split in range(1, len(offsets) - 1)}
+            for other in (cues for split, cues in cues_at.items() if split != true_split):
+                difference = Counter(cues_at[true_split])
+                difference.subtract(other)
+                splits += [(difference, True), ({cue: -count for cue, count in difference.items()}, False)]
+            labels.append((Counter(cues_at[true_split]), f"{node.nuclearity} {node.relation}"))
+    of_boundaries = _fit(boundaries, INVERSE_PENALTY["boundaries"])[True]
+    of_boundaries["bias"] = round(of_boundaries.get("bias", 0) + BOUNDARY_BIAS, 3)
+    of_labels = {str(label): weights for label, weights in _fit(labels, INVERSE_PENALTY["labels"]).items()}
+    return Parser(of_boundaries, _fit(splits, INVERSE_PENALTY["splits"])[True], of_labels, provenance)
 
 
-def _fit(rows: Sequence[Row], freedom: float) -> dict[Hashable, dict[str, float]]:
-    """Each class' weights. Of two classes, the first has none."""
+def _fit(rows: Sequence[Row], inverse_penalty: float) -> dict[Hashable, dict[str, float]]:
+    """Each class' weights, rounded, without the tiny ones. With only two classes, the first has no weights."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
     uses, vectoriser = Counter(cue for cues, _ in rows for cue in cues), DictVectorizer()
-    inputs = vectoriser.fit_transform({cue: own[cue] for cue in own if uses[cue] >= MIN_USES} for own, _ in rows)
-    learner = LogisticRegression(C=freedom, fit_intercept=False, max_iter=1000).fit(
-        inputs, [label for _, label in rows]
-    )
+    inputs = vectoriser.fit_transform({cue: cues[cue] for cue in cues if uses[cue] >= MIN_USES} for cues, _ in rows)
+    learner = LogisticRegression(C=inverse_penalty, fit_intercept=False, max_iter=1000)
+    learner.fit(inputs, [label for _, label in rows])
     names, classes = vectoriser.get_feature_names_out().tolist(), learner.classes_.tolist()
     return {label: {} for label in classes} | {
         label: {name: round(weight, 3) for name, weight in zip(names, row, strict=True) if abs(weight) >= MIN_WEIGHT}
@@ -94,12 +99,13 @@ def _fit(rows: Sequence[Row], freedom: float) -> dict[Hashable, dict[str, float]
 
 
 def f1_scores(parser: Parser, examples: Sequence[Example]) -> dict[str, float]:
-    """Of the boundaries within sentences; and, with the true units, of the inner nodes, the root included."""
+    """F1 in percent: of the boundaries within sentences; and, given the true units, of all inner nodes."""
     shared: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
-    for own in examples:
-        ours = parser.unit_starts(own.cues, len(own.words)), parser.tree_over(own.words, own.cues, own.edges)
-        found, wanted = _items(*ours), _items(own.edges[1:-1], own.tree)
+    for example in examples:
+        starts = parser.unit_starts(example.cues, len(example.words))
+        found = _items(starts, parser.tree_over(example.words, example.cues, example.offsets))
+        wanted = _items(example.offsets[1:-1], example.tree)
         for name in found:
             shared[name] += len(found[name] & wanted[name])
             sizes[name] += len(found[name]) + len(wanted[name])

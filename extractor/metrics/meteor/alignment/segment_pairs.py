@@ -25,7 +25,11 @@ SensesOf = Callable[[int, int], Sequence[Sense]]  # from a sentence's id and the
 
 @dataclass(frozen=True)
 class SegmentPairs:
-    """SegmentPairs of lines, of which those with one reference are neighbours."""
+    """Lines of words, and pairs of them to match.
+
+    Pair i is the lines `reference_lines[i]` and `hypothesis_lines[i]`. Pairs with the same reference are consecutive,
+    so that a Matcher indexes each reference once.
+    """
 
     lexicon: Lexicon
     words: Ids  # the lines' words, as rows of `vocabulary`
@@ -56,6 +60,8 @@ class SegmentPairs:
 
 @dataclass(frozen=True)
 class PairedBatch:
+    """A batch's pairs, and the way back from them to its rows. Repeated hypotheses are paired only once."""
+
     pairs: SegmentPairs
     owners: Offsets  # each pair's hypothesis, among the distinct ones
     hypothesis_of_row: Offsets
@@ -67,24 +73,27 @@ class PairedBatch:
 
 
 class Pairing:
+    """Holds the normalised references, and pairs batches of hypotheses with them."""
+
     def __init__(self, lexicon: Lexicon, references: StyledReferences, normalise: Normaliser, max_tokens: int) -> None:
         lexicon.contents()  # reads every resource now, and not on each thread
         self._lexicon, self._style = lexicon, references.style
         self._normalise, self._max_tokens = normalise, max_tokens
         references.check_has_words()
         by_file = [self._lines(file, file.styled(references.own_style)[0]) for file in references.files]
-        self.references = [[line for line in own if line.strip()] or [b""] for own in zip(*by_file, strict=True)]
+        self.references = [[line for line in lines if line.strip()] or [b""] for lines in zip(*by_file, strict=True)]
 
     def paired(self, hypotheses: Segments, senses_of: SensesOf | None = None) -> PairedBatch:
+        """Pairs each distinct hypothesis with each reference of its sentence, ordered by sentence and reference."""
         lines = self._lines(hypotheses, hypotheses.styled(self._style)[0])
         rows = list(zip(hypotheses.sentence_ids.tolist(), lines, strict=True))
         distinct = {row: number for number, row in enumerate(sorted(dict.fromkeys(rows), key=itemgetter(0)))}
-        groups = [(sentence, list(map(distinct.get, own))) for sentence, own in groupby(distinct, itemgetter(0))]
-        references = [(sentence, at, own) for sentence, own in groups for at in range(len(self.references[sentence]))]
+        groups = [(sentence, list(map(distinct.get, group))) for sentence, group in groupby(distinct, itemgetter(0))]
+        references = [(sentence, at, ids) for sentence, ids in groups for at in range(len(self.references[sentence]))]
 
         lines = [*(self.references[sentence][at] for sentence, at, _ in references), *map(itemgetter(1), distinct)]
-        reference_lines = np.repeat(np.arange(len(references)), [len(own) for _, _, own in references])
-        owners = np.fromiter(chain.from_iterable(own for _, _, own in references), np.int64)
+        reference_lines = np.repeat(np.arange(len(references)), [len(ids) for _, _, ids in references])
+        owners = np.fromiter(chain.from_iterable(ids for _, _, ids in references), np.int64)
         pairs = SegmentPairs.of(self._lexicon, lines, reference_lines, len(references) + owners)
         if senses_of:
             pairs = pairs.with_senses([senses_of(sentence, at) for sentence, at, _ in references])

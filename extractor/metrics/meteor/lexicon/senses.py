@@ -29,27 +29,34 @@ class Sense(NamedTuple):
 
 
 class Disambiguator:
+    """Keeps those senses of a reference word that its aligned source words also have, by the source's wordnet.
+
+    Where they share none, it keeps the most frequent sense.
+    """
+
     def __init__(self, synonyms: Synonyms, wordnet: Wordnet, sense_index: str = "") -> None:
         self._synonyms, self._foreign = synonyms, wordnet.synsets_by_lemma()
         self.source_lemma = cache(_lemmatiser(wordnet.language))
-        # Meteor's list has no frequencies. The sense with the most translations stands in for the most frequent one.
         self._translations = Counter(synset for synsets in self._foreign.values() for synset in synsets)
         self._tag_counts = _read_tag_counts(sense_index) if sense_index else {}
 
     def source_synsets(self, token: str) -> set[int]:
-        """Of the token and the words in it, as they stand and as lemmas."""
+        """The synsets of a source token and of the words within it, both as they are written and as lemmas."""
         words = [token, *re.findall(r"\w{2,}", token)]
         forms = {form for word in words for form in (word.lower(), self.source_lemma(word))}
         return set().union(*(self._foreign.get(form, ()) for form in forms))
 
     def senses(
-        self, words: Sequence[str], sources: Sequence[tuple[int, ...]], known: Sequence[set[int]]
+        self, words: Sequence[str], sources: Sequence[tuple[int, ...]], source_synsets: Sequence[set[int]]
     ) -> list[Sense]:
-        """`sources` holds each word's linked source positions, and `known` each source position's synsets."""
+        """The senses of a reference's words and expressions.
+
+        `sources` holds each word's aligned source positions, and `source_synsets` each source position's synsets.
+        """
         found = []
         for start, length, lemmas in self._units(words, sources):
-            own = {synset for lemma in lemmas for synset in self._synonyms.of_lemma(lemma)}
-            shared = set().union(*(own & known[position] for position in sources[start]))
+            possible = {synset for lemma in lemmas for synset in self._synonyms.of_lemma(lemma)}
+            shared = set().union(*(possible & source_synsets[position] for position in sources[start]))
             for synset in sorted(shared) or [self._most_frequent(lemmas)]:
                 others = set(self._synonyms.expressions.get(synset, ())) - {" ".join(words[start : start + length])}
                 keys = [synset, *(phrase_key(other.encode()) for other in sorted(others))]
@@ -57,7 +64,10 @@ class Disambiguator:
         return found
 
     def _units(self, words: Sequence[str], sources: Sequence[tuple[int, ...]]) -> Iterator[tuple[int, int, list[str]]]:
-        """Each word that WordNet has, and each run of words for one source word that it has as an expression."""
+        """Yields (start, length, lemmas) for each word that WordNet has, and for each of its multi-word expressions.
+
+        An expression counts only if it is a whole run of words that are aligned with the same source words.
+        """
         for linked, group in groupby(range(len(words)), sources.__getitem__):
             run = list(group)
             yield from ((start, 1, lemmas) for start in run if (lemmas := self._synonyms.lemmas(words[start])))
@@ -67,6 +77,10 @@ class Disambiguator:
                     yield run[0], len(run), lemmas
 
     def _most_frequent(self, lemmas: Sequence[str]) -> int:
+        """The lemmas' most frequent synset, by the tag counts of the sense index.
+
+        Meteor's own list has no frequencies. So without that index, the synset with the most translations is taken.
+        """
         ranks = {}
         for lemma in lemmas:
             counts = iter(self._tag_counts.get(lemma, ()))
@@ -88,7 +102,10 @@ def _lemmatiser(language: str) -> Callable[[str], str]:
 
 
 def _read_tag_counts(path: str) -> Mapping[str, list[tuple[int, int]]]:
-    """How frequent each of a lemma's senses is. They join Meteor's by their order, since Debian shifts the offsets."""
+    """For each lemma, its senses' (tag count, minus sense number), in the file's order.
+
+    They are matched with Meteor's synsets by that order, since Debian's WordNet has other offsets.
+    """
     counts = defaultdict(list)
     for number, line in enumerate(read_lines(path), 1):
         if row := re.fullmatch(r"([^%\s]+)%\S+ [0-9]{8} ([0-9]+) ([0-9]+)", line):

@@ -16,7 +16,7 @@ ROW = re.compile(r"([0-9]{8})-[a-z]\t(?:([\w-]+):)?(\w+)\t([^\t]+)")
 
 
 class Wordnet:
-    """All of one language's files in the path. Without a `language`, the path must have only one."""
+    """One language's wordnet, from a file or a folder of files. `language` may be empty if the path has only one."""
 
     def __init__(self, path: str, language: str) -> None:
         paths = sorted(glob(os.path.join(escape(path), "*.tab"))) if os.path.isdir(path) else [path]
@@ -36,13 +36,13 @@ class Wordnet:
                 if row := ROW.match(line):
                     if row[3] == "lemma":
                         synsets[row[4].strip().lower()].add(int(row[1]))
-                elif line[:1] not in "#" and not re.fullmatch(r"[0-9]{8}-[a-z]\t\S+", line):  # an empty lemma occurs
+                elif line and not re.fullmatch(r"#.*|[0-9]{8}-[a-z]\t\S+", line):  # a comment, or an empty lemma
                     raise InputError("expected an offset such as 00001740-n, `fra:lemma` and a lemma", path, number)
         return dict(synsets)
 
 
 def _language_of(path: str) -> str:
-    """From the first lemma's row, or else from the header's second field."""
+    """The file's language code, from its first lemma's row, or else from the header's second field."""
     start = next(iter(read_chunks(path)), None)
     text = start.text.decode(errors="replace") if start else ""
     found = re.search(r"(?m)^[0-9]{8}-[a-z]\t([\w-]+):lemma\t", text) or re.match(r"#[^\t\n]*\t([\w-]+)\t", text)
