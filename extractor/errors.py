@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Bad input. It reads `file:line: cause`, with as much of the place as is known."""
@@ -14,6 +17,15 @@ class InputError(ValueError):
         if self.path is None:
             return self.cause
         return f"{self.path}: {self.cause}" if self.line is None else f"{self.path}:{self.line}: {self.cause}"
+
+
+@contextmanager
+def located(path: str, line: int | None = None) -> Iterator[None]:
+    """Gives this place, a file or an option, to an InputError that has none."""
+    try:
+        yield
+    except InputError as error:
+        raise error if error.path else InputError(error.cause, path, line) from None
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

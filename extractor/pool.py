@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids, Offsets
-from extractor.errors import InputError
+from extractor.errors import InputError, counted
 from extractor.native.row_store import RowStore
 from extractor.sparse import SparseRows, gather_ranges
 
@@ -27,6 +27,9 @@ class Rows:
     features: Floats  # (rows, features)
     statistics: Floats  # (rows, statistics)
     sparse: SparseRows
+
+    def __len__(self) -> int:
+        return len(self.sentence_ids)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,20 @@ class Pool:
     @property
     def row_count(self) -> int:
         return len(self.features)
+
+    def __str__(self) -> str:
+        sparse = f" and {len(self.sparse.names)} sparse" if self.sparse.names else ""
+        sizes = f"{counted(self.row_count, 'hypothesis', 'hypotheses')} of {counted(self.sentence_count, 'sentence')}"
+        return f"{sizes}, with {counted(len(self.feature_names), 'feature')}{sparse}"
+
+    def as_rows(self) -> Rows:
+        ids = np.repeat(self.sentence_ids, np.diff(self.offsets))
+        return Rows("an earlier pool", self.feature_names, ids, self.features, self.statistics, self.sparse)
+
+    def first_totals(self) -> Doubles:
+        """The summed statistics of each sentence's first hypothesis, which its list ranked best."""
+        totals: Doubles = self.statistics[self.offsets[:-1]].sum(axis=0, dtype=np.float64)
+        return totals
 
     def jobs(self) -> Iterator[range]:
         """Runs of whole sentences, each with enough rows to be worth a thread's while."""

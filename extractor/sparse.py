@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.arrays import Doubles, Ids, Offsets
+from extractor.arrays import Doubles, Floats, Ids, Offsets
 
 ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
@@ -39,6 +39,29 @@ class SparseRows:
         entries = self.entries.copy()
         entries["column"] = numbers[entries["column"]]
         return entries[np.lexsort((entries["column"], self._row_of_entries()))]
+
+    def split_off(self, names: Sequence[str]) -> tuple[Floats, SparseRows]:
+        """These features as dense columns, and the rest."""
+        others = [name for name in self.names if name not in names]
+        entries = self.renumbered({name: at for at, name in enumerate([*others, *names])})
+        rows, is_dense = self._row_of_entries(), entries["column"] >= len(others)
+        dense = np.zeros((len(self.offsets) - 1, len(names)), np.float32)
+        dense[rows[is_dense], entries["column"][is_dense] - len(others)] = entries["value"][is_dense]
+        return dense, SparseRows(
+            others, np.searchsorted(rows[~is_dense], np.arange(len(self.offsets))), entries[~is_dense]
+        )
+
+    def beside(self, names: Sequence[str], dense: Floats) -> SparseRows:
+        """With these dense columns as more sparse features."""
+        if not names:
+            return self
+        rows, columns = np.nonzero(dense)
+        added = np.empty(len(rows), ENTRY)
+        added["column"], added["value"] = len(self.names) + columns, dense[rows, columns]
+        entries = np.insert(self.entries, self.offsets[rows + 1], added)
+        return SparseRows(
+            [*self.names, *names], self.offsets + np.searchsorted(rows, np.arange(len(self.offsets))), entries
+        )
 
     def dot(self, weights: Doubles) -> Doubles:
         """Each row's weighted sum."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,20 +12,21 @@ from numpy.typing import ArrayLike
 from extractor.arrays import Doubles, Floats, Offsets
 from extractor.errors import InputError, counted
 from extractor.io.values import LARGEST_FLOAT32
-from extractor.metrics.merge import Merge
 from extractor.native.workers import Workers, default_threads
 from extractor.objective.objective import Objective
-from extractor.objective.registry import metric_class
-from extractor.objective.resolve import Config
+from extractor.objective.resolve import TUNING, Rules, resolve_objective
+from extractor.objective.words import Settings
 from extractor.pool import Pool
 from extractor.readers.candidates import Candidates
 from extractor.readers.entries import ENTRIES_PER_BATCH, encode_line
+from extractor.readers.precision import Rounding
 from extractor.readers.text_files import in_batches
 from extractor.scoring import Scorer
 from extractor.sparse import SparseRows
 from extractor.text.references import References
 from extractor.text.segments import Field, Segments
 from mert.optimize.base import Outcome, evaluate
+from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.ranking import FeatureMatrix
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
@@ -37,7 +38,13 @@ GIVEN_SCORES = "scores"
 
 @dataclass(frozen=True)
 class Result:
-    """Scores are the maximised values, such as BLEU in 0..1 and 1 - TER."""
+    """Weights, and how good they are. Scores are the maximised values, such as BLEU in 0..1 and 1 - TER.
+
+    Attributes:
+        weights: One for each feature column.
+        score: The objective's value on the candidates that these weights pick.
+        member_scores: The value of each of its metrics, by name.
+    """
 
     weights: Doubles
     score: float
@@ -50,7 +57,7 @@ class CandidatePool:
 
     _pool: Pool
     _objective: Objective
-    _metric: Merge
+    _smoothing: Smoothing
 
     def tune(
         self,
@@ -61,19 +68,39 @@ class CandidatePool:
         fixed: Mapping[int, float] | None = None,
         threads: int | None = None,
     ) -> Result:
-        """`fixed` holds the weights of some feature columns. Without it, the weights have L1 norm 1."""
+        """Finds the weights whose best candidates score highest.
+
+        Args:
+            optimizer: "steady", "mert", "pro" or "mira".
+            seed: One seed gives one result, on any number of threads.
+            restarts: Random restarts of "steady" (60) and "mert" (20).
+            fixed: Weights to hold, by feature column. Without any, the weights have L1 norm 1.
+            threads: By default the cores that the process may use, at most 8.
+
+        Returns:
+            The weights, with their scores on this pool.
+        """
         held = {str(column): float(_finite(weight, "fixed", 0)) for column, weight in (fixed or {}).items()}
-        tuner = Tuner(optimizer, seed, restarts, held, default_threads() if threads is None else threads)
-        return self._result(tuner.tune(self._pool, self._metric))
+        tuner = Tuner(
+            optimizer, seed, restarts, held, default_threads() if threads is None else threads, self._smoothing
+        )
+        return self._result(tuner.tune(self._pool, self._objective.metric()))
 
     def evaluate(self, weights: ArrayLike) -> Result:
-        return self._result(evaluate(self._pool, self._metric, _weights(weights, len(self._pool.feature_names))))
+        """Scores given weights.
+
+        Args:
+            weights: One for each feature column.
+
+        Returns:
+            Those weights, with their scores on this pool.
+        """
+        vector = _weights(weights, len(self._pool.feature_names))
+        return self._result(evaluate(self._pool, self._objective.metric(), vector))
 
     def _result(self, outcome: Outcome) -> Result:
-        labels = (member.label for member in self._objective.members)
-        return Result(
-            outcome.weights, outcome.score, dict(zip(labels, self._metric.member_scores(outcome.totals), strict=True))
-        )
+        scores = self._objective.metric().member_scores(outcome.totals)
+        return Result(outcome.weights, outcome.score, dict(zip(self._objective.labels, scores, strict=True)))
 
 
 def build_pool(
@@ -86,16 +113,32 @@ def build_pool(
     scores: Arrays | None = None,
     threads: int | None = None,
 ) -> CandidatePool:
-    """Scores every candidate. `metric` and `settings` are `--sctype` and `--scconfig`; `scores` are for EXTERNAL."""
-    objective, merge = _metric(metric, settings, scores is not None)
+    """Scores every candidate, once for any number of tunings.
+
+    Args:
+        hypotheses: For each sentence, its candidates as raw text.
+        features: For each sentence, an array with a row of features for each candidate.
+        references: For each sentence, its reference or a list of them. EXTERNAL needs none.
+        metric: A metric or a weighted mean of several, as in "BLEU:2,TER:1".
+        settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
+        scores: For the metric EXTERNAL: for each sentence, a number for each candidate.
+        threads: By default the cores that the process may use, at most 8.
+
+    Returns:
+        The pool, which threads may share.
+
+    Raises:
+        InputError: For a bad value, such as a setting that no metric reads.
+    """
+    parsed = Settings.parse(settings) + (Settings() if scores is None else Settings.implied(field=GIVEN_SCORES))
+    objective = _objective(metric, parsed, TUNING._replace(run_keys=("regtype", "regwin")), scores is not None)
     offsets = _offsets(hypotheses)
-    matrix = _stacked(features, offsets, "features", 2)
-    given = None if scores is None else _stacked(scores, offsets, GIVEN_SCORES, 1)
+    matrix = _feature_matrix(features, offsets)
+    given = None if scores is None else _stacked(scores, offsets, GIVEN_SCORES, 1).astype(np.float32)
     with Workers(default_threads() if threads is None else threads) as workers:
-        scorer = Scorer(merge, _references(references, len(hypotheses)), workers)
-        return CandidatePool(
-            Pool.gather(scorer.rows_of(_batches(hypotheses, offsets, matrix, given))), objective, merge
-        )
+        scorer = Scorer(objective.metric(), _references(references, len(hypotheses)), workers)
+        pool = Pool.gather(scorer.rows_of(_batches(hypotheses, offsets, matrix, given)))
+    return CandidatePool(pool, objective, Smoothing(*parsed.smoothing))
 
 
 def tune(
@@ -112,15 +155,49 @@ def tune(
     fixed: Mapping[int, float] | None = None,
     threads: int | None = None,
 ) -> Result:
-    """The weights whose best candidates score highest: `build_pool`, and then its `tune`."""
+    """Finds the weights whose best candidates score highest: `build_pool`, and then its `tune`.
+
+    Args:
+        hypotheses: For each sentence, its candidates as raw text.
+        features: For each sentence, an array with a row of features for each candidate.
+        references: For each sentence, its reference or a list of them. EXTERNAL needs none.
+        metric: A metric or a weighted mean of several, as in "BLEU:2,TER:1".
+        settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
+        scores: For the metric EXTERNAL: for each sentence, a number for each candidate.
+        optimizer: "steady", "mert", "pro" or "mira".
+        seed: One seed gives one result, on any number of threads.
+        restarts: Random restarts of "steady" (60) and "mert" (20).
+        fixed: Weights to hold, by feature column. Without any, the weights have L1 norm 1.
+        threads: By default the cores that the process may use, at most 8.
+
+    Returns:
+        The weights, with their scores on these sentences.
+
+    Example:
+        >>> tune([["a b", "a b c"]], [[[-1, 2], [-2, 3]]], ["a b c"], "WER").score
+        1.0
+    """
     pool = build_pool(hypotheses, features, references, metric, settings=settings, scores=scores, threads=threads)
     return pool.tune(optimizer=optimizer, seed=seed, restarts=restarts, fixed=fixed, threads=threads)
 
 
 def rerank(hypotheses: Texts, features: Arrays, weights: ArrayLike) -> list[str]:
-    """Each sentence's candidate with the highest weighted sum; of equals the first."""
+    """Picks each sentence's candidate with the highest weighted sum; of equals the first.
+
+    Args:
+        hypotheses: For each sentence, its candidates.
+        features: For each sentence, an array with a row of features for each candidate.
+        weights: One for each feature column.
+
+    Returns:
+        One candidate for each sentence.
+
+    Example:
+        >>> rerank([["a b", "a b c"]], [[[-1, 2], [-2, 3]]], [1, 2])
+        ['a b c']
+    """
     offsets = _offsets(hypotheses)
-    matrix = _stacked(features, offsets, "features", 2)
+    matrix = _feature_matrix(features, offsets)
     rows = FeatureMatrix(matrix, SparseRows.empty(len(matrix))).best_rows(offsets, _weights(weights, matrix.shape[1]))
     return [list(texts)[row] for texts, row in zip(hypotheses, (rows - offsets[:-1]).tolist(), strict=True)]
 
@@ -128,22 +205,36 @@ def rerank(hypotheses: Texts, features: Arrays, weights: ArrayLike) -> list[str]
 def score(
     translations: Sequence[str], references: ReferenceTexts, metric: str = "BLEU", *, settings: str = ""
 ) -> float:
-    """The corpus' maximised value, such as BLEU in 0..1 or 1 - TER."""
-    _, merge = _metric(metric, settings, has_scores=False)
+    """Scores a corpus.
+
+    Args:
+        translations: One for each sentence, as raw text.
+        references: For each sentence, its reference or a list of them.
+        metric: A metric or a weighted mean of several, as in "BLEU:2,TER:1".
+        settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
+
+    Returns:
+        The maximised value, such as BLEU in 0..1 or 1 - TER.
+
+    Example:
+        >>> score(["a b c x"], ["a b c d"], "WER")
+        0.75
+    """
+    merge = _objective(metric, Settings.parse(settings), TUNING._replace(run_keys=()), has_scores=False).metric()
     batches = in_batches("translations", list(map(encode_line, _strings(translations, "translations"))))
     with Workers() as workers:
         statistics = Scorer(merge, _references(references, len(translations)), workers).by_sentence(batches)
     return merge.score(statistics.sum(axis=0, dtype=np.float64))
 
 
-def _metric(name: str, settings: str, has_scores: bool) -> tuple[Objective, Merge]:
-    config = Config(f"{settings},field:{GIVEN_SCORES}" if has_scores else settings, raw_text=True)
-    objective = config.weighted(Objective.parse(name))
-    classes = [metric_class(member.metric) for member in objective.members]
-    if any("field" in found.settings for found in classes) != has_scores and not any(c.has_members for c in classes):
+def _objective(metric: str, settings: Settings, rules: Rules, has_scores: bool) -> Objective:
+    objective = resolve_objective(metric, settings, rules)
+    if (
+        any(key.rpartition(".")[2] == "field" for member in objective.members for key, _ in member.settings)
+        != has_scores
+    ):
         raise InputError("the metric EXTERNAL and the argument `scores` go together")
-    config.check_members(objective)
-    return objective, config.metric(objective)
+    return objective
 
 
 def _strings(texts: Sequence[str], name: str) -> list[str]:
@@ -174,14 +265,22 @@ def _finite(values: ArrayLike, name: str, dimensions: int) -> Doubles:
     return array
 
 
-def _stacked(arrays: Arrays, offsets: Offsets, name: str, dimensions: int) -> Floats:
+def _stacked(arrays: Arrays, offsets: Offsets, name: str, dimensions: int) -> Doubles:
     if len(arrays) != len(offsets) - 1:
         raise InputError(f"{name} has {counted(len(arrays), 'sentence')}, but hypotheses has {len(offsets) - 1}")
-    parts = [_finite(array, f"{name}[{at}]", dimensions).astype(np.float32) for at, array in enumerate(arrays)]
+    parts = [_finite(array, f"{name}[{at}]", dimensions) for at, array in enumerate(arrays)]
     for at, (part, rows) in enumerate(zip(parts, np.diff(offsets).tolist(), strict=True)):
         if part.shape != (expected := (rows, *parts[0].shape[1:])):
             raise InputError(f"{name}[{at}] has the shape {part.shape}, but needs {expected}")
     return np.ascontiguousarray(np.concatenate(parts))
+
+
+def _feature_matrix(features: Arrays, offsets: Offsets) -> Floats:
+    values = _stacked(features, offsets, "features", 2)
+    rounding = Rounding("features", [f"in column {column}" for column in range(values.shape[1])])
+    matrix = rounding.rounded(values, np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets)))
+    rounding.check()
+    return matrix
 
 
 def _weights(weights: ArrayLike, count: int) -> Doubles:
@@ -208,9 +307,7 @@ def _batches(hypotheses: Texts, offsets: Offsets, features: Floats, scores: Floa
     names = tuple(map(str, range(features.shape[1])))
     for start in range(0, len(lines), ENTRIES_PER_BATCH):
         rows = slice(start, start + ENTRIES_PER_BATCH)
-        text = Segments.of_lines("hypotheses", lines[rows], start)
-        fields = {} if scores is None else {Field(GIVEN_SCORES): scores[rows]}
-        sparse = SparseRows.empty(len(text))
-        yield Candidates(
-            text.path, text.line_numbers, ids[rows], text.text, names, features[rows], sparse, fields=fields
+        batch = Candidates.of(Segments.of_lines("hypotheses", lines[rows], start), names, features[rows])
+        yield replace(
+            batch, sentence_ids=ids[rows], fields={} if scores is None else {Field(GIVEN_SCORES): scores[rows]}
         )

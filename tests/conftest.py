@@ -4,7 +4,7 @@ import pytest
 
 from mert.cli.process import run_command
 from tests.meteor_support import find_real_meteor, write_toy_meteor
-from tests.support import BEST_POINT, NBEST, REFERENCE, listed, read, write
+from tests.support import BEST_POINT, NBEST, REFERENCE, listed, read, without_provenance, write
 from tests.system import System
 
 
@@ -32,9 +32,10 @@ class Commands:
         return output.err.splitlines()[-1].removeprefix(f"{name}: ")
 
     def extract(self, *arguments, out=""):
-        """Returns the two files' text."""
+        """Returns the two files' text, without the provenance."""
         self.run("extractor", "-r", "ref", "-n", "nbest", "-F", f"{out}f", "-S", f"{out}s", *arguments)
-        return read(f"{out}f").decode(errors="replace"), read(f"{out}s").decode(errors="replace")
+        features, scores = (read(f"{out}{name}").decode(errors="replace") for name in "fs")
+        return features, without_provenance(scores)
 
     def mert(self, *arguments, files=("",)):
         """Returns the logged weights and score."""

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
+from extractor.objective.resolve import MOSES, resolve_objective
+from extractor.objective.words import MetricList, Settings
 from extractor.pool import Pool, Rows
 from extractor.sparse import SparseRows
 from extractor.text.references import References
@@ -58,6 +58,10 @@ def read(name):
     return Path(name).read_bytes()
 
 
+def without_provenance(scores):
+    return re.sub(r' \{"format_version.*', "", scores, count=1)
+
+
 def blocks(text):
     """Each sentence's rows in the text of a feature or score file."""
     rows = {}
@@ -69,8 +73,12 @@ def blocks(text):
     return rows
 
 
+def objective_named(sctype, scconfig=""):
+    return resolve_objective(MetricList.parse(sctype), Settings.parse(scconfig), MOSES)
+
+
 def metric_named(sctype, scconfig=""):
-    return Config(scconfig).metric(Objective.parse(sctype))
+    return objective_named(sctype, scconfig).metric()
 
 
 def statistics(metric, hypotheses, references, ids=None):

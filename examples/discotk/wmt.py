@@ -13,7 +13,7 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.native.workers import Workers, default_threads
-from extractor.objective.objective import Objective
+from extractor.objective.words import MetricList, Settings
 from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.learn.training import Examples, fit
@@ -32,8 +32,8 @@ class Agreement:
 
 
 def examples_of(meteor: str, folder: Path) -> Examples:
-    judged = JudgedSet(str(folder), f"jar:{meteor},{SETTINGS}")
-    metric = judged.config.metric(Objective.parse(MEMBERS))
+    judged = JudgedSet(str(folder), Settings.parse(f"jar:{meteor},{SETTINGS}"))
+    metric = judged.objectives([MetricList.parse(MEMBERS)])[0].metric()
     with Workers() as workers:
         return Examples(np.array(list(map(metric.part_scores, judged.statistics(metric, workers)))), judged.preferences)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import codecs
 import io
+import os
 import re
+import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from typing import IO, Any
 
 from extractor.errors import InputError
 from extractor.io.line_count import count_lines
+from extractor.io.values import without_nul
 from extractor.limits import MAX_LINE_BYTES
 
 CHUNK_BYTES = 1 << 19
@@ -113,7 +116,23 @@ def read_lines(path: str, encoding: str = UTF8, mend: str = "save the file as UT
 
 def read_settings_lines(path: str) -> Iterator[tuple[int, str]]:
     """The numbered lines of a small settings file, without blank lines and `#` lines."""
-    return ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()[:1] not in "#")
+    numbered = enumerate(read_lines(path), 1)
+    return ((number, without_nul(line, path, number)) for number, line in numbered if line[:1] not in "#")
+
+
+def is_stream(path: str) -> bool:
+    """Whether the path is a device, a pipe or an open descriptor, which can be neither read twice nor replaced."""
+    is_descriptor = path in ("/dev/stdin", "/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/")
+    return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def checksum_of(path: str) -> int:
+    """A CRC-32: enough to notice damage or a mix-up, and much quicker than a digest."""
+    checksum = 0
+    with open(path, "rb") as file:
+        while data := file.read(CHUNK_BYTES):
+            checksum = zlib.crc32(data, checksum)
+    return checksum
 
 
 def digest_of(path: str) -> str:

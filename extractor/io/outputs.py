@@ -11,18 +11,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from extractor.errors import InputError
+from extractor.io.inputs import is_stream
 
 COMPRESSORS = {".gz": "isal.igzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
-def check_outputs(outputs: Sequence[str], protected: Sequence[str] = ()) -> None:
-    """Refuses, before the work, outputs that cannot be written or would replace each other or a `protected` input."""
+def check_outputs(outputs: Sequence[str], inputs: Iterable[str]) -> None:
+    """Refuses, before the work, outputs that cannot be written or would replace each other or an input."""
+    inputs = list(inputs)
     for position, path in enumerate(outputs):
         if not path:
             raise InputError("an output's file name is empty")
         if os.path.isdir(path):
             raise InputError(os.strerror(errno.EISDIR), path)
-        if _is_stream(path):
+        if is_stream(path):
             continue
         folder = os.path.dirname(os.path.realpath(path))
         if not os.path.isdir(folder):
@@ -31,7 +33,7 @@ def check_outputs(outputs: Sequence[str], protected: Sequence[str] = ()) -> None
             raise InputError(os.strerror(errno.EACCES), path)
         if any(_same_file(path, other) for other in outputs[:position]):
             raise InputError("both outputs would go to this one file", path)
-        for other in protected:
+        for other in inputs:
             if _same_file(path, other):
                 raise InputError(f"this output would replace the input {other}", path)
 
@@ -42,7 +44,7 @@ def write_together(*contents: tuple[str, Iterable[bytes]]) -> None:
         drafts = {}
         for path, pieces in contents:
             with _naming(path):
-                if _is_stream(path):
+                if is_stream(path):
                     with open(path, "ab") as stream:
                         _write(stream, path, pieces)
                     continue
@@ -81,12 +83,6 @@ def _naming(path: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot write: {error.strerror}", path) from None
-
-
-def _is_stream(path: str) -> bool:
-    """Whether the path is a device, a pipe or an open descriptor, none of which may be replaced."""
-    is_descriptor = path in ("/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/")
-    return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def _same_file(first: str, second: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import math
 import re
 
@@ -37,9 +38,11 @@ def parse_float32(text: str, path: str | None = None, line: int | None = None) -
     return number
 
 
-def parse_integer(text: str, least: int | None = 0) -> int:
+def parse_integer(text: str, least: int | None = 0, most: float = math.inf) -> int:
     if not re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip()) or (least is not None and int(text) < least):
         raise InputError(f"{text!r} is not a whole number" + ("" if least is None else f" of {least} or more"))
+    if int(text) > most:
+        raise InputError(f"{int(text)} is more than {most}")
     return int(text)
 
 
@@ -47,6 +50,21 @@ def parse_choice(text: str, *choices: str) -> str:
     if text.strip().lower() not in choices:
         raise InputError(f"{text!r} is not one of {', '.join(choices)}")
     return text.strip().lower()
+
+
+def parse_encoding(name: str) -> str:
+    try:
+        "".encode(name.strip())  # unlike a lookup, this refuses codecs such as hex
+    except (LookupError, ValueError):
+        raise InputError(f"{name!r} is not an encoding") from None
+    return codecs.lookup(name.strip()).name
+
+
+def without_nul(text: str, path: str | None = None, line: int | None = None) -> str:
+    """For text that may become a file's name or a program's argument."""
+    if "\0" in text:
+        raise InputError(f"{text[:60]!r} holds a NUL character, which no path or argument can", path, line)
+    return text
 
 
 def format_number(value: float) -> str:

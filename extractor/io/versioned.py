@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
 
 
-def read_versioned(path: str, version: int, writer: str) -> dict[str, Any]:
+def format_versioned(version: int, fields: Mapping[str, object]) -> str:
+    return json.dumps({"format_version": version, **fields}, indent=2, ensure_ascii=False) + "\n"
+
+
+def read_versioned(path: str, newest: int, writer: str) -> dict[str, Any]:
+    """The fields of a file of any version up to `newest`. `writer` names the command that makes such files."""
+    return parse_versioned("\n".join(read_lines(path)), path, newest, writer)
+
+
+def parse_versioned(text: str, path: str, newest: int, writer: str) -> dict[str, Any]:
     try:
-        fields = json.loads("\n".join(read_lines(path)))
+        fields = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"this is not JSON: {error.msg}", path, error.lineno) from None
-    except RecursionError:
-        raise InputError("its JSON is nested too deeply", path) from None
+    except (RecursionError, ValueError):
+        raise InputError("its JSON is nested too deeply, or holds a number that is too long", path) from None
     found = fields.get("format_version") if isinstance(fields, dict) else None
-    if type(found) is not int:
+    if type(found) is not int or found < 1:
         raise InputError(f"has no format_version; is it from `{writer}`?", path)
-    if found != version:
+    if found > newest:
         raise InputError(f"has format version {found}, which needs a newer multimert", path)
     return dict(fields)
 

@@ -1,6 +1,6 @@
-"""What a metric is."""
+"""What a metric is. docs/extending.md shows how to write one."""
 
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, NAN, isnan
 
 from extractor.text.words cimport Words
 
@@ -13,17 +13,36 @@ from extractor.text.style import WORDS
 cdef class Metric:
     """Turns hypotheses into rows of `width` additive statistics, and their sum into a value to maximise.
 
-    A subclass has the formula in `value` and `length`, and the statistics behind `prepare`. Threads may share it.
+    A subclass sets `width` and `style` in its constructor, which gets the TextStyle and then its `settings` as
+    keywords. It defines the three abstract methods `prepare`, `value` and `length`. The other methods have
+    defaults that are right for a metric that reads only text. Threads may share a metric.
+
+    Class attributes:
+        settings: Its own keys, each a Setting.
+        raw_text_defaults: sacrebleu's settings for the metric, where they differ from Moses'.
+        compares_text: Whether the text keys `case`, `tokenize` and `subwords` mean anything to it.
+        is_negated: Whether the value is 1 minus the figure that people quote.
+        in_percent: Whether people quote 100 times that figure.
+        parts: The names of its `part_scores`, to each of which a learned model gives a weight.
     """
 
-    settings = {}  # the metric's own `--scconfig` keys, each a Setting; the constructor takes them after the style
-    raw_text_defaults = {}  # sacrebleu's settings for the metric, where they differ from Moses'
-    is_negated = False  # whether the value is 1 minus the figure that people quote
-    in_percent = True  # whether people quote 100 times that figure
-    parts = ("score",)  # what a learned model gives a weight each
-    has_members = False  # whether the constructor takes the Config after the style, to set up other metrics
+    settings = {}
+    raw_text_defaults = {}
+    compares_text = True
+    is_negated = False
+    in_percent = True
+    parts = ("score",)
+
+    def prepare(self, references):
+        """Abstract. Returns a function, for any thread, from Segments to their float32 statistics (segments, width)."""
+        raise NotImplementedError
 
     cdef double value(self, const double* totals) noexcept nogil:
+        """Abstract. The value of summed statistics. It must be finite, also where they are all 0."""
+        return NAN
+
+    cdef double length(self, const double* totals) noexcept nogil:
+        """Abstract. The corpus' size. MIRA scales the value by it, so that a sentence counts alike in any corpus."""
         return NAN
 
     cdef double sentence_value(self, const double* statistics, bint smooth_length) noexcept nogil:
@@ -31,20 +50,19 @@ cdef class Metric:
         return self.value(statistics)
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
-        """No totals between `low` and `high` have a higher value. A close upper_bound lets the line search skip work."""
+        """No totals between `low` and `high` have a higher value. A close bound lets the line search skip work."""
         return INFINITY
-
-    cdef double length(self, const double* totals) noexcept nogil:
-        """The corpus' size. MIRA scales the value by it, so that a sentence counts alike in any corpus."""
-        return NAN
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
         """Whether a row that was read from a file can be this metric's."""
         return True
 
-    def prepare(self, references):
-        """Returns a function from Segments to their statistics, (segments, width) in float32, for any thread."""
-        raise NotImplementedError
+    def undefined_methods(self):
+        """What a subclass lacks of its formula, or "". A method without the GIL cannot raise, so each is tried."""
+        cdef const double[::1] zeros = np.zeros(self.width + 1)
+        if not self.width or isnan(self.value(&zeros[0])) or isnan(self.length(&zeros[0])):
+            return "`width`, `value` and `length`, and the two must be finite for statistics that are all 0"
+        return ""
 
     def styles(self):
         """The styles in which it compares text with references. Without any, it needs no references."""
@@ -62,12 +80,12 @@ cdef class Metric:
         """A short account of its resources, by which a learned model knows them again."""
         return ""
 
-    @classmethod
-    def remarks(cls, values):
-        """What a signature must say besides these settings."""
+    def implied_settings(self):
+        """What follows from its settings about the statistics. Signatures show it, and files must agree in it."""
         return {}
 
     def score(self, totals):
+        """The value of one row of summed statistics."""
         cdef const double[::1] checked = np.ascontiguousarray(totals, np.float64).reshape(self.width)
         return self.value(&checked[0])
 
@@ -98,20 +116,25 @@ cdef class Metric:
 
 
 cdef class WordKernel:
-    """One thread's working memory for a word metric."""
+    """The loop that computes a WordMetric's statistics, with one thread's working memory."""
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
-        """Fills a row of zeros for each hypothesis of the sentence."""
+        """Abstract. Fills `statistics`, which has a row of `width` zeros for each hypothesis of the sentence."""
         with gil:
             raise NotImplementedError
 
 
 cdef class WordMetric(Metric):
-    """A metric that only asks which words equal a reference word. Its `unit` may make each character a word."""
+    """A metric that only asks which words equal a reference word. Its `unit` may make each character a word.
+
+    In place of `prepare`, a subclass defines `kernel`. All words that no reference of the sentence has reach it as the
+    one id UNKNOWN, so it cannot compare a hypothesis' words with each other.
+    """
 
     max_tokens = MAX_TOKENS
 
     cdef WordKernel kernel(self):
+        """Abstract. A new kernel, for one batch on one thread."""
         raise NotImplementedError
 
     def prepare(self, references):

@@ -14,11 +14,11 @@ from extractor.text.style import TextStyle
 
 
 class External(Ratio):
-    settings = {  # noqa: RUF012
-        "scores": Setting(str, "", names_input=True, is_path=True, of_corpus=True),
+    settings = {
+        "scores": Setting(str, "", names_input=True, is_path=True, of_corpus=True, per_list=True),
         "field": Setting(str.strip, "", names_input=True, of_corpus=True),
     }
-    in_percent = False
+    compares_text = in_percent = False
 
     def __init__(self, style: TextStyle, scores: str = "", field: str = "") -> None:
         super().__init__()

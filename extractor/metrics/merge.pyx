@@ -9,7 +9,7 @@ from extractor.metrics.base cimport Metric
 import numpy as np
 
 
-cdef struct Term:
+cdef struct WeightedMember:
     PyObject* metric  # kept alive by `members`
     Py_ssize_t first_column
     double share
@@ -20,53 +20,55 @@ cdef class Merge(Metric):
 
     cdef readonly tuple members
     cdef Buffer term_memory
-    cdef Term* terms
-    cdef Py_ssize_t term_count
+    cdef WeightedMember* terms
+    cdef Py_ssize_t member_count
 
     def __init__(self, members, weights):
         self.members, self.term_memory = tuple(members), Buffer()
-        self.term_count = len(self.members)
-        self.terms = <Term*>self.term_memory.reserve(self.term_count * sizeof(Term))
+        self.member_count = len(self.members)
+        self.terms = <WeightedMember*>self.term_memory.reserve(self.member_count * sizeof(WeightedMember))
         total = sum(abs(weight) for weight in weights)
         cdef Metric member
         for position, (member, weight) in enumerate(zip(self.members, weights, strict=True)):
-            self.terms[position] = Term(<PyObject*>member, self.width, weight / total)
+            self.terms[position] = WeightedMember(<PyObject*>member, self.width, weight / total)
             self.width += member.width
 
     cdef double value(self, const double* totals) noexcept nogil:
         cdef double mean = 0
-        cdef Term term
-        for term in self.terms[:self.term_count]:
+        cdef WeightedMember term
+        for term in self.terms[:self.member_count]:
             mean += term.share * (<Metric>term.metric).value(totals + term.first_column)
         return mean
 
     cdef double sentence_value(self, const double* statistics, bint smooth_length) noexcept nogil:
         cdef double mean = 0
-        cdef Term term
-        for term in self.terms[:self.term_count]:
+        cdef WeightedMember term
+        for term in self.terms[:self.member_count]:
             mean += term.share * (<Metric>term.metric).sentence_value(statistics + term.first_column, smooth_length)
         return mean
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
         cdef double mean = 0
-        cdef Term term
-        for term in self.terms[:self.term_count]:
+        cdef WeightedMember term
+        for term in self.terms[:self.member_count]:
             if term.share < 0:
                 return INFINITY
             if term.share > 0:
-                mean += term.share * (<Metric>term.metric).upper_bound(low + term.first_column, high + term.first_column)
+                mean += term.share * (<Metric>term.metric).upper_bound(
+                    low + term.first_column, high + term.first_column
+                )
         return mean
 
     cdef double length(self, const double* totals) noexcept nogil:
         cdef double longest = 0
-        cdef Term term
-        for term in self.terms[:self.term_count]:
+        cdef WeightedMember term
+        for term in self.terms[:self.member_count]:
             longest = max(longest, (<Metric>term.metric).length(totals + term.first_column))
         return longest
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
-        cdef Term term
-        for term in self.terms[:self.term_count]:
+        cdef WeightedMember term
+        for term in self.terms[:self.member_count]:
             if not (<Metric>term.metric).is_possible(statistics + term.first_column):
                 return False
         return True
@@ -86,7 +88,7 @@ cdef class Merge(Metric):
 
     def part_scores(self, statistics):
         """Those of all members, side by side."""
-        columns = map(self.columns_of, range(self.term_count))
+        columns = map(self.columns_of, range(self.member_count))
         return np.hstack([member.part_scores(statistics[:, own]) for member, own in zip(self.members, columns)])
 
     def columns_of(self, Py_ssize_t position):

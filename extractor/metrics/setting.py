@@ -1,40 +1,48 @@
-"""A key of `--scconfig`."""
+"""How a metric declares one of its keys, such as BLEU's `reflen`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from extractor.errors import InputError
 from extractor.io.values import parse_choice, parse_integer
 from extractor.text.languages import parse_language
 
 
 class Setting(NamedTuple):
-    parse: Callable[[str], object]
-    default: object = None
-    names_input: bool = False  # so it must not be given in vain
+    """One key of a metric.
+
+    Attributes:
+        parse: From the user's text to the value, whose `str` must parse to it again. It raises InputError.
+        default: The value if the user gives none.
+        names_input: Whether it names the source of the scores, so that even Moses' commands refuse it if unread.
+        is_path: Whether it names a file or folder. Stored statistics are compared by its content, not by its name.
+        of_corpus: Whether it describes the text at hand, so that a learned model leaves it to the user.
+        resource: For a file that a learned model asks the user for again: what it is, and where it comes from.
+        only_formula: Whether stored statistics stay valid under another value.
+        per_list: Whether each n-best list has a value of its own, which stored statistics therefore do not record.
+    """
+
+    parse: Callable[[str], Any]
+    default: Any = None
+    names_input: bool = False
     is_path: bool = False
-    # A learned model fixes its members' settings, but for these two kinds.
-    of_corpus: bool = False  # it describes the text at hand
-    resource: str = ""  # what the file is, and where it comes from
+    of_corpus: bool = False
+    resource: str = ""
+    only_formula: bool = False
+    per_list: bool = False
 
     @classmethod
     def resource_file(cls, what: str) -> Setting:
         return cls(str, "", is_path=True, resource=what)
 
     @classmethod
-    def choice(cls, default: str, *others: str) -> Setting:
-        return cls(lambda text: parse_choice(text, default, *others), default)
+    def choice(cls, default: str, *others: str, only_formula: bool = False) -> Setting:
+        return cls(lambda text: parse_choice(text, default, *others), default, only_formula=only_formula)
 
     @classmethod
-    def integer(cls, default: int, least: int, most: int) -> Setting:
-        def parse(text: str) -> int:
-            if (value := parse_integer(text, least)) > most:
-                raise InputError(f"{value} is more than {most}")
-            return value
-
-        return cls(parse, default)
+    def integer(cls, default: int, least: int, most: int, *, only_formula: bool = False) -> Setting:
+        return cls(lambda text: parse_integer(text, least, most), default, only_formula=only_formula)
 
 
 LANGUAGE = Setting(parse_language, "en", of_corpus=True)

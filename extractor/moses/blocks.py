@@ -11,7 +11,7 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.errors import InputError, counted
-from extractor.io.inputs import CHUNK_BYTES, Chunk, chunks_of, open_input
+from extractor.io.inputs import CHUNK_BYTES, Chunk, chunks_of, is_stream, open_input
 from extractor.limits import MAX_LINE_BYTES
 from extractor.moses.block_text import RowPrinter, parse_rows
 from extractor.native.workers import Workers
@@ -20,6 +20,7 @@ from extractor.sparse import SparseRows
 
 FEATURES, SCORES = "FEATURES", "SCORES"
 HEADER = re.compile(rb"((FEATURES|SCORES)_(TXT|BIN)_)BEGIN_0\s+(\d{1,18})\s+(\d{1,18})\s+(\d{1,9})(\s.*|)", re.DOTALL)
+PROVENANCE = re.compile(rb' (\{"format_version".*\S)')
 # No statistic is a float32 under 1e-29, so bit patterns this small are the integers that Moses wrote until 2014.
 INTEGER_STATISTICS_END = 1 << 28
 
@@ -38,12 +39,16 @@ class BlockReader:
     kind: str  # FEATURES or SCORES
     columns: int
     title: str  # the feature names, or the metrics
+    provenance: str  # the JSON that may end the first line
 
     def __init__(self, path: str, workers: Workers) -> None:
         self.path = path
         self.blocks: list[Block] = []
         self.parts = self._read(workers)
         next(self.parts)
+        if not is_stream(path):  # so that thousands of files can wait for their turn
+            self.parts.close()
+            self.parts = (part for number, part in enumerate(self._read(workers)) if number)
 
     def line_of_row(self, row: int) -> int | None:
         for block in self.blocks:
@@ -55,7 +60,7 @@ class BlockReader:
     def _read(self, workers: Workers) -> Generator[Part, None, None]:
         with open_input(self.path) as stream:
             first_line = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
-            header = HEADER.fullmatch(first_line.rstrip())
+            header, self.provenance = _split_header(first_line)
             if not header:
                 cause = f"expected a line such as `FEATURES_TXT_BEGIN_0 0 100 14 ...`, not {_quoted(first_line)}"
                 raise InputError(cause, self.path, 1) if first_line else InputError("the file is empty", self.path)
@@ -69,12 +74,14 @@ class BlockReader:
                 yield from self._read_text(chunks_of(stream, self.path, first_line), workers)
 
     def _open_block(self, line: bytes, number: int | None) -> Block:
-        header = HEADER.fullmatch(line.rstrip())
+        header, provenance = _split_header(line)
         if not header or int(header[4]) >= 2**31 - 1:
             raise InputError(f"expected a block's header, not {_quoted(line)}", self.path, number)
         layout = header.group(1, 6, 7)
         if layout != self._layout and b" ".join(layout).split() != b" ".join(self._layout).split():
             raise InputError("this block's columns differ from the first block's", self.path, number)
+        if provenance not in ("", self.provenance):
+            raise InputError("this block was extracted in another way than the first block", self.path, number)
         self.blocks.append(Block(int(header[4]), int(header[5]), number))
         return self.blocks[-1]
 
@@ -138,9 +145,12 @@ class BlockReader:
 
 
 def print_blocks(
-    kind: str, title: str, pool: Pool, values: Floats, sparse: SparseRows, binary: bool, workers: Workers
+    kind: str, title: str, pool: Pool, binary: bool, workers: Workers, provenance: str = ""
 ) -> Iterator[bytes]:
-    """The bytes of a file that holds `values`, which has a row for each row of the pool."""
+    """The bytes of the pool's feature file or score file."""
+    values, sparse = (
+        (pool.features, pool.sparse) if kind == FEATURES else (pool.statistics, SparseRows.empty(pool.row_count))
+    )
     prefix = f"{kind}_{'BIN' if binary else 'TXT'}_".encode()
     layout = f"{values.shape[1]} {title}".encode(errors="surrogateescape")
     printer = RowPrinter(values, sparse)
@@ -152,12 +162,18 @@ def print_blocks(
             bodies = [values[offsets[i] : offsets[i + 1]].tobytes() for i in range(len(ids))]
         else:
             bodies = printer.print_blocks(offsets)
-        return b"".join(
+        text = b"".join(
             b"%sBEGIN_0 %d %d %s\n%s%sEND_0\n" % (prefix, sentence_id, rows, layout, body, prefix)
             for sentence_id, rows, body in zip(ids, np.diff(offsets).tolist(), bodies, strict=True)
         )
+        return text.replace(b"\n", f" {provenance}\n".encode(), 1) if provenance and sentences.start == 0 else text
 
     return workers.map(print_sentences, pool.jobs())
+
+
+def _split_header(line: bytes) -> tuple[re.Match[bytes] | None, str]:
+    header, *provenance = PROVENANCE.split(line.rstrip(), 1)
+    return HEADER.fullmatch(header), provenance[0].decode(errors="replace") if provenance else ""
 
 
 def _quoted(line: bytes) -> str:

@@ -1,62 +1,133 @@
-"""From `--sctype` and files of statistics to an objective and its pool."""
+"""From files of statistics to their pool and objective. What the user leaves unsaid comes from the files."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from extractor.errors import InputError
-from extractor.moses.merge_init import MergeInit, read_merge_init
-from extractor.moses.pool_files import FilePair
+from extractor.io.log import SILENT, Log
+from extractor.moses.merge_init import MERGE_INIT, is_merge, parse_sctype, read_merge_init
+from extractor.moses.pool_files import MERGE, FilePair, pair_up
+from extractor.moses.provenance import Provenance, portable
 from extractor.native.workers import Workers
-from extractor.objective.objective import MERGE, Member, Objective
-from extractor.objective.resolve import Config
-from extractor.pool import Rows
+from extractor.objective.objective import Member, Objective
+from extractor.objective.resolve import STORED_STATISTICS, Rules, resolve_objective
+from extractor.objective.words import MetricList, Settings
+from extractor.pool import Pool, Rows
+
+Origins = Sequence[tuple[str, Provenance]]  # for one member: each score file that has a provenance, and that
 
 
-def is_merge(sctype: str | None) -> bool:
-    return sctype is not None and sctype.strip().upper() == MERGE
+@dataclass(frozen=True)
+class StoredStatistics:
+    """Files that were opened and found to agree, but whose rows are not yet read.
+
+    Attributes:
+        groups: One list of pairs that hold all members side by side; or with `by_member`, a list for each member.
+        origins: For each member.
+    """
+
+    objective: Objective
+    groups: Sequence[Sequence[FilePair]]
+    by_member: bool
+    settings: Settings
+    origins: Sequence[Origins]
+
+    @classmethod
+    def of(
+        cls,
+        groups: Sequence[Sequence[FilePair]],
+        by_member: bool,
+        metrics: MetricList,
+        settings: Settings,
+        rules: Rules,
+    ) -> StoredStatistics:
+        origins: list[Origins] = []
+        for labels, pairs in zip(zip(metrics.labels) if by_member else [metrics.labels], groups, strict=True):
+            for of_member in zip(*(pair.provenance_of(labels) for pair in pairs), strict=True):
+                origins.append([(pair.scores.path, own) for pair, own in zip(pairs, of_member, strict=True) if own])
+        objective = resolve_objective(metrics, settings, rules, [own[0][1].member if own else None for own in origins])
+        for member, own in zip(objective.members, origins, strict=True):
+            _check_agreement(member, own, settings)
+        return cls(objective, groups, by_member, settings, origins)
+
+    def paths(self) -> list[str]:
+        return [file.path for pairs in self.groups for pair in pairs for file in (pair.features, pair.scores)]
+
+    def provenance(self) -> list[Provenance]:
+        """For a file that holds these rows alone. It is empty unless every member's is known."""
+        pairs = zip(self.objective.members, self.origins, strict=True)
+        return [Provenance(portable(member), own[0][1].checksums) for member, own in pairs] if all(self.origins) else []
+
+    def check_fits(self, new: Sequence[Provenance]) -> None:
+        """Refuses to add rows that are made in another way."""
+        for own, origins in zip(new, self.origins, strict=True):
+            if origins and (difference := own.difference(origins[0][1], dict(own.member.settings))):
+                raise InputError(f"its {own.member.label} was extracted with {difference}", origins[0][0])
+
+    def rows(self, group: int = 0) -> Iterator[Rows]:
+        objective = Objective.side_by_side([self.objective.members[group]]) if self.by_member else self.objective
+        return (rows for pair in self.groups[group] for rows in pair.rows(objective, self.settings))
+
+    def pool(self, log: Log = SILENT) -> Pool:
+        groups = [log.tracked(self.rows(at), "Loading", "hypotheses", size=len) for at in range(len(self.groups))]
+        return Pool.join(groups) if self.by_member else Pool.gather(groups[0])
 
 
-def objective_named(sctype: str, config: Config) -> Objective:
-    return config.weighted(read_merge_init().objective if is_merge(sctype) else Objective.parse(sctype))
+def _check_agreement(member: Member, origins: Origins, settings: Settings) -> None:
+    if not origins:
+        return
+    (first_path, first), *others = origins
+    given_anew = [key for key, _ in member.settings if settings.reaching(member.label, key)]
+    for path, other in others:
+        if difference := first.difference(other, given_anew):
+            raise InputError(f"its {member.label} was extracted with {difference} as in {first_path}", path)
+    if conflict := first.conflict(member):
+        raise InputError(
+            f"its {member.label} was extracted with {conflict}; extract it again to change that", first_path
+        )
 
 
-class StoredRows:
-    """SegmentPairs of feature and score files, and the objective to read them for: `sctype`, or else the one they record."""
-
-    def __init__(self, paths: Sequence[tuple[str, str]], sctype: str | None, config: Config, workers: Workers) -> None:
-        self._paths, self._config, self._workers = paths, config, workers
-        self._first = FilePair(*paths[0], workers)
-        self._follows_header = sctype is None and not self._first.is_pasted
-        self._follows_merge_init = is_merge(sctype) or (sctype is None and self._first.is_pasted)
-        if self._follows_header:
-            self.objective = config.weighted(self._first.stored_objective().as_default())
-        else:
-            self.objective = objective_named(sctype or MERGE, config)
-
-    def holds_objective(self) -> bool:
-        return self._first.is_pasted or self.objective.positions_in(self._first.stored_objective()) is not None
-
-    def __iter__(self) -> Iterator[Rows]:
-        for position, paths in enumerate(self._paths):
-            pair = FilePair(*paths, self._workers) if position else self._first
-            if pair.is_pasted and not self._follows_merge_init:
-                cause = "its type is MERGE, so only merge.init can name its columns; pass --sctype MERGE"
-                raise InputError(cause, pair.scores.path, 1)
-            if self._follows_header and pair.stored_objective() != self._first.stored_objective():
-                first = self._first.scores
-                cause = f"is for {pair.scores.title}, but {first.path} is for {first.title}; choose with --sctype"
-                raise InputError(cause, pair.scores.path, 1)
-            yield from pair.rows(self.objective, self._config)
+def open_pairs(pairs: Sequence[FilePair], sctype: str | None, settings: Settings, rules: Rules) -> StoredStatistics:
+    """Files that hold all members side by side. Without `sctype`, the metrics are those of their headers."""
+    if sctype is None and pairs[0].is_pasted:
+        sctype = MERGE
+    metrics = pairs[0].metrics() if sctype is None else parse_sctype(sctype)
+    for pair in pairs:
+        if pair.is_pasted and not is_merge(sctype):
+            cause = "its type is MERGE, so only merge.init can name its columns; pass --sctype MERGE"
+            raise InputError(cause, pair.scores.path, 1)
+        if sctype is None and pair.metrics() != metrics:
+            first = pairs[0].scores
+            cause = f"is for {pair.scores.title}, but {first.path} is for {first.title}; choose with --sctype"
+            raise InputError(cause, pair.scores.path, 1)
+    return StoredStatistics.of([pairs], False, metrics, settings, rules)
 
 
-def members_rows(merge_init: MergeInit, config: Config, workers: Workers) -> Iterator[Iterator[Rows]]:
-    """Each member's rows from the files that merge.init names, for `Pool.join`."""
-
-    def rows_of(member: Member, paths: Sequence[tuple[str, str]]) -> Iterator[Rows]:
-        if not paths:
-            raise InputError(f"names no files for {member.label}; add them, or pass -F and -S", merge_init.path)
-        for both in paths:
-            yield from FilePair(*both, workers, either_order=True).rows(Objective((member.unweighted(),)), config)
-
-    return map(rows_of, merge_init.objective.members, merge_init.files)
+def open_for_tuning(
+    feature_paths: Sequence[str] | None,
+    score_paths: Sequence[str] | None,
+    sctype: str | None,
+    settings: Settings,
+    workers: Workers,
+    log: Log,
+) -> StoredStatistics:
+    """With MERGE, the files are those in merge.init, unless the user gave score files that hold every member."""
+    paths = pair_up(
+        ["features.data"] if feature_paths is None else feature_paths,
+        ["statscore.data"] if score_paths is None else score_paths,
+    )
+    if not paths:
+        raise InputError("-F and -S name no files")
+    if not is_merge(sctype) or score_paths is not None:
+        pairs = [FilePair(*both, workers) for both in paths]
+        if not is_merge(sctype) or pairs[0].is_pasted or pairs[0].metrics().positions_of(parse_sctype(MERGE).labels):
+            return open_pairs(pairs, sctype, settings, STORED_STATISTICS)
+        log.say(f"Reading the files that merge.init names, as {paths[0][1]} lacks a member")
+    merge_init = read_merge_init()
+    if [] in merge_init.files:
+        label = merge_init.metrics.labels[merge_init.files.index([])]
+        raise InputError(f"names no files for {label}; add them, or pass -F and -S", MERGE_INIT)
+    groups = [[FilePair(*both, workers, either_order=True) for both in own] for own in merge_init.files]
+    return StoredStatistics.of(groups, True, merge_init.metrics, settings, STORED_STATISTICS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -10,12 +11,17 @@ import numpy as np
 from extractor.arrays import Floats
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_together
+from extractor.metrics.merge import Merge
 from extractor.moses.blocks import FEATURES, SCORES, Block, BlockReader, print_blocks
+from extractor.moses.provenance import Provenance, format_provenance, read_provenance, write_beside
 from extractor.native.workers import Workers
-from extractor.objective.objective import MERGE, Objective
-from extractor.objective.resolve import Config
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import STORED_STATISTICS, resolve_objective
+from extractor.objective.words import MetricList, Settings
 from extractor.pool import Pool, Rows
-from extractor.sparse import SparseRows
+
+MERGE = "MERGE"  # stands for the metrics in merge.init
+SAME_AS_MOSES = ("BLEU", "PER", "WER", "CDER")  # with default settings, their files are Moses' byte for byte
 
 
 class FilePair:
@@ -35,15 +41,29 @@ class FilePair:
         """Whether the score file's type is MERGE, which leaves it to merge.init to name its metrics."""
         return self.scores.title.upper() == MERGE
 
-    def stored_objective(self) -> Objective:
+    def metrics(self) -> MetricList:
+        """Those of the header. Its weights are defaults, which give way to the user's."""
         try:
-            return Objective.parse(self.scores.title)
+            return replace(MetricList.parse(self.scores.title), has_weights=False)
         except InputError as error:
             raise InputError(f"in the header: {error.cause}", self.scores.path, 1) from None
 
-    def rows(self, objective: Objective, config: Config) -> Iterator[Rows]:
+    def provenance_of(self, labels: tuple[str, ...]) -> list[Provenance | None]:
+        """It does not hold for a file whose header was edited to name other metrics."""
+        found = read_provenance(self.scores.path, self.scores.provenance)
+        if self.is_pasted or tuple(own.member.label for own in found) != self.metrics().labels:
+            return [None] * len(labels)
+        return [found[position] for position in self._positions_of(labels)]
+
+    def _positions_of(self, labels: tuple[str, ...]) -> list[int]:
+        if (positions := self.metrics().positions_of(labels)) is None:
+            cause = f"holds statistics for {','.join(self.metrics().labels)}, not {','.join(labels)}"
+            raise InputError(f"{cause}; extract with that --sctype", self.scores.path, 1)
+        return positions
+
+    def rows(self, objective: Objective, settings: Settings) -> Iterator[Rows]:
         """The rows, with the statistics of the objective's members in the objective's order."""
-        statistics = self._statistics(objective, config)
+        statistics = self._statistics(objective, settings)
         sizes = [block.rows for block in self.scores.blocks]
         sentence_ids = np.repeat(np.array([block.sentence_id for block in self.scores.blocks], np.int32), sizes)
         if not len(sentence_ids):
@@ -69,21 +89,25 @@ class FilePair:
             )
         return names
 
-    def _statistics(self, objective: Objective, config: Config) -> Floats:
-        path = self.scores.path
-        stored = objective if self.is_pasted else self.stored_objective()
-        layout = config.metric(stored)
+    def _statistics(self, objective: Objective, settings: Settings) -> Floats:
+        path, labels = self.scores.path, objective.labels if self.is_pasted else self.metrics().labels
+        positions = range(len(labels)) if self.is_pasted else self._positions_of(objective.labels)
+        # The members that are left out matter only for their widths.
+        known = dict(enumerate(own and own.member for own in self.provenance_of(labels)))
+        known |= zip(positions, objective.members, strict=True)
+        others = Settings(tuple(item for item in settings.assignments if item.key != "weights"))
+        members = [
+            known[at] or resolve_objective(label, others, STORED_STATISTICS).members[0]
+            for at, label in enumerate(labels)
+        ]
+        layout = Merge([member.metric() for member in members], [1] * len(members))
         if layout.width != self.scores.columns:
-            raise InputError(f"has {self.scores.columns} columns, but {stored.labels} has {layout.width}", path, 1)
-        positions = objective.positions_in(stored)
-        if positions is None:
-            cause = f"holds statistics for {stored.labels}, not {objective.labels}; extract with that --sctype"
-            raise InputError(cause, path, 1)
+            raise InputError(f"has {self.scores.columns} columns, but {','.join(labels)} has {layout.width}", path, 1)
         columns = [column for position in positions for column in layout.columns_of(position)]
         statistics = np.concatenate([values.take(columns, axis=1) for values, _ in self.scores.parts])
-        impossible = config.metric(objective).first_impossible(statistics)
+        impossible = objective.metric().first_impossible(statistics)
         if impossible is not None:
-            cause = f"a row holds numbers that cannot be statistics of {objective.labels}"
+            cause = f"a row holds numbers that cannot be statistics of {','.join(objective.labels)}"
             raise InputError(cause, path, self.scores.line_of_row(impossible))
         return statistics
 
@@ -96,17 +120,31 @@ def pair_up(feature_paths: Sequence[str], score_paths: Sequence[str]) -> list[tu
 
 
 def write_pool(
-    pool: Pool, objective: Objective, feature_path: str, score_path: str, workers: Workers, *, binary: bool = False
+    pool: Pool,
+    objective: Objective,
+    provenance: Sequence[Provenance],
+    paths: tuple[str, str],
+    workers: Workers,
+    binary: bool,
 ) -> None:
+    """Writes a feature file and a score file. `provenance` is empty where it is not known."""
+    feature_path, score_path = paths
     if binary and len(pool.sparse.entries):
         name = pool.sparse.names[pool.sparse.entries["column"][0]]
         raise InputError(f"a binary file cannot hold sparse features such as {name}; leave out -b", feature_path)
     names = "".join(f"{name} " for name in pool.feature_names)
-    no_sparse = SparseRows.empty(pool.row_count)
+    in_header = format_provenance(provenance) if provenance and not _is_moses_default(objective) else ""
     write_together(
-        (feature_path, print_blocks(FEATURES, names, pool, pool.features, pool.sparse, binary, workers)),
-        (score_path, print_blocks(SCORES, str(objective), pool, pool.statistics, no_sparse, binary, workers)),
+        (feature_path, print_blocks(FEATURES, names, pool, binary, workers)),
+        (score_path, print_blocks(SCORES, str(objective), pool, binary, workers, in_header)),
     )
+    if provenance and not in_header:
+        write_beside(score_path, provenance)
+
+
+def _is_moses_default(objective: Objective) -> bool:
+    title = str(objective)
+    return title in SAME_AS_MOSES and objective == resolve_objective(title, Settings(), STORED_STATISTICS)
 
 
 def _describe(block: Block | None) -> str:

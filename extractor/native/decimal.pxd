@@ -1,4 +1,8 @@
-# Decimal numbers to and from float32. The C library's versions would take longer than BLEU does.
+"""Parses and prints decimal numbers. The C library's versions would take longer than BLEU does.
+
+Parsing gathers up to 19 digits in an integer, and divides once by a power of ten. Printing finds the fewest digits,
+from six on, that read back as the same float32, and copies them three at a time from a table.
+"""
 
 from libc.math cimport fabs, isinf, pow, signbit
 from libc.stdint cimport int64_t, uint32_t, uint64_t
@@ -31,7 +35,15 @@ cdef inline bint is_digit(byte character) noexcept nogil:
 
 
 cdef inline bint take_number(Span* text, float* number) noexcept nogil:
-    """If the text, which is not empty, starts with a word that is a finite float32, moves past that word."""
+    """As `take_double`, rounded."""
+    cdef double exact = 0
+    cdef bint is_number = take_double(text, &exact)
+    number[0] = <float>exact
+    return is_number
+
+
+cdef inline bint take_double(Span* text, double* number) noexcept nogil:
+    """If the text, which is not empty, starts with a number in float32's range, reads it and moves past it."""
     cdef const byte* at = text.start
     cdef const byte* end = text.end
     cdef bint negative = at[0] == c"-"
@@ -67,8 +79,8 @@ cdef inline bint take_number(Span* text, float* number) noexcept nogil:
         value /= POWERS_OF_TEN[-exponent]
     elif digits:
         value *= pow(10, exponent)
-    number[0] = <float>(-value if negative else value)
-    if isinf(number[0]):
+    number[0] = -value if negative else value
+    if isinf(<float>value):
         return False
     text.start = at
     return True

@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from extractor.errors import InputError
-from extractor.io.versioned import named_numbers, read_versioned
-from extractor.objective.objective import Member
+from extractor.errors import InputError, located
+from extractor.io.versioned import format_versioned, named_numbers, read_versioned
+from extractor.objective.registry import parse_label
 
 FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Term:
-    member: Member
+    label: str
     weights: Mapping[str, float]  # for each of its parts
     settings: Mapping[str, str] = field(default_factory=dict)  # without paths, which differ between machines
     resources: Sequence[str] = ()  # the keys that named one
     contents: str = ""  # what those held
-    model: LearnedModel | None = (
-        None  # a learned member is kept whole, so that no later change to it reaches this model
-    )
+    model: LearnedModel | None = None  # of a learned member: kept whole, so that no later change reaches this one
 
     def to_fields(self) -> dict[str, object]:
-        fields = {"metric": self.member.label, "weights": self.weights, "settings": self.settings}
+        fields: dict[str, object] = {"metric": self.label, "weights": self.weights, "settings": self.settings}
         fields |= {"resources": list(self.resources), "contents": self.contents}
-        return {key: value for key, value in fields.items() if value} | (
-            {"model": self.model.to_fields()} if self.model else {}
-        )
+        fields |= {"model": self.model and self.model.to_fields()}
+        return {key: value for key, value in fields.items() if value}
 
 
 @dataclass(frozen=True)
@@ -39,20 +35,19 @@ class LearnedModel:
 
     terms: Sequence[Term]
     bias: float
-    training: Mapping[str, object] = field(default_factory=dict)  # for the record
+    training: Mapping[str, object] = field(default_factory=dict)  # what it was trained on; only people read this
 
     def to_fields(self) -> dict[str, object]:
         return {"training": self.training, "bias": self.bias, "members": [term.to_fields() for term in self.terms]}
 
     def to_json(self) -> str:
-        return json.dumps({"format_version": FORMAT_VERSION, **self.to_fields()}, indent=2, ensure_ascii=False) + "\n"
+        return format_versioned(FORMAT_VERSION, self.to_fields())
 
     @classmethod
     def read(cls, path: str) -> LearnedModel:
         try:
-            return _model_of(read_versioned(path, FORMAT_VERSION, "multimert learn"), path)
-        except InputError as error:
-            raise InputError(error.cause, path, error.line) from None
+            with located(path):
+                return _model_of(read_versioned(path, FORMAT_VERSION, "multimert learn"), path)
         except (KeyError, TypeError, AttributeError, RecursionError):
             raise InputError("its `members` and `bias` are not as `multimert learn` writes them", path) from None
 
@@ -60,7 +55,7 @@ class LearnedModel:
 def _model_of(fields: Mapping[str, Any], path: str) -> LearnedModel:
     terms = [
         Term(
-            Member.named(term["metric"]),
+            parse_label(term["metric"]),
             named_numbers(term["weights"], "weights", path),
             {key: str(value) for key, value in term.get("settings", {}).items()},
             list(map(str, term.get("resources", []))),

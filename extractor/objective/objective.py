@@ -1,88 +1,113 @@
-"""An objective as users name it, such as `BLEU:2,TER:1`: which metrics, and with what weights."""
+"""The objective: what is measured, with every setting filled in. `resolve_objective` makes one."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-from extractor.errors import InputError, counted
-from extractor.io.values import format_number, parse_number
-from extractor.objective.registry import metric_class
-
-MERGE = "MERGE"  # stands for the objective in merge.init
+from extractor.io.values import format_number, without_nul
+from extractor.metrics.base import Metric
+from extractor.metrics.merge import Merge
+from extractor.objective.building import build_metric
+from extractor.objective.registry import keys_of, parse_label, setting_of
+from extractor.text.style import NONE, TextStyle
 
 
 @dataclass(frozen=True)
 class Member:
-    metric: str
-    tag: str  # tells members of one metric apart, as in `BLEU@cased`
-    weight: float
+    """One metric, set up.
+
+    Attributes:
+        label: As in `BLEU` or `BLEU@cased`.
+        settings: Each key and its value. A learned metric also holds those that the user gives to its own members,
+            under names such as `METEOR.jar`.
+        factors: Which factors of each word are scored; all, if empty.
+        filter: A shell command that the text passes through.
+    """
+
+    label: str
+    settings: tuple[tuple[str, Any], ...]
+    factors: tuple[int, ...] = ()
+    filter: str = ""
+
+    def metric(self) -> Metric:
+        values = dict(self.settings)
+        return build_metric(self.label, values, TextStyle(self.filter, values["subwords"], self.factors))
+
+    def signature(self) -> str:
+        """As in `BLEU|case:true|reflen:closest|smooth:none`."""
+        values = dict(self.settings) | self.metric().implied_settings()
+        return "|".join([self.label, *(f"{key}:{value}" for key, value in values.items() if value != "")])
+
+    def to_json(self) -> dict[str, Any]:
+        settings = {key: str(value) for key, value in self.settings}
+        return {"metric": self.label, "settings": settings, "factors": list(self.factors), "filter": self.filter}
 
     @classmethod
-    def named(cls, label: str, weight: float = 1.0) -> Member:
-        metric, at, tag = label.strip().partition("@")
-        metric_class(metric)
-        if at and not re.fullmatch(r"[\w-]+", tag):
-            raise InputError(f"the name after `@` in {label!r} must be letters, digits, `_` and `-`")
-        return cls(metric.upper(), tag.lower(), weight)
-
-    @property
-    def label(self) -> str:
-        return f"{self.metric}@{self.tag}" if self.tag else self.metric
-
-    def unweighted(self) -> Member:
-        return replace(self, weight=1.0)
+    def from_json(cls, fields: Mapping[str, Any]) -> Member:
+        """Each value is checked as a typed one is. A key that the metric has gained since gets its default."""
+        label, settings = parse_label(fields["metric"]), []
+        for key, text in ({key: str(own.default) for key, own in keys_of(label).items()} | fields["settings"]).items():
+            setting = setting_of(label, key)
+            settings.append(
+                (key, setting.default if text == str(setting.default) else setting.parse(without_nul(text)))
+            )
+        return cls(label, tuple(settings), tuple(map(int, fields["factors"])), str(fields["filter"]))
 
 
 @dataclass(frozen=True)
 class Objective:
-    members: tuple[Member, ...]
-    has_weights: bool = field(default=False, compare=False)  # whether the user gave any
+    """The weighted mean of its members. It is a plain value: it compares, hashes, pickles, and holds no resource."""
 
-    def __post_init__(self) -> None:
-        if not self.members:
-            raise InputError("no metric is named")
-        if not 0 < sum(abs(weight) for weight in self.weights) < float("inf"):
-            raise InputError("the metrics' weights are all zero, or too large to add")
+    members: tuple[Member, ...]
+    weights: tuple[float, ...]
 
     @classmethod
-    def parse(cls, text: str) -> Objective:
-        members = []
-        for item in filter(str.strip, text.split(",")):
-            label, colon, weight = item.partition(":")
-            members.append(Member.named(label, parse_number(weight) if colon else 1.0))
-        return cls(tuple(members), has_weights=":" in text)
+    def side_by_side(cls, members: Iterable[Member]) -> Objective:
+        """Each distinct member once, for computing them all in one pass."""
+        distinct = tuple(dict.fromkeys(members))
+        return cls(distinct, (1.0,) * len(distinct))
 
     def __str__(self) -> str:
+        """As a user would name it, and as a score file's header does."""
         if set(self.weights) == {1}:
-            return self.labels
-        return ",".join(f"{member.label}:{format_number(member.weight)}" for member in self.members)
+            return ",".join(self.labels)
+        pairs = zip(self.labels, self.weights, strict=True)
+        return ",".join(f"{label}:{format_number(weight)}" for label, weight in pairs)
 
     @property
-    def labels(self) -> str:
-        return ",".join(member.label for member in self.members)
+    def labels(self) -> tuple[str, ...]:
+        return tuple(member.label for member in self.members)
 
-    @property
-    def weights(self) -> tuple[float, ...]:
-        return tuple(member.weight for member in self.members)
+    def metric(self) -> Merge:
+        """A new metric. It reads its resources only once it is asked for them, or scores text."""
+        return Merge([member.metric() for member in self.members], self.weights)
 
-    def as_default(self) -> Objective:
-        """The same objective, with weights that give way to the user's."""
-        return replace(self, has_weights=False)
+    def with_jar_of(self, stored: Objective) -> Objective:
+        """For resuming a run that did without Meteor's jar, which needs no `jar:none` again."""
+        jarless = {member.label for member in stored.members if ("jar", NONE) in member.settings}
+        members = [
+            replace(member, settings=tuple(("jar", NONE) if pair == ("jar", "") else pair for pair in member.settings))
+            if member.label in jarless
+            else member
+            for member in self.members
+        ]
+        return replace(self, members=tuple(members))
 
-    def reweighted(self, weights: Sequence[float]) -> Objective:
-        if len(weights) != len(self.members):
-            raise InputError(f"--scconfig has {counted(len(weights), 'weight')} for {self.labels}")
-        if self.has_weights and tuple(weights) != self.weights:
-            raise InputError(f"--scconfig has other weights than {self}; give them in one place")
-        pairs = zip(self.members, weights, strict=True)
-        return Objective(tuple(replace(member, weight=weight) for member, weight in pairs))
+    def input_files(self) -> list[str]:
+        """All that it reads to score text, besides hypotheses and references. A missing resource is refused."""
+        metric = self.metric()
+        return [*metric.files(), *(field.name for field in metric.fields() if field.is_file)]
 
-    def positions_in(self, stored: Objective) -> list[int] | None:
-        """Where each member is among the stored ones, or None if one is absent. Namesakes are matched in order."""
-        wanted, held = self.labels.split(","), stored.labels.split(",")
-        if any(wanted.count(label) != held.count(label) for label in wanted):
-            return None
-        places = {label: [at for at, other in enumerate(held) if other == label] for label in wanted}
-        return [places[label].pop(0) for label in wanted]
+    def signature(self) -> str:
+        return " ".join(member.signature() for member in self.members)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            member.to_json() | {"weight": weight} for member, weight in zip(self.members, self.weights, strict=True)
+        ]
+
+    @classmethod
+    def from_json(cls, members: list[Mapping[str, Any]]) -> Objective:
+        return cls(tuple(map(Member.from_json, members)), tuple(float(member["weight"]) for member in members))

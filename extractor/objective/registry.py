@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from pkgutil import resolve_name
 
 from extractor.errors import InputError
+from extractor.io.values import parse_choice
 from extractor.metrics.base import Metric
+from extractor.metrics.setting import Setting
+from extractor.text.style import NONE
+from extractor.text.subwords import SUBWORDS
+from extractor.text.tokenisers import TOKENISERS
 
+# Each is a class, or a learned model in SHIPPED_MODELS.
 METRICS = {
     "BLEU": "extractor.metrics.ngram.bleu:Bleu",
     "TER": "extractor.metrics.edit.ter:Ter",
@@ -29,20 +37,26 @@ METRICS = {
     "METEOR-WSD": "extractor.metrics.meteor.meteor_wsd:MeteorWsd",
     "TERP": "extractor.metrics.meteor.terp:Terp",
     "BEER-FEATURES": "extractor.metrics.meteor.beer_features:BeerFeatures",
-    "BEER": "extractor.metrics.learned.learned:Beer",
-    "RATATOUILLE": "extractor.metrics.learned.learned:Ratatouille",
-    "RATATOUILLE++": "extractor.metrics.learned.learned:RatatouillePlusPlus",
-    "RATATOUILLE++DP": "extractor.metrics.learned.learned:RatatouilleWithDependencies",
+    "BEER": "beer.json",
+    "RATATOUILLE": "ratatouille.json",
+    "RATATOUILLE++": "ratatouille++.json",
+    "RATATOUILLE++DP": "ratatouille++dp.json",
     "LEARNED": "extractor.metrics.learned.learned:Learned",
     "DISCOTK-LIGHT": "extractor.metrics.discourse.discotk:DiscoTk",
-    "DISCOTK-LIGHT-TUNED": "extractor.metrics.learned.learned:DiscoTkLightTuned",
-    "DISCOTK-PARTY": "extractor.metrics.learned.learned:DiscoTkParty",
+    "DISCOTK-LIGHT-TUNED": "discotk-light.json",
+    "DISCOTK-PARTY": "discotk-party.json",
     "DP-HWC-C": "extractor.metrics.discourse.dependencies:CategoryChains",
     "DP-HWC-R": "extractor.metrics.discourse.dependencies:RelationChains",
     "DP-OR": "extractor.metrics.discourse.dependencies:RelationOverlap",
 }
+SHIPPED_MODELS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "metrics", "learned", "models")
 ENTRY_POINTS = "multimert.metrics"
 ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "M2SCORER", "SEMPOS")
+TEXT_KEYS = {
+    "case": Setting.choice("true", "false"),
+    "tokenize": Setting(lambda text: parse_choice(text, *TOKENISERS, NONE), ""),
+    "subwords": Setting(lambda text: parse_choice(text, *SUBWORDS, NONE), ""),
+}
 
 
 def metric_names() -> Iterator[str]:
@@ -50,17 +64,35 @@ def metric_names() -> Iterator[str]:
     yield from _installed()
 
 
-def is_metric(name: str) -> bool:
-    return name.upper() in metric_names()
-
-
-def metric_class(name: str) -> type[Metric]:
-    if not is_metric(name):
-        lack = (
-            f"Moses' metric {name} is not offered" if name.upper() in ONLY_IN_MOSES else f"there is no metric {name!r}"
-        )
+def parse_label(text: str) -> str:
+    """A member's label in its one spelling: the metric, and perhaps a tag that tells members apart (`BLEU@cased`)."""
+    name, at, tag = text.strip().partition("@")
+    if name.upper() not in metric_names():
+        is_moses_own = name.upper() in ONLY_IN_MOSES
+        lack = f"Moses' metric {name} is not offered" if is_moses_own else f"there is no metric {name!r}"
         raise InputError(f"{lack}; the metrics are {', '.join(metric_names())}")
-    target = METRICS.get(name.upper()) or _installed()[name.upper()]
+    if at and not re.fullmatch(r"[\w-]+", tag):
+        raise InputError(f"the name after `@` in {text!r} must be letters, digits, `_` and `-`")
+    return name.upper() + at + tag.lower()
+
+
+def metric_of(label: str) -> str:
+    return label.partition("@")[0]
+
+
+def shipped_model(label: str) -> str:
+    """The path of the model that this metric stands for; empty for any other metric."""
+    target = METRICS.get(metric_of(label), "")
+    return os.path.join(SHIPPED_MODELS, target) if target.endswith(".json") else ""
+
+
+def is_learned(label: str) -> bool:
+    return metric_of(label) == "LEARNED" or bool(shipped_model(label))
+
+
+def metric_class(label: str) -> type[Metric]:
+    name = "LEARNED" if is_learned(label) else metric_of(label)
+    target = METRICS.get(name) or _installed()[name]
     try:
         found = resolve_name(target)
     except (ImportError, AttributeError) as error:
@@ -68,6 +100,21 @@ def metric_class(name: str) -> type[Metric]:
     if not (isinstance(found, type) and issubclass(found, Metric)):
         raise InputError(f"the metric {name} is {target}, which is no subclass of MeanMetric or RatioMetric")
     return found
+
+
+def keys_of(label: str) -> dict[str, Setting]:
+    """The text keys, then the metric's own. A learned model has chosen its members' case and tokenisers already."""
+    text_keys = {"subwords": TEXT_KEYS["subwords"]} if is_learned(label) else TEXT_KEYS
+    return text_keys if shipped_model(label) else {**text_keys, **metric_class(label).settings}
+
+
+def setting_of(label: str, key: str) -> Setting:
+    """Also for a key that a learned metric holds for one of its members, such as `METEOR.jar`."""
+    inner, _, key = key.rpartition(".")
+    keys = keys_of(parse_label(inner) if inner else label)
+    if key not in keys:
+        raise InputError(f"there is no key {key!r} for {inner or label}; its keys are {', '.join(sorted(keys))}")
+    return keys[key]
 
 
 @cache

@@ -20,6 +20,12 @@ class Candidates(Segments):
     features: Floats
     sparse: SparseRows
 
+    @classmethod
+    def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Candidates:
+        """Without sparse features."""
+        sparse = SparseRows.empty(len(text))
+        return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
+
     def column_of(self, name: str) -> int:
         if self.feature_names.count(name) != 1:
             lack = "is no feature" if name not in self.feature_names else "are several features called"
@@ -39,15 +45,36 @@ class Candidates(Segments):
         return replace(self.with_features([other for other in self.feature_names if other != name]), fields=fields)
 
 
-def with_same_features(batches: Iterable[Candidates], names: Sequence[str] | None = None) -> Iterator[Candidates]:
-    """The batches, which must all have just these features (by default the first one's), in that order."""
+def with_same_features(
+    batches: Iterable[Candidates], names: Sequence[str] | None = None, *, allow_others: bool = False
+) -> Iterator[Candidates]:
+    """The batches with just these dense features, by default the first batch's, in that order.
+
+    One list may hold a feature as dense and another as sparse, so it is found by name. Any other feature stays or
+    becomes sparse, and unless `allow_others`, it must be named as Moses names a sparse one.
+    """
+    path, seen_as_sparse = None, set[str]()
     for batch in batches:
         names = batch.feature_names if names is None else names
-        matched = batch.with_features(names)
-        for name in batch.feature_names:
-            if name not in names:
-                raise batch.refusal(0, f"the feature {name} is not among the first list's: {', '.join(names)}")
-        yield matched
+        seen_as_sparse = set(names).intersection(batch.sparse.names) | (seen_as_sparse if batch.path == path else set())
+        path, others = batch.path, [name for name in batch.feature_names if name not in names]
+        dense = batch.with_features(
+            [name for name in names if name in batch.feature_names or name not in seen_as_sparse]
+        )
+        if strange := [name for name in others if not (allow_others or may_be_sparse(name))]:
+            raise batch.refusal(0, f"the feature {strange[0]} is not among the first list's: {', '.join(names)}")
+        if moved := [name for name in names if name not in dense.feature_names]:
+            columns, sparse = batch.sparse.split_off(moved)
+            features = np.hstack([dense.features, columns])
+            dense = replace(dense, feature_names=(*dense.feature_names, *moved), features=features, sparse=sparse)
+        yield replace(
+            dense.with_features(names), sparse=dense.sparse.beside(others, batch.with_features(others).features)
+        )
+
+
+def may_be_sparse(name: str) -> bool:
+    """`word_count` may be, but not `TM0_1`, the second value of a label."""
+    return "_" in name and not name.rpartition("_")[2].isdecimal()
 
 
 def check_complete(sentence_ids: Collection[int], least: int, path: str) -> None:

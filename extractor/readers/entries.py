@@ -13,6 +13,7 @@ import numpy as np
 from extractor.errors import InputError
 from extractor.io.values import LARGEST_FLOAT32, NUMBER
 from extractor.readers.candidates import Candidates
+from extractor.readers.precision import Rounding
 from extractor.sparse import SparseRows
 from extractor.text.segments import Field
 
@@ -34,6 +35,7 @@ def batches_of(entries: Iterable[Entry], path: str, fields: Collection[str]) -> 
     while group := list(islice(entries, ENTRIES_PER_BATCH)):
         if names is None:
             names = _numeric_names(group)
+            rounding = Rounding(path, names)
             known = {name for entry in group for name in entry.values}
             if not names:
                 others = ", ".join(f"{name} is {str(value)[:30]!r}" for name, value in group[0].values.items())
@@ -43,13 +45,14 @@ def batches_of(entries: Iterable[Entry], path: str, fields: Collection[str]) -> 
         for entry in group:
             if not known.issuperset(entry.values):
                 _check_no_new_feature(entry, known, path)
+        ids = np.array([_sentence_id(entry, path) for entry in group], np.int32)
         batch = Candidates(
             path,
             np.array([entry.line for entry in group]),
-            np.array([_sentence_id(entry, path) for entry in group], np.int32),
+            ids,
             b"".join([_line_of(entry, path) for entry in group]),
             tuple(names),
-            np.array([[_number(entry, name, path) for name in names] for entry in group], np.float32),
+            rounding.rounded(np.array([[_number(entry, name, path) for name in names] for entry in group]), ids),
             SparseRows.empty(len(group)),
         )
         for name in fields:
@@ -57,6 +60,7 @@ def batches_of(entries: Iterable[Entry], path: str, fields: Collection[str]) -> 
         yield batch
     if names is None:
         raise InputError("the list is empty", path)
+    rounding.check()
 
 
 def _is_number(value: object) -> bool:

@@ -14,11 +14,10 @@ from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8, Chunk, read_chunks
 from extractor.io.values import parse_float32
-from extractor.moses.block_text import RowPrinter
 from extractor.native.workers import Workers
 from extractor.readers.candidates import Candidates
 from extractor.readers.nbest_parser import NbestParser
-from extractor.sparse import SparseRows
+from extractor.readers.precision import Rounding
 from extractor.text.segments import Field
 
 FILLED_LINE = re.compile(rb"\S.*")
@@ -44,9 +43,13 @@ def parse_nbest(
     parser = NbestParser(path, line[0], first.first_line + first.text.count(b"\n", 0, line.start()), dense)
     names = _plain(parser.feature_names) if plain_names else parser.feature_names
 
+    rounding = Rounding(path, names)
+
     def parse(chunk: Chunk) -> Candidates:
         line_numbers, sentence_ids, text, features, sparse = parser.parse(chunk.text, chunk.first_line)
-        batch = Candidates(path, line_numbers, sentence_ids, text, names, features, sparse)
+        batch = Candidates(
+            path, line_numbers, sentence_ids, text, names, rounding.rounded(features, sentence_ids), sparse
+        )
         for name in fields:
             if name.isdecimal():
                 batch.fields[Field(name)] = _numbered_field(batch, chunk, int(name))
@@ -55,6 +58,7 @@ def parse_nbest(
         return batch
 
     yield from filter(len, workers.map(parse, chain([first], chunks)))
+    rounding.check()
 
 
 def _numbered_field(batch: Candidates, chunk: Chunk, number: int) -> Floats:
@@ -89,11 +93,11 @@ def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
-def print_features(names: Sequence[str], features: Floats, sparse_rows: SparseRows) -> Iterator[bytes]:
-    """Each hypothesis' feature field, as Moses writes it."""
-    parts = (name.encode(errors="surrogateescape").replace(b"%", b"%%").rpartition(b"_") for name in names)
-    template = b" ".join(label + b"= %s" if label and index == b"0" else b"%s" for label, _, index in parts)
-    (rows,) = RowPrinter(features, sparse_rows).print_blocks(np.array([0, len(features)]))
-    for row in rows.split(b"\n")[:-1]:
-        *dense, sparse = row.split(b" ", len(names))
-        yield b" ".join([template % tuple(dense), *(b"= ".join(pair.rsplit(b"=", 1)) for pair in sparse.split())])
+def moses_names(names: Sequence[str]) -> tuple[str, ...]:
+    """The inverse of plain names: `LM0_0` for `LM0`, as a moses.ini needs them."""
+
+    def is_numbered(name: str) -> bool:
+        label, _, index = name.rpartition("_")
+        return index.isdecimal() and "_" in name and (not label or {f"{label}_0", f"{label}_1"} <= set(names))
+
+    return tuple(name if is_numbered(name) else f"{name}_0" for name in names)

@@ -4,7 +4,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcmp
 
 from extractor.native.buffer cimport Buffer
-from extractor.native.decimal cimport is_digit, take_number
+from extractor.native.decimal cimport is_digit, take_double
 from extractor.native.sparse_collector cimport SparseCollector
 from extractor.native.spans cimport (
     Span,
@@ -41,7 +41,7 @@ cdef struct Feature:
     Span label
     Py_ssize_t index  # among the label's values
     bint is_sparse
-    float value
+    double value
 
 
 cdef class NbestParser:
@@ -87,7 +87,7 @@ cdef class NbestParser:
         cdef SparseCollector sparse = SparseCollector(self.path)
         cdef Span rest = span_of(text), line
         cdef Fields fields
-        cdef Py_ssize_t row = 0, row_size = self.column_count * sizeof(float)
+        cdef Py_ssize_t row = 0, row_size = self.column_count * sizeof(double)
         cdef int64_t line_number = first_line - 1
         cdef int32_t id
         with nogil:
@@ -105,14 +105,14 @@ cdef class NbestParser:
                 line_numbers.append(&line_number, sizeof(line_number))
                 hypotheses.append(fields.hypothesis.start, length(fields.hypothesis))
                 hypotheses.append(<char*>b"\n", 1)
-                self.parse_features(fields.features, <float*>features.room_for(row_size), sparse, row, line_number)
+                self.parse_features(fields.features, <double*>features.room_for(row_size), sparse, row, line_number)
                 features.size += row_size
                 row += 1
         return (
             line_numbers.take_array(np.int64),
             ids.take_array(np.int32),
             hypotheses.to_bytes(),
-            features.take_array(np.float32).reshape(row, self.column_count),
+            features.take_array(np.float64).reshape(row, self.column_count),
             sparse.finish(row),
         )
 
@@ -142,12 +142,14 @@ cdef class NbestParser:
             self.refuse(b"{} is not a sentence id: a line number in the references, from 0", field, line_number)
         return id
 
-    cdef int parse_features(self, Span field, float* values, SparseCollector sparse, Py_ssize_t row,
+    cdef int parse_features(self, Span field, double* values, SparseCollector sparse, Py_ssize_t row,
                             Py_ssize_t line_number) except -1 nogil:
         cdef Feature feature = no_feature(field)
         cdef Py_ssize_t column = 0
         while self.next_feature(&field, &feature, line_number):
             if feature.is_sparse:
+                if feature.value and not <float>feature.value:
+                    self.refuse(b"the value of {} is too small for a 32-bit float", feature.label, line_number)
                 sparse.add(feature.label, feature.value, row, line_number)
             elif column < self.column_count and feature.index == self.columns[column].index and (
                 feature.index or same_text(feature.label, self.columns[column].label)
@@ -167,7 +169,7 @@ cdef class NbestParser:
         cdef bint is_labelled = False
         cdef Span word
         while skip_spaces(field):
-            if take_number(field, &feature.value):
+            if take_double(field, &feature.value):
                 feature.index += 1
                 if feature.is_sparse and feature.index:
                     self.refuse(NOT_ONE_VALUE, feature.label, line_number)

@@ -3,76 +3,114 @@
 from __future__ import annotations
 
 import getopt
+import os
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
-from extractor.errors import InputError
-from extractor.io.values import parse_integer
+from extractor.errors import InputError, located
+from extractor.io.values import parse_choice, parse_integer, split_list
 from extractor.native.workers import default_threads
+from extractor.objective.words import Settings
 from mert import __version__
+from mert.cli.process import Answered
 
 HELP_COLUMN, HELP_WIDTH = 32, 100
 
 
 @dataclass(frozen=True)
 class Option:
-    short: str  # may be empty
+    """One option of a command.
+
+    Attributes:
+        short: Its letter, or "".
+        value: How the help shows the value; "" for a switch.
+        adds_up: Whether repeats are added to the default. Otherwise the last wins.
+        is_input: Whether it names files that the command reads, which no output may replace.
+    """
+
+    short: str
     name: str
-    value: str  # how the help shows the value; empty for a switch
+    value: str
     help: str
-    parse: Callable[[str], object] = str
-    default: object = None
-    adds_up: bool = False  # whether repeats of a list are joined; otherwise the last wins
+    parse: Callable[[str], Any] = str
+    default: Any = None
+    adds_up: bool = False
+    is_input: bool = False
 
     @property
     def attribute(self) -> str:
         return self.name.replace("-", "_")
 
 
-HELP = Option("h", "help", "", "show this help")
-SCCONFIG = Option("c", "scconfig", "KEY:VALUE,...", "settings such as case:false or reflen:shortest", default="")
+def switch(short: str, name: str, help: str) -> Option:
+    return Option(short, name, "", help, default=False)
+
+
+def input_files(short: str, name: str, help: str, default: list[str] | None = None, adds_up: bool = False) -> Option:
+    return Option(short, name, "FILE,...", help, split_list, default, adds_up, is_input=True)
+
+
+def at_least(least: int | None) -> Callable[[str], int]:
+    return lambda text: parse_integer(text, least)
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    return lambda text: parse_choice(text, *choices)
+
+
+def split_paths(text: str) -> list[str]:
+    """A comma-separated list, unless a file has that very name."""
+    return [text] if os.path.exists(text) else split_list(text)
+
+
+HELP = switch("h", "help", "show this help")
+THREADS_HELP = "threads (the cores that the process may use, at most 8)"
+THREADS = Option("T", "threads", "N", THREADS_HELP, lambda text: max(parse_integer(text), 1), default_threads())
+# Those of Moses' commands
+SCCONFIG = Option("c", "scconfig", "KEY:VALUE,...", "settings such as case:false", Settings.parse, Settings())
 FACTORS = Option("f", "factors", "0|2", "score only these factors of each word; one item a member", default="")
 FILTER = Option("l", "filter", "COMMAND", "pass all text through this shell command; one a member", default="")
-RSEED = Option("r", "rseed", "N", "the random seed (from the clock)", lambda text: parse_integer(text, least=None))
-THREADS = Option(
-    "T",
-    "threads",
-    "N",
-    "threads (the cores that the process may use, at most 8)",
-    lambda text: max(parse_integer(text), 1),
-    default_threads(),
-)
+RSEED = Option("r", "rseed", "N", "the random seed (from the clock)", at_least(None))
+# Those of the `multimert` subcommands
+SETTINGS = replace(SCCONFIG, help="settings such as case:false; may be repeated", adds_up=True)
+SEED = Option("", "seed", "N", "the random seed (1)", at_least(None), 1)
+REFERENCE = Option("r", "reference", "FILE", "references, one a line; may be repeated", split_paths, [], True, True)
+RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in place of their own", default="")
 
 
 class Arguments(SimpleNamespace):
-    """Each option's last value as an attribute, and in `given` every option and value in order."""
+    """Each option's value as an attribute."""
 
-    given: list[tuple[Option, Any]]
+    given: list[tuple[Option, Any]]  # every option and its value, in order
     operands: list[str]
+    inputs: list[str]  # the operands, and the files of the options that name inputs
 
 
 def parse_arguments(
     command: str, summary: str, options: Sequence[Option], words: Sequence[str], operands: str = ""
-) -> Arguments | None:
-    """Returns None after it has answered --help or --version. `operands` shows the other words, if any are allowed."""
+) -> Arguments:
+    """`operands` shows the words besides the options, if any are allowed. --help and --version raise Answered."""
     if list(words) == ["--version"]:  # not an option, which would make Moses' `--ver` ambiguous
         print(f"{command} (multimert) {__version__}")
-        return None
+        raise Answered
     options = [*options, HELP]
     texts, stray = _getopt(command, options, words) if operands else (split_options(command, options, words), [])
     given = [(option, _value(option, text)) for option, text in texts]
     if any(option is HELP for option, _ in given):
         print(_help(f"{command} {operands}".rstrip(), summary, options))
-        return None
+        raise Answered
     if operands and not stray:
         raise InputError(f"expected {operands}; see {command} --help")
-    values: dict[str, Any] = {option.attribute: option.default for option in options}
+    values = {option.attribute: option.default for option in options}
     for option, value in given:
-        values[option.attribute] = [*(values[option.attribute] or ()), *value] if option.adds_up else value
-    return Arguments(given=given, operands=stray, **values)
+        earlier = values[option.attribute]
+        values[option.attribute] = earlier + value if option.adds_up and earlier else value
+    named = (values[option.attribute] or [] for option in options if option.is_input)
+    inputs = [*stray, *(path for paths in named for path in ([paths] if isinstance(paths, str) else paths))]
+    return Arguments(given=given, operands=stray, inputs=inputs, **values)
 
 
 def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]], words: Sequence[str]) -> None:
@@ -97,19 +135,17 @@ def _getopt(
     command: str, options: Sequence[Option], words: Sequence[str]
 ) -> tuple[list[tuple[Option, str]], list[str]]:
     by_flag = {flag: option for option in options for flag in (f"-{option.short}", f"--{option.name}")}
-    shorts = "".join(option.short + ":" * bool(option.value) for option in options if option.short)
+    shorts = "".join(option.short + (":" if option.value else "") for option in options if option.short)
     try:
-        flags, stray = getopt.gnu_getopt(list(words), shorts, [o.name + "=" * bool(o.value) for o in options])
+        flags, stray = getopt.gnu_getopt(list(words), shorts, [o.name + ("=" if o.value else "") for o in options])
     except getopt.GetoptError as error:
         raise InputError(f"{error}; see {command} --help") from None
     return [(by_flag[flag], text) for flag, text in flags], stray
 
 
 def _value(option: Option, text: str) -> Any:
-    try:
+    with located(f"--{option.name}"):
         return option.parse(text) if option.value else True
-    except InputError as error:
-        raise InputError(f"--{option.name}: {error.cause}") from None
 
 
 def _help(command: str, summary: str, options: Sequence[Option]) -> str:

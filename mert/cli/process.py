@@ -13,10 +13,15 @@ from contextlib import suppress
 from typing import NoReturn
 
 from extractor.errors import InputError
+from mert.cli.terminal import LOG
 
 
 class Stopped(BaseException):
     """A signal asked us to stop. It unwinds the stack, so that drafts are removed and children ended."""
+
+
+class Answered(Exception):
+    """The command line asked only for help or the version, which is printed."""
 
 
 MODULES = {"mert-moses.multi.pl": "loop", "multimert-decode": "decode"}  # where a command's name is no module's
@@ -25,7 +30,8 @@ MODULES = {"mert-moses.multi.pl": "loop", "multimert-decode": "decode"}  # where
 def run_command(name: str, arguments: Sequence[str]) -> int:
     """Returns the exit code. This is the one place where bad input becomes a message."""
     try:
-        importlib.import_module(f"mert.cli.commands.{MODULES.get(name, name.split()[-1])}").main(arguments)
+        with suppress(Answered):
+            importlib.import_module(f"mert.cli.commands.{MODULES.get(name, name.split()[-1])}").main(arguments)
         sys.stdout.flush()
     except InputError as error:
         cause = str(error)
@@ -37,7 +43,7 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
     else:
         return 0
-    print(f"{name}: {cause}", file=sys.stderr)
+    LOG.say(f"{name}: {cause}")
     return 1
 
 
@@ -45,6 +51,7 @@ def run_process(name: str, arguments: Sequence[str]) -> NoReturn:
     # Our threads are the only ones we want; numpy's would spin up a thread a core on import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the imports make many objects, and no garbage
+    _open_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # file names need not be UTF-8
     try:
@@ -62,6 +69,15 @@ def run_process(name: str, arguments: Sequence[str]) -> NoReturn:
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
     os._exit(128 + number)
+
+
+def _open_closed_streams() -> None:
+    """Or the next file to be opened would take their place. Printing a result to a closed output still fails."""
+    for number, (name, mode) in enumerate({"stdin": "r", "stdout": "w", "stderr": "w"}.items()):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, mode))
 
 
 def _stop(number: int, _: object) -> NoReturn:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from extractor.arrays import Doubles, Ids
-from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of, within_reach
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon, available, modules_of
 from extractor.native.workers import Workers
+from extractor.text.style import NONE
 from mert.combination.features import ORDERS, arc_features, ngram_features
 from mert.combination.networks import Networks
 from mert.combination.search import best_paths
@@ -48,7 +49,7 @@ class Combiner:
 
     @cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self.language, within_reach(modules_of(self.language), "", ""))
+        return Lexicon(self.language, available(modules_of(self.language), NONE))
 
     def sentence(self, lines: Sequence[str]) -> AlignedSentence:
         return AlignedSentence(lines, self._lexicon)

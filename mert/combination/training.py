@@ -2,64 +2,112 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import sys
-import sysconfig
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from extractor.arrays import Doubles, Mask
+import numpy as np
+
+from extractor.arrays import Mask
 from extractor.errors import InputError
-from extractor.io.outputs import write_text, write_together
+from extractor.extras import require
+from extractor.io.log import Log
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
+from extractor.readers.candidates import Candidates
+from extractor.readers.text_files import fitted
+from extractor.scoring import Scorer
+from extractor.text.references import References
+from extractor.text.segments import Segments
+from mert import __version__
 from mert.combination.best_bleu_paths import oracle_arcs
 from mert.combination.combiner import Combiner
-from mert.combination.features import start_weights
+from mert.combination.features import feature_names, start_weights
+from mert.combination.model import CombinationModel
 from mert.combination.networks import Networks
+from mert.combination.outputs import system_names
 from mert.combination.spelling import tokens_of
 from mert.combination.voting import LocalVoting
 from mert.combination.word_classes import word_classes
-from mert.loop.loop import run_loop
-from mert.loop.settings import MERT, DecoderSettings, ExtractionSettings, LoopSettings, OptimiserSettings
-from mert.moses.ini import LANGUAGE, LOCAL_VOTING, SYSTEMS, WEIGHT, MosesIni
-from mert.moses.weight_files import labelled_lines
-from mert.optimize.registry import STEADY, mert_flags
+from mert.loop.features import FeatureList
+from mert.loop.history import History
+from mert.loop.loop import Loop
+from mert.loop.settings import Plan
+from mert.moses.tuning import Search
+from mert.optimize.line_search.smoothing import Smoothing
+from mert.optimize.registry import check_smoothing_is_used, optimiser_named
+from mert.reporting.figures import Figures
+from mert.weights import Weights
 
 Lines = Sequence[Sequence[str]]  # for each sentence, its line of each file
 VOTING_SHARE = 2  # every second sentence, so that both parts have all genres
-RESTARTS = 4
+RESTARTS, LIST_SIZE, SENTENCES_PER_BATCH, FEW_SENTENCES = 4, 100, 16, 500
 
 
 @dataclass(frozen=True)
 class Training:
     objective: Objective
-    config: Config
+    language: str
     voting_form: str | None
     optimiser: str
+    smoothing: Smoothing
     seed: int
     max_runs: int
-    threads: int
-    say: Callable[[str], None]
+    workers: Workers
+    log: Log
 
-    def train(self, outputs: Lines, references: Lines) -> tuple[Combiner, Doubles]:
-        combiner = Combiner(self.config.language())
+    def run(
+        self, paths: Sequence[str], outputs: Lines, references: References
+    ) -> tuple[CombinationModel, list[list[str]]]:
+        """Returns the model, and a table of each system's scores and its own on the tuning set."""
+        check_smoothing_is_used([self.optimiser], self.smoothing)
+        if self.objective.metric().fields():
+            raise InputError("EXTERNAL has no scores for sentences that are yet to be combined")
+        figures, systems = Figures(self.objective.members, half_gap=False), system_names(paths)
+        scorer = Scorer(figures.metric, references, self.workers)
+
+        def row(name: str, lines: Sequence[str]) -> list[str]:
+            statistics = scorer.by_sentence(fitted(name, [line.encode() for line in lines], references))
+            return [
+                name,
+                *(figures.shown(*pair) for pair in enumerate(figures.of(statistics.sum(axis=0, dtype=np.float64)))),
+            ]
+
+        table = [["tuning set", *figures.names], *map(row, paths, zip(*outputs, strict=True))]
+        outputs = outputs[: references.available]  # the rest is blank, or scoring would have refused it
+        if len(outputs) < FEW_SENTENCES:
+            self.log.say(
+                f"With under {FEW_SENTENCES} tuning sentences, the weights may suit only them: compare on other text"
+            )
+        combiner, weights = self._train(outputs, references.by_sentence()[: len(outputs)])
+        account = {"multimert": __version__, "objective": str(self.objective), "optimizer": self.optimiser}
+        model = CombinationModel(
+            systems, combiner, weights.dense, account | {"signature": self.objective.signature(), "seed": self.seed}
+        )
+        return model, [*table, row("combined", model.combine(outputs, self.workers, self.log))]
+
+    def _train(self, outputs: Lines, references: Lines) -> tuple[Combiner, Weights]:
+        combiner = Combiner(self.language)
         if self.voting_form:
-            if len(outputs) < VOTING_SHARE:
-                raise InputError("local voting needs sentences of its own, and there is only one")
             combiner = replace(combiner, voting=self._train_voting(self.voting_form, combiner, outputs, references))
             outputs, references = (
                 [own for at, own in enumerate(lines) if at % VOTING_SHARE] for lines in (outputs, references)
             )
-        with tempfile.TemporaryDirectory(prefix="multimert-") as folder:
-            settings = self._loop_settings(folder, combiner, outputs, references)
-            return combiner, run_loop(settings, self._tell_scores).weights.dense
+        files = [("references", lines) for lines in zip(*references, strict=True)]
+        scorer = Scorer(self.objective.metric(), References(files), self.workers)
+        decoder = CombiningDecoder(combiner, outputs, self.workers)
+        search = Search(optimiser_named(self.optimiser, RESTARTS, self.smoothing), threads=self.workers.threads)
+        plan, history = (
+            Plan([search], self.max_runs, return_best=True),
+            History(self.seed, [Weights(decoder.features.start)]),
+        )
+        return combiner, Loop(decoder, self.objective, scorer, len(outputs), plan, history, self.log).run().weights
 
     def _train_voting(self, form: str, combiner: Combiner, outputs: Lines, references: Lines) -> LocalVoting:
-        self.say(f"Training local voting on {len(outputs[::VOTING_SHARE])} sentences")
+        require("learn", "local voting")
+        if len(outputs) < VOTING_SHARE:
+            raise InputError("local voting needs sentences of its own, and there is only one")
+        self.log.say(f"Training local voting on {len(outputs[::VOTING_SHARE])} sentences")
         seed = self.seed % 2**32
         classes = word_classes([[[token.word for token in tokens_of(line)] for line in own] for own in outputs], seed)
 
@@ -67,47 +115,27 @@ class Training:
             networks = combiner.sentence(outputs[sentence]).networks
             return networks, oracle_arcs(networks, references[sentence])
 
-        with Workers(self.threads) as workers:
-            return LocalVoting.train(form, classes, workers.map(example, range(0, len(outputs), VOTING_SHARE)), seed)
+        return LocalVoting.train(form, classes, self.workers.map(example, range(0, len(outputs), VOTING_SHARE)), seed)
 
-    def _loop_settings(self, folder: str, combiner: Combiner, outputs: Lines, references: Lines) -> LoopSettings:
-        """Writes the loop's inputs. Its decoder only counts the lines of its input."""
 
-        def write(name: str, lines: Iterable[str]) -> str:
-            write_text(path := os.path.join(folder, name), "".join(f"{line}\n" for line in lines))
-            return path
+class CombiningDecoder:
+    """The combiner as the loop's decoder."""
 
-        systems = [write(f"system{at}", lines) for at, lines in enumerate(zip(*outputs, strict=True))]
-        reference_paths = [write(f"reference{at}", lines) for at, lines in enumerate(zip(*references, strict=True))]
-        weights = start_weights(len(systems), bool(combiner.voting))
-        sections = {SYSTEMS: systems, LANGUAGE: [combiner.language]}
-        if combiner.voting:
-            sections[LOCAL_VOTING] = [os.path.join(folder, "voting.npz")]
-            write_together((sections[LOCAL_VOTING][0], [combiner.voting.to_bytes()]))
-        sections[WEIGHT] = labelled_lines({label: list(map(str, own)) for label, own in weights.items()})
-        ini = write("moses.ini", [MosesIni("", []).replacing(sections)])
-        numbers = write("input", map(str, range(len(outputs))))
-        return LoopSettings(
-            os.path.join(folder, "work"),
-            DecoderSettings(_our_decoder(), ini, numbers, ["-threads", str(self.threads)]),
-            ExtractionSettings(reference_paths, self.objective, self.config.spelled_out(self.objective), binary=True),
-            OptimiserSettings(
-                MERT if self.optimiser == STEADY else self.optimiser, {"mert": mert_flags(self.optimiser, RESTARTS)}
-            ),
-            seed=self.seed,
-            max_runs=self.max_runs,
-            return_best=True,
-            threads=self.threads,
+    def __init__(self, combiner: Combiner, outputs: Lines, workers: Workers) -> None:
+        self._combiner, self._outputs, self._workers = combiner, outputs, workers
+        shape = len(outputs[0]), bool(combiner.voting)
+        self.features = FeatureList(
+            tuple(feature_names(*shape)), np.concatenate(list(start_weights(*shape).values())), {}
         )
 
-    def _tell_scores(self, message: str) -> None:
-        """The loop's other messages are about files that will be gone."""
-        if ") Decoder: " in message:
-            self.say(message)
-
-
-def _our_decoder() -> str:
-    places = [os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
-    if not (path := shutil.which("multimert-decode", path=os.pathsep.join(filter(None, places)))):
-        raise InputError("cannot find multimert-decode, which is installed with multimert")
-    return os.path.abspath(path)
+    def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:
+        lists = enumerate(self._combiner.decode(self._outputs, weights.dense, LIST_SIZE, self._workers))
+        while group := list(islice(lists, SENTENCES_PER_BATCH)):
+            text = Segments.of_lines(
+                "the combination", (text.strip().encode() for _, paths in group for text in paths.texts)
+            )
+            text.sentence_ids = np.array([sentence for sentence, paths in group for _ in paths.texts], np.int32)
+            text.line_numbers = text.sentence_ids.astype(np.int64) + 1
+            yield Candidates.of(
+                text, self.features.names, np.vstack([paths.features for _, paths in group]).astype(np.float32)
+            )

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.moses.block_text import RowPrinter
 from extractor.native.workers import Workers
+from extractor.sparse import SparseRows
 from mert.weights import Weights
 
 
@@ -26,7 +31,7 @@ class Ranked:
     score: float
 
 
-class Decoder(Protocol):
+class BuiltInDecoder(Protocol):
     paths: Sequence[str]
 
     def feature_names(self, workers: Workers) -> Sequence[str]:
@@ -34,3 +39,13 @@ class Decoder(Protocol):
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
         """Each sentence's candidates, the best first."""
+
+
+def print_features(names: Sequence[str], features: Floats, sparse_rows: SparseRows) -> Iterator[bytes]:
+    """Each hypothesis' feature field, as Moses writes it."""
+    parts = (name.encode(errors="surrogateescape").replace(b"%", b"%%").rpartition(b"_") for name in names)
+    template = b" ".join(label + b"= %s" if label and index == b"0" else b"%s" for label, _, index in parts)
+    (rows,) = RowPrinter(features, sparse_rows).print_blocks(np.array([0, len(features)]))
+    for row in rows.split(b"\n")[:-1]:
+        *dense, sparse = row.split(b" ", len(names))
+        yield b" ".join([template % tuple(dense), *(b"= ".join(pair.rsplit(b"=", 1)) for pair in sparse.split())])

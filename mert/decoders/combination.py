@@ -8,14 +8,13 @@ import numpy as np
 
 from extractor.errors import InputError, counted
 from extractor.native.workers import Workers
-from extractor.readers.nbest import print_features
 from extractor.sparse import SparseRows
 from extractor.text.languages import parse_language
 from mert.combination.combiner import Combiner
 from mert.combination.features import feature_names
 from mert.combination.outputs import read_outputs
 from mert.combination.voting import LocalVoting
-from mert.decoders.base import Ranked, Request
+from mert.decoders.base import Ranked, Request, print_features
 from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from extractor.errors import InputError
 from extractor.native.workers import Workers
 from extractor.readers.candidates import Candidates, with_same_features
-from extractor.readers.nbest import print_features, read_nbest
-from mert.decoders.base import Ranked, Request
+from extractor.readers.nbest import read_nbest
+from mert.decoders.base import Ranked, Request, print_features
 from mert.optimize.ranking import FeatureMatrix
 from mert.weights import Weights
 

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from glob import escape, glob
 
 import numpy as np
 
 from extractor.arrays import Floats, Mask
 from extractor.errors import InputError
+from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
 from extractor.native.workers import Workers
-from extractor.objective.resolve import Config
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import SCORING, resolve_objectives
+from extractor.objective.words import MetricList, Settings
 from extractor.readers.external_scores import with_scores
 from extractor.readers.text_files import read_references, read_translations
 from extractor.scoring import Scorer
@@ -25,14 +28,14 @@ from mert.learn.rankings import Judged, read_five_way, read_pairs, read_system_s
 class JudgedSet:
     """`preferences` has a row for each comparison that was no tie: the sentence, the better system and the worse."""
 
-    def __init__(self, folder: str, scconfig: str = "", rankings: str = "", min_gap: int = 1) -> None:
+    def __init__(self, folder: str, settings: Settings, rankings: str = "", min_gap: int = 1) -> None:
         self.folder = folder
         named = re.fullmatch(r"(?:.*[._])?([a-z]{2})-([a-z]{2})", os.path.basename(os.path.abspath(folder)))
         self._languages = (code_of(named[1]), code_of(named[2])) if named else None
-        self.config = Config(",".join([*self._own_settings(), scconfig]), raw_text=True)
+        self.settings = self._own_settings() + settings
         self.systems = sorted(filter(_is_visible, os.listdir(self._path("systems"))))
         reference_paths = self._found("ref.txt", "ref[0-9]*.txt") or [self._path("ref.txt")]
-        self._references = read_references(reference_paths, self.config.encoding)
+        self._references = read_references(reference_paths, self.settings.encoding)
         self.sentences = self._references.available
         judged = Judged(self.systems, self.sentences)
 
@@ -48,7 +51,13 @@ class JudgedSet:
             )
         self.preferences = np.array(pairs, np.int64)
         self.human_scores = read_system_scores(self._path("human.tsv"), judged) if self._found("human.tsv") else {}
-        self.inputs = [*reference_paths, *tables, *self._found("*.tsv", "src.txt", os.path.join("systems", "*"))]
+        self.inputs = [*reference_paths, *tables, *self._found("*.tsv", "src.txt", os.path.join("*", "*"))]
+
+    def objectives(self, lists: Sequence[MetricList]) -> list[Objective]:
+        """As they are set up for this set. A resource that they lack is named now, before any work."""
+        objectives = resolve_objectives(lists, self.settings, SCORING)
+        self.inputs += [path for objective in objectives for path in objective.metric().files()]
+        return objectives
 
     def judged_segments(self) -> Mask:
         """An array (systems, sentences)."""
@@ -56,10 +65,12 @@ class JudgedSet:
         is_judged[self.preferences[:, 1:], self.preferences[:, :1]] = True
         return is_judged
 
-    def statistics(self, metric: Metric, workers: Workers, wanted: Mask | None = None) -> Iterator[Floats]:
+    def statistics(
+        self, metric: Metric, workers: Workers, log: Log = SILENT, wanted: Mask | None = None
+    ) -> Iterator[Floats]:
         """For each system an array (sentences, width), with zeros for the segments that are not wanted."""
-        scorer = Scorer(metric, self._references, workers, self.config.encoding)
-        for at, system in enumerate(self.systems):
+        scorer = Scorer(metric, self._references, workers, self.settings.encoding)
+        for at, system in enumerate(log.tracked(self.systems, f"Scoring {self.folder}", "systems", len(self.systems))):
             batches = self._outputs(system, metric)
             if wanted is not None:
                 batches = filter(len, (batch.take(np.flatnonzero(wanted[at, batch.sentence_ids])) for batch in batches))
@@ -70,20 +81,21 @@ class JudgedSet:
 
     def _outputs(self, system: str, metric: Metric) -> Iterable[Segments]:
         batches: Iterable[Segments]
-        batches = read_translations(self._path("systems", system), self._references, self.config.encoding)
+        batches = read_translations(self._path("systems", system), self._references, self.settings.encoding)
         for field in metric.fields():
             if not field.is_file:
                 raise InputError("EXTERNAL needs scores:NAME here, a folder in each set with a file for each system")
             batches = with_scores(batches, field, self._path(field.name, system))
         return batches
 
-    def _own_settings(self) -> Iterator[str]:
+    def _own_settings(self) -> Settings:
         """What the folder tells about its text. The user's settings follow, and so win."""
-        for source in self._found("src.txt"):
-            yield "source:" + os.path.join(os.curdir, source).replace(",", "\\,")
+        sources = self._found("src.txt")
+        facts = {"source": os.path.join(os.curdir, sources[0])} if sources else {}
         if self._languages:
             source, target = self._languages
-            yield f"source_lang:{source},lang:{target if target in NAMES else OTHER}"
+            facts |= {"source_lang": source, "lang": target if target in NAMES else OTHER}
+        return Settings.implied(**facts)
 
     def _path(self, *names: str) -> str:
         return os.path.join(self.folder, *names)

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
 from extractor.errors import InputError
-from extractor.metrics.learned.learned import Learned
-from extractor.objective.model_file import Term
+from extractor.extras import require
+from extractor.io.log import Log
+from extractor.native.workers import Workers
+from extractor.objective.building import term_of
+from extractor.objective.model_file import LearnedModel, Term
 from extractor.objective.objective import Objective
+from extractor.objective.words import MetricList
+from mert import __version__
 from mert.learn.agreement import tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 
@@ -54,13 +61,53 @@ def held_out_taus(sets: Sequence[Examples]) -> Iterator[float]:
         yield held_out.tau(fit([other for other in sets if other is not held_out])[0])
 
 
-def terms_of(objective: Objective, judged: JudgedSet) -> list[Term]:
-    """The members as they are set up for this set, with weights of 0."""
-    terms = []
-    for member, metric in zip(objective.members, judged.config.metric(objective).members, strict=True):
-        weights = dict.fromkeys(metric.parts, 0.0)
-        if isinstance(metric, Learned):
-            terms.append(Term(member, weights, model=metric.model))
-        else:
-            terms.append(Term(member, weights, *judged.config.training_setup(member), metric.contents()))
-    return terms
+@dataclass(frozen=True)
+class Learning:
+    """Learns one model from several sets. `of` checks that they fit together, and `run` does the work."""
+
+    sets: Sequence[JudgedSet]
+    objectives: Sequence[Objective]  # the members, as each set sets them up
+    terms: Sequence[Term]
+
+    @classmethod
+    def of(cls, sets: Sequence[JudgedSet], members: MetricList) -> Learning:
+        if members.has_weights:
+            raise InputError("the weights are what is learned; name the members without any")
+        if len(set(members.labels)) < len(members.labels):
+            raise InputError(f"members of {','.join(members.labels)} share a name; tell them apart, as in METEOR@stem")
+        if len({os.path.realpath(judged.folder) for judged in sets}) < len(sets):
+            raise InputError("a set is named twice, and so could not be held out")
+        require("learn", "learning")
+        objectives = [judged.objectives([members])[0] for judged in sets]
+        first, *others = (
+            [term_of(own.label, dict(own.settings), own.metric()) for own in o.members] for o in objectives
+        )
+        for judged, terms in zip(sets[1:], others, strict=True):
+            for term, other in zip(first, terms, strict=True):
+                if term != other:
+                    cause = f"{term.label} has {other.contents} here, but {term.contents} in {sets[0].folder}"
+                    raise InputError(f"{cause}; one model has one target language", judged.folder)
+        return cls(sets, objectives, first)
+
+    def run(
+        self, account: Mapping[str, object], workers: Workers, log: Log
+    ) -> tuple[LearnedModel, dict[str, list[float]]]:
+        """Returns the model, and each set's tau: under that model, and with several sets also when it is held out."""
+        examples = []
+        for judged, metric in zip(self.sets, map(Objective.metric, self.objectives), strict=True):
+            statistics = judged.statistics(metric, workers, log, judged.judged_segments())
+            examples.append(Examples(np.array(list(map(metric.part_scores, statistics))), judged.preferences))
+        weights, bias = fit(examples)
+        each = iter(weights.tolist())
+        terms = [replace(term, weights={part: next(each) for part in term.weights}) for term in self.terms]
+        names = ["/".join(PurePath(os.path.abspath(judged.folder)).parts[-2:]) for judged in self.sets]
+        account = {
+            "multimert": __version__,
+            "sets": names,
+            "pairs": sum(len(own.preferences) for own in examples),
+            **account,
+        }
+        taus = {"tau": [own.tau(weights) for own in examples]}
+        if len(examples) > 1:
+            taus["held out"] = list(held_out_taus(examples))
+        return LearnedModel(terms, bias, {key: value for key, value in account.items() if value}), taus

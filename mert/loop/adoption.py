@@ -18,15 +18,18 @@ def is_adoptable(folder: WorkFolder) -> bool:
     return os.path.exists(folder / FINISHED_STEP) or os.path.exists(folder.packed_list(1))
 
 
-def adopt(state: State, folder: WorkFolder, names: Sequence[str]) -> None:
+def adopt(state: State, names: Sequence[str]) -> None:
     """Fills in the runs' weights. Their statistics may be of another metric, or wrong, so none count as extracted."""
-    finished = _finished_runs(folder)
+    finished = _finished_runs(folder := state.folder)
     for run in range(1, finished + 1):
         if not os.path.exists(folder.packed_list(run)):
             raise InputError("cannot continue without this list; is --nbest as it was?", folder.packed_list(run))
     if finished:
-        state.dense_weights = [_start_of(run, folder, names).tolist() for run in range(1, finished + 1)]
-        state.dense_weights.append(_result_of(finished, folder, len(names)).tolist())
+        dense = [
+            *(_start_of(run, folder, names) for run in range(1, finished + 1)),
+            _result_of(finished, folder, len(names)),
+        ]
+        state.set_weights(dense)
     state.tuned_scores = [None] * finished
     # gzip removes the raw list last, and starts only once the decoder has ended.
     next_is_decoded = os.path.exists(folder.packed_list(finished + 1))

@@ -14,12 +14,19 @@ from mert.weights import Weights
 COMMENT = "# Tuned by multimert: "
 
 
+def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
+    return [*_weight_files(ini, folder), *(path for name in OUR_PATH_SECTIONS for path in ini.paths(name))]
+
+
 def configured_sparse_weights(ini: MosesIni, folder: WorkFolder) -> dict[str, float]:
+    return {name: weight for path in _weight_files(ini, folder) for name, weight in read_sparse_weights(path).items()}
+
+
+def _weight_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
     """Moses takes a relative path from its working directory, which is the work folder."""
-    paths = (
+    return (
         ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else [folder / path for _, path in ini.entries(WEIGHT_FILE)]
     )
-    return {name: weight for path in paths for name, weight in read_sparse_weights(path).items()}
 
 
 def tuned_config(

@@ -46,8 +46,8 @@ class Corpus:
 
     @classmethod
     def read(cls, settings: LoopSettings) -> Corpus:
-        path, encoding = settings.decoder.input, settings.extraction.config.encoding
-        references = read_references(settings.extraction.references, encoding)
+        path, encoding = settings.decoder.input, settings.encoding
+        references = read_references(settings.references, encoding)
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
         lines = read_byte_lines(path)

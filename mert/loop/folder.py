@@ -22,7 +22,7 @@ OWN_FILES = re.compile(
     r"run\d+\.(best\d+\.out(\.gz)?|out|moses\.ini|dense|init\.(opt|pro)|start\d+\.opt|(features|scores)\.dat(\..+)?|weights\.txt"
     r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|merge)-weights|shards)"
     r"|loop\.(json|input)|finished_step\.txt|moses\.ini|features\.list|weights\.txt|init\.opt|merge\.init|progress\.tsv"
-    r"|(mert|extract|filterphrases)\.(log|out|err)|extractor\.sh"
+    r"|(mert|extract|filterphrases)\.(log|out|err)|extractor\.sh|\.run\d+\.scores\.dat.*\.provenance"
 )
 MOVING = "earlier.moving"
 LOCK_PATIENCE = 1.0  # seconds; a run that was just killed may not have let go yet
@@ -41,6 +41,9 @@ class WorkFolder:
 
     def packed_list(self, run: int) -> str:
         return self.raw_list(run) + ".gz"
+
+    def has_list(self, run: int) -> bool:
+        return os.path.exists(self.raw_list(run)) or os.path.exists(self.packed_list(run))
 
     def sparse_weights(self, run: int) -> str:
         """The sparse weights that this run decodes with."""

@@ -7,7 +7,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
@@ -19,14 +18,6 @@ from mert.cluster import is_abandoned
 FIRST_SENTENCE = "MULTIMERT_FIRST_SENTENCE"  # tells a decoder where in the corpus its shard starts
 PATIENCE = 0.5  # seconds between looks at whether the job is still wanted
 TAIL_LINES, TAIL_BYTES = 10, 4000
-# -P: the work folder's own files must not be importable.
-OUR_PYTHON = [sys.executable, "-P", "-m", "mert.cli"]
-
-
-class ProgramError(InputError):
-    def __init__(self, cause: str, last_words: str) -> None:
-        super().__init__(cause)
-        self.args, self.last_words = (cause, last_words), last_words  # `args` is how it returns from a worker
 
 
 def run_program(
@@ -56,7 +47,7 @@ def run_program(
         tail = log.read().decode(errors="replace").splitlines()[-TAIL_LINES:] or ["(nothing)"]
         fate = f"failed with status {status}" if status > 0 else f"was ended by a signal ({signal.strsignal(-status)})"
         lines = [f"{role} {fate}. The end of its messages:", *(f"    {line}" for line in tail)]
-        raise ProgramError("\n".join([*lines, f"The command, in {folder}: {shown(arguments)}"]), tail[-1])
+        raise InputError("\n".join([*lines, f"The command, in {folder}: {shlex.join(arguments)}"]))
 
 
 def _wait(process: subprocess.Popen[bytes]) -> int:
@@ -67,11 +58,6 @@ def _wait(process: subprocess.Popen[bytes]) -> int:
         with suppress(subprocess.TimeoutExpired):
             process.wait(PATIENCE)
     return process.wait()
-
-
-def shown(arguments: Sequence[str]) -> str:
-    """The command as a user would type it."""
-    return shlex.join(arguments).removeprefix(shlex.join(OUR_PYTHON) + " ")
 
 
 def executable(name: str, role: str) -> str:

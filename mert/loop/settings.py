@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from extractor.io.inputs import UTF8
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
-
-MERT, PRO, MIRA, PRO_THEN_MERT = "mert", "pro", "mira", "pro+mert"
+from mert.moses.tuning import Search
 
 
 @dataclass(frozen=True)
@@ -27,40 +26,57 @@ class DecoderSettings:
 
 
 @dataclass(frozen=True)
-class ExtractionSettings:
-    references: Sequence[str]
-    objective: Objective
-    config: Config = field(default_factory=Config)
-    files_by_member: bool = False  # the paper's flow: each metric has its own files, joined through merge.init
-    factors: str = ""
-    filters: str = ""
-    binary: bool = False
-    keep_duplicates: bool = False
+class Plan:
+    """How the loop tunes, whatever its decoder.
 
+    Attributes:
+        searches: Those of each run. A later one also starts from the result of the one before.
+        ranges: For random restarts, each as `NAME:MIN..MAX[,MIN..MAX]`.
+        historic_bests: Whether the earlier runs' weights are starts too.
+        earlier_runs: How many earlier lists join each run's own; all, if None.
+        interpolation: The new weights' share against the last run's; 0 for none.
+        config_weights_first: Whether run 1 decodes with the start weights as they are, not scaled.
+        return_best: Whether the result is the weights that decoded best, not the last ones.
+        must_tune_sparse: Whether lists with sparse features are refused if the search cannot tune them.
+    """
 
-@dataclass(frozen=True)
-class OptimiserSettings:
-    method: str = MERT
-    arguments: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by command, such as `kbmira`
-    active_features: Sequence[str] = ()  # all, if empty
-    ranges: Sequence[str] = ()  # each as `NAME:MIN..MAX[,MIN..MAX]`
+    searches: Sequence[Search]
+    max_runs: int | None = 25
+    ranges: Sequence[str] = ()
     historic_bests: bool = False
-    earlier_runs: int | None = None  # how many earlier lists join each run's own; all, if None
-    interpolation: float = 0  # the new weights' share against the last run's; 0 for none
+    earlier_runs: int | None = None
+    interpolation: float = 0
+    config_weights_first: bool = False
+    return_best: bool = False
+    keep_duplicates: bool = False
+    must_tune_sparse: bool = False
 
 
 @dataclass(frozen=True)
 class LoopSettings:
+    """A loop over a decoder program, in a work folder.
+
+    Attributes:
+        files_by_member: The paper's flow, in which each metric also has its own files, joined through merge.init.
+        seed: From the clock, if None.
+        jobs: How many shards to decode at once; if None, 1, or one for each of the scheduler's workers.
+    """
+
     folder: str
     decoder: DecoderSettings
-    extraction: ExtractionSettings
-    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
-    seed: int | None = None  # run N uses seed + 1000 N; from the clock, if None
-    max_runs: int | None = 25
+    references: Sequence[str]
+    objective: Objective
+    plan: Plan
+    encoding: str = UTF8
+    files_by_member: bool = False
+    binary: bool = False
+    seed: int | None = None
     resume: bool = False
     skip_decoder: bool = False
-    config_weights_first: bool = False
-    return_best: bool = False
     threads: int = 1
-    jobs: int | None = None  # how many shards to decode at once; if None, 1, or one for each of the scheduler's workers
+    jobs: int | None = None
     scheduler: str | None = None
+
+    @property
+    def is_sharded(self) -> bool:
+        return bool(self.scheduler) or (self.jobs or 1) > 1

@@ -2,71 +2,101 @@
 
 from __future__ import annotations
 
-import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.errors import InputError
-from extractor.io.inputs import read_lines
+from extractor.io.versioned import format_versioned, read_versioned
+from extractor.moses.provenance import settings_difference
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import MOSES, resolve_objective
+from extractor.objective.words import Settings
 from mert.loop.folder import STATE, WorkFolder
+from mert.loop.history import History
 from mert.moses.weight_files import format_sparse_weights, read_sparse_weights
 from mert.weights import Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+HISTORY_FIELDS = ("seed", "decoder_totals", "tuned_scores", "converged")
+PLAIN_FIELDS = (*HISTORY_FIELDS, "setup", "filtered_from", "feature_names", "decoded")
 
 
-@dataclass
-class State:
-    seed: int
-    setup: dict[str, str]  # what the folder's lists and statistics depend on
-    filtered_from: str = ""  # a digest of what the filtered model was made from, once it is whole
+@dataclass(kw_only=True)
+class State(History):
+    """A history with what else loop.json holds. Sparse weights are in a file for each run, which the decoder reads.
+
+    Attributes:
+        setup: What the folder's lists and statistics depend on besides the objective, by the names that messages use.
+        filtered_from: A digest of what the filtered model was made from, once it is whole.
+        decoded: The number of runs whose decoder has finished.
+    """
+
+    folder: WorkFolder
+    objective: Objective
+    setup: dict[str, str] = field(default_factory=dict)
+    filtered_from: str = ""
     feature_names: list[str] = field(default_factory=list)
-    dense_weights: list[list[float]] = field(default_factory=list)  # each run's, then the next run's
-    decoded: int = 0  # the number of runs whose decoder has finished
-    decoder_totals: list[list[float]] = field(default_factory=list)  # each extracted run's summed statistics
-    tuned_scores: list[float | None] = field(default_factory=list)  # each finished run's; None if Moses' script ran it
-    converged: bool = False
+    decoded: int = 0
 
-    @property
-    def finished(self) -> int:
-        return len(self.tuned_scores)
-
-    @classmethod
-    def load(cls, folder: WorkFolder) -> State | None:
-        path = folder / STATE
-        if not os.path.exists(path):
-            return None
-        text = "\n".join(read_lines(path))
+    def load(self) -> None:
+        """Becomes the stored state."""
+        fields = read_versioned(path := self.folder / STATE, FORMAT_VERSION, "mert-moses.multi.pl")
         try:
-            fields = json.loads(text)
-            version = fields.pop("format_version")
-            state = cls(**fields) if version == FORMAT_VERSION else None
-        except (ValueError, TypeError, KeyError, AttributeError):
+            fields = _migrated(fields) if fields["format_version"] == 1 else fields
+            for name in PLAIN_FIELDS:
+                if type(fields[name]) is not type(getattr(self, name)):
+                    raise TypeError(name)
+                setattr(self, name, fields[name])
+            self.objective = Objective.from_json(fields["objective"])
+            dense = np.array(fields["dense_weights"], np.float64)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
             raise InputError("the file is damaged; delete it to resume from the folder's lists", path) from None
-        if state is None:
-            raise InputError(f"has format version {version}, which needs a newer multimert", path)
-        return state
+        self.set_weights(list(dense))
 
-    def save(self, folder: WorkFolder) -> None:
-        folder.write(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}) + "\n", STATE)
+    def set_weights(self, dense: list[Doubles]) -> None:
+        """Each run's, with the sparse weights that the folder has for it."""
+        paths = map(self.folder.sparse_weights, range(1, len(dense) + 1))
+        self.weights = list(map(Weights, dense, (read_sparse_weights(p) if os.path.exists(p) else {} for p in paths)))
 
-    def check_setup(self, setup: dict[str, str], folder: WorkFolder) -> None:
-        for key, value in setup.items():
-            if (before := self.setup.get(key, "")) != value:
-                cause = f"cannot continue with {key} {value or 'none'}, as this run was made with {before or 'none'}"
-                raise InputError(f"{cause}; pass the same options and files, or leave out --continue", folder.path)
+    def save(self) -> None:
+        fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
+        fields |= {"objective": self.objective.to_json(), "dense_weights": [own.dense.tolist() for own in self.weights]}
+        self.folder.write(format_versioned(FORMAT_VERSION, fields), STATE)
 
-    def weights(self, run: int, folder: WorkFolder) -> Weights:
-        """The weights that the run starts from. Sparse ones are in a file of their own, for the decoder."""
-        path = folder.sparse_weights(run)
-        return Weights(np.array(self.dense_weights[run - 1]), read_sparse_weights(path) if os.path.exists(path) else {})
-
-    def set_weights(self, run: int, weights: Weights, folder: WorkFolder) -> None:
-        self.dense_weights[run - 1 :] = [weights.dense.tolist()]
-        path = folder.sparse_weights(run)
-        if weights.sparse:
-            folder.write(format_sparse_weights(weights.sparse), path)
+    def save_sparse_weights(self) -> None:
+        """Those of the next run."""
+        path, sparse = self.folder.sparse_weights(len(self.weights)), self.weights[-1].sparse
+        if sparse:
+            self.folder.write(format_sparse_weights(sparse), path)
         elif os.path.exists(path):
             os.unlink(path)
+
+    def check_setup(self, objective: Objective, setup: dict[str, str]) -> None:
+        differences = [("the objective", str(objective), str(self.objective))]
+        for ours, theirs in zip(objective.members, self.objective.members, strict=False):
+            if settings_difference(ours, theirs):
+                differences.append(("the settings", ours.signature(), theirs.signature()))
+            differences += [
+                ("the factors", str(ours.factors), str(theirs.factors)),
+                ("the filter", ours.filter, theirs.filter),
+            ]
+        differences += [(name, now, self.setup.get(name, "")) for name, now in setup.items()]
+        for name, now, before in differences:
+            if now != before:
+                cause = f"cannot continue with {name} {now or 'none'}, as this run was made with {before or 'none'}"
+                raise InputError(f"{cause}; pass the same options and files, or leave out --continue", self.folder.path)
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 held the user's words for the objective, and took a missing jar for `jar:none`."""
+    setup = dict(fields["setup"])
+    typed = Settings.parse(setup.pop("the settings"))
+    settings = Settings(
+        (Settings.implied(jar="none") + typed).assignments, setup.pop("the factors"), setup.pop("the filter")
+    )
+    objective = resolve_objective(setup.pop("the objective"), settings, MOSES)
+    return fields | {"objective": objective.to_json(), "setup": setup | {"the encoding": settings.encoding}}

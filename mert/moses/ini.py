@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from extractor.errors import InputError
 from extractor.io.inputs import read_byte_lines
-from extractor.io.values import parse_float32
+from extractor.io.values import parse_float32, without_nul
 from mert.moses.weight_files import split_labelled
 
 WEIGHT, WEIGHT_FILE, CANDIDATES = "weight", "weight-file", "candidates"
@@ -24,9 +24,10 @@ class MosesIni:
 
     @classmethod
     def read(cls, path: str) -> MosesIni:
-        section, lines = "", []
+        section = ""
+        lines: list[tuple[str, str]] = []
         for data in read_byte_lines(path):
-            line = data.decode(errors="surrogateescape")
+            line = without_nul(data.decode(errors="surrogateescape"), path, len(lines) + 1)
             if heading := re.match(r"\[(.+?)\]", line):
                 section = heading[1]
             lines.append((section, line))

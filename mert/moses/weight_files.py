@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +15,20 @@ from extractor.io.values import format_number, parse_float32
 from mert.weights import Weights
 
 
-def read_starts(paths: Sequence[str], dimensions: int) -> tuple[list[Doubles], Doubles, Doubles]:
-    """Each file's start weights, and the first file's minima and maxima for random restarts."""
-    rows = [
-        _parse_init(read_settings_lines(path), path, dimensions, position == 0) for position, path in enumerate(paths)
-    ]
+class Starts(NamedTuple):
+    """What init.opt files hold: each one's start weights, and the first one's bounds for random restarts."""
+
+    points: Sequence[Doubles]
+    low: Doubles
+    high: Doubles
+
+
+def read_starts(paths: Sequence[str], dimensions: int) -> Starts:
+    rows = [_parse_init(read_settings_lines(path), path, dimensions, at == 0) for at, path in enumerate(paths)]
     _, low, high = rows[0]
-    for column in np.flatnonzero(low > high):
-        raise InputError(f"the minimum of weight {column + 1} is above its maximum", paths[0])
-    return [file_rows[0] for file_rows in rows], low, high
+    if (low > high).any():
+        raise InputError(f"the minimum of weight {(low > high).argmax() + 1} is above its maximum", paths[0])
+    return Starts([file_rows[0] for file_rows in rows], low, high)
 
 
 def _parse_init(entries: Iterable[tuple[int, str]], path: str, dimensions: int, needs_ranges: bool) -> Doubles:

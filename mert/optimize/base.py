@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar
 
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
+from extractor.errors import InputError
+from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.space import WeightSpace
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,49 @@ class Outcome:
     score: float
 
 
-class Optimiser(Protocol):
-    def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
-        """Touches no file and prints nothing. Equal arguments give an equal result on any number of threads."""
+@dataclass(frozen=True)
+class Problem:
+    """What an optimiser is given.
+
+    Attributes:
+        pool: The hypotheses, with the statistics that `metric` sums.
+        starts: Weights for the dense features, and for an optimiser that `tunes_sparse` perhaps for the sparse ones
+            after them. The first start also holds the values of the weights that are not free.
+        space: Which dense weights are free or must stay positive, and where random starts are drawn.
+        seed: All randomness follows from it.
+        threads: How many the optimiser may use.
+        log: For progress.
+    """
+
+    pool: Pool
+    metric: Metric
+    starts: Sequence[Doubles]
+    space: WeightSpace
+    seed: int
+    threads: int = 1
+    log: Log = SILENT
+
+    def evaluate(self, weights: Doubles) -> Outcome:
+        return evaluate(self.pool, self.metric, weights)
+
+
+class Optimiser(ABC):
+    """A subclass is a frozen dataclass of its own options, each with a default. docs/extending.md shows one.
+
+    Fields named `restarts` and `smoothing` get the user's choice of those.
+    """
+
+    tunes_sparse: ClassVar[bool] = False
+
+    @abstractmethod
+    def optimise(self, problem: Problem) -> Outcome:
+        """Returns `problem.evaluate` of the best weights. It touches no file, and threads do not change its result."""
 
 
 def evaluate(pool: Pool, metric: Metric, weights: Doubles) -> Outcome:
+    """The true score of the weights: each sentence's hypothesis is picked afresh."""
+    if not np.isfinite(weights).all():
+        raise InputError("the weights grew past all bounds; are some features or statistics huge?")
     return outcome_of(pool, metric, weights, FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights))
 
 

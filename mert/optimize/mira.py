@@ -2,50 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
-from extractor.arrays import Doubles, Mask
-from extractor.metrics.base import Metric
-from extractor.pool import Pool
-from mert.optimize.base import Outcome, evaluate
+from extractor.arrays import Doubles
+from mert.optimize.base import Optimiser, Outcome, Problem
 from mert.optimize.hope_fear import MiraLearner
 
 SENTENCES_PER_CALL = 256  # between calls, Python can hear Ctrl-C
 
 
 @dataclass(frozen=True)
-class Mira:
-    """Learns from the first start, and keeps the epoch whose averaged weights score best. It tunes sparse weights."""
+class Mira(Optimiser):
+    """Learns from the first start, and keeps the epoch whose averaged weights score best."""
 
-    free: Mask  # of the dense features
-    seed: int
+    tunes_sparse = True
+
     epochs: int = 60
     step_cap: float = 0.01
-    decay: float = 0.999  # of the background corpus, a sentence
+    decay: float = 0.999  # of the background corpus, with each sentence
     shuffle: bool = True
     model_background: bool = False  # whether that corpus takes the model's choices, rather than the hopes
     safe_hope: bool = False
-    on_epoch: Callable[[int, Outcome], None] = lambda updates, outcome: None
+    verbose: bool = False  # whether the log hears each epoch's result
     on_sentence: Callable[[Doubles], None] | None = None  # hears the current weights
 
-    def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
-        learner = MiraLearner(
-            pool, metric, starts[0], self.free, self.step_cap, self.decay, self.model_background, self.safe_hope
-        )
-        random, order, best = Random(f"{self.seed} epochs"), list(range(pool.sentence_count)), None
-        for _ in range(self.epochs):
+    def optimise(self, problem: Problem) -> Outcome:
+        pool, options = problem.pool, (self.step_cap, self.decay, self.model_background, self.safe_hope)
+        learner = MiraLearner(pool, problem.metric, problem.starts[0], problem.space.free, *options)
+        random, order, best = Random(f"{problem.seed} epochs"), list(range(pool.sentence_count)), None
+        for _ in problem.log.tracked(range(self.epochs), "Tuning", "epochs", self.epochs):
             if self.shuffle:
                 random.shuffle(order)
             updates = self._epoch(learner, order)
-            outcome = evaluate(pool, metric, learner.averaged())
-            self.on_epoch(updates, outcome)
+            outcome = problem.evaluate(learner.averaged())
+            if self.verbose:
+                problem.log.say(f"{updates}/{pool.sentence_count} updates, score {outcome.score:z.6f}")
             if best is None or outcome.score > best.score:
                 best = outcome
-        return best or evaluate(pool, metric, learner.averaged())
+        return best or problem.evaluate(learner.averaged())
 
     def _epoch(self, learner: MiraLearner, order: list[int]) -> int:
         updates, size = 0, 1 if self.on_sentence else SENTENCES_PER_CALL

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.metrics.base import Metric
 from extractor.native.workers import Workers
-from extractor.pool import Pool
-from mert.optimize.base import Outcome, evaluate
+from mert.optimize.base import Optimiser, Outcome, Problem
 from mert.optimize.line_search.search import NO_AXES, LineSearch, LineSearchResult
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
-from mert.optimize.space import WeightSpace
 
 METHODS = POWELL, RANDOM_DIRECTION, RANDOM = "powell", "random-direction", "random"
 MIN_GAIN = 1e-4
 
 
 @dataclass(frozen=True)
-class Och:
+class Och(Optimiser):
     """Climbs from each given start and from `restarts` random ones. Fixed weights are those of the first start.
 
     POWELL searches every free axis and `random_directions` more lines, moves along the best, and stops at a gain
@@ -30,28 +27,28 @@ class Och:
     gain. RANDOM only scores the starts.
     """
 
-    space: WeightSpace
-    seed: int
     restarts: int = 20
     method: str = POWELL
     random_directions: int = 0
     smoothing: Smoothing = NO_SMOOTHING
-    threads: int = 1
-    on_climb: Callable[[Outcome], None] = lambda _: None  # hears each start's result, in order
+    verbose: bool = False  # whether the log hears each start's result
 
-    def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
-        return max(self.climbs(pool, metric, starts), key=lambda outcome: outcome.score)
+    def optimise(self, problem: Problem) -> Outcome:
+        return max(self.climbs(problem), key=lambda outcome: outcome.score)
 
-    def climbs(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Iterator[Outcome]:
-        with Workers(self.threads) as workers:
+    def climbs(self, problem: Problem) -> Iterator[Outcome]:
+        """Where each start leads, in the order of the starts."""
+        space, starts = problem.space, problem.starts
+        with Workers(problem.threads) as workers:
 
             def climb(number: int) -> Outcome:
-                random = Random(f"{self.seed} start {number}")  # its own, so that threads cannot change the draws
-                start = starts[number] if number < len(starts) else self.space.random_point(random)
-                weights = self.space.project(start, fixed=starts[0])
+                random = Random(f"{problem.seed} start {number}")  # its own, so that threads cannot change the draws
+                weights = space.project(
+                    starts[number] if number < len(starts) else space.random_point(random), starts[0]
+                )
                 if self.method == RANDOM:
-                    return evaluate(pool, metric, weights)
-                search = LineSearch(pool, metric, self.space, self.smoothing)
+                    return problem.evaluate(weights)
+                search = LineSearch(problem.pool, problem.metric, space, self.smoothing)
                 walk = self._powell if self.method == POWELL else self._random_directions
                 path = walk(search, weights, random)
                 reached = next(path)
@@ -59,16 +56,18 @@ class Och:
                     reached = further
                 return reached
 
-            for outcome in workers.map(climb, range(len(starts) + self.restarts)):
-                self.on_climb(outcome)
+            count = len(starts) + self.restarts
+            for outcome in problem.log.tracked(workers.map(climb, range(count)), "Tuning", "starts", count):
+                if self.verbose:
+                    problem.log.say(f"A start reached {outcome.score:z.6f}")
                 yield outcome
 
     def _powell(self, search: LineSearch, weights: Doubles, random: Random) -> Iterator[Outcome]:
         def look_around(weights: Doubles, arrival: Doubles | None = None) -> LineSearchResult:
-            axes = self.space.free
+            axes = search.space.free
             if arrival is not None and not self.smoothing.is_on:
                 axes = axes & (arrival != 1)  # the axis just moved along is at its best
-            directions = (self.space.random_direction(random) for _ in range(self.random_directions))
+            directions = (search.space.random_direction(random) for _ in range(self.random_directions))
             return search.search_from(weights, np.flatnonzero(axes), directions)
 
         here = look_around(weights)
@@ -86,7 +85,7 @@ class Och:
         yield here
         while misses < self.random_directions:
             misses += 1
-            for move in search.search_from(here.weights, NO_AXES, [self.space.random_direction(random)]).moves:
+            for move in search.search_from(here.weights, NO_AXES, [search.space.random_direction(random)]).moves:
                 there = search.search_from(move.weights).origin
                 if there.score - here.score >= MIN_GAIN:
                     misses = 0

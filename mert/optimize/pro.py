@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from extractor.arrays import Doubles, Mask
-from extractor.metrics.base import Metric
 from extractor.native.workers import Workers
-from extractor.pool import Pool
-from mert.optimize.base import Outcome, evaluate
+from mert.optimize.base import Optimiser, Outcome, Problem
 from mert.optimize.lbfgs import minimise
 from mert.optimize.pro_pairs import Differences, sample_pairs
 from mert.optimize.ranking import FeatureMatrix
@@ -21,37 +18,37 @@ CONTENDERS, REFITS = 100, 2
 
 
 @dataclass(frozen=True)
-class Pro:
-    """Logistic regression on sampled pairs. It tunes sparse weights. The start gives only the fixed weights.
+class Pro(Optimiser):
+    """Logistic regression on sampled pairs. The start gives only the fixed weights.
 
     In a pool of many lists, the widest gaps set good hypotheses against ones that no sane weights would pick, which
     teaches little. So it fits again on each sentence's CONTENDERS best under the fit before, and keeps the best fit.
     """
 
-    free: Mask  # of the dense features
-    seed: int
-    smooth_length: bool = False
-    threads: int = 1
+    tunes_sparse = True
 
-    def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
+    smooth_length: bool = False
+
+    def optimise(self, problem: Problem) -> Outcome:
+        pool, free = problem.pool, problem.space.free
         features = FeatureMatrix(pool.features, pool.sparse)
-        fits = [self._fit(self.sample(pool, metric), features.padded(starts[0]))]
+        fits = [self._fit(self.sample(problem), features.padded(problem.starts[0]), free)]
         for _ in range(REFITS if np.diff(pool.offsets).max() > CONTENDERS else 0):
             contenders = pool.take_best(features.scores(fits[-1]), CONTENDERS)
-            fits.append(self._fit(self.sample(contenders, metric), fits[-1]))
-        return max((evaluate(pool, metric, weights) for weights in fits), key=lambda outcome: outcome.score)
+            fits.append(self._fit(self.sample(replace(problem, pool=contenders)), fits[-1], free))
+        return max(map(problem.evaluate, fits), key=lambda outcome: outcome.score)
 
-    def sample(self, pool: Pool, metric: Metric) -> Differences:
-        with Workers(self.threads) as workers:
+    def sample(self, problem: Problem) -> Differences:
+        pool, seed = problem.pool, problem.seed % 2**64
+        with Workers(problem.threads) as workers:
             pairs = workers.map(
-                lambda sentences: sample_pairs(pool, sentences, metric, self.seed % 2**64, self.smooth_length),
-                pool.jobs(),
+                lambda job: sample_pairs(pool, job, problem.metric, seed, self.smooth_length), pool.jobs()
             )
             return Differences(FeatureMatrix(pool.features, pool.sparse), np.concatenate(list(pairs)))
 
-    def _fit(self, differences: Differences, start: Doubles) -> Doubles:
+    def _fit(self, differences: Differences, start: Doubles, free_dense: Mask) -> Doubles:
         """Where the pairs teach nothing, the start stays."""
-        free = np.concatenate((self.free, np.ones(len(start) - len(self.free), bool)))
+        free = np.concatenate((free_dense, np.ones(len(start) - len(free_dense), bool)))
         fixed = np.where(free, 0, start)
         # In units of each feature's curvature at 0, the search is as quick for any scale of features.
         squares = np.bincount(differences.terms["column"], differences.terms["value"] ** 2, len(free))

@@ -1,36 +1,42 @@
-"""The optimisers by name, for callers that have no Moses flags to follow."""
+"""The optimisers by name, for `multimert tune`, `study` and `combine`, and for the API."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from extractor.errors import InputError
 from mert.optimize.base import Optimiser
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.mira import Mira
 from mert.optimize.och import Och
 from mert.optimize.pro import Pro
-from mert.optimize.space import WeightSpace
-from mert.optimize.steady import STEADY_RESTARTS, Steady
+from mert.optimize.steady import Steady
 
-STEADY = "steady"
-OPTIMISERS = (STEADY, "mert", "pro", "mira")
-
-
-def restarts_of(name: str, asked: int | None) -> int:
-    if asked is not None:
-        return asked
-    return STEADY_RESTARTS if name == STEADY else Och.restarts
+OPTIMISERS: dict[str, Optimiser] = {
+    "steady": Steady(),
+    "mert": Och(),
+    "pro": Pro(),
+    "mira": Mira(),
+}
+FOR_SPARSE_FEATURES = "mira"  # takes the place of a default that could not tune them
 
 
-def optimiser_named(
-    name: str, space: WeightSpace, seed: int, restarts: int | None, threads: int, smoothing: Smoothing = NO_SMOOTHING
-) -> Optimiser:
-    if name == "pro":
-        return Pro(space.free, seed, threads=threads)
-    if name == "mira":
-        return Mira(space.free, seed)
-    och = Och(space, seed, restarts_of(name, restarts), smoothing=smoothing, threads=threads)
-    return Steady(och) if name == STEADY else och
+def parse_optimiser(name: str) -> str:
+    if name.lower() not in OPTIMISERS:
+        raise InputError(f"there is no optimizer {name!r}; they are {', '.join(OPTIMISERS)}")
+    return name.lower()
 
 
-def mert_flags(name: str, restarts: int | None) -> list[str]:
-    """What makes the `mert` command search as `steady` or `mert` does."""
-    return ["--ntry", str(restarts_of(name, restarts)), *["--steady"] * (name == STEADY)]
+def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing = NO_SMOOTHING) -> Optimiser:
+    """With those of the two options that it has. `restarts` is None for its own default."""
+    default: Any = OPTIMISERS[parse_optimiser(name)]
+    given = {"smoothing": smoothing} | ({} if restarts is None else {"restarts": restarts})
+    optimiser: Optimiser = replace(default, **{key: value for key, value in given.items() if hasattr(default, key)})
+    return optimiser
+
+
+def check_smoothing_is_used(names: Sequence[str], smoothing: Smoothing) -> None:
+    if smoothing != NO_SMOOTHING and not any(hasattr(optimiser_named(name), "smoothing") for name in names):
+        raise InputError(f"the settings regtype and regwin smooth a line search, and {' or '.join(names)} has none")

@@ -2,43 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
 
-from extractor.arrays import Doubles, Offsets
+from extractor.arrays import Offsets
 from extractor.errors import InputError, counted
-from extractor.metrics.base import Metric
-from extractor.pool import Pool
-from mert.optimize.base import Optimiser, Outcome, evaluate
-from mert.optimize.space import WeightSpace
+from mert.optimize.base import Optimiser, Outcome, Problem
 
 
 @dataclass(frozen=True)
-class Sharded:
+class Sharded(Optimiser):
     """With `share` 0 the shards are consecutive runs of sentences; else each draws that share, with replacement."""
 
     optimiser: Optimiser
-    space: WeightSpace
     count: int
     share: float
-    seed: int
 
-    def optimise(self, pool: Pool, metric: Metric, starts: Sequence[Doubles]) -> Outcome:
+    def optimise(self, problem: Problem) -> Outcome:
         """The score is that of the mean weights on the whole pool."""
-        tuned = [
-            self.optimiser.optimise(pool.take_sentences(shard), metric, starts).weights
-            for shard in self.shards(pool.sentence_count)
-        ]
-        return evaluate(pool, metric, self.space.mean_of(tuned, fixed=starts[0]))
+        parts = map(problem.pool.take_sentences, self.shards(problem.pool.sentence_count, problem.seed))
+        tuned = [self.optimiser.optimise(replace(problem, pool=part)).weights for part in parts]
+        return problem.evaluate(problem.space.mean_of(tuned, fixed=problem.starts[0]))
 
-    def shards(self, sentences: int) -> Iterator[Offsets]:
+    def shards(self, sentences: int, seed: int) -> Iterator[Offsets]:
         size = int(self.share * sentences + 0.5) if self.share else sentences // self.count
         if not size:
             raise InputError(f"shards of {counted(sentences, 'sentence')} would be empty; ask for fewer or larger ones")
-        random = Random(f"{self.seed} shards")
+        random = Random(f"{seed} shards")
         for shard in range(self.count):
             if self.share:
                 yield np.array(random.choices(range(sentences), k=size))

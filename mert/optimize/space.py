@@ -33,7 +33,7 @@ class WeightSpace:
         return weights / size if self.free.all() and size else weights
 
     def project(self, weights: Doubles, fixed: Doubles) -> Doubles:
-        """A start made from `weights`: fixed where it must be, positive where it must be, and not all zero."""
+        """The nearest allowed weights: fixed where it must be, positive where it must be, and not all zero."""
         weights = np.where(self.free, weights, fixed)
         if not weights.any():
             weights = self.free.astype(np.float64)

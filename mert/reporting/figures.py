@@ -8,7 +8,6 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats
 from extractor.objective.objective import Member, Objective
-from extractor.objective.resolve import Config
 from mert.reporting.significance import Estimate
 
 HALF_GAP = "(TER-BLEU)/2"
@@ -17,10 +16,10 @@ HALF_GAP = "(TER-BLEU)/2"
 class Figures:
     """The columns of a results table: each distinct member, then the paper's (TER-BLEU)/2 if it has both."""
 
-    def __init__(self, members: Iterable[Member], config: Config, *, half_gap: bool = True) -> None:
-        self.objective = Objective(tuple(dict.fromkeys(member.unweighted() for member in members)))
-        self.metric = config.metric(self.objective)
-        self.names = [member.label for member in self.objective.members]
+    def __init__(self, members: Iterable[Member], *, half_gap: bool = True) -> None:
+        self.objective = Objective.side_by_side(members)
+        self.metric = self.objective.metric()
+        self.names = list(self.objective.labels)
         self.lower_is_better = [metric.is_negated for metric in self.metric.members]
         self._has_half_gap = half_gap and {"BLEU", "TER"} <= set(self.names)
         if self._has_half_gap:
@@ -45,7 +44,7 @@ class Figures:
         value, low, high = (self.shown(column, part[column], sign) for part in (found.value, found.low, found.high))
         return [value, f"[{low},{high}]"]
 
-    def statistic_columns(self, objective: Objective) -> list[int]:
-        """Where the statistics of another objective's members are among ours."""
-        positions = (self.objective.members.index(member.unweighted()) for member in objective.members)
+    def statistic_columns(self, labels: Iterable[str]) -> list[int]:
+        """Where the statistics of these members are among ours."""
+        positions = map(self.objective.labels.index, labels)
         return [column for position in positions for column in self.metric.columns_of(position)]

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 from collections.abc import Sequence
 
+from extractor.io.values import NUMBER
+
+FORMULA = re.compile(r"\s*[-+=@]")
 Table = Sequence[Sequence[str]]
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "*": "{*}"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 
 
 def as_tsv(rows: Table) -> str:
-    return "".join("\t".join(row) + "\n" for row in rows)
+    """Quoted where a reader needs that. Text that a spreadsheet would run as a formula gets an apostrophe first."""
+    writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    writer.writerows(
+        [f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
 
 
 def as_text(rows: Table, labels: int = 1) -> str:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
 from extractor.errors import InputError
-from extractor.io.versioned import named_numbers, read_versioned
-from extractor.readers.candidates import Candidates
+from extractor.io.versioned import format_versioned, named_numbers, read_versioned
+from extractor.readers.candidates import Candidates, with_same_features
 from extractor.text.lines import count_words
 from mert.decoders.reranker import best_texts
 from mert.weights import Weights
@@ -46,12 +45,11 @@ class Reranker:
     weights: Mapping[str, float]
     sparse_weights: Mapping[str, float] = field(default_factory=dict)
     derived: LengthFeatures = LengthFeatures()
-    tuning: Mapping[str, object] = field(default_factory=dict)  # for the record: the objective, settings and scores
+    tuning: Mapping[str, object] = field(default_factory=dict)  # how it was made; only people read this
 
     def to_json(self) -> str:
-        fields = {"format_version": FORMAT_VERSION, **self.tuning, "derived": asdict(self.derived)}
-        fields |= {"weights": self.weights, "sparse_weights": self.sparse_weights}
-        return json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
+        weights = {"weights": self.weights, "sparse_weights": self.sparse_weights}
+        return format_versioned(FORMAT_VERSION, {**self.tuning, "derived": asdict(self.derived), **weights})
 
     @classmethod
     def read(cls, path: str) -> Reranker:
@@ -59,7 +57,11 @@ class Reranker:
         weights, sparse = (named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
         try:
             derived = LengthFeatures(**fields.get("derived", {}))
-            is_whole = bool(weights) and derived.unit in LENGTH_UNITS and isinstance(derived.per_length, list | tuple)
+            is_whole = (
+                bool(weights or sparse)
+                and derived.unit in LENGTH_UNITS
+                and isinstance(derived.per_length, list | tuple)
+            )
         except TypeError:
             is_whole = False
         if not is_whole:
@@ -67,6 +69,6 @@ class Reranker:
         return cls(weights, sparse, derived)
 
     def best_texts(self, batches: Iterable[Candidates]) -> dict[int, bytes]:
-        """Features are matched by name, and those without a weight count for nothing."""
-        matched = (self.derived.added_to(batch).with_features(list(self.weights)) for batch in batches)
+        """Features are matched by name, whether dense or sparse, and those without a weight count for nothing."""
+        matched = with_same_features(map(self.derived.added_to, batches), list(self.weights), allow_others=True)
         return best_texts(matched, [Weights(np.array(list(self.weights.values())), self.sparse_weights)])[0]

@@ -12,51 +12,56 @@ from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
-from mert.optimize.base import Outcome, evaluate
-from mert.optimize.registry import OPTIMISERS, STEADY, optimiser_named
+from mert.optimize.base import Outcome, Problem, evaluate
+from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
+from mert.optimize.registry import FOR_SPARSE_FEATURES, check_smoothing_is_used, optimiser_named
 from mert.optimize.space import WeightSpace
 
-DEFAULT_OPTIMISER = STEADY
+DEFAULT_OPTIMISER = "steady"
+MAX_EXPONENT = 100  # of a scaled feature, which so stays far inside the range of a 32-bit float
 
 
 @dataclass(frozen=True)
 class Tuner:
-    optimiser: str = DEFAULT_OPTIMISER
+    optimiser: str | None = None  # None for the default
     seed: int = 1
     restarts: int | None = None
     fixed: Mapping[str, float] = field(default_factory=dict)
     threads: int = 1
+    smoothing: Smoothing = NO_SMOOTHING
 
     def __post_init__(self) -> None:
-        if self.optimiser not in OPTIMISERS:
-            raise InputError(f"there is no optimizer {self.optimiser!r}; they are {', '.join(OPTIMISERS)}")
+        check_smoothing_is_used([self.optimiser or DEFAULT_OPTIMISER], self.smoothing)
         if (self.restarts or 0) < 0 or self.threads < 1:
             raise InputError("restarts must be 0 or more, and threads 1 or more")
+
+    def for_pool(self, pool: Pool) -> Tuner:
+        """With the default made explicit: an optimiser that tunes every feature of the pool."""
+        return replace(
+            self, optimiser=self.optimiser or (FOR_SPARSE_FEATURES if pool.sparse.names else DEFAULT_OPTIMISER)
+        )
 
     def tune(self, pool: Pool, metric: Metric) -> Outcome:
         """The dense weights have L1 norm 1, unless some are fixed."""
         names = pool.feature_names
-        for name in self.fixed.keys() - set(names):
-            raise InputError(f"there is no feature {name} to fix; the features are {', '.join(names)}")
+        optimiser = optimiser_named(str(self.for_pool(pool).optimiser), self.restarts, self.smoothing)
+        if unknown := sorted(self.fixed.keys() - set(names)):
+            raise InputError(f"there is no feature {unknown[0]} to fix; the features are {', '.join(names)}")
         free = np.array([name not in self.fixed for name in names], bool)
-        if not free.any():
+        if not (free.any() or (pool.sparse.names and optimiser.tunes_sparse)):
             raise InputError("there is no dense weight left to tune")
-        fixed = np.array([self.fixed.get(name, 0.0) for name in names])
 
         # Restarts, MIRA's steps and PRO's prior all assume features of like size. Powers of two scale without rounding.
-        spreads = _spreads(pool)
-        scale = 2.0 ** -np.round(np.log2(np.where(spreads > 0, spreads, 1)))
-        scaled = replace(pool, features=pool.features * scale.astype(np.float32))
-        size = np.abs(fixed / scale).max() or 1.0
-        reach = np.where(spreads > 0, size, 0.0)  # a feature that never varies keeps the weight 0
+        spreads, sizes = _spreads(pool), np.maximum(pool.features.max(axis=0), -pool.features.min(axis=0))
+        exponents = -np.round(np.log2(np.where(spreads > 0, spreads, 1))).astype(np.int32)
+        exponents = np.minimum(exponents, MAX_EXPONENT - np.frexp(sizes)[1])
+        scaled = replace(pool, features=np.ldexp(pool.features, exponents))
+        fixed = np.ldexp([self.fixed.get(name, 0.0) for name in names], -exponents)
+        reach = np.where(spreads > 0, np.abs(fixed).max(initial=0) or 1, 0.0)  # a constant feature keeps the weight 0
         space = WeightSpace(-reach, reach, free, np.zeros(len(names), bool))
-        start = max(
-            (evaluate(scaled, metric, weights) for weights in _simple_weights(fixed / scale, free * reach)),
-            key=lambda outcome: outcome.score,
-        )
-        optimiser = optimiser_named(self.optimiser, space, self.seed, self.restarts, self.threads)
-        weights = optimiser.optimise(scaled, metric, [start.weights]).weights.copy()
-        weights[: len(names)] *= scale
+        start = max(_simple_weights(fixed, free * reach), key=lambda weights: evaluate(scaled, metric, weights).score)
+        weights = optimiser.optimise(Problem(scaled, metric, [start], space, self.seed, self.threads)).weights.copy()
+        weights[: len(names)] = np.ldexp(weights[: len(names)], exponents)
         if not self.fixed:
             weights /= np.abs(weights[: len(names)]).sum() or 1
         return evaluate(pool, metric, weights)
@@ -78,8 +83,10 @@ class Tuner:
 def _spreads(pool: Pool) -> Doubles:
     """For each feature, half its median range over the sentences in which it varies. No outlier moves that."""
     starts = pool.offsets[:-1]
-    ranges = np.maximum.reduceat(pool.features, starts) / 2 - np.minimum.reduceat(pool.features, starts) / 2
-    return np.array([np.median(column[column > 0]) if column.any() else 0 for column in ranges.T]).clip(0, 1e30)
+    ranges = (
+        np.maximum.reduceat(pool.features, starts).astype(np.float64) - np.minimum.reduceat(pool.features, starts)
+    ) / 2
+    return np.array([np.median(column[column > 0]) if column.any() else 0 for column in ranges.T])
 
 
 def _simple_weights(fixed: Doubles, reach: Doubles) -> list[Doubles]:

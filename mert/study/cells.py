@@ -9,6 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.io.versioned import named_numbers
+from mert.optimize.och import Och
 from mert.study.spec import DataSet, Study
 from mert.weights import Weights
 
@@ -19,6 +21,12 @@ class Cell:
     optimiser: str
     seed: int
 
+    def __str__(self) -> str:
+        return "untuned" if self == UNTUNED else f"{self.objective}.{self.optimiser}.seed{self.seed}"
+
+
+UNTUNED = Cell("untuned", "none", 0)  # the system as it was: its start weights, or else its lists' own order
+
 
 @dataclass(frozen=True)
 class Tuned:
@@ -27,14 +35,16 @@ class Tuned:
     weights: Weights
     iterations: Sequence[Sequence[float]] = ()  # for a loop, each decoding's summed statistics of its objective
 
-    def to_record(self) -> dict[str, object]:
+    def to_json(self) -> dict[str, object]:
         weights = {"dense": self.weights.dense.tolist(), "sparse": self.weights.sparse}
         return {"feature_names": self.feature_names, **weights, "iterations": self.iterations}
 
     @classmethod
-    def from_record(cls, key: str, record: Mapping[str, Any]) -> Tuned:
+    def from_json(cls, key: str, fields: Mapping[str, Any]) -> Tuned:
+        dense = np.array(fields["dense"], np.float64).reshape(len(fields["feature_names"]))
+        weights = Weights(dense, named_numbers(fields["sparse"], "sparse", key))
         return cls(
-            key, record["feature_names"], Weights(np.array(record["dense"]), record["sparse"]), record["iterations"]
+            key, list(map(str, fields["feature_names"])), weights, np.array(fields["iterations"], np.float64).tolist()
         )
 
 
@@ -52,7 +62,15 @@ class Experiment(Protocol):
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]: ...
 
 
+def search_key(study: Study, cell: Cell) -> list[object]:
+    """What a cell's key holds of its search: the smoothing and the restarts, which are MERT's for any that has none."""
+    restarts = (
+        getattr(study.optimiser(cell.optimiser), "restarts", Och.restarts) if study.restarts is None else study.restarts
+    )
+    return [*study.tuning.settings.smoothing, restarts]
+
+
 def cells_of(study: Study) -> Iterator[Cell]:
     for optimiser in study.optimisers:
-        for objective in study.objectives:
+        for objective in study.tuning.objectives:
             yield from (Cell(objective, optimiser, seed) for seed in study.seeds)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import platform
 import re
@@ -11,19 +10,33 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from extractor.io.outputs import write_together
+from extractor.io.outputs import check_outputs, write_together
+from extractor.io.versioned import format_versioned
 from mert import __version__
 from mert.moses.ini import WEIGHT, WEIGHT_FILE
 from mert.moses.weight_files import by_label, format_sparse_weights, labelled_lines
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from mert.study import summaries
-from mert.study.cells import Tuned
+from mert.study.cells import UNTUNED, Tuned
+from mert.study.earlier import ACCOUNT, FORMAT_VERSION
 from mert.study.report import report
 from mert.study.results import Results
+from mert.study.spec import Study
 from mert.study.store import digests
+from mert.study.with_decoder import files_named_in
 
-FORMAT_VERSION = 1
-RECORD = "study.json"
+TABLES = ("results.tsv", "significance.tsv", "table.md", "table.tex", "report.html", ACCOUNT)
+# What not every run writes. Sparse weights are not here, as a copied moses.ini may name them.
+OPTIONAL = re.compile(
+    r"front\.tsv|(trade-off|iterations)\.svg|weights/(.+\.seed-?\d+|front\d+|.+_that_loses_.+)\.ini|translations/.+\.(seed-?\d+|untuned)\.txt"
+)
+
+
+def check_folder(folder: str, study: Study, spec_path: str) -> None:
+    """Refuses, before any work, a folder in which the results would replace or remove an input."""
+    os.makedirs(folder, exist_ok=True)
+    inputs = [spec_path, *study.input_files(), *(files_named_in(study.decoder.settings) if study.decoder else ())]
+    check_outputs([os.path.join(folder, name) for name in (*TABLES, *_earlier_files(folder))], inputs)
 
 
 def can_plot() -> bool:
@@ -37,32 +50,38 @@ def write_results(results: Results, folder: str) -> None:
     texts = {
         "results.tsv": as_tsv(summaries.cell_rows(results)),
         "significance.tsv": as_tsv(summaries.significance_rows(results)),
-        "table.md": f"{as_markdown(table, labels=2)}\n{summaries.LEGEND}\n",
+        "table.md": f"{as_markdown(table, labels=2)}\n{summaries.legend(results)}\n",
         "table.tex": as_latex(table, labels=2),
-        RECORD: _record(results),
+        ACCOUNT: _account(results),
     }
     if results.front:
         texts["front.tsv"] = as_tsv(summaries.point_rows(results, [*results.front, *results.wishes]))
-    texts["report.html"] = report(results, plots, texts[RECORD])
-    named = {f"{cell.objective}.{cell.optimiser}.seed{cell.seed}": tuned for cell, tuned in results.tuned.items()}
+    texts["report.html"] = report(results, plots, texts[ACCOUNT])
+    named = {str(cell): tuned for cell, tuned in results.tuned.items()}
     for name, tuned in (named | {point.name: point.tuned for point in [*results.front, *results.wishes]}).items():
-        texts |= _weight_files(os.path.join("weights", re.sub(r"[^\w.+@-]", "_", name)), tuned, folder)
-    files = {name: text.encode(errors="replace") for name, text in texts.items()} | {
-        f"{n}.svg": svg for n, svg in plots.items()
-    }
+        texts |= _weight_files(os.path.join("weights", _file_name(name)), tuned, folder)
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+    files |= {f"{name}.svg": svg for name, svg in plots.items()}
+    named[str(UNTUNED)] = results.experiment.tuned(UNTUNED)
+    for data in results.study.sets if results.study.decoder else ():
+        for name, lines in zip(named, results.experiment.outputs(data, list(named.values())), strict=True):
+            files[os.path.join("translations", _file_name(f"{data.name}.{name}.txt"))] = b"\n".join([*lines, b""])
 
     earlier = _earlier_files(folder)
-    os.makedirs(os.path.join(folder, "weights"), exist_ok=True)
+    for subfolder in set(map(os.path.dirname, files)):
+        os.makedirs(os.path.join(folder, subfolder), exist_ok=True)
     write_together(*((os.path.join(folder, name), [data]) for name, data in files.items()))
     for name in earlier - files.keys():
         Path(folder, name).unlink(missing_ok=True)
 
 
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w.+@-]", "_", name)
+
+
 def _earlier_files(folder: str) -> set[str]:
-    """Ours, by their names. Sparse weights stay, as a copied moses.ini may name them."""
-    ours = re.compile(r"front\.tsv|(trade-off|iterations)\.svg|weights/(.+\.seed-?\d+|front\d+|.+_that_loses_.+)\.ini")
-    names = (str(path.relative_to(folder)) for pattern in ("*", "weights/*") for path in Path(folder).glob(pattern))
-    return set(filter(ours.fullmatch, names))
+    paths = (path for pattern in ("*", "weights/*", "translations/*") for path in Path(folder).glob(pattern))
+    return set(filter(OPTIONAL.fullmatch, (str(path.relative_to(folder)) for path in paths)))
 
 
 def _plots(results: Results) -> dict[str, bytes]:
@@ -86,30 +105,27 @@ def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
     return files | {f"{stem}.ini": "\n".join(lines) + "\n"}
 
 
-def _record(results: Results) -> str:
+def _account(results: Results) -> str:
     study, sets = results.study, {}
     for on in results.sets:
         paths = [*on.data.references, *on.data.lists, *filter(None, [on.data.input])]
-        signatures = [
-            f"{part}|references:{len(on.data.references)}" for part in on.data.config.signatures(on.figures.objective)
-        ]
+        signatures = [f"{own.signature()}|references:{len(on.data.references)}" for own in on.figures.objective.members]
         sets[on.data.name] = {"signatures": signatures, "sha256": dict(zip(paths, digests(paths), strict=True))}
-    record = {
-        "format_version": FORMAT_VERSION,
+    account: dict[str, object] = {
         "versions": {
             "multimert": __version__,
             "python": platform.python_version(),
             **{n: version(n) for n in ("numpy", "sacrebleu")},
         },
-        "objectives": list(study.objectives),
+        "objectives": list(study.tuning.objectives),
         "optimizers": study.optimisers,
         "seeds": study.seeds,
         "restarts": study.restarts,  # null: each optimiser's default
         "start": study.start,
-        "scconfig": study.sets[0].config.text,
+        "scconfig": study.scconfig,
         "sets": sets,
     }
     if decoder := study.decoder:
         command = shlex.join([decoder.settings.program, *decoder.settings.flags, "-config", decoder.settings.config])
-        record["decoder"] = {"command": command, "nbest": decoder.settings.nbest, "iterations": decoder.max_runs}
-    return json.dumps(record, indent=2) + "\n"
+        account["decoder"] = {"command": command, "nbest": decoder.settings.nbest, "iterations": decoder.max_runs}
+    return format_versioned(FORMAT_VERSION, account)

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extractor.arrays import Doubles
 from extractor.metrics.bounded import Bounded
-from extractor.objective.objective import Objective
-from mert.optimize.base import evaluate
+from mert.optimize.base import Problem, evaluate
 from mert.optimize.och import Och
 from mert.study.cells import Tuned
 from mert.study.on_lists import ListExperiment
@@ -36,50 +34,53 @@ class FrontTracer:
 
     def __init__(self, experiment: ListExperiment, results: Sequence[Tuned], threads: int) -> None:
         self._experiment, self._threads = experiment, threads
-        self._figures = experiment.study.figures()
-        self._pool_key = experiment.pool_key(experiment.study.sets[0])
+        self._figures, self._pool_key = experiment.study.tuning.figures, experiment.pool_key(experiment.study.tuning)
         self._pool = experiment.store.load_pool(self._pool_key)
         self._known = [(result, self._values(result)) for result in results]
 
-    def front(self, spec: FrontSpec) -> list[Point]:
-        """The points that none beats on both metrics, from the first metric's best to the second's."""
+    def trace(self, spec: FrontSpec, baseline: Sequence[Tuned]) -> tuple[list[Point], list[Point]]:
+        """The front and the wishes. All searches come first, so that nothing that is known beats a choice."""
         first, second = spec.columns
-        ends = [self._best(first, second, -np.inf), self._best(second, first, -np.inf)]
-        highest, lowest = (self._values(end)[first] for end in ends)
+        self._search(first, second, -np.inf)
+        self._search(second, first, -np.inf)
+        highest, lowest = (self._ranked(*order, -np.inf)[0][1][first] for order in (spec.columns, spec.columns[::-1]))
         for floor in np.linspace(highest, lowest, spec.points)[1:-1]:
-            self._best(second, first, floor)
-        kept, best_second = [], -np.inf
-        for result, values in sorted(self._known, key=lambda known: (-known[1][first], -known[1][second])):
-            if values[second] > best_second:
-                kept.append(result)
-                best_second = values[second]
-        return [Point(f"front{number}", result) for number, result in enumerate(kept, 1)]
+            self._search(second, first, floor)
+        bounds = [(wish.goal, wish.guard, self._floor(wish, baseline)) for wish in spec.wishes]
+        for bound in bounds:
+            self._search(*bound)
 
-    def grant(self, wish: Wish, baseline: Sequence[Tuned]) -> Tuned:
+        front, best_second = list[Point](), -np.inf
+        for result, values in self._ranked(first, second, -np.inf):
+            if values[second] > best_second:
+                front.append(Point(f"front{len(front) + 1}", result))
+                best_second = values[second]
+        return front, [
+            Point(wish.text, self._ranked(*own)[0][0]) for wish, own in zip(spec.wishes, bounds, strict=True)
+        ]
+
+    def _floor(self, wish: Wish, baseline: Sequence[Tuned]) -> float:
         """A loss is measured from the baseline's mean on the tuning set."""
         allowance = wish.allowance / (100 if self._figures.metric.members[wish.guard].in_percent else 1)
-        return self._best(
-            wish.goal, wish.guard, np.mean([self._values(run)[wish.guard] for run in baseline]) - allowance
+        return float(np.mean([self._values(run)[wish.guard] for run in baseline]) - allowance)
+
+    def _ranked(self, goal: int, guard: int, floor: float) -> list[tuple[Tuned, list[float]]]:
+        """The best goal first, among those whose guard reaches the floor; of equals the one with the best guard."""
+        return sorted(
+            self._known, key=lambda known: (known[1][guard] < floor - SLACK, -known[1][goal], -known[1][guard])
         )
 
     def _values(self, result: Tuned) -> list[float]:
         totals = evaluate(self._pool, self._figures.metric, result.weights.as_vector(self._pool.sparse.names)).totals
         return self._figures.metric.member_scores(totals)
 
-    def _best(self, goal: int, guard: int, floor: float) -> Tuned:
+    def _search(self, goal: int, guard: int, floor: float) -> None:
         figures, store = self._figures, self._experiment.store
-        ranked = sorted(self._known, key=lambda known: (known[1][guard] < floor - SLACK, -known[1][goal]))
-        starts: list[Doubles] = [result.weights.dense for result, _ in ranked[:STARTS_PER_POINT]]
+        starts = [result.weights.dense for result, _ in self._ranked(goal, guard, floor)[:STARTS_PER_POINT]]
         key = key_of(self._pool_key, goal, guard, float(floor), np.array(starts).tolist())
-        if not store.has("point", key):
-            pair = Objective((figures.objective.members[goal], figures.objective.members[guard]))
+        if not (found := store.load("point", key)):
+            pool = self._pool.with_statistics(figures.statistic_columns([figures.names[goal], figures.names[guard]]))
             metric = Bounded(figures.metric.members[goal], figures.metric.members[guard], floor - SLACK)
-            search = Och(self._experiment.space, seed=1, restarts=0, threads=self._threads)
-            dense = search.optimise(self._pool.with_statistics(figures.statistic_columns(pair)), metric, starts).weights
-            store.save_record("point", key, Tuned(key, self._pool.feature_names, Weights(dense)).to_record())
-        found = Tuned.from_record(key, store.load_record("point", key))
+            best = Och(restarts=0).optimise(Problem(pool, metric, starts, self._experiment.space, 1, self._threads))
+            store.save("point", found := Tuned(key, pool.feature_names, Weights(best.weights)))
         self._known.append((found, self._values(found)))
-        # The climb has no sparse weights, so a start that has them may be better still.
-        return min([self._known[-1], ranked[0]], key=lambda known: (known[1][guard] < floor - SLACK, -known[1][goal]))[
-            0
-        ]

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
 from extractor.errors import InputError
+from extractor.io.log import Log
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
 from extractor.pool import Pool
-from extractor.readers.candidates import with_same_features
-from extractor.readers.nbest import read_nbest
-from extractor.readers.text_files import read_references
-from extractor.scoring import Scorer
+from extractor.readers.candidates import Candidates, with_same_features
+from extractor.readers.lists import read_list
+from extractor.readers.nbest import moses_names
 from mert.decoders.reranker import best_texts
 from mert.moses.weight_files import read_starts
-from mert.optimize.line_search.smoothing import Smoothing
+from mert.optimize.base import Optimiser, Problem
 from mert.optimize.ranking import FeatureMatrix
-from mert.optimize.registry import optimiser_named, restarts_of
 from mert.optimize.space import WeightSpace
-from mert.study.cells import Cell, Tuned
+from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, digests, key_of, metric_key
 from mert.weights import Weights
@@ -32,48 +30,50 @@ from mert.weights import Weights
 class ListExperiment:
     """Each set's statistics are computed once, for all metrics, and stored as a pool."""
 
-    def __init__(self, study: Study, store: Store, workers: Workers, say: Callable[[str], None]) -> None:
-        self.study, self.store, self._workers = study, store, workers
-        tuning = study.sets[0]
-        self.feature_names = next(
-            read_nbest(tuning.lists[0], workers, tuning.config.encoding, _fields(study, tuning))
+    def __init__(self, study: Study, store: Store, workers: Workers, log: Log) -> None:
+        self.study, self.store = study, store
+        self._scorers = {
+            data.name: data.scorer(workers) for data in study.sets
+        }  # every reference is read before any work
+        self._plain_names = next(
+            iter(self._scorers[study.tuning.name].read_lists(study.tuning.lists[:1], read_list))
         ).feature_names
+        self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
         self.start, self.space = _start_and_space(study.start, len(self.feature_names))
-        scorers = {data.name: self._scorer(data) for data in study.sets}  # every reference is read before any work
-        self._content = {data.name: self._content_key(data) for data in study.sets}
+        self._content = {data.name: _content_key(data) for data in study.sets}
         for data in study.sets:
-            if not store.has("pool", self.pool_key(data)):
-                say(f"Scoring the lists of {data.name}")
-                store.save_pool(self.pool_key(data), self._extract(data, scorers[data.name]))
+            if not store.has_pool(self.pool_key(data)):
+                log.say(f"Scoring the lists of {data.name}")
+                pool = Pool.gather(self._scorers[data.name].rows_of(self._batches(data)))
+                self._scorers[data.name].check_complete(pool.sentence_ids.tolist(), ",".join(data.lists))
+                store.save_pool(self.pool_key(data), pool)
 
     def pool_key(self, data: DataSet) -> str:
-        signature = metric_key(self.study.figures(data).objective, data.config)
-        return key_of(self._content[data.name], signature, self.feature_names)
+        return key_of(self._content[data.name], metric_key(data.figures.objective), self.feature_names)
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
-        study, key, tuning = self.study, self._cell_key(cell), self.study.sets[0]
-        if self.store.has("cell", key):
+        if cell == UNTUNED or self.store.load("cell", key := self._cell_key(cell)):
             return None
-        objective = study.objectives[cell.objective]
-        columns = study.figures().statistic_columns(objective)
-        pool = self.pool_key(tuning)
+        tuning, optimiser = self.study.tuning, self.study.optimiser(cell.optimiser)
+        objective = tuning.objectives[cell.objective]
+        columns = tuning.figures.statistic_columns(objective.labels)
         return _Tuning(
             self.store,
-            pool,
+            self.pool_key(tuning),
             key,
             columns,
             objective,
-            tuning.config,
-            cell,
+            optimiser,
             self.start,
             self.space,
-            study.restarts,
+            cell.seed,
             threads,
         )
 
     def tuned(self, cell: Cell) -> Tuned:
-        key = self._cell_key(cell)
-        return Tuned.from_record(key, self.store.load_record("cell", key))
+        if cell == UNTUNED:  # under weights of 0 all hypotheses tie, and the first wins
+            return Tuned("", self.feature_names, Weights(self.start if self.study.start else np.zeros_like(self.start)))
+        return self.store.cell(self._cell_key(cell))
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         pool = self.store.load_pool(self.pool_key(data))
@@ -82,45 +82,24 @@ class ListExperiment:
         return [pool.statistics[features.best_rows(pool.offsets, vector)[by_id]] for vector in vectors]
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
-        batches = (batch.with_features(self.feature_names) for batch in self._scorer(data).read_lists(data.lists))
-        return [[texts[at] for at in sorted(texts)] for texts in best_texts(batches, [t.weights for t in tuned])]
+        best = best_texts(self._batches(data), [result.weights for result in tuned])
+        return [[texts[at] for at in sorted(texts)] for texts in best]
 
-    def _scorer(self, data: DataSet) -> Scorer:
-        references = read_references(data.references, data.config.encoding)
-        return Scorer(self.study.figures(data).metric, references, self._workers, data.config.encoding)
-
-    def _content_key(self, data: DataSet) -> str:
-        score_files = [field.name for field in self.study.figures(data).metric.fields() if field.is_file]
-        return key_of(digests(data.lists), digests(data.references), digests(score_files), data.config.encoding)
-
-    def _extract(self, data: DataSet, scorer: Scorer) -> Pool:
-        pool = Pool.gather(scorer.rows_of(with_same_features(scorer.read_lists(data.lists), self.feature_names)))
-        scorer.check_complete(pool.sentence_ids.tolist(), ",".join(data.lists))
-        return pool
+    def _batches(self, data: DataSet) -> Iterator[Candidates]:
+        batches = with_same_features(self._scorers[data.name].read_lists(data.lists, read_list), self._plain_names)
+        return (replace(batch, feature_names=self.feature_names) for batch in batches)
 
     def _cell_key(self, cell: Cell) -> str:
         """The other metrics of the study are not in it, so adding one redoes no cell."""
-        objective, tuning = self.study.objectives[cell.objective], self.study.sets[0]
-        settings = [
-            metric_key(objective, tuning.config),
-            tuning.config.regtype,
-            tuning.config.regwin,
-            restarts_of(cell.optimiser, self.study.restarts),
-        ]
+        objective, content = self.study.tuning.objectives[cell.objective], self._content[self.study.tuning.name]
+        settings = [metric_key(objective), *search_key(self.study, cell)]
         start = np.array([self.start, self.space.low, self.space.high]).tolist()
-        return key_of(
-            self._content[tuning.name],
-            self.feature_names,
-            objective.weights,
-            settings,
-            start,
-            cell.optimiser,
-            cell.seed,
-        )
+        return key_of(content, self.feature_names, objective.weights, settings, start, cell.optimiser, cell.seed)
 
 
-def _fields(study: Study, data: DataSet) -> list[str]:
-    return [field.name for field in study.figures(data).metric.fields() if not field.is_file]
+def _content_key(data: DataSet) -> str:
+    score_files = [field.name for field in data.figures.metric.fields() if field.is_file]
+    return key_of(digests(data.lists), digests(data.references), digests(score_files), data.settings.encoding)
 
 
 def _start_and_space(path: str | None, dimensions: int) -> tuple[Doubles, WeightSpace]:
@@ -135,26 +114,25 @@ def _start_and_space(path: str | None, dimensions: int) -> tuple[Doubles, Weight
 
 @dataclass(frozen=True)
 class _Tuning:
+    """One cell's job, for any worker."""
+
     store: Store
     pool_key: str
     key: str
     columns: Sequence[int]
     objective: Objective
-    config: Config
-    cell: Cell
+    optimiser: Optimiser
     start: Doubles
     space: WeightSpace
-    restarts: int | None
+    seed: int
     threads: int
 
     def __call__(self) -> None:
         pool = self.store.load_pool(self.pool_key).with_statistics(self.columns)
-        smoothing = Smoothing(self.config.regtype, self.config.regwin)
-        optimiser = optimiser_named(
-            self.cell.optimiser, self.space, self.cell.seed, self.restarts, self.threads, smoothing
+        problem = Problem(
+            pool, self.objective.metric(), [self.space.scaled(self.start)], self.space, self.seed, self.threads
         )
-        vector = optimiser.optimise(pool, self.config.metric(self.objective), [self.space.scaled(self.start)]).weights
-        weights = Weights(self.start).updated(
-            FeatureMatrix(pool.features, pool.sparse).padded(vector), pool.sparse.names
+        vector = FeatureMatrix(pool.features, pool.sparse).padded(self.optimiser.optimise(problem).weights)
+        self.store.save(
+            "cell", Tuned(self.key, pool.feature_names, Weights(self.start).updated(vector, pool.sparse.names))
         )
-        self.store.save_record("cell", self.key, Tuned(self.key, pool.feature_names, weights).to_record())

@@ -61,14 +61,12 @@ def trade_off(results: Results) -> bytes:
 
 def iterations(results: Results) -> bytes:
     """Each loop's decoder score on its objective's members, by iteration."""
-    study, figures = results.study, results.sets[0].figures
-    members = list(
-        dict.fromkeys(member.unweighted() for objective in study.objectives.values() for member in objective.members)
-    )
+    objectives, figures = results.study.tuning.objectives, results.sets[0].figures
+    members = list(dict.fromkeys(member for objective in objectives.values() for member in objective.members))
 
     def draw(axes: Axes, panel: int) -> None:
         for number, system in enumerate(results.systems):
-            own = Figures(study.objectives[system[0]].members, study.sets[0].config)
+            own = Figures(objectives[system[0]].members)
             for seed, run in enumerate(results.runs_of(system) if members[panel] in own.objective.members else ()):
                 scores = own.of(np.array(run.iterations))[:, own.objective.members.index(members[panel])]
                 label = None if seed else results.name_of(system)

@@ -33,14 +33,14 @@ summary { cursor: pointer; margin: 0.4rem 0; }
 NO_PLOTS = "Plots need matplotlib: run `pip install '.[plot]'` in multimert's clone, and then the study again."
 
 
-def report(results: Results, plots: Mapping[str, bytes], record: str) -> str:
+def report(results: Results, plots: Mapping[str, bytes], account: str) -> str:
     """`plots` holds SVG by name. Every text of the user's passes through `escape`."""
     study, last = results.study, results.sets[-1]
     how = "Each cell ran the whole loop." if study.decoder else "Each set's fixed lists were reranked."
     seeds = ", ".join(map(str, study.seeds))
     parts = [
         f"<title>{escape(study.title)}</title>\n<h1>{escape(study.title)}</h1>",
-        _note(f"Tuned on {study.sets[0].name}, with the seeds {seeds}. {how} {summaries.LEGEND}"),
+        _note(f"Tuned on {study.tuning.name}, with the seeds {seeds}. {how} {summaries.legend(results)}"),
         _table(summaries.papers_table(results), labels=2),
         _folded("Intervals and p-values", _table(summaries.significance_rows(results), labels=4)),
         "<h2>The trade-off</h2>",
@@ -67,8 +67,8 @@ def report(results: Results, plots: Mapping[str, bytes], record: str) -> str:
             _folded(name, _table(rows, labels=4) if rows[1:] else _note("None changed."), is_open=position == 0)
         )
     parts += [
-        "<h2>Record</h2>",
-        _folded("Versions, settings and signatures", f"<div><pre>{escape(record)}</pre></div>"),
+        "<h2>How it was made</h2>",
+        _folded("Versions, settings and signatures", f"<div><pre>{escape(account)}</pre></div>"),
     ]
     return HEAD + "\n".join(parts) + "\n"
 
@@ -78,7 +78,7 @@ def _note(text: str) -> str:
 
 
 def _folded(title: str, html: str, is_open: bool = False) -> str:
-    return f"<details{' open' * is_open}><summary>{escape(title)}</summary>{html}</details>"
+    return f"<details{' open' if is_open else ''}><summary>{escape(title)}</summary>{html}</details>"
 
 
 def _image(plots: Mapping[str, bytes], name: str, description: str) -> str:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.io.log import Log
 from extractor.native.workers import Workers
 from mert.cluster import Cluster
+from mert.optimize.registry import FOR_SPARSE_FEATURES
+from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures
 from mert.reporting.significance import Comparison, Estimate, compare, estimate
-from mert.study.cells import Cell, Experiment, Tuned, cells_of
+from mert.study.cells import UNTUNED, Cell, Experiment, Tuned, cells_of
 from mert.study.front import FrontTracer, Point
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import DataSet, Study
@@ -23,7 +25,6 @@ from mert.study.store import Store
 from mert.study.with_decoder import DecoderExperiment
 
 System = tuple[str, str]  # an objective and an optimiser
-Progress = Callable[[str, str, int], AbstractContextManager[Callable[[int], object]]]
 TEST_SEED = 1
 
 
@@ -32,7 +33,7 @@ class SetResults:
     data: DataSet
     figures: Figures
     runs: Mapping[System, Doubles]  # (seeds, sentences, statistics); the first system is the baseline
-    points: Mapping[str, Doubles]  # the figures of the front's points and the wishes, by name
+    points: Mapping[str, Doubles]  # the figures of the untuned system, the front's points and the wishes, by name
 
     def scores(self, system: System) -> Doubles:
         """(seeds, columns)."""
@@ -68,52 +69,44 @@ class Results:
         return [self.tuned[Cell(*system, seed)] for seed in self.study.seeds]
 
 
-def run_study(
-    study: Study,
-    folder: str,
-    cluster: Cluster,
-    workers: Workers,
-    threads: int,
-    say: Callable[[str], None],
-    progress: Progress,
-) -> Results:
+def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, threads: int, log: Log) -> Results:
     """`threads` is for each cell. Cells that DIR/cache holds are not tuned again."""
     store = Store(os.path.join(os.path.abspath(folder), "cache"))
     experiment = (
         DecoderExperiment(study, study.decoder, store, workers)
         if study.decoder
-        else ListExperiment(study, store, workers, say)
+        else ListExperiment(study, store, workers, log)
     )
+    if (
+        study.has_default_optimiser
+        and isinstance(experiment, ListExperiment)
+        and store.load_pool(experiment.pool_key(study.tuning)).sparse.names
+    ):
+        study = replace(study, optimisers=[FOR_SPARSE_FEATURES])
     cells = list(cells_of(study))
     jobs = [job for cell in cells if (job := experiment.job(cell, threads))]
-    say(f"Tuning {len(jobs)} of {len(cells)} cells")
-    with progress("Tuning", "cells", len(jobs)) as advance:
-        for _ in cluster.run(jobs):
-            advance(1)
+    log.say(f"Tuning {len(jobs)} of {len(cells)} cells")
+    jobs += filter(None, [experiment.job(UNTUNED, threads)])
+    list(log.tracked(cluster.run(jobs), "Tuning", "cells", len(jobs)))
     tuned = {cell: experiment.tuned(cell) for cell in cells}
 
-    front, wishes = [], []
+    front, wishes = list[Point](), list[Point]()
     if study.front and isinstance(experiment, ListExperiment):
-        say("Tracing the front")
-        tracer = FrontTracer(experiment, list(tuned.values()), workers.threads)
-        baseline = list(tuned.values())[: len(study.seeds)]
-        wishes = [Point(wish.text, tracer.grant(wish, baseline)) for wish in study.front.wishes]
-        front = tracer.front(study.front)
-    sets = [_score(study, experiment, data, tuned, [*front, *wishes]) for data in study.sets]
-    return Results(study, experiment, tuned, sets, front, wishes)
+        log.say("Tracing the front")
+        runs = list(tuned.values())
+        front, wishes = FrontTracer(experiment, runs, workers.threads).trace(study.front, runs[: len(study.seeds)])
+    points = [Point(str(UNTUNED), experiment.tuned(UNTUNED)), *front, *wishes]
+    return Results(
+        study, experiment, tuned, [_score(experiment, data, tuned, points) for data in study.sets], front, wishes
+    )
 
 
-def _score(
-    study: Study, experiment: Experiment, data: DataSet, tuned: Mapping[Cell, Tuned], points: Sequence[Point]
-) -> SetResults:
-    statistics = experiment.statistics(data, [*tuned.values(), *(point.tuned for point in points)])
-    sentences = max(map(len, statistics))  # a blank end on both sides is left out, and counts 0
-    padded = [np.pad(rows.astype(np.float64), ((0, sentences - len(rows)), (0, 0))) for rows in statistics]
+def _score(experiment: Experiment, data: DataSet, tuned: Mapping[Cell, Tuned], points: Sequence[Point]) -> SetResults:
+    statistics = of_equal_length(experiment.statistics(data, [*tuned.values(), *(point.tuned for point in points)]))
     runs: dict[System, list[Doubles]] = {}
-    for cell, rows in zip(tuned, padded, strict=False):
+    for cell, rows in zip(tuned, statistics, strict=False):
         runs.setdefault((cell.objective, cell.optimiser), []).append(rows)
-    figures = study.figures(data)
-    of_points = {
-        point.name: figures.of(rows.sum(axis=0)) for point, rows in zip(points, padded[len(tuned) :], strict=True)
-    }
-    return SetResults(data, figures, {system: np.array(rows) for system, rows in runs.items()}, of_points)
+    of_points = dict(
+        zip((point.name for point in points), data.figures.of(statistics[len(tuned) :].sum(axis=1)), strict=True)
+    )
+    return SetResults(data, data.figures, {system: np.array(rows) for system, rows in runs.items()}, of_points)

@@ -10,12 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.errors import InputError
-from extractor.objective.objective import Member, Objective
-from extractor.objective.resolve import Config
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.registry import parse_label
+from extractor.objective.resolve import TUNING, resolve_objectives
+from extractor.objective.words import MetricList, Settings
+from extractor.readers.text_files import read_references
+from extractor.scoring import Scorer
+from extractor.text.style import NONE
 from mert.loop.programs import executable
 from mert.loop.settings import DecoderSettings
-from mert.optimize.registry import OPTIMISERS
+from mert.optimize.base import Optimiser
+from mert.optimize.line_search.smoothing import Smoothing
+from mert.optimize.registry import check_smoothing_is_used, optimiser_named, parse_optimiser
 from mert.reporting.figures import Figures
+from mert.study.earlier import EarlierRun
 from mert.study.toml_table import TomlTable
 
 FORMAT_VERSION = 1
@@ -28,7 +37,13 @@ class DataSet:
     references: Sequence[str]
     lists: Sequence[str]
     input: str | None
-    config: Config
+    settings: Settings  # the study's, and then the set's own
+    objectives: Mapping[str, Objective]  # by the name as typed; the first is the baseline
+    figures: Figures  # of every metric that is reported
+
+    def scorer(self, workers: Workers) -> Scorer:
+        encoding = self.settings.encoding
+        return Scorer(self.figures.metric, read_references(self.references, encoding), workers, encoding)
 
 
 @dataclass(frozen=True)
@@ -56,58 +71,63 @@ class FrontSpec:
 @dataclass(frozen=True)
 class Study:
     title: str
-    objectives: Mapping[str, Objective]  # by the name as typed; the first is the baseline
+    scconfig: str  # the tuning set's, as typed
     optimisers: Sequence[str]
+    has_default_optimiser: bool
     seeds: Sequence[int]
     restarts: int | None
     start: str | None
-    members: Sequence[Member]  # of every metric that is reported
     sets: Sequence[DataSet]  # the tuning set, then the test sets
     decoder: DecoderSpec | None
     front: FrontSpec | None
 
-    def figures(self, data: DataSet | None = None) -> Figures:
-        return Figures(self.members, (data or self.sets[0]).config)
+    @property
+    def tuning(self) -> DataSet:
+        return self.sets[0]
+
+    def optimiser(self, name: str) -> Optimiser:
+        return optimiser_named(name, self.restarts, Smoothing(*self.tuning.settings.smoothing))
+
+    def input_files(self) -> list[str]:
+        paths = [self.start, self.decoder.settings.config if self.decoder else None]
+        for data in self.sets:
+            paths += [*data.references, *data.lists, data.input, *data.figures.objective.input_files()]
+        return list(filter(None, paths))
 
 
-def read_study(path: str) -> Study:
+def read_study(path: str, earlier: EarlierRun) -> Study:
     top = TomlTable.read(path)
     keys = "format_version title objectives optimizers seeds restarts start metrics scconfig tune test decoder front"
     top.allow(*keys.split())
     if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise top.refusal("format_version", "this version needs a newer multimert")
     with top.reading("scconfig"):
-        config = Config(top.get("scconfig", ""))
-    objectives = _objectives(top, config)
-    with top.reading("metrics"):
-        named = [Member.named(name) for name in ["BLEU", "TER", *top.several("metrics", str)]]
-    figures = Figures([*named, *(member for objective in objectives.values() for member in objective.members)], config)
-    with top.reading("scconfig"):
-        config.check_members(figures.objective)
-
-    has_decoder = "decoder" in top.values
+        settings = (Settings.implied(jar=NONE) if earlier.lacked_jar else Settings()) + Settings.parse(
+            top.get("scconfig", ""), top.folder
+        )
     if len(top.tables("tune")) != 1:
         raise top.refusal("tune", "a study needs one [tune] table")
+    has_decoder = "decoder" in top.values
+    scconfig = ",".join(table.get("scconfig", "") for table in [top, *top.tables("tune")]).strip(",")
     sets = [
-        _data_set(table, key, config, figures.objective, has_decoder)
+        _data_set(table, key, top, settings, scconfig == earlier.scconfig)
         for key in ("tune", "test")
         for table in top.tables(key)
     ]
-    _check_distinct(top, "test", [data.name for data in sets])
-    for key in ("start", "front") if has_decoder else ():
-        if key in top.values:
-            raise top.refusal(key, "this is for a study of fixed lists, and this one has a [decoder]")
+    _check_distinct(top, "test", [re.sub(r"[^\w.+@-]", "_", data.name) if has_decoder else data.name for data in sets])
+    if has_decoder and (misplaced := sorted({"start", "front"} & top.values.keys())):
+        raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
     return Study(
         title=top.get("title", Path(path).stem),
-        objectives=objectives,
-        optimisers=_optimisers(top),
+        scconfig=scconfig,
+        optimisers=_optimisers(top, sets[0].settings),
+        has_default_optimiser=not top.several("optimizers", str),
         seeds=_seeds(top),
         restarts=top.count("restarts", 0) if "restarts" in top.values else None,
         start=top.file("start"),
-        members=figures.objective.members,
         sets=sets,
         decoder=next((_decoder(table, sets[0]) for table in top.tables("decoder")), None),
-        front=next((_front(table, figures) for table in top.tables("front")), None),
+        front=next((_front(table, sets[0].figures) for table in top.tables("front")), None),
     )
 
 
@@ -117,20 +137,11 @@ def _check_distinct(table: TomlTable, key: str, items: Sequence[object]) -> None
             raise table.refusal(key, f"{item} occurs twice")
 
 
-def _objectives(top: TomlTable, config: Config) -> dict[str, Objective]:
-    names = ["".join(name.split()) for name in top.several("objectives", str)]
-    if not names:
-        raise top.refusal("objectives", 'a study needs some, such as ["BLEU", "BLEU:2,TER:1"]')
-    with top.reading("objectives"):
-        objectives = [config.weighted(Objective.parse(name)) for name in names]
-    _check_distinct(top, "objectives", objectives)
-    return dict(zip(names, objectives, strict=True))
-
-
-def _optimisers(top: TomlTable) -> list[str]:
-    names = [name.lower() for name in top.several("optimizers", str)] or ["mert"]
-    for name in set(names) - set(OPTIMISERS):
-        raise top.refusal("optimizers", f"there is no {name!r}; they are {', '.join(OPTIMISERS)}")
+def _optimisers(top: TomlTable, settings: Settings) -> list[str]:
+    names = top.several("optimizers", str)
+    with top.reading("optimizers"):
+        names = list(map(parse_optimiser, names)) or ["mert"]
+        check_smoothing_is_used(names, Smoothing(*settings.smoothing))
     _check_distinct(top, "optimizers", names)
     return names
 
@@ -142,17 +153,29 @@ def _seeds(top: TomlTable) -> list[int]:
     return seeds
 
 
-def _data_set(table: TomlTable, default_name: str, config: Config, reported: Objective, has_decoder: bool) -> DataSet:
+def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Settings, ran_before: bool) -> DataSet:
+    has_decoder, names = "decoder" in top.values, ["".join(name.split()) for name in top.several("objectives", str)]
+    if not names:
+        raise top.refusal("objectives", 'a study needs some, such as ["BLEU", "BLEU:2,TER:1"]')
+    with top.reading("objectives"):
+        tuned = list(map(MetricList.parse, names))
+    with top.reading("metrics"):
+        reported = [MetricList.parse(parse_label(name)) for name in ["BLEU", "TER", *top.several("metrics", str)]]
     table.allow("name", "references", "lists", "input", "scconfig")
     for key in ("references", "input" if has_decoder else "lists"):
         if not table.files(key):
             raise table.refusal(key, f"each set of a study {'with' if has_decoder else 'without'} a decoder needs this")
     if not re.fullmatch(r"[^\0-\x1f]+", name := table.get("name", default_name)):
         raise table.refusal("name", "expected one line of text")
-    with table.reading("scconfig"):
-        own_config = Config(f"{config.text},{table.get('scconfig', '')}".strip(","), folder=table.folder)
-        own_config.check_members(reported)
-    return DataSet(name, table.files("references"), table.files("lists"), table.file("input"), own_config)
+    with (table if "scconfig" in table.values else top).reading("scconfig"):
+        settings = shared + Settings.parse(table.get("scconfig", ""), table.folder)
+        rules = TUNING._replace(raw_text=False, strict=not ran_before)
+        resolved = resolve_objectives([*reported, *tuned], settings, rules)
+        figures = Figures(member for objective in resolved for member in objective.members)
+        figures.objective.input_files()  # names a resource that is lacking
+    _check_distinct(top, "objectives", objectives := resolved[len(reported) :])
+    files = table.files("references"), table.files("lists"), table.file("input")
+    return DataSet(name, *files, settings, dict(zip(names, objectives, strict=True)), figures)
 
 
 def _decoder(table: TomlTable, tuning: DataSet) -> DecoderSpec:
@@ -189,10 +212,10 @@ def _front(table: TomlTable, figures: Figures) -> FrontSpec:
 
     def columns(key: str, names: Sequence[str]) -> tuple[int, int]:
         with table.reading(key):
-            members = [Member.named(name) for name in names]
-        if len(set(members)) != 2 or len(members) != 2 or not set(members) <= set(figures.objective.members):
-            raise table.refusal(key, f"expected two of the study's metrics: {figures.objective.labels}")
-        first, second = map(figures.objective.members.index, members)
+            labels = list(map(parse_label, names))
+        if len(set(labels)) != 2 or len(labels) != 2 or not set(labels) <= set(figures.objective.labels):
+            raise table.refusal(key, f"expected two of the study's metrics: {figures.objective}")
+        first, second = map(figures.objective.labels.index, labels)
         return first, second
 
     wishes = []

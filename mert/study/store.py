@@ -6,12 +6,13 @@ import hashlib
 import inspect
 import json
 import os
+import re
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from tokenize import TokenError
 
 import numpy as np
 
@@ -20,11 +21,12 @@ from extractor.io.inputs import digest_of
 from extractor.io.outputs import write_text, write_together
 from extractor.objective.objective import Objective
 from extractor.objective.registry import metric_class
-from extractor.objective.resolve import Config
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
+from mert.study.cells import Tuned
 
 FORMAT_VERSION = 1  # part of every key, so an item of another version is never misread
+MISSING = "the file is missing; a cluster's workers must share our file system"
 
 
 def key_of(*parts: object) -> str:
@@ -35,11 +37,15 @@ def digests(paths: Iterable[str]) -> list[str]:
     return list(map(digest_of, paths))
 
 
-def metric_key(objective: Objective, config: Config) -> str:
+def metric_key(objective: Objective) -> str:
     """The members' settings and files, and the code of those from other packages."""
-    classes = (metric_class(member.metric) for member in objective.members)
+    classes = map(metric_class, objective.labels)
     sources = (inspect.getfile(found) for found in classes if not found.__module__.startswith("extractor."))
-    return key_of(config.signatures(objective), digests([*sources, *config.metric(objective).files()]))
+    # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
+    signatures = [
+        re.sub(r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*", "", member.signature()) for member in objective.members
+    ]
+    return key_of(signatures, digests([*sources, *objective.metric().files()]))
 
 
 @dataclass(frozen=True)
@@ -50,18 +56,27 @@ class Store:
         os.makedirs(self.folder, exist_ok=True)
         return os.path.join(self.folder, f"{kind}-{key}{suffix}")
 
-    def has(self, kind: str, key: str) -> bool:
-        return os.path.exists(self.path(kind, key, ".npz" if kind == "pool" else ".json"))
+    def has_pool(self, key: str) -> bool:
+        return os.path.exists(self.path("pool", key, ".npz"))
 
-    def save_record(self, kind: str, key: str, record: Mapping[str, object]) -> None:
-        write_text(self.path(kind, key, ".json"), json.dumps(record) + "\n")
+    def save(self, kind: str, tuned: Tuned) -> None:
+        fields = tuned.to_json()
+        write_text(self.path(kind, tuned.key, ".json"), json.dumps(fields | {"checksum": key_of(fields)}) + "\n")
 
-    def load_record(self, kind: str, key: str) -> dict[str, Any]:
-        path = self.path(kind, key, ".json")
+    def load(self, kind: str, key: str) -> Tuned | None:
+        """None for weights that are absent or damaged, which are then tuned again."""
         try:
-            return dict(json.loads(Path(path).read_bytes()))
-        except (ValueError, TypeError):
-            raise InputError("the file is damaged; delete it, and it will be made again", path) from None
+            fields = json.loads(Path(self.path(kind, key, ".json")).read_bytes())
+            tuned = Tuned.from_json(key, fields)
+        except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError, OverflowError):
+            return None
+        is_whole = fields.get("checksum") in (None, key_of(tuned.to_json())) and np.isfinite(tuned.weights.dense).all()
+        return tuned if is_whole else None
+
+    def cell(self, key: str) -> Tuned:
+        if not (tuned := self.load("cell", key)):
+            raise InputError(MISSING, self.path("cell", key, ".json"))
+        return tuned
 
     def save_pool(self, key: str, pool: Pool) -> None:
         np.savez(
@@ -85,6 +100,6 @@ class Store:
                 parts = (arrays[name] for name in ("sentence_ids", "offsets", "features", "statistics"))
                 return Pool(tuple(names), next(parts), next(parts), next(parts), next(parts), sparse)
         except FileNotFoundError:
-            raise InputError("the file is missing; a cluster's workers must share our file system", path) from None
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            raise InputError(MISSING, path) from None
+        except (ValueError, KeyError, EOFError, OSError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile):
             raise InputError("the file is damaged; delete it, and it will be made again", path) from None

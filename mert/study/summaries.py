@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 
-from extractor.objective.objective import Member, Objective
 from extractor.readers.text_files import read_references
 from extractor.text.style import TextStyle
+from mert.study.cells import UNTUNED
 from mert.study.front import Point
 from mert.study.results import Results, SetResults
 
 LEVEL = 0.05
-LEGEND = f"Means ± the standard deviation over seeds. * differs from the first row at p < {LEVEL}."
 CHANGED_SENTENCES = 5
 
 Rows = list[list[str]]
+
+
+def legend(results: Results) -> str:
+    spread = (
+        "Means ± the standard deviation over seeds."
+        if len(results.study.seeds) > 1
+        else "From one seed, so its luck is unknown."
+    )
+    return f"{spread} * differs from the first row at p < {LEVEL}; the untuned row is not tested."
 
 
 def cell_rows(results: Results) -> Rows:
@@ -27,7 +36,10 @@ def cell_rows(results: Results) -> Rows:
                 [*system, str(seed), on.data.name, *map("{:z.4f}".format, on.scores(system)[position])]
                 for on in results.sets
             ]
-    return rows
+    return rows + [
+        [*map(str, astuple(UNTUNED)), on.data.name, *map("{:z.4f}".format, on.points[str(UNTUNED)])]
+        for on in results.sets
+    ]
 
 
 def papers_table(results: Results) -> Rows:
@@ -40,25 +52,19 @@ def papers_table(results: Results) -> Rows:
                 mark = "*" if tested and tested.p_value[column] < LEVEL else " "
                 cells.append(f"{on.figures.shown(column, values.mean())}{spread}{mark}")
             rows.append([on.data.name, results.name_of(system), *cells])
+        rows.append(
+            [
+                on.data.name,
+                str(UNTUNED),
+                *(f"{on.figures.shown(*pair)} " for pair in enumerate(on.points[str(UNTUNED)])),
+            ]
+        )
     return rows
 
 
 def significance_rows(results: Results) -> Rows:
-    rows = [
-        [
-            "objective",
-            "optimizer",
-            "set",
-            "metric",
-            "mean",
-            "low",
-            "high",
-            "difference",
-            "difference_low",
-            "difference_high",
-            "p",
-        ]
-    ]
+    intervals = ["mean", "low", "high", "difference", "difference_low", "difference_high"]
+    rows = [["objective", "optimizer", "set", "metric", *intervals, "p"]]
     for on in results.sets:
         for system in results.systems:
             own, tested = on.estimates[system], on.comparisons.get(system)
@@ -100,7 +106,7 @@ def length_ratio_rows(results: Results) -> Rows:
     for system in results.systems:
         ratios = []
         for on in results.sets:
-            totals = on.runs[system].sum(axis=(0, 1))[on.figures.statistic_columns(Objective((Member.named("BLEU"),)))]
+            totals = on.runs[system].sum(axis=(0, 1))[on.figures.statistic_columns(["BLEU"])]
             ratios.append(f"{totals[1] / max(totals[-1], 1):.3f}")
         rows.append([results.name_of(system), *ratios])
     return rows
@@ -114,7 +120,7 @@ def changed_sentences(results: Results, on: SetResults) -> dict[str, Rows]:
         if others
         else []
     )
-    references = read_references(on.data.references, on.data.config.encoding).styled(TextStyle())
+    references = read_references(on.data.references, on.data.settings.encoding).styled(TextStyle())
     before, tables = on.figures.of(on.runs[baseline][0], of_sentences=True), {}
     for position, system in enumerate(others, 1):
         change = on.figures.of(on.runs[system][0], of_sentences=True) - before

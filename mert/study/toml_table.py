@@ -30,19 +30,24 @@ class TomlTable:
     def read(cls, path: str) -> TomlTable:
         lines = read_lines(path)
         try:
-            return cls(path, lines, tomllib.loads("\n".join(lines)))
-        except tomllib.TOMLDecodeError as error:
+            values = tomllib.loads("\n".join(lines))
+        except (ValueError, RecursionError) as error:
             found = re.fullmatch(r"(.*) \(at line (\d+), .*", str(error))
             raise (InputError(found[1], path, int(found[2])) if found else InputError(str(error), path)) from None
+        return cls(path, lines, values)
 
     @property
     def folder(self) -> str:
         return os.path.dirname(os.path.abspath(self.path))
 
     def allow(self, *keys: str) -> None:
-        for key in self.values.keys() - set(keys):
-            close = difflib.get_close_matches(key, keys, n=1)
-            raise self.refusal(key, f"there is no such key; {f'is it {close[0]}?' if close else f'they are {keys}'}")
+        if unknown := [key for key in self.values if key not in keys]:
+            close = difflib.get_close_matches(unknown[0], keys, n=1)
+            hint = f"is it {close[0]}?" if close else f"they are {', '.join(keys)}"
+            raise self.refusal(unknown[0], f"there is no such key; {hint}")
+        for key, value in self.values.items():
+            if any(isinstance(item, str) and "\0" in item for item in (value if isinstance(value, list) else [value])):
+                raise self.refusal(key, "this holds a NUL character")
 
     def get(self, key: str, default: Value) -> Value:
         value = self.values.get(key, default)

@@ -7,83 +7,71 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from extractor.arrays import Floats
 from extractor.io.inputs import read_byte_lines
 from extractor.native.workers import Workers
-from extractor.readers.text_files import read_references
-from extractor.scoring import Scorer
 from mert.loop.corpus import Corpus
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.folder import FINAL_CONFIG, WorkFolder
-from mert.loop.loop import run_loop
-from mert.loop.settings import MERT, DecoderSettings, ExtractionSettings, LoopSettings, OptimiserSettings
+from mert.loop.folder_loop import run_loop
+from mert.loop.settings import DecoderSettings, LoopSettings, Plan
 from mert.moses.ini import CANDIDATES, MosesIni
-from mert.optimize.registry import STEADY, mert_flags, restarts_of
-from mert.study.cells import Cell, Tuned
+from mert.moses.tuning import Search
+from mert.study.cells import UNTUNED, Cell, Tuned, cells_of, search_key
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, digests, key_of, metric_key
+from mert.weights import Weights
 
 SEED_SPACING = 10**6  # the loop adds 1000 to its seed for each run
 
 
 class DecoderExperiment:
     def __init__(self, study: Study, decoder: DecoderSpec, store: Store, workers: Workers) -> None:
-        self._study, self._decoder, self._store, self._workers = study, decoder, store, workers
+        self._study, self._decoder, self._store = study, decoder, store
         settings = decoder.settings
         for data in study.sets:
-            Corpus.read(self._loop_settings(Cell(next(iter(study.objectives)), "mert", 0), "", 1, data))
-        self._scorers = {data.name: self._scorer(data) for data in study.sets}
+            Corpus.read(self._loop_settings(next(cells_of(study)), "", 1, data))
+        self._scorers = {data.name: data.scorer(workers) for data in study.sets}
         self._inputs = {data.name: digests([str(data.input), *data.lists]) for data in study.sets}
+        files = [settings.program, settings.config, *sorted(set(files_named_in(settings))), *study.tuning.references]
+        options = [settings.flags, settings.nbest, settings.filter_command, settings.transform]
         self._system = key_of(
-            digests(
-                [
-                    settings.program,
-                    settings.config,
-                    *sorted(set(_files_named_in(settings))),
-                    *study.sets[0].references,
-                ]
-            ),
-            [
-                settings.flags,
-                settings.nbest,
-                settings.filter_command,
-                settings.transform,
-                decoder.max_runs,
-                decoder.return_best,
-            ],
-            self._inputs[study.sets[0].name],
+            digests(files), [*options, decoder.max_runs, decoder.return_best], self._inputs[study.tuning.name]
         )
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
         key = self._cell_key(cell)
         outputs = [(self._settings_for(data), self._output_path(key, data)) for data in self._study.sets]
-        if self._store.has("cell", key) and all(os.path.exists(path) for _, path in outputs):
+        if (cell == UNTUNED or self._store.load("cell", key)) and all(os.path.exists(path) for _, path in outputs):
             return None
-        return _Loop(self._store, key, self._loop_settings(cell, key, threads, self._study.sets[0]), outputs)
+        settings = None if cell == UNTUNED else self._loop_settings(cell, key, threads, self._study.tuning)
+        return _Decoding(self._store, key, settings, outputs)
 
     def tuned(self, cell: Cell) -> Tuned:
-        key = self._cell_key(cell)
-        return Tuned.from_record(key, self._store.load_record("cell", key))
+        return (
+            Tuned(self._system, (), Weights(np.empty(0))) if cell == UNTUNED else self._store.cell(self._cell_key(cell))
+        )
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         scorer = self._scorers[data.name]
         return [scorer.by_sentence(scorer.read_translations(self._output_path(result.key, data))) for result in tuned]
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
-        return [read_byte_lines(self._output_path(result.key, data), data.config.encoding) for result in tuned]
-
-    def _scorer(self, data: DataSet) -> Scorer:
-        references = read_references(data.references, data.config.encoding)
-        return Scorer(self._study.figures(data).metric, references, self._workers, data.config.encoding)
+        return [read_byte_lines(self._output_path(result.key, data), data.settings.encoding) for result in tuned]
 
     def _cell_key(self, cell: Cell) -> str:
-        objective, config = self._study.objectives[cell.objective], self._study.sets[0].config
-        restarts = restarts_of(cell.optimiser, self._study.restarts)
-        settings = [metric_key(objective, config), config.encoding, config.regtype, config.regwin, restarts]
+        if cell == UNTUNED:
+            return self._system
+        objective = self._study.tuning.objectives[cell.objective]
+        settings = [metric_key(objective), self._study.tuning.settings.encoding, *search_key(self._study, cell)]
         return key_of(self._system, objective.weights, settings, cell.optimiser, cell.seed)
 
     def _output_path(self, key: str, data: DataSet) -> str:
-        return self._store.path("output", key_of(key, self._inputs[data.name]), ".txt")
+        """Compressed, since gzip notices damage. A folder of 0.1.0 has plain files."""
+        plain = self._store.path("output", key_of(key, self._inputs[data.name]), ".txt")
+        return plain if os.path.exists(plain) else f"{plain}.gz"
 
     def _settings_for(self, data: DataSet) -> DecoderSettings:
         """A set's lists, if it has any, are the candidates of multimert-decode."""
@@ -91,24 +79,20 @@ class DecoderExperiment:
         flags = [*settings.flags, *([f"-{CANDIDATES}", *data.lists] if data.lists else [])]
         return replace(settings, input=str(data.input), flags=flags)
 
-    def _optimiser_settings(self, name: str) -> OptimiserSettings:
-        return OptimiserSettings(MERT if name == STEADY else name, {"mert": mert_flags(name, self._study.restarts)})
-
     def _loop_settings(self, cell: Cell, key: str, threads: int, data: DataSet) -> LoopSettings:
-        return LoopSettings(
-            os.path.join(self._store.folder, f"loop-{key}"),
-            self._settings_for(data),
-            ExtractionSettings(data.references, self._study.objectives[cell.objective], data.config),
-            self._optimiser_settings(cell.optimiser),
-            seed=SEED_SPACING * cell.seed,
-            max_runs=self._decoder.max_runs,
-            resume=True,
-            return_best=self._decoder.return_best,
-            threads=threads,
+        study, decoder = self._study, self._decoder
+        search = Search(study.optimiser(cell.optimiser), threads=threads)
+        plan = Plan(
+            [search], decoder.max_runs, return_best=decoder.return_best, must_tune_sparse=study.has_default_optimiser
         )
+        folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[cell.objective]
+        settings = LoopSettings(
+            folder, self._settings_for(data), data.references, objective, plan, data.settings.encoding
+        )
+        return replace(settings, seed=SEED_SPACING * cell.seed, resume=True, threads=threads)
 
 
-def _files_named_in(settings: DecoderSettings) -> Iterator[str]:
+def files_named_in(settings: DecoderSettings) -> Iterator[str]:
     """The files of the model and of the commands. Moses names a binary table by its files' prefix, or their folder."""
     lines = [line for _, line in MosesIni.read(settings.config).lines if not line.startswith("#")]
     lines += [*settings.flags, *settings.filter_command, settings.transform]
@@ -121,19 +105,22 @@ def _files_named_in(settings: DecoderSettings) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class _Loop:
+class _Decoding:
+    """One cell's job, for any worker: the loop, unless `settings` is None, and then each set's translation."""
+
     store: Store
     key: str
-    settings: LoopSettings
+    settings: LoopSettings | None
     outputs: Sequence[tuple[DecoderSettings, str]]
 
     def __call__(self) -> None:
-        result = run_loop(self.settings)
-        for settings, path in self.outputs:
+        result = self.settings and run_loop(self.settings)
+        for decoder, path in self.outputs:
+            config = os.path.join(self.settings.folder, FINAL_CONFIG) if self.settings else decoder.config
             if not os.path.exists(path):
-                self._translate(replace(settings, config=os.path.join(self.settings.folder, FINAL_CONFIG)), path)
-        tuned = Tuned(self.key, result.feature_names, result.weights, result.decoder_totals)
-        self.store.save_record("cell", self.key, tuned.to_record())
+                self._translate(replace(decoder, config=config), path)
+        if result:
+            self.store.save("cell", Tuned(self.key, result.feature_names, result.weights, result.decoder_totals))
 
     def _translate(self, settings: DecoderSettings, path: str) -> None:
         folder = WorkFolder(f"{path}.work", settings.nbest)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -20,6 +21,12 @@ from extractor.metrics.discourse.trees import Tree
 
 FORMAT_VERSION = 1  # in the cache's file name
 PATIENCE = 600  # seconds, for another process' writing
+# A row without a matching checksum is parsed again. A cache from before there were checksums gets them once.
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS parses (text TEXT PRIMARY KEY, parse TEXT);
+CREATE TABLE IF NOT EXISTS checksums AS SELECT crc32(text || parse) AS crc FROM parses WHERE json_valid(parse);
+CREATE INDEX IF NOT EXISTS by_crc ON checksums (crc);
+"""
 _PARSING = Lock()  # spaCy's pipeline is for one thread, and a second one would parse the same sentences
 
 
@@ -43,13 +50,15 @@ class Analyser:
     def analyse(self, texts: Iterable[str]) -> dict[str, Analysis]:
         texts = dict.fromkeys(texts)
         with _PARSING, self._cache() as cache:
-            query = "SELECT parse FROM parses WHERE text = ?"
+            query = "SELECT parse FROM parses JOIN checksums ON crc = crc32(text || parse) WHERE text = ?"
             stored = {text: row[0] for text in texts if (row := cache.execute(query, [text]).fetchone())}
             new = [text for text in texts if text not in stored]
             for text, syntax in zip(new, parse_texts(new) if new else (), strict=True):
                 columns = syntax.words, syntax.tags, syntax.relations, syntax.heads
                 stored[text] = json.dumps([columns, self._parser.parse(syntax)], separators=(",", ":"))
-            cache.executemany("INSERT OR IGNORE INTO parses VALUES (?, ?)", ((text, stored[text]) for text in new))
+            rows = [(text, stored[text]) for text in new]
+            cache.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
+            cache.executemany("INSERT OR IGNORE INTO checksums VALUES (crc32(? || ?))", rows)
         parts = zip(stored, map(json.loads, stored.values()), strict=True)
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
 
@@ -59,7 +68,8 @@ class Analyser:
         path = os.path.join(cache_folder(), f"parses-v{FORMAT_VERSION}-{name}.sqlite")
         try:
             with closing(sqlite3.connect(path, PATIENCE)) as cache, cache:
-                cache.execute("CREATE TABLE IF NOT EXISTS parses (text TEXT PRIMARY KEY, parse TEXT)")
+                cache.create_function("crc32", 1, lambda text: zlib.crc32(str(text).encode()), deterministic=True)
+                cache.executescript(SCHEMA)
                 yield cache
         except sqlite3.Error as error:
             raise InputError(f"cannot use the cache ({error}); delete it, or set XDG_CACHE_HOME", path) from None

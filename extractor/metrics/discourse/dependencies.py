@@ -22,7 +22,7 @@ Bags = Sequence[Counter[Hashable]]
 class DependencyMetric(Ratio):
     """The mean of the segments' scores, each against its best reference."""
 
-    settings = {"lang": LANGUAGE}  # noqa: RUF012
+    settings = {"lang": LANGUAGE}
 
     def __init__(self, style: TextStyle | None = None, lang: str = "en") -> None:
         super().__init__(style)

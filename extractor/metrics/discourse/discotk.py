@@ -22,7 +22,7 @@ DECAY = 0.05  # chosen on WMT10. From 0.2 up, the fragments of one long unit dro
 
 
 class DiscoTk(Parts):
-    settings = {  # noqa: RUF012
+    settings = {
         "lang": LANGUAGE,
         "parser": Setting.resource_file("the discourse parser that it was trained with"),
         "trees": Setting.resource_file(

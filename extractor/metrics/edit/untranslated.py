@@ -23,7 +23,7 @@ WORD = re.compile(r"(?<![&\w])[^\W\d_]+")  # letters, but not those of an escape
 class Untranslated(EditRate):
     """A row holds the count of such words, and that of all the hypothesis' words."""
 
-    settings = {"source": SOURCE}  # noqa: RUF012
+    settings = {"source": SOURCE}
 
     def __init__(self, style: TextStyle, source: str) -> None:
         super().__init__(style)

@@ -9,8 +9,8 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.metrics.meteor.beer_order import ORDER_PARTS, BeerKernel
-from extractor.metrics.meteor.lexicon.lexicon import MODULES, Lexicon, modules_of, within_reach
-from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
+from extractor.metrics.meteor.lexicon.lexicon import MODULES, Lexicon, available, modules_of
+from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, UsesLexicon
 from extractor.metrics.meteor.meteor import TASKS
 from extractor.metrics.meteor.meteor_formula import MeteorFormula
 from extractor.metrics.ngram.chrf import Chrf
@@ -29,7 +29,7 @@ COUNTED = (
 )
 
 
-class BeerFeatures(OverMatches, Parts):
+class BeerFeatures(UsesLexicon, Parts):
     settings = LEXICON_KEYS
     raw_text_defaults = RAW_TEXT_DEFAULTS
     parts = (*(f"{counted} {measure}" for counted in COUNTED for measure in ("P", "R", "F1")), *ORDER_PARTS)
@@ -38,7 +38,7 @@ class BeerFeatures(OverMatches, Parts):
         super().__init__(style)
         self._characters = Chrf(style if norm == AS_IT_IS else replace(style, lowercase=True), CHARACTER_ORDERS)
         self._meteor = MeteorFormula(style, *TASKS["rank", "en"])  # to choose among references
-        lexicon = Lexicon(lang, within_reach(modules_of(lang), jar, paraphrases), jar, paraphrases)
+        lexicon = Lexicon(lang, available(modules_of(lang), jar, paraphrases), jar, paraphrases)
         self._matching = Matching(lexicon, style, norm)
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from extractor.io.values import parse_choice
 from extractor.metrics.meteor.alignment.segment_pairs import Pairing
 from extractor.metrics.meteor.lexicon import meteor_folder
-from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of, within_reach
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of
 from extractor.metrics.setting import LANGUAGE, Setting
 from extractor.text.languages import OTHER
 from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
@@ -28,6 +26,8 @@ RAW_TEXT_DEFAULTS = {"norm": FULL}
 
 @dataclass(frozen=True)
 class Matching:
+    """How a metric pairs hypotheses with references: its lexicon, and what is done to the text first."""
+
     lexicon: Lexicon
     style: TextStyle
     norm: str
@@ -46,20 +46,17 @@ class Matching:
         return meteor_tokeniser(language, folder.abbreviations() if folder else {})
 
 
-class OverMatches:
-    """For a Metric that has a Matching."""
+class UsesLexicon:
+    """A mixin for a Metric that has a Matching: it reports the lexicon's resources."""
 
     _matching: Matching
+    _lists_modules = False
 
-    @classmethod
-    def wanted_modules(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
-        return modules_of(values["lang"])
-
-    @classmethod
-    def remarks(cls, values: Mapping[str, Any]) -> dict[str, str]:
-        """The ways of matching, if a lack of resources leaves some out."""
-        reached = within_reach(wanted := cls.wanted_modules(values), values["jar"], values["paraphrases"])
-        return {} if reached == wanted else {"only": "+".join(reached)}
+    def implied_settings(self) -> dict[str, str]:
+        """The ways of matching, where they are not all that the language has and the user did not list them."""
+        lexicon = self._matching.lexicon
+        is_usual = self._lists_modules or tuple(lexicon.modules) == modules_of(lexicon.language)
+        return {} if is_usual else {"only": "+".join(lexicon.modules)}
 
     def files(self) -> tuple[str, ...]:
         return self._matching.lexicon.files()

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from extractor.arrays import Floats
 from extractor.errors import InputError, counted
 from extractor.io.values import format_number, parse_choice, parse_number
 from extractor.metrics.meteor.alignment.segment_pairs import Pairing, SensesOf
-from extractor.metrics.meteor.lexicon.lexicon import EXACT, MODULES, PARAPHRASE, Lexicon, modules_of, within_reach
-from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
+from extractor.metrics.meteor.lexicon.lexicon import EXACT, MODULES, PARAPHRASE, Lexicon, available, modules_of
+from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, UsesLexicon
 from extractor.metrics.meteor.meteor_formula import MeteorFormula, MeteorKernel
 from extractor.metrics.setting import Setting
 from extractor.text.languages import OTHER
@@ -63,16 +62,12 @@ def _parse_parameters(text: str) -> str:
     return "+".join(map(format_number, numbers))
 
 
-def _stages(lang: str, task: str, m: str) -> tuple[str, ...]:
-    return tuple(m.split("+")) if m else (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
-
-
-class Meteor(OverMatches, MeteorFormula):
+class Meteor(UsesLexicon, MeteorFormula):
     settings = LEXICON_KEYS | {
-        "task": Setting.choice(*dict.fromkeys(task for task, _ in TASKS)),
+        "task": Setting.choice(*dict.fromkeys(task for task, _ in TASKS), only_formula=True),
         "m": Setting(_parse_modules, ""),
-        "p": Setting(_parse_parameters, ""),
-        "w": Setting(_parse_weights, ""),
+        "p": Setting(_parse_parameters, "", only_formula=True),
+        "w": Setting(_parse_weights, "", only_formula=True),
     }
     raw_text_defaults = RAW_TEXT_DEFAULTS | {"task": "rank"}
 
@@ -86,16 +81,13 @@ class Meteor(OverMatches, MeteorFormula):
             tuple(map(float, text.split("+"))) if text else default for text, default in zip((p, w), found, strict=True)
         )
         # A stage keeps its columns and its weight without its resource, so that `mert` needs no jar.
-        self._stages = _stages(lang, task, m)
+        self._stages = tuple(m.split("+")) if m else (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
         if len(weights) < len(self._stages) or (w and len(weights) > len(self._stages)):
             raise InputError(f"Meteor has {counted(len(weights), 'weight')} for {'+'.join(self._stages)}; set w to fit")
         super().__init__(style, parameters, weights)
-        modules = self._stages if m else within_reach(self._stages, jar, paraphrases)
+        self._lists_modules = bool(m)
+        modules = self._stages if m else available(self._stages, jar, paraphrases)
         self._matching = Matching(Lexicon(lang, modules, jar, paraphrases), style, norm)
-
-    @classmethod
-    def wanted_modules(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
-        return _stages(values["lang"], values["task"], values["m"])
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references

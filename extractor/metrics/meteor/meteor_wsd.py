@@ -23,7 +23,7 @@ from extractor.readers.text_files import read_parallel
 from extractor.text.languages import code_of
 from extractor.text.references import References
 from extractor.text.segments import Segments
-from extractor.text.style import TextStyle
+from extractor.text.style import NONE, TextStyle
 
 Links = list[tuple[int, ...]]  # for each word of a reference, the positions of its source words
 
@@ -47,7 +47,7 @@ class MeteorWsd(Meteor):
     @cached_property
     def _wordnet(self) -> wordnets.Wordnet:
         needs = {
-            f"jar:PATH, {meteor_folder.WHAT}": self._matching.lexicon.jar,
+            f"jar:PATH, {meteor_folder.WHAT}": self._matching.lexicon.jar not in ("", NONE),
             f"wordnet:PATH, {wordnets.WHAT}": self._wordnet_path,
             SOURCE_NEEDED: self._source,
         }

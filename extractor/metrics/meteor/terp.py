@@ -8,8 +8,8 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.metrics.edit.edit_rate import EditRate
-from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of, within_reach
-from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, OverMatches
+from extractor.metrics.meteor.lexicon.lexicon import Lexicon, available, modules_of
+from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, UsesLexicon
 from extractor.metrics.meteor.terp_search import TerpKernel
 from extractor.metrics.setting import Setting
 from extractor.text.normalisers import terp_tokeniser
@@ -20,13 +20,13 @@ from extractor.text.style import TextStyle
 MAX_TOKENS = 500  # time grows with the fourth power
 
 
-class Terp(OverMatches, EditRate):
+class Terp(UsesLexicon, EditRate):
     settings = LEXICON_KEYS | {"stop_words": Setting.resource_file("the stop words that it was trained with")}
     raw_text_defaults = RAW_TEXT_DEFAULTS
 
     def __init__(self, style: TextStyle, jar: str, paraphrases: str, lang: str, norm: str, stop_words: str) -> None:
         super().__init__(style)
-        modules = within_reach(modules_of(lang), jar, paraphrases)
+        modules = available(modules_of(lang), jar, paraphrases)
         lexicon = Lexicon(lang, modules, jar, paraphrases, stop_words, "porter" if lang == "en" else "")
         self._matching = Matching(lexicon, style, norm, MAX_TOKENS)
 

@@ -24,7 +24,7 @@ LENGTH_RULES = {"closest": CLOSEST, "shortest": SHORTEST, "average": AVERAGE}
 
 
 cdef class Bleu(WordMetric):
-    settings = {"reflen": Setting.choice(*LENGTH_RULES), "smooth": Setting.choice("none", "exp")}
+    settings = {"reflen": Setting.choice(*LENGTH_RULES), "smooth": Setting.choice("none", "exp", only_formula=True)}
     raw_text_defaults = {"tokenize": "13a", "smooth": "exp"}
 
     cdef LengthRule length_rule

@@ -1,4 +1,3 @@
 from extractor.metrics.ngram.word_mean import WordMean
 
-class RougeW(WordMean):
-    max_tokens: int
+class RougeW(WordMean): ...

@@ -14,10 +14,10 @@ from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import check_outputs, write_together
 from extractor.io.values import parse_float32, parse_integer
 from extractor.native.workers import Workers, default_threads
-from mert.decoders.base import Decoder, Ranked, Request
+from mert.decoders.base import BuiltInDecoder, Ranked, Request
 from mert.decoders.reranker import Reranking
 from mert.loop.programs import FIRST_SENTENCE
-from mert.moses.ini import CANDIDATES, SYSTEMS, WEIGHT_FILE, MosesIni, parse_switches
+from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni, parse_switches
 from mert.moses.weight_files import by_label, label_of, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
@@ -64,14 +64,17 @@ def main(words: Sequence[str]) -> None:
     (threads,) = switches.get("threads", ["all"])
     with Workers(default_threads() if threads == "all" else parse_integer(threads, least=1)) as workers:
         names = decoder.feature_names(workers)
-        dense = _dense_weights(names, decoder.paths[0], ini, " ".join(switches.get("weight-overwrite", [])))
+        given = _given_weights(ini, " ".join(switches.get("weight-overwrite", [])))
+        dense = _dense_weights(names, given, decoder.paths[0], ini)
         if "show-weights" in switches:
             print("\n".join(labelled_lines(by_label(names, dense))))
             return
         sparse_paths = switches.get(WEIGHT_FILE) or ini.paths(WEIGHT_FILE)
         sparse = {name: weight for path in sparse_paths for name, weight in read_sparse_weights(path).items()}
+        sparse |= {name: parse_float32(values[0], ini.path) for name, values in given.items() if "_" in name and values}
         nbest_path, size, *distinct = switches.get("n-best-list", ["", "1"])
-        check_outputs([nbest_path] if nbest_path else [], protected=[*decoder.paths, ini.path])
+        inputs = [*decoder.paths, ini.path, *sparse_paths, *ini.paths(LOCAL_VOTING), *switches.get("input-file", [])]
+        check_outputs([nbest_path] if nbest_path else [], inputs)
         first = parse_integer(os.environ.get(FIRST_SENTENCE, "0"))
         end = first + len(read_byte_lines(switches["input-file"][0])) if "input-file" in switches else None
         request = Request(Weights(dense, sparse), parse_integer(size, least=1), bool(distinct), first, end)
@@ -81,7 +84,7 @@ def main(words: Sequence[str]) -> None:
     sys.stdout.buffer.writelines(candidates[0].text + b"\n" for candidates in lists)
 
 
-def _decoder_of(ini: MosesIni, switches: Mapping[str, list[str]]) -> Decoder:
+def _decoder_of(ini: MosesIni, switches: Mapping[str, list[str]]) -> BuiltInDecoder:
     lists, systems = (switches.get(name) or ini.paths(name) for name in (CANDIDATES, SYSTEMS))
     if bool(lists) == bool(systems):
         raise InputError("needs either [candidates] that names n-best lists, or [systems] that names outputs", ini.path)
@@ -104,7 +107,7 @@ def _switches(words: Sequence[str]) -> dict[str, list[str]]:
     return switches
 
 
-def _dense_weights(names: Sequence[str], origin: str, ini: MosesIni, overwrite: str) -> Doubles:
+def _given_weights(ini: MosesIni, overwrite: str) -> dict[str, list[str]]:
     given, label = ini.weights(), None
     for word in overwrite.split():
         if word.endswith("=") and word[:-1] in given:
@@ -113,6 +116,10 @@ def _dense_weights(names: Sequence[str], origin: str, ini: MosesIni, overwrite: 
             raise InputError(f"-weight-overwrite: {word!r} is no label of the [weight] section")
         else:
             given[label].append(word)
+    return given
+
+
+def _dense_weights(names: Sequence[str], given: Mapping[str, list[str]], origin: str, ini: MosesIni) -> Doubles:
     labels = [label_of(name) for name in names]
     for label in dict.fromkeys(labels):
         if len(given.get(label, [])) != labels.count(label):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,88 +11,86 @@ import numpy as np
 from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8
-from extractor.io.values import parse_integer, split_list
+from extractor.io.values import parse_integer
 from extractor.metrics.merge import Merge
-from extractor.moses.loading import objective_named
+from extractor.moses.merge_init import parse_sctype
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
+from extractor.objective.resolve import MOSES, resolve_objective
+from extractor.objective.words import Settings
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
-from extractor.text.segments import Segments
-from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, parse_arguments
-from mert.cli.report import log, log_cautions, logged_seed, progress
+from mert.cli.options import (
+    FACTORS,
+    FILTER,
+    RSEED,
+    SCCONFIG,
+    THREADS,
+    Arguments,
+    Option,
+    input_files,
+    parse_arguments,
+    switch,
+)
+from mert.cli.terminal import LOG
 from mert.reporting.scores import describe_scores
 from mert.reporting.significance import central_interval, resampled_scores
+from mert.seeds import seed_from_clock
 
 SUMMARY = "Scores translations against references. -c, -f and -l apply to the -s before them."
 SCTYPE = Option("s", "sctype", "METRICS", "such as BLEU, TER or BLEU:2,TER:1; may be repeated (BLEU)")
 OPTIONS = (
-    Option("R", "reference", "FILE,...", "references, one sentence a line", split_list, []),
-    Option("C", "candidate", "FILE,...", "translations, one sentence a line", split_list, []),
-    Option("n", "nbest", "FILE,...", "n-best lists, of which each sentence's first hypothesis counts", split_list, []),
+    input_files("R", "reference", "references, one sentence a line"),
+    input_files("C", "candidate", "translations, one sentence a line"),
+    input_files("n", "nbest", "n-best lists, of which each sentence's first hypothesis counts"),
     SCTYPE,
     SCCONFIG,
     FACTORS,
     FILTER,
     Option("b", "bootstrap", "N", "print the mean and 95% interval over this many resamples", parse_integer, 0),
     RSEED,
-    Option("", "segments", "", "print each sentence's value, on a line of its own", default=False),
+    switch("", "segments", "print each sentence's value, on a line of its own"),
     THREADS,
 )
 
 
-@dataclass(frozen=True)
-class Request:
-    """One `-s` and the options that follow it."""
-
-    name: str
-    objective: Objective
-    metric: Merge
-    encoding: str
-
-    @classmethod
-    def of(cls, sctype: str = "BLEU", scconfig: str = "", factors: str = "", filter: str = "") -> Request:
-        config = Config(scconfig)
-        objective = objective_named(sctype, config)
-        config.check_members(objective)
-        log_cautions(config, objective)
-        return cls(sctype, objective, config.metric(objective, factors, filter), config.encoding)
-
-
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("evaluator", SUMMARY, OPTIONS, words)
-    if options is None:
-        return
     if bool(options.candidate) == bool(options.nbest):
         raise InputError("give references with -R, and either translations with -C or n-best lists with -n")
     if options.segments and options.bootstrap:
         raise InputError("--segments and --bootstrap exclude each other")
     requests = _requests(options.given)
-    encoding = _shared_encoding(requests)
+    objectives = [resolve_objective(parse_sctype(sctype), settings, MOSES) for sctype, settings in requests]
+    encoding, *others = sorted({settings.encoding for _, settings in requests} - {UTF8}) or [UTF8]
+    if others:
+        raise InputError(f"the files have one encoding, not {encoding} and {others[0]}")
     references = read_references(options.reference, encoding) if options.reference else None
-    seed = logged_seed(options.rseed) if options.bootstrap else 0
-    together = Merge([request.metric for request in requests], [1] * len(requests))  # so each file is read once
+    seed = seed_from_clock() if options.rseed is None else options.rseed
+    if options.bootstrap:
+        LOG.say(f"Seeding random numbers with {seed}")
+    together = Merge(map(Objective.metric, objectives), [1] * len(objectives))  # so that each file is read once
 
     paths, lines = options.candidate or options.nbest, []
     with Workers(options.threads) as workers:
         scorer = Scorer(together, references, workers, encoding)
         for path in paths:
             batches = scorer.first_hypotheses(path) if options.nbest else scorer.read_translations(path)
-            statistics = scorer.by_sentence(_with_progress(batches, references.required if references else None))
-            for position, request in enumerate(requests):
-                labels = [path] * (len(paths) > 1) + [request.name] * (len(requests) > 1)
-                own = statistics[:, together.columns_of(position)]
-                if options.segments:
-                    results = [f"{value:z.4f}" for value in request.metric.scores(own, of_sentences=True).tolist()]
-                else:
-                    results = [_result(request, own, options.bootstrap, seed)]
-                lines += ["\t".join([*labels, result]) for result in results]
+            statistics = scorer.by_sentence(
+                LOG.tracked(batches, "Scoring", "sentences", references.required if references else None, len)
+            )
+            for position, objective in enumerate(objectives):
+                label = (f"{path}\t" if paths[1:] else "") + (f"{requests[position][0]}\t" if requests[1:] else "")
+                lines += [
+                    label + line
+                    for line in _results(objective, statistics[:, together.columns_of(position)], options, seed)
+                ]
     print("\n".join(lines))
 
 
-def _requests(given: Sequence[tuple[Option, Any]]) -> list[Request]:
-    groups: list[dict[str, str]] = [{}]
+def _requests(given: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]:
+    """Each `-s`, with the settings of the options that follow it."""
+    groups: list[dict[str, Any]] = [{}]
     for option, value in given:
         if option is SCTYPE:
             groups.append({})
@@ -100,29 +98,23 @@ def _requests(given: Sequence[tuple[Option, Any]]) -> list[Request]:
             groups[-1][option.name] = value
     if groups[0] and groups[1:]:
         raise InputError(f"--{next(iter(groups[0]))} applies to the --sctype before it, and there is none")
-    return [Request.of(**group) for group in groups[1:] or groups]
+    return [
+        (
+            own.get("sctype", "BLEU"),
+            replace(own.get("scconfig", Settings()), factors=own.get("factors", ""), filters=own.get("filter", "")),
+        )
+        for own in groups[1:] or groups
+    ]
 
 
-def _shared_encoding(requests: Sequence[Request]) -> str:
-    declared = {request.encoding for request in requests} - {UTF8}
-    if len(declared) > 1:
-        raise InputError(f"the files have one encoding, not {' and '.join(sorted(declared))}")
-    return declared.pop() if declared else UTF8
-
-
-def _with_progress(batches: Iterable[Segments], total: int | None) -> Iterator[Segments]:
-    with progress("Scoring", "sentences", total) as advance:
-        for batch in batches:
-            yield batch
-            advance(len(batch))
-
-
-def _result(request: Request, statistics: Floats, samples: int, seed: int) -> str:
-    totals = statistics.sum(axis=0, dtype=np.float64)
-    if len(request.objective.members) > 1:
-        log(describe_scores(request.objective, request.metric, totals))
-    if not samples:
-        return f"{request.metric.score(totals):z.4f}"
-    scores = resampled_scores(statistics[None].astype(np.float64), request.metric.scores, seed, samples)
+def _results(objective: Objective, statistics: Floats, options: Arguments, seed: int) -> list[str]:
+    metric, totals = objective.metric(), statistics.sum(axis=0, dtype=np.float64)
+    if options.segments:
+        return [f"{value:z.4f}" for value in metric.scores(statistics, of_sentences=True).tolist()]
+    if len(objective.members) > 1:
+        LOG.say(describe_scores(objective, totals))
+    if not options.bootstrap:
+        return [f"{metric.score(totals):z.4f}"]
+    scores = resampled_scores(statistics[None].astype(np.float64), metric.scores, seed, options.bootstrap)
     low, high = central_interval(scores)
-    return f"{scores.mean():z.4f}\t[{low:z.4f},{high:z.4f}]"
+    return [f"{scores.mean():z.4f}\t[{low:z.4f},{high:z.4f}]"]

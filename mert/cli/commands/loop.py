@@ -5,42 +5,36 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-from extractor.errors import InputError
+from extractor.errors import InputError, located
 from extractor.io.values import parse_integer, parse_number
-from extractor.moses.loading import objective_named
+from extractor.moses.merge_init import parse_sctype
 from extractor.native.workers import default_threads
-from extractor.objective.resolve import Config
+from extractor.objective.resolve import MOSES, resolve_objectives
+from extractor.objective.words import Settings
 from mert.cli.commands import extractor, kbmira, mert, pro
-from mert.cli.options import Option, parse_arguments, split_options
-from mert.cli.report import log
+from mert.cli.options import parse_arguments, split_options, switch
+from mert.cli.terminal import LOG, Terminal
 from mert.loop.corpus import find_references
-from mert.loop.loop import run_loop
+from mert.loop.folder_loop import run_loop
 from mert.loop.programs import executable
-from mert.loop.settings import (
-    MERT,
-    MIRA,
-    PRO,
-    PRO_THEN_MERT,
-    DecoderSettings,
-    ExtractionSettings,
-    LoopSettings,
-    OptimiserSettings,
-)
-from mert.optimize.registry import STEADY, mert_flags, restarts_of
+from mert.loop.settings import DecoderSettings, LoopSettings, Plan
+from mert.moses.tuning import Search
+from mert.optimize.och import Och
+from mert.optimize.steady import Steady
 
-METHODS = {"pairwise-ranked": PRO, "pro-starting-point": PRO_THEN_MERT, "batch-mira": MIRA}
-COMMANDS = {
-    MERT: {"extractor", "mert"},
-    PRO: {"extractor", "pro"},
-    MIRA: {"extractor", "kbmira"},
-    PRO_THEN_MERT: {"extractor", "pro", "mert"},
+SEARCHES = {"mert": mert, "pro": pro, "kbmira": kbmira}
+METHODS = {
+    "steady": ["mert"],
+    "pairwise-ranked": ["pro"],
+    "pro-starting-point": ["pro", "mert"],
+    "batch-mira": ["kbmira"],
 }
 # Each option that holds arguments for a command, and that command's options.
 PASSED_ON = {
     "extractorargs": ("extractor", extractor.OPTIONS),
-    "mertargs": ("mert", (*mert.OPTIONS, Option("b", "binary", "", "Moses' script drops this here"))),
+    "mertargs": ("mert", (*mert.OPTIONS, switch("b", "binary", "Moses' script drops this here"))),
     "mertmertargs": ("mert", mert.OPTIONS),
     "proargs": ("pro", pro.OPTIONS),
     "batch-mira-args": ("kbmira", kbmira.OPTIONS),
@@ -53,16 +47,9 @@ SET_BY_THE_LOOP = {
 
 def main(words: Sequence[str]) -> None:
     try:
-        given = Given(words)
-        settings = _settings(given)
-        if given.get("mertdir"):
-            log("--mertdir is not used: multimert's own tools always run")
-        for command in sorted(settings.optimiser.arguments.keys() - COMMANDS[settings.optimiser.method]):
-            if any(given.words(name) for name in PASSED_ON if PASSED_ON[name][0] == command):
-                log(f"This run has no {command}, so of its arguments only --sctype and --scconfig count")
-        run_loop(settings, lambda message: print(message, flush=True))
+        run_loop(_settings(Given(words)), Terminal(on_stdout=True))
     except BaseException:
-        log("ERROR: the tuning did not finish")  # the word by which Moses' experiment manager knows
+        LOG.say("ERROR: the tuning did not finish")  # the word by which Moses' experiment manager knows
         raise
 
 
@@ -82,10 +69,8 @@ class Given:
         return self.get(name, default) == "1"
 
     def integer(self, name: str, default: int, least: int = 0) -> int:
-        try:
+        with located(f"--{name}"):
             return parse_integer(self.get(name, str(default)), least)
-        except InputError as error:
-            raise InputError(f"--{name}: {error.cause}") from None
 
     def words(self, name: str) -> list[str]:
         try:
@@ -100,49 +85,50 @@ class Given:
         return chosen[0] if chosen else None
 
 
-@dataclass
 class PassedOn:
-    """The arguments in options such as --mertargs. Metrics and their settings apply to every command."""
+    """The arguments in options such as --mertargs, by command. Metrics and their settings apply to every command."""
 
-    sctypes: list[str]
-    scconfigs: list[str]
-    arguments: dict[str, list[str]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, given: Given) -> PassedOn:
-        passed = cls(given.all("sctype")[-1:], given.all("scconfig")[-1:])
+    def __init__(self, given: Given) -> None:
+        self.sctypes, scconfigs = given.all("sctype")[-1:], given.all("scconfig")[-1:]
+        self.arguments: dict[str, list[str]] = {command: [] for command, _ in PASSED_ON.values()}
         for name, (command, options) in PASSED_ON.items():
-            try:
+            with located(f"--{name}"):
                 for option, text in split_options(command, options, given.words(name)):
-                    passed._add(command, option, text)
-            except InputError as error:
-                raise InputError(f"--{name}: {error.cause}") from None
-        return passed
-
-    def _add(self, command: str, option: Option, text: str) -> None:
-        if option.name in SET_BY_THE_LOOP:
-            raise InputError(f"--{option.name} is set by the loop")
-        if option.name in ("sctype", "scconfig"):
-            (self.sctypes if option.name == "sctype" else self.scconfigs).append(text)
-        else:
-            words = [f"--{option.name}", text] if option.value else [f"--{option.name}"]
-            self.arguments.setdefault("extractor" if option.name == "binary" else command, []).extend(words)
+                    if option.name in SET_BY_THE_LOOP:
+                        raise InputError(f"--{option.name} is set by the loop")
+                    if option.name in ("sctype", "scconfig"):
+                        (self.sctypes if option.name == "sctype" else scconfigs).append(text)
+                    else:
+                        words = [f"--{option.name}", text] if option.value else [f"--{option.name}"]
+                        self.arguments["extractor" if option.name == "binary" else command] += words
+        if reflen := given.one_of("shortest", "average", "closest"):
+            scconfigs.append(f"reflen:{reflen}")
+        self.scconfig = ",".join([*scconfigs, "case:false"] if given.is_on("nocase") else scconfigs)
 
 
 def _settings(given: Given) -> LoopSettings:
-    passed = PassedOn.of(given)
+    passed, threads = PassedOn(given), given.integer("threads", 0) or default_threads()
+    if given.get("mertdir"):
+        LOG.say("--mertdir is not used: multimert's own tools always run")
+    metrics = list(map(parse_sctype, passed.sctypes or ["BLEU"]))
+    extraction = parse_arguments("extractor", "", extractor.OPTIONS, passed.arguments["extractor"])
+    settings = replace(Settings.parse(passed.scconfig), factors=extraction.factors, filters=extraction.filter)
+    objective, *others = dict.fromkeys(resolve_objectives(metrics, settings, MOSES))
+    if others:
+        raise InputError(f"the options name two objectives, {objective} and {others[0]}")
     return LoopSettings(
         folder=given.get("working-dir", "mert-work"),
         decoder=_decoder_settings(given),
-        extraction=_extraction_settings(given, passed),
-        optimiser=_optimiser_settings(given, passed),
+        references=[os.path.abspath(path) for path in find_references(given.get("refs"))],
+        objective=objective,
+        plan=_plan(given, _searches(given, passed, threads), extraction.allow_duplicates),
+        encoding=settings.encoding,
+        files_by_member=bool(passed.sctypes),
+        binary=extraction.binary,
         seed=0 if given.is_on("predictable-seeds") else None,
-        max_runs=given.integer("maximum-iterations", 25) or None,
         resume=given.is_on("continue"),
         skip_decoder=given.is_on("skip-decoder"),
-        config_weights_first=given.is_on("use-config-weights-for-first-run"),
-        return_best=given.is_on("return-best-dev"),
-        threads=given.integer("threads", 0) or default_threads(),
+        threads=threads,
         jobs=max(given.integer("jobs", 0, least=-1), 0) or None,
         scheduler=given.get("scheduler") or None,
     )
@@ -182,45 +168,42 @@ def _filter_command(given: Given, decoder: str) -> list[str]:
     )
 
 
-def _extraction_settings(given: Given, passed: PassedOn) -> ExtractionSettings:
-    reflen = given.one_of("shortest", "average", "closest")
-    from_switches = [f"reflen:{reflen}"] * bool(reflen) + ["case:false"] * given.is_on("nocase")
-    config = Config(",".join([*passed.scconfigs, *from_switches]))
-    objective, *others = (objective_named(sctype, config) for sctype in passed.sctypes or ["BLEU"])
-    for other in others:
-        if other != objective:
-            raise InputError(f"the options name two objectives, {objective} and {other}")
-    options = parse_arguments("extractor", "", extractor.OPTIONS, passed.arguments.get("extractor", []))
-    assert options
-    return ExtractionSettings(
-        references=[os.path.abspath(path) for path in find_references(given.get("refs"))],
-        objective=objective,
-        config=config,
-        files_by_member=bool(passed.sctypes),
-        factors=options.factors,
-        filters=options.filter,
-        binary=options.binary,
-        keep_duplicates=options.allow_duplicates,
-    )
-
-
-def _optimiser_settings(given: Given, passed: PassedOn) -> OptimiserSettings:
-    name = given.one_of(STEADY, *METHODS) or MERT
-    search = mert_flags(name, given.integer("random-restarts", restarts_of(name, None)))
+def _searches(given: Given, passed: PassedOn, threads: int) -> list[Search]:
+    """As in Moses, the script's options stand for options of the optimisers' commands, and the user's own follow."""
+    commands, is_steady = METHODS.get(given.one_of(*METHODS) or "", ["mert"]), given.is_on("steady")
+    for name, (command, _) in PASSED_ON.items():
+        if command not in ("extractor", *commands) and given.words(name) and passed.arguments[command]:
+            LOG.say(f"This run has no {command}, so of --{name} only --sctype and --scconfig count")
+    shared = ["--threads", str(threads), *(["--scconfig", passed.scconfig] if passed.scconfig else [])]
+    if active := given.get("activate-features").replace(",", " ").split():
+        shared += ["--optimize", ",".join(active)]
+    for_mert = ["--ntry", str(given.integer("random-restarts", (Steady if is_steady else Och).restarts))]
+    for_mert += ["--steady"] if is_steady else []
     directions = given.integer("number-of-random-directions", 0)
     if given.is_on("random-directions"):
-        search, directions = [*search, "--type", "random-direction"], directions or 50
-    search += ["--nrandom", str(directions)] if directions else []
+        for_mert, directions = [*for_mert, "--type", "random-direction"], directions or 50
+    for_mert += ["--nrandom", str(directions)] if directions else []
+    searches = []
+    for command in commands:
+        words = [*shared, *(for_mert if command == "mert" else []), *passed.arguments[command]]
+        search = SEARCHES[command].search_of(parse_arguments(command, "", SEARCHES[command].OPTIONS, words))
+        searches.append(replace(search, command=[command, *words]))
+    return searches
+
+
+def _plan(given: Given, searches: Sequence[Search], keep_duplicates: bool) -> Plan:
     interpolation = parse_number(given.get("historic-interpolation", "0"), "--historic-interpolation")
     if not 0 <= interpolation <= 1:
         raise InputError("--historic-interpolation is a share from 0 to 1")
     earlier_runs = given.integer("prev-aggregate-nbestlist", -1, least=-1)
-    return OptimiserSettings(
-        method=METHODS.get(name, MERT),
-        arguments=passed.arguments | {"mert": [*search, *passed.arguments.get("mert", [])]},
-        active_features=given.get("activate-features").replace(",", " ").split(),
+    return Plan(
+        searches,
+        max_runs=given.integer("maximum-iterations", 25) or None,
         ranges=given.all("range"),
         historic_bests=given.is_on("historic-bests"),
         earlier_runs=None if earlier_runs == -1 else earlier_runs,
         interpolation=interpolation,
+        config_weights_first=given.is_on("use-config-weights-for-first-run"),
+        return_best=given.is_on("return-best-dev"),
+        keep_duplicates=keep_duplicates,
     )

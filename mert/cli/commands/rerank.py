@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from itertools import chain
 
 from extractor.io.inputs import UTF8
+from extractor.io.values import parse_encoding
 from extractor.native.workers import Workers
-from extractor.objective.resolve import parse_encoding
-from extractor.readers.candidates import check_complete
-from extractor.readers.lists import read_list
-from extractor.readers.toolkits import read_manifest
-from mert.cli.options import THREADS, Option, parse_arguments
+from mert.cli.options import (
+    THREADS,
+    Option,
+    parse_arguments,
+)
+from mert.reranking.files import Lists
 from mert.reranking.model import Reranker
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`."
@@ -26,12 +27,7 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert rerank", SUMMARY, OPTIONS, words, "LIST...")
-    if options is None:
-        return
     reranker = Reranker.read(options.weights)
-    utterances = len(read_manifest(options.manifest)) if options.manifest else 0
     with Workers(options.threads) as workers:
-        lists = (read_list(path, workers, options.encoding, (), utterances) for path in options.operands)
-        best = reranker.best_texts(chain.from_iterable(lists))
-    check_complete(best, utterances, ",".join(options.operands))
-    sys.stdout.buffer.writelines(best[sentence] + b"\n" for sentence in range(len(best)))
+        best = Lists(options.operands, options.encoding, manifest=options.manifest).reranked(reranker, workers)
+    sys.stdout.buffer.writelines(text + b"\n" for text in best)

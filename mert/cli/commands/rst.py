@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.outputs import check_outputs, write_text
-from extractor.io.values import parse_choice
 from extractor.metrics.discourse.analyses import Analyser
 from extractor.metrics.discourse.comparing import parsable_lines
 from extractor.metrics.discourse.parser import SHIPPED, Parser
@@ -15,7 +15,7 @@ from extractor.metrics.discourse.syntax import pipeline_version
 from extractor.metrics.discourse.trees import brackets_of
 from extractor.readers.text_files import read_translations
 from mert import __version__
-from mert.cli.options import Option, parse_arguments, run_action
+from mert.cli.options import Option, one_of, parse_arguments, run_action
 from mert.learn.rst import gum
 from mert.learn.rst.training import examples_of, f1_scores, train
 from mert.reporting.tables import as_text
@@ -34,34 +34,35 @@ def main(words: Sequence[str]) -> None:
 
 
 def _parse(words: Sequence[str]) -> None:
-    if options := parse_arguments("multimert rst parse", "Prints a tree for each line.", [PARSER], words, "FILE..."):
-        batches = [batch for path in options.operands for batch in read_translations(path, None)]
-        analyser = Analyser(options.parser)
-        for lines in [parsable_lines(batch, batch.text) for batch in batches]:
-            analyses = analyser.analyse(lines)
-            print("\n".join(brackets_of(analyses[line].tree) for line in lines))
+    options = parse_arguments("multimert rst parse", "Prints a tree for each line.", [PARSER], words, "FILE...")
+    batches, analyser = (
+        [batch for path in options.operands for batch in read_translations(path, None)],
+        Analyser(options.parser),
+    )
+    for lines in [parsable_lines(batch, batch.text) for batch in batches]:
+        analyses = analyser.analyse(lines)
+        print("\n".join(brackets_of(analyses[line].tree) for line in lines))
 
 
 def _train(words: Sequence[str]) -> None:
     output = Option("o", "output", "FILE", "where to write the parser (rst.json.gz)", default="rst.json.gz")
-    if options := parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR"):
-        check_outputs([options.output])
-        require("learn", "training")
-        record = {"multimert": __version__, "syntax": pipeline_version(), "credit": gum.CREDIT, "licence": gum.LICENCE}
-        training, held_out = (gum.read_split(_only(options.operands), split) for split in ("train", "dev"))
-        parser = train(examples_of(training), record)
-        write_text(options.output, parser.to_json())
-        _print_scores("dev", f1_scores(parser, examples_of(held_out)))
+    options = parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR")
+    corpus = Path(folder := _only(options.operands))
+    check_outputs([options.output], map(str, [corpus / "splits.md", *corpus.glob("*/GUM_*")]))
+    require("learn", "training")
+    account = {"multimert": __version__, "syntax": pipeline_version(), "credit": gum.CREDIT, "licence": gum.LICENCE}
+    training, held_out = (gum.read_split(folder, split) for split in ("train", "dev"))
+    parser = train(examples_of(training), account)
+    write_text(options.output, parser.to_json())
+    _print_scores("dev", f1_scores(parser, examples_of(held_out)))
 
 
 def _score(words: Sequence[str]) -> None:
-    split = Option("", "split", "NAME", "dev or test (test)", lambda text: parse_choice(text, "dev", "test"), "test")
-    if options := parse_arguments(
-        "multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR"
-    ):
-        pipeline_version()
-        parser, trees = Parser.read(options.parser), gum.read_split(_only(options.operands), options.split)
-        _print_scores(options.split, f1_scores(parser, examples_of(trees)))
+    split = Option("", "split", "NAME", "dev or test (test)", one_of("dev", "test"), "test")
+    options = parse_arguments("multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR")
+    pipeline_version()
+    parser, trees = Parser.read(options.parser), gum.read_split(_only(options.operands), options.split)
+    _print_scores(options.split, f1_scores(parser, examples_of(trees)))
 
 
 def _only(operands: Sequence[str]) -> str:

@@ -6,15 +6,19 @@ import os
 from collections.abc import Sequence
 
 from extractor.errors import InputError
-from extractor.io.outputs import check_outputs
-from extractor.io.values import parse_integer
 from extractor.native.workers import Workers
-from mert.cli.options import THREADS, Option, parse_arguments
-from mert.cli.report import log, log_cautions, progress
+from mert.cli.options import (
+    THREADS,
+    Option,
+    at_least,
+    parse_arguments,
+)
+from mert.cli.terminal import LOG
 from mert.cluster import open_cluster
 from mert.reporting.tables import as_text
 from mert.study import summaries
-from mert.study.files import can_plot, write_results
+from mert.study.earlier import EarlierRun
+from mert.study.files import can_plot, check_folder, write_results
 from mert.study.report import NO_PLOTS
 from mert.study.results import run_study
 from mert.study.spec import read_study
@@ -22,7 +26,7 @@ from mert.study.spec import read_study
 SUMMARY = "Tunes each objective with each optimiser and seed, scores the test sets, and reports what differs."
 OPTIONS = (
     Option("o", "output", "DIR", "the folder for the results; finished cells in it are not tuned again"),
-    Option("j", "jobs", "N", "tune this many cells at once, sharing the threads (1)", lambda t: parse_integer(t, 1), 1),
+    Option("j", "jobs", "N", "tune this many cells at once, sharing the threads (1)", at_least(1), 1),
     Option("", "scheduler", "ADDRESS", "tune the cells on this Dask cluster, each on one thread"),
     THREADS,
 )
@@ -30,19 +34,15 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert study", SUMMARY, OPTIONS, words, "STUDY.toml")
-    if options is None:
-        return
     if len(options.operands) > 1 or not options.output:
         raise InputError("give one STUDY.toml, and a folder with -o")
-    study = read_study(options.operands[0])
-    log_cautions(study.sets[0].config, study.figures().objective)
+    study = read_study(options.operands[0], EarlierRun.in_folder(options.output))
     threads = 1 if options.scheduler else max(options.threads // options.jobs, 1)
     with open_cluster(options.jobs, options.scheduler) as cluster, Workers(options.threads) as workers:
-        os.makedirs(options.output, exist_ok=True)
-        check_outputs([os.path.join(options.output, "results.tsv")])
-        results = run_study(study, options.output, cluster, workers, threads, log, progress)
+        check_folder(options.output, study, options.operands[0])
+        results = run_study(study, options.output, cluster, workers, threads, LOG)
         write_results(results, options.output)
-    print(as_text(summaries.papers_table(results), labels=2) + summaries.LEGEND)
+    print(as_text(summaries.papers_table(results), labels=2) + summaries.legend(results))
     if results.wishes:
         print("\n" + as_text(summaries.point_rows(results, results.wishes), labels=2), end="")
-    log(f"Wrote {os.path.join(options.output, 'report.html')}" + ("" if can_plot() else f". {NO_PLOTS}"))
+    LOG.say(f"Wrote {os.path.join(options.output, 'report.html')}" + ("" if can_plot() else f". {NO_PLOTS}"))

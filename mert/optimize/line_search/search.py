@@ -33,15 +33,17 @@ class Move:
 
 @dataclass(frozen=True)
 class LineSearchResult:
+    """The score at the origin, and the best move along each line on which one gains."""
+
     origin: Outcome
-    moves: list[Move]  # some that gain, the best of all first
+    moves: list[Move]  # the best first; a line that cannot beat an earlier one may be left out
 
 
 class LineSearch:
     """For one thread at a time."""
 
     def __init__(self, pool: Pool, metric: Metric, space: WeightSpace, smoothing: Smoothing) -> None:
-        self._pool, self._metric, self._space, self._smoothing = pool, metric, space, smoothing
+        self._pool, self._metric, self.space, self._smoothing = pool, metric, space, smoothing
         self._tracer = EnvelopeTracer(pool.features, pool.offsets)
 
     def search_from(
@@ -63,7 +65,7 @@ class LineSearch:
         return LineSearchResult(origin, sorted(moves, key=lambda move: -move.smoothed_score))
 
     def _best_move(self, origin: Outcome, direction: Doubles, surface: ErrorSurface, wanted: float) -> Move | None:
-        limits = self._space.step_limits(origin.weights, direction)
+        limits = self.space.step_limits(origin.weights, direction)
         starts, ends, scores = surface.sweep(self._metric, self._pool.statistics, origin.totals, *limits, wanted)
         if not len(scores):
             return None
@@ -71,7 +73,7 @@ class LineSearch:
         equals = np.flatnonzero(smoothed == smoothed.max())
         best = equals[np.maximum(starts[equals], -ends[equals]).argmin()]  # the nearest of them
         step = _step_into(starts[best], ends[best], np.abs(origin.weights).sum())
-        return Move(self._space.scaled(origin.weights + step * direction), scores[best], smoothed[best], direction)
+        return Move(self.space.scaled(origin.weights + step * direction), scores[best], smoothed[best], direction)
 
 
 def _passes(axes: Offsets, directions: Iterator[Doubles], dimensions: int) -> Iterator[tuple[Offsets, Doubles]]:

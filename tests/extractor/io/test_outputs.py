@@ -65,4 +65,4 @@ def test_a_suffix_compresses():
 def test_outputs_that_are_refused(outputs, cause):
     os.link("first", "hard link")
     with pytest.raises(InputError, match=cause):
-        check_outputs(outputs, protected=["first"])
+        check_outputs(outputs, inputs=["first"])

@@ -81,10 +81,11 @@ def test_header_gives_the_default_and_sctype_picks_columns(cli):
     _, both = cli.extract("-s", "BLEU:2,TER:1")
     assert both.startswith("SCORES_TXT_BEGIN_0 0 2 12 BLEU:2,TER:1\n")
     cli.run(*CONVERT, "-r", "ref", "-n", "nbest")
-    assert read("new.s").decode() == both
+    assert read("new.s") == read("s")
     for sctype in ("ter", "TER:3,BLEU:1"):
         cli.run(*CONVERT, "-s", sctype)
-        assert read("new.s").decode() == cli.extract("-s", sctype, out="direct.")[1]
+        cli.extract("-s", sctype, out="direct.")
+        assert read("new.s") == read("direct.s")
 
 
 def test_files_with_other_weights_need_a_choice(cli):

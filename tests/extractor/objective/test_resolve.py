@@ -1,11 +1,16 @@
 """Objectives, settings and the merge that they build."""
 
+import json
+import pickle
+
 import pytest
 
 from extractor.errors import InputError
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
-from tests.support import metric_named, statistics
+from extractor.objective.registry import METRICS
+from extractor.objective.resolve import MOSES, SCORING, STORED_STATISTICS, TUNING, resolve_objective, resolve_objectives
+from extractor.objective.words import MetricList, Settings
+from tests.support import metric_named, objective_named, statistics
 
 
 @pytest.mark.parametrize(
@@ -18,14 +23,27 @@ from tests.support import metric_named, statistics
     ],
 )
 def test_objectives_print_in_one_form_that_reads_back(typed, header):
-    assert str(Objective.parse(typed)) == header
-    assert Objective.parse(header) == Objective.parse(typed)
+    assert str(objective_named(typed)) == header
+    assert objective_named(header) == objective_named(typed)
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_an_objective_is_a_value_that_survives_json_and_pickle(name):
+    settings = Settings.parse("case:false,jar:some/meteor.jar,exponent:3,smooth:exp,task:rank")
+    objective = resolve_objective(f"{name}:2,BLEU@plain", settings, STORED_STATISTICS)
+    copies = [Objective.from_json(json.loads(json.dumps(objective.to_json()))), pickle.loads(pickle.dumps(objective))]
+    assert {objective, *copies} == {objective}
+
+
+def test_objectives_are_equal_when_they_measure_the_same():
+    assert objective_named("BLEU", "reflen:closest,regtype:min,encoding:latin-1") == objective_named("bleu:1")
+    assert objective_named("BLEU", "reflen:shortest") != objective_named("BLEU")
 
 
 @pytest.mark.parametrize("typed", ["", "BLUE", "BLEU:two", "BLEU:nan", "BLEU:0,TER:0", "BLEU@", "BLEU:1:2", "BLEU TER"])
 def test_bad_objectives(typed):
     with pytest.raises(InputError):
-        Objective.parse(typed)
+        objective_named(typed)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +57,7 @@ def test_bad_objectives(typed):
     ],
 )
 def test_members_are_found_by_label(wanted, stored, positions):
-    assert Objective.parse(wanted).positions_in(Objective.parse(stored)) == positions
+    assert MetricList.parse(stored).positions_of(MetricList.parse(wanted).labels) == positions
 
 
 def test_merge_is_the_weighted_mean_over_absolute_weights():
@@ -59,7 +77,7 @@ def test_a_member_overrides_a_shared_key():
     ("text", "cause"),
     [
         ("case", "key:value"),
-        ("reflength:closest", "no key 'reflength'"),
+        ("reflength:closest", "no member of BLEU reads it; they have case, reflen"),
         ("reflen:longest", "closest, shortest, average"),
         ("TER.reflen:closest", "no key"),
         ("BLEU.encoding:latin-1", "no key"),
@@ -71,17 +89,38 @@ def test_a_member_overrides_a_shared_key():
 )
 def test_bad_settings(text, cause):
     with pytest.raises(InputError, match=cause):
-        Config(text)
+        objective_named("BLEU", text)
 
 
 def test_a_setting_for_a_misspelt_member_is_refused():
-    Config("TER.case:false").check_members(Objective.parse("BLEU"))
+    assert objective_named("BLEU", "TER.case:false") == objective_named("BLEU")
     with pytest.raises(InputError, match="BLEU@lx"):
-        Config("BLEU@lx.case:false").check_members(Objective.parse("BLEU@lc,TER"))
+        objective_named("BLEU@lc,TER", "BLEU@lx.case:false")
+
+
+@pytest.mark.parametrize("text", ["norm:true", "TER.case:false", "task:rank", "weights:2+1"])
+def test_only_moses_commands_accept_a_key_that_is_for_another_step(text):
+    assert resolve_objective("WER", Settings.parse(text), MOSES) == objective_named("WER")
+    for rules in (TUNING, SCORING):
+        with pytest.raises(InputError, match="no member of WER reads it"):
+            resolve_objective("WER", Settings.parse(text), rules)
+
+
+def test_only_a_command_that_searches_reads_the_smoothing():
+    resolve_objective("BLEU", Settings.parse("regtype:min,regwin:1"), TUNING)
+    with pytest.raises(InputError, match="regtype:min: no member"):
+        resolve_objective("BLEU", Settings.parse("regtype:min"), SCORING)
+
+
+def test_a_key_need_only_be_read_by_one_of_several_objectives():
+    bleu, wer = resolve_objectives(["BLEU", "WER"], Settings.parse("reflen:shortest"), TUNING)
+    assert "reflen:shortest" in bleu.signature()
+    assert "reflen" not in wer.signature()
 
 
 def test_weights_come_from_one_place():
-    assert Config("weights:2+1e+0").weighted(Objective.parse("BLEU,TER")).weights == (2, 1)
-    for sctype in ("BLEU:1,TER:1", "BLEU"):
-        with pytest.raises(InputError, match="--scconfig has"):
-            Config("weights:2+1").weighted(Objective.parse(sctype))
+    assert objective_named("BLEU,TER", "weights:2+1e+0").weights == (2, 1)
+    with pytest.raises(InputError, match="give them in one place"):
+        objective_named("BLEU:1,TER:1", "weights:2+1")
+    with pytest.raises(InputError, match="3 weights for BLEU,TER"):
+        objective_named("BLEU,TER", "weights:2+1+1")

@@ -130,8 +130,8 @@ def test_sparse_weights_become_one_more_column(cli):
     ("init", "arguments", "message"),
     [
         ("1 0 0 0 1 1", ("-d", 3), "-d is 3, but the files have 2 features"),
-        ("1 0 0 0 1 1", ("-P", "LM0"), "-P: there is no feature LM0; the features are LM0_0, TM0_0"),
-        ("1 0 0 0 1 1", ("-P", "TM0_0", "-o", "LM0_0"), "init.opt: -P wants TM0_0 above 0"),
+        ("1 0 0 0 1 1", ("-P", "LM0"), "there is no feature LM0; the features are LM0_0, TM0_0"),
+        ("1 0 0 0 1 1", ("-P", "TM0_0", "-o", "LM0_0"), "-P wants TM0_0 above 0"),
         ("1 0 0 0 1 1", ("-t", "simplex"), "--type: 'simplex' is not one of"),
         ("1 0 0 0 1 1", ("-n", -1), "--ntry: '-1' is not a whole number of 0 or more"),
         ("1 0 0 0 1 1", ("--shard-size", 0.5), "--shard-size is a share"),

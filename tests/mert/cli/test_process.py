@@ -26,7 +26,7 @@ def test_help_and_version(command):
 def test_a_signal_ends_endless_work_quietly(cli, number):
     cli.extract()
     with subprocess.Popen(ENDLESS_TUNING, stderr=subprocess.PIPE, text=True, preexec_fn=hear_interrupts) as process:
-        next(line for line in process.stderr if line.startswith("Seeding"))
+        next(line for line in process.stderr if line.startswith("Start"))
         process.send_signal(number)
         assert process.stderr.read() == ""
     assert process.returncode == -number
@@ -80,7 +80,7 @@ def test_the_extractor_package_stands_alone():
     assert not {"mert", "sacrebleu", "tqdm", "isal"} & set(loaded)
 
 
-@pytest.mark.parametrize("name", ["inputs.py", "loop.py"])
+@pytest.mark.parametrize("name", ["inputs.py", "loop.py", "objective.py"])
 def test_acceptance_cases(name):
     cases = SHARED.parent / "acceptance" / name
     if not cases.exists():

@@ -124,10 +124,10 @@ def test_sparse_weights(cli):
     [
         ((TUNE, "other", "-r", "ref"), NBEST[: NBEST.index("2 |")], "other: the list has no hypothesis for sentence 2"),
         ((TUNE, "nbest", "other", "-r", "ref"), "id,text,LM0\n0,a,1", "other:2: there is no feature TM0"),
-        ((TUNE, "nbest", "-r", "ref", "-c", "field:LM0"), "", "--scconfig has the key field, but no member of BLEU"),
+        ((TUNE, "nbest", "-r", "ref", "-c", "field:LM0"), "", "the setting field:LM0: no member of BLEU reads it"),
         ((TUNE, "nbest"), "", "the metric needs references"),
         ((TUNE, "nbest", "-r", "ref", "--fix", "LM"), "", "there is no feature LM to fix"),
-        ((TUNE, "nbest", "-r", "ref", "--optimizer", "adam"), "", "there is no optimizer 'adam'"),
+        ((TUNE, "nbest", "-r", "ref", "--optimizer", "adam"), "", "--optimizer: there is no optimizer 'adam'"),
         ((TUNE, "nbest", "-r", "ref", "--folds", 4), "", "cannot make 4 folds of 3 sentences"),
         ((TUNE, "nbest", "-r", "ref", "-o", "ref"), "", "ref: this output would replace"),
         ((RERANK, "other"), NBEST[NBEST.index("1 ||| my") :], "other: the list has no hypothesis for sentence 0"),

@@ -72,7 +72,7 @@ def test_a_least_gap_keeps_only_distant_ranks(cli):
 
 
 def test_a_learned_member_is_kept_whole(cli):
-    learn(cli, "BEER-FEATURES", "")
+    learn(cli, "BEER-FEATURES", "jar:none")
     inner = segment_scores(cli, "LEARNED", "model:model.json", "the large cat\nzebra\n")
     Path("model.json").rename("inner.json")
     _, model = learn(cli, "LEARNED", "model:inner.json")
@@ -102,7 +102,7 @@ def test_members_run_as_they_were_trained_or_not_at_all(cli, toy_meteor):
 
 
 def test_a_model_without_a_resource_does_not_pick_it_up(cli, toy_meteor):
-    learn(cli, "METEOR", "")
+    learn(cli, "METEOR", "jar:none")
     with_jar = segment_scores(cli, "LEARNED", f"model:model.json,jar:{toy_meteor}", "the large cat\nzebra\n")
     assert with_jar == segment_scores(cli, "LEARNED", "model:model.json", "the large cat\nzebra\n")
 
@@ -141,7 +141,7 @@ def test_a_model_of_format_1_still_scores_the_same():
         (["-s", "WER,WER"], "members of WER,WER share a name"),
         (["./one", "-s", "WER"], "a set is named twice"),
         (["-s", "WER", "-o", "one/pairs.tsv"], "one/pairs.tsv: this output would replace the input"),
-        (["en-de", "-s", "METEOR"], "en-de: METEOR has lang:de"),
+        (["en-de", "-s", "METEOR", "-c", "jar:none"], "en-de: METEOR has lang:de"),
     ],
 )
 def test_refusals(cli, arguments, message):
@@ -152,8 +152,8 @@ def test_refusals(cli, arguments, message):
 
 @pytest.mark.parametrize("sctype", ["METEOR", "TERP", "RIBES", "GTM", "SENTBLEU", "BEER-FEATURES", "BLEU:1,LEARNED:2"])
 def test_every_optimiser_tunes_on_it(cli, sctype):
-    model = f"model:{Path(__file__).with_name('model-v1.json')}" * ("LEARNED" in sctype)
-    cli.extract("-s", sctype, "-c", model)
+    model = f"model:{Path(__file__).with_name('model-v1.json')}" if "LEARNED" in sctype else ""
+    cli.extract("-s", sctype, "-c", f"jar:none,{model}")
     cli.run("pro", "-r1", "-F", "f", "-S", "s", "-w", "pro.out")
     cli.run("kbmira", "-r1", "-F", "f", "-S", "s", "-o", "mira.out")
     learnt = [[float(line.split()[1]) for line in read(name).splitlines()] for name in ("pro.out", "mira.out")]

@@ -90,12 +90,13 @@ def test_a_list_whose_transform_failed_is_not_decoded_again(system):
     ("options", "files", "cause"),
     [
         (["--sctype=TER"], {}, "the objective TER, as this run was made with BLEU"),
-        (["--nocase"], {}, "the settings case:false"),
+        (["--nocase"], {}, "the settings BLEU|case:false"),
         (["--nbest=5"], {}, "--nbest 5"),
         ([], {"ref": REFERENCE.replace("noon", "dusk")}, "cannot continue with references"),
         ([], {"source": "one\ntwo\nthree\n"}, "cannot continue with input"),
-        ([], {"mert-work/loop.json": '{"format_version": 2}'}, "needs a newer multimert"),
-        ([], {"mert-work/loop.json": "{"}, "loop.json: the file is damaged"),
+        ([], {"mert-work/loop.json": '{"format_version": 3}'}, "needs a newer multimert"),
+        ([], {"mert-work/loop.json": "{"}, "loop.json:1: this is not JSON"),
+        ([], {"mert-work/loop.json": '{"format_version": 2}'}, "loop.json: the file is damaged"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
@@ -138,7 +139,7 @@ def test_a_folder_of_moses_script_is_taken_over(system, result):
     system.tune("--continue", "--sctype=TER")
     (call,) = system.calls
     assert "LM0= 0.25 TM0= 0.75" in call
-    assert read("mert-work/run1.scores.dat").startswith(b"SCORES_TXT_BEGIN_0 0 2 3 TER\n")
+    assert read("mert-work/run1.scores.dat").startswith(b"SCORES_TXT_BEGIN_0 0 2 3 TER {")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

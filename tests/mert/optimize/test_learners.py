@@ -7,18 +7,23 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from extractor.io.log import Log
 from extractor.pool import Pool
 from extractor.sparse import ENTRY, SparseRows
-from mert.optimize.base import evaluate
+from mert.optimize.base import Problem, evaluate
 from mert.optimize.hope_fear import MiraLearner
 from mert.optimize.lbfgs import minimise
 from mert.optimize.mira import Mira
 from mert.optimize.pro import PRIOR, Pro
 from mert.optimize.pro_pairs import Differences, sample_pairs
 from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.space import WeightSpace
 from tests.support import metric_named, random_pool, rows_of
 
-FREE = np.ones(3, bool)
+
+def problem_of(pool, metric, start=(0, 0, 0), free=(True, True, True), **more):
+    space = replace(WeightSpace.unconstrained(3), free=np.array(free))
+    return Problem(pool, metric, [np.array(start, np.float64)], space, seed=1, **more)
 
 
 def as_sparse(matrix):
@@ -77,13 +82,14 @@ def test_mira_steps_equal_naive_ones(model_background, safe_hope):
 def test_mira_keeps_its_best_epoch_and_reports_the_true_score():
     metric, epochs = metric_named("BLEU"), []
     pool, matrix = mixed_pool(3, metric)
-    best = Mira(FREE, seed=1, on_epoch=lambda _, outcome: epochs.append(outcome.score)).optimise(
-        pool, metric, [np.zeros(3)]
-    )
+    log = Log()
+    log.say = lambda line: epochs.append(float(line.split()[-1]))
+    best = Mira(verbose=True).optimise(problem_of(pool, metric, log=log))
     scores = matrix @ best.weights
     winners = [start + scores[start:end].argmax() for start, end in pairwise(pool.offsets)]
     assert len(epochs) == 60
-    assert best.score == max(epochs) == metric.score(pool.statistics[winners].sum(axis=0))
+    assert best.score == pytest.approx(max(epochs), abs=1e-6)
+    assert best.score == metric.score(pool.statistics[winners].sum(axis=0))
 
 
 @pytest.mark.parametrize("smooth_length", [False, True])
@@ -113,7 +119,7 @@ def test_pro_finds_the_minimum_of_the_penalised_logistic_loss():
     pool, matrix = mixed_pool(5, metric)
     pairs = sample_pairs(pool, range(12), metric, 1, False)
     differences, free = matrix[pairs[:, 0]] - matrix[pairs[:, 1]], np.array([False, *[True] * 7])
-    weights = Pro(free[:3], seed=1).optimise(pool, metric, [np.array([0.5, 9, 9])]).weights
+    weights = Pro().optimise(problem_of(pool, metric, [0.5, 9, 9], free[:3])).weights
     loss, gradient = Differences(FeatureMatrix(pool.features, pool.sparse), pairs).logistic_loss(weights)
     assert loss == pytest.approx(np.logaddexp(0, -differences @ weights).sum())
     assert gradient == pytest.approx(-differences.T @ (1 / (1 + np.exp(differences @ weights))))
@@ -129,13 +135,13 @@ def test_pro_learns_among_the_contenders_too():
     quality = np.where(hopeless, -80, features[:, 1] + features[:, 0] / 2)
     edits = np.column_stack([100 - quality, np.full(4800, 20), np.zeros(4800)])
     pool = Pool.gather([rows_of(np.repeat(np.arange(20), 240), features, edits)])
-    weights = Pro(FREE, 1).optimise(pool, metric, [np.zeros(3)]).weights
+    weights = Pro().optimise(problem_of(pool, metric)).weights
     assert weights / weights[1] == pytest.approx([0.5, 1, 0], abs=0.15)
 
 
 def test_pro_without_pairs_keeps_the_start():
     pool = Pool.gather([rows_of([0, 0], [[1, 2, 3], [3, 2, 1]], [[1, 10, 0]] * 2)])
-    assert Pro(FREE, 1).optimise(pool, metric_named("TER"), [np.arange(3.0)]).weights.tolist() == [0, 1, 2]
+    assert Pro().optimise(problem_of(pool, metric_named("TER"), range(3))).weights.tolist() == [0, 1, 2]
 
 
 def test_lbfgs_solves_an_ill_conditioned_quadratic():
@@ -149,7 +155,7 @@ def test_lbfgs_solves_an_ill_conditioned_quadratic():
     assert minimise(function, np.zeros(30)) == pytest.approx(target, abs=1e-2)
 
 
-@pytest.mark.parametrize("optimiser", [Pro(FREE, seed=1, threads=2), Mira(FREE, seed=1)], ids=["PRO", "MIRA"])
+@pytest.mark.parametrize("optimiser", [Pro(), Mira()], ids=["PRO", "MIRA"])
 def test_known_weights_of_a_thousand_sparse_features_are_recovered(optimiser):
     random, metric = np.random.default_rng(1), metric_named("TER")
     truth = random.normal(size=1003)
@@ -165,7 +171,7 @@ def test_known_weights_of_a_thousand_sparse_features_are_recovered(optimiser):
             [rows_of(np.repeat(np.arange(sentences), rows), dense, statistics, sparse=as_sparse(sparse))]
         )
 
-    weights, held_out = optimiser.optimise(pool_of(1500), metric, [np.zeros(3)]).weights, pool_of(200)
+    weights, held_out = optimiser.optimise(problem_of(pool_of(1500), metric, threads=2)).weights, pool_of(200)
     assert np.corrcoef(weights, truth)[0, 1] > 0.9
     blind, found, best = (evaluate(held_out, metric, w).score for w in (np.zeros(3), weights, truth))
     assert found - blind > 0.9 * (best - blind)

@@ -161,7 +161,7 @@ def wide_pool(random, metric):
 
 @pytest.mark.parametrize("sctype", ["BLEU", "TER", "WER", "METEOR", "BLEU:2,TER:1"])
 def test_a_sweep_that_passes_over_regions_keeps_every_wanted_interval(sctype):
-    random, metric = np.random.default_rng(5), metric_named(sctype)
+    random, metric = np.random.default_rng(5), metric_named(sctype, "jar:none")
     pool = wide_pool(random, metric)
     winners, surfaces = tracer_of(pool).trace(random.normal(size=3), np.arange(3), np.empty((0, 3)))
     totals = pool.statistics[winners].sum(axis=0, dtype=np.float64)

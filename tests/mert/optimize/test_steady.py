@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from extractor.pool import Pool
-from mert.optimize.base import evaluate
+from mert.optimize.base import Problem, evaluate
 from mert.optimize.och import Och
 from mert.optimize.space import WeightSpace
 from mert.optimize.steady import Steady
@@ -23,30 +23,26 @@ def noisy_pool():
 
 
 def test_the_result_is_the_mean_of_the_better_half_with_its_true_score(noisy_pool):
-    och = Och(SPACE, seed=1, restarts=5)
-    climbs = sorted(och.climbs(noisy_pool, TER, [-TRUTH]), key=lambda climb: -climb.score)
+    problem = Problem(noisy_pool, TER, [-TRUTH], SPACE, seed=1)
+    climbs = sorted(Och(restarts=5).climbs(problem), key=lambda climb: -climb.score)
     means = [SPACE.scaled(np.mean([climb.weights for climb in climbs[:count]], axis=0)) for count in (3, 2, 1)]
     worst = [climbs[count - 1].score for count in (3, 2, 1)]
     expected = next(w for w, floor in zip(means, worst, strict=True) if evaluate(noisy_pool, TER, w).score >= floor)
-    result = Steady(och).optimise(noisy_pool, TER, [-TRUTH])
+    result = Steady(restarts=5).optimise(problem)
     assert result.weights == pytest.approx(expected)
     assert result.score == evaluate(noisy_pool, TER, result.weights).score
-
-
-class FixedClimbs:
-    space = WeightSpace.unconstrained(2)
-
-    def __init__(self, *ends):
-        self.ends = ends
-
-    def climbs(self, pool, metric, _starts):
-        return [evaluate(pool, metric, np.array(weights)) for weights in self.ends]
 
 
 def steady_weights(edits, start, *ends):
     """The three hypotheses win near (1, 0), near (1, 1) and near (0, 1)."""
     pool = Pool.gather([rows_of([0] * 3, [[1, 0], [0.7, 0.7], [0, 1]], [[count, 10, 0] for count in edits])])
-    return Steady(FixedClimbs(*ends)).optimise(pool, TER, [np.array(start)]).weights.tolist()
+
+    class FixedClimbs(Steady):
+        def climbs(self, problem):
+            return [problem.evaluate(np.array(weights)) for weights in ends]
+
+    problem = Problem(pool, TER, [np.array(start)], WeightSpace.unconstrained(2), seed=1)
+    return FixedClimbs().optimise(problem).weights.tolist()
 
 
 def test_climbs_on_one_hill_are_averaged():

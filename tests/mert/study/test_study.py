@@ -33,7 +33,7 @@ def sacrebleus_figures(cli, weights, part):
 def test_results_are_the_saved_weights_true_scores(cli, study):
     write("in/study.toml", 'optimizers = ["mert", "steady", "pro", "mira"]\nmetrics = ["chrf"]\n' + study)
     printed = cli.run(*RUN).out
-    rows = table("results.tsv")
+    rows = table("results.tsv")[:-2]
     assert list(rows[0]) == ["objective", "optimizer", "seed", "set", "BLEU", "TER", "CHRF", "(TER-BLEU)/2"]
     assert len(rows) == 3 * 4 * 2 * 2
     for row in rows[::7]:
@@ -66,7 +66,7 @@ def test_a_folder_of_format_version_1_is_not_tuned_again(cli):
     shutil.copytree(Path(__file__).with_name("study-v1"), "old")
     log = cli.run("multimert study", "old/study.toml", "-o", "old").err
     assert log.startswith("Tuning 0 of 1 cells")
-    assert read("old/results.tsv").endswith(b"\t100.0000\t0.0000\t-50.0000\n")
+    assert read("old/results.tsv").splitlines()[1].endswith(b"\t100.0000\t0.0000\t-50.0000")
 
 
 def test_the_front_and_wishes(cli, study):
@@ -91,7 +91,7 @@ def test_the_whole_loop(cli, study):
     text = text.replace('"TER", ', "").replace("seeds = 2", 'seeds = 1\noptimizers = "steady"')
     write("in/study.toml", text + decoder)
     cli.run(*RUN, "--jobs", 2)
-    row = table("results.tsv")[-1]
+    row = table("results.tsv")[-3]
     assert sacrebleus_figures(cli, "BLEU_1_TER_1.steady.seed1", "test") == pytest.approx(
         [float(row["BLEU"]), float(row["TER"])], abs=1e-4
     )

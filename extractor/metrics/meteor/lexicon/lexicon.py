@@ -16,6 +16,7 @@ from extractor.metrics.meteor.lexicon.paraphrases import read_paraphrases
 from extractor.metrics.meteor.lexicon.phrases import Paraphrases, phrase_key
 from extractor.metrics.meteor.lexicon.synonyms import Synonyms
 from extractor.text.languages import NAMES, OTHER
+from extractor.text.style import NONE
 
 MODULES = EXACT, STEM, SYNONYM, PARAPHRASE = "exact", "stem", "synonym", "paraphrase"  # Module in matcher.pxd
 WORDS_REMEMBERED = 1 << 18
@@ -39,9 +40,9 @@ def modules_of(language: str) -> tuple[str, ...]:
     return tuple(filter(has.get, MODULES))
 
 
-def within_reach(modules: Sequence[str], jar: str, paraphrases: str) -> tuple[str, ...]:
-    """The modules for which there are resources."""
-    lacks = {SYNONYM: not jar, PARAPHRASE: not (jar or paraphrases)}
+def available(modules: Sequence[str], jar: str, paraphrases: str = "") -> tuple[str, ...]:
+    """The modules that are left if the user does without the jar."""
+    lacks = {SYNONYM: jar == NONE, PARAPHRASE: jar == NONE and not paraphrases}
     return tuple(module for module in modules if not lacks.get(module))
 
 
@@ -51,19 +52,23 @@ class Lexicon:
 
     language: str
     modules: Sequence[str]
-    jar: str = ""
+    jar: str = NONE  # a path, or NONE to do without; empty while the user has not chosen
     paraphrase_path: str = ""  # these two stand in for the jar's
     function_word_path: str = ""
     stemmer: str = ""  # Snowball's name, where it is not the language's
 
     @cached_property
     def folder(self) -> MeteorFolder | None:
+        if not self.jar:
+            raise InputError(
+                f"the metric needs the setting jar:PATH, {WHAT}; or jar:none, for exact and stem matches alone"
+            )
         for module in self.modules:
-            if not within_reach([module], self.jar, self.paraphrase_path):
+            if not available([module], self.jar, self.paraphrase_path):
                 raise InputError(f"{module} matching needs the setting jar:PATH, {WHAT}")
             if module != PARAPHRASE and module not in modules_of(self.language):
                 raise InputError(f"there is no {module} matching for lang:{self.language}")
-        return MeteorFolder(self.jar, self.language) if self.jar else None
+        return None if self.jar == NONE else MeteorFolder(self.jar, self.language)
 
     @cached_property
     def function_words(self) -> frozenset[str]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 
 from extractor.errors import InputError
 from extractor.io.cache import cache_folder
-from extractor.io.inputs import Chunk, digest_of, read_chunks
-from extractor.io.outputs import write_together
+from extractor.io.inputs import Chunk, checksum_of, digest_of, read_chunks
+from extractor.io.outputs import write_text, write_together
 from extractor.metrics.meteor.lexicon.phrases import BUCKET_BITS, Paraphrases, keyed_lines, no_prefixes
 
 FORMAT_VERSION = 1  # in the cache's file names, so that another version compiles its own
@@ -32,12 +33,22 @@ def read_paraphrases(path: str) -> Paraphrases:
         return Paraphrases(**_compile(path))
     stem = os.path.join(cache_folder(), f"paraphrases-v{FORMAT_VERSION}-{digest_of(path)[:24]}")
     files = {name: f"{stem}.{name}.npy" for name in ARRAYS.split()}
-    if not all(map(os.path.exists, files.values())):
+    if not _is_whole(files.values(), checksums := f"{stem}.checksums"):
         write_together(*((files[name], _saved(array)) for name, array in _compile(path).items()))
+        write_text(checksums, _checksums(files.values()))
+    return Paraphrases(**{name: np.load(file, mmap_mode="r") for name, file in files.items()})
+
+
+def _is_whole(files: Iterable[str], checksums_path: str) -> bool:
+    """The kernels trust these arrays as indices, so a cache without matching checksums is compiled again."""
     try:
-        return Paraphrases(**{name: np.load(file, mmap_mode="r") for name, file in files.items()})
-    except (ValueError, EOFError):
-        raise InputError("the cache is damaged; delete these files, and they will be made again", f"{stem}.*") from None
+        return Path(checksums_path).read_bytes() == _checksums(files).encode()
+    except FileNotFoundError:
+        return False
+
+
+def _checksums(files: Iterable[str]) -> str:
+    return "".join(f"{checksum_of(file)}\n" for file in files)
 
 
 def _saved(array: NDArray[Any]) -> Iterator[bytes]:

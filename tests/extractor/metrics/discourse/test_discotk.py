@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from extractor.metrics.discourse import analyses
 from extractor.errors import InputError
+from extractor.metrics.discourse import analyses
 from extractor.metrics.discourse.dependencies import CategoryChains, RelationChains, RelationOverlap
 from extractor.metrics.discourse.parser import SHIPPED
 from extractor.metrics.discourse.syntax import Syntax
@@ -99,7 +99,7 @@ def test_another_language_is_refused(sctype):
 
 
 def test_other_metrics_import_nothing_of_it(cli):
-    script = "import sys, mert; mert.score(['a'], ['a'], 'BLEU,METEOR', settings='lang:en'); print(*sys.modules)"
+    script = "import sys, mert; mert.score(['a'], ['a'], 'BLEU,METEOR', settings='jar:none'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "extractor.metrics.meteor.meteor" in modules
     assert not any(name in modules for name in ("spacy", "discourse", "sklearn"))

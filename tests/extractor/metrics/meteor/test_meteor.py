@@ -10,10 +10,8 @@ import pytest
 from Stemmer import Stemmer
 
 from extractor.errors import InputError
-from extractor.objective.objective import Objective
-from extractor.objective.resolve import Config
 from tests.meteor_support import FUNCTION_WORDS, PARAPHRASES, SYNSETS, random_text
-from tests.support import metric_named, shared, statistics
+from tests.support import metric_named, objective_named, shared, statistics
 
 LEMMAS = {"dies": "die", "dying": "die", "perished": "perish"}
 
@@ -127,12 +125,17 @@ def test_the_formula(toy_meteor):
     assert metric.scores(rows).tolist() == pytest.approx([expected, 1, 0])
 
 
-def test_without_the_jar_stems_match_and_the_signature_says_so(toy_meteor):
-    (row,) = statistics(metric_named("METEOR"), ["the large cats"], [["the big cat"]])
+def test_with_jar_none_stems_match_and_the_signature_says_so():
+    objective = objective_named("METEOR", "jar:none")
+    (row,) = statistics(objective.metric(), ["the large cats"], [["the big cat"]])
     assert (row[4:20:4].tolist(), row[2]) == ([1, 1, 0, 0], 0)
-    (caution,) = Config().cautions(Objective.parse("BLEU,METEOR"))
-    assert caution == "Without jar:PATH, this is METEOR|case:true|lang:en|norm:lower|task:tune|only:exact+stem"
-    assert Config(f"jar:{toy_meteor}").cautions(Objective.parse("METEOR")) == []
+    assert objective.signature().endswith("|only:exact+stem")
+
+
+@pytest.mark.parametrize("name", ["METEOR", "METEOR-WSD", "TERP", "BEER-FEATURES", "BEER", "RATATOUILLE++"])
+def test_a_metric_that_lacks_its_jar_scores_nothing(name):
+    with pytest.raises(InputError, match="jar:PATH"):
+        statistics(metric_named(name), ["the large cats"], [["the big cat"]])
 
 
 def test_the_value_of_stored_statistics_needs_no_jar(toy_meteor):
@@ -160,11 +163,14 @@ def test_a_language_has_its_own_stems_and_function_words(toy_meteor):
 @pytest.mark.parametrize(
     ("scconfig", "message"),
     [
-        ("m:exact synonym", "synonym matching needs the setting jar:PATH, the folder of Meteor 1.5, from https"),
+        (
+            "jar:none,m:exact synonym",
+            "synonym matching needs the setting jar:PATH, the folder of Meteor 1.5, from https",
+        ),
         ("jar:nowhere", "nowhere: there is no meteor-1.5.jar here"),
         (f"jar:{__file__}", "this is not a whole jar"),
         ("jar:{},lang:fr", "paraphrase-fr.gz: this paraphrase table is missing"),
-        ("lang:cs,m:exact stem", "there is no stem matching for lang:cs"),
+        ("jar:none,lang:cs,m:exact stem", "there is no stem matching for lang:cs"),
         ("lang:fr,task:hter", "Meteor has the task hter for English only"),
         ("lang:klingon", "'klingon' is not one of en, cs"),
         ("w:1 0.5", "Meteor has 2 weights for exact.stem.synonym.paraphrase"),
@@ -182,7 +188,7 @@ def test_long_segments_are_refused_on_either_side(sctype, limit):
     long = ["a", "a " * (limit + 1)]
     for path, sides in {"hypotheses": (long, [["a", "a"]]), "reference": (["a", "a"], [long])}.items():
         with pytest.raises(InputError, match=f"{path}:2: the segment has {limit + 1:,} tokens, and this metric's"):
-            statistics(metric_named(sctype), *sides)
+            statistics(metric_named(sctype, "jar:none"), *sides)
 
 
 @pytest.mark.parametrize(

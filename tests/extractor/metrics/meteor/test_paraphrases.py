@@ -14,7 +14,7 @@ def matched(tmp_path, monkeypatch):
 
     def count(table):
         write("table", table)
-        rows = statistics(metric_named("METEOR", "paraphrases:table"), ["many", "heaps"], [["a lot"] * 2])
+        rows = statistics(metric_named("METEOR", "jar:none,paraphrases:table"), ["many", "heaps"], [["a lot"] * 2])
         return rows[:, 22].tolist()
 
     return count
@@ -39,12 +39,22 @@ def test_the_cache_is_made_once_and_follows_the_tables_content(matched, monkeypa
     assert matched("0.5\na lot\nmany\n") == [2, 0]
 
 
-def test_a_damaged_cache_is_named(matched, tmp_path):
+DAMAGE = {
+    "cut short": lambda data: data[:-4],
+    "zeroed": lambda data: data[:128] + bytes(len(data) - 128),
+    "junk": lambda data: data[:128] + b"\x7f" * (len(data) - 128),
+    "empty": lambda data: b"",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_cache_is_made_again(matched, tmp_path, damage):
     matched("0.5\na lot\nmany\n")
-    (path,) = tmp_path.glob("cache/multimert/paraphrases-v1-*.keys.npy")
-    path.write_bytes(path.read_bytes()[:-4])
-    with pytest.raises(InputError, match="the cache is damaged; delete these files"):
-        matched("0.5\na lot\nmany\n")
+    paths = sorted(tmp_path.glob("cache/multimert/paraphrases-v1-*"))
+    assert len(paths) > 2
+    for path in paths:
+        path.write_bytes(damage(path.read_bytes()))
+        assert matched("0.5\na lot\nmany\n") == [2, 0]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def distance(hypothesis, reference, paraphrases):
 
 
 def edits(hypotheses, references, scconfig):
-    return statistics(metric_named("TERP", scconfig), hypotheses, [references])[:, 0].tolist()
+    return statistics(metric_named("TERP", f"jar:none,{scconfig}"), hypotheses, [references])[:, 0].tolist()
 
 
 def test_where_nothing_may_shift_it_is_the_naive_distance(toy_meteor, tmp_path):
@@ -82,7 +82,7 @@ def test_what_shifts_and_the_cap(toy_meteor, hypothesis, reference, expected):
 
 
 def test_the_cheapest_reference_counts_against_the_mean_length():
-    rows = statistics(metric_named("TERP"), ["a b c"], [["x y z u v w"], ["a b"], [""]])
+    rows = statistics(metric_named("TERP", "jar:none"), ["a b c"], [["x y z u v w"], ["a b"], [""]])
     assert rows.tolist() == [pytest.approx([INSERTION, 4])]
 
 

@@ -83,7 +83,7 @@ def test_sentence_bleu_is_sacrebleus_with_one_added():
 
 
 def beer_features(hypotheses, references, scconfig=""):
-    rows = statistics(metric_named("BEER-FEATURES", scconfig), hypotheses, [references])
+    rows = statistics(metric_named("BEER-FEATURES", f"jar:none,{scconfig}"), hypotheses, [references])
     return [dict(zip(BeerFeatures.parts, row[:-1].tolist(), strict=True)) for row in rows]
 
 

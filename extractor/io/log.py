@@ -1,0 +1,37 @@
+"""How the library tells of its work without printing. A command passes a subclass that does print."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Log:
+    """This one is silent."""
+
+    def say(self, message: str) -> None:
+        pass
+
+    @contextmanager
+    def progress(self, task: str, unit: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+        """Gives a function to call with each amount of work done."""
+        yield lambda _: None
+
+    def tracked(
+        self,
+        items: Iterable[Item],
+        task: str,
+        unit: str,
+        total: int | None = None,
+        size: Callable[[Item], int] = lambda _: 1,
+    ) -> Iterator[Item]:
+        with self.progress(task, unit, total) as advance:
+            for item in items:
+                yield item
+                advance(size(item))
+
+
+SILENT = Log()

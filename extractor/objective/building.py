@@ -1,0 +1,101 @@
+"""From a member's settings to its metric. For a learned metric, that means setting up its model's members."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from extractor.errors import InputError
+from extractor.metrics.base import Metric
+from extractor.metrics.learned.learned import Learned, Regression
+from extractor.metrics.merge import Merge
+from extractor.objective.model_file import LearnedModel, Term
+from extractor.objective.registry import is_learned, keys_of, metric_class, setting_of, shipped_model
+from extractor.text.style import NONE, TextStyle
+
+
+def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Metric:
+    if is_learned(label):
+        return Learned(lambda: _regression(*read_model(label, values), values, style))
+    build: Callable[..., Metric] = metric_class(label)
+    style = replace(style, lowercase=values["case"] == "false", tokenize=values["tokenize"])
+    metric = build(style, **{key: values[key] for key in metric_class(label).settings})
+    if lacking := metric.undefined_methods():
+        raise InputError(f"the metric {label} must define {lacking}")
+    return metric
+
+
+def read_model(label: str, values: Mapping[str, Any]) -> tuple[LearnedModel, str]:
+    """A learned member's model, and its path."""
+    if not (path := shipped_model(label) or values["model"]):
+        raise InputError("LEARNED needs the setting model:FILE, which `multimert learn` writes")
+    return (LearnedModel.read if os.path.isfile(path) else _read_pipe)(path), path
+
+
+_read_pipe = cache(LearnedModel.read)
+
+
+def users_keys(model: LearnedModel) -> Iterator[tuple[str, str, bool]]:
+    """The members' labels and keys that a model leaves to the user, and whether its training used each."""
+    for term in model.terms:
+        if term.model:
+            yield from users_keys(term.model)
+            continue
+        for key, setting in keys_of(term.label).items():
+            if setting.of_corpus or setting.resource:
+                yield term.label, key, setting.of_corpus or key in term.resources
+
+
+def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
+    """A member as a model stores it, with weights of 0."""
+    weights, keys = dict.fromkeys(metric.parts, 0.0), keys_of(label)
+    if is_learned(label):
+        return Term(label, weights, model=read_model(label, values)[0])
+    fixed = [key for key, setting in keys.items() if not (setting.resource or setting.of_corpus or key == "subwords")]
+    resources = [key for key, setting in keys.items() if setting.resource and values[key] not in ("", NONE)]
+    return Term(label, weights, {k: str(values[k]) for k in fixed if values[k] != ""}, resources, metric.contents())
+
+
+def _regression(model: LearnedModel, path: str, given: Mapping[str, Any], style: TextStyle) -> Regression:
+    members, weights = [], []
+    for term in model.terms:
+        try:
+            members.append(member := _as_trained(term, path, given, style))
+        except InputError as error:
+            cause = f"the member {term.label}: {error.cause}"
+            raise error if error.path else InputError(cause, os.path.basename(path)) from None
+        weights += [term.weights[part] for part in member.parts]
+    return Regression(Merge(members, [1] * len(members)), np.array(weights), model.bias, path)
+
+
+def _as_trained(term: Term, path: str, given: Mapping[str, Any], style: TextStyle) -> Metric:
+    if model := term.model:
+        member: Metric = Learned(lambda: _regression(model, path, given, style))
+    elif is_learned(term.label):
+        raise InputError("it has no `model`")
+    else:
+        member = build_metric(term.label, _trained_values(term, given), style)
+    member.fields()  # refuses if it has no source for them
+    if set(term.weights) != set(member.parts):
+        raise InputError(f"its weights must be named {', '.join(member.parts)}")
+    if member.contents() != term.contents:
+        raise InputError(f"it was trained with {term.contents}, but here it has {member.contents()}")
+    return member
+
+
+def _trained_values(term: Term, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The model's settings, with the user's paths and facts about the corpus."""
+    values = {key: setting.default for key, setting in keys_of(term.label).items()}
+    values |= {key: given.get(f"{term.label}.{key}", default) for key, default in values.items()}
+    if "jar" in values and "jar" not in term.resources:
+        values["jar"] = NONE
+    for key in term.resources:
+        resource = setting_of(term.label, key).resource
+        if values[key] in ("", NONE):
+            raise InputError(f"it needs the setting {key}:PATH, {resource}")
+    return values | {key: setting_of(term.label, key).parse(text) for key, text in term.settings.items()}

@@ -1,0 +1,126 @@
+"""A user's words for an objective, split up but not yet resolved: a list of metrics, and settings."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from extractor.errors import InputError, located
+from extractor.io.inputs import UTF8
+from extractor.io.values import parse_encoding, parse_integer, parse_number, split_list, without_nul
+from extractor.metrics.setting import Setting
+from extractor.objective.registry import parse_label, setting_of
+from extractor.text.style import NONE
+
+# Keys that belong to no metric. Only `weights` is part of the objective.
+RUN_KEYS = {
+    "weights": Setting(lambda text: tuple(map(parse_number, re.split(r"(?<![eE])\+", text)))),
+    "encoding": Setting(parse_encoding, UTF8),
+    "regtype": Setting.choice("none", "min", "average"),
+    "regwin": Setting(parse_integer, 0),
+}
+
+
+@dataclass(frozen=True)
+class MetricList:
+    """As in `BLEU:2,TER:1`. If `has_weights` is false, the weights are defaults that the key `weights` may replace."""
+
+    labels: tuple[str, ...]
+    weights: tuple[float, ...]
+    has_weights: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.labels:
+            raise InputError("no metric is named")
+        if not 0 < sum(map(abs, self.weights)) < float("inf"):
+            raise InputError("the metrics' weights are all zero, or too large to add")
+
+    @classmethod
+    def parse(cls, text: str) -> MetricList:
+        items = [item.partition(":") for item in text.split(",") if item.strip()]
+        labels = tuple(parse_label(label) for label, _, _ in items)
+        return cls(labels, tuple(parse_number(weight) if colon else 1.0 for _, colon, weight in items), ":" in text)
+
+    def positions_of(self, wanted: tuple[str, ...]) -> list[int] | None:
+        """Where each wanted label is in this list, or None if one is absent. Namesakes are matched in order."""
+        if any(wanted.count(label) != self.labels.count(label) for label in wanted):
+            return None
+        places = {label: [at for at, other in enumerate(self.labels) if other == label] for label in wanted}
+        return [places[label].pop(0) for label in wanted]
+
+
+class Assignment(NamedTuple):
+    """One `key:value`, or `MEMBER.key:value`."""
+
+    member: str
+    key: str
+    text: str
+    folder: str  # where a relative path starts
+    is_implied: bool  # by the data, and not typed; so it need not be read
+
+    def __str__(self) -> str:
+        return f"{self.member}.{self.key}:{self.text}".removeprefix(".")
+
+    def value(self, setting: Setting) -> Any:
+        """Each metric that has the key reads the text in its own way."""
+        text = self.text
+        if setting.is_path and text not in ("", NONE):
+            text = os.path.join(self.folder, os.path.expanduser(text))  # no shell expands a `~` after a colon
+        with located(f"the setting {self}"):
+            return setting.parse(text)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Assignments in the order given, of which the later wins. `factors` and `filters` hold one item a member."""
+
+    assignments: tuple[Assignment, ...] = ()
+    factors: str = ""
+    filters: str = ""
+
+    @classmethod
+    def parse(cls, text: str, folder: str = "") -> Settings:
+        """From `key:value,MEMBER.key:value`, in which `\\,` is a comma within a value."""
+        return cls(tuple(_assignment(item, folder) for item in split_list(without_nul(text)) if item.strip()))
+
+    @classmethod
+    def implied(cls, **texts: str) -> Settings:
+        return cls(tuple(Assignment("", key, text, "", is_implied=True) for key, text in texts.items()))
+
+    def __add__(self, later: Settings) -> Settings:
+        return replace(later, assignments=self.assignments + later.assignments)
+
+    def __str__(self) -> str:
+        return ",".join(str(item).replace(",", "\\,") for item in self.assignments if not item.is_implied)
+
+    def reaching(self, label: str, key: str) -> list[Assignment]:
+        """Those that set this member's key, the winning one last: one for the member beats one for all."""
+        return [item for to in ("", label) for item in self.assignments if (item.member, item.key) == (to, key)]
+
+    def value_of(self, key: str, setting: Setting | None = None) -> Any:
+        """For a command that reads a key itself: one of RUN_KEYS, or else as `setting` says."""
+        given, setting = self.reaching("", key), setting or RUN_KEYS[key]
+        return given[-1].value(setting) if given else setting.default
+
+    @property
+    def encoding(self) -> str:
+        return str(self.value_of("encoding"))
+
+    @property
+    def smoothing(self) -> tuple[str, int]:
+        return self.value_of("regtype"), self.value_of("regwin")
+
+
+def _assignment(item: str, folder: str) -> Assignment:
+    name, colon, text = item.partition(":")
+    label, _, key = name.strip().lower().rpartition(".")
+    with located(f"the setting {item.strip()}"):
+        if not colon:
+            raise InputError("expected key:value")
+        assignment = Assignment(label and parse_label(label), key, text, folder, is_implied=False)
+        setting = setting_of(assignment.member, key) if label else RUN_KEYS.get(key)
+    if setting:
+        assignment.value(setting)
+    return assignment

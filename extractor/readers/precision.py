@@ -1,0 +1,43 @@
+"""Rounds features to 32-bit floats, and refuses one that this would flatten, such as probabilities near 1e-50."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from extractor.arrays import Doubles, Floats, Ids
+from extractor.errors import InputError
+
+NOISE = 1e-12  # values this close, as a share, are one value that was summed in two ways
+MAX_ROUNDING = 0.1  # of a feature's range in a sentence; with more, the sentence counts as flattened
+MAX_FLATTENED = 0.1  # of a list's sentences
+
+
+class Rounding:
+    """For the batches of one list, on any thread."""
+
+    def __init__(self, path: str, names: Sequence[str]) -> None:
+        self._path, self._names, self._sentences = path, names, set[int]()
+        self._flattened: dict[int, set[int]] = defaultdict(set)
+
+    def rounded(self, values: Doubles, sentence_ids: Ids) -> Floats:
+        rounded = values.astype(np.float32)
+        self._sentences.update(sentence_ids[np.diff(sentence_ids, prepend=-1) != 0].tolist())
+        if ((rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])).any():  # which is rare
+            order = np.argsort(sentence_ids, kind="stable")
+            ids, starts = np.unique(sentence_ids[order], return_index=True)
+            top, bottom = np.maximum.reduceat(values[order], starts), np.minimum.reduceat(values[order], starts)
+            error = np.maximum.reduceat(np.abs(values - rounded)[order], starts)
+            is_flattened = (top - bottom > NOISE * np.abs(top)) & (error > MAX_ROUNDING * (top - bottom))
+            for sentence, column in np.argwhere(is_flattened).tolist():
+                self._flattened[column].add(ids[sentence])
+        return rounded
+
+    def check(self) -> None:
+        for column, sentences in sorted(self._flattened.items()):
+            if len(sentences) >= MAX_FLATTENED * len(self._sentences):
+                cause = f"the values of the feature {self._names[column]} are too small or too close for 32-bit floats"
+                mend = "give logarithms of probabilities, and subtract any large offset"
+                raise InputError(f"{cause}, as in sentence {min(sentences)}; {mend}", self._path)

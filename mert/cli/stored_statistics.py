@@ -1,0 +1,83 @@
+"""What `mert`, `pro` and `kbmira` share: their way to the pool, and the options of the last two."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from extractor.io.outputs import check_outputs, write_together
+from extractor.io.values import split_list
+from extractor.moses.loading import open_for_tuning
+from extractor.moses.merge_init import MERGE_INIT
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.pool import Pool
+from mert.cli.options import (
+    RSEED,
+    SCCONFIG,
+    THREADS,
+    Arguments,
+    Option,
+    input_files,
+)
+from mert.cli.terminal import LOG
+from mert.moses.tuning import Search
+from mert.moses.weight_files import Starts, format_numbered_weights, read_dense_weights, read_sparse_weights
+from mert.optimize.base import Optimiser
+from mert.weights import Weights
+
+SCTYPE = Option("s", "sctype", "METRICS", "such as BLEU:2,TER:1, or MERGE to read merge.init (that of the score files)")
+LEARNER_OPTIONS = (
+    input_files("F", "ffile", "feature files; may be repeated", adds_up=True),
+    input_files("S", "scfile", "their score files; may be repeated", adds_up=True),
+    replace(SCTYPE, short=""),
+    SCCONFIG,
+    Option("d", "dense-init", "FILE", "start weights: `Name= weight` a line, or an init.opt (all 0)", is_input=True),
+    Option("s", "sparse-init", "FILE", "sparse start weights: `name weight` a line (all 0)", is_input=True),
+    Option("", "optimize", "NAME,...", "of the dense weights, tune only these, such as LM0_0 (all)", split_list, []),
+    replace(RSEED, name="random-seed"),
+    THREADS,
+)
+
+
+def load_pool(options: Arguments, outputs: Iterable[str | None]) -> tuple[Objective, Pool]:
+    with Workers(options.threads) as workers:
+        stored = open_for_tuning(options.ffile, options.scfile, options.sctype, options.scconfig, workers, LOG)
+        check_outputs(list(filter(None, outputs)), [*options.inputs, *stored.paths(), MERGE_INIT])
+        return stored.objective, stored.pool(LOG)
+
+
+def learner_search(optimiser: Optimiser, options: Arguments) -> Search:
+    return Search(optimiser, options.optimize, (), options.random_seed, options.threads)
+
+
+class Learner:
+    """`pro` or `kbmira`, with its files read."""
+
+    def __init__(self, search: Search, options: Arguments, outputs: Iterable[str | None]) -> None:
+        sparse = read_sparse_weights(options.sparse_init) if options.sparse_init else {}
+        self._search, (self._objective, pool) = search, load_pool(options, outputs)
+        zeros = np.zeros(len(pool.feature_names))
+        self._start = Weights(
+            read_dense_weights(options.dense_init, pool.feature_names) if options.dense_init else zeros, sparse
+        )
+        self.problem = search.problem(
+            pool, self._objective, Starts([self._start.as_vector(pool.sparse.names)], zeros, zeros), LOG
+        )
+
+    def tuned_weights(self) -> list[bytes]:
+        best = self._search.run(self.problem, self._objective)
+        weights = self._start.updated(best.weights, self.problem.pool.sparse.names)
+        return [format_numbered_weights(weights).encode(errors="surrogateescape")]
+
+
+def write_results(*results: tuple[str | None, Iterable[bytes]]) -> None:
+    """A result without a path goes to standard output."""
+    write_together(*((path, pieces) for path, pieces in results if path))
+    for path, pieces in results:
+        if not path:
+            sys.stdout.flush()
+            sys.stdout.buffer.writelines(pieces)

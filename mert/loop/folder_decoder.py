@@ -1,0 +1,78 @@
+"""A decoder program as the loop's decoder. Each run's list stays in the work folder, and is never decoded twice."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from extractor.errors import counted
+from extractor.readers.candidates import Candidates
+from extractor.scoring import Scorer
+from mert.cluster import Cluster
+from mert.loop.configs import tuned_config
+from mert.loop.corpus import Corpus
+from mert.loop.decoder_program import DecoderProgram
+from mert.loop.features import FeatureList
+from mert.loop.folder_history import FolderHistory
+from mert.loop.parallel_decoding import decode_in_shards, remove_shards
+from mert.moses.ini import WEIGHT_FILE, MosesIni
+from mert.moses.weight_files import format_dense_weights
+from mert.weights import Weights
+
+
+@dataclass
+class FolderDecoder:
+    program: DecoderProgram
+    features: FeatureList
+    corpus: Corpus
+    scorer: Scorer
+    history: FolderHistory
+    cluster: Cluster
+
+    def n_best(self, run: int, weights: Weights) -> Iterable[Candidates]:
+        folder = self.history.folder
+        if run > self.history.finished:
+            ini = MosesIni.read(self.program.config)
+            config = tuned_config(
+                ini, self.program.switches, self.features, weights, folder, f"the weights of run {run}"
+            )
+            folder.write(config, f"run{run}.moses.ini")
+            folder.write(format_dense_weights(self.features.names, weights.dense), f"run{run}.dense")
+            if self.history.decoded < run or not folder.has_list(run):
+                self._decode(run, weights, ini)
+        self.program.pack_list(run)
+        return self.scorer.read_lists([folder.packed_list(run)])
+
+    def forget(self, run: int) -> None:
+        """From here on, the run's list counts as not decoded."""
+        self.history.decoded = run - 1
+        del self.history.decoder_totals[run - 1 :]
+        self.history.save()
+
+    def _decode(self, run: int, weights: Weights, ini: MosesIni) -> None:
+        folder, settings, switches = self.history.folder, self.history.settings, []
+        if run > 1 or not settings.plan.config_weights_first:
+            switches = ["-weight-overwrite", self.features.overwrite(weights.dense)]
+            if weights.sparse or ini.entries(WEIGHT_FILE):
+                Path(folder.sparse_weights(run)).touch()
+                switches += ["-weight-file", folder.sparse_weights(run)]
+        command_for = partial(self.program.command, switches)
+        command = command_for(os.path.basename(folder.raw_list(run)), self.corpus.input_for_decoder(folder))
+        shards = settings.jobs or self.cluster.size()
+        self.history.log.say(
+            f"({run}) {shlex.join(command)}" + (f"  # in {counted(shards, 'shard')}" if settings.is_sharded else "")
+        )
+        self.forget(run)
+        for stale in (folder.raw_list(run), folder.packed_list(run)):
+            Path(stale).unlink(missing_ok=True)
+        if settings.is_sharded:
+            decode_in_shards(run, command_for, self.corpus.lines, shards, folder, self.cluster)
+        else:
+            self.program.decode(run, command)
+        self.history.decoded = run
+        self.history.save()
+        remove_shards(folder, run)

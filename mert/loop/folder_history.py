@@ -1,0 +1,138 @@
+"""The loop's history in its work folder, in Moses' files, so that a user can repeat each step there."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from extractor.io.log import Log
+from extractor.moses.loading import StoredStatistics
+from extractor.moses.merge_init import MERGE_INIT, format_merge_init
+from extractor.moses.pool_files import MERGE, FilePair, write_pool
+from extractor.moses.provenance import Provenance
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.words import Settings
+from extractor.pool import Pool
+from mert.loop.folder import FINISHED_STEP
+from mert.loop.settings import LoopSettings
+from mert.loop.state import State
+from mert.moses.tuning import Search
+from mert.moses.weight_files import Starts, format_init, format_numbered_weights, format_sparse_weights, format_weights
+from mert.reporting.scores import format_score, value_labels
+from mert.weights import Weights
+
+
+class Transcript(Log):
+    def __init__(self) -> None:
+        self.text = ""
+
+    def say(self, message: str) -> None:
+        self.text += f"{message}\n"
+
+
+@dataclass(kw_only=True)
+class FolderHistory(State):
+    settings: LoopSettings
+    workers: Workers
+    log: Log
+    provenance: Sequence[Provenance] = ()
+
+    def has_statistics(self, run: int) -> bool:
+        names = (name for label in ["", *self._members] for name in _data_files(run, label))
+        return super().has_statistics(run) and all(os.path.exists(self.folder / name) for name in names)
+
+    def _keep(self, run: int, pool: Pool) -> None:
+        def write(part: Pool, objective: Objective, provenance: Sequence[Provenance], label: str = "") -> None:
+            write_pool(part, objective, provenance, self._paths(run, label), self.workers, self.settings.binary)
+
+        write(pool, self.objective, self.provenance)
+        for at, label in enumerate(self._members):
+            part = pool.with_statistics(self.objective.metric().columns_of(at))
+            write(part, Objective.side_by_side([self.objective.members[at]]), [self.provenance[at]], label)
+        self.folder.write(f"Wrote {pool}\n", f"run{run}.extract.err")
+        self.save()
+
+    def pool_of(self, runs: range) -> Pool:
+        """Read from the files each time, so that the memory is free while the decoder runs."""
+        groups = [[FilePair(*self._paths(run, label), self.workers) for run in runs] for label in self._members or [""]]
+        return StoredStatistics(self.objective, groups, bool(self._members), Settings(), origins=()).pool()
+
+    @contextmanager
+    def search_log(self, runs: range, search: Search, first: Weights, starts: Starts) -> Iterator[Log]:
+        run = runs[-1]
+        arguments = [*self._write_lists(runs), *self._write_starts(run, search, first, starts)]
+        self.log.say(f"({run}) {shlex.join([*search.command[:1], *arguments, *search.command[1:]])}")
+        yield (transcript := Transcript())
+        self.folder.write(transcript.text, f"{self._stem(search)}.log")
+
+    def add_search_result(self, search: Search, weights: Weights) -> None:
+        self.folder.write(format_numbered_weights(weights), f"{self._stem(search)}.out")
+
+    def add_result(self, weights: Weights, score: float, converged: bool) -> None:
+        super().add_result(weights, score, converged)
+        self.folder.write(format_weights(weights.dense) + "\n", f"run{self.finished}.weights.txt")
+        self.save_sparse_weights()
+        self.save()
+        self.write_progress()
+        self.log.say(
+            f"({self.finished}) BEST at {self.finished}: {format_weights(weights.dense)}=> {format_score(score)}"
+        )
+
+    def write_progress(self) -> None:
+        metric, rows = self.objective.metric(), [["run", *value_labels(self.objective), "objective", "tuned"]]
+        for run, (totals, tuned) in enumerate(zip(np.array(self.decoder_totals), self.tuned_scores, strict=False), 1):
+            scores = map(format_score, [*metric.member_scores(totals), metric.score(totals)])
+            rows.append([str(run), *scores, "" if tuned is None else format_score(tuned)])
+        self.folder.write("".join("\t".join(row) + "\n" for row in rows), "progress.tsv")
+        self.folder.write(f"{self.finished}\n", FINISHED_STEP)
+        self.folder.write(format_weights(self.weights[-1].dense) + "\n", "weights.txt")
+
+    @property
+    def _members(self) -> Sequence[str]:
+        return self.objective.labels if self.settings.files_by_member else ()
+
+    def _paths(self, run: int, label: str) -> tuple[str, str]:
+        features, scores = _data_files(run, label)
+        return self.folder / features, self.folder / scores
+
+    def _stem(self, search: Search) -> str:
+        is_last = search.optimiser is self.settings.plan.searches[-1].optimiser
+        return f"run{self.finished + 1}.{'mert' if is_last else 'pro'}"
+
+    def _write_lists(self, runs: range) -> list[str]:
+        """This and the next write what the search's command would read, and return the arguments that name it."""
+        if not self._members:
+            features, scores = (",".join(names) for names in zip(*map(_data_files, runs), strict=True))
+            return ["--ffile", features, "--scfile", scores]
+        files = [[_data_files(run, label) for run in runs] for label in self._members]
+        self.folder.write(format_merge_init(self.objective, files), f"run{runs[-1]}.{MERGE_INIT}", MERGE_INIT)
+        return ["--sctype", MERGE]
+
+    def _write_starts(self, run: int, search: Search, first: Weights, starts: Starts) -> list[str]:
+        size, init, seed = len(first.dense), f"run{run}.init.opt", str(search.seed)
+        self.folder.write(format_init(self.weights[-1].dense, starts.low[:size], starts.high[:size]), init, "init.opt")
+        if search.optimiser.tunes_sparse:
+            sparse = ["--sparse-init", f"run{run}.sparse-weights"] if first.sparse else []
+            output = "--weights-file" if "pro" in search.command[:1] else "--output-file"
+            return ["--dense-init", init, *sparse, "--random-seed", seed, output, f"{self._stem(search)}.out"]
+        names, sparse = [init], []
+        if first.sparse or starts.points[1:]:
+            names = [f"run{run}.start{number}.opt" for number in range(1, len(starts.points) + 1)]
+            for name, point in zip(names, starts.points, strict=True):
+                self.folder.write(format_init(point, starts.low, starts.high), name)
+        if first.sparse:
+            sparse = ["--sparse-weights", f"run{run}.merge-weights"]
+            self.folder.write(format_sparse_weights(first.sparse), sparse[1])
+        return [*sparse, "-d", str(size), "--ifile", ",".join(names), "--rseed", seed]
+
+
+def _data_files(run: int, label: str = "") -> tuple[str, str]:
+    """The names of a run's feature and score files: one member's, or all members' side by side."""
+    suffix = f".{label}" if label else ""
+    return f"run{run}.features.dat{suffix}", f"run{run}.scores.dat{suffix}"

@@ -1,0 +1,180 @@
+"""What mert-moses.multi.pl does: it sets up or resumes a work folder, and runs the loop there on a decoder program."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+import numpy as np
+
+from extractor.errors import InputError
+from extractor.io.inputs import digest_of
+from extractor.io.log import SILENT, Log
+from extractor.moses.provenance import Provenance
+from extractor.native.workers import Workers
+from extractor.pool import Pool
+from extractor.readers.candidates import Candidates
+from extractor.scoring import Scorer
+from extractor.text.segments import Segments
+from mert.cluster import open_cluster
+from mert.loop.adoption import adopt, is_adoptable
+from mert.loop.configs import configured_sparse_weights, named_files, tuned_config
+from mert.loop.corpus import CONFUSION_NETWORKS, Corpus, digest
+from mert.loop.decoder_program import DecoderProgram
+from mert.loop.features import FeatureList
+from mert.loop.folder import FINAL_CONFIG, STATE, WorkFolder
+from mert.loop.folder_decoder import FolderDecoder
+from mert.loop.folder_history import FolderHistory
+from mert.loop.history import History
+from mert.loop.loop import Loop, LoopResult
+from mert.loop.optimisation import optimise
+from mert.loop.settings import LoopSettings
+from mert.moses.ini import MosesIni
+from mert.seeds import seed_from_clock
+from mert.weights import Weights
+
+
+def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
+    """Tunes, or goes on tuning. Whatever can be checked is checked before the first decoding."""
+    with Workers(settings.threads) as workers, open_cluster(settings.jobs or 1, settings.scheduler) as cluster:
+        setup = _Setup(settings, workers, log)
+        folder, history = setup.folder, setup.history
+        with folder.locked():
+            features = setup.prepare()
+            log.say(f"Tuning {history.objective} in {folder.path} with the seed {history.seed}")
+            log.say(f"The references are {', '.join(settings.references)}")
+            decoder = FolderDecoder(setup.program, features, setup.corpus, setup.scorer, history, cluster)
+            loop = Loop(
+                decoder, history.objective, setup.scorer, setup.corpus.sentence_count, settings.plan, history, log
+            )
+            try:
+                result = loop.run()
+            except InputError as error:
+                if error.path == folder.packed_list(history.finished + 1):
+                    decoder.forget(history.finished + 1)  # so that --continue decodes again, once the decoder is mended
+                raise
+            history.write_progress()
+            config = tuned_config(setup.ini, setup.program.switches, features, result.weights, folder, result.note)
+            folder.write(config, FINAL_CONFIG)
+            log.say(f"Wrote {folder / FINAL_CONFIG}: {result.note}")
+            return result
+
+
+class _Setup:
+    """Checks the inputs, and settles the history. An earlier run is moved aside as late as possible."""
+
+    def __init__(self, settings: LoopSettings, workers: Workers, log: Log) -> None:
+        if settings.is_sharded and settings.decoder.input_type == CONFUSION_NETWORKS:
+            raise InputError("--jobs splits the input by lines, and a confusion network has several")
+        if len(set(labels := settings.objective.labels)) < len(labels):
+            raise InputError(f"members of {','.join(labels)} would share files; name them, as in BLEU@first")
+        self.settings, self.log, self.filters = settings, log, bool(settings.decoder.filter_command)
+        self.folder = WorkFolder(os.path.abspath(settings.folder), settings.decoder.nbest)
+        self.ini = MosesIni.read(settings.decoder.config)
+        self.ini.weights()  # or a fault in them would show only when the result is written
+        self.program, self.corpus = DecoderProgram(settings.decoder, self.folder), Corpus.read(settings)
+        seed = seed_from_clock() if settings.seed is None else settings.seed
+        self.history = FolderHistory(
+            seed, folder=self.folder, objective=settings.objective, settings=settings, workers=workers, log=log
+        )
+
+    def prepare(self) -> FeatureList:
+        settings, folder, history = self.settings, self.folder, self.history
+        resumes = settings.resume and not folder.is_being_cleared()
+        is_stored = resumes and os.path.exists(folder / STATE)
+        adopts = resumes and not is_stored and is_adoptable(folder)
+        if is_stored:
+            history.load()
+        self._settle_objective()
+        sparse = configured_sparse_weights(self.ini, folder)
+        self.program.check_transform()
+
+        if not self.filters:
+            answer, features = self._inspect(sparse)
+        if not (is_stored or adopts):
+            self._start_afresh()
+        if self.filters:
+            self._filter_model(trusts_folder=adopts)
+            answer, features = self._inspect(sparse)
+
+        if history.decoded and list(features.names) != history.feature_names:
+            now, before = " ".join(features.names), " ".join(history.feature_names)
+            raise InputError(f"cannot continue with the features {now}, as this run had {before}", folder.path)
+        history.feature_names = list(features.names)
+        if adopts:
+            self.log.say("Taking over from Moses' script: its lists will be extracted again")
+            adopt(history, features.names)
+        if not history.decoded or not history.weights:
+            history.weights = [Weights(features.start, sparse)]
+            history.save_sparse_weights()
+        if settings.skip_decoder and not history.converged:
+            self._check_list_exists(history.finished + 1)
+            history.decoded = history.finished + 1
+        folder.write(answer, "features.list")
+        history.save()
+        return features
+
+    def _settle_objective(self) -> None:
+        settings, history, decoder = self.settings, self.history, self.settings.decoder
+        objective = settings.objective.with_jar_of(history.objective)
+        metric, references = objective.metric(), self.corpus.references
+        if any(field.is_file for field in metric.fields()):
+            raise InputError("no file can hold scores for lists that are yet to be decoded; use field:NAME")
+        programs = [
+            decoder.program,
+            decoder.transform,
+            *decoder.filter_command[:1],
+            decoder.filter_input or decoder.input,
+        ]
+        inputs = [decoder.config, decoder.input, *programs, *named_files(self.ini, self.folder), *settings.references]
+        self.folder.check_holds_none_of([*filter(os.path.isfile, inputs), *metric.files()], self.filters)
+        setup = {"the metrics' files": ",".join(digest_of(path)[:12] for path in metric.files())}
+        setup |= {"the encoding": settings.encoding, **self.corpus.setup()}
+        setup |= {"--nbest": str(decoder.nbest), "--transform-decoded-file": decoder.transform}
+        if history.decoded:
+            history.check_setup(objective, setup)
+        self.scorer = Scorer(metric, references, history.workers, settings.encoding)
+        history.objective, history.setup = objective, setup
+        history.provenance = [Provenance.of(member, references) for member in objective.members]
+
+    def _inspect(self, sparse: dict[str, float]) -> tuple[str, FeatureList]:
+        """Asks the decoder for its features, and tries the metric and the search on one empty hypothesis a sentence."""
+        answer, count = self.program.show_weights(), self.corpus.sentence_count
+        features = FeatureList.parse(answer.splitlines())
+        blank = Segments.of_lines("a trial list", [b""] * count)
+        batch = Candidates.of(blank, features.names, np.zeros((count, len(features.names)), np.float32))
+        batch.fields = dict.fromkeys(self.history.objective.metric().fields(), np.zeros(count, np.float32))
+        trial = History(0, [Weights(features.start, sparse)])
+        trial.add_statistics(1, Pool.gather(self.scorer.rows_of([batch])))
+        optimise(1, self.settings.plan, features, self.history.objective, trial)
+        return answer, features
+
+    def _start_afresh(self) -> None:
+        if self.settings.resume:
+            self.log.say(f"There is no run to continue in {self.folder.path}, so a new one starts")
+        if self.settings.skip_decoder:
+            self._check_list_exists(1)
+        keep = (self.folder.raw_list(1), self.folder.packed_list(1)) if self.settings.skip_decoder else ()
+        if aside := self.folder.set_aside(self.filters, keep):
+            self.log.say(f"Moved the earlier run to {aside}")
+        self.history.save()
+
+    def _filter_model(self, trusts_folder: bool) -> None:
+        decoder = self.settings.decoder
+        sources = Path(decoder.config).read_bytes() + Path(decoder.filter_input or decoder.input).read_bytes()
+        made_from = digest(sources + os.fsencode(shlex.join(decoder.filter_command)))
+        if not (os.path.exists(self.program.config) and (trusts_folder or self.history.filtered_from == made_from)):
+            self.log.say("Filtering the model for the input")
+            self._note_filtered("", trusts_folder)
+            self.program.filter_model()
+        self._note_filtered(made_from, trusts_folder)
+
+    def _note_filtered(self, made_from: str, is_being_adopted: bool) -> None:
+        self.history.filtered_from = made_from
+        if not is_being_adopted:  # a state without Moses' runs would hide them from the next --continue
+            self.history.save()
+
+    def _check_list_exists(self, run: int) -> None:
+        if not self.folder.has_list(run):
+            raise InputError("--skip-decoder needs this list", self.folder.packed_list(run))

@@ -1,0 +1,81 @@
+"""One search on a pool as Moses' optimisers make it: from given starts, with their lines in the log.
+
+The commands `mert`, `pro` and `kbmira` run it, and so does each iteration of the loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from extractor.arrays import Doubles, Mask
+from extractor.errors import InputError
+from extractor.io.log import Log
+from extractor.objective.objective import Objective
+from extractor.pool import Pool
+from mert.moses.weight_files import Starts, format_weights
+from mert.optimize.base import Optimiser, Outcome, Problem
+from mert.optimize.space import WeightSpace
+from mert.reporting.scores import describe_scores, format_score
+from mert.seeds import seed_from_clock
+
+
+@dataclass(frozen=True)
+class Search:
+    """An optimiser, and the limits that the user sets it.
+
+    Attributes:
+        free: The names of the dense features to tune; all, if empty.
+        positive: Those whose weights must end above 0.
+        seed: None leaves it to the loop, or else to the clock.
+        command: For showing only: the command and options with which a user would make this search.
+    """
+
+    optimiser: Optimiser
+    free: Sequence[str] = ()
+    positive: Sequence[str] = ()
+    seed: int | None = None
+    threads: int = 1
+    command: Sequence[str] = ()
+
+    def problem(self, pool: Pool, objective: Objective, starts: Starts, log: Log) -> Problem:
+        free, positive = _mask_of(self.free or pool.feature_names, pool), _mask_of(self.positive, pool)
+        first = starts.points[0][: len(free)]
+        if stuck := np.flatnonzero(positive & ~free & (first <= 0)).tolist():
+            name, weight = pool.feature_names[stuck[0]], first[stuck[0]]
+            raise InputError(f"-P wants {name} above 0, but -o leaves it at {weight:g}")
+        log.say(f"Loaded {pool}")
+        if pool.sparse.names and not self.optimiser.tunes_sparse:
+            log.say("The sparse features count for nothing, since they have no weights")
+        seed = seed_from_clock() if self.seed is None else self.seed
+        log.say(f"Seeding random numbers with {seed}")
+        space = WeightSpace(starts.low, starts.high, free, positive)
+        return Problem(pool, objective.metric(), starts.points, space, seed, self.threads, log)
+
+    def run(self, problem: Problem, objective: Objective) -> Outcome:
+        """The lines that start with `Best` are those that Moses' script looks for, whatever the metric."""
+        problem.log.say(f"Start: {describe_scores(objective, problem.evaluate(problem.starts[0]).totals)}")
+        best = self.optimiser.optimise(problem)
+        if not self.optimiser.tunes_sparse:
+            best = _shortened(best, problem)
+            problem.log.say(f"Best point: {format_weights(best.weights)} => {format_score(best.score)}")
+        problem.log.say(f"Tuned: {describe_scores(objective, best.totals)}")
+        if self.optimiser.tunes_sparse:
+            problem.log.say(f"Best BLEU = {format_score(best.score)}")
+        return best
+
+
+def _mask_of(names: Sequence[str], pool: Pool) -> Mask:
+    chosen = {name.strip() for name in names}
+    if unknown := sorted(chosen.difference(pool.feature_names)):
+        raise InputError(f"there is no feature {unknown[0]}; the features are {', '.join(pool.feature_names)}")
+    return np.array([name in chosen for name in pool.feature_names], bool)
+
+
+def _shortened(best: Outcome, problem: Problem) -> Outcome:
+    """Rounds the tuned weights to nine digits, all that a decoder's floats hold, if they then pick as before."""
+    rounded: Doubles = np.where(problem.space.free, [float(f"{weight:.9g}") for weight in best.weights], best.weights)
+    shorter = problem.evaluate(rounded)
+    return shorter if np.array_equal(shorter.totals, best.totals) else best
