@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
+STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
 
-.PHONY: demo combine test lint bytecode bench scale wmt11 gale models clean
+.PHONY: demo combine test checked lint bytecode bench scale wmt11 gale models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
@@ -11,13 +12,19 @@ combine: .venv/installed
 	$(BIN)/python examples/combination/demo.py out/combine
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto
+
+# The kernels' tests, on a second build that checks array bounds.
+checked: .venv/installed
+	MULTIMERT_CHECKED=1 $(BIN)/python setup.py --quiet build --build-base build/checked --build-lib build/checked/lib
+	$(BIN)/pytest -n auto -o pythonpath="build/checked/lib ." tests/extractor tests/mert/optimize tests/mert/combination/test_decoder.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@PATH="$(BIN):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
+	@$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt $(STUBS)
 
 # pip compiles what it installs. A checkout under PYTHONDONTWRITEBYTECODE would be compiled in every timed run.
 bytecode: .venv/installed

@@ -1,4 +1,4 @@
-"""Compiles every .pyx file. Set MULTIMERT_CHECKED=1 to check array bounds while debugging."""
+"""Compiles every .pyx file. With MULTIMERT_CHECKED=1, as in `make checked`, the kernels check array bounds."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from setuptools import Extension, setup
 
 CHECKED = os.environ.get("MULTIMERT_CHECKED") == "1"
 # Fused multiply-add would make one seed give other weights on other processors.
-FLAGS = ["-O3", "-g" if CHECKED else "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"]
+FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"]
 # Holds Cython's memoryview support once, which halves the build.
 RUNTIME = "extractor._cython_runtime"
 

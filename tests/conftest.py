@@ -8,6 +8,20 @@ from tests.support import BEST_POINT, NBEST, REFERENCE, listed, read, without_pr
 from tests.system import System
 
 
+def pytest_addoption(parser):
+    parser.addoption("--present", action="append", default=[], help="data or a program for which no test may skip")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped:
+        _, _, reason = report.longrepr
+        if any(name.lower() in reason.lower() for name in item.config.getoption("present")):
+            report.outcome, report.longrepr = "failed", f"{reason}, but that is present"
+    return report
+
+
 class Commands:
     """Runs our commands in this process, in a scratch folder that holds `ref`, `nbest` and `init.opt`."""
 

@@ -1,18 +1,21 @@
 """A weighted mean of metrics, which is itself a metric."""
 
 from cpython.object cimport PyObject
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 
 from extractor.native.buffer cimport Buffer
 from extractor.metrics.base cimport Metric
 
 import numpy as np
 
+from extractor.limits import MAX_STATISTIC
+
 
 cdef struct WeightedMember:
     PyObject* metric  # kept alive by `members`
     Py_ssize_t first_column
     double share
+    double largest_statistic
 
 
 cdef class Merge(Metric):
@@ -30,7 +33,8 @@ cdef class Merge(Metric):
         total = sum(abs(weight) for weight in weights)
         cdef Metric member
         for position, (member, weight) in enumerate(zip(self.members, weights, strict=True)):
-            self.terms[position] = WeightedMember(<PyObject*>member, self.width, weight / total)
+            largest = MAX_STATISTIC if member.compares_text else INFINITY
+            self.terms[position] = WeightedMember(<PyObject*>member, self.width, weight / total, largest)
             self.width += member.width
 
     cdef double value(self, const double* totals) noexcept nogil:
@@ -67,10 +71,14 @@ cdef class Merge(Metric):
         return longest
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
+        cdef Py_ssize_t column
         cdef WeightedMember term
         for term in self.terms[:self.member_count]:
             if not (<Metric>term.metric).is_possible(statistics + term.first_column):
                 return False
+            for column in range(term.first_column, term.first_column + (<Metric>term.metric).width):
+                if fabs(statistics[column]) > term.largest_statistic:
+                    return False
         return True
 
     def prepare(self, references):

@@ -16,12 +16,13 @@ from extractor.moses.blocks import FEATURES, SCORES, Block, BlockReader, print_b
 from extractor.moses.provenance import Provenance, format_provenance, read_provenance, write_beside
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
+from extractor.objective.registry import setting_of
 from extractor.objective.resolve import STORED_STATISTICS, resolve_objective
 from extractor.objective.words import MetricList, Settings
 from extractor.pool import Pool, Rows
 
 MERGE = "MERGE"  # stands for the metrics in merge.init
-SAME_AS_MOSES = ("BLEU", "PER", "WER", "CDER")  # with default settings, their files are Moses' byte for byte
+MOSES_METRICS, MOSES_KEYS = ("BLEU", "PER", "WER", "CDER"), ("case", "reflen")
 
 
 class FilePair:
@@ -105,8 +106,7 @@ class FilePair:
             raise InputError(f"has {self.scores.columns} columns, but {','.join(labels)} has {layout.width}", path, 1)
         columns = [column for position in positions for column in layout.columns_of(position)]
         statistics = np.concatenate([values.take(columns, axis=1) for values, _ in self.scores.parts])
-        impossible = objective.metric().first_impossible(statistics)
-        if impossible is not None:
+        if (impossible := objective.metric().first_impossible(statistics)) is not None:
             cause = f"a row holds numbers that cannot be statistics of {','.join(objective.labels)}"
             raise InputError(cause, path, self.scores.line_of_row(impossible))
         return statistics
@@ -133,7 +133,7 @@ def write_pool(
         name = pool.sparse.names[pool.sparse.entries["column"][0]]
         raise InputError(f"a binary file cannot hold sparse features such as {name}; leave out -b", feature_path)
     names = "".join(f"{name} " for name in pool.feature_names)
-    in_header = format_provenance(provenance) if provenance and not _is_moses_default(objective) else ""
+    in_header = format_provenance(provenance) if provenance and not _moses_could_write(objective) else ""
     write_together(
         (feature_path, print_blocks(FEATURES, names, pool, binary, workers)),
         (score_path, print_blocks(SCORES, str(objective), pool, binary, workers, in_header)),
@@ -142,9 +142,12 @@ def write_pool(
         write_beside(score_path, provenance)
 
 
-def _is_moses_default(objective: Objective) -> bool:
-    title = str(objective)
-    return title in SAME_AS_MOSES and objective == resolve_objective(title, Settings(), STORED_STATISTICS)
+def _moses_could_write(objective: Objective) -> bool:
+    """Such a file stays Moses' byte for byte."""
+    if (label := str(objective)) not in MOSES_METRICS:
+        return False
+    settings = objective.members[0].settings
+    return all(key in MOSES_KEYS or value == setting_of(label, key).default for key, value in settings)
 
 
 def _describe(block: Block | None) -> str:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-import mert
+import mert.api
 from tests.support import ROOT
 
 HYPOTHESES = [["a b c x", "a b\nc d"], ["e f g h", "e f y z", ""]]
@@ -74,3 +74,34 @@ def test_the_features_scales_do_not_matter(optimizer):
 def test_plain_exceptions(change, raised, cause):
     with pytest.raises(raised, match=cause):
         mert.tune(**{"hypotheses": HYPOTHESES, "features": FEATURES, "references": REFERENCES} | change)
+
+
+@pytest.mark.parametrize(
+    ("metric", "settings", "cause"),
+    [
+        ("WER", "norm:true", "the setting norm:true: no member of WER reads it"),
+        ("BLEU", "regtype:min", "no member of BLEU reads it"),
+        ("BLEU", "reflen:longest", "the setting reflen:longest: "),
+        ("METEOR", "", "or jar:none"),
+        ("LEARNED", "", "needs the setting model:FILE"),
+    ],
+)
+def test_refusals_speak_of_settings_and_name_no_flag(metric, settings, cause):
+    with pytest.raises(ValueError, match=cause) as refusal:
+        mert.score(["a b"], ["a b"], metric, settings=settings)
+    assert "--" not in str(refusal.value)
+
+
+def test_the_smoothing_reaches_the_line_search():
+    random = np.random.default_rng(3)
+    lists = [["x"] * 10] * 40, random.normal(size=(40, 10, 3)), None, "EXTERNAL"
+    options = {"scores": random.normal(size=(40, 10)), "optimizer": "mert"}
+    smoothed = mert.tune(*lists, settings="regtype:min,regwin:3", **options)
+    assert smoothed.weights.tolist() != mert.tune(*lists, **options).weights.tolist()
+    with pytest.raises(ValueError, match="smooth a line search, and pro has none"):
+        mert.tune(*lists, settings="regtype:min,regwin:3", **options | {"optimizer": "pro"})
+
+
+def test_the_docstrings_examples():
+    failed, attempted = doctest.testmod(mert.api)
+    assert attempted > failed == 0

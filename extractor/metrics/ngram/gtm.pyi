@@ -5,5 +5,4 @@ from extractor.text.style import TextStyle
 
 @disjoint_base
 class Gtm(WordMetric):
-    max_tokens: int
     def __init__(self, style: TextStyle = ..., exponent: int = ...) -> None: ...

@@ -87,3 +87,22 @@ def test_acceptance_cases(name):
         pytest.skip("needs ../shared/acceptance")
     done = subprocess.run([sys.executable, "-B", cases, "--bin", BIN], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def with_closed(descriptor, *command):
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=lambda: os.close(descriptor))
+
+
+@pytest.mark.parametrize("descriptor", [0, 1, 2])
+def test_a_closed_stream_that_is_not_needed_does_no_harm(cli, descriptor):
+    cli.extract()
+    assert with_closed(descriptor, BIN / "mert", "-F", "f", "-S", "s", "-r", "1", "-n", "5").returncode == 0
+    weights = read("weights.txt")
+    cli.mert()
+    assert weights == read("weights.txt")
+
+
+@pytest.mark.usefixtures("cli")
+def test_a_result_that_cannot_be_printed_is_a_failure():
+    done = with_closed(1, BIN / "evaluator", "-R", "ref", "-C", "ref")
+    assert (done.returncode, done.stderr) == (1, "evaluator: Bad file descriptor\n")

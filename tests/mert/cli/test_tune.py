@@ -141,3 +141,25 @@ def test_refusals(cli, command, content, message):
     write("other", content)
     write("weights.json", '{"format_version": 1, "weights": {"LM0": 1}}')
     assert cli.refusal(*command).startswith(message)
+
+
+def test_repeated_settings_add_up(cli):
+    cli.run(TUNE, "nbest", "-r", "ref", "-c", "case:false", "-c", "reflen:shortest")
+    assert {"case:false", "reflen:shortest"} < set(json.loads(read("weights.json"))["signature"].split("|"))
+
+
+@pytest.mark.parametrize("section", ["weights", "sparse_weights"])
+@pytest.mark.parametrize("first_line", ["word_count= 0", ""], ids=["dense", "sparse"])
+def test_a_weight_counts_by_name(cli, section, first_line):
+    write("list", f"0 ||| we left ||| model= -1 {first_line}\n0 ||| we left at six ||| model= -1.2 word_count= 2\n")
+    stored = {"format_version": 1, "weights": {"model": 1}, "sparse_weights": {}}
+    stored[section]["word_count"] = 0.5
+    write("weights.json", json.dumps(stored))
+    assert cli.run(RERANK, "list").out == "we left at six\n"
+
+
+def test_by_default_sparse_features_are_tuned_too(cli):
+    lines = [line.rsplit("|||", 2)[0] for line in NBEST.splitlines()]
+    write("list", "".join(f"{line}||| LM0= 0 seen_{at % 2}= 1\n" for at, line in enumerate(lines)))
+    cli.run(TUNE, "list", "-r", "ref")
+    assert cli.run(RERANK, "list").out == REFERENCE

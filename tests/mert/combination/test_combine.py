@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -70,6 +71,18 @@ def test_one_seed_gives_one_model_on_any_threads(cli):
     for threads in (1, 3):
         train(cli, "--voting", "unigram", "-T", threads, "--iterations", 2, folder=f"deep/{threads}")
     assert all(read(f"deep/1/{name}") == read(f"deep/3/{name}") for name in ("combination.json", "voting.npz"))
+
+
+def test_training_writes_nothing_until_it_ends(cli):
+    write_sets()
+    os.mkdir("temporary")
+    before = set(Path().rglob("*"))
+    command = [BIN / "multimert", "combine", "train", "dev/a", "dev/b", "dev/c", "-r", "dev/ref", "-o", "model"]
+    environment = os.environ | {"TMPDIR": os.path.abspath("temporary"), "PATH": ""}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as training:
+        next(line for line in training.stderr if line.startswith("(1) Decoder"))
+        training.kill()
+    assert set(Path().rglob("*")) - {Path("model")} == before
 
 
 def test_a_model_of_format_1_gives_the_same_text(cli, stored):

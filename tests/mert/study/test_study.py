@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from sacrebleu.metrics import BLEU, TER
 
-from mert.reporting.tables import as_latex, as_markdown
-from tests.support import BIN, EXAMPLE, ROOT, read, write
+from mert.reporting.tables import as_latex, as_markdown, as_tsv
+from tests.support import BIN, EXAMPLE, NBEST, ROOT, listed, read, write
 
 RUN = ("multimert study", "in/study.toml", "-o", "out")
 FRONT = '[front]\npoints = 4\nwishes = ["the lowest TER that loses no BLEU", "highest BLEU that loses at most 0.5 TER"]'
@@ -84,6 +84,45 @@ def test_the_front_and_wishes(cli, study):
     assert sacrebleus_figures(cli, "the_lowest_TER_that_loses_no_BLEU", "dev") == pytest.approx(lowest_ter, abs=0.01)
 
 
+def test_no_point_of_the_front_beats_a_wish(cli, study):
+    write("in/study.toml", study.replace("seeds = 2", "seeds = 1") + FRONT.replace("points = 4", "points = 12"))
+    cli.run(*RUN)
+    *front, lowest_ter, highest_bleu = [(float(row["BLEU"]), float(row["TER"])) for row in table("front.tsv")[::2]]
+    for bleu, ter in (lowest_ter, highest_bleu):
+        assert not [(b, t) for b, t in front if b >= bleu and t <= ter and (b, t) != (bleu, ter)]
+
+
+def test_the_untuned_row_and_a_single_seed(cli, study):
+    write("in/study.toml", study.replace("seeds = 2", "seeds = 1"))
+    printed = cli.run(*RUN).out
+    assert "±" not in printed
+    assert "deviation" not in printed
+    for row in table("results.tsv")[-2:]:
+        references = listed(*Path("in").glob(f"{row['set']}.ref?"))
+        first_best = cli.run("evaluator", "-n", f"in/{row['set']}.nbest", "-R", references).out
+        assert (row["objective"], float(row["BLEU"])) == ("untuned", pytest.approx(100 * float(first_best), abs=0.01))
+
+
+@pytest.mark.parametrize("feature", ["lm_score= {}", "LM1= 0 seen_{}= 1"], ids=["dense", "sparse"])
+def test_a_study_tunes_every_feature(cli, feature):
+    lines = [line.rsplit("|||", 2)[0] for line in NBEST.splitlines()]
+    write("nbest", "".join(f"{line}||| LM0= 0 {feature.format(at % 2)}\n" for at, line in enumerate(lines)))
+    write("study.toml", 'objectives = ["BLEU"]\nseeds = 1\n[tune]\nlists = "nbest"\nreferences = "ref"\n')
+    cli.run("multimert study", "study.toml", "-o", "out")
+    assert table("results.tsv")[0]["BLEU"] == "100.0000"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: "{}", lambda text: "[]", lambda text: text[:20], lambda text: text.replace("0.", "1.", 1)]
+)
+def test_a_damaged_cell_is_tuned_again(cli, study, damage):
+    cli.run(*RUN)
+    before, path = read("out/results.tsv"), min(Path("out/cache").glob("cell-*"))
+    path.write_text(damage(path.read_text()))
+    assert "Tuning 1 of 6 cells" in cli.run(*RUN).err
+    assert read("out/results.tsv") == before
+
+
 def test_the_whole_loop(cli, study):
     write("in/moses.ini", read(EXAMPLE.parent / "moses.ini").replace(b"data/dev.nbest.xz", b"dev.nbest"))
     text = re.sub(r'name = "(\w+)"', r'\g<0>\ninput = "\1.src"', study.replace('start = "init.opt"', ""))
@@ -94,6 +133,11 @@ def test_the_whole_loop(cli, study):
     row = table("results.tsv")[-3]
     assert sacrebleus_figures(cli, "BLEU_1_TER_1.steady.seed1", "test") == pytest.approx(
         [float(row["BLEU"]), float(row["TER"])], abs=1e-4
+    )
+    references = [read(f"in/test.ref{number}").decode().splitlines() for number in range(2)]
+    translated = read("out/translations/test.BLEU_1_TER_1.steady.seed1.txt").decode().splitlines()
+    assert BLEU(tokenize="none").corpus_score(translated, references).score == pytest.approx(
+        float(row["BLEU"]), abs=1e-4
     )
     assert b"Scores by iteration</h2>\n<img" in read("out/report.html")
     assert "Tuning 0 of 2 cells" in cli.run(*RUN).err
@@ -138,6 +182,11 @@ def test_names_stay_text_in_markdown_and_latex():
     assert as_latex(rows).splitlines()[4] == r"a$|$b\_$<$i$>$ \& \textbackslash{}x\{y\} 5\% \\"
 
 
+def test_names_stay_text_in_a_spreadsheet():
+    (row,) = csv.reader([as_tsv([['"a" b', "=1+1", "@x", "-0.5", "tab\there"]])], delimiter="\t")
+    assert row == ['"a" b', "'=1+1", "'@x", "-0.5", "tab\there"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -150,6 +199,7 @@ def test_names_stay_text_in_markdown_and_latex():
         ('"TER",', '"TRE",', "1: objectives: there is no metric 'TRE'"),
         ('"TER",', '"BLEU,TER",', "1: objectives: BLEU,TER occurs twice"),
         ('name = "test"', 'name = "dev"', "11: test: dev occurs twice"),
+        ("seeds = 2", 'scconfig = "norm:true"', "2: scconfig: the setting norm:true: no member"),
         ("seeds = 2", "seeds 2", "2: Expected '='"),
         ("[tune]", '[front]\nwishes = ["a pony"]\n[tune]', "7: wishes: expected such as"),
         ("[tune]", '[front]\nmetrics = ["BLEU", "WER"]\n[tune]', "7: metrics: expected two of the study's metrics"),

@@ -65,7 +65,11 @@ def test_each_distinct_sentence_is_parsed_once(tmp_path, monkeypatch):
     first, second = (statistics(metric_named("DISCOTK-LIGHT,DP-OR"), *arguments).tolist() for _ in range(2))
     assert (first, sorted(seen)) == (second, ["He left.", "She ran."])
     assert (tmp_path / "multimert").stat().st_mode & 0o077 == 0
-    next(tmp_path.glob("multimert/parses-v1-*")).write_text("damaged" * 100)
+    (path,) = tmp_path.glob("multimert/parses-v1-*")
+    path.write_bytes(path.read_bytes().replace(b'"left"', b'"lift"'))
+    assert statistics(metric_named("DISCOTK-LIGHT,DP-OR"), *arguments).tolist() == first
+    assert seen[2:] == ["He left."]
+    path.write_text("damaged" * 100)
     with pytest.raises(InputError, match=r"cannot use the cache .*; delete it"):
         statistics(metric_named("DP-OR"), *arguments)
 

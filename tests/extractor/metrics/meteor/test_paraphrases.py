@@ -41,8 +41,8 @@ def test_the_cache_is_made_once_and_follows_the_tables_content(matched, monkeypa
 
 DAMAGE = {
     "cut short": lambda data: data[:-4],
-    "zeroed": lambda data: data[:128] + bytes(len(data) - 128),
-    "junk": lambda data: data[:128] + b"\x7f" * (len(data) - 128),
+    "zeroed": lambda data: data[:128].ljust(len(data), b"\0"),
+    "junk": lambda data: data[:128].ljust(len(data), b"\x7f"),
     "empty": lambda data: b"",
 }
 
