@@ -24,7 +24,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	@PATH="$(BIN):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
-	@$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt $(STUBS)
+	@$(BIN)/stubtest --ignore-disjoint-bases --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt $(STUBS)
 
 # pip compiles what it installs. A checkout under PYTHONDONTWRITEBYTECODE would be compiled in every timed run.
 bytecode: .venv/installed

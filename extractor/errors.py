@@ -1,7 +1,5 @@
 """The one exception for input that we refuse."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """The heavy dependencies, which a user installs only for the features that need them."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from extractor.errors import InputError

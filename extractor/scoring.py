@@ -1,7 +1,5 @@
 """From hypotheses to their statistics, streamed over threads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain

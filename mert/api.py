@@ -1,7 +1,5 @@
 """The Python API: lists of strings and arrays in, numbers out. It prints nothing, and threads may call it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias

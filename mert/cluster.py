@@ -1,7 +1,5 @@
 """Where independent jobs run: on this machine's threads, or on a Dask cluster that shares our file system."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import threading

@@ -1,7 +1,5 @@
 """Where we keep what is slow to make, between runs. All of it is safe to delete."""
 
-from __future__ import annotations
-
 import os
 
 from extractor.errors import InputError

@@ -1,7 +1,5 @@
 """Child processes that cannot outlive us."""
 
-from __future__ import annotations
-
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Opens input files, compressed or not, and reads them in chunks of whole lines."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import os

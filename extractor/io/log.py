@@ -1,7 +1,5 @@
 """How the library tells of its work without printing. A command passes a subclass that does print."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """Writes outputs so that a refusal, a full disk or a kill leaves the earlier files whole."""
 
-from __future__ import annotations
-
 import errno
 import importlib
 import os

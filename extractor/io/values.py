@@ -1,7 +1,5 @@
 """Lists and numbers, as users type them in options and small files."""
 
-from __future__ import annotations
-
 import codecs
 import math
 import re

@@ -1,7 +1,5 @@
 """JSON files of our own, each of which names the version of its format."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any

@@ -1,8 +1,6 @@
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Doubles, Floats
 from extractor.metrics.setting import Setting
 from extractor.text.references import References
@@ -10,7 +8,6 @@ from extractor.text.segments import Field, Segments
 from extractor.text.style import TextStyle
 from extractor.text.words import Words
 
-@disjoint_base
 class Metric:
     settings: ClassVar[Mapping[str, Setting]]
     raw_text_defaults: ClassVar[Mapping[str, str]]
@@ -32,10 +29,8 @@ class Metric:
     def part_scores(self, statistics: Floats) -> Doubles: ...
     def first_impossible(self, statistics: Floats) -> int | None: ...
 
-@disjoint_base
 class WordKernel: ...
 
-@disjoint_base
 class WordMetric(Metric):
     unit: int
     max_tokens: int

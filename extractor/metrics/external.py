@@ -1,7 +1,5 @@
 """EXTERNAL: the mean of scores that were computed elsewhere, one for each hypothesis."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from extractor.arrays import Floats

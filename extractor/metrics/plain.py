@@ -1,7 +1,5 @@
 """Base classes for metrics in plain Python. A package registers one under the entry point `multimert.metrics`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 

@@ -1,5 +1,3 @@
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Floats, Offsets
 from extractor.sparse import SparseRows
 
@@ -7,7 +5,6 @@ def parse_rows(
     text: bytes, path: str, first_line: int, marker_prefix: bytes, columns: int, allow_sparse: bool
 ) -> tuple[Floats, SparseRows, list[tuple[int, int, bytes]]]: ...
 
-@disjoint_base
 class RowPrinter:
     def __init__(self, values: Floats, sparse: SparseRows) -> None: ...
     def print_blocks(self, offsets: Offsets) -> list[bytes]: ...

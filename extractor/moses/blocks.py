@@ -1,7 +1,5 @@
 """One feature or score file: a block of rows for each sentence, between marker lines, in text or binary."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Generator, Iterator

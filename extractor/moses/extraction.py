@@ -1,7 +1,5 @@
 """What `extractor` does: n-best lists and earlier files in, a feature file and a score file out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain

@@ -1,7 +1,5 @@
 """merge.init: a line of `metric weight feature-file score-file` for each member of a merge."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A feature file and a score file, read and written as a pair."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest

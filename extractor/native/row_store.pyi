@@ -1,10 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import disjoint_base
 
 from extractor.arrays import Floats, Ids, Offsets
 
-@disjoint_base
 class RowStore:
     count: int
     def __init__(self, feature_count: int, statistic_count: int, keep_duplicates: bool) -> None: ...

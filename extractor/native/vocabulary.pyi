@@ -1,4 +1,1 @@
-from typing_extensions import disjoint_base
-
-@disjoint_base
 class Vocabulary: ...

@@ -1,7 +1,5 @@
 """Threads over kernels that release the GIL."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

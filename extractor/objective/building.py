@@ -1,7 +1,5 @@
 """From a member's settings to its metric. For a learned metric, that means setting up its model's members."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace

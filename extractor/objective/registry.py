@@ -1,7 +1,5 @@
 """The metrics by name: ours, and those of other packages. A metric's module is imported only when it is used."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """From a user's words to an Objective. Whatever is wrong with the words is refused here."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

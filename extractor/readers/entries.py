@@ -1,7 +1,5 @@
 """From a list's entries, in whatever format they came, to batches of candidates."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

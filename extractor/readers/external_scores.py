@@ -1,7 +1,5 @@
 """A file of scores from elsewhere: one number a line, for each hypothesis in the order of the lists."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 

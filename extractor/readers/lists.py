@@ -1,7 +1,5 @@
 """Reads a list of any format, which it tells by the content, since a pipe has no suffix."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Moses' and Marian's n-best lists, in batches."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence

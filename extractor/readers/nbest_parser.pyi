@@ -1,9 +1,6 @@
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Doubles, Ids, Offsets
 from extractor.sparse import SparseRows
 
-@disjoint_base
 class NbestParser:
     feature_names: tuple[str, ...]
     def __init__(

@@ -1,7 +1,5 @@
 """Word alignments in Pharaoh's format: a line a sentence, with links such as `0-1`, from 0, the source first."""
 
-from __future__ import annotations
-
 import re
 
 from extractor.errors import InputError, counted

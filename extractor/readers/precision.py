@@ -1,7 +1,5 @@
 """Rounds features to 32-bit floats, and refuses one that this would flatten, such as probabilities near 1e-50."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

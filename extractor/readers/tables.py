@@ -1,7 +1,5 @@
 """Tables, .csv and .tsv, as spreadsheets and pandas save them; and lists in such tables."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Files of one segment a line: references, and a system's output."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from extractor.errors import InputError, counted

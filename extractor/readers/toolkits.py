@@ -1,7 +1,5 @@
 """Lists as JSON Lines, as fairseq-generate prints them, and as NeMo saves its beams."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

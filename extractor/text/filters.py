@@ -1,7 +1,5 @@
 """Runs text through a user's `--filter` command."""
 
-from __future__ import annotations
-
 import os
 import select
 from collections import deque

@@ -1,7 +1,5 @@
 """The languages that Meteor and WMT know, by all the names that their files use."""
 
-from __future__ import annotations
-
 from extractor.errors import InputError
 
 OTHER = "other"

@@ -1,7 +1,5 @@
 """How Meteor and TERp tokenise raw text. Each takes UTF-8 with one segment a line, and works once on each word."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache

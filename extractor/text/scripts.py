@@ -1,7 +1,5 @@
 """Notices Chinese and Japanese that is not split into words, on which a word metric means nothing."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

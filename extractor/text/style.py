@@ -1,7 +1,5 @@
 """What is done to references and hypotheses alike before a metric sees them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 UNITS = WORDS, CHARACTERS, CHARACTERS_AND_SPACES, CHARACTERS_THEN_WORDS = range(4)  # see units.pxd

@@ -1,7 +1,5 @@
 """Refuses hypotheses that are still in subwords where the references are not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 

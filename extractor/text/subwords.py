@@ -1,7 +1,5 @@
 """Marks that a decoder leaves in its output: removing them, and noticing when nobody did."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """sacrebleu's tokenisers. They never look past a space, so each distinct word goes through them only once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pkgutil import resolve_name

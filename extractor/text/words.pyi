@@ -1,8 +1,5 @@
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Ids, Offsets
 
-@disjoint_base
 class Words:
     distinct_count: int
     distinct_of_row: Ids

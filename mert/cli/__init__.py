@@ -1,7 +1,5 @@
 """The commands' entry points. Each imports its command only once interrupts are handled."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from typing import NoReturn

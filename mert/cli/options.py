@@ -1,7 +1,5 @@
 """Command lines with GNU getopt's spellings, as Moses' tools take them."""
 
-from __future__ import annotations
-
 import getopt
 import os
 import textwrap

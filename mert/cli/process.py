@@ -1,7 +1,5 @@
 """The life of a command's process: signals, refusals and the exit code."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import io

@@ -1,7 +1,5 @@
 """What `mert`, `pro` and `kbmira` share: their way to the pool, and the options of the last two."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from dataclasses import replace

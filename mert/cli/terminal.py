@@ -3,8 +3,6 @@
 Moses' experiment manager takes words such as `error` on standard error for a failure, so a good run never prints them.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

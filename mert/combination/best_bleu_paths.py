@@ -1,7 +1,5 @@
 """Each network's path of best sentence BLEU."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One network and the path that was chosen in it, as text or SVG."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from html import escape

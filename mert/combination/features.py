@@ -1,7 +1,5 @@
 """The features of a path: sums over its arcs, and over the longest n-gram that ends at each of its words."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from extractor.arrays import Doubles

@@ -1,7 +1,5 @@
 """The systems' output files, side by side."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """From raw outputs to the words that are combined, and from a path's words back to cased, spaced text."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

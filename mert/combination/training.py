@@ -1,7 +1,5 @@
 """Trains a combination: local voting on one part of the sentences, and the tuning loop on the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice

@@ -1,7 +1,5 @@
 """Word classes, so that local voting can learn from few sentences."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What multimert-decode asks of a decoder."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol

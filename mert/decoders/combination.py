@@ -1,7 +1,5 @@
 """A decoder that combines systems' outputs. Its lists are always distinct."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

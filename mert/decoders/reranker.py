@@ -1,7 +1,5 @@
 """A decoder that chooses among given candidates."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain

@@ -1,7 +1,5 @@
 """How well a metric agrees with people: on single segments, and on whole systems."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

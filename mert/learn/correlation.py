@@ -1,7 +1,5 @@
 """What `multimert correlate` does: each objective's agreement with people on each set, and on average."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A folder of systems' outputs that people have ranked, and metrics' statistics on it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence

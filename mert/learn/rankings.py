@@ -1,7 +1,5 @@
 """People's judgments: pairs of systems on a sentence, from pairs.tsv or from WMT's five-way ranking CSV."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

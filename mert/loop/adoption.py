@@ -1,7 +1,5 @@
 """Takes over a folder that Moses' mert-moses.pl left."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The decoder's configuration with tuned weights."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from mert.loop.corpus import digest

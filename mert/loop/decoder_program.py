@@ -1,7 +1,5 @@
 """The decoder, as Moses' protocol has it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

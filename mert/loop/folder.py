@@ -1,7 +1,5 @@
 """The work folder: its files' names, its lock, and putting an earlier run aside."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import re

@@ -1,7 +1,5 @@
 """A decoder program as the loop's decoder. Each run's list stays in the work folder, and is never decoded twice."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The loop's history in its work folder, in Moses' files, so that a user can repeat each step there."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What mert-moses.multi.pl does: it sets up or resumes a work folder, and runs the loop there on a decoder program."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the loop remembers of its runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field

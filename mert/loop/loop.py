@@ -3,8 +3,6 @@
 It touches no file. `folder_loop.py` gives it a decoder program and a history that is kept in a work folder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol

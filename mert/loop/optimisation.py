@@ -1,7 +1,5 @@
 """One run's step from the lists so far to new weights."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Decodes the input in parts, each by a decoder of its own, and joins their lists."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """Runs the loop's child programs. No path or text of the user's passes through a shell."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """What a run of the loop is asked to do."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """loop.json: how far a run has come. It is rewritten after each step, so a step is either done or to be done again."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field
 from typing import Any

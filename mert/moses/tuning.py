@@ -3,8 +3,6 @@
 The commands `mert`, `pro` and `kbmira` run it, and so does each iteration of the loop.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Moses' files of weights: init.opt, named dense weights, sparse weights, and what kbmira writes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

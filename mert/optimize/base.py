@@ -1,7 +1,5 @@
 """What an optimiser is, and the true score that each one reports."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

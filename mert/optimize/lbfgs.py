@@ -1,7 +1,5 @@
 """Minimises a smooth convex function by L-BFGS."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 

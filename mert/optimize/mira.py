@@ -1,7 +1,5 @@
 """Batch MIRA (Cherry and Foster 2012)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random

@@ -1,7 +1,5 @@
 """Minimum error rate training (Och 2003): line searches from several starts, of which the best result wins."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random

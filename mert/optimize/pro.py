@@ -1,7 +1,5 @@
 """Pairwise ranking optimisation (Hopkins and May 2011)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

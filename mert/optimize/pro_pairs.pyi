@@ -1,6 +1,5 @@
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import disjoint_base
 
 from extractor.arrays import Doubles, Offsets
 from extractor.metrics.base import Metric
@@ -9,7 +8,6 @@ from mert.optimize.ranking import FeatureMatrix
 
 def sample_pairs(pool: Pool, sentences: range, metric: Metric, seed: int, smooth_length: bool) -> Offsets: ...
 
-@disjoint_base
 class Differences:
     offsets: Offsets
     terms: NDArray[np.void]

@@ -1,9 +1,6 @@
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Doubles, Floats, Offsets
 from extractor.sparse import SparseRows
 
-@disjoint_base
 class FeatureMatrix:
     dense_count: int
     column_count: int

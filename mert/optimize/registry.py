@@ -1,7 +1,5 @@
 """The optimisers by name, for `multimert tune`, `study` and `combine`, and for the API."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

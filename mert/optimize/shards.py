@@ -1,7 +1,5 @@
 """Tunes parts of the corpus apart, and averages their weights."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random

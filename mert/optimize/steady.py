@@ -1,7 +1,5 @@
 """Steadier weights: the mean of the better half of MERT's climbs, in place of the luckiest one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from mert.optimize.base import Outcome, Problem

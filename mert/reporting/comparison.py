@@ -1,7 +1,5 @@
 """What `multimert compare` does: scores systems' outputs, and tests each against the first."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

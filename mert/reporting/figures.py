@@ -1,7 +1,5 @@
 """Metrics as people quote them: in percent, and with TER rather than 1 - TER."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scores as the logs show them."""
 
-from __future__ import annotations
-
 from extractor.arrays import Doubles
 from extractor.objective.objective import Objective
 from extractor.objective.registry import metric_class

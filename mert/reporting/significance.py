@@ -4,8 +4,6 @@ A system is an array (runs, sentences, statistics): one run for each seed. Inter
 p-values from approximate randomisation.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Rows of text as a table, for a terminal, Markdown, LaTeX or a spreadsheet. The first row is the header."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

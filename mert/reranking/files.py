@@ -1,7 +1,5 @@
 """What `multimert tune` and `multimert rerank` do: from users' lists to a reranker, and from that to text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """The files that a study leaves in its folder."""
 
-from __future__ import annotations
-
 import os
 import platform
 import re

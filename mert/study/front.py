@@ -3,8 +3,6 @@
 Each point tunes one metric under a bound on the other, which also finds the points that no weighted mean prefers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

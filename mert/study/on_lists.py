@@ -1,7 +1,5 @@
 """A study on fixed lists: it tunes on one pool, and reranks the others."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 

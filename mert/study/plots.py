@@ -1,7 +1,5 @@
 """A study's plots, as SVG. This needs matplotlib."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any

@@ -1,7 +1,5 @@
 """report.html: one file that needs no network and runs no script."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections.abc import Mapping
 from html import escape

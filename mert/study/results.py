@@ -1,7 +1,5 @@
 """Runs a study, and holds what it found."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """STUDY.toml: what a study is to do. All of it is checked before any work."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

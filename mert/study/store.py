@@ -1,7 +1,5 @@
 """What a study keeps in DIR/cache: each item is named by a digest of all that it was made from."""
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import json

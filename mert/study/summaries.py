@@ -1,7 +1,5 @@
 """A study's results as tables of text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import astuple
 

@@ -1,7 +1,5 @@
 """A study with a decoder: each cell runs the whole loop, and then decodes every set."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Callable, Iterator, Sequence

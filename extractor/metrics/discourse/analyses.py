@@ -1,7 +1,5 @@
 """Each distinct sentence's two trees, parsed once and then kept on disk."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

@@ -1,7 +1,5 @@
 """How a metric over trees gets from a batch of text to each hypothesis' scores against its best reference."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 

@@ -4,8 +4,6 @@ A trained model stores its weights by these strings, so changing one needs a new
 code and in the strings, `w`, `t` and `r` are the words, their part-of-speech tags and their dependency relations.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache

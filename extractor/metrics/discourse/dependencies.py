@@ -1,7 +1,5 @@
 """Metrics over dependency parses: head-word chains (Liu and Gildea 2005) and overlap (Giménez and Màrquez 2007)."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """DiscoTK-light (Joty, Guzmán, Màrquez and Nakov 2014): five kernels over the two sides' discourse trees."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import cached_property
 

@@ -3,8 +3,6 @@
 Each turns a Tree into nested tuples of a label and then the children.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any

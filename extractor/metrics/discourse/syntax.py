@@ -1,7 +1,5 @@
 """Dependency parses, from spaCy."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property

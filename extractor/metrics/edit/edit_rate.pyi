@@ -1,5 +1,3 @@
-from typing_extensions import disjoint_base
-
 from extractor.metrics.base import WordMetric
 from extractor.text.style import TextStyle
 
@@ -7,5 +5,4 @@ class EditRate(WordMetric):
     counts: int
     def __init__(self, style: TextStyle = ...) -> None: ...
 
-@disjoint_base
 class BitVectorKernel: ...

@@ -1,7 +1,5 @@
 """UNTRANSLATED: the share of words that are copied from the source, though no reference has them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import cache

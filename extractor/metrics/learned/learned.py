@@ -1,7 +1,5 @@
 """A metric that was learned from people's rankings: a logistic regression over other metrics' segment scores."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The 42 features of BEER 1.0 (Stanojević and Sima'an 2014). The metric BEER is a learned model over them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What the metrics over a lexicon's matches share: their settings, and the way from text to SegmentPairs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from extractor.io.values import parse_choice

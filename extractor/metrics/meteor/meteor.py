@@ -1,7 +1,5 @@
 """Meteor 1.5 (Denkowski and Lavie 2014), with Moses' keys."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 

@@ -1,13 +1,10 @@
 from collections.abc import Sequence
 from typing import final
 
-from typing_extensions import disjoint_base
-
 from extractor.metrics.base import Metric
 from extractor.metrics.meteor.alignment.matcher import MatchKernel
 from extractor.text.style import TextStyle
 
-@disjoint_base
 class MeteorFormula(Metric):
     def __init__(self, style: TextStyle, parameters: Sequence[float], weights: Sequence[float]) -> None: ...
 

@@ -1,7 +1,5 @@
 """Meteor-WSD (Apidianaki and Marie 2015): Meteor with only the synonyms that fit each reference word's sense."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """TERp-A, the TER-Plus that was tuned for adequacy, maximised as 1 - TERp."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

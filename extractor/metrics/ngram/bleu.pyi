@@ -1,10 +1,7 @@
-from typing_extensions import disjoint_base
-
 from extractor.metrics.base import WordMetric
 from extractor.text.style import TextStyle
 
 LENGTH_RULES: dict[str, int]
 
-@disjoint_base
 class Bleu(WordMetric):
     def __init__(self, style: TextStyle = ..., reflen: str = ..., smooth: str = ...) -> None: ...

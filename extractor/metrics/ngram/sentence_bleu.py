@@ -1,7 +1,5 @@
 """The mean of the sentences' BLEU, with one added to the counts of the orders above 1 (Lin and Och 2004)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

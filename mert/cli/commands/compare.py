@@ -1,7 +1,5 @@
 """`multimert compare`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from extractor.errors import InputError

@@ -1,7 +1,5 @@
 """`multimert correlate`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from extractor.errors import InputError

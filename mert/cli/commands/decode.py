@@ -1,7 +1,5 @@
 """The `multimert-decode` command: our decoders behind Moses' command line."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The `extractor` command."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """`multimert learn`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from statistics import mean
 

@@ -1,7 +1,5 @@
 """`mert-moses.multi.pl`, after that script has parsed the command line into words of `option=value`."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Sequence

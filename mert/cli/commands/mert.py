@@ -1,7 +1,5 @@
 """The `mert` command."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from extractor.errors import InputError, counted

@@ -1,7 +1,5 @@
 """The `multimert` command, when it is given no subcommand that it knows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from extractor.errors import InputError

@@ -1,7 +1,5 @@
 """The `pro` command."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 

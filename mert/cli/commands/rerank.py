@@ -1,7 +1,5 @@
 """`multimert rerank`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`multimert rst`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`multimert tune`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from extractor.io.outputs import check_outputs, write_text

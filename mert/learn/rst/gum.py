@@ -1,7 +1,5 @@
 """The GUM corpus' sentences, each with its part of the document's discourse tree."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

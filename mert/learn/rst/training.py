@@ -1,7 +1,5 @@
 """Fits the parser's three linear models, and scores it against a treebank."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The exact line search: from one point, the best move along each of several lines."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

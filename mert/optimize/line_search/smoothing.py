@@ -1,7 +1,5 @@
 """Smooths the metric over neighbouring intervals of a line, to shun narrow peaks (Cer, Jurafsky and Manning 2008)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,9 +1,6 @@
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Doubles, Floats
 from extractor.metrics.base import Metric
 
-@disjoint_base
 class ErrorSurface:
     def sweep(
         self,

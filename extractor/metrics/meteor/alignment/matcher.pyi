@@ -1,7 +1,5 @@
 from typing import final
 
-from typing_extensions import disjoint_base
-
 from extractor.arrays import Floats
 from extractor.metrics.meteor.alignment.segment_pairs import SegmentPairs
 
@@ -9,6 +7,5 @@ from extractor.metrics.meteor.alignment.segment_pairs import SegmentPairs
 class Matcher:
     def __init__(self, pairs: SegmentPairs) -> None: ...
 
-@disjoint_base
 class MatchKernel:
     def rows(self, pairs: SegmentPairs, width: int) -> Floats: ...

@@ -1,7 +1,5 @@
 """All that a metric knows about the words of one language."""
 
-from __future__ import annotations
-
 import os
 from array import array
 from collections.abc import Callable, Sequence

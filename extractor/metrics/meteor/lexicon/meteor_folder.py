@@ -1,7 +1,5 @@
 """The user's copy of Meteor 1.5. Its jar is a zip file that holds the word lists, so no Java runs."""
 
-from __future__ import annotations
-
 import os
 import zipfile
 import zlib

@@ -1,7 +1,5 @@
 """Reads a paraphrase table of Meteor or TERp. A large one is compiled once, into a cache that is mapped into memory."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

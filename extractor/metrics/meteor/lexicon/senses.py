@@ -1,7 +1,5 @@
 """Which senses a reference's words have, judged by the source words that they translate (Apidianaki and Marie 2015)."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Princeton's WordNet 3.0, as Meteor packs it: each lemma's synsets, by offset, and the irregular forms."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import cached_property
 

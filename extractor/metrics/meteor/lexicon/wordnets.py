@@ -1,7 +1,5 @@
 """Files of the Open Multilingual Wordnet: `offset-pos TAB lang:lemma TAB lemma`, with Princeton 3.0's offsets."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict
