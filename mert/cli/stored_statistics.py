@@ -13,14 +13,7 @@ from extractor.moses.merge_init import MERGE_INIT
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.pool import Pool
-from mert.cli.options import (
-    RSEED,
-    SCCONFIG,
-    THREADS,
-    Arguments,
-    Option,
-    input_files,
-)
+from mert.cli.options import RSEED, SCCONFIG, THREADS, Arguments, Option, input_files
 from mert.cli.terminal import LOG
 from mert.moses.tuning import Search
 from mert.moses.weight_files import Starts, format_numbered_weights, read_dense_weights, read_sparse_weights

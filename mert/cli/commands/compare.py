@@ -8,16 +8,7 @@ from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
-from mert.cli.options import (
-    REFERENCE,
-    SEED,
-    SETTINGS,
-    THREADS,
-    Option,
-    at_least,
-    parse_arguments,
-    split_paths,
-)
+from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, at_least, parse_arguments, split_paths
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import comparison_table
 from mert.reporting.figures import Figures

@@ -6,13 +6,7 @@ from dataclasses import replace
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.values import parse_integer, parse_number
-from mert.cli.options import (
-    Arguments,
-    Option,
-    one_of,
-    parse_arguments,
-    switch,
-)
+from mert.cli.options import Arguments, Option, one_of, parse_arguments, switch
 from mert.cli.stored_statistics import LEARNER_OPTIONS, Learner, learner_search, write_results
 from mert.moses.tuning import Search
 from mert.optimize.mira import Mira

@@ -5,17 +5,7 @@ from collections.abc import Sequence
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_text
 from extractor.io.values import parse_integer, parse_number, split_list
-from mert.cli.options import (
-    RSEED,
-    SCCONFIG,
-    THREADS,
-    Arguments,
-    Option,
-    input_files,
-    one_of,
-    parse_arguments,
-    switch,
-)
+from mert.cli.options import RSEED, SCCONFIG, THREADS, Arguments, Option, input_files, one_of, parse_arguments, switch
 from mert.cli.stored_statistics import SCTYPE, load_pool
 from mert.cli.terminal import LOG
 from mert.moses.tuning import Search

@@ -4,12 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from extractor.pool import Pool
-from mert.cli.options import (
-    Arguments,
-    Option,
-    parse_arguments,
-    switch,
-)
+from mert.cli.options import Arguments, Option, parse_arguments, switch
 from mert.cli.stored_statistics import LEARNER_OPTIONS, Learner, learner_search, write_results
 from mert.cli.terminal import LOG
 from mert.moses.tuning import Search

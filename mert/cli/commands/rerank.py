@@ -6,11 +6,7 @@ from collections.abc import Sequence
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding
 from extractor.native.workers import Workers
-from mert.cli.options import (
-    THREADS,
-    Option,
-    parse_arguments,
-)
+from mert.cli.options import THREADS, Option, parse_arguments
 from mert.reranking.files import Lists
 from mert.reranking.model import Reranker
 

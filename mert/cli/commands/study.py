@@ -5,12 +5,7 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError
 from extractor.native.workers import Workers
-from mert.cli.options import (
-    THREADS,
-    Option,
-    at_least,
-    parse_arguments,
-)
+from mert.cli.options import THREADS, Option, at_least, parse_arguments
 from mert.cli.terminal import LOG
 from mert.cluster import open_cluster
 from mert.reporting.tables import as_text

@@ -7,17 +7,7 @@ from extractor.io.values import parse_float32, parse_integer, split_list
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.native.workers import Workers
 from extractor.objective.resolve import TUNING, resolve_objective
-from mert.cli.options import (
-    REFERENCE,
-    SEED,
-    SETTINGS,
-    THREADS,
-    Option,
-    at_least,
-    one_of,
-    parse_arguments,
-    switch,
-)
+from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, at_least, one_of, parse_arguments, switch
 from mert.cli.terminal import LOG
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import FOR_SPARSE_FEATURES, OPTIMISERS, parse_optimiser
