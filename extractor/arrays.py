@@ -9,4 +9,5 @@ Floats: TypeAlias = NDArray[np.float32]  # features and statistics, as Moses sto
 Doubles: TypeAlias = NDArray[np.float64]  # weights, sums and scores
 Ids: TypeAlias = NDArray[np.int32]  # sentence ids and row numbers
 Offsets: TypeAlias = NDArray[np.int64]
+Structs: TypeAlias = NDArray[np.void]  # each item is a C struct
 Mask: TypeAlias = NDArray[np.bool_]

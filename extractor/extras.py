@@ -4,14 +4,9 @@ from importlib.util import find_spec
 
 from extractor.errors import InputError
 
-EXTRAS = {
-    "learn": "sklearn",
-    "wsd": "simplemma",
-    "discourse": "spacy",
-    "cluster": "distributed",
-}  # and a module of each
+MODULE_OF_EXTRA = {"learn": "sklearn", "wsd": "simplemma", "discourse": "spacy", "cluster": "distributed"}
 
 
 def require(extra: str, feature: str) -> None:
-    if not find_spec(EXTRAS[extra]):
+    if not find_spec(MODULE_OF_EXTRA[extra]):
         raise InputError(f"{feature} needs the extra `{extra}`: in the clone, run pip install '.[{extra}]'")

@@ -113,10 +113,8 @@ class Pool:
 
     def take_best(self, scores: Doubles, count: int) -> Pool:
         """The pool of each sentence's `count` rows with the highest scores, in their old order."""
-        chosen = [
-            start + np.sort(np.argsort(-scores[start:end], kind="stable")[:count])
-            for start, end in pairwise(self.offsets.tolist())
-        ]
+        bounds = pairwise(self.offsets.tolist())
+        chosen = [start + np.sort(np.argsort(-scores[start:end], kind="stable")[:count]) for start, end in bounds]
         return self._take(self.sentence_ids, np.cumsum([0, *map(len, chosen)]), np.concatenate(chosen))
 
     def _take(self, sentence_ids: Ids, offsets: Offsets, rows: Offsets) -> Pool:
@@ -131,12 +129,9 @@ class Pool:
         folded = self.sparse.dot(weights)
         if not (np.abs(folded) <= np.finfo(np.float32).max).all():
             raise InputError("the weighted sum of the sparse features is too large for a 32-bit float")
-        return replace(
-            self,
-            feature_names=(*self.feature_names, FOLDED_SPARSE),
-            features=np.column_stack((self.features, folded.astype(np.float32))),
-            sparse=SparseRows.empty(self.row_count),
-        )
+        names, sparse = (*self.feature_names, FOLDED_SPARSE), SparseRows.empty(self.row_count)
+        features = np.column_stack((self.features, folded.astype(np.float32)))
+        return replace(self, feature_names=names, features=features, sparse=sparse)
 
 
 class _Gatherer:

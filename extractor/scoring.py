@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,10 +18,9 @@ from extractor.readers.nbest import read_nbest
 from extractor.readers.text_files import read_translations
 from extractor.text.filters import through_filters
 from extractor.text.references import References
-from extractor.text.segments import Segments
+from extractor.text.segments import Batch, Segments
 from extractor.text.subword_check import checked_for_subwords
 
-Batch = TypeVar("Batch", bound=Segments)
 ListReader = Callable[[str, Workers, str, Collection[str]], Iterable[Candidates]]
 
 
@@ -37,9 +35,8 @@ class Scorer:
 
     def read_lists(self, paths: Sequence[str], reader: ListReader = read_nbest) -> Iterable[Candidates]:
         names = [field.name for field in self._metric.fields() if not field.is_file]
-        return self._with_files(
-            chain.from_iterable(reader(path, self._workers, self._encoding, names) for path in paths)
-        )
+        lists = (reader(path, self._workers, self._encoding, names) for path in paths)
+        return self._with_files(chain.from_iterable(lists))
 
     def read_translations(self, path: str) -> Iterable[Segments]:
         return self._with_files(read_translations(path, self._references, self._encoding))

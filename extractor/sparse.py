@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from extractor.arrays import Doubles, Floats, Ids, Offsets
+from extractor.arrays import Doubles, Floats, Ids, Offsets, Structs
 
 ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
@@ -19,7 +18,7 @@ class SparseRows:
 
     names: Sequence[str]
     offsets: Offsets
-    entries: NDArray[np.void]
+    entries: Structs
 
     @classmethod
     def empty(cls, rows: int) -> SparseRows:
@@ -31,7 +30,7 @@ class SparseRows:
         offsets, chosen = gather_ranges(self.offsets, rows)
         return SparseRows(self.names, offsets, self.entries[chosen])
 
-    def renumbered(self, columns: dict[str, int]) -> NDArray[np.void]:
+    def renumbered(self, columns: dict[str, int]) -> Structs:
         """The entries under the numbers in `columns`, which gains the new names; sorted within each row."""
         if not self.names:
             return self.entries
@@ -47,9 +46,8 @@ class SparseRows:
         rows, is_dense = self._row_of_entries(), entries["column"] >= len(others)
         dense = np.zeros((len(self.offsets) - 1, len(names)), np.float32)
         dense[rows[is_dense], entries["column"][is_dense] - len(others)] = entries["value"][is_dense]
-        return dense, SparseRows(
-            others, np.searchsorted(rows[~is_dense], np.arange(len(self.offsets))), entries[~is_dense]
-        )
+        offsets = np.searchsorted(rows[~is_dense], np.arange(len(self.offsets)))
+        return dense, SparseRows(others, offsets, entries[~is_dense])
 
     def beside(self, names: Sequence[str], dense: Floats) -> SparseRows:
         """With these dense columns as more sparse features."""
@@ -59,9 +57,8 @@ class SparseRows:
         added = np.empty(len(rows), ENTRY)
         added["column"], added["value"] = len(self.names) + columns, dense[rows, columns]
         entries = np.insert(self.entries, self.offsets[rows + 1], added)
-        return SparseRows(
-            [*self.names, *names], self.offsets + np.searchsorted(rows, np.arange(len(self.offsets))), entries
-        )
+        offsets = self.offsets + np.searchsorted(rows, np.arange(len(self.offsets)))
+        return SparseRows([*self.names, *names], offsets, entries)
 
     def dot(self, weights: Doubles) -> Doubles:
         """Each row's weighted sum."""

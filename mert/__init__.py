@@ -1,7 +1,5 @@
 """Tunes a reranker's weights on any metric. See `tune`, `rerank`, `score` and `build_pool`."""
 
-from __future__ import annotations
-
 import importlib
 from typing import TYPE_CHECKING
 

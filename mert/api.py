@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -79,9 +80,8 @@ class CandidatePool:
             The weights, with their scores on this pool.
         """
         held = {str(column): float(_finite(weight, "fixed", 0)) for column, weight in (fixed or {}).items()}
-        tuner = Tuner(
-            optimizer, seed, restarts, held, default_threads() if threads is None else threads, self._smoothing
-        )
+        threads = default_threads() if threads is None else threads
+        tuner = Tuner(optimizer, seed, restarts, held, threads, self._smoothing)
         return self._result(tuner.tune(self._pool, self._objective.metric()))
 
     def evaluate(self, weights: ArrayLike) -> Result:
@@ -227,10 +227,8 @@ def score(
 
 def _objective(metric: str, settings: Settings, rules: Rules, has_scores: bool) -> Objective:
     objective = resolve_objective(metric, settings, rules)
-    if (
-        any(key.rpartition(".")[2] == "field" for member in objective.members for key, _ in member.settings)
-        != has_scores
-    ):
+    keys = {key.rpartition(".")[2] for member in objective.members for key, _ in member.settings}
+    if ("field" in keys) != has_scores:
         raise InputError("the metric EXTERNAL and the argument `scores` go together")
     return objective
 
@@ -255,9 +253,8 @@ def _finite(values: ArrayLike, name: str, dimensions: int) -> Doubles:
     except ValueError:
         raise InputError(f"{name} is not an array of numbers") from None
     if array.ndim != dimensions or not array.size:
-        raise InputError(
-            f"{name} has the shape {array.shape}, but needs {counted(dimensions, 'dimension')} and a value"
-        )
+        needs = f"{counted(dimensions, 'dimension')} and a value"
+        raise InputError(f"{name} has the shape {array.shape}, but needs {needs}")
     if not (np.abs(array) <= LARGEST_FLOAT32).all():
         raise InputError(f"{name} holds a value that is not a finite 32-bit float")
     return array
@@ -293,9 +290,7 @@ def _references(references: ReferenceTexts | None, sentences: int) -> References
     if isinstance(references, str) or len(references) != sentences:
         raise InputError(f"references needs an item for each of the {sentences} sentences: a string, or a list of them")
     lists = [[own] if isinstance(own, str) else _strings(own, f"references[{at}]") for at, own in enumerate(references)]
-    columns = (
-        [own[at].replace("\n", " ") if at < len(own) else "" for own in lists] for at in range(max(map(len, lists)))
-    )
+    columns = ([text.replace("\n", " ") for text in column] for column in zip_longest(*lists, fillvalue=""))
     return References([("references", column) for column in columns])
 
 
@@ -306,6 +301,5 @@ def _batches(hypotheses: Texts, offsets: Offsets, features: Floats, scores: Floa
     for start in range(0, len(lines), ENTRIES_PER_BATCH):
         rows = slice(start, start + ENTRIES_PER_BATCH)
         batch = Candidates.of(Segments.of_lines("hypotheses", lines[rows], start), names, features[rows])
-        yield replace(
-            batch, sentence_ids=ids[rows], fields={} if scores is None else {Field(GIVEN_SCORES): scores[rows]}
-        )
+        fields = {} if scores is None else {Field(GIVEN_SCORES): scores[rows]}
+        yield replace(batch, sentence_ids=ids[rows], fields=fields)

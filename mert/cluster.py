@@ -5,8 +5,9 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing
 from contextvars import ContextVar
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from extractor.errors import InputError
 from extractor.extras import require
@@ -19,9 +20,7 @@ is_abandoned: ContextVar[Callable[[], bool]] = ContextVar("is_abandoned")
 
 
 class Cluster(Protocol):
-    def __enter__(self) -> Self: ...
-
-    def __exit__(self, *_: object) -> None: ...
+    def close(self) -> None: ...
 
     def size(self) -> int:
         """How many jobs can run at once."""
@@ -30,8 +29,8 @@ class Cluster(Protocol):
         """Each job's position and result, as they finish. A job may run twice, if its worker is lost."""
 
 
-def open_cluster(jobs: int, scheduler: str | None) -> Cluster:
-    return DaskCluster(scheduler) if scheduler else ThisMachine(jobs)
+def open_cluster(jobs: int, scheduler: str | None) -> closing[Cluster]:
+    return closing(DaskCluster(scheduler) if scheduler else ThisMachine(jobs))
 
 
 class ThisMachine:
@@ -40,10 +39,7 @@ class ThisMachine:
     def __init__(self, jobs: int) -> None:
         self._jobs, self._executor, self._closed = jobs, ThreadPoolExecutor(jobs), threading.Event()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._closed.set()
         self._executor.shutdown(wait=False, cancel_futures=True)
 
@@ -69,10 +65,7 @@ class DaskCluster:
         except (OSError, ValueError) as error:
             raise InputError(f"found no Dask scheduler there ({str(error).splitlines()[0]})", address) from None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
     def size(self) -> int:

@@ -80,9 +80,8 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"") -> Iterator[Chunk]
         start = b""
         if line == 1:
             if UTF16_START.match(text):
-                raise InputError(
-                    "this is UTF-16: save it as UTF-8, or if all text is UTF-16, set encoding:utf-16", path, 1
-                )
+                cause = "this is UTF-16: save it as UTF-8, or if all text is UTF-16, set encoding:utf-16"
+                raise InputError(cause, path, 1)
             if b"\n" not in text and b"\r" in text.strip():
                 raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)
             text = text.removeprefix(codecs.BOM_UTF8)
@@ -95,11 +94,8 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"") -> Iterator[Chunk]
 
 def read_byte_lines(path: str, encoding: str = UTF8) -> list[bytes]:
     """Lines end at line feeds only. Files that were joined by `cat` may have a byte order mark on any line."""
-    return [
-        line.removeprefix(codecs.BOM_UTF8).strip()
-        for chunk in read_chunks(path, encoding)
-        for line in chunk.text.split(b"\n")[: chunk.line_count]
-    ]
+    lines = (line for chunk in read_chunks(path, encoding) for line in chunk.text.split(b"\n")[: chunk.line_count])
+    return [line.removeprefix(codecs.BOM_UTF8).strip() for line in lines]
 
 
 def read_lines(path: str, encoding: str = UTF8, mend: str = "save the file as UTF-8") -> list[str]:

@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+import shlex
 
 import numpy as np
 
@@ -20,6 +21,14 @@ def split_commas(text: str) -> list[str]:
 def split_list(text: str) -> list[str]:
     """The items that are not empty."""
     return [item for item in split_commas(text) if item]
+
+
+def split_words(text: str) -> list[str]:
+    """As a shell would, without expanding anything."""
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(str(error).lower()) from None
 
 
 def parse_number(text: str, path: str | None = None, line: int | None = None) -> float:

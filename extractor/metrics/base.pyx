@@ -142,7 +142,7 @@ cdef class WordMetric(Metric):
         if self.unit == WORDS:
             styled.check_has_words()
         for file in styled.files:
-            self.check_tokens(file, styled.own_style)
+            self.check_tokens(file, styled.reference_style)
 
         def statistics(hypotheses):
             self.check_tokens(hypotheses, self.style)

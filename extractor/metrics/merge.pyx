@@ -52,15 +52,15 @@ cdef class Merge(Metric):
         return mean
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
+        cdef Py_ssize_t first
         cdef double mean = 0
         cdef WeightedMember term
         for term in self.terms[:self.member_count]:
             if term.share < 0:
                 return INFINITY
             if term.share > 0:
-                mean += term.share * (<Metric>term.metric).upper_bound(
-                    low + term.first_column, high + term.first_column
-                )
+                first = term.first_column
+                mean += term.share * (<Metric>term.metric).upper_bound(low + first, high + first)
         return mean
 
     cdef double length(self, const double* totals) noexcept nogil:

@@ -28,10 +28,10 @@ class RatioMetric(Ratio):
             lines = hypotheses.styled(styled.style)[0].decode(errors="surrogateescape").split("\n")
             rows = np.array(list(map(ratio, lines, hypotheses.sentence_ids.tolist())), np.float64).reshape(-1, 2)
             is_usable = (np.abs(rows) <= np.finfo(np.float32).max).all(axis=1) & (rows[:, 1] >= 0)
-            for row in np.flatnonzero(~is_usable):
-                raise hypotheses.refusal(
-                    row, f"the metric {type(self).__name__} gave {rows[row, 0]} over {rows[row, 1]}"
-                )
+            if not is_usable.all():
+                row = is_usable.argmin()
+                cause = f"the metric {type(self).__name__} gave {rows[row, 0]} over {rows[row, 1]}"
+                raise hypotheses.refusal(row, cause)
             return rows.astype(np.float32)
 
         return statistics

@@ -6,19 +6,29 @@ import numpy as np
 
 
 cdef class Ratio(Metric):
-    """The sum of the first column over the sum of the second. With 1 in the second, that is a mean."""
+    """A row holds a numerator for each of the class' `parts`, and then a denominator, which is 1 for a mean.
+
+    The value is the mean over the parts of the summed numerator over the summed denominator.
+    """
 
     def __init__(self, style=None):
-        self.width, self.style = 2, style
+        self.width, self.style = len(self.parts) + 1, style
 
     cdef double value(self, const double* totals) noexcept nogil:
-        return totals[0] / totals[1] if totals[1] > 0 else 0
+        cdef double total = 0, denominator = totals[self.width - 1], numerator
+        for numerator in totals[:self.width - 1]:
+            total += numerator
+        return total / (denominator * (self.width - 1)) if denominator > 0 else 0
 
     cdef double length(self, const double* totals) noexcept nogil:
-        return totals[1]
+        return totals[self.width - 1]
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
-        return statistics[1] >= 0
+        return statistics[self.width - 1] >= 0
+
+    def part_scores(self, statistics):
+        numerators, denominators = np.hsplit(statistics.astype(float), [self.width - 1])
+        return np.divide(numerators, denominators, out=np.zeros_like(numerators), where=denominators > 0)
 
     @staticmethod
     def rows_for_mean(scores):

@@ -1,9 +1,7 @@
 """How a metric declares one of its keys, such as BLEU's `reflen`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from extractor.io.values import parse_choice, parse_integer
 from extractor.text.languages import parse_language
@@ -33,16 +31,16 @@ class Setting(NamedTuple):
     per_list: bool = False
 
     @classmethod
-    def resource_file(cls, what: str) -> Setting:
+    def resource_file(cls, what: str) -> Self:
         return cls(str, "", is_path=True, resource=what)
 
     @classmethod
-    def choice(cls, default: str, *others: str, only_formula: bool = False) -> Setting:
+    def choice(cls, default: str, *others: str, only_formula: bool = False) -> Self:
         return cls(lambda text: parse_choice(text, default, *others), default, only_formula=only_formula)
 
     @classmethod
-    def integer(cls, default: int, least: int, most: int, *, only_formula: bool = False) -> Setting:
-        return cls(lambda text: parse_integer(text, least, most), default, only_formula=only_formula)
+    def integer(cls, default: int, least: int, most: int) -> Self:
+        return cls(lambda text: parse_integer(text, least, most), default)
 
 
 LANGUAGE = Setting(parse_language, "en", of_corpus=True)

@@ -85,9 +85,8 @@ class BlockReader:
 
     def _read_text(self, chunks: Iterator[Chunk], workers: Workers) -> Iterator[Part]:
         def parse(chunk: Chunk) -> tuple[Floats, SparseRows, list[tuple[int, int, bytes]]]:
-            return parse_rows(
-                chunk.text, self.path, chunk.first_line, self._prefix, self.columns, self.kind == FEATURES
-            )
+            may_have_sparse = self.kind == FEATURES
+            return parse_rows(chunk.text, self.path, chunk.first_line, self._prefix, self.columns, may_have_sparse)
 
         footer = self._prefix + b"END_0"
         block: Block | None = None
@@ -146,9 +145,8 @@ def print_blocks(
     kind: str, title: str, pool: Pool, binary: bool, workers: Workers, provenance: str = ""
 ) -> Iterator[bytes]:
     """The bytes of the pool's feature file or score file."""
-    values, sparse = (
-        (pool.features, pool.sparse) if kind == FEATURES else (pool.statistics, SparseRows.empty(pool.row_count))
-    )
+    values = pool.features if kind == FEATURES else pool.statistics
+    sparse = pool.sparse if kind == FEATURES else SparseRows.empty(pool.row_count)
     prefix = f"{kind}_{'BIN' if binary else 'TXT'}_".encode()
     layout = f"{values.shape[1]} {title}".encode(errors="surrogateescape")
     printer = RowPrinter(values, sparse)
@@ -160,10 +158,9 @@ def print_blocks(
             bodies = [values[offsets[i] : offsets[i + 1]].tobytes() for i in range(len(ids))]
         else:
             bodies = printer.print_blocks(offsets)
-        text = b"".join(
-            b"%sBEGIN_0 %d %d %s\n%s%sEND_0\n" % (prefix, sentence_id, rows, layout, body, prefix)
-            for sentence_id, rows, body in zip(ids, np.diff(offsets).tolist(), bodies, strict=True)
-        )
+        blocks = zip(ids, np.diff(offsets).tolist(), bodies, strict=True)
+        form = b"%sBEGIN_0 %d %d %s\n%s%sEND_0\n"
+        text = b"".join(form % (prefix, sentence_id, rows, layout, body, prefix) for sentence_id, rows, body in blocks)
         return text.replace(b"\n", f" {provenance}\n".encode(), 1) if provenance and sentences.start == 0 else text
 
     return workers.map(print_sentences, pool.jobs())

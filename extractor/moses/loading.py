@@ -1,7 +1,5 @@
 """From files of statistics to their pool and objective. What the user leaves unsaid comes from the files."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +14,8 @@ from extractor.objective.resolve import STORED_STATISTICS, Rules, resolve_object
 from extractor.objective.words import MetricList, Settings
 from extractor.pool import Pool, Rows
 
+Paths = Sequence[str] | None  # None for the default
+Groups = Sequence[Sequence[FilePair]]
 Origins = Sequence[tuple[str, Provenance]]  # for one member: each score file that has a provenance, and that
 
 
@@ -29,28 +29,10 @@ class StoredStatistics:
     """
 
     objective: Objective
-    groups: Sequence[Sequence[FilePair]]
+    groups: Groups
     by_member: bool
     settings: Settings
     origins: Sequence[Origins]
-
-    @classmethod
-    def of(
-        cls,
-        groups: Sequence[Sequence[FilePair]],
-        by_member: bool,
-        metrics: MetricList,
-        settings: Settings,
-        rules: Rules,
-    ) -> StoredStatistics:
-        origins: list[Origins] = []
-        for labels, pairs in zip(zip(metrics.labels) if by_member else [metrics.labels], groups, strict=True):
-            for of_member in zip(*(pair.provenance_of(labels) for pair in pairs), strict=True):
-                origins.append([(pair.scores.path, own) for pair, own in zip(pairs, of_member, strict=True) if own])
-        objective = resolve_objective(metrics, settings, rules, [own[0][1].member if own else None for own in origins])
-        for member, own in zip(objective.members, origins, strict=True):
-            _check_agreement(member, own, settings)
-        return cls(objective, groups, by_member, settings, origins)
 
     def paths(self) -> list[str]:
         return [file.path for pairs in self.groups for pair in pairs for file in (pair.features, pair.scores)]
@@ -75,6 +57,17 @@ class StoredStatistics:
         return Pool.join(groups) if self.by_member else Pool.gather(groups[0])
 
 
+def _opened(groups: Groups, by_member: bool, metrics: MetricList, settings: Settings, rules: Rules) -> StoredStatistics:
+    origins: list[Origins] = []
+    for labels, pairs in zip(zip(metrics.labels) if by_member else [metrics.labels], groups, strict=True):
+        for of_member in zip(*(pair.provenance_of(labels) for pair in pairs), strict=True):
+            origins.append([(pair.scores.path, own) for pair, own in zip(pairs, of_member, strict=True) if own])
+    objective = resolve_objective(metrics, settings, rules, [own[0][1].member if own else None for own in origins])
+    for member, own in zip(objective.members, origins, strict=True):
+        _check_agreement(member, own, settings)
+    return StoredStatistics(objective, groups, by_member, settings, origins)
+
+
 def _check_agreement(member: Member, origins: Origins, settings: Settings) -> None:
     if not origins:
         return
@@ -84,9 +77,8 @@ def _check_agreement(member: Member, origins: Origins, settings: Settings) -> No
         if difference := first.difference(other, given_anew):
             raise InputError(f"its {member.label} was extracted with {difference} as in {first_path}", path)
     if conflict := first.conflict(member):
-        raise InputError(
-            f"its {member.label} was extracted with {conflict}; extract it again to change that", first_path
-        )
+        cause = f"its {member.label} was extracted with {conflict}; extract it again to change that"
+        raise InputError(cause, first_path)
 
 
 def open_pairs(pairs: Sequence[FilePair], sctype: str | None, settings: Settings, rules: Rules) -> StoredStatistics:
@@ -102,22 +94,15 @@ def open_pairs(pairs: Sequence[FilePair], sctype: str | None, settings: Settings
             first = pairs[0].scores
             cause = f"is for {pair.scores.title}, but {first.path} is for {first.title}; choose with --sctype"
             raise InputError(cause, pair.scores.path, 1)
-    return StoredStatistics.of([pairs], False, metrics, settings, rules)
+    return _opened([pairs], False, metrics, settings, rules)
 
 
 def open_for_tuning(
-    feature_paths: Sequence[str] | None,
-    score_paths: Sequence[str] | None,
-    sctype: str | None,
-    settings: Settings,
-    workers: Workers,
-    log: Log,
+    feature_paths: Paths, score_paths: Paths, sctype: str | None, settings: Settings, workers: Workers, log: Log
 ) -> StoredStatistics:
     """With MERGE, the files are those in merge.init, unless the user gave score files that hold every member."""
-    paths = pair_up(
-        ["features.data"] if feature_paths is None else feature_paths,
-        ["statscore.data"] if score_paths is None else score_paths,
-    )
+    feature_paths = ["features.data"] if feature_paths is None else feature_paths
+    paths = pair_up(feature_paths, ["statscore.data"] if score_paths is None else score_paths)
     if not paths:
         raise InputError("-F and -S name no files")
     if not is_merge(sctype) or score_paths is not None:
@@ -130,4 +115,4 @@ def open_for_tuning(
         label = merge_init.metrics.labels[merge_init.files.index([])]
         raise InputError(f"names no files for {label}; add them, or pass -F and -S", MERGE_INIT)
     groups = [[FilePair(*both, workers, either_order=True) for both in own] for own in merge_init.files]
-    return StoredStatistics.of(groups, True, merge_init.metrics, settings, STORED_STATISTICS)
+    return _opened(groups, True, merge_init.metrics, settings, STORED_STATISTICS)

@@ -83,9 +83,8 @@ class FilePair:
         columns = self.features.columns
         names = tuple(self.features.title.split() or (f"_{column}" for column in range(columns)))
         if len(names) != columns:
-            raise InputError(
-                f"the header has {counted(len(names), 'name')} for {columns} columns", self.features.path, 1
-            )
+            cause = f"the header has {counted(len(names), 'name')} for {columns} columns"
+            raise InputError(cause, self.features.path, 1)
         return names
 
     def _statistics(self, objective: Objective, settings: Settings) -> Floats:

@@ -4,14 +4,13 @@ The provenance ends the file's first line, where Moses' tools do not look, and s
 must stay Moses' byte for byte has its provenance in a hidden file beside it, which names its size and time of writing.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 from extractor.errors import InputError
 from extractor.io.inputs import checksum_of, is_stream
@@ -34,13 +33,13 @@ class Provenance:
     checksums: Mapping[str, int]
 
     @classmethod
-    def of(cls, member: Member, references: References | None) -> Provenance:
+    def of(cls, member: Member, references: References | None) -> Self:
         texts = sorted(references.content().split(b"\0")) if references and member.metric().styles() else []
         filter_checksum = zlib.crc32(os.fsencode(member.filter))
         checksums = {"references": zlib.crc32(b"\0".join(texts)), "filter": filter_checksum, "files": _files(member)}
         return cls(portable(member), checksums)
 
-    def difference(self, other: Provenance, given_anew: Collection[str]) -> str | None:
+    def difference(self, other: Self, given_anew: Collection[str]) -> str | None:
         """What was otherwise for the other statistics, as in `case:true, not case:false`."""
         differing = (cause for name, cause in CHECKSUMS.items() if self.checksums[name] != other.checksums[name])
         return settings_difference(self.member, other.member, given_anew) or next(differing, None)
@@ -51,7 +50,7 @@ class Provenance:
         if _paths(asked) != _paths(self.member):
             with suppress(InputError, OSError):
                 checksums["files"] = _files(asked)
-        return Provenance(asked, checksums).difference(self, given_anew=dict(asked.settings))
+        return replace(self, member=asked, checksums=checksums).difference(self, given_anew=dict(asked.settings))
 
 
 def portable(member: Member) -> Member:
@@ -76,9 +75,8 @@ def _comparable(member: Member, given_anew: Collection[str]) -> dict[str, str]:
 
 
 def _paths(member: Member) -> dict[str, str]:
-    settings = (
-        (key, value, setting_of(member.label, key)) for key, value in member.settings if value not in ("", None, NONE)
-    )
+    given = ((key, value) for key, value in member.settings if value not in ("", None, NONE))
+    settings = ((key, value, setting_of(member.label, key)) for key, value in given)
     return {key: os.path.abspath(value) for key, value, setting in settings if setting.is_path and not setting.per_list}
 
 
@@ -106,10 +104,8 @@ def read_provenance(score_path: str, in_header: str) -> list[Provenance]:
         if not fields or fields.get("of_file") != _stamp(score_path):
             return []
     try:
-        return [
-            Provenance(Member.from_json(own), {name: int(own["checksums"][name]) for name in CHECKSUMS})
-            for own in fields["members"]
-        ]
+        checksums = [{name: int(own["checksums"][name]) for name in CHECKSUMS} for own in fields["members"]]
+        return list(map(Provenance, map(Member.from_json, fields["members"]), checksums))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         raise InputError(f"its account of how it was extracted is damaged ({error})", path, 1) from None
 

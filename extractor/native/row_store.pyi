@@ -1,17 +1,9 @@
-import numpy as np
-from numpy.typing import NDArray
-
-from extractor.arrays import Floats, Ids, Offsets
+from extractor.arrays import Floats, Ids, Offsets, Structs
 
 class RowStore:
     count: int
     def __init__(self, feature_count: int, statistic_count: int, keep_duplicates: bool) -> None: ...
     def add(
-        self,
-        sentence_ids: Ids,
-        features: Floats,
-        statistics: Floats,
-        sparse_offsets: Offsets,
-        sparse_entries: NDArray[np.void],
+        self, sentence_ids: Ids, features: Floats, statistics: Floats, sparse_offsets: Offsets, sparse_entries: Structs
     ) -> Ids: ...
-    def take_arrays(self) -> tuple[Ids, Floats, Floats, Offsets, NDArray[np.void]]: ...
+    def take_arrays(self) -> tuple[Ids, Floats, Floats, Offsets, Structs]: ...

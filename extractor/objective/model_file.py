@@ -66,6 +66,5 @@ def _model_of(fields: Mapping[str, Any], path: str) -> LearnedModel:
     ]
     if not terms:
         raise InputError("the model has no members")
-    return LearnedModel(
-        terms, named_numbers({"the bias": fields["bias"]}, "bias", path)["the bias"], fields.get("training", {})
-    )
+    (bias,) = named_numbers({"the bias": fields["bias"]}, "bias", path).values()
+    return LearnedModel(terms, bias, fields.get("training", {}))

@@ -1,10 +1,8 @@
 """The objective: what is measured, with every setting filled in. `resolve_objective` makes one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from extractor.io.values import format_number, without_nul
 from extractor.metrics.base import Metric
@@ -35,6 +33,9 @@ class Member:
         values = dict(self.settings)
         return build_metric(self.label, values, TextStyle(self.filter, values["subwords"], self.factors))
 
+    def without_jar(self) -> Self:
+        return replace(self, settings=tuple(("jar", NONE) if pair == ("jar", "") else pair for pair in self.settings))
+
     def signature(self) -> str:
         """As in `BLEU|case:true|reflen:closest|smooth:none`."""
         values = dict(self.settings) | self.metric().implied_settings()
@@ -45,14 +46,13 @@ class Member:
         return {"metric": self.label, "settings": settings, "factors": list(self.factors), "filter": self.filter}
 
     @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> Member:
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
         """Each value is checked as a typed one is. A key that the metric has gained since gets its default."""
         label, settings = parse_label(fields["metric"]), []
         for key, text in ({key: str(own.default) for key, own in keys_of(label).items()} | fields["settings"]).items():
             setting = setting_of(label, key)
-            settings.append(
-                (key, setting.default if text == str(setting.default) else setting.parse(without_nul(text)))
-            )
+            is_default = text == str(setting.default)
+            settings.append((key, setting.default if is_default else setting.parse(without_nul(text))))
         return cls(label, tuple(settings), tuple(map(int, fields["factors"])), str(fields["filter"]))
 
 
@@ -64,7 +64,7 @@ class Objective:
     weights: tuple[float, ...]
 
     @classmethod
-    def side_by_side(cls, members: Iterable[Member]) -> Objective:
+    def side_by_side(cls, members: Iterable[Member]) -> Self:
         """Each distinct member once, for computing them all in one pass."""
         distinct = tuple(dict.fromkeys(members))
         return cls(distinct, (1.0,) * len(distinct))
@@ -84,15 +84,10 @@ class Objective:
         """A new metric. It reads its resources only once it is asked for them, or scores text."""
         return Merge([member.metric() for member in self.members], self.weights)
 
-    def with_jar_of(self, stored: Objective) -> Objective:
+    def with_jar_of(self, stored: Self) -> Self:
         """For resuming a run that did without Meteor's jar, which needs no `jar:none` again."""
         jarless = {member.label for member in stored.members if ("jar", NONE) in member.settings}
-        members = [
-            replace(member, settings=tuple(("jar", NONE) if pair == ("jar", "") else pair for pair in member.settings))
-            if member.label in jarless
-            else member
-            for member in self.members
-        ]
+        members = (own.without_jar() if own.label in jarless else own for own in self.members)
         return replace(self, members=tuple(members))
 
     def input_files(self) -> list[str]:
@@ -104,10 +99,9 @@ class Objective:
         return " ".join(member.signature() for member in self.members)
 
     def to_json(self) -> list[dict[str, Any]]:
-        return [
-            member.to_json() | {"weight": weight} for member, weight in zip(self.members, self.weights, strict=True)
-        ]
+        pairs = zip(self.members, self.weights, strict=True)
+        return [member.to_json() | {"weight": weight} for member, weight in pairs]
 
     @classmethod
-    def from_json(cls, members: list[Mapping[str, Any]]) -> Objective:
+    def from_json(cls, members: list[Mapping[str, Any]]) -> Self:
         return cls(tuple(map(Member.from_json, members)), tuple(float(member["weight"]) for member in members))

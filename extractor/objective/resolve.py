@@ -1,12 +1,11 @@
 """From a user's words to an Objective. Whatever is wrong with the words is refused here."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from extractor.errors import InputError, counted
 from extractor.io.values import split_commas
-from extractor.metrics.setting import Setting
 from extractor.objective.building import read_model, users_keys
 from extractor.objective.objective import Member, Objective
 from extractor.objective.registry import is_learned, keys_of, metric_class, metric_names, metric_of, setting_of
@@ -110,16 +109,12 @@ class _Resolver:
                 raise InputError(cause, f"the setting {item}")
 
     def _may_be_for_another_step(self, item: Assignment, labels: Sequence[str]) -> bool:
-        setting = None if self._rules.strict else next(_settings_named(item), None)
+        every = map(keys_of, [item.member] if item.member else metric_names())
+        setting = None if self._rules.strict else next((keys[item.key] for keys in every if item.key in keys), None)
         if setting is None or not self._rules.scores_text:
             return setting is not None
         is_misspelt = item.member not in labels and metric_of(item.member) in map(metric_of, labels)
         return not (setting.names_input or is_misspelt)
-
-
-def _settings_named(item: Assignment) -> Iterator[Setting]:
-    every = (keys_of(label) for label in ([item.member] if item.member else metric_names()))
-    return (keys[item.key] for keys in every if item.key in keys)
 
 
 def _one_a_member(option: str, text: str, metrics: MetricList) -> list[str]:

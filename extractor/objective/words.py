@@ -1,11 +1,9 @@
 """A user's words for an objective, split up but not yet resolved: a list of metrics, and settings."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from extractor.errors import InputError, located
 from extractor.io.inputs import UTF8
@@ -38,7 +36,7 @@ class MetricList:
             raise InputError("the metrics' weights are all zero, or too large to add")
 
     @classmethod
-    def parse(cls, text: str) -> MetricList:
+    def parse(cls, text: str) -> Self:
         items = [item.partition(":") for item in text.split(",") if item.strip()]
         labels = tuple(parse_label(label) for label, _, _ in items)
         return cls(labels, tuple(parse_number(weight) if colon else 1.0 for _, colon, weight in items), ":" in text)
@@ -81,15 +79,15 @@ class Settings:
     filters: str = ""
 
     @classmethod
-    def parse(cls, text: str, folder: str = "") -> Settings:
+    def parse(cls, text: str, folder: str = "") -> Self:
         """From `key:value,MEMBER.key:value`, in which `\\,` is a comma within a value."""
         return cls(tuple(_assignment(item, folder) for item in split_list(without_nul(text)) if item.strip()))
 
     @classmethod
-    def implied(cls, **texts: str) -> Settings:
+    def implied(cls, **texts: str) -> Self:
         return cls(tuple(Assignment("", key, text, "", is_implied=True) for key, text in texts.items()))
 
-    def __add__(self, later: Settings) -> Settings:
+    def __add__(self, later: Self) -> Self:
         return replace(later, assignments=self.assignments + later.assignments)
 
     def __str__(self) -> str:

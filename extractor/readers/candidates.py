@@ -1,10 +1,9 @@
 """A batch of hypotheses with their features, from a list of any format."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Self
 
 import numpy as np
 
@@ -21,7 +20,7 @@ class Candidates(Segments):
     sparse: SparseRows
 
     @classmethod
-    def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Candidates:
+    def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Self:
         """Without sparse features."""
         sparse = SparseRows.empty(len(text))
         return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
@@ -32,14 +31,14 @@ class Candidates(Segments):
             raise self.refusal(0, f"there {lack} {name}; the line has {', '.join(self.feature_names) or 'none'}")
         return self.feature_names.index(name)
 
-    def with_features(self, names: Sequence[str]) -> Candidates:
+    def with_features(self, names: Sequence[str]) -> Self:
         """Only these dense features, in this order."""
         if tuple(names) == self.feature_names:
             return self
         columns = np.array([self.column_of(name) for name in names], np.intp)
         return replace(self, feature_names=tuple(names), features=self.features.take(columns, axis=1))
 
-    def with_feature_as_field(self, name: str, field: Field) -> Candidates:
+    def with_feature_as_field(self, name: str, field: Field) -> Self:
         """A score that a metric reads must not also be a feature, or tuning would simply pick by it."""
         fields = self.fields | {field: self.features[:, self.column_of(name)]}
         return replace(self.with_features([other for other in self.feature_names if other != name]), fields=fields)
@@ -58,18 +57,16 @@ def with_same_features(
         names = batch.feature_names if names is None else names
         seen_as_sparse = set(names).intersection(batch.sparse.names) | (seen_as_sparse if batch.path == path else set())
         path, others = batch.path, [name for name in batch.feature_names if name not in names]
-        dense = batch.with_features(
-            [name for name in names if name in batch.feature_names or name not in seen_as_sparse]
-        )
+        expected = [name for name in names if name in batch.feature_names or name not in seen_as_sparse]
+        dense = batch.with_features(expected)
         if strange := [name for name in others if not (allow_others or may_be_sparse(name))]:
             raise batch.refusal(0, f"the feature {strange[0]} is not among the first list's: {', '.join(names)}")
         if moved := [name for name in names if name not in dense.feature_names]:
             columns, sparse = batch.sparse.split_off(moved)
             features = np.hstack([dense.features, columns])
             dense = replace(dense, feature_names=(*dense.feature_names, *moved), features=features, sparse=sparse)
-        yield replace(
-            dense.with_features(names), sparse=dense.sparse.beside(others, batch.with_features(others).features)
-        )
+        sparse = dense.sparse.beside(others, batch.with_features(others).features)
+        yield replace(dense.with_features(names), sparse=sparse)
 
 
 def may_be_sparse(name: str) -> bool:

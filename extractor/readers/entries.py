@@ -37,22 +37,15 @@ def batches_of(entries: Iterable[Entry], path: str, fields: Collection[str]) -> 
             known = {name for entry in group for name in entry.values}
             if not names:
                 others = ", ".join(f"{name} is {str(value)[:30]!r}" for name, value in group[0].values.items())
-                raise InputError(
-                    f"there is no number to be a feature: {others or 'only id and text'}", path, group[0].line
-                )
+                cause = f"there is no number to be a feature: {others or 'only id and text'}"
+                raise InputError(cause, path, group[0].line)
         for entry in group:
-            if not known.issuperset(entry.values):
-                _check_no_new_feature(entry, known, path)
+            if new := [name for name in entry.values.keys() - known if _is_number(entry.values[name])]:
+                raise InputError(f"the feature {min(new)} is missing from the lines before", path, entry.line)
         ids = np.array([_sentence_id(entry, path) for entry in group], np.int32)
-        batch = Candidates(
-            path,
-            np.array([entry.line for entry in group]),
-            ids,
-            b"".join([_line_of(entry, path) for entry in group]),
-            tuple(names),
-            rounding.rounded(np.array([[_number(entry, name, path) for name in names] for entry in group]), ids),
-            SparseRows.empty(len(group)),
-        )
+        lines, text = np.array([entry.line for entry in group]), b"".join([_line_of(entry, path) for entry in group])
+        features = rounding.rounded(np.array([[_number(entry, name, path) for name in names] for entry in group]), ids)
+        batch = Candidates(path, lines, ids, text, tuple(names), features, SparseRows.empty(len(group)))
         for name in fields:
             batch = batch.with_feature_as_field(name, Field(name))
         yield batch
@@ -63,9 +56,8 @@ def batches_of(entries: Iterable[Entry], path: str, fields: Collection[str]) -> 
 
 def _is_number(value: object) -> bool:
     """Leniently, so that a column of `1,234` is refused and not taken for text."""
-    return type(value) in (int, float) or (
-        isinstance(value, str) and bool(re.fullmatch(r"[-+\u2212(]?[\d.,\s]*\d\S{0,5}", value))
-    )
+    looks_numeric = isinstance(value, str) and re.fullmatch(r"[-+\u2212(]?[\d.,\s]*\d\S{0,5}", value)
+    return type(value) in (int, float) or bool(looks_numeric)
 
 
 def _numeric_names(entries: Sequence[Entry]) -> list[str]:
@@ -76,12 +68,6 @@ def _numeric_names(entries: Sequence[Entry]) -> list[str]:
             is_gap = value is None or (isinstance(value, str) and NO_NUMBER.fullmatch(value))
             lead[name] = lead.get(name, 0) + (0 if is_gap else 1 if _is_number(value) else -1)
     return [name for name, numbers_over_words in lead.items() if numbers_over_words >= 0]
-
-
-def _check_no_new_feature(entry: Entry, known: Collection[str], path: str) -> None:
-    for name, value in entry.values.items():
-        if name not in known and _is_number(value):
-            raise InputError(f"the feature {name} is missing from the lines before", path, entry.line)
 
 
 def _as_float(value: object) -> float:

@@ -1,16 +1,13 @@
 """A file of scores from elsewhere: one number a line, for each hypothesis in the order of the lists."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_lines
 from extractor.io.values import parse_float32
-from extractor.text.segments import Field, Segments
-
-Batch = TypeVar("Batch", bound=Segments)
+from extractor.text.segments import Batch, Field
 
 
 def with_scores(batches: Iterable[Batch], field: Field, path: str) -> Iterator[Batch]:

@@ -44,10 +44,9 @@ def parse_nbest(
     rounding = Rounding(path, names)
 
     def parse(chunk: Chunk) -> Candidates:
-        line_numbers, sentence_ids, text, features, sparse = parser.parse(chunk.text, chunk.first_line)
-        batch = Candidates(
-            path, line_numbers, sentence_ids, text, names, rounding.rounded(features, sentence_ids), sparse
-        )
+        line_numbers, sentence_ids, text, values, sparse = parser.parse(chunk.text, chunk.first_line)
+        features = rounding.rounded(values, sentence_ids)
+        batch = Candidates(path, line_numbers, sentence_ids, text, names, features, sparse)
         for name in fields:
             if name.isdecimal():
                 batch.fields[Field(name)] = _numbered_field(batch, chunk, int(name))
@@ -86,9 +85,8 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
 
 def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
     labels = [name.rpartition("_")[0] for name in names]
-    return tuple(
-        label if label and labels.count(label) == 1 else name for label, name in zip(labels, names, strict=True)
-    )
+    pairs = zip(labels, names, strict=True)
+    return tuple(label if label and labels.count(label) == 1 else name for label, name in pairs)
 
 
 def moses_names(names: Sequence[str]) -> tuple[str, ...]:

@@ -54,13 +54,8 @@ def find_header(lines: Sequence[str], columns: Collection[str]) -> tuple[int, st
 def table_rows(lines: Sequence[str], start: int, delimiter: str, path: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the number of its first line."""
     is_raw = delimiter == "\t" and not _is_quoted_tsv("".join(lines[start:]))
-    reader = csv.reader(
-        lines[start:],
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if is_raw else csv.QUOTE_MINIMAL,
-        skipinitialspace=delimiter != "\t",
-        strict=True,
-    )
+    quote, has_spaces = None if is_raw else '"', delimiter != "\t"
+    reader = csv.reader(lines[start:], delimiter=delimiter, quotechar=quote, skipinitialspace=has_spaces, strict=True)
     line = start + 1
     try:
         for row in reader:

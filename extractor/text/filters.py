@@ -6,14 +6,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from subprocess import PIPE
-from typing import TypeVar
 
 from extractor.errors import InputError, counted
 from extractor.io.children import child
 from extractor.limits import MAX_LINE_BYTES
-from extractor.text.segments import Segments
-
-Batch = TypeVar("Batch", bound=Segments)
+from extractor.text.segments import Batch
 
 
 def through_filters(commands: Iterable[str], batches: Iterable[Batch], cleanup: ExitStack) -> Iterable[Batch]:

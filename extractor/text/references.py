@@ -38,18 +38,17 @@ class References:
             raise InputError(cause, self.shortest_path)
         if not self.available:
             raise InputError("the reference is empty", self.shortest_path)
-        self._files = [
-            Segments.of_lines(path, (line.strip().encode() for line in lines[: self.available]))
-            for path, lines in files
-        ]
+        encoded = ((path, [line.strip().encode() for line in lines[: self.available]]) for path, lines in files)
+        self._files = [Segments.of_lines(path, lines) for path, lines in encoded]
         self._styled: dict[tuple[TextStyle, int], StyledReferences] = {}
 
     def styled(self, style: TextStyle, unit: int = WORDS) -> StyledReferences:
         if (style, unit) not in self._styled:
             # A reference that is not in pieces must not be joined as if it were, for one stray mark.
             is_whole = style.subwords in SUBWORDS and not self.has_marks(style.subwords, style.filter)
-            own_style = replace(style, subwords=NONE) if is_whole else style
-            self._styled[style, unit] = StyledReferences(self._filtered_files(style.filter), own_style, style, unit)
+            reference_style = replace(style, subwords=NONE) if is_whole else style
+            files = self._filtered_files(style.filter)
+            self._styled[style, unit] = StyledReferences(files, reference_style, style, unit)
         return self._styled[style, unit]
 
     def has_marks(self, kind: str, command: str) -> bool:
@@ -57,7 +56,7 @@ class References:
         tally = MarkTally(SUBWORDS[kind])
         for file in self._filtered_files(command):
             tally.add(file.unmarked(TextStyle(command)), file.sentence_ids)
-        return tally.is_the_rule(self.required)
+        return tally.is_common(self.required)
 
     def _filtered_files(self, command: str) -> list[Segments]:
         for file in self._files:
@@ -76,19 +75,17 @@ class References:
     def check_covers(self, hypotheses: Segments) -> None:
         beyond = np.flatnonzero(hypotheses.sentence_ids >= self.available)
         if len(beyond):
-            raise hypotheses.refusal(
-                beyond[0],
-                f"sentence {hypotheses.sentence_ids[beyond[0]]} has no reference: ids count from 0, "
-                f"and {self.shortest_path} has {counted(self.available, 'line')}",
-            )
+            cause = f"sentence {hypotheses.sentence_ids[beyond[0]]} has no reference: ids count from 0"
+            size = f"{self.shortest_path} has {counted(self.available, 'line')}"
+            raise hypotheses.refusal(beyond[0], f"{cause}, and {size}")
 
 
 class StyledReferences:
     """The references in one style. Metrics of that style share it, and so split each batch into words once."""
 
-    def __init__(self, files: Sequence[Segments], own_style: TextStyle, style: TextStyle, unit: int) -> None:
-        texts, offsets = zip(*(file.styled(own_style, unit) for file in files), strict=True)
-        self.files, self.own_style, self.style, self._unit = files, own_style, style, unit
+    def __init__(self, files: Sequence[Segments], reference_style: TextStyle, style: TextStyle, unit: int) -> None:
+        texts, offsets = zip(*(file.styled(reference_style, unit) for file in files), strict=True)
+        self.files, self.reference_style, self.style, self._unit = files, reference_style, style, unit
         self._text = b"".join(texts)
         self._offsets = np.array(offsets) + np.array([0, *accumulate(map(len, texts[:-1]))])[:, None]
         self._words: WeakKeyDictionary[Segments, Words] = WeakKeyDictionary()

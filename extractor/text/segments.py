@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from extractor.text.normalisers import lowered
 from extractor.text.style import WORDS, TextStyle
 from extractor.text.subwords import SUBWORDS
 from extractor.text.tokenisers import TOKENISERS, tokenise
+
+Batch = TypeVar("Batch", bound="Segments")
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,14 @@
 """Refuses hypotheses that are still in subwords where the references are not."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from extractor.errors import InputError
 from extractor.text.references import References
-from extractor.text.segments import Segments
+from extractor.text.segments import Batch
 from extractor.text.style import NONE, TextStyle
 from extractor.text.subwords import SUBWORDS, MarkTally
-
-Batch = TypeVar("Batch", bound=Segments)
 
 
 def checked_for_subwords(
@@ -30,7 +27,7 @@ def checked_for_subwords(
     def check(sentences: int) -> None:
         """Raises if a mark is common among this many sentences. If references have it too, stops counting it."""
         for (view, kind), refusal in refusals.items():
-            if (view, kind) in tallies and tallies[view, kind].is_the_rule(sentences):
+            if (view, kind) in tallies and tallies[view, kind].is_common(sentences):
                 if not references.has_marks(kind, view.filter):
                     raise refusal
                 del tallies[view, kind]

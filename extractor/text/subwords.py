@@ -24,9 +24,8 @@ class Marks:
 
 
 def _join_pieces(text: bytes) -> bytes:
-    return b"\n".join(
-        line.replace(b" ", b"").replace(PIECE, b" ") if PIECE in line else line for line in text.split(b"\n")
-    )
+    lines = text.split(b"\n")
+    return b"\n".join(line.replace(b" ", b"").replace(PIECE, b" ") if PIECE in line else line for line in lines)
 
 
 _BPE, _SEGMENT = re.compile(rb"@@(?: |$)", re.MULTILINE), re.compile(rb"(?<!\S)\|\d+-\d+\|(?!\S)")
@@ -57,7 +56,7 @@ class MarkTally:
         self._has_line_with_several |= bool((np.diff(rows) == 0).any())
         return int(rows[0])
 
-    def is_the_rule(self, sentences: int) -> bool:
+    def is_common(self, sentences: int) -> bool:
         """Whether enough of this many sentences are marked.
 
         One sentence with at most one mark a line is never enough.

@@ -90,17 +90,17 @@ class Arguments(SimpleNamespace):
 def parse_arguments(
     command: str, summary: str, options: Sequence[Option], words: Sequence[str], operands: str = ""
 ) -> Arguments:
-    """`operands` shows the words besides the options, if any are allowed. --help and --version raise Answered."""
+    """`operands` shows the other words: none, one, or with `...` several. --help and --version raise Answered."""
     if list(words) == ["--version"]:  # not an option, which would make Moses' `--ver` ambiguous
         print(f"{command} (multimert) {__version__}")
         raise Answered
     options = [*options, HELP]
-    texts, stray = _getopt(command, options, words) if operands else (split_options(command, options, words), [])
+    texts, stray = split_options(command, options, words, bool(operands))
     given = [(option, _value(option, text)) for option, text in texts]
     if any(option is HELP for option, _ in given):
         print(_help(f"{command} {operands}".rstrip(), summary, options))
         raise Answered
-    if operands and not stray:
+    if operands and (not stray or (len(stray) > 1 and "..." not in operands)):
         raise InputError(f"expected {operands}; see {command} --help")
     values = {option.attribute: option.default for option in options}
     for option, value in given:
@@ -121,23 +121,18 @@ def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]
         raise InputError(f"expected {', '.join(actions)}, not {words[0]!r}")
 
 
-def split_options(command: str, options: Sequence[Option], words: Sequence[str]) -> list[tuple[Option, str]]:
-    """Each option that the words give, with the text of its value."""
-    texts, stray = _getopt(command, options, words)
-    if stray:
-        raise InputError(f"{stray[0]!r} belongs to no option; lists are comma-separated, without spaces")
-    return texts
-
-
-def _getopt(
-    command: str, options: Sequence[Option], words: Sequence[str]
+def split_options(
+    command: str, options: Sequence[Option], words: Sequence[str], has_operands: bool = False
 ) -> tuple[list[tuple[Option, str]], list[str]]:
+    """Each option that the words give, with the text of its value; and the other words."""
     by_flag = {flag: option for option in options for flag in (f"-{option.short}", f"--{option.name}")}
     shorts = "".join(option.short + (":" if option.value else "") for option in options if option.short)
     try:
         flags, stray = getopt.gnu_getopt(list(words), shorts, [o.name + ("=" if o.value else "") for o in options])
     except getopt.GetoptError as error:
         raise InputError(f"{error}; see {command} --help") from None
+    if stray and not has_operands:
+        raise InputError(f"{stray[0]!r} belongs to no option; lists are comma-separated, without spaces")
     return [(by_flag[flag], text) for flag, text in flags], stray
 
 

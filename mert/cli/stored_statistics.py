@@ -52,12 +52,10 @@ class Learner:
         sparse = read_sparse_weights(options.sparse_init) if options.sparse_init else {}
         self._search, (self._objective, pool) = search, load_pool(options, outputs)
         zeros = np.zeros(len(pool.feature_names))
-        self._start = Weights(
-            read_dense_weights(options.dense_init, pool.feature_names) if options.dense_init else zeros, sparse
-        )
-        self.problem = search.problem(
-            pool, self._objective, Starts([self._start.as_vector(pool.sparse.names)], zeros, zeros), LOG
-        )
+        dense = read_dense_weights(options.dense_init, pool.feature_names) if options.dense_init else zeros
+        self._start = Weights(dense, sparse)
+        starts = Starts([self._start.as_vector(pool.sparse.names)], zeros, zeros)
+        self.problem = search.problem(pool, self._objective, starts, LOG)
 
     def tuned_weights(self) -> list[bytes]:
         best = self._search.run(self.problem, self._objective)

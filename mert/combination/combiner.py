@@ -1,11 +1,8 @@
 """Combines the systems' outputs for one sentence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +15,7 @@ from mert.combination.networks import Networks
 from mert.combination.search import best_paths
 from mert.combination.spelling import Speller, tokens_of
 from mert.combination.trie import Trie
-
-if TYPE_CHECKING:
-    from mert.combination.voting import LocalVoting
+from mert.combination.voting import LocalVoting
 
 
 @dataclass(frozen=True)
@@ -61,9 +56,8 @@ class Combiner:
         if self.voting:
             of_arcs = np.column_stack([of_arcs, self.voting.log_probabilities(networks)])
         arc_weights, ngram_weights = np.split(weights, [of_arcs.shape[1]])
-        arcs, ngrams, offsets = best_paths(
-            networks, networks.slot_offsets, of_arcs @ arc_weights, trie, of_ngrams @ ngram_weights, count
-        )
+        arc_scores, ngram_scores = of_arcs @ arc_weights, of_ngrams @ ngram_weights
+        arcs, ngrams, offsets = best_paths(networks, networks.slot_offsets, arc_scores, trie, ngram_scores, count)
         totals = np.add.reduceat(np.hstack([of_arcs[arcs], of_ngrams[ngrams]]), offsets[:-1])
         paths = np.split(arcs, offsets[1:-1])
         first_with: dict[str, int] = {}  # other words may still spell the same text

@@ -1,10 +1,9 @@
 """A trained combination, as its folder stores it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -51,7 +50,7 @@ class CombinationModel:
         write_together(*((os.path.join(folder, name), [data]) for name, data in files.items()))
 
     @classmethod
-    def read(cls, folder: str) -> CombinationModel:
+    def read(cls, folder: str) -> Self:
         path = os.path.join(folder, WEIGHTS)
         if not os.path.isfile(path):
             raise InputError(f"there is no {WEIGHTS} here; name a folder from `multimert combine train` first", folder)

@@ -1,9 +1,8 @@
 """One sentence's confusion networks: one for each system as the primary."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -30,7 +29,7 @@ class Networks:
     arc_words: Ids
 
     @classmethod
-    def of(cls, outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Networks:
+    def of(cls, outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Self:
         """Aligns all pairs of outputs, and builds a network on each.
 
         The outputs most like the primary join it first.

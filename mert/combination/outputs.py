@@ -16,17 +16,15 @@ def system_names(paths: Sequence[str]) -> list[str]:
     names = [os.path.basename(path) for path in paths]
     for at, name in enumerate(names):
         if name in names[:at]:
-            raise InputError(
-                f"systems go by their files' names, and {paths[names.index(name)]} has this one", paths[at]
-            )
+            cause = f"systems go by their files' names, and {paths[names.index(name)]} has this one"
+            raise InputError(cause, paths[at])
     return names
 
 
 def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> list[str]:
     by_name = dict(zip(system_names(paths), paths, strict=True))
-    for name, path in by_name.items():
-        if name not in systems:
-            raise InputError(f"{model} has no system of this name; it has {', '.join(systems)}", path)
+    if unknown := [path for name, path in by_name.items() if name not in systems]:
+        raise InputError(f"{model} has no system of this name; it has {', '.join(systems)}", unknown[0])
     if missing := [name for name in systems if name not in by_name]:
         raise InputError(f"it also needs the output of {', '.join(missing)}, in a file of that name", model)
     return [by_name[name] for name in systems]
@@ -59,7 +57,6 @@ def _read_lines(path: str, encoding: str) -> list[str]:
         raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, len(lines) + 1) from None
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_TOKENS and (count := len(tokens_of(line))) > MAX_TOKENS:
-            raise InputError(
-                f"the line has {count:,} tokens, and the limit for combining is {MAX_TOKENS}", path, number
-            )
+            cause = f"the line has {count:,} tokens, and the limit for combining is {MAX_TOKENS}"
+            raise InputError(cause, path, number)
     return lines

@@ -66,39 +66,31 @@ class Training:
 
         def row(name: str, lines: Sequence[str]) -> list[str]:
             statistics = scorer.by_sentence(fitted(name, [line.encode() for line in lines], references))
-            return [
-                name,
-                *(figures.shown(*pair) for pair in enumerate(figures.of(statistics.sum(axis=0, dtype=np.float64)))),
-            ]
+            return [name, *figures.row(figures.of(statistics.sum(axis=0, dtype=np.float64)))]
 
         table = [["tuning set", *figures.names], *map(row, paths, zip(*outputs, strict=True))]
         outputs = outputs[: references.available]  # the rest is blank, or scoring would have refused it
         if len(outputs) < FEW_SENTENCES:
-            self.log.say(
-                f"With under {FEW_SENTENCES} tuning sentences, the weights may suit only them: compare on other text"
-            )
+            caution = "the weights may suit only them: compare on other text"
+            self.log.say(f"With under {FEW_SENTENCES} tuning sentences, {caution}")
         combiner, weights = self._train(outputs, references.by_sentence()[: len(outputs)])
         account = {"multimert": __version__, "objective": str(self.objective), "optimizer": self.optimiser}
-        model = CombinationModel(
-            systems, combiner, weights.dense, account | {"signature": self.objective.signature(), "seed": self.seed}
-        )
+        account |= {"signature": self.objective.signature()}
+        model = CombinationModel(systems, combiner, weights.dense, {**account, "seed": self.seed})
         return model, [*table, row("combined", model.combine(outputs, self.workers, self.log))]
 
     def _train(self, outputs: Lines, references: Lines) -> tuple[Combiner, Weights]:
         combiner = Combiner(self.language)
         if self.voting_form:
             combiner = replace(combiner, voting=self._train_voting(self.voting_form, combiner, outputs, references))
-            outputs, references = (
-                [own for at, own in enumerate(lines) if at % VOTING_SHARE] for lines in (outputs, references)
-            )
+            outputs = [own for at, own in enumerate(outputs) if at % VOTING_SHARE]
+            references = [own for at, own in enumerate(references) if at % VOTING_SHARE]
         files = [("references", lines) for lines in zip(*references, strict=True)]
         scorer = Scorer(self.objective.metric(), References(files), self.workers)
         decoder = CombiningDecoder(combiner, outputs, self.workers)
         search = Search(optimiser_named(self.optimiser, RESTARTS, self.smoothing), threads=self.workers.threads)
-        plan, history = (
-            Plan([search], self.max_runs, return_best=True),
-            History(self.seed, [Weights(decoder.features.start)]),
-        )
+        plan = Plan([search], self.max_runs, return_best=True)
+        history = History(self.seed, [Weights(decoder.features.start)])
         return combiner, Loop(decoder, self.objective, scorer, len(outputs), plan, history, self.log).run().weights
 
     def _train_voting(self, form: str, combiner: Combiner, outputs: Lines, references: Lines) -> LocalVoting:
@@ -122,18 +114,15 @@ class CombiningDecoder:
     def __init__(self, combiner: Combiner, outputs: Lines, workers: Workers) -> None:
         self._combiner, self._outputs, self._workers = combiner, outputs, workers
         shape = len(outputs[0]), bool(combiner.voting)
-        self.features = FeatureList(
-            tuple(feature_names(*shape)), np.concatenate(list(start_weights(*shape).values())), {}
-        )
+        start = np.concatenate(list(start_weights(*shape).values()))
+        self.features = FeatureList(tuple(feature_names(*shape)), start, {})
 
     def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:
         lists = enumerate(self._combiner.decode(self._outputs, weights.dense, LIST_SIZE, self._workers))
         while group := list(islice(lists, SENTENCES_PER_BATCH)):
-            text = Segments.of_lines(
-                "the combination", (text.strip().encode() for _, paths in group for text in paths.texts)
-            )
+            lines = (text.strip().encode() for _, paths in group for text in paths.texts)
+            text = Segments.of_lines("the combination", lines)
             text.sentence_ids = np.array([sentence for sentence, paths in group for _ in paths.texts], np.int32)
             text.line_numbers = text.sentence_ids.astype(np.int64) + 1
-            yield Candidates.of(
-                text, self.features.names, np.vstack([paths.features for _, paths in group]).astype(np.float32)
-            )
+            features = np.vstack([paths.features for _, paths in group]).astype(np.float32)
+            yield Candidates.of(text, self.features.names, features)

@@ -1,14 +1,12 @@
 """Local voting: a feed-forward network that sees every system's word in a slot, and judges which word is right."""
 
-from __future__ import annotations
-
 import json
 import warnings
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,9 +31,7 @@ class LocalVoting:
     output_weights: Floats
 
     @classmethod
-    def train(
-        cls, form: str, classes: Mapping[str, int], examples: Iterable[tuple[Networks, Mask]], seed: int
-    ) -> LocalVoting:
+    def train(cls, form: str, classes: Mapping[str, int], examples: Iterable[tuple[Networks, Mask]], seed: int) -> Self:
         """Fits the network. Each example is a sentence's networks, and a mask of the arcs on their best paths.
 
         It learns only from slots in which the systems disagree, sampled down to about MAX_EXAMPLES arcs.
@@ -71,7 +67,7 @@ class LocalVoting:
         return file.getvalue()
 
     @classmethod
-    def read(cls, path: str, systems: int) -> LocalVoting:
+    def read(cls, path: str, systems: int) -> Self:
         require("learn", "local voting")
         try:
             with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extractor.errors import InputError, counted
+from extractor.errors import InputError, counted, located
 from extractor.native.workers import Workers
 from extractor.sparse import SparseRows
 from extractor.text.languages import parse_language
@@ -20,10 +20,8 @@ class Combination:
     def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
         self.paths, self._outputs = paths, read_outputs(paths)
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
-        try:
+        with located(ini.path, number):
             language = parse_language(language)
-        except InputError as error:
-            raise InputError(error.cause, ini.path, number) from None
         voting = next((LocalVoting.read(path, len(paths)) for path in ini.paths(LOCAL_VOTING)), None)
         self._combiner, self._names = Combiner(language, voting), feature_names(len(paths), bool(voting))
 
@@ -36,8 +34,7 @@ class Combination:
         lists, weights = [], request.weights.dense
         for paths in self._combiner.decode(self._outputs[request.first : request.end], weights, request.count, workers):
             texts = (text.encode() for text in paths.texts)
-            features = print_features(
-                self._names, paths.features.astype(np.float32), SparseRows.empty(len(paths.texts))
-            )
+            no_sparse = SparseRows.empty(len(paths.texts))
+            features = print_features(self._names, paths.features.astype(np.float32), no_sparse)
             lists.append(list(map(Ranked, texts, features, (paths.features @ weights).tolist())))
         return lists

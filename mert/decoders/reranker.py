@@ -1,7 +1,7 @@
 """A decoder that chooses among given candidates."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -29,9 +29,8 @@ class Reranking:
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
         best = _top_candidates(with_same_features(self._batches), request.weights, request.count, request.is_distinct)
         sentences = range(request.first, max(best) + 1 if request.end is None else request.end)
-        for sentence in sentences:
-            if sentence not in best:
-                raise InputError(f"there is no candidate for sentence {sentence} (ids count from 0)", self.paths[0])
+        if (absent := next((sentence for sentence in sentences if sentence not in best), None)) is not None:
+            raise InputError(f"there is no candidate for sentence {absent} (ids count from 0)", self.paths[0])
         return [best[sentence] for sentence in sentences]
 
 
@@ -42,9 +41,8 @@ def _top_candidates(
     best: dict[int, list[Ranked]] = defaultdict(list)
     for batch in batches:
         scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
-        ranked = map(
-            Ranked, batch.lines(), print_features(batch.feature_names, batch.features, batch.sparse), scores.tolist()
-        )
+        features = print_features(batch.feature_names, batch.features, batch.sparse)
+        ranked = map(Ranked, batch.lines(), features, scores.tolist())
         for sentence, candidate in zip(batch.sentence_ids.tolist(), ranked, strict=True):
             best[sentence].append(candidate)
         for sentence in np.unique(batch.sentence_ids).tolist():
@@ -53,12 +51,11 @@ def _top_candidates(
     return dict(best)
 
 
-def _first_of_each_text(candidates: Iterable[Ranked]) -> Iterator[Ranked]:
-    seen = set()
+def _first_of_each_text(candidates: Iterable[Ranked]) -> Iterable[Ranked]:
+    first: dict[bytes, Ranked] = {}
     for candidate in candidates:
-        if candidate.text not in seen:
-            seen.add(candidate.text)
-            yield candidate
+        first.setdefault(candidate.text, candidate)
+    return first.values()
 
 
 def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> list[dict[int, bytes]]:
@@ -71,9 +68,8 @@ def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> lis
         for weights, leader in zip(choices, leaders, strict=True):
             vector = weights.as_vector(batch.sparse.names)
             rows = features.best_rows(np.append(starts, len(batch)), vector)
-            for sentence, row, score in zip(
-                ids.tolist(), order[rows].tolist(), features.scores(vector)[rows], strict=True
-            ):
+            scores = features.scores(vector)[rows]
+            for sentence, row, score in zip(ids.tolist(), order[rows].tolist(), scores, strict=True):
                 if sentence not in leader or score > leader[sentence][0] + ROUNDING * abs(score):
                     leader[sentence] = score, lines[row]
     return [{sentence: text for sentence, (_, text) in leader.items()} for leader in leaders]

@@ -13,7 +13,7 @@ ROUNDING = 1e-12  # scores this close are one score that was reached in two ways
 TIES = {"wmt14": (0, 1), "wmt13": (0, 0), "wmt12": (-1, 1)}
 
 
-def tallies(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubles:
+def tau_counts(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubles:
     """For each judged sentence, the numerator and denominator of Kendall's tau.
 
     The numerator is the pairs that the metric orders as people did, minus those that it orders the other way. `scores`
@@ -28,7 +28,7 @@ def tallies(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubl
 
 
 def tau_of(totals: Doubles) -> Doubles:
-    """Kendall's tau from summed tallies (..., 2)."""
+    """Kendall's tau from summed counts (..., 2)."""
     return totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 

@@ -11,7 +11,7 @@ from extractor.metrics.merge import Merge
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.words import MetricList
-from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
+from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tau_counts, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.reporting.significance import central_interval
 
@@ -50,6 +50,6 @@ def _agreements(
     human = judged.human_scores or expected_wins(judged.preferences)
     for position, metric in enumerate(metrics):
         own = statistics[..., together.columns_of(position)]
-        by_sentence = tallies(metric.scores(own, of_sentences=True), judged.preferences, ties)
+        by_sentence = tau_counts(metric.scores(own, of_sentences=True), judged.preferences, ties)
         of_systems = system_correlations(metric.scores(own.sum(axis=1, dtype=np.float64)), human)
         yield Agreement(np.array([tau_of(by_sentence.sum(axis=0)), *of_systems]), resampled_taus(by_sentence, seed))

@@ -20,7 +20,7 @@ from extractor.readers.text_files import read_references, read_translations
 from extractor.scoring import Scorer
 from extractor.text.languages import NAMES, OTHER, code_of
 from extractor.text.segments import Segments
-from mert.learn.rankings import Judged, read_five_way, read_pairs, read_system_scores
+from mert.learn.rankings import SetIndex, read_five_way, read_pairs, read_system_scores
 
 
 class JudgedSet:
@@ -31,24 +31,23 @@ class JudgedSet:
         named = re.fullmatch(r"(?:.*[._])?([a-z]{2})-([a-z]{2})", os.path.basename(os.path.abspath(folder)))
         self._languages = (code_of(named[1]), code_of(named[2])) if named else None
         self.settings = self._own_settings() + settings
-        self.systems = sorted(filter(_is_visible, os.listdir(self._path("systems"))))
+        self.systems = sorted(name for name in os.listdir(self._path("systems")) if name[0] != "." and name[-1] != "~")
         reference_paths = self._found("ref.txt", "ref[0-9]*.txt") or [self._path("ref.txt")]
         self._references = read_references(reference_paths, self.settings.encoding)
         self.sentences = self._references.available
-        judged = Judged(self.systems, self.sentences)
+        index = SetIndex(self.systems, self.sentences)
 
         tables = [rankings] if rankings else [] if self._found("pairs.tsv") else self._found("*.csv")
         if not tables and min_gap > 1:
             raise InputError("has no ranks, and so no gaps; give WMT's CSV with --rankings", self._path("pairs.tsv"))
-        found = [read_five_way(table, judged, self._languages, min_gap) for table in tables]
-        pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), judged)] for pair in own]
+        found = [read_five_way(table, index, self._languages, min_gap) for table in tables]
+        pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), index)] for pair in own]
         if not pairs:
             within = f" for {'-'.join(self._languages)}" if tables and self._languages else ""
-            raise InputError(
-                f"no row{within} prefers one system to another", ",".join(tables) or self._path("pairs.tsv")
-            )
+            place = ",".join(tables) or self._path("pairs.tsv")
+            raise InputError(f"no row{within} prefers one system to another", place)
         self.preferences = np.array(pairs, np.int64)
-        self.human_scores = read_system_scores(self._path("human.tsv"), judged) if self._found("human.tsv") else {}
+        self.human_scores = read_system_scores(self._path("human.tsv"), index) if self._found("human.tsv") else {}
         self.inputs = [*reference_paths, *tables, *self._found("*.tsv", "src.txt", os.path.join("*", "*"))]
 
     def objectives(self, lists: Sequence[MetricList]) -> list[Objective]:
@@ -100,7 +99,3 @@ class JudgedSet:
 
     def _found(self, *patterns: str) -> list[str]:
         return [path for pattern in patterns for path in sorted(glob(os.path.join(escape(self.folder), pattern)))]
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and not name.endswith("~")

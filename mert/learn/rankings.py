@@ -24,7 +24,7 @@ class Preference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judged:
+class SetIndex:
     """The systems and the number of sentences that judgments may refer to. It turns a file's cells into indices."""
 
     systems: Sequence[str]
@@ -45,15 +45,15 @@ class Judged:
         return matches[0]
 
 
-def read_pairs(path: str, judged: Judged) -> Iterator[Preference]:
+def read_pairs(path: str, index: SetIndex) -> Iterator[Preference]:
     for line, row in _rows(path, ("seg", "better", "worse"), has_optional_header=True):
-        better, worse = (judged.system(row[side], path, line) for side in ("better", "worse"))
+        better, worse = (index.system(row[side], path, line) for side in ("better", "worse"))
         if better == worse:
             raise InputError(f"{row['better']} is compared with itself", path, line)
-        yield Preference(judged.sentence(row["seg"], path, line), better, worse)
+        yield Preference(index.sentence(row["seg"], path, line), better, worse)
 
 
-def read_five_way(path: str, judged: Judged, languages: tuple[str, str] | None, min_gap: int) -> Iterator[Preference]:
+def read_five_way(path: str, index: SetIndex, languages: tuple[str, str] | None, min_gap: int) -> Iterator[Preference]:
     """Yields each pair of systems whose ranks in a row differ by at least `min_gap`. Rank 1 is the best.
 
     One file may hold several pairs of languages, of which `languages` picks one.
@@ -63,38 +63,38 @@ def read_five_way(path: str, judged: Judged, languages: tuple[str, str] | None, 
         row_languages = _language(row.get("srclang", ""), path, line), _language(row.get("trglang", ""), path, line)
         if languages and all(row_languages) and row_languages != languages:
             continue
-        sentence = judged.sentence(row["srcindex"], path, line)
+        sentence = index.sentence(row["srcindex"], path, line)
         if all(row_languages):
             seen.add(row_languages)
         if len(seen) > 1:
             raise InputError("has several pairs of languages; name the set's folder for one, as in fr-en", path, line)
-        ranks = list(_ranks(row, judged, path, line))
+        ranks = list(_ranks(row, index, path, line))
         for (better, rank), (worse, other) in permutations(ranks, 2):
             if other - rank >= min_gap and better != worse:
                 yield Preference(sentence, better, worse)
 
 
-def read_system_scores(path: str, judged: Judged) -> dict[int, float]:
+def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
     scores = {}
     for line, row in _rows(path, ("system", "score"), has_optional_header=True):
-        if (system := judged.system(row["system"], path, line)) in scores:
+        if (system := index.system(row["system"], path, line)) in scores:
             raise InputError(f"{row['system']} has a score already", path, line)
         score = row["score"].replace(",", ".") if COMMA_DECIMAL.fullmatch(row["score"]) else row["score"]
         scores[system] = parse_number(score, path, line)
     return scores
 
 
-def _ranks(row: Mapping[str, str], judged: Judged, path: str, line: int) -> Iterator[tuple[int, int]]:
+def _ranks(row: Mapping[str, str], index: SetIndex, path: str, line: int) -> Iterator[tuple[int, int]]:
     """Yields a row's (system, rank), without unranked systems and the reference."""
     for slot in (found[1] for column in row if (found := re.fullmatch(r"(system[0-9]+)rank", column))):
         name, rank = row.get(f"{slot}id", ""), row[f"{slot}rank"]
-        if not rank or _integer(rank) == UNRANKED or (_bare(name) in REFERENCE_NAMES and name not in judged.systems):
+        if not rank or _integer(rank) == UNRANKED or (_bare(name) in REFERENCE_NAMES and name not in index.systems):
             continue
         if (number := _integer(rank)) is None or number < 0:
             raise InputError(f"{rank[:60]!r} is no rank", path, line)
         # Since 2015, systems with one output are ranked together, as `a+b`.
-        for one in [name] if _bare(name) in map(_bare, judged.systems) else name.split("+"):
-            yield judged.system(one, path, line), number
+        for one in [name] if _bare(name) in map(_bare, index.systems) else name.split("+"):
+            yield index.system(one, path, line), number
 
 
 def _language(name: str, path: str, line: int) -> str:

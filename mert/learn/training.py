@@ -1,11 +1,10 @@
 """Pairwise logistic learning: weights under which the preferred segment of a pair scores higher."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Self
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from extractor.objective.model_file import LearnedModel, Term
 from extractor.objective.objective import Objective
 from extractor.objective.words import MetricList
 from mert import __version__
-from mert.learn.agreement import tallies, tau_of
+from mert.learn.agreement import tau_counts, tau_of
 from mert.learn.judged_set import JudgedSet
 
 # Of the squared weights of standardised scores, beside the mean loss. Members are alike, and would else cancel out.
@@ -36,7 +35,7 @@ class Examples:
         return self.scores[better, sentences], self.scores[worse, sentences]
 
     def tau(self, weights: Doubles) -> float:
-        return float(tau_of(tallies((self.scores * weights).sum(axis=-1), self.preferences).sum(axis=0)))
+        return float(tau_of(tau_counts((self.scores * weights).sum(axis=-1), self.preferences).sum(axis=0)))
 
 
 def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:
@@ -70,7 +69,7 @@ class Learning:
     terms: Sequence[Term]
 
     @classmethod
-    def of(cls, sets: Sequence[JudgedSet], members: MetricList) -> Learning:
+    def of(cls, sets: Sequence[JudgedSet], members: MetricList) -> Self:
         if members.has_weights:
             raise InputError("the weights are what is learned; name the members without any")
         if len(set(members.labels)) < len(members.labels):
@@ -101,12 +100,8 @@ class Learning:
         each = iter(weights.tolist())
         terms = [replace(term, weights={part: next(each) for part in term.weights}) for term in self.terms]
         names = ["/".join(PurePath(os.path.abspath(judged.folder)).parts[-2:]) for judged in self.sets]
-        account = {
-            "multimert": __version__,
-            "sets": names,
-            "pairs": sum(len(own.preferences) for own in examples),
-            **account,
-        }
+        pairs = sum(len(own.preferences) for own in examples)
+        account = {"multimert": __version__, "sets": names, "pairs": pairs, **account}
         taus = {"tau": [own.tau(weights) for own in examples]}
         if len(examples) > 1:
             taus["held out"] = list(held_out_taus(examples))

@@ -23,15 +23,11 @@ def adopt(state: State, names: Sequence[str]) -> None:
         if not os.path.exists(folder.packed_list(run)):
             raise InputError("cannot continue without this list; is --nbest as it was?", folder.packed_list(run))
     if finished:
-        dense = [
-            *(_start_of(run, folder, names) for run in range(1, finished + 1)),
-            _result_of(finished, folder, len(names)),
-        ]
-        state.set_weights(dense)
+        starts = [_start_of(run, folder, names) for run in range(1, finished + 1)]
+        state.set_weights([*starts, _result_of(finished, folder, len(names))])
     state.tuned_scores = [None] * finished
     # gzip removes the raw list last, and starts only once the decoder has ended.
-    next_is_decoded = os.path.exists(folder.packed_list(finished + 1))
-    state.decoded = finished + next_is_decoded
+    state.decoded = finished + 1 if os.path.exists(folder.packed_list(finished + 1)) else finished
 
 
 def _finished_runs(folder: WorkFolder) -> int:

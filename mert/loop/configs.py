@@ -1,11 +1,9 @@
 """The decoder's configuration with tuned weights."""
 
-from collections.abc import Mapping, Sequence
-
 from mert.loop.corpus import digest
 from mert.loop.features import FeatureList
 from mert.loop.folder import WorkFolder
-from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_FILE, MosesIni
+from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_FILE, MosesIni, Switches
 from mert.moses.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
@@ -22,18 +20,12 @@ def configured_sparse_weights(ini: MosesIni, folder: WorkFolder) -> dict[str, fl
 
 def _weight_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
     """Moses takes a relative path from its working directory, which is the work folder."""
-    return (
-        ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else [folder / path for _, path in ini.entries(WEIGHT_FILE)]
-    )
+    in_folder = [folder / path for _, path in ini.entries(WEIGHT_FILE)]
+    return ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else in_folder
 
 
 def tuned_config(
-    ini: MosesIni,
-    switches: Mapping[str, Sequence[str]],
-    features: FeatureList,
-    weights: Weights,
-    folder: WorkFolder,
-    note: str,
+    ini: MosesIni, switches: Switches, features: FeatureList, weights: Weights, folder: WorkFolder, note: str
 ) -> str:
     """The file with new weights, and a section for each of the decoder's switches. Untuneable weights stay."""
     configured = ini.weights()

@@ -1,10 +1,9 @@
 """The tuning set: the decoder's input and its references."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import dataclass
+from typing import Self
 
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_byte_lines
@@ -45,7 +44,7 @@ class Corpus:
     has_surplus: bool
 
     @classmethod
-    def read(cls, settings: LoopSettings) -> Corpus:
+    def read(cls, settings: LoopSettings) -> Self:
         path, encoding = settings.decoder.input, settings.encoding
         references = read_references(settings.references, encoding)
         if os.path.exists(path) and not os.path.isfile(path):

@@ -22,9 +22,8 @@ class DecoderProgram:
         self._settings, self._folder = settings, folder
         self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
         self.switches = parse_switches(settings.flags)
-        for name in OWN_SWITCHES:
-            if name in self.switches:
-                raise InputError(f"--decoder-flags may not hold -{name}, which the loop sets from its arguments")
+        if taken := [name for name in OWN_SWITCHES if name in self.switches]:
+            raise InputError(f"--decoder-flags may not hold -{taken[0]}, which the loop sets from its arguments")
 
     def filter_model(self) -> None:
         settings = self._settings
@@ -73,9 +72,8 @@ class DecoderProgram:
             sample.write(b"0 ||| a sample ||| F0= 0 ||| 0\n")
             sample.seek(0)
             if not b"".join(self._transformed(sample)).strip():
-                raise InputError(
-                    f"--transform-decoded-file {self._settings.transform} printed nothing for a sample line"
-                )
+                option = f"--transform-decoded-file {self._settings.transform}"
+                raise InputError(f"{option} printed nothing for a sample line")
 
     def _command(self) -> list[str]:
         settings = self._settings

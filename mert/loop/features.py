@@ -1,10 +1,9 @@
 """The features that a decoder declares with `-show-weights`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -24,7 +23,7 @@ class FeatureList:
     gaps: Mapping[str, Sequence[int]]  # for a label, the places among its weights that are not tuneable
 
     @classmethod
-    def parse(cls, lines: Iterable[str]) -> FeatureList:
+    def parse(cls, lines: Iterable[str]) -> Self:
         """Takes the `Name= v v ...` lines. Others, such as `Name UNTUNEABLE`, name nothing to tune."""
         values: dict[str, list[str]] = {}
         for line in lines:
@@ -72,9 +71,8 @@ class FeatureList:
                     lack = f"{label} has {counted(count, 'weight')}" if count else f"there is no feature {label}"
                     raise InputError(f"--range {option}: {lack}; the features are {', '.join(self.names)}")
                 unused.remove(columns[0])
-                low[columns[0]], high[columns[0]] = bounds = [
-                    parse_number(bound, "--range") for bound in parts.group(2, 3)
-                ]
+                bounds = [parse_number(bound, "--range") for bound in parts.group(2, 3)]
+                low[columns[0]], high[columns[0]] = bounds
                 if bounds[0] > bounds[1]:
                     raise InputError(f"--range {option}: a minimum is above its maximum")
         return low, high

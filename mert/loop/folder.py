@@ -63,9 +63,8 @@ class WorkFolder:
                     break
                 except BlockingIOError:
                     if time.monotonic() > deadline:
-                        raise InputError(
-                            "another run is using this folder; choose another --working-dir", self.path
-                        ) from None
+                        cause = "another run is using this folder; choose another --working-dir"
+                        raise InputError(cause, self.path) from None
                     time.sleep(0.05)
             for draft in Path(self.path).glob(".multimert-*.tmp"):  # of a run that was killed
                 draft.unlink()

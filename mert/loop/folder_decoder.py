@@ -35,9 +35,8 @@ class FolderDecoder:
         folder = self.history.folder
         if run > self.history.finished:
             ini = MosesIni.read(self.program.config)
-            config = tuned_config(
-                ini, self.program.switches, self.features, weights, folder, f"the weights of run {run}"
-            )
+            note = f"the weights of run {run}"
+            config = tuned_config(ini, self.program.switches, self.features, weights, folder, note)
             folder.write(config, f"run{run}.moses.ini")
             folder.write(format_dense_weights(self.features.names, weights.dense), f"run{run}.dense")
             if self.history.decoded < run or not folder.has_list(run):
@@ -61,9 +60,8 @@ class FolderDecoder:
         command_for = partial(self.program.command, switches)
         command = command_for(os.path.basename(folder.raw_list(run)), self.corpus.input_for_decoder(folder))
         shards = settings.jobs or self.cluster.size()
-        self.history.log.say(
-            f"({run}) {shlex.join(command)}" + (f"  # in {counted(shards, 'shard')}" if settings.is_sharded else "")
-        )
+        remark = f"  # in {counted(shards, 'shard')}" if settings.is_sharded else ""
+        self.history.log.say(f"({run}) {shlex.join(command)}{remark}")
         self.forget(run)
         for stale in (folder.raw_list(run), folder.packed_list(run)):
             Path(stale).unlink(missing_ok=True)

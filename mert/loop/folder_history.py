@@ -78,9 +78,8 @@ class FolderHistory(State):
         self.save_sparse_weights()
         self.save()
         self.write_progress()
-        self.log.say(
-            f"({self.finished}) BEST at {self.finished}: {format_weights(weights.dense)}=> {format_score(score)}"
-        )
+        run = self.finished
+        self.log.say(f"({run}) BEST at {run}: {format_weights(weights.dense)}=> {format_score(score)}")
 
     def write_progress(self) -> None:
         metric, rows = self.objective.metric(), [["run", *value_labels(self.objective), "objective", "tuned"]]

@@ -43,9 +43,8 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             log.say(f"Tuning {history.objective} in {folder.path} with the seed {history.seed}")
             log.say(f"The references are {', '.join(settings.references)}")
             decoder = FolderDecoder(setup.program, features, setup.corpus, setup.scorer, history, cluster)
-            loop = Loop(
-                decoder, history.objective, setup.scorer, setup.corpus.sentence_count, settings.plan, history, log
-            )
+            sentences = setup.corpus.sentence_count
+            loop = Loop(decoder, history.objective, setup.scorer, sentences, settings.plan, history, log)
             try:
                 result = loop.run()
             except InputError as error:
@@ -119,12 +118,7 @@ class _Setup:
         metric, references = objective.metric(), self.corpus.references
         if any(field.is_file for field in metric.fields()):
             raise InputError("no file can hold scores for lists that are yet to be decoded; use field:NAME")
-        programs = [
-            decoder.program,
-            decoder.transform,
-            *decoder.filter_command[:1],
-            decoder.filter_input or decoder.input,
-        ]
+        programs = [decoder.program, decoder.transform, *decoder.filter_command[:1], decoder.filter_input or ""]
         inputs = [decoder.config, decoder.input, *programs, *named_files(self.ini, self.folder), *settings.references]
         self.folder.check_holds_none_of([*filter(os.path.isfile, inputs), *metric.files()], self.filters)
         setup = {"the metrics' files": ",".join(digest_of(path)[:12] for path in metric.files())}

@@ -72,9 +72,8 @@ class Loop:
     def _score(self, run: int) -> None:
         if self.history.has_statistics(run):
             return
-        batches = _checked(
-            self.decoder.n_best(run, self._decoding_weights(run)), self.decoder.features.names, self.sentence_count
-        )
+        candidates = self.decoder.n_best(run, self._decoding_weights(run))
+        batches = _checked(candidates, self.decoder.features.names, self.sentence_count)
         pool = Pool.gather(self.scorer.rows_of(batches), keep_duplicates=self.plan.keep_duplicates)
         self.history.add_statistics(run, pool)
         self.log.say(f"({run}) Decoder: {describe_scores(self.objective, pool.first_totals())}")

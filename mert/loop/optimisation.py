@@ -30,13 +30,11 @@ def optimise(
             starts = Starts([first.as_vector(pool.sparse.names)], *ranges)
         elif first.sparse:  # as in Moses, they become one more feature, and are scaled together by its weight
             searched = pool.with_sparse_folded(sparse_vector(first.sparse, pool.sparse.names))
-            starts = Starts(
-                [np.append(point, 1) for point in starts.points], np.append(starts.low, 0), np.append(starts.high, 1)
-            )
+            points = [np.append(point, 1) for point in starts.points]
+            starts = Starts(points, np.append(starts.low, 0), np.append(starts.high, 1))
         elif pool.sparse.names and plan.must_tune_sparse:
-            raise InputError(
-                f"the lists have sparse features such as {pool.sparse.names[0]}; name an optimizer, such as mira"
-            )
+            cause = f"the lists have sparse features such as {pool.sparse.names[0]}"
+            raise InputError(f"{cause}; name an optimizer, such as mira")
         with history.search_log(runs, search, first, starts) as log:
             best = search.run(search.problem(searched, objective, starts, log), objective)
         if tunes_sparse:

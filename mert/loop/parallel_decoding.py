@@ -37,10 +37,8 @@ class Shard:
             os.mkdir(attempt := os.path.join(scratch, "attempt"))
             command = [os.path.join(attempt, "list") if word == "{list}" else word for word in self.command]
             with open(f"{attempt}/err", "w+b") as log, open(f"{attempt}/out", "wb") as output:
-                role, first = (
-                    f"the decoder of lines {self.sentences.start + 1}-{self.sentences.stop}",
-                    self.sentences.start,
-                )
+                first = self.sentences.start
+                role = f"the decoder of lines {first + 1}-{self.sentences.stop}"
                 run_program(role, command, self.work_folder, log, output, environment={FIRST_SENTENCE: str(first)})
             if not os.path.exists(f"{attempt}/list"):
                 raise InputError(f"{role} ended without writing its list")
@@ -54,9 +52,8 @@ class Shard:
                 if found and int(found[1]) < len(self.sentences):
                     yield b"%d%s\n" % (self.sentences[int(found[1])], found[2].removesuffix(b"\n"))
                 elif line.strip():
-                    os.rename(
-                        self.folder, refused := tempfile.mkdtemp(dir=os.path.dirname(self.folder))
-                    )  # to decode again
+                    refused = tempfile.mkdtemp(dir=os.path.dirname(self.folder))
+                    os.rename(self.folder, refused)  # to decode again
                     cause = f"expected an id for one of this shard's {counted(len(self.sentences), 'line')}, from 0"
                     raise InputError(cause, os.path.join(refused, "list"), number)
 

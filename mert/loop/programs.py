@@ -29,14 +29,8 @@ def run_program(
 ) -> None:
     """Runs in `folder`. Its messages go to `log`, which must be readable, and so does its output by default."""
     try:
-        with child(
-            arguments,
-            cwd=folder,
-            stdin=stdin or subprocess.DEVNULL,
-            stdout=stdout or log,
-            stderr=log,
-            env={**os.environ, **(environment or {})},
-        ) as process:
+        streams = {"stdin": stdin or subprocess.DEVNULL, "stdout": stdout or log, "stderr": log}
+        with child(arguments, cwd=folder, env={**os.environ, **(environment or {})}, **streams) as process:
             status = _wait(process)
     except OSError as error:
         raise InputError(f"cannot start {role}: {error.strerror}", arguments[0]) from None

@@ -1,7 +1,7 @@
 """loop.json: how far a run has come. It is rewritten after each step, so a step is either done or to be done again."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -78,10 +78,8 @@ class State(History):
         for ours, theirs in zip(objective.members, self.objective.members, strict=False):
             if settings_difference(ours, theirs):
                 differences.append(("the settings", ours.signature(), theirs.signature()))
-            differences += [
-                ("the factors", str(ours.factors), str(theirs.factors)),
-                ("the filter", ours.filter, theirs.filter),
-            ]
+            differences.append(("the factors", str(ours.factors), str(theirs.factors)))
+            differences.append(("the filter", ours.filter, theirs.filter))
         differences += [(name, now, self.setup.get(name, "")) for name, now in setup.items()]
         for name, now, before in differences:
             if now != before:
@@ -93,8 +91,6 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
     """Version 1 held the user's words for the objective, and took a missing jar for `jar:none`."""
     setup = dict(fields["setup"])
     typed = Settings.parse(setup.pop("the settings"))
-    settings = Settings(
-        (Settings.implied(jar="none") + typed).assignments, setup.pop("the factors"), setup.pop("the filter")
-    )
-    objective = resolve_objective(setup.pop("the objective"), settings, MOSES)
-    return fields | {"objective": objective.to_json(), "setup": setup | {"the encoding": settings.encoding}}
+    typed = replace(typed, factors=setup.pop("the factors"), filters=setup.pop("the filter"))
+    objective = resolve_objective(setup.pop("the objective"), Settings.implied(jar="none") + typed, MOSES)
+    return fields | {"objective": objective.to_json(), "setup": setup | {"the encoding": typed.encoding}}

@@ -1,11 +1,10 @@
 """moses.ini: `[section]` lines, each followed by its values. Comments and unknown sections pass through."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from extractor.errors import InputError
 from extractor.io.inputs import read_byte_lines
@@ -15,6 +14,7 @@ from mert.moses.weight_files import split_labelled
 WEIGHT, WEIGHT_FILE, CANDIDATES = "weight", "weight-file", "candidates"
 SYSTEMS, LANGUAGE, LOCAL_VOTING = "systems", "language", "local-voting"  # of a combination
 OUR_PATH_SECTIONS = (CANDIDATES, SYSTEMS, LOCAL_VOTING)  # multimert-decode's
+Switches = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class MosesIni:
     lines: Sequence[tuple[str, str]]  # each line's section, and the line
 
     @classmethod
-    def read(cls, path: str) -> MosesIni:
+    def read(cls, path: str) -> Self:
         section = ""
         lines: list[tuple[str, str]] = []
         for data in read_byte_lines(path):
@@ -61,9 +61,9 @@ class MosesIni:
         return "\n\n".join([kept, *("\n".join([f"[{name}]", *lines]) for name, lines in sections.items())]) + "\n"
 
 
-def parse_switches(words: Sequence[str]) -> dict[str, list[str]]:
+def parse_switches(words: Sequence[str]) -> Switches:
     """A Moses command line, on which `-name value ...` stands for a section."""
-    switches: dict[str, list[str]] = {}
+    switches: Switches = {}
     values = None
     for word in words:
         if name := re.fullmatch(r"--?([A-Za-z]\S*)", word):

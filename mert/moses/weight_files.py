@@ -92,9 +92,8 @@ def labelled_lines(weights: Mapping[str, Sequence[str]]) -> list[str]:
 
 def format_dense_weights(feature_names: Sequence[str], weights: Doubles) -> str:
     """One weight a line, which is all that Moses' kbmira reads."""
-    return "".join(
-        f"{label}= {value}\n" for label, values in by_label(feature_names, weights).items() for value in values
-    )
+    pairs = ((label, value) for label, values in by_label(feature_names, weights).items() for value in values)
+    return "".join(f"{label}= {value}\n" for label, value in pairs)
 
 
 def format_sparse_weights(weights: Mapping[str, float]) -> str:
@@ -103,9 +102,8 @@ def format_sparse_weights(weights: Mapping[str, float]) -> str:
 
 def format_numbered_weights(weights: Weights) -> str:
     """As kbmira and megam write them: `F0 weight` for the first dense feature, then the sparse ones."""
-    return format_sparse_weights(
-        {f"F{column}": weight for column, weight in enumerate(weights.dense)} | {**weights.sparse}
-    )
+    numbered = {f"F{column}": weight for column, weight in enumerate(weights.dense)}
+    return format_sparse_weights({**numbered, **weights.sparse})
 
 
 def read_numbered_weights(path: str, dimensions: int) -> Weights:

@@ -41,9 +41,8 @@ class Och(Optimiser):
 
             def climb(number: int) -> Outcome:
                 random = Random(f"{problem.seed} start {number}")  # its own, so that threads cannot change the draws
-                weights = space.project(
-                    starts[number] if number < len(starts) else space.random_point(random), starts[0]
-                )
+                start = starts[number] if number < len(starts) else space.random_point(random)
+                weights = space.project(start, fixed=starts[0])
                 if self.method == RANDOM:
                     return problem.evaluate(weights)
                 search = LineSearch(problem.pool, problem.metric, space, self.smoothing)

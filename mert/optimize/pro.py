@@ -37,11 +37,9 @@ class Pro(Optimiser):
         return max(map(problem.evaluate, fits), key=lambda outcome: outcome.score)
 
     def sample(self, problem: Problem) -> Differences:
-        pool, seed = problem.pool, problem.seed % 2**64
+        pool, metric, seed = problem.pool, problem.metric, problem.seed % 2**64
         with Workers(problem.threads) as workers:
-            pairs = workers.map(
-                lambda job: sample_pairs(pool, job, problem.metric, seed, self.smooth_length), pool.jobs()
-            )
+            pairs = workers.map(lambda job: sample_pairs(pool, job, metric, seed, self.smooth_length), pool.jobs())
             return Differences(FeatureMatrix(pool.features, pool.sparse), np.concatenate(list(pairs)))
 
     def _fit(self, differences: Differences, start: Doubles, free_dense: Mask) -> Doubles:

@@ -1,7 +1,4 @@
-import numpy as np
-from numpy.typing import NDArray
-
-from extractor.arrays import Doubles, Offsets
+from extractor.arrays import Doubles, Offsets, Structs
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.optimize.ranking import FeatureMatrix
@@ -10,7 +7,7 @@ def sample_pairs(pool: Pool, sentences: range, metric: Metric, seed: int, smooth
 
 class Differences:
     offsets: Offsets
-    terms: NDArray[np.void]
+    terms: Structs
     column_count: int
     def __init__(self, features: FeatureMatrix, pairs: Offsets) -> None: ...
     def logistic_loss(self, weights: Doubles) -> tuple[float, Doubles]: ...

@@ -12,12 +12,7 @@ from mert.optimize.och import Och
 from mert.optimize.pro import Pro
 from mert.optimize.steady import Steady
 
-OPTIMISERS: dict[str, Optimiser] = {
-    "steady": Steady(),
-    "mert": Och(),
-    "pro": Pro(),
-    "mira": Mira(),
-}
+OPTIMISERS: dict[str, Optimiser] = {"steady": Steady(), "mert": Och(), "pro": Pro(), "mira": Mira()}
 FOR_SPARSE_FEATURES = "mira"  # takes the place of a default that could not tune them
 
 

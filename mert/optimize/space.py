@@ -1,11 +1,10 @@
 """The weights that a search may visit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Self
 
 import numpy as np
 
@@ -24,7 +23,7 @@ class WeightSpace:
     positive: Mask
 
     @classmethod
-    def unconstrained(cls, dimensions: int) -> WeightSpace:
+    def unconstrained(cls, dimensions: int) -> Self:
         return cls(np.zeros(dimensions), np.ones(dimensions), np.ones(dimensions, bool), np.zeros(dimensions, bool))
 
     def scaled(self, weights: Doubles) -> Doubles:

@@ -23,9 +23,8 @@ def comparison_table(
     """`systems` holds each one's name and its runs' files."""
     if figures.metric.fields():
         raise InputError("EXTERNAL has one set of scores, and so cannot tell systems apart")
-    runs = of_equal_length(
-        [scorer.by_sentence(scorer.read_translations(path)) for _, paths in systems for path in paths]
-    )
+    outputs = (scorer.read_translations(path) for _, paths in systems for path in paths)
+    runs = of_equal_length(list(map(scorer.by_sentence, outputs)))
     each = np.split(runs, np.cumsum([len(paths) for _, paths in systems[:-1]]))
     rows = [["system", "metric", "score", "95% interval", "difference", "95% interval", "p"]]
     for (name, _), system in zip(systems, each, strict=True):

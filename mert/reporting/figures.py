@@ -37,6 +37,9 @@ class Figures:
         in_percent = column >= len(self.metric.members) or self.metric.members[column].in_percent
         return f"{value:{sign}z.{2 if in_percent else 4}f}"
 
+    def row(self, values: Doubles) -> list[str]:
+        return [self.shown(column, value) for column, value in enumerate(values)]
+
     def cells(self, column: int, found: Estimate, sign: str = "") -> list[str]:
         """A value and its interval."""
         value, low, high = (self.shown(column, part[column], sign) for part in (found.value, found.low, found.high))

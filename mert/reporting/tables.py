@@ -16,9 +16,8 @@ LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "*": "{*}"} | {mark: f
 def as_tsv(rows: Table) -> str:
     """Quoted where a reader needs that. Text that a spreadsheet would run as a formula gets an apostrophe first."""
     writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
-    writer.writerows(
-        [f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in row] for row in rows
-    )
+    for row in rows:
+        writer.writerow(f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in row)
     return text.getvalue()
 
 
@@ -36,17 +35,11 @@ def as_markdown(rows: Table, labels: int = 1) -> str:
 def as_latex(rows: Table, labels: int = 1) -> str:
     header, *body = (" & ".join(cell.translate(str.maketrans(LATEX)) for cell in row) + r" \\" for row in rows)
     columns = "l" * labels + "r" * (len(rows[0]) - labels)
-    return "\n".join(
-        [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", "\\end{tabular}\n"]
-    )
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
 
 
 def _padded(rows: Table, labels: int) -> list[list[str]]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        [
-            cell.ljust(widths[column]) if column < labels else cell.rjust(widths[column])
-            for column, cell in enumerate(row)
-        ]
-        for row in rows
-    ]
+    pads = [str.ljust] * labels + [str.rjust] * len(widths)
+    return [[pad(cell, width) for cell, pad, width in zip(row, pads, widths, strict=False)] for row in rows]

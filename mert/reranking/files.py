@@ -37,9 +37,8 @@ class Lists:
         references, utterances = self._references()
         scorer = Scorer(objective.metric(), references, workers, self.encoding)
         batches = with_same_features(scorer.read_lists(self.paths, partial(read_list, manifest_lines=utterances)))
-        pool = Pool.gather(
-            log.tracked(scorer.rows_of(map(derived.added_to, batches)), "Scoring", "hypotheses", size=len)
-        )
+        rows = scorer.rows_of(map(derived.added_to, batches))
+        pool = Pool.gather(log.tracked(rows, "Scoring", "hypotheses", size=len))
         scorer.check_complete(pool.sentence_ids.tolist(), ",".join(self.paths))
         log.say(f"Read {pool}")
         return pool
@@ -79,12 +78,10 @@ def train_reranker(
     if folds:
         stages["held out"] = tuner.cross_validate(pool, metric, folds)
     account = {"multimert": __version__, "objective": str(objective), "signature": objective.signature()}
-    reranker = Reranker(
-        dict(zip(pool.feature_names, dense.tolist(), strict=True)),
-        {name: weight for name, weight in zip(pool.sparse.names, sparse.tolist(), strict=False) if weight},
-        derived,
-        account | {"optimizer": tuner.optimiser, "seed": tuner.seed, "score": best.score},
-    )
+    named = dict(zip(pool.feature_names, dense.tolist(), strict=True))
+    named_sparse = {name: weight for name, weight in zip(pool.sparse.names, sparse.tolist(), strict=False) if weight}
+    search = {"optimizer": tuner.optimiser, "seed": tuner.seed, "score": best.score}
+    reranker = Reranker(named, named_sparse, derived, account | search)
     return reranker, [["metric", *stages, "oracle"], *_score_rows(objective, pool, list(stages.values()))]
 
 

@@ -1,9 +1,8 @@
 """A tuned reranker: named weights and the features to derive, as weights.json stores them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -52,16 +51,13 @@ class Reranker:
         return format_versioned(FORMAT_VERSION, {**self.tuning, "derived": asdict(self.derived), **weights})
 
     @classmethod
-    def read(cls, path: str) -> Reranker:
+    def read(cls, path: str) -> Self:
         fields = read_versioned(path, FORMAT_VERSION, "multimert tune")
         weights, sparse = (named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
         try:
             derived = LengthFeatures(**fields.get("derived", {}))
-            is_whole = (
-                bool(weights or sparse)
-                and derived.unit in LENGTH_UNITS
-                and isinstance(derived.per_length, list | tuple)
-            )
+            has_length = derived.unit in LENGTH_UNITS and isinstance(derived.per_length, list | tuple)
+            is_whole = bool(weights or sparse) and has_length
         except TypeError:
             is_whole = False
         if not is_whole:

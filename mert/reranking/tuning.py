@@ -1,10 +1,9 @@
 """Tunes a pool whose features may be of any scale, and of whose weights nothing is known."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from random import Random
+from typing import Self
 
 import numpy as np
 
@@ -35,11 +34,10 @@ class Tuner:
         if (self.restarts or 0) < 0 or self.threads < 1:
             raise InputError("restarts must be 0 or more, and threads 1 or more")
 
-    def for_pool(self, pool: Pool) -> Tuner:
+    def for_pool(self, pool: Pool) -> Self:
         """With the default made explicit: an optimiser that tunes every feature of the pool."""
-        return replace(
-            self, optimiser=self.optimiser or (FOR_SPARSE_FEATURES if pool.sparse.names else DEFAULT_OPTIMISER)
-        )
+        default = FOR_SPARSE_FEATURES if pool.sparse.names else DEFAULT_OPTIMISER
+        return replace(self, optimiser=self.optimiser or default)
 
     def tune(self, pool: Pool, metric: Metric) -> Outcome:
         """The dense weights have L1 norm 1, unless some are fixed."""
@@ -83,9 +81,8 @@ class Tuner:
 def _spreads(pool: Pool) -> Doubles:
     """For each feature, half its median range over the sentences in which it varies. No outlier moves that."""
     starts = pool.offsets[:-1]
-    ranges = (
-        np.maximum.reduceat(pool.features, starts).astype(np.float64) - np.minimum.reduceat(pool.features, starts)
-    ) / 2
+    highest, lowest = np.maximum.reduceat(pool.features, starts), np.minimum.reduceat(pool.features, starts)
+    ranges = (highest.astype(np.float64) - lowest) / 2
     return np.array([np.median(column[column > 0]) if column.any() else 0 for column in ranges.T])
 
 

@@ -1,10 +1,8 @@
 """A study's cells: one objective, optimiser and seed each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -40,12 +38,11 @@ class Tuned:
         return {"feature_names": self.feature_names, **weights, "iterations": self.iterations}
 
     @classmethod
-    def from_json(cls, key: str, fields: Mapping[str, Any]) -> Tuned:
+    def from_json(cls, key: str, fields: Mapping[str, Any]) -> Self:
         dense = np.array(fields["dense"], np.float64).reshape(len(fields["feature_names"]))
         weights = Weights(dense, named_numbers(fields["sparse"], "sparse", key))
-        return cls(
-            key, list(map(str, fields["feature_names"])), weights, np.array(fields["iterations"], np.float64).tolist()
-        )
+        iterations = np.array(fields["iterations"], np.float64).tolist()
+        return cls(key, list(map(str, fields["feature_names"])), weights, iterations)
 
 
 class Experiment(Protocol):
@@ -64,10 +61,8 @@ class Experiment(Protocol):
 
 def search_key(study: Study, cell: Cell) -> list[object]:
     """What a cell's key holds of its search: the smoothing and the restarts, which are MERT's for any that has none."""
-    restarts = (
-        getattr(study.optimiser(cell.optimiser), "restarts", Och.restarts) if study.restarts is None else study.restarts
-    )
-    return [*study.tuning.settings.smoothing, restarts]
+    default = getattr(study.optimiser(cell.optimiser), "restarts", Och.restarts)
+    return [*study.tuning.settings.smoothing, default if study.restarts is None else study.restarts]
 
 
 def cells_of(study: Study) -> Iterator[Cell]:

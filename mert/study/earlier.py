@@ -1,10 +1,8 @@
 """What a folder's study.json tells of the run before. A study that ran there once always opens again."""
 
-from __future__ import annotations
-
 import os
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from extractor.errors import InputError
 from extractor.io.versioned import read_versioned
@@ -18,7 +16,7 @@ class EarlierRun(NamedTuple):
     scconfig: str | None = None  # while the settings are still these, keys that nothing reads are let through
 
     @classmethod
-    def in_folder(cls, folder: str) -> EarlierRun:
+    def in_folder(cls, folder: str) -> Self:
         try:
             account = read_versioned(os.path.join(folder, ACCOUNT), FORMAT_VERSION, "multimert study")
             signatures = [signature for data in account["sets"].values() for signature in data["signatures"]]

@@ -19,7 +19,7 @@ from mert.study.cells import UNTUNED, Tuned
 from mert.study.earlier import ACCOUNT, FORMAT_VERSION
 from mert.study.report import report
 from mert.study.results import Results
-from mert.study.spec import Study
+from mert.study.spec import Study, file_name
 from mert.study.store import digests
 from mert.study.with_decoder import files_named_in
 
@@ -57,13 +57,13 @@ def write_results(results: Results, folder: str) -> None:
     texts["report.html"] = report(results, plots, texts[ACCOUNT])
     named = {str(cell): tuned for cell, tuned in results.tuned.items()}
     for name, tuned in (named | {point.name: point.tuned for point in [*results.front, *results.wishes]}).items():
-        texts |= _weight_files(os.path.join("weights", _file_name(name)), tuned, folder)
+        texts |= _weight_files(os.path.join("weights", file_name(name)), tuned, folder)
     files = {name: text.encode(errors="replace") for name, text in texts.items()}
     files |= {f"{name}.svg": svg for name, svg in plots.items()}
     named[str(UNTUNED)] = results.experiment.tuned(UNTUNED)
     for data in results.study.sets if results.study.decoder else ():
         for name, lines in zip(named, results.experiment.outputs(data, list(named.values())), strict=True):
-            files[os.path.join("translations", _file_name(f"{data.name}.{name}.txt"))] = b"\n".join([*lines, b""])
+            files[os.path.join("translations", file_name(f"{data.name}.{name}.txt"))] = b"\n".join([*lines, b""])
 
     earlier = _earlier_files(folder)
     for subfolder in set(map(os.path.dirname, files)):
@@ -71,10 +71,6 @@ def write_results(results: Results, folder: str) -> None:
     write_together(*((os.path.join(folder, name), [data]) for name, data in files.items()))
     for name in earlier - files.keys():
         Path(folder, name).unlink(missing_ok=True)
-
-
-def _file_name(name: str) -> str:
-    return re.sub(r"[^\w.+@-]", "_", name)
 
 
 def _earlier_files(folder: str) -> set[str]:
@@ -87,18 +83,16 @@ def _plots(results: Results) -> dict[str, bytes]:
         return {}
     from mert.study import plots
 
-    return {"trade-off": plots.trade_off(results)} | (
-        {"iterations": plots.iterations(results)} if results.study.decoder else {}
-    )
+    by_iteration = {"iterations": plots.iterations(results)} if results.study.decoder else {}
+    return {"trade-off": plots.trade_off(results)} | by_iteration
 
 
 def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
     """Sections for moses.ini. Sparse weights are named by their cell's key, so a copy of the sections stays valid."""
     lines, files = [f"[{WEIGHT}]", *labelled_lines(by_label(tuned.feature_names, tuned.weights.dense))], {}
     if tuned.weights.sparse:
-        files[name := os.path.join("weights", f"sparse-weights.{tuned.key}")] = format_sparse_weights(
-            tuned.weights.sparse
-        )
+        name = os.path.join("weights", f"sparse-weights.{tuned.key}")
+        files[name] = format_sparse_weights(tuned.weights.sparse)
         lines += ["", f"[{WEIGHT_FILE}]", os.path.join(folder, name)]
     return files | {f"{stem}.ini": "\n".join(lines) + "\n"}
 
@@ -109,12 +103,9 @@ def _account(results: Results) -> str:
         paths = [*on.data.references, *on.data.lists, *filter(None, [on.data.input])]
         signatures = [f"{own.signature()}|references:{len(on.data.references)}" for own in on.figures.objective.members]
         sets[on.data.name] = {"signatures": signatures, "sha256": dict(zip(paths, digests(paths), strict=True))}
+    versions = {"multimert": __version__, "python": platform.python_version()}
     account: dict[str, object] = {
-        "versions": {
-            "multimert": __version__,
-            "python": platform.python_version(),
-            **{n: version(n) for n in ("numpy", "sacrebleu")},
-        },
+        "versions": versions | {name: version(name) for name in ("numpy", "sacrebleu")},
         "objectives": list(study.tuning.objectives),
         "optimizers": study.optimisers,
         "seeds": study.seeds,

@@ -53,9 +53,8 @@ class FrontTracer:
             if values[second] > best_second:
                 front.append(Point(f"front{len(front) + 1}", result))
                 best_second = values[second]
-        return front, [
-            Point(wish.text, self._ranked(*own)[0][0]) for wish, own in zip(spec.wishes, bounds, strict=True)
-        ]
+        granted = [self._ranked(*bound)[0][0] for bound in bounds]
+        return front, list(map(Point, (wish.text for wish in spec.wishes), granted))
 
     def _floor(self, wish: Wish, baseline: Sequence[Tuned]) -> float:
         """A loss is measured from the baseline's mean on the tuning set."""
@@ -64,9 +63,7 @@ class FrontTracer:
 
     def _ranked(self, goal: int, guard: int, floor: float) -> list[tuple[Tuned, list[float]]]:
         """The best goal first, among those whose guard reaches the floor; of equals the one with the best guard."""
-        return sorted(
-            self._known, key=lambda known: (known[1][guard] < floor - SLACK, -known[1][goal], -known[1][guard])
-        )
+        return sorted(self._known, key=lambda own: (own[1][guard] < floor - SLACK, -own[1][goal], -own[1][guard]))
 
     def _values(self, result: Tuned) -> list[float]:
         totals = evaluate(self._pool, self._figures.metric, result.weights.as_vector(self._pool.sparse.names)).totals

@@ -30,12 +30,9 @@ class ListExperiment:
 
     def __init__(self, study: Study, store: Store, workers: Workers, log: Log) -> None:
         self.study, self.store = study, store
-        self._scorers = {
-            data.name: data.scorer(workers) for data in study.sets
-        }  # every reference is read before any work
-        self._plain_names = next(
-            iter(self._scorers[study.tuning.name].read_lists(study.tuning.lists[:1], read_list))
-        ).feature_names
+        self._scorers = {data.name: data.scorer(workers) for data in study.sets}  # all references before any work
+        first_list = self._scorers[study.tuning.name].read_lists(study.tuning.lists[:1], read_list)
+        self._plain_names = next(iter(first_list)).feature_names
         self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
         self.start, self.space = _start_and_space(study.start, len(self.feature_names))
         self._content = {data.name: _content_key(data) for data in study.sets}
@@ -55,18 +52,8 @@ class ListExperiment:
         tuning, optimiser = self.study.tuning, self.study.optimiser(cell.optimiser)
         objective = tuning.objectives[cell.objective]
         columns = tuning.figures.statistic_columns(objective.labels)
-        return _Tuning(
-            self.store,
-            self.pool_key(tuning),
-            key,
-            columns,
-            objective,
-            optimiser,
-            self.start,
-            self.space,
-            cell.seed,
-            threads,
-        )
+        search = objective, optimiser, self.start, self.space, cell.seed, threads
+        return _Tuning(self.store, self.pool_key(tuning), key, columns, *search)
 
     def tuned(self, cell: Cell) -> Tuned:
         if cell == UNTUNED:  # under weights of 0 all hypotheses tie, and the first wins
@@ -127,10 +114,8 @@ class _Tuning:
 
     def __call__(self) -> None:
         pool = self.store.load_pool(self.pool_key).with_statistics(self.columns)
-        problem = Problem(
-            pool, self.objective.metric(), [self.space.scaled(self.start)], self.space, self.seed, self.threads
-        )
+        starts = [self.space.scaled(self.start)]
+        problem = Problem(pool, self.objective.metric(), starts, self.space, self.seed, self.threads)
         vector = FeatureMatrix(pool.features, pool.sparse).padded(self.optimiser.optimise(problem).weights)
-        self.store.save(
-            "cell", Tuned(self.key, pool.feature_names, Weights(self.start).updated(vector, pool.sparse.names))
-        )
+        weights = Weights(self.start).updated(vector, pool.sparse.names)
+        self.store.save("cell", Tuned(self.key, pool.feature_names, weights))

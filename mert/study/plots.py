@@ -15,13 +15,8 @@ from mert.reporting.figures import Figures
 from mert.study.results import Results
 
 # Users' names are text, not formulas; and the fixed salt makes equal results give equal files.
-STYLE: Any = {
-    "text.parse_math": False,
-    "svg.hashsalt": "multimert",
-    "font.size": 9,
-    "axes.grid": True,
-    "grid.alpha": 0.25,
-}
+STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "multimert"}
+STYLE |= {"font.size": 9, "axes.grid": True, "grid.alpha": 0.25}
 MARKERS = "os^DvP<>hX"
 PANELS_PER_ROW = 3
 
@@ -34,20 +29,12 @@ def trade_off(results: Results) -> bytes:
         on = results.sets[panel]
         for number, system in enumerate(results.systems):
             scores, marker = on.scores(system), MARKERS[number % len(MARKERS)]
-            axes.scatter(
-                scores[:, falling], scores[:, rising], 26, marker=marker, alpha=0.8, label=results.name_of(system)
-            )
+            label = results.name_of(system)
+            axes.scatter(scores[:, falling], scores[:, rising], 26, marker=marker, alpha=0.8, label=label)
         if results.front:
             front = np.array([on.points[point.name] for point in results.front])
-            axes.plot(
-                front[:, falling],
-                front[:, rising],
-                ".-",
-                color="0.35",
-                linewidth=0.8,
-                markersize=4,
-                label="the tuning set's front",
-            )
+            label = "the tuning set's front"
+            axes.plot(front[:, falling], front[:, rising], ".-", color="0.35", linewidth=0.8, markersize=4, label=label)
         for wish in results.wishes:
             x, y = on.points[wish.name][[falling, rising]]
             axes.plot(x, y, "k*", markersize=12, fillstyle="none", label=wish.name)
@@ -87,8 +74,7 @@ def _svg(panels: int, draw: Callable[[Axes, int], None]) -> bytes:
         for panel in range(panels):
             draw(axes := figure.add_subplot(rows, columns, panel + 1), panel)
             legend |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-        figure.legend(
-            list(legend.values()), list(legend), loc="outside lower center", ncols=2 * columns - 1, frameon=False
-        )
+        handles, labels = list(legend.values()), list(legend)
+        figure.legend(handles, labels, loc="outside lower center", ncols=2 * columns - 1, frameon=False)
         figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
     return svg.getvalue()

@@ -50,24 +50,16 @@ def report(results: Results, plots: Mapping[str, bytes], account: str) -> str:
         parts.append(_folded("The front's points", _table(summaries.point_rows(results, results.front), labels=2)))
     if study.decoder:
         parts += ["<h2>Scores by iteration</h2>", _image(plots, "iterations", "The decoder's scores on the tuning set")]
-    parts += [
-        "<h2>Length ratios</h2>",
-        _note("Output words over reference words."),
-        _table(summaries.length_ratio_rows(results)),
-    ]
+    ratios = _table(summaries.length_ratio_rows(results))
+    parts += ["<h2>Length ratios</h2>", _note("Output words over reference words."), ratios]
     parts += ["<h2>Weights</h2>", _note("Scaled to L1 norm 1."), _table(summaries.weight_rows(results))]
-    parts += [
-        "<h2>The sentences that changed most</h2>",
-        _note(f"On {last.data.name}, with the seed {study.seeds[0]}."),
-    ]
+    parts.append("<h2>The sentences that changed most</h2>")
+    parts.append(_note(f"On {last.data.name}, with the seed {study.seeds[0]}."))
     for position, (name, rows) in enumerate(summaries.changed_sentences(results, last).items()):
-        parts.append(
-            _folded(name, _table(rows, labels=4) if rows[1:] else _note("None changed."), is_open=position == 0)
-        )
-    parts += [
-        "<h2>How it was made</h2>",
-        _folded("Versions, settings and signatures", f"<div><pre>{escape(account)}</pre></div>"),
-    ]
+        changes = _table(rows, labels=4) if rows[1:] else _note("None changed.")
+        parts.append(_folded(name, changes, is_open=position == 0))
+    parts.append("<h2>How it was made</h2>")
+    parts.append(_folded("Versions, settings and signatures", f"<div><pre>{escape(account)}</pre></div>"))
     return HEAD + "\n".join(parts) + "\n"
 
 
@@ -91,9 +83,6 @@ def _table(rows: Table, labels: int = 1) -> str:
         tag = "td" if position else "th"
         kinds = ["" if column < labels else ' class="number"' for column in range(len(row))]
         cells = "".join(f"<{tag}{kind}>{escape(cell)}</{tag}>" for kind, cell in zip(kinds, row, strict=True))
-        lines.append(
-            f'<tr class="opens">{cells}</tr>'
-            if position > 1 and row[0] != rows[position - 1][0]
-            else f"<tr>{cells}</tr>"
-        )
+        opens_group = position > 1 and row[0] != rows[position - 1][0]
+        lines.append(f'<tr class="opens">{cells}</tr>' if opens_group else f"<tr>{cells}</tr>")
     return "<div><table>\n" + "\n".join(lines) + "\n</table></div>"

@@ -70,17 +70,13 @@ class Results:
 def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, threads: int, log: Log) -> Results:
     """`threads` is for each cell. Cells that DIR/cache holds are not tuned again."""
     store = Store(os.path.join(os.path.abspath(folder), "cache"))
-    experiment = (
-        DecoderExperiment(study, study.decoder, store, workers)
-        if study.decoder
-        else ListExperiment(study, store, workers, log)
-    )
-    if (
-        study.has_default_optimiser
-        and isinstance(experiment, ListExperiment)
-        and store.load_pool(experiment.pool_key(study.tuning)).sparse.names
-    ):
-        study = replace(study, optimisers=[FOR_SPARSE_FEATURES])
+    experiment: Experiment
+    if study.decoder:
+        experiment = DecoderExperiment(study, study.decoder, store, workers)
+    else:
+        experiment = ListExperiment(study, store, workers, log)
+        if study.has_default_optimiser and store.load_pool(experiment.pool_key(study.tuning)).sparse.names:
+            study = replace(study, optimisers=[FOR_SPARSE_FEATURES])
     cells = list(cells_of(study))
     jobs = [job for cell in cells if (job := experiment.job(cell, threads))]
     log.say(f"Tuning {len(jobs)} of {len(cells)} cells")
@@ -94,9 +90,8 @@ def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, thr
         runs = list(tuned.values())
         front, wishes = FrontTracer(experiment, runs, workers.threads).trace(study.front, runs[: len(study.seeds)])
     points = [Point(str(UNTUNED), experiment.tuned(UNTUNED)), *front, *wishes]
-    return Results(
-        study, experiment, tuned, [_score(experiment, data, tuned, points) for data in study.sets], front, wishes
-    )
+    sets = [_score(experiment, data, tuned, points) for data in study.sets]
+    return Results(study, experiment, tuned, sets, front, wishes)
 
 
 def _score(experiment: Experiment, data: DataSet, tuned: Mapping[Cell, Tuned], points: Sequence[Point]) -> SetResults:
@@ -104,7 +99,6 @@ def _score(experiment: Experiment, data: DataSet, tuned: Mapping[Cell, Tuned], p
     runs: dict[System, list[Doubles]] = {}
     for cell, rows in zip(tuned, statistics, strict=False):
         runs.setdefault((cell.objective, cell.optimiser), []).append(rows)
-    of_points = dict(
-        zip((point.name for point in points), data.figures.of(statistics[len(tuned) :].sum(axis=1)), strict=True)
-    )
+    figures = data.figures.of(statistics[len(tuned) :].sum(axis=1))
+    of_points = {point.name: own for point, own in zip(points, figures, strict=True)}
     return SetResults(data, data.figures, {system: np.array(rows) for system, rows in runs.items()}, of_points)

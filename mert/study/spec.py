@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.errors import InputError
+from extractor.io.values import split_words
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.registry import parse_label
@@ -100,19 +100,15 @@ def read_study(path: str, earlier: EarlierRun) -> Study:
     if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise top.refusal("format_version", "this version needs a newer multimert")
     with top.reading("scconfig"):
-        settings = (Settings.implied(jar=NONE) if earlier.lacked_jar else Settings()) + Settings.parse(
-            top.get("scconfig", ""), top.folder
-        )
+        implied = Settings.implied(jar=NONE) if earlier.lacked_jar else Settings()
+        settings = implied + Settings.parse(top.get("scconfig", ""), top.folder)
     if len(top.tables("tune")) != 1:
         raise top.refusal("tune", "a study needs one [tune] table")
     has_decoder = "decoder" in top.values
     scconfig = ",".join(table.get("scconfig", "") for table in [top, *top.tables("tune")]).strip(",")
-    sets = [
-        _data_set(table, key, top, settings, scconfig == earlier.scconfig)
-        for key in ("tune", "test")
-        for table in top.tables(key)
-    ]
-    _check_distinct(top, "test", [re.sub(r"[^\w.+@-]", "_", data.name) if has_decoder else data.name for data in sets])
+    tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
+    sets = [_data_set(table, key, top, settings, scconfig == earlier.scconfig) for table, key in tables]
+    _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
     if has_decoder and (misplaced := sorted({"start", "front"} & top.values.keys())):
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
     return Study(
@@ -127,6 +123,10 @@ def read_study(path: str, earlier: EarlierRun) -> Study:
         decoder=next((_decoder(table, sets[0]) for table in top.tables("decoder")), None),
         front=next((_front(table, sets[0].figures) for table in top.tables("front")), None),
     )
+
+
+def file_name(name: str) -> str:
+    return re.sub(r"[^\w.+@-]", "_", name)
 
 
 def _check_distinct(table: TomlTable, key: str, items: Sequence[object]) -> None:
@@ -185,10 +185,8 @@ def _decoder(table: TomlTable, tuning: DataSet) -> DecoderSpec:
             return executable(beside if name and os.path.exists(beside) else name, "this")
 
     def words(key: str) -> list[str]:
-        try:
-            return shlex.split(table.get(key, ""))
-        except ValueError as error:
-            raise table.refusal(key, str(error).lower()) from None
+        with table.reading(key):
+            return split_words(table.get(key, ""))
 
     config, filter_words = table.file("config"), words("filter")
     if not config or not tuning.input or not table.get("program", ""):
@@ -219,9 +217,8 @@ def _front(table: TomlTable, figures: Figures) -> FrontSpec:
     wishes = []
     for text in table.several("wishes", str):
         if not (found := WISH.fullmatch(" ".join(text.split()))):
-            raise table.refusal(
-                "wishes", 'expected such as "the lowest TER that loses no BLEU" or "... at most 0.2 BLEU"'
-            )
+            example = '"the lowest TER that loses no BLEU" or "... at most 0.2 BLEU"'
+            raise table.refusal("wishes", f"expected such as {example}")
         goal, guard = columns("wishes", [found[2], found[4]])
         if found[1].lower() == ("highest" if figures.lower_is_better[goal] else "lowest"):
             raise table.refusal("wishes", f"the {found[1]} {found[2]} is the worst, and a wish is for the best")

@@ -40,9 +40,8 @@ def metric_key(objective: Objective) -> str:
     classes = map(metric_class, objective.labels)
     sources = (inspect.getfile(found) for found in classes if not found.__module__.startswith("extractor."))
     # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
-    signatures = [
-        re.sub(r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*", "", member.signature()) for member in objective.members
-    ]
+    left_out = r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*"
+    signatures = [re.sub(left_out, "", member.signature()) for member in objective.members]
     return key_of(signatures, digests([*sources, *objective.metric().files()]))
 
 

@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.readers.text_files import read_references
 from extractor.text.style import TextStyle
 from mert.study.cells import UNTUNED
@@ -18,11 +19,8 @@ Rows = list[list[str]]
 
 
 def legend(results: Results) -> str:
-    spread = (
-        "Means ± the standard deviation over seeds."
-        if len(results.study.seeds) > 1
-        else "From one seed, so its luck is unknown."
-    )
+    has_spread = len(results.study.seeds) > 1
+    spread = "Means ± the standard deviation over seeds." if has_spread else "From one seed, so its luck is unknown."
     return f"{spread} * differs from the first row at p < {LEVEL}; the untuned row is not tested."
 
 
@@ -30,14 +28,13 @@ def cell_rows(results: Results) -> Rows:
     rows = [["objective", "optimizer", "seed", "set", *results.sets[0].figures.names]]
     for system in results.systems:
         for position, seed in enumerate(results.study.seeds):
-            rows += [
-                [*system, str(seed), on.data.name, *map("{:z.4f}".format, on.scores(system)[position])]
-                for on in results.sets
-            ]
-    return rows + [
-        [*map(str, astuple(UNTUNED)), on.data.name, *map("{:z.4f}".format, on.points[str(UNTUNED)])]
-        for on in results.sets
-    ]
+            rows += [[*system, str(seed), on.data.name, *_exact(on.scores(system)[position])] for on in results.sets]
+    untuned = list(map(str, astuple(UNTUNED)))
+    return rows + [[*untuned, on.data.name, *_exact(on.points[str(UNTUNED)])] for on in results.sets]
+
+
+def _exact(values: Doubles) -> list[str]:
+    return [f"{value:z.4f}" for value in values]
 
 
 def papers_table(results: Results) -> Rows:
@@ -50,13 +47,7 @@ def papers_table(results: Results) -> Rows:
                 mark = "*" if tested and tested.p_value[column] < LEVEL else " "
                 cells.append(f"{on.figures.shown(column, values.mean())}{spread}{mark}")
             rows.append([on.data.name, results.name_of(system), *cells])
-        rows.append(
-            [
-                on.data.name,
-                str(UNTUNED),
-                *(f"{on.figures.shown(*pair)} " for pair in enumerate(on.points[str(UNTUNED)])),
-            ]
-        )
+        rows.append([on.data.name, str(UNTUNED), *(f"{cell} " for cell in on.figures.row(on.points[str(UNTUNED)]))])
     return rows
 
 
@@ -70,7 +61,7 @@ def significance_rows(results: Results) -> Rows:
             if tested:
                 numbers += [tested.difference.value, tested.difference.low, tested.difference.high, tested.p_value]
             for metric, values in zip(on.figures.names, np.transpose(numbers), strict=True):
-                rows.append([*system, on.data.name, metric, *map("{:z.4f}".format, values), *[""] * (7 - len(values))])
+                rows.append([*system, on.data.name, metric, *_exact(values), *[""] * (7 - len(values))])
     return rows
 
 
@@ -78,23 +69,18 @@ def point_rows(results: Results, points: Sequence[Point]) -> Rows:
     rows = [["point", "set", *results.sets[0].figures.names]]
     for point in points:
         for on in results.sets:
-            rows.append(
-                [point.name, on.data.name, *(on.figures.shown(*pair) for pair in enumerate(on.points[point.name]))]
-            )
+            rows.append([point.name, on.data.name, *on.figures.row(on.points[point.name])])
     return rows
 
 
 def weight_rows(results: Results) -> Rows:
     """Each run is scaled to L1 norm 1 first."""
     rows = [["feature", *map(results.name_of, results.systems)]]
-    weights = [
-        np.array([run.weights.normalised().dense for run in results.runs_of(system)]) for system in results.systems
-    ]
+    weights = [np.array([run.weights.normalised().dense for run in results.runs_of(own)]) for own in results.systems]
     for column, name in enumerate(next(iter(results.tuned.values())).feature_names):
         spreads = (f" ± {runs[:, column].std(ddof=1):.3f}" if len(runs) > 1 else "" for runs in weights)
-        rows.append(
-            [name, *(f"{runs[:, column].mean():z.3f}{spread}" for runs, spread in zip(weights, spreads, strict=True))]
-        )
+        means = (f"{runs[:, column].mean():z.3f}" for runs in weights)
+        rows.append([name, *(mean + spread for mean, spread in zip(means, spreads, strict=True))])
     return rows
 
 
@@ -113,11 +99,8 @@ def length_ratio_rows(results: Results) -> Rows:
 def changed_sentences(results: Results, on: SetResults) -> dict[str, Rows]:
     """For each system but the baseline, the sentences whose figures differ most from it under the first seed."""
     baseline, *others = results.systems
-    outputs = (
-        results.experiment.outputs(on.data, [results.runs_of(system)[0] for system in results.systems])
-        if others
-        else []
-    )
+    first_seeds = [results.runs_of(system)[0] for system in results.systems]
+    outputs = results.experiment.outputs(on.data, first_seeds) if others else []
     references = read_references(on.data.references, on.data.settings.encoding).styled(TextStyle())
     before, tables = on.figures.of(on.runs[baseline][0], of_sentences=True), {}
     for position, system in enumerate(others, 1):

@@ -1,7 +1,5 @@
 """Reads a TOML file so that a misspelt key, a wrong type or a missing file is named with its line."""
 
-from __future__ import annotations
-
 import difflib
 import glob
 import os
@@ -9,8 +7,8 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
 
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
@@ -27,7 +25,7 @@ class TomlTable:
     first_line: int = 1
 
     @classmethod
-    def read(cls, path: str) -> TomlTable:
+    def read(cls, path: str) -> Self:
         lines = read_lines(path)
         try:
             values = tomllib.loads("\n".join(lines))
@@ -84,17 +82,16 @@ class TomlTable:
             raise self.refusal(key, "expected one file")
         return paths[0] if paths else None
 
-    def tables(self, key: str) -> list[TomlTable]:
+    def tables(self, key: str) -> list[Self]:
         headings = [number for number, line in enumerate(self.lines, 1) if re.match(rf"\[\[?\s*{key}\s*\]", line)]
         starts = iter(headings)
-        return [TomlTable(self.path, self.lines, table, next(starts, 1)) for table in self.several(key, dict)]
+        return [replace(self, values=table, first_line=next(starts, 1)) for table in self.several(key, dict)]
 
     def refusal(self, key: str, cause: str) -> InputError:
         following = enumerate(self.lines[self.first_line - 1 :], self.first_line)
         has_key = re.compile(rf"""[\["']*{re.escape(key)}["']?\s*[=\]]""")
-        line = next(
-            (number for number, text in following if key in self.values and has_key.match(text)), self.first_line
-        )
+        found = (number for number, text in following if key in self.values and has_key.match(text))
+        line = next(found, self.first_line)
         return InputError(f"{key}: {cause}", self.path, line)
 
     @contextmanager

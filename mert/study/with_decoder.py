@@ -35,9 +35,8 @@ class DecoderExperiment:
         self._inputs = {data.name: digests([str(data.input), *data.lists]) for data in study.sets}
         files = [settings.program, settings.config, *sorted(set(files_named_in(settings))), *study.tuning.references]
         options = [settings.flags, settings.nbest, settings.filter_command, settings.transform]
-        self._system = key_of(
-            digests(files), [*options, decoder.max_runs, decoder.return_best], self._inputs[study.tuning.name]
-        )
+        options += [decoder.max_runs, decoder.return_best]
+        self._system = key_of(digests(files), options, self._inputs[study.tuning.name])
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
         key = self._cell_key(cell)
@@ -48,9 +47,8 @@ class DecoderExperiment:
         return _Decoding(self._store, key, settings, outputs)
 
     def tuned(self, cell: Cell) -> Tuned:
-        return (
-            Tuned(self._system, (), Weights(np.empty(0))) if cell == UNTUNED else self._store.cell(self._cell_key(cell))
-        )
+        key = self._cell_key(cell)
+        return Tuned(key, (), Weights(np.empty(0))) if cell == UNTUNED else self._store.cell(key)
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         scorer = self._scorers[data.name]
@@ -80,13 +78,11 @@ class DecoderExperiment:
     def _loop_settings(self, cell: Cell, key: str, threads: int, data: DataSet) -> LoopSettings:
         study, decoder = self._study, self._decoder
         search = Search(study.optimiser(cell.optimiser), threads=threads)
-        plan = Plan(
-            [search], decoder.max_runs, return_best=decoder.return_best, must_tune_sparse=study.has_default_optimiser
-        )
+        plan = Plan([search], decoder.max_runs, return_best=decoder.return_best)
+        plan = replace(plan, must_tune_sparse=study.has_default_optimiser)
         folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[cell.objective]
-        settings = LoopSettings(
-            folder, self._settings_for(data), data.references, objective, plan, data.settings.encoding
-        )
+        program, encoding = self._settings_for(data), data.settings.encoding
+        settings = LoopSettings(folder, program, data.references, objective, plan, encoding)
         return replace(settings, seed=SEED_SPACING * cell.seed, resume=True, threads=threads)
 
 

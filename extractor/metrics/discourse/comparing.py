@@ -30,7 +30,7 @@ def best_scores(
     `views_of` turns texts into whatever `compare` takes, such as trees. It gets each distinct text of a batch once,
     with its file and line for messages. The best reference is the one whose scores have the highest sum.
     """
-    by_file = {file: parsable_lines(file, file.styled(references.own_style)[0]) for file in references.files}
+    by_file = {file: parsable_lines(file, file.styled(references.reference_style)[0]) for file in references.files}
 
     def statistics(hypotheses: Segments) -> Floats:
         texts = parsable_lines(hypotheses, hypotheses.styled(references.style)[0])

@@ -29,11 +29,11 @@ class Cues:
     """The cues of one sentence. A word's *phrase* is the word and all its descendants in the parse."""
 
     def __init__(self, syntax: Syntax) -> None:
-        self._heads, self._lineages = syntax.heads, syntax.lineages
+        self._heads, self._lineages = syntax.heads, syntax.paths_to_root
         self._words = [*(word.lower() for word in syntax.words), PADDING, PADDING]
         self._tags, self._relations = [*syntax.tags, PADDING, PADDING], [*syntax.relations, PADDING, PADDING]
         self._phrases: list[list[int]] = [[] for _ in syntax.words]  # each word's descendants, and itself
-        for word, lineage in enumerate(syntax.lineages):
+        for word, lineage in enumerate(syntax.paths_to_root):
             for ancestor in lineage:
                 self._phrases[ancestor].append(word)
         self._span = cache(self._new_span)
@@ -45,11 +45,8 @@ class Cues:
         starting, ending = self._phrase_at(at, 0), self._phrase_at(before, -1)
         opened = self._phrase_at(at + 1, 0) if r[at] in ("punct", "cc") and at + 1 < len(self._heads) else PADDING
         kinds = starting.partition(" ")[0], ending.partition(" ")[0]
-        cues = [
-            f"{name}{step} {row[at + step]}"
-            for name, row in zip("wtr", (w, t, r), strict=True)
-            for step in (-2, -1, 0, 1)
-        ]
+        rows = {"w": w, "t": t, "r": r}
+        cues = [f"{name}{step} {row[at + step]}" for name, row in rows.items() for step in (-2, -1, 0, 1)]
         cues += [f"ww {w[at - 1]} {w[at]}", f"ww+ {w[at]} {w[at + 1]}", f"tt {t[at - 1]} {t[at]}"]
         cues += [f"wt {w[at]} {t[at + 1]}", f"tw {t[at - 1]} {w[at]}", f"rr {r[at - 1]} {r[at]}"]
         cues += [f"ttt {t[at - 1]} {t[at]} {t[at + 1]}", f"starts {starting}", f"ends {ending}"]
@@ -94,11 +91,8 @@ class Cues:
         depths = [len(self._lineages[head]) for head in heads]
         top = depths.index(least := min(depths))
         side, place = split > top, f"{split == 1} {split == len(heads) - 1}"
-        cut = [
-            r[word]
-            for word, head in enumerate(self._heads[start:end], start)
-            if r[word] != "punct" and start <= head < end and (word < at) != (head < at)
-        ]
+        inside = [(word, head) for word, head in enumerate(self._heads[start:end], start) if start <= head < end]
+        cut = [r[word] for word, head in inside if r[word] != "punct" and (word < at) != (head < at)]
         opens = self._phrase_at(at, 0).partition(" ")[0], self._phrases[self._top(at, 0)][-1] >= end - 2
         marks = Counter(w[start:at])
         return [

@@ -55,7 +55,7 @@ class CategoryChains(DependencyMetric):
 
     def bags_of(self, syntax: Syntax) -> Bags:
         labels = self.labels_of(syntax)
-        chains = [tuple(labels[word] for word in lineage[:LONGEST_CHAIN]) for lineage in syntax.lineages]
+        chains = [tuple(labels[word] for word in lineage[:LONGEST_CHAIN]) for lineage in syntax.paths_to_root]
         return [Counter(chain[:size] for chain in chains if len(chain) >= size) for size in range(1, LONGEST_CHAIN + 1)]
 
     def compare(self, ours: Bags, theirs: Bags) -> list[float]:
@@ -72,7 +72,7 @@ class RelationOverlap(DependencyMetric):
     """Of the words at or below each kind of relation: those on both sides, over those on either."""
 
     def bags_of(self, syntax: Syntax) -> Bags:
-        pairs = zip(map(str.lower, syntax.words), syntax.lineages, strict=True)
+        pairs = zip(map(str.lower, syntax.words), syntax.paths_to_root, strict=True)
         return [Counter((kind, word) for word, lineage in pairs for kind in {syntax.relations[at] for at in lineage})]
 
     def compare(self, ours: Bags, theirs: Bags) -> list[float]:

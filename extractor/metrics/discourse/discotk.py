@@ -10,7 +10,7 @@ from extractor.metrics.discourse.comparing import best_scores, check_english
 from extractor.metrics.discourse.representations import REPRESENTATIONS
 from extractor.metrics.discourse.tree_kernel import Fragments
 from extractor.metrics.discourse.trees import ROOT, Tree, letters_of, read_trees
-from extractor.metrics.parts import Parts
+from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import LANGUAGE, Setting
 from extractor.text.references import References
 from extractor.text.segments import Segments
@@ -19,13 +19,11 @@ from extractor.text.style import TextStyle
 DECAY = 0.05  # chosen on WMT10. From 0.2 up, the fragments of one long unit drown all else
 
 
-class DiscoTk(Parts):
+class DiscoTk(Ratio):
     settings = {
         "lang": LANGUAGE,
         "parser": Setting.resource_file("the discourse parser that it was trained with"),
-        "trees": Setting.resource_file(
-            "the trees of all hypotheses and references, from the parser that it was trained with"
-        ),
+        "trees": Setting.resource_file("all hypotheses' and references' trees, from the parser it was trained with"),
     }
     parts = tuple(REPRESENTATIONS)
 
@@ -52,9 +50,8 @@ class DiscoTk(Parts):
             trees = {text: self._given_tree(text, *place) for text, place in places.items()}
         else:
             trees = {text: analysis.tree for text, analysis in self._analyser.analyse(places).items()}
-        return {
-            text: [Fragments(view(tree), DECAY) for view in REPRESENTATIONS.values()] for text, tree in trees.items()
-        }
+        views = REPRESENTATIONS.values()
+        return {text: [Fragments(view(tree), DECAY) for view in views] for text, tree in trees.items()}
 
     def _given_tree(self, text: str, path: str, line: int) -> Tree:
         if tree := self._given.get(letters_of(text)):

@@ -1,11 +1,10 @@
 """A sentence-level discourse parser: linear models find the units, split spans top-down, and label each split."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from extractor.errors import InputError
 from extractor.io.versioned import named_numbers, read_versioned
@@ -56,7 +55,7 @@ class Parser:
         return json.dumps(fields | {"splits": self.splits, "labels": self.labels}, indent=0, ensure_ascii=False) + "\n"
 
     @classmethod
-    def read(cls, path: str) -> Parser:
+    def read(cls, path: str) -> Self:
         fields = read_versioned(path, FORMAT_VERSION, "multimert rst train")
         labels = fields.get("labels")
         if not (labels and isinstance(labels, dict) and all(name[:3] in ("NS ", "SN ", "NN ") for name in labels)):

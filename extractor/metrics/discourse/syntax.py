@@ -23,13 +23,13 @@ class Syntax:
     heads: Sequence[int]
 
     @cached_property
-    def lineages(self) -> list[list[int]]:
+    def paths_to_root(self) -> list[list[int]]:
         """For each word: itself, its head, and so on up to its root."""
-        lineages = [[word] for word in range(len(self.words))]
-        for lineage in lineages:
+        paths_to_root = [[word] for word in range(len(self.words))]
+        for lineage in paths_to_root:
             while self.heads[lineage[-1]] != lineage[-1]:
                 lineage.append(self.heads[lineage[-1]])
-        return lineages
+        return paths_to_root
 
 
 def pipeline_version() -> str:

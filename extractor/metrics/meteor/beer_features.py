@@ -12,7 +12,7 @@ from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, M
 from extractor.metrics.meteor.meteor import TASKS
 from extractor.metrics.meteor.meteor_formula import MeteorFormula
 from extractor.metrics.ngram.chrf import Chrf
-from extractor.metrics.parts import Parts
+from extractor.metrics.ratio import Ratio
 from extractor.text.normalisers import AS_IT_IS
 from extractor.text.references import References
 from extractor.text.segments import Segments
@@ -27,7 +27,7 @@ COUNTED = (
 )
 
 
-class BeerFeatures(UsesLexicon, Parts):
+class BeerFeatures(UsesLexicon, Ratio):
     settings = LEXICON_KEYS
     raw_text_defaults = RAW_TEXT_DEFAULTS
     parts = (*(f"{counted} {measure}" for counted in COUNTED for measure in ("P", "R", "F1")), *ORDER_PARTS)

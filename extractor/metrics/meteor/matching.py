@@ -14,7 +14,7 @@ from extractor.text.style import TextStyle
 from extractor.text.tokenisers import tokenise
 
 LEXICON_KEYS = {
-    "jar": Setting.resource_file(meteor_folder.WHAT),
+    "jar": Setting.resource_file(meteor_folder.DESCRIPTION),
     "paraphrases": Setting.resource_file("the paraphrase table that it was trained with"),
     "lang": LANGUAGE,
     "norm": Setting(lambda text: parse_choice(text, *LEVELS), LOWER),

@@ -75,9 +75,8 @@ class Meteor(UsesLexicon, MeteorFormula):
         task_of_language = "li" if lang == OTHER and task != "universal" else task
         if not (found := TASKS.get((task_of_language, lang)) or TASKS.get((task_of_language, ANY))):
             raise InputError(f"Meteor has the task {task} for English only; use task:rank, task:tune or task:li")
-        parameters, weights = (
-            tuple(map(float, text.split("+"))) if text else default for text, default in zip((p, w), found, strict=True)
-        )
+        parameters = tuple(map(float, p.split("+"))) if p else found[0]
+        weights = tuple(map(float, w.split("+"))) if w else found[1]
         # A stage keeps its columns and its weight without its resource, so that `mert` needs no jar.
         self._stages = tuple(m.split("+")) if m else (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
         if len(weights) < len(self._stages) or (w and len(weights) > len(self._stages)):

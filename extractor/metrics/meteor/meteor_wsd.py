@@ -23,6 +23,7 @@ from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import NONE, TextStyle
 
+Sentences = Sequence[Sequence[str]]  # each as its words
 Links = list[tuple[int, ...]]  # for each word of a reference, the positions of its source words
 
 
@@ -31,8 +32,8 @@ class MeteorWsd(Meteor):
         "source": SOURCE,
         "source_lang": Setting(code_of, "", of_corpus=True),
         "alignment": Setting(str, "", is_path=True, of_corpus=True),
-        "wordnet": Setting.resource_file(wordnets.WHAT),
-        "senses": Setting.resource_file(senses.WHAT),
+        "wordnet": Setting.resource_file(wordnets.DESCRIPTION),
+        "senses": Setting.resource_file(senses.DESCRIPTION),
     }
 
     def __init__(
@@ -45,8 +46,8 @@ class MeteorWsd(Meteor):
     @cached_property
     def _wordnet(self) -> wordnets.Wordnet:
         needs = {
-            f"jar:PATH, {meteor_folder.WHAT}": self._matching.lexicon.jar not in ("", NONE),
-            f"wordnet:PATH, {wordnets.WHAT}": self._wordnet_path,
+            f"jar:PATH, {meteor_folder.DESCRIPTION}": self._matching.lexicon.jar not in ("", NONE),
+            f"wordnet:PATH, {wordnets.DESCRIPTION}": self._wordnet_path,
             SOURCE_NEEDED: self._source,
         }
         if lacking := [need for need, given in needs.items() if not given]:
@@ -79,17 +80,17 @@ class MeteorWsd(Meteor):
 
         return senses_of
 
-    def _check_lengths(self, sources: Sequence[Sequence[str]]) -> None:
+    def _check_lengths(self, sources: Sentences) -> None:
         segments = Segments.of_lines(self._source, (" ".join(source).encode() for source in sources))
         segments.check_tokens(segments.text, self._matching.max_tokens)
 
     def _given_links(
-        self, sources: Sequence[Sequence[str]], references: References, words: Sequence[Sequence[Sequence[str]]]
+        self, sources: Sentences, references: References, words: Sequence[Sentences]
     ) -> Iterator[list[Links]]:
         if references.count > 1:
             raise InputError("an alignment fits one reference; leave it out, and each is aligned", self._alignment)
         styled = references.styled(self._matching.style)
-        as_aligned = styled.files[0].unmarked(styled.own_style).decode(errors="replace").split("\n")
+        as_aligned = styled.files[0].unmarked(styled.reference_style).decode(errors="replace").split("\n")
         for sentence, line in enumerate(read_parallel(self._alignment, references)):
             tokens = as_aligned[sentence].split()
             links = parse_links(line, len(sources[sentence]), len(tokens), self._alignment, sentence + 1)
@@ -110,10 +111,7 @@ def _carried_over(links: Links, tokens: Sequence[str], words: Sequence[str]) -> 
 
 
 def _own_links(
-    sources: Sequence[Sequence[str]],
-    words: Sequence[Sequence[Sequence[str]]],
-    chooser: Disambiguator,
-    synonyms: Synonyms,
+    sources: Sentences, words: Sequence[Sentences], chooser: Disambiguator, synonyms: Synonyms
 ) -> list[list[Links]]:
     """Aligns lemmas. Words that look alike or share a synset are hints, as a test set is little to learn from."""
     lemma_of = cache(lambda word: [word, *synonyms.lemmas(word)][-1])

@@ -35,7 +35,8 @@ class Terp(UsesLexicon, EditRate):
             """The cheapest edits, against the references' mean length, which also caps them."""
             batch = pairing.paired(hypotheses)
             costs, lengths = TerpKernel().rows(batch.pairs, self.width).astype(np.float64).T
-            length = (np.bincount(batch.owners, lengths) / np.bincount(batch.owners))[batch.hypothesis_of_row]
+            means = np.bincount(batch.hypothesis_of_pair, lengths) / np.bincount(batch.hypothesis_of_pair)
+            length = means[batch.hypothesis_of_row]
             cost = np.minimum(costs[batch.best(-costs)], np.maximum(length, 1))
             return np.column_stack((cost, length)).astype(np.float32)
 

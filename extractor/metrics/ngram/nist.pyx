@@ -47,7 +47,7 @@ cdef class Nist(Metric):
     def prepare(self, references):
         styled = references.styled(self.style)
         styled.check_has_words()
-        cdef _Information information = _Information([file.styled(styled.own_style)[0] for file in styled.files])
+        cdef _Information information = _Information([file.styled(styled.reference_style)[0] for file in styled.files])
         return lambda hypotheses: information.rows(hypotheses.styled(self.style)[0], hypotheses.sentence_ids)
 
 

@@ -13,18 +13,7 @@ from extractor.moses.merge_init import parse_sctype
 from extractor.native.workers import Workers
 from extractor.objective.resolve import TUNING, resolve_objective
 from extractor.readers.text_files import read_references
-from mert.cli.options import (
-    REFERENCE,
-    SEED,
-    SETTINGS,
-    THREADS,
-    Arguments,
-    Option,
-    at_least,
-    one_of,
-    parse_arguments,
-    run_action,
-)
+from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, at_least, one_of, parse_arguments, run_action
 from mert.cli.terminal import LOG
 from mert.combination import drawing, voting
 from mert.combination.model import CombinationModel, model_files
@@ -93,7 +82,7 @@ def _check_folder(folder: str, inputs: Sequence[str]) -> None:
 def _apply(words: Sequence[str]) -> None:
     summary, operands = "Prints the combination of the systems' outputs.", "MODEL_DIR SYSTEM_FILE..."
     options = parse_arguments("multimert combine apply", summary, [ENCODING, THREADS], words, operands)
-    model, outputs = _model_and_outputs(options)
+    model, outputs = _model_and_outputs(options.operands, options.encoding)
     with Workers(options.threads) as workers:
         sys.stdout.buffer.writelines(f"{text}\n".encode() for text in model.combine(outputs, workers, LOG))
 
@@ -102,11 +91,10 @@ def _show(words: Sequence[str]) -> None:
     summary = "Draws the network in which a sentence's best path lies, and that path."
     options = parse_arguments("multimert combine show", summary, SHOW_OPTIONS, words, "MODEL_DIR SYSTEM_FILE...")
     check_outputs([options.svg] if options.svg else [], [*options.inputs, *model_files(options.operands[0])])
-    model, outputs = _model_and_outputs(options)
+    model, outputs = _model_and_outputs(options.operands, options.encoding)
     if options.line > len(outputs):
-        raise InputError(
-            f"has {counted(len(outputs), 'line')}, so there is no line {options.line}", options.operands[1]
-        )
+        cause = f"has {counted(len(outputs), 'line')}, so there is no line {options.line}"
+        raise InputError(cause, options.operands[1])
     sentence = model.combiner.sentence(outputs[options.line - 1])
     best, networks = model.combiner.best(sentence, model.weights), sentence.networks
     slots = list(drawing.slots_of(networks, best.arcs[0], model.systems))
@@ -117,7 +105,7 @@ def _show(words: Sequence[str]) -> None:
         print(drawing.as_table(slots, primary, best.texts[0]), end="")
 
 
-def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, list[tuple[str, ...]]]:
-    folder, *paths = options.operands
+def _model_and_outputs(operands: Sequence[str], encoding: str) -> tuple[CombinationModel, list[tuple[str, ...]]]:
+    folder, *paths = operands
     model = CombinationModel.read(folder)
-    return model, read_outputs(in_order_of(model.systems, paths, folder), options.encoding)
+    return model, read_outputs(in_order_of(model.systems, paths, folder), encoding)

@@ -34,10 +34,8 @@ def main(words: Sequence[str]) -> None:
     if not options.reference or len(systems) < 2 or not all(paths for _, paths in systems):
         raise InputError("give references with -r, a baseline, and at least one other system")
     objectives = resolve_objectives(list(map(parse_sctype, options.sctype or ["BLEU,TER"])), options.scconfig, SCORING)
-    figures, encoding = (
-        Figures((own for objective in objectives for own in objective.members), half_gap=False),
-        options.scconfig.encoding,
-    )
+    figures = Figures((own for objective in objectives for own in objective.members), half_gap=False)
+    encoding = options.scconfig.encoding
     with Workers(options.threads) as workers:
         scorer = Scorer(figures.metric, read_references(options.reference, encoding), workers, encoding)
         rows = comparison_table(systems, figures, scorer, options.seed, options.trials)

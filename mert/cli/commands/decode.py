@@ -15,7 +15,7 @@ from extractor.native.workers import Workers, default_threads
 from mert.decoders.base import BuiltInDecoder, Ranked, Request
 from mert.decoders.reranker import Reranking
 from mert.loop.programs import FIRST_SENTENCE
-from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni, parse_switches
+from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni, Switches, parse_switches
 from mert.moses.weight_files import by_label, label_of, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
@@ -82,7 +82,7 @@ def main(words: Sequence[str]) -> None:
     sys.stdout.buffer.writelines(candidates[0].text + b"\n" for candidates in lists)
 
 
-def _decoder_of(ini: MosesIni, switches: Mapping[str, list[str]]) -> BuiltInDecoder:
+def _decoder_of(ini: MosesIni, switches: Switches) -> BuiltInDecoder:
     lists, systems = (switches.get(name) or ini.paths(name) for name in (CANDIDATES, SYSTEMS))
     if bool(lists) == bool(systems):
         raise InputError("needs either [candidates] that names n-best lists, or [systems] that names outputs", ini.path)
@@ -93,7 +93,7 @@ def _decoder_of(ini: MosesIni, switches: Mapping[str, list[str]]) -> BuiltInDeco
     return Combination(systems, ini)
 
 
-def _switches(words: Sequence[str]) -> dict[str, list[str]]:
+def _switches(words: Sequence[str]) -> Switches:
     switches = {ALIASES.get(name, name): values for name, values in parse_switches(words).items()}
     for name, values in switches.items():
         if name not in SWITCHES or not SWITCHES[name][0] <= len(values) <= SWITCHES[name][1]:
@@ -127,10 +127,5 @@ def _dense_weights(names: Sequence[str], given: Mapping[str, list[str]], origin:
 
 
 def _nbest_lines(sentence: int, candidates: list[Ranked]) -> bytes:
-    return b"".join(
-        b"%d ||| %s ||| %s ||| %g\n" % (sentence, _in_field(c.text), c.features, c.score) for c in candidates
-    )
-
-
-def _in_field(text: bytes) -> bytes:
-    return text.replace(b"|||", b"| | |")  # which would end it
+    fields = ((own.text.replace(b"|||", b"| | |"), own.features, own.score) for own in candidates)  # `|||` ends a field
+    return b"".join(b"%d ||| %s ||| %s ||| %g\n" % (sentence, *own) for own in fields)

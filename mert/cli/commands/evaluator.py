@@ -18,25 +18,14 @@ from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import Settings
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
-from mert.cli.options import (
-    FACTORS,
-    FILTER,
-    RSEED,
-    SCCONFIG,
-    THREADS,
-    Arguments,
-    Option,
-    input_files,
-    parse_arguments,
-    switch,
-)
+from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch
 from mert.cli.terminal import LOG
 from mert.reporting.scores import describe_scores
 from mert.reporting.significance import central_interval, resampled_scores
 from mert.seeds import seed_from_clock
 
 SUMMARY = "Scores translations against references. -c, -f and -l apply to the -s before them."
-SCTYPE = Option("s", "sctype", "METRICS", "such as BLEU, TER or BLEU:2,TER:1; may be repeated (BLEU)")
+SCTYPE = Option("s", "sctype", "METRICS", "such as BLEU, TER or BLEU:2,TER:1; may be repeated (BLEU)", default="BLEU")
 OPTIONS = (
     input_files("R", "reference", "references, one sentence a line"),
     input_files("C", "candidate", "translations, one sentence a line"),
@@ -74,45 +63,38 @@ def main(words: Sequence[str]) -> None:
         scorer = Scorer(together, references, workers, encoding)
         for path in paths:
             batches = scorer.first_hypotheses(path) if options.nbest else scorer.read_translations(path)
-            statistics = scorer.by_sentence(
-                LOG.tracked(batches, "Scoring", "sentences", references.required if references else None, len)
-            )
+            total = references.required if references else None
+            statistics = scorer.by_sentence(LOG.tracked(batches, "Scoring", "sentences", total, len))
             for position, objective in enumerate(objectives):
                 label = (f"{path}\t" if paths[1:] else "") + (f"{requests[position][0]}\t" if requests[1:] else "")
-                lines += [
-                    label + line
-                    for line in _results(objective, statistics[:, together.columns_of(position)], options, seed)
-                ]
+                own = statistics[:, together.columns_of(position)]
+                lines += [label + line for line in _results(objective, own, options.segments, options.bootstrap, seed)]
     print("\n".join(lines))
 
 
 def _requests(given: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]:
     """Each `-s`, with the settings of the options that follow it."""
+    of_request = (SCTYPE, SCCONFIG, FACTORS, FILTER)
     groups: list[dict[str, Any]] = [{}]
     for option, value in given:
         if option is SCTYPE:
             groups.append({})
-        if option in (SCTYPE, SCCONFIG, FACTORS, FILTER):
+        if option in of_request:
             groups[-1][option.name] = value
     if groups[0] and groups[1:]:
         raise InputError(f"--{next(iter(groups[0]))} applies to the --sctype before it, and there is none")
-    return [
-        (
-            own.get("sctype", "BLEU"),
-            replace(own.get("scconfig", Settings()), factors=own.get("factors", ""), filters=own.get("filter", "")),
-        )
-        for own in groups[1:] or groups
-    ]
+    filled = [{option.name: option.default for option in of_request} | own for own in groups[1:] or groups]
+    return [(own["sctype"], replace(own["scconfig"], factors=own["factors"], filters=own["filter"])) for own in filled]
 
 
-def _results(objective: Objective, statistics: Floats, options: Arguments, seed: int) -> list[str]:
+def _results(objective: Objective, statistics: Floats, by_segment: bool, resamples: int, seed: int) -> list[str]:
     metric, totals = objective.metric(), statistics.sum(axis=0, dtype=np.float64)
-    if options.segments:
+    if by_segment:
         return [f"{value:z.4f}" for value in metric.scores(statistics, of_sentences=True).tolist()]
     if len(objective.members) > 1:
         LOG.say(describe_scores(objective, totals))
-    if not options.bootstrap:
+    if not resamples:
         return [f"{metric.score(totals):z.4f}"]
-    scores = resampled_scores(statistics[None].astype(np.float64), metric.scores, seed, options.bootstrap)
+    scores = resampled_scores(statistics[None].astype(np.float64), metric.scores, seed, resamples)
     low, high = central_interval(scores)
     return [f"{scores.mean():z.4f}\t[{low:z.4f},{high:z.4f}]"]

@@ -37,8 +37,7 @@ def main(words: Sequence[str]) -> None:
         raise InputError("give n-best lists with -n, or earlier files with -E and -R; see extractor --help")
     settings = replace(options.scconfig, factors=options.factors, filters=options.filter)
     files = options.nbest, options.reference, earlier, (options.ffile, options.scfile)
+    extraction = Extraction(options.sctype, settings, *files, options.binary, options.allow_duplicates)
     with Workers(options.threads) as workers:
-        objective, pool = Extraction(options.sctype, settings, *files, options.binary, options.allow_duplicates).run(
-            workers, LOG
-        )
+        objective, pool = extraction.run(workers, LOG)
     LOG.say(f"Wrote {pool}, scored by {objective}")

@@ -31,10 +31,8 @@ OPTIONS = (
 def search_of(options: Arguments) -> Search:
     if options.cparam <= 0 or not 0 <= options.decay <= 1:
         raise InputError("-C must be above 0, and -D from 0 to 1")
-    shuffle, on_sentence = (
-        not (options.no_shuffle or options.streaming),
-        _print_weights if options.streaming_out else None,
-    )
+    shuffle = not (options.no_shuffle or options.streaming)
+    on_sentence = _print_weights if options.streaming_out else None
     mira = Mira(options.iters, options.cparam, options.decay, shuffle, options.model_bg, options.safe_hope)
     return learner_search(replace(mira, verbose=options.verbose, on_sentence=on_sentence), options)
 

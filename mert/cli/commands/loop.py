@@ -1,12 +1,11 @@
 """`mert-moses.multi.pl`, after that script has parsed the command line into words of `option=value`."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from extractor.errors import InputError, located
-from extractor.io.values import parse_integer, parse_number
+from extractor.io.values import parse_integer, parse_number, split_words
 from extractor.moses.merge_init import parse_sctype
 from extractor.native.workers import default_threads
 from extractor.objective.resolve import MOSES, resolve_objectives
@@ -71,10 +70,8 @@ class Given:
             return parse_integer(self.get(name, str(default)), least)
 
     def words(self, name: str) -> list[str]:
-        try:
-            return shlex.split(self.get(name))
-        except ValueError as error:
-            raise InputError(f"--{name}: {str(error).lower()}") from None
+        with located(f"--{name}"):
+            return split_words(self.get(name))
 
     def one_of(self, *switches: str) -> str | None:
         chosen = [name for name in switches if self.is_on(name)]
@@ -91,7 +88,7 @@ class PassedOn:
         self.arguments: dict[str, list[str]] = {command: [] for command, _ in PASSED_ON.values()}
         for name, (command, options) in PASSED_ON.items():
             with located(f"--{name}"):
-                for option, text in split_options(command, options, given.words(name)):
+                for option, text in split_options(command, options, given.words(name))[0]:
                     if option.name in SET_BY_THE_LOOP:
                         raise InputError(f"--{option.name} is set by the loop")
                     if option.name in ("sctype", "scconfig"):
@@ -160,10 +157,8 @@ def _filter_command(given: Given, decoder: str) -> list[str]:
     for scripts in [root] if root else beside:
         if os.path.exists(script := os.path.join(scripts, "training", "filter-model-given-input.pl")):
             return [executable(script, "the filter command")]
-    raise InputError(
-        f"found no training/filter-model-given-input.pl in {root or 'Moses scripts'}; "
-        "pass --rootdir, --filtercmd or --no-filter-phrase-table"
-    )
+    cause = f"found no training/filter-model-given-input.pl in {root or 'Moses scripts'}"
+    raise InputError(f"{cause}; pass --rootdir, --filtercmd or --no-filter-phrase-table")
 
 
 def _searches(given: Given, passed: PassedOn, threads: int) -> list[Search]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.outputs import check_outputs, write_text
 from extractor.metrics.discourse.analyses import Analyser
@@ -33,10 +32,8 @@ def main(words: Sequence[str]) -> None:
 
 def _parse(words: Sequence[str]) -> None:
     options = parse_arguments("multimert rst parse", "Prints a tree for each line.", [PARSER], words, "FILE...")
-    batches, analyser = (
-        [batch for path in options.operands for batch in read_translations(path, None)],
-        Analyser(options.parser),
-    )
+    batches = [batch for path in options.operands for batch in read_translations(path, None)]
+    analyser = Analyser(options.parser)
     for lines in [parsable_lines(batch, batch.text) for batch in batches]:
         analyses = analyser.analyse(lines)
         print("\n".join(brackets_of(analyses[line].tree) for line in lines))
@@ -45,7 +42,7 @@ def _parse(words: Sequence[str]) -> None:
 def _train(words: Sequence[str]) -> None:
     output = Option("o", "output", "FILE", "where to write the parser (rst.json.gz)", default="rst.json.gz")
     options = parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR")
-    corpus = Path(folder := _only(options.operands))
+    corpus = Path(folder := options.operands[0])
     check_outputs([options.output], map(str, [corpus / "splits.md", *corpus.glob("*/GUM_*")]))
     require("learn", "training")
     account = {"multimert": __version__, "syntax": pipeline_version(), "credit": gum.CREDIT, "licence": gum.LICENCE}
@@ -59,14 +56,8 @@ def _score(words: Sequence[str]) -> None:
     split = Option("", "split", "NAME", "dev or test (test)", one_of("dev", "test"), "test")
     options = parse_arguments("multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR")
     pipeline_version()
-    parser, trees = Parser.read(options.parser), gum.read_split(_only(options.operands), options.split)
+    parser, trees = Parser.read(options.parser), gum.read_split(options.operands[0], options.split)
     _print_scores(options.split, f1_scores(parser, examples_of(trees)))
-
-
-def _only(operands: Sequence[str]) -> str:
-    if len(operands) > 1:
-        raise InputError("expected one folder")
-    return operands[0]
 
 
 def _print_scores(split: str, scores: dict[str, float]) -> None:

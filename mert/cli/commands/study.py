@@ -27,8 +27,8 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert study", SUMMARY, OPTIONS, words, "STUDY.toml")
-    if len(options.operands) > 1 or not options.output:
-        raise InputError("give one STUDY.toml, and a folder with -o")
+    if not options.output:
+        raise InputError("give a folder with -o")
     study = read_study(options.operands[0], EarlierRun.in_folder(options.output))
     threads = 1 if options.scheduler else max(options.threads // options.jobs, 1)
     with open_cluster(options.jobs, options.scheduler) as cluster, Workers(options.threads) as workers:

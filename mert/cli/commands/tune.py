@@ -50,9 +50,8 @@ def main(words: Sequence[str]) -> None:
     derived = LengthFeatures(options.add_length, list(dict.fromkeys(options.per_length)), options.length_unit)
     check_outputs([options.output], [*options.inputs, *objective.input_files(), MERGE_INIT])
     with Workers(options.threads) as workers:
-        pool = Lists(options.operands, settings.encoding, options.reference, options.manifest).scored(
-            objective, derived, workers, LOG
-        )
+        lists = Lists(options.operands, settings.encoding, options.reference, options.manifest)
+        pool = lists.scored(objective, derived, workers, LOG)
     reranker, scores = train_reranker(pool, objective, derived, tuner, options.folds, LOG)
     write_text(options.output, reranker.to_json())
     weights = ([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())

@@ -6,9 +6,9 @@ EXTRACT = ("extractor", "-r", "ref", "-n", "nbest")
 
 
 def test_default_outputs_and_getopt_spellings(cli):
-    expected = cli.extract("-s", "TER")
+    cli.extract("-s", "TER")
     cli.run("extractor", "--sct=BLEU", "--ref", "ref", "-nnbest", "-sTER", "--verb", "3", "--thr=0")
-    assert (read("features.data").decode(), read("statscore.data").decode()) == expected
+    assert (read("features.data"), read("statscore.data")) == (read("f"), read("s"))
 
 
 def test_duplicates(cli):

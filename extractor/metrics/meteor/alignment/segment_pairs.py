@@ -1,16 +1,15 @@
 """A batch's hypotheses, each paired with each of its references, as the arrays that a Matcher reads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, groupby
 from operator import itemgetter
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.arrays import Doubles, Ids, Offsets
+from extractor.arrays import Doubles, Ids, Offsets, Structs
 from extractor.metrics.meteor.lexicon.lexicon import Lexicon
 from extractor.metrics.meteor.lexicon.senses import Sense
 from extractor.text.lines import number_words
@@ -34,18 +33,16 @@ class SegmentPairs:
     lexicon: Lexicon
     words: Ids  # the lines' words, as rows of `vocabulary`
     line_offsets: Offsets
-    vocabulary: NDArray[np.void]
+    vocabulary: Structs
     synsets: NDArray[np.uint64]
     synset_offsets: Offsets
     reference_lines: Offsets
     hypothesis_lines: Offsets
-    senses: NDArray[np.void] | None = None  # for each reference, in place of all its words' synsets
+    senses: Structs | None = None  # for each reference, in place of all its words' synsets
     sense_offsets: Offsets | None = None
 
     @classmethod
-    def of(
-        cls, lexicon: Lexicon, lines: Sequence[bytes], reference_lines: Offsets, hypothesis_lines: Offsets
-    ) -> SegmentPairs:
+    def of(cls, lexicon: Lexicon, lines: Sequence[bytes], reference_lines: Offsets, hypothesis_lines: Offsets) -> Self:
         words, line_offsets, spellings = number_words(b"\n".join([*lines, b""]))
         entries = list(map(lexicon.entry, spellings))
         vocabulary = np.frombuffer(b"".join([entry.word for entry in entries]), WORD)
@@ -53,7 +50,7 @@ class SegmentPairs:
         offsets = np.cumsum([0, *(len(entry.synsets) for entry in entries)]) // synsets.itemsize
         return cls(lexicon, words, line_offsets, vocabulary, synsets, offsets, reference_lines, hypothesis_lines)
 
-    def with_senses(self, senses: Sequence[Sequence[Sense]]) -> SegmentPairs:
+    def with_senses(self, senses: Sequence[Sequence[Sense]]) -> Self:
         offsets = np.array([0, *accumulate(map(len, senses))])
         return replace(self, senses=np.array(list(chain.from_iterable(senses)), SENSE), sense_offsets=offsets)
 
@@ -63,13 +60,13 @@ class PairedBatch:
     """A batch's pairs, and the way back from them to its rows. Repeated hypotheses are paired only once."""
 
     pairs: SegmentPairs
-    owners: Offsets  # each pair's hypothesis, among the distinct ones
+    hypothesis_of_pair: Offsets  # each pair's hypothesis, among the distinct ones
     hypothesis_of_row: Offsets
 
     def best(self, values: Doubles) -> Offsets:
         """For each row of the batch, its pair with the highest value; of equals the first."""
-        order = np.lexsort((-values, self.owners))
-        return order[np.flatnonzero(np.diff(self.owners[order], prepend=-1))][self.hypothesis_of_row]
+        order = np.lexsort((-values, self.hypothesis_of_pair))
+        return order[np.flatnonzero(np.diff(self.hypothesis_of_pair[order], prepend=-1))][self.hypothesis_of_row]
 
 
 class Pairing:
@@ -80,7 +77,7 @@ class Pairing:
         self._lexicon, self._style = lexicon, references.style
         self._normalise, self._max_tokens = normalise, max_tokens
         references.check_has_words()
-        by_file = [self._lines(file, file.styled(references.own_style)[0]) for file in references.files]
+        by_file = [self._lines(file, file.styled(references.reference_style)[0]) for file in references.files]
         self.references = [[line for line in lines if line.strip()] or [b""] for lines in zip(*by_file, strict=True)]
 
     def paired(self, hypotheses: Segments, senses_of: SensesOf | None = None) -> PairedBatch:
@@ -93,11 +90,11 @@ class Pairing:
 
         lines = [*(self.references[sentence][at] for sentence, at, _ in references), *map(itemgetter(1), distinct)]
         reference_lines = np.repeat(np.arange(len(references)), [len(ids) for _, _, ids in references])
-        owners = np.fromiter(chain.from_iterable(ids for _, _, ids in references), np.int64)
-        pairs = SegmentPairs.of(self._lexicon, lines, reference_lines, len(references) + owners)
+        hypothesis_of_pair = np.fromiter(chain.from_iterable(ids for _, _, ids in references), np.int64)
+        pairs = SegmentPairs.of(self._lexicon, lines, reference_lines, len(references) + hypothesis_of_pair)
         if senses_of:
             pairs = pairs.with_senses([senses_of(sentence, at) for sentence, at, _ in references])
-        return PairedBatch(pairs, owners, np.array([distinct[row] for row in rows], np.int64))
+        return PairedBatch(pairs, hypothesis_of_pair, np.array([distinct[row] for row in rows], np.int64))
 
     def _lines(self, segments: Segments, text: bytes) -> list[bytes]:
         text = self._normalise(text)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
-from extractor.metrics.meteor.lexicon.meteor_folder import WHAT, MeteorFolder
+from extractor.metrics.meteor.lexicon.meteor_folder import DESCRIPTION, MeteorFolder
 from extractor.metrics.meteor.lexicon.paraphrases import read_paraphrases
 from extractor.metrics.meteor.lexicon.phrases import Paraphrases, phrase_key
 from extractor.metrics.meteor.lexicon.synonyms import Synonyms
@@ -20,7 +20,7 @@ MODULES = EXACT, STEM, SYNONYM, PARAPHRASE = "exact", "stem", "synonym", "paraph
 WORDS_REMEMBERED = 1 << 18
 
 
-class Entry(NamedTuple):
+class PackedWord(NamedTuple):
     """As 64-bit integers, packed once, so that a batch's entries need only be joined."""
 
     word: bytes  # its key, its stem's key, and whether it is a function word
@@ -58,12 +58,11 @@ class Lexicon:
     @cached_property
     def folder(self) -> MeteorFolder | None:
         if not self.jar:
-            raise InputError(
-                f"the metric needs the setting jar:PATH, {WHAT}; or jar:none, for exact and stem matches alone"
-            )
+            without = "jar:none, for exact and stem matches alone"
+            raise InputError(f"the metric needs the setting jar:PATH, {DESCRIPTION}; or {without}")
         for module in self.modules:
             if not available([module], self.jar, self.paraphrase_path):
-                raise InputError(f"{module} matching needs the setting jar:PATH, {WHAT}")
+                raise InputError(f"{module} matching needs the setting jar:PATH, {DESCRIPTION}")
             if module != PARAPHRASE and module not in modules_of(self.language):
                 raise InputError(f"there is no {module} matching for lang:{self.language}")
         return None if self.jar == NONE else MeteorFolder(self.jar, self.language)
@@ -83,25 +82,24 @@ class Lexicon:
         return read_paraphrases(path) if (path := self._table_path()) else None
 
     @cached_property
-    def entry(self) -> Callable[[bytes], Entry]:
+    def entry(self) -> Callable[[bytes], PackedWord]:
         from Stemmer import Stemmer
 
         function_words, synonyms = self.function_words, self.synonyms
         stem = Stemmer(self.stemmer or NAMES[self.language][0], 0).stemWord if STEM in self.modules else str
 
         @lru_cache(WORDS_REMEMBERED)
-        def entry(spelling: bytes) -> Entry:
+        def entry(spelling: bytes) -> PackedWord:
             word = spelling.decode(errors="backslashreplace")
             synsets = synonyms.of_word(word) if synonyms else ()
             facts = phrase_key(spelling), phrase_key(stem(word).encode()), word.lower() in function_words
-            return Entry(array("Q", facts).tobytes(), array("Q", synsets).tobytes())
+            return PackedWord(array("Q", facts).tobytes(), array("Q", synsets).tobytes())
 
         return entry
 
     def files(self) -> tuple[str, ...]:
-        return tuple(
-            filter(None, [self.folder.jar if self.folder else "", self._table_path(), self.function_word_path])
-        )
+        paths = [self.folder.jar if self.folder else "", self._table_path(), self.function_word_path]
+        return tuple(filter(None, paths))
 
     def contents(self) -> str:
         """Tells a user, and a learned model, which resources these are."""
@@ -117,6 +115,6 @@ class Lexicon:
         if PARAPHRASE not in self.modules or self.paraphrase_path or not folder:
             return self.paraphrase_path if PARAPHRASE in self.modules else ""
         if not os.path.isfile(folder.paraphrases):
-            cause = f"this paraphrase table is missing; it comes with {WHAT}"
+            cause = f"this paraphrase table is missing; it comes with {DESCRIPTION}"
             raise InputError(f"{cause}, or name another with paraphrases:FILE", folder.paraphrases)
         return folder.paraphrases

@@ -8,7 +8,7 @@ from glob import escape, glob
 from extractor.errors import InputError
 from extractor.text.languages import NAMES
 
-WHAT = "the folder of Meteor 1.5, from https://www.cs.cmu.edu/~alavie/METEOR/"
+DESCRIPTION = "the folder of Meteor 1.5, from https://www.cs.cmu.edu/~alavie/METEOR/"
 
 
 class MeteorFolder:
@@ -16,7 +16,7 @@ class MeteorFolder:
         """`path` is the folder or the jar in it."""
         jars = sorted(glob(os.path.join(escape(path), "meteor*.jar"))) if os.path.isdir(path) else [path]
         if not jars or not os.path.isfile(jars[-1]):
-            raise InputError(f"there is no meteor-1.5.jar here; the key jar names {WHAT}", path)
+            raise InputError(f"there is no meteor-1.5.jar here; the key jar names {DESCRIPTION}", path)
         self.jar, self._name = jars[-1], NAMES[language][0]
         short_name = {"cs": "cz", "sv": "se"}.get(language, language)
         self.paraphrases = os.path.join(os.path.dirname(self.jar), "data", f"paraphrase-{short_name}.gz")
@@ -40,6 +40,6 @@ class MeteorFolder:
             with zipfile.ZipFile(self.jar) as jar:
                 return [] if may_lack and member not in jar.namelist() else jar.read(member).decode().splitlines()
         except KeyError:
-            raise InputError(f"has no {member}; the key jar names {WHAT}", self.jar) from None
+            raise InputError(f"has no {member}; the key jar names {DESCRIPTION}", self.jar) from None
         except (zipfile.BadZipFile, zlib.error, UnicodeDecodeError):
-            raise InputError(f"this is not a whole jar; the key jar names {WHAT}", self.jar) from None
+            raise InputError(f"this is not a whole jar; the key jar names {DESCRIPTION}", self.jar) from None

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor.arrays import Structs
 from extractor.errors import InputError
 from extractor.io.cache import cache_folder
 from extractor.io.inputs import Chunk, checksum_of, digest_of, read_chunks
@@ -83,7 +84,7 @@ def _compile(path: str) -> dict[str, NDArray[Any]]:
     }
 
 
-def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> NDArray[np.void]:
+def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> Structs:
     """An array (entries, 3) of keyed lines: the probability, a phrase and its paraphrase."""
     chunks = read_chunks(path)
     first = next(chunks, Chunk(b"", 1, 0))

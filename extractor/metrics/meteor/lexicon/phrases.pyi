@@ -3,11 +3,13 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor.arrays import Structs
+
 BUCKET_BITS: int
 
 def phrase_key(phrase: bytes) -> int: ...
 def no_prefixes() -> NDArray[np.uint8]: ...
-def keyed_lines(text: bytes, prefixes: NDArray[np.uint8] | None = ...) -> NDArray[np.void]: ...
+def keyed_lines(text: bytes, prefixes: NDArray[np.uint8] | None = ...) -> Structs: ...
 
 @final
 class Paraphrases:

@@ -14,7 +14,7 @@ from extractor.metrics.meteor.lexicon.phrases import phrase_key
 from extractor.metrics.meteor.lexicon.synonyms import Synonyms
 from extractor.metrics.meteor.lexicon.wordnets import Wordnet
 
-WHAT = "the file index.sense of Princeton's WordNet 3.0, which Debian has in wordnet-sense-index"
+DESCRIPTION = "the file index.sense of Princeton's WordNet 3.0, which Debian has in wordnet-sense-index"
 LONGEST_EXPRESSION = 4  # words
 
 
@@ -109,5 +109,5 @@ def _read_tag_counts(path: str) -> Mapping[str, list[tuple[int, int]]]:
         if row := re.fullmatch(r"([^%\s]+)%\S+ [0-9]{8} ([0-9]+) ([0-9]+)", line):
             counts[row[1]].append((int(row[3]), -int(row[2])))
         elif line:
-            raise InputError(f"expected a sense key and three numbers; the key senses names {WHAT}", path, number)
+            raise InputError(f"expected a sense key and three numbers; `senses` names {DESCRIPTION}", path, number)
     return dict(counts)

@@ -9,7 +9,7 @@ from extractor.errors import InputError
 from extractor.io.inputs import read_chunks, read_lines
 from extractor.text.languages import code_of
 
-WHAT = "the source language's .tab file, or a folder of them, from https://github.com/omwn/omw-data"
+DESCRIPTION = "the source language's .tab file, or a folder of them, from https://github.com/omwn/omw-data"
 ROW = re.compile(r"([0-9]{8})-[a-z]\t(?:([\w-]+):)?(\w+)\t([^\t]+)")
 
 
@@ -25,7 +25,7 @@ class Wordnet:
         self.language = language or "".join(present)
         self.files = tuple(file for file in paths if languages[file] == self.language)
         if not self.files:
-            raise InputError(f"has no wordnet for {language or 'any language'}; the key wordnet names {WHAT}", path)
+            raise InputError(f"has no wordnet for {language or 'any language'}; `wordnet` names {DESCRIPTION}", path)
 
     def synsets_by_lemma(self) -> dict[str, set[int]]:
         synsets = defaultdict(set)
@@ -45,5 +45,5 @@ def _language_of(path: str) -> str:
     text = start.text.decode(errors="replace") if start else ""
     found = re.search(r"(?m)^[0-9]{8}-[a-z]\t([\w-]+):lemma\t", text) or re.match(r"#[^\t\n]*\t([\w-]+)\t", text)
     if not found:
-        raise InputError(f"this is no wordnet; the key wordnet names {WHAT}", path)
+        raise InputError(f"this is no wordnet; `wordnet` names {DESCRIPTION}", path)
     return code_of(found[1])

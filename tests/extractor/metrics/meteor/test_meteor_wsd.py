@@ -64,7 +64,7 @@ def test_a_hypothesis_may_use_an_expression(synonyms_matched):
         ({"source": "un\ndeux"}, "source: has 2 lines, but reference has 1"),
         ({"links": "0-0 2-1"}, "links:1: the link is 2-1, but the source has 2 words and the reference 2"),
         ({"links": "0:0"}, "links:1: '0:0' is no link such as 0-1"),
-        ({"more": "source_lang:de"}, "wordnets: has no wordnet for de; the key wordnet names .* from https"),
+        ({"more": "source_lang:de"}, "wordnets: has no wordnet for de; `wordnet` names .* from https"),
         ({"more": "wordnet:source"}, "source: this is no wordnet"),
         ({"more": "wordnet:,source:"}, "METEOR-WSD needs the setting wordnet:PATH, .*; and source:FILE"),
         ({"more": "m:exact stem"}, "it needs lang:en and the synonym module"),
