@@ -1,18 +1,18 @@
 """The optimisers by name, for `multimert tune`, `study` and `combine`, and for the API."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from pkgutil import resolve_name
 
 from extractor.errors import InputError
 from mert.optimize.base import Optimiser
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
-from mert.optimize.mira import Mira
-from mert.optimize.och import Och
-from mert.optimize.pro import Pro
-from mert.optimize.steady import Steady
 
-OPTIMISERS: dict[str, Optimiser] = {"steady": Steady(), "mert": Och(), "pro": Pro(), "mira": Mira()}
+OPTIMISERS = {
+    "steady": "mert.optimize.steady:Steady",
+    "mert": "mert.optimize.och:Och",
+    "pro": "mert.optimize.pro:Pro",
+    "mira": "mert.optimize.mira:Mira",
+}
 FOR_SPARSE_FEATURES = "mira"  # takes the place of a default that could not tune them
 
 
@@ -24,9 +24,9 @@ def parse_optimiser(name: str) -> str:
 
 def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing = NO_SMOOTHING) -> Optimiser:
     """With those of the two options that it has. `restarts` is None for its own default."""
-    default: Any = OPTIMISERS[parse_optimiser(name)]
+    build = resolve_name(OPTIMISERS[parse_optimiser(name)])
     given = {"smoothing": smoothing} | ({} if restarts is None else {"restarts": restarts})
-    optimiser: Optimiser = replace(default, **{key: value for key, value in given.items() if hasattr(default, key)})
+    optimiser: Optimiser = build(**{key: value for key, value in given.items() if hasattr(build, key)})
     return optimiser
 
 
