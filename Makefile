@@ -3,10 +3,12 @@ BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
 
-.PHONY: demo combine test checked lint bytecode bench scale wmt11 gale models clean
+.PHONY: build demo combine test checked lint bytecode bench scale wmt11 gale models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
+
+build: .venv/installed
 
 combine: .venv/installed
 	$(BIN)/python examples/combination/demo.py out/combine

@@ -19,7 +19,7 @@ cdef class Metric:
 
     Class attributes:
         settings: Its own keys, each a Setting.
-        raw_text_defaults: sacrebleu's settings for the metric, where they differ from Moses'.
+        raw_text_defaults: Where its defaults for raw text differ from those for tokenised text, as in its tokeniser.
         compares_text: Whether the text keys `case`, `tokenize` and `subwords` mean anything to it.
         is_negated: Whether the value is 1 minus the figure that people quote.
         in_percent: Whether people quote 100 times that figure.

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
-from extractor.io.values import parse_choice, parse_integer
+from extractor.errors import InputError
+from extractor.io.values import parse_choice, parse_integer, parse_number
 from extractor.text.languages import parse_language
 
 
@@ -39,8 +40,17 @@ class Setting(NamedTuple):
         return cls(lambda text: parse_choice(text, default, *others), default, only_formula=only_formula)
 
     @classmethod
-    def integer(cls, default: int, least: int, most: int) -> Self:
-        return cls(lambda text: parse_integer(text, least, most), default)
+    def integer(cls, default: int, least: int, most: int, only_formula: bool = False) -> Self:
+        return cls(lambda text: parse_integer(text, least, most), default, only_formula=only_formula)
+
+    @classmethod
+    def number(cls, default: float, least: float, most: float, only_formula: bool = False) -> Self:
+        def parse(text: str) -> float:
+            if not least <= (number := parse_number(text)) <= most:
+                raise InputError(f"{text!r} is not a number from {least} to {most}")
+            return int(number) if number.is_integer() else number  # a signature then has `beta:2`
+
+        return cls(parse, default, only_formula=only_formula)
 
 
 LANGUAGE = Setting(parse_language, "en", of_corpus=True)

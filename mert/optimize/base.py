@@ -34,7 +34,7 @@ class Problem:
         starts: Weights for the dense features, and for an optimiser that `tunes_sparse` perhaps for the sparse ones
             after them. The first start also holds the values of the weights that are not free.
         space: Which dense weights are free or must stay positive, and where random starts are drawn.
-        seed: All randomness follows from it.
+        seed: All randomness follows from it. It is any whole number, also a negative one.
         threads: How many the optimiser may use.
         log: For progress.
     """

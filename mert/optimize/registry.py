@@ -17,17 +17,16 @@ FOR_SPARSE_FEATURES = "mira"  # takes the place of a default that could not tune
 
 
 def parse_optimiser(name: str) -> str:
-    if name.lower() not in OPTIMISERS:
+    if str.lower(name) not in OPTIMISERS:  # a TypeError for anything but text
         raise InputError(f"there is no optimizer {name!r}; they are {', '.join(OPTIMISERS)}")
     return name.lower()
 
 
 def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing = NO_SMOOTHING) -> Optimiser:
     """With those of the two options that it has. `restarts` is None for its own default."""
-    build = resolve_name(OPTIMISERS[parse_optimiser(name)])
+    build: type[Optimiser] = resolve_name(OPTIMISERS[parse_optimiser(name)])
     given = {"smoothing": smoothing} | ({} if restarts is None else {"restarts": restarts})
-    optimiser: Optimiser = build(**{key: value for key, value in given.items() if hasattr(build, key)})
-    return optimiser
+    return build(**{key: value for key, value in given.items() if hasattr(build, key)})
 
 
 def check_smoothing_is_used(names: Sequence[str], smoothing: Smoothing) -> None:

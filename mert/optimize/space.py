@@ -32,7 +32,7 @@ class WeightSpace:
         return weights / size if self.free.all() and size else weights
 
     def project(self, weights: Doubles, fixed: Doubles) -> Doubles:
-        """The nearest allowed weights: fixed where it must be, positive where it must be, and not all zero."""
+        """The nearest allowed weights: not all zero, positive where they must be, and from `fixed` where not free."""
         weights = np.where(self.free, weights, fixed)
         if not weights.any():
             weights = self.free.astype(np.float64)

@@ -7,28 +7,19 @@ from extractor.metrics.base cimport WordKernel, WordMetric
 from extractor.metrics.ngram.ngrams cimport Ngrams
 from extractor.text.words cimport BREAK, Segment, Sentence
 
-from extractor.errors import InputError
-from extractor.io.values import parse_number
 from extractor.metrics.setting import Setting
 from extractor.text.style import CHARACTERS, CHARACTERS_THEN_WORDS, TextStyle
 
-cdef enum:  # the columns of each order; the characters' orders come first
-    IN_HYPOTHESIS, IN_REFERENCE, MATCHED, COLUMNS
 cdef enum:
+    IN_HYPOTHESIS, IN_REFERENCE, MATCHED, COLUMNS  # of each order; the characters' orders come first
     MAX_ORDERS = 10  # of either kind
-
-
-def _parse_beta(text):
-    if not 0 <= (beta := parse_number(text)) <= 100:
-        raise InputError(f"{text!r} is not a number from 0 to 100")
-    return int(beta) if beta.is_integer() else beta  # a signature then has `beta:2`
 
 
 cdef class Chrf(WordMetric):
     settings = {
         "char_order": Setting.integer(6, 1, MAX_ORDERS),
         "word_order": Setting.integer(0, 0, MAX_ORDERS),
-        "beta": Setting(_parse_beta, 2, only_formula=True),
+        "beta": Setting.number(2, least=0, most=100, only_formula=True),
     }
 
     cdef int character_orders, word_orders
