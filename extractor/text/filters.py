@@ -5,10 +5,8 @@ import select
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from subprocess import PIPE
 
 from extractor.errors import InputError, counted
-from extractor.io.children import child
 from extractor.limits import MAX_LINE_BYTES
 from extractor.text.segments import Batch
 
@@ -27,6 +25,10 @@ class _Filter:
     """
 
     def __init__(self, command: str, cleanup: ExitStack) -> None:
+        from subprocess import PIPE  # slow to import, and most commands start no program
+
+        from extractor.io.children import child
+
         self._command = command
         # The command is the user's own shell code, as in Moses. Their text only passes through the pipes.
         self._process = cleanup.enter_context(child(["bash", "-c", command], stdin=PIPE, stdout=PIPE, bufsize=0))
