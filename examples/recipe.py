@@ -69,7 +69,8 @@ def run_study(
         tables.append(("[tune]" if stem == stems[0] else "[[test]]", table))
     if has_decoder:
         program = os.path.abspath(options.decoder) if os.sep in options.decoder else options.decoder
-        tables.append(("[decoder]", {"program": program, "config": str(data / "moses.ini"), "return_best_dev": True}))
+        as_in_the_paper = {"schedule": "moses", "return_best_dev": True}
+        tables.append(("[decoder]", {"program": program, "config": str(data / "moses.ini"), **as_in_the_paper}))
     else:
         if starts := [str(path) for path in (data / "run1.init.opt", data / "init.opt") if path.exists()]:
             top["start"] = starts[0]

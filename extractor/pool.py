@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
-from extractor.arrays import Doubles, Floats, Ids, Offsets
+from extractor.arrays import Doubles, Floats, Ids, Mask, Offsets
 from extractor.errors import InputError, counted
 from extractor.native.row_store import RowStore
 from extractor.sparse import SparseRows, gather_ranges
@@ -116,6 +116,13 @@ class Pool:
         bounds = pairwise(self.offsets.tolist())
         chosen = [start + np.sort(np.argsort(-scores[start:end], kind="stable")[:count]) for start, end in bounds]
         return self._take(self.sentence_ids, np.cumsum([0, *map(len, chosen)]), np.concatenate(chosen))
+
+    def without(self, unwanted: Mask) -> Pool:
+        """The pool less these rows. A sentence that has no others keeps them."""
+        sizes, starts = np.diff(self.offsets), self.offsets[:-1]
+        is_kept = ~unwanted | np.repeat(np.logical_and.reduceat(unwanted, starts), sizes)
+        offsets = np.append(0, np.add.reduceat(is_kept, starts, dtype=np.int64).cumsum())
+        return self._take(self.sentence_ids, offsets, np.flatnonzero(is_kept))
 
     def _take(self, sentence_ids: Ids, offsets: Offsets, rows: Offsets) -> Pool:
         features, statistics = self.features[rows], self.statistics[rows]

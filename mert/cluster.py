@@ -1,20 +1,24 @@
 """Where independent jobs run: on this machine's threads, or on a Dask cluster that shares our file system."""
 
 import importlib
-import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
+from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar
 
 from extractor.errors import InputError
 from extractor.extras import require
+from extractor.io.log import Log
 from mert import __version__
 
 Result = TypeVar("Result")
 CONNECT_SECONDS = 10
+PATIENCE = 1.0  # seconds between looks at the workers
+VERSION = "mert:__version__"  # asked for through the standard library, which every machine has
 # Within a job: whether nobody waits for it any more. A job that runs a child program asks, and ends that program.
 is_abandoned: ContextVar[Callable[[], bool]] = ContextVar("is_abandoned")
 
@@ -29,8 +33,8 @@ class Cluster(Protocol):
         """Each job's position and result, as they finish. A job may run twice, if its worker is lost."""
 
 
-def open_cluster(jobs: int, scheduler: str | None) -> closing[Cluster]:
-    return closing(DaskCluster(scheduler) if scheduler else ThisMachine(jobs))
+def open_cluster(jobs: int, scheduler: str | None, log: Log) -> closing[Cluster]:
+    return closing(DaskCluster(scheduler, log) if scheduler else ThisMachine(jobs))
 
 
 class ThisMachine:
@@ -56,36 +60,76 @@ class ThisMachine:
 
 
 class DaskCluster:
-    def __init__(self, address: str) -> None:
+    """It checks the scheduler and each worker, since Dask stalls on one that cannot load a job."""
+
+    def __init__(self, address: str, log: Log) -> None:
         require("cluster", "--scheduler")
         self._dask: Any = importlib.import_module("distributed")
-        self._address = address
+        self._address, self._log, self._checked = address, log, set[str]()
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"found no Dask scheduler there ({str(error).splitlines()[0]})", address) from None
+        try:
+            version = self._client.run_on_scheduler(resolve_name, VERSION)
+        except (ImportError, AttributeError) as error:
+            version = error
+        self._check_version("the scheduler", version)
+        self._workers()
 
     def close(self) -> None:
         self._client.close()
 
     def size(self) -> int:
-        return max(len(self._client.nthreads()), 1)
+        with self._failures_as_refusals():
+            return self._wait_for_workers()
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
-        futures = [self._client.submit(_on_worker, job, __version__, pure=False) for job in jobs]
-        positions = {future.key: position for position, future in enumerate(futures)}
+        with self._failures_as_refusals():
+            if jobs:
+                self._wait_for_workers()
+            pending = {self._client.submit(_on_worker, job, pure=False): at for at, job in enumerate(jobs)}
+            while pending:
+                with suppress(TimeoutError):
+                    self._dask.wait(list(pending), PATIENCE, return_when="FIRST_COMPLETED")
+                for future in [future for future in pending if future.done()]:
+                    yield pending.pop(future), future.result()
+                if pending:
+                    self._wait_for_workers()
+
+    def _wait_for_workers(self) -> int:
+        if not (count := self._workers()):
+            self._log.say(f"Waiting for a worker to join the cluster at {self._address}")
+            while not (count := self._workers()):
+                time.sleep(PATIENCE)
+        return count
+
+    def _workers(self) -> int:
+        """How many there are. Those that have joined since the last call are checked."""
+        workers = self._client.nthreads().keys()
+        if new := sorted(workers - self._checked):
+            for worker, version in self._client.run(resolve_name, VERSION, workers=new, on_error="return").items():
+                if not isinstance(version, OSError):  # which means that it has just left
+                    self._check_version(f"the worker {worker}", version)
+                    self._checked.add(worker)
+        return len(workers)
+
+    def _check_version(self, role: str, version: object) -> None:
+        if version != __version__:
+            found = f"has multimert {version}" if isinstance(version, str) else f"cannot import multimert ({version})"
+            raise InputError(f"{role} {found}; install multimert {__version__} in its environment", self._address)
+
+    @contextmanager
+    def _failures_as_refusals(self) -> Iterator[None]:
         try:
-            for future in self._dask.as_completed(futures, loop=self._client.loop):
-                yield positions[future.key], future.result()
+            yield
         except self._dask.KilledWorker:
             raise InputError("several workers died on one job; do they have enough memory?", self._address) from None
-        except CancelledError:
+        except (CancelledError, self._dask.comm.CommClosedError):
             raise InputError("the scheduler was lost", self._address) from None
 
 
-def _on_worker(job: Callable[[], Result], version: str) -> Result:
-    if version != __version__:
-        raise InputError(f"the worker on {os.uname().nodename} has multimert {__version__}, and not {version}")
+def _on_worker(job: Callable[[], Result]) -> Result:
     worker = importlib.import_module("distributed").get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     is_abandoned.set(lambda: task.state not in ("executing", "long-running"))

@@ -15,7 +15,7 @@ my @OPTIONS = qw(
     sctype|sc-config=s scconfig=s shortest average closest nocase nonorm
     nbest=i decoder-flags=s inputtype=i transform-decoded-file=s use-config-weights-for-first-run
     filter-phrase-table! filtercmd=s filterfile=s rootdir=s mertdir=s
-    continue skip-decoder maximum-iterations=i return-best-dev predictable-seeds threads=i verbose
+    continue skip-decoder schedule=s maximum-iterations=i return-best-dev predictable-seeds threads=s verbose
     jobs=i scheduler=s
     random-restarts=i random-directions number-of-random-directions=i historic-bests historic-interpolation=f
     prev-aggregate-nbestlist=i activate-features=s range=s
@@ -88,10 +88,12 @@ Run
   --working-dir=DIR                 (mert-work)
   --continue                        go on with the run in that folder
   --skip-decoder                    use the list that is there for the next iteration
+  --schedule=careful|moses          careful steps only as far as the lists reach, stops once decoding will not pay,
+                                    and returns weights that decoded well; moses is Moses' own rule (careful)
   --maximum-iterations=N            (25; 0 for no limit)
-  --return-best-dev                 keep the weights that decoded best, not the last
+  --return-best-dev                 keep the weights that decoded best, under either schedule
   --predictable-seeds               iteration N uses the seed 1000 N
-  --threads=N                       for extraction and optimisation (the cores, at most 8)
+  --threads=N|all                   for extraction and optimisation (the cores, at most 8)
 
 Decoder
   --nbest=N                         the size of each sentence's list (100)

@@ -20,7 +20,8 @@ from extractor.objective.words import MetricList, Settings
 from extractor.pool import Pool, Rows
 
 MERGE = "MERGE"  # stands for the metrics in merge.init
-MOSES_METRICS, MOSES_KEYS = ("BLEU", "PER", "WER", "CDER"), ("case", "reflen")
+MOSES_METRICS, MOSES_KEYS = ("BLEU", "PER", "WER", "CDER", "M2SCORER"), ("case", "reflen")
+MOSES_TITLES = {"M2SCORER": "M2Scorer"}
 
 
 class FilePair:
@@ -130,10 +131,11 @@ def write_pool(
         name = pool.sparse.names[pool.sparse.entries["column"][0]]
         raise InputError(f"a binary file cannot hold sparse features such as {name}; leave out -b", feature_path)
     names = "".join(f"{name} " for name in pool.feature_names)
+    title = MOSES_TITLES.get(str(objective), str(objective))
     in_header = format_provenance(provenance) if provenance and not _moses_could_write(objective) else ""
     write_together(
         (feature_path, print_blocks(FEATURES, names, pool, binary, workers)),
-        (score_path, print_blocks(SCORES, str(objective), pool, binary, workers, in_header)),
+        (score_path, print_blocks(SCORES, title, pool, binary, workers, in_header)),
     )
     if provenance and not in_header:
         write_beside(score_path, provenance)

@@ -68,7 +68,8 @@ def _regression(model: LearnedModel, path: str, given: Mapping[str, Any], style:
             cause = f"the member {term.label}: {error.cause}"
             raise error if error.path else InputError(cause, os.path.basename(path)) from None
         weights += [term.weights[part] for part in member.parts]
-    return Regression(Merge(members, [1] * len(members)), np.array(weights), model.bias, path)
+    contents = [(term.label, term.contents) for term in model.terms]
+    return Regression(Merge(members, [1] * len(members)), np.array(weights), model.bias, path, contents)
 
 
 def _as_trained(term: Term, path: str, given: Mapping[str, Any], style: TextStyle) -> Metric:
@@ -81,8 +82,6 @@ def _as_trained(term: Term, path: str, given: Mapping[str, Any], style: TextStyl
     member.fields()  # refuses if it has no source for them
     if set(term.weights) != set(member.parts):
         raise InputError(f"its weights must be named {', '.join(member.parts)}")
-    if member.contents() != term.contents:
-        raise InputError(f"it was trained with {term.contents}, but here it has {member.contents()}")
     return member
 
 

@@ -24,6 +24,7 @@ METRICS = {
     "CER": "extractor.metrics.edit.wer:Cer",
     "PER": "extractor.metrics.edit.per:Per",
     "CDER": "extractor.metrics.edit.cder:Cder",
+    "M2SCORER": "extractor.metrics.edit.m2:M2",
     "EXTERNAL": "extractor.metrics.external:External",
     "SENTBLEU": "extractor.metrics.ngram.sentence_bleu:SentenceBleu",
     "NIST": "extractor.metrics.ngram.nist:Nist",
@@ -49,7 +50,7 @@ METRICS = {
 }
 SHIPPED_MODELS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "metrics", "learned", "models")
 ENTRY_POINTS = "multimert.metrics"
-ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "M2SCORER", "SEMPOS")
+ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "SEMPOS")
 TEXT_KEYS = {
     "case": Setting.choice("true", "false"),
     "tokenize": Setting(lambda text: parse_choice(text, *TOKENISERS, NONE), ""),

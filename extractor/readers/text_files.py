@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8, read_byte_lines, read_lines
+from extractor.readers.m2 import is_m2, parse_m2
 from extractor.text.references import References
 from extractor.text.segments import Segments
 
@@ -11,8 +12,24 @@ LINES_PER_BATCH = 256
 
 
 def read_references(paths: Sequence[str], encoding: str = UTF8) -> References:
+    """Files of one sentence a line, and at most one `.m2` file. Alone, that also stands for its corrected sentences."""
     mend = "name its encoding, with a setting such as encoding:latin-1"
-    return References([(path, read_lines(path, encoding, mend)) for path in paths])
+    files = [(path, read_lines(path, encoding, mend)) for path in paths]
+    plain = [file for file in files if not is_m2(*file)]
+    if len(plain) == len(files):
+        return References(plain)
+    (path, lines), *others = (file for file in files if file not in plain)
+    if others:
+        raise InputError(f"all annotators belong in one .m2 file, and {path} is one already", others[0][0])
+    sentences = parse_m2(path, lines)
+    annotators = range(max(len(sentence.edits) for sentence in sentences))
+    texts = plain or [(path, [sentence.corrected(annotator) for sentence in sentences]) for annotator in annotators]
+    references = References(texts, sentences)
+    if not references.required <= len(sentences) <= references.available:
+        cause = f"has {counted(len(sentences), 'sentence')}, but {references.longest_path} has {references.required}"
+        raise InputError(cause, path)
+    references.required = references.available = len(sentences)
+    return references
 
 
 def read_translations(path: str, references: References | None, encoding: str = UTF8) -> list[Segments]:

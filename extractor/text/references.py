@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,6 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from extractor.errors import InputError, counted
+from extractor.text.corrections import CorrectedSentence
 from extractor.text.filters import through_filters
 from extractor.text.scripts import tokeniser_needed
 from extractor.text.segments import Segments
@@ -25,8 +27,11 @@ class References:
     So a corpus has at least `required` sentences and at most `available`.
     """
 
-    def __init__(self, files: Sequence[tuple[str, Sequence[str]]]) -> None:
-        """Takes each file's name and lines."""
+    def __init__(
+        self, files: Sequence[tuple[str, Sequence[str]]], corrections: Sequence[CorrectedSentence] = ()
+    ) -> None:
+        """Takes each file's name and lines, and the sentences of an `.m2` file if there is one."""
+        self.corrections = corrections
         filled = [_lines_before_blank_end(lines) for _, lines in files]
         self.count = len(files)
         self.required = max(filled)
@@ -70,7 +75,8 @@ class References:
 
     def content(self) -> bytes:
         """Equal for references that differ only in how they were saved."""
-        return b"\0".join(file.text.rstrip() for file in self._files)
+        edits = [json.dumps(self.corrections).encode()] if self.corrections else []
+        return b"\0".join([*(file.text.rstrip() for file in self._files), *edits])
 
     def check_covers(self, hypotheses: Segments) -> None:
         beyond = np.flatnonzero(hypotheses.sentence_ids >= self.available)

@@ -27,6 +27,8 @@ mert_main = _entry_point("mert")
 evaluator_main = _entry_point("evaluator")
 pro_main = _entry_point("pro")
 kbmira_main = _entry_point("kbmira")
+sentence_bleu_main = _entry_point("sentence-bleu")
+sentence_bleu_nbest_main = _entry_point("sentence-bleu-nbest")
 decode_main = _entry_point("multimert-decode")
 
 

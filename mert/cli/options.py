@@ -59,6 +59,10 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return lambda text: parse_choice(text, *choices)
 
 
+def parse_threads(text: str) -> int:
+    return default_threads() if text == "all" else max(parse_integer(text), 1)
+
+
 def split_paths(text: str) -> list[str]:
     """A comma-separated list, unless a file has that very name."""
     return [text] if os.path.exists(text) else split_list(text)
@@ -66,7 +70,7 @@ def split_paths(text: str) -> list[str]:
 
 HELP = switch("h", "help", "show this help")
 THREADS_HELP = "threads (the cores that the process may use, at most 8)"
-THREADS = Option("T", "threads", "N", THREADS_HELP, lambda text: max(parse_integer(text), 1), default_threads())
+THREADS = Option("T", "threads", "N", THREADS_HELP, parse_threads, default_threads())
 # Those of Moses' commands
 SCCONFIG = Option("c", "scconfig", "KEY:VALUE,...", "settings such as case:false", Settings.parse, Settings())
 FACTORS = Option("f", "factors", "0|2", "score only these factors of each word; one item a member", default="")

@@ -29,7 +29,8 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     """Returns the exit code. This is the one place where bad input becomes a message."""
     try:
         with suppress(Answered):
-            importlib.import_module(f"mert.cli.commands.{MODULES.get(name, name.split()[-1])}").main(arguments)
+            module = MODULES.get(name, name.split()[-1].replace("-", "_"))
+            importlib.import_module(f"mert.cli.commands.{module}").main(arguments)
         sys.stdout.flush()
     except InputError as error:
         cause = str(error)

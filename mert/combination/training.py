@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from mert.combination.spelling import tokens_of
 from mert.combination.voting import LocalVoting
 from mert.combination.word_classes import word_classes
 from mert.loop.features import FeatureList
-from mert.loop.history import History
+from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop
 from mert.loop.settings import Plan
 from mert.moses.tuning import Search
@@ -89,9 +90,10 @@ class Training:
         scorer = Scorer(self.objective.metric(), References(files), self.workers)
         decoder = CombiningDecoder(combiner, outputs, self.workers)
         search = Search(optimiser_named(self.optimiser, RESTARTS, self.smoothing), threads=self.workers.threads)
-        plan = Plan([search], self.max_runs, return_best=True)
-        history = History(self.seed, [Weights(decoder.features.start)])
-        return combiner, Loop(decoder, self.objective, scorer, len(outputs), plan, history, self.log).run().weights
+        plan = Plan([search], LIST_SIZE, self.max_runs, return_best=True)
+        with TemporaryFile() as scratch:
+            history = History(self.seed, MOSES_SCHEDULE, [Weights(decoder.features.start)], scratch=scratch)
+            return combiner, Loop(decoder, self.objective, scorer, len(outputs), plan, history, self.log).run().weights
 
     def _train_voting(self, form: str, combiner: Combiner, outputs: Lines, references: Lines) -> LocalVoting:
         require("learn", "local voting")
@@ -116,6 +118,9 @@ class CombiningDecoder:
         shape = len(outputs[0]), bool(combiner.voting)
         start = np.concatenate(list(start_weights(*shape).values()))
         self.features = FeatureList(tuple(feature_names(*shape)), start, {})
+
+    def underived(self, run: int) -> tuple[()]:
+        return ()
 
     def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:
         lists = enumerate(self._combiner.decode(self._outputs, weights.dense, LIST_SIZE, self._workers))

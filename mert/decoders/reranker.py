@@ -41,11 +41,14 @@ def _top_candidates(
     best: dict[int, list[Ranked]] = defaultdict(list)
     for batch in batches:
         scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
-        features = print_features(batch.feature_names, batch.features, batch.sparse)
-        ranked = map(Ranked, batch.lines(), features, scores.tolist())
-        for sentence, candidate in zip(batch.sentence_ids.tolist(), ranked, strict=True):
+        ids, sentence_of_row = np.unique(batch.sentence_ids, return_inverse=True)
+        floors = [best[own][-1].score if len(best[own]) == count else -np.inf for own in ids.tolist()]
+        rows, lines = np.flatnonzero(scores > np.array(floors)[sentence_of_row]), batch.lines()
+        features = print_features(batch.feature_names, batch.features[rows], batch.sparse.take(rows))
+        ranked = map(Ranked, [lines[row] for row in rows.tolist()], features, scores[rows].tolist())
+        for sentence, candidate in zip(batch.sentence_ids[rows].tolist(), ranked, strict=True):
             best[sentence].append(candidate)
-        for sentence in np.unique(batch.sentence_ids).tolist():
+        for sentence in np.unique(batch.sentence_ids[rows]).tolist():
             ordered = sorted(best[sentence], key=lambda candidate: -candidate.score)
             best[sentence] = list(_first_of_each_text(ordered) if distinct else ordered)[:count]
     return dict(best)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
-from extractor.io.values import parse_number
 from mert.loop.folder import FINISHED_STEP, WorkFolder
 from mert.loop.state import State
 from mert.moses.weight_files import read_dense_weights, read_numbered_weights, read_result
@@ -31,10 +30,7 @@ def adopt(state: State, names: Sequence[str]) -> None:
 
 
 def _finished_runs(folder: WorkFolder) -> int:
-    path = folder / FINISHED_STEP
-    if not os.path.exists(path):
-        return 0
-    step = int(parse_number("".join(read_lines(path)), path, 1))
+    step = folder.finished_step() or 0
     # At its iteration cap, the script records one step more than it made.
     return step - 1 if step > 1 and not os.path.exists(folder / f"run{step}.weights.txt") else step
 

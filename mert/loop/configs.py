@@ -1,41 +1,86 @@
-"""The decoder's configuration with tuned weights."""
+"""The decoder's configuration: the start weights that it holds, and its text with tuned ones."""
 
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from extractor.errors import InputError
 from mert.loop.corpus import digest
 from mert.loop.features import FeatureList
 from mert.loop.folder import WorkFolder
-from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_FILE, MosesIni, Switches
+from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_ADD, WEIGHT_FILE, WEIGHT_OVERWRITE, MosesIni
+from mert.moses.switches import Switches, overlaid
 from mert.moses.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
 COMMENT = "# Tuned by multimert: "
+SUPERSEDED = (WEIGHT_FILE, WEIGHT_ADD, WEIGHT_OVERWRITE)  # sections that would overrule the tuned weights
 
 
 def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
     return [*_weight_files(ini, folder), *(path for name in OUR_PATH_SECTIONS for path in ini.paths(name))]
 
 
-def configured_sparse_weights(ini: MosesIni, folder: WorkFolder) -> dict[str, float]:
-    return {name: weight for path in _weight_files(ini, folder) for name, weight in read_sparse_weights(path).items()}
+def start_weights(ini: MosesIni, features: FeatureList, folder: WorkFolder) -> Weights:
+    """As in Moses, a sparse weight in [weight] overrules the weight file's."""
+    sparse = {name: weight for path in _weight_files(ini, folder) for name, weight in read_sparse_weights(path).items()}
+    for name, values in ini.weights().items():
+        if len(values) == 1 and features.is_tuneable_sparse(name):
+            sparse[name] = float(values[0])
+    return Weights(features.start, sparse)
 
 
 def _weight_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
     """Moses takes a relative path from its working directory, which is the work folder."""
-    in_folder = [folder / path for _, path in ini.entries(WEIGHT_FILE)]
-    return ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else in_folder
+    return ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else [folder / path for path in ini.values(WEIGHT_FILE)]
 
 
-def tuned_config(
-    ini: MosesIni, switches: Switches, features: FeatureList, weights: Weights, folder: WorkFolder, note: str
-) -> str:
-    """The file with new weights, and a section for each of the decoder's switches. Untuneable weights stay."""
-    configured = ini.weights()
-    sections = {name: ini.paths(name) for name in OUR_PATH_SECTIONS if ini.entries(name)}  # the file is moving
-    sections |= {name: list(values) for name, values in switches.items()}
-    if weights.sparse:
-        # Named by content and never moved, so that a copy of the configuration outlives later runs in the folder.
+@dataclass(frozen=True)
+class ConfigWriter:
+    """Writes configurations that decode alone as the loop's command line does.
+
+    Attributes:
+        sparse_names: The sparse weights that the run began with. The weight file takes over their lines in [weight].
+    """
+
+    switches: Switches
+    features: FeatureList
+    sparse_names: Collection[str]
+    folder: WorkFolder
+
+    def write(self, ini: MosesIni, weights: Weights, note: str, name: str) -> None:
+        """The file with new weights, and a section for each switch. Untuneable weights stay."""
+        sections = {name: ini.paths(name) for name in OUR_PATH_SECTIONS if ini.entries(name)}  # the file is moving
+        for switch, values in self.switches.items():
+            if switch in OUR_PATH_SECTIONS:
+                sections[switch] = values
+            elif all(map(_fits_a_line, values)):
+                sections[switch] = overlaid(values, ini.values(switch))
+        if weights.sparse:
+            if "#" in self.folder.path and not sections.keys() & OUR_PATH_SECTIONS:
+                cause = "moses.ini cannot name sparse weights in a folder with `#` in its path"
+                raise InputError(f"{cause}; move the folder, and pass --continue", self.folder.path)
+            sections[WEIGHT_FILE] = [self._write_sparse(weights)]
+        configured = {label: values for label, values in ini.weights().items() if label not in self.sparse_names}
+        sections[WEIGHT] = labelled_lines(configured | self.features.filled(weights.dense, configured))
+        kept = [
+            (within, line) for within, line in ini.lines if within not in SUPERSEDED and not line.startswith(COMMENT)
+        ]
+        self.folder.write(f"{COMMENT}{note}\n{MosesIni(ini.path, kept).replacing(sections)}", name)
+
+    def left_out(self) -> str:
+        """The switches whose values no section can hold, as on a command line."""
+        others = ((name, values) for name, values in self.switches.items() if name not in OUR_PATH_SECTIONS)
+        return " ".join(
+            shlex.join([f"-{name}", *values]) for name, values in others if not all(map(_fits_a_line, values))
+        )
+
+    def _write_sparse(self, weights: Weights) -> str:
+        """Named by content and never moved, so that a copy of the configuration outlives later runs in the folder."""
         text = format_sparse_weights(weights.sparse)
-        sections[WEIGHT_FILE] = [folder / f"sparse-weights.{digest(text.encode(errors='surrogateescape'))}"]
-        folder.write(text, *sections[WEIGHT_FILE])
-    sections[WEIGHT] = labelled_lines(configured | features.filled(weights.dense, configured))
-    kept = [(section, line) for section, line in ini.lines if section != WEIGHT_FILE and not line.startswith(COMMENT)]
-    return f"{COMMENT}{note}\n{MosesIni(ini.path, kept).replacing(sections)}"
+        self.folder.write(text, path := self.folder / f"sparse-weights.{digest(text.encode(errors='surrogateescape'))}")
+        return path
+
+
+def _fits_a_line(value: str) -> bool:
+    return value[:1] not in "[" and value == value.strip() and not {"#", "\n"} & set(value)

@@ -11,19 +11,23 @@ from extractor.io.outputs import write_together
 from mert.loop.folder import FILTERED, FINAL_CONFIG, WorkFolder
 from mert.loop.programs import run_program
 from mert.loop.settings import DecoderSettings
-from mert.moses.ini import parse_switches
+from mert.moses.ini import WEIGHT, WEIGHT_ADD
+from mert.moses.switches import parse_switches
 
 # The loop gives these itself, and Moses would take the user's instead.
-OWN_SWITCHES = ("config", "f", "input-file", "i", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
+OWN_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
 
 
 class DecoderProgram:
     def __init__(self, settings: DecoderSettings, folder: WorkFolder) -> None:
         self._settings, self._folder = settings, folder
         self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
-        self.switches = parse_switches(settings.flags)
+        input_type = [] if settings.input_type is None else ["-inputtype", str(settings.input_type)]
+        self._input_type, self.switches = input_type, parse_switches([*settings.flags, *input_type])
         if taken := [name for name in OWN_SWITCHES if name in self.switches]:
             raise InputError(f"--decoder-flags may not hold -{taken[0]}, which the loop sets from its arguments")
+        if any("_" in line.rpartition("=")[0] for name in (WEIGHT, WEIGHT_ADD) for line in self.switches.get(name, [])):
+            raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
 
     def filter_model(self) -> None:
         settings = self._settings
@@ -36,13 +40,13 @@ class DecoderProgram:
 
     def show_weights(self) -> str:
         with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as answer:
-            run_program("the decoder", [*self._command(), "-show-weights"], self._folder.path, log, answer)
+            run_program("the decoder", [*self._command(self.config), "-show-weights"], self._folder.path, log, answer)
             answer.seek(0)
             return answer.read().decode(errors="surrogateescape")
 
-    def command(self, weight_switches: list[str], list_path: str, input_path: str) -> list[str]:
+    def command(self, config: str, weight_switches: list[str], list_path: str, input_path: str) -> list[str]:
         nbest = [list_path, str(self._settings.nbest), "distinct"]
-        return [*self._command(), *weight_switches, "-n-best-list", *nbest, "-input-file", input_path]
+        return [*self._command(config), *weight_switches, "-n-best-list", *nbest, "-input-file", input_path]
 
     def decode(self, run: int, command: list[str]) -> None:
         folder = self._folder
@@ -53,7 +57,7 @@ class DecoderProgram:
 
     def translate(self, output_path: str) -> None:
         """Decodes the input once, under the configuration's weights."""
-        command = [*self._command(), "-input-file", self._settings.input]
+        command = [*self._command(self.config), "-input-file", self._settings.input]
         with open(self._folder / "decoder.err", "w+b") as log, tempfile.TemporaryFile(dir=self._folder.path) as output:
             run_program("the decoder", command, self._folder.path, log, output)
             output.seek(0)
@@ -75,10 +79,8 @@ class DecoderProgram:
                 option = f"--transform-decoded-file {self._settings.transform}"
                 raise InputError(f"{option} printed nothing for a sample line")
 
-    def _command(self) -> list[str]:
-        settings = self._settings
-        input_type = [] if settings.input_type is None else ["-inputtype", str(settings.input_type)]
-        return [settings.program, *settings.flags, "-config", self.config, *input_type]
+    def _command(self, config: str) -> list[str]:
+        return [self._settings.program, *self._settings.flags, "-config", config, *self._input_type]
 
     def _transformed(self, source: IO[bytes]) -> Iterator[bytes]:
         transform = self._settings.transform

@@ -1,7 +1,7 @@
 """The features that a decoder declares with `-show-weights`."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,14 +21,17 @@ class FeatureList:
     names: tuple[str, ...]  # of the tuneable weights, as the lists' columns are named
     start: Doubles
     gaps: Mapping[str, Sequence[int]]  # for a label, the places among its weights that are not tuneable
+    untuneable: Collection[str] = ()  # the labels that have no tuneable weight
 
     @classmethod
     def parse(cls, lines: Iterable[str]) -> Self:
-        """Takes the `Name= v v ...` lines. Others, such as `Name UNTUNEABLE`, name nothing to tune."""
-        values: dict[str, list[str]] = {}
+        """Takes the `Name= v v ...` lines. Others than those and `Name UNTUNEABLE` are ignored."""
+        values, untuneable = dict[str, list[str]](), []
         for line in lines:
             if labelled := re.match(r"(\S+)=\s+(.*)", line.strip()):
                 values.setdefault(labelled[1], []).extend(labelled[2].split())
+            elif line.split()[1:] == ["UNTUNEABLE"]:
+                untuneable.append(line.split()[0])
         names, start, gaps = [], [], {}
         for label, words in values.items():
             gaps[label] = [place for place, word in enumerate(words) if word == UNTUNEABLE_COMPONENT]
@@ -41,7 +44,12 @@ class FeatureList:
             raise InputError("the decoder printed no `Name= weight` line for -show-weights")
         if not any(start):
             raise InputError("the start weights are all zero, so they prefer no hypothesis; set some in [weight]")
-        return cls(tuple(names), np.array(start), gaps)
+        return cls(tuple(names), np.array(start), gaps, untuneable)
+
+    def is_tuneable_sparse(self, name: str) -> bool:
+        """A sparse feature's name starts with its feature function's label and `_`."""
+        is_untuneable = any(f"{name}_".startswith(f"{label}_") for label in self.untuneable)
+        return "_" in name and name not in self.gaps and not is_untuneable
 
     def overwrite(self, weights: Doubles) -> str:
         """The value of `-weight-overwrite`, in which `x` keeps a weight as it is."""

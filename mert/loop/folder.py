@@ -11,14 +11,16 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from extractor.errors import InputError
+from extractor.errors import InputError, located
+from extractor.io.inputs import read_lines
 from extractor.io.outputs import write_text
+from extractor.io.values import parse_integer
 
 STATE, FINISHED_STEP, FINAL_CONFIG, FILTERED = "loop.json", "finished_step.txt", "moses.ini", "filtered"
 # All that we or Moses' script write. Anything else in the folder is the user's, and is never touched.
 OWN_FILES = re.compile(
     r"run\d+\.(best\d+\.out(\.gz)?|out|moses\.ini|dense|init\.(opt|pro)|start\d+\.opt|(features|scores)\.dat(\..+)?|weights\.txt"
-    r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|merge)-weights|shards)"
+    r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|next-sparse|merge)-weights|shards)"
     r"|loop\.(json|input)|finished_step\.txt|moses\.ini|features\.list|weights\.txt|init\.opt|merge\.init|progress\.tsv"
     r"|(mert|extract|filterphrases)\.(log|out|err)|extractor\.sh|\.run\d+\.scores\.dat.*\.provenance"
 )
@@ -46,6 +48,12 @@ class WorkFolder:
     def sparse_weights(self, run: int) -> str:
         """The sparse weights that this run decodes with."""
         return self / f"run{run}.sparse-weights"
+
+    def finished_step(self) -> int | None:
+        """The last finished run, as Moses' script records it. Users lower it to roll back."""
+        path = self / FINISHED_STEP
+        with located(path):
+            return parse_integer(" ".join(read_lines(path))) if os.path.exists(path) else None
 
     def write(self, text: str, *names: str) -> None:
         for name in names:

@@ -2,16 +2,17 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from extractor.errors import counted
+from extractor.io.inputs import read_byte_lines
 from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
 from mert.cluster import Cluster
-from mert.loop.configs import tuned_config
+from mert.loop.configs import ConfigWriter
 from mert.loop.corpus import Corpus
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
@@ -26,6 +27,7 @@ from mert.weights import Weights
 class FolderDecoder:
     program: DecoderProgram
     features: FeatureList
+    configs: ConfigWriter
     corpus: Corpus
     scorer: Scorer
     history: FolderHistory
@@ -35,20 +37,22 @@ class FolderDecoder:
         folder = self.history.folder
         if run > self.history.finished:
             ini = MosesIni.read(self.program.config)
-            note = f"the weights of run {run}"
-            config = tuned_config(ini, self.program.switches, self.features, weights, folder, note)
-            folder.write(config, f"run{run}.moses.ini")
+            self.configs.write(ini, weights, f"the weights of run {run}", f"run{run}.moses.ini")
             folder.write(format_dense_weights(self.features.names, weights.dense), f"run{run}.dense")
             if self.history.decoded < run or not folder.has_list(run):
                 self._decode(run, weights, ini)
         self.program.pack_list(run)
         return self.scorer.read_lists([folder.packed_list(run)])
 
+    def underived(self, run: int) -> Collection[int]:
+        """Moses prints an empty line for each. Only a whole output counts, as a cut one may end in blanks."""
+        path = self.history.folder / f"run{run}.out"
+        lines = read_byte_lines(path) if os.path.exists(path) else []
+        return {at for at, line in enumerate(lines) if not line} if len(lines) == self.corpus.sentence_count else ()
+
     def forget(self, run: int) -> None:
         """From here on, the run's list counts as not decoded."""
-        self.history.decoded = run - 1
-        del self.history.decoder_totals[run - 1 :]
-        self.history.save()
+        self.history.roll_back(finished=run - 1)
 
     def _decode(self, run: int, weights: Weights, ini: MosesIni) -> None:
         folder, settings, switches = self.history.folder, self.history.settings, []
@@ -57,7 +61,9 @@ class FolderDecoder:
             if weights.sparse or ini.entries(WEIGHT_FILE):
                 Path(folder.sparse_weights(run)).touch()
                 switches += ["-weight-file", folder.sparse_weights(run)]
-        command_for = partial(self.program.command, switches)
+        is_overruled = ini.weights().keys() & self.configs.sparse_names  # the run's own file has no such lines
+        config = folder / f"run{run}.moses.ini" if is_overruled else self.program.config
+        command_for = partial(self.program.command, config, switches)
         command = command_for(os.path.basename(folder.raw_list(run)), self.corpus.input_for_decoder(folder))
         shards = settings.jobs or self.cluster.size()
         remark = f"  # in {counted(shards, 'shard')}" if settings.is_sharded else ""

@@ -18,6 +18,7 @@ from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
 from extractor.pool import Pool
 from mert.loop.folder import FINISHED_STEP
+from mert.loop.history import Step
 from mert.loop.settings import LoopSettings
 from mert.loop.state import State
 from mert.moses.tuning import Search
@@ -56,7 +57,7 @@ class FolderHistory(State):
         self.folder.write(f"Wrote {pool}\n", f"run{run}.extract.err")
         self.save()
 
-    def pool_of(self, runs: range) -> Pool:
+    def _gather(self, runs: range) -> Pool:
         """Read from the files each time, so that the memory is free while the decoder runs."""
         groups = [[FilePair(*self._paths(run, label), self.workers) for run in runs] for label in self._members or [""]]
         return StoredStatistics(self.objective, groups, bool(self._members), Settings(), origins=()).pool()
@@ -72,14 +73,14 @@ class FolderHistory(State):
     def add_search_result(self, search: Search, weights: Weights) -> None:
         self.folder.write(format_numbered_weights(weights), f"{self._stem(search)}.out")
 
-    def add_result(self, weights: Weights, score: float, converged: bool) -> None:
-        super().add_result(weights, score, converged)
-        self.folder.write(format_weights(weights.dense) + "\n", f"run{self.finished}.weights.txt")
+    def add_result(self, step: Step) -> None:
+        super().add_result(step)
+        run, weights = self.finished, format_weights(step.weights.dense)
+        self.folder.write(f"{weights}\n", f"run{run}.weights.txt")
         self.save_sparse_weights()
+        self.write_progress()  # first, since a finished_step.txt that lags behind loop.json asks for a rollback
         self.save()
-        self.write_progress()
-        run = self.finished
-        self.log.say(f"({run}) BEST at {run}: {format_weights(weights.dense)}=> {format_score(score)}")
+        self.log.say(f"({run}) BEST at {run}: {weights}=> {format_score(step.score)}")
 
     def write_progress(self) -> None:
         metric, rows = self.objective.metric(), [["run", *value_labels(self.objective), "objective", "tuned"]]

@@ -4,45 +4,43 @@ import os
 import shlex
 from pathlib import Path
 
-import numpy as np
-
 from extractor.errors import InputError
 from extractor.io.inputs import digest_of
 from extractor.io.log import SILENT, Log
 from extractor.moses.provenance import Provenance
 from extractor.native.workers import Workers
 from extractor.pool import Pool
-from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
-from extractor.text.segments import Segments
 from mert.cluster import open_cluster
 from mert.loop.adoption import adopt, is_adoptable
-from mert.loop.configs import configured_sparse_weights, named_files, tuned_config
+from mert.loop.configs import ConfigWriter, named_files, start_weights
 from mert.loop.corpus import CONFUSION_NETWORKS, Corpus, digest
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
-from mert.loop.folder import FINAL_CONFIG, STATE, WorkFolder
+from mert.loop.folder import FINAL_CONFIG, FINISHED_STEP, STATE, WorkFolder
 from mert.loop.folder_decoder import FolderDecoder
 from mert.loop.folder_history import FolderHistory
-from mert.loop.history import History
-from mert.loop.loop import Loop, LoopResult
+from mert.loop.history import MOSES_SCHEDULE, History
+from mert.loop.loop import Loop, LoopResult, empty_translations
 from mert.loop.optimisation import optimise
 from mert.loop.settings import LoopSettings
 from mert.moses.ini import MosesIni
+from mert.moses.weight_files import format_weights
 from mert.seeds import seed_from_clock
 from mert.weights import Weights
 
 
 def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
     """Tunes, or goes on tuning. Whatever can be checked is checked before the first decoding."""
-    with Workers(settings.threads) as workers, open_cluster(settings.jobs or 1, settings.scheduler) as cluster:
+    with Workers(settings.threads) as workers, open_cluster(settings.jobs or 1, settings.scheduler, log) as cluster:
         setup = _Setup(settings, workers, log)
         folder, history = setup.folder, setup.history
         with folder.locked():
             features = setup.prepare()
             log.say(f"Tuning {history.objective} in {folder.path} with the seed {history.seed}")
             log.say(f"The references are {', '.join(settings.references)}")
-            decoder = FolderDecoder(setup.program, features, setup.corpus, setup.scorer, history, cluster)
+            configs = ConfigWriter(setup.program.switches, features, history.weights[0].sparse, folder)
+            decoder = FolderDecoder(setup.program, features, configs, setup.corpus, setup.scorer, history, cluster)
             sentences = setup.corpus.sentence_count
             loop = Loop(decoder, history.objective, setup.scorer, sentences, settings.plan, history, log)
             try:
@@ -52,8 +50,11 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
                     decoder.forget(history.finished + 1)  # so that --continue decodes again, once the decoder is mended
                 raise
             history.write_progress()
-            config = tuned_config(setup.ini, setup.program.switches, features, result.weights, folder, result.note)
-            folder.write(config, FINAL_CONFIG)
+            if history.schedule != MOSES_SCHEDULE:
+                folder.write(format_weights(result.weights.dense) + "\n", "weights.txt")
+            configs.write(setup.ini, result.weights, result.note, FINAL_CONFIG)
+            if switches := configs.left_out():
+                log.say(f"No moses.ini can hold {switches}, so give the decoder that on its command line")
             log.say(f"Wrote {folder / FINAL_CONFIG}: {result.note}")
             return result
 
@@ -84,16 +85,15 @@ class _Setup:
         if is_stored:
             history.load()
         self._settle_objective()
-        sparse = configured_sparse_weights(self.ini, folder)
         self.program.check_transform()
 
         if not self.filters:
-            answer, features = self._inspect(sparse)
+            answer, features, start = self._inspect()
         if not (is_stored or adopts):
             self._start_afresh()
         if self.filters:
             self._filter_model(trusts_folder=adopts)
-            answer, features = self._inspect(sparse)
+            answer, features, start = self._inspect()
 
         if history.decoded and list(features.names) != history.feature_names:
             now, before = " ".join(features.names), " ".join(history.feature_names)
@@ -102,10 +102,15 @@ class _Setup:
         if adopts:
             self.log.say("Taking over from Moses' script: its lists will be extracted again")
             adopt(history, features.names)
+        elif is_stored and (step := folder.finished_step()) is not None and step < history.finished:
+            self.log.say(f"Going back to the end of run {step}, as {FINISHED_STEP} says")
+            history.roll_back(step)
+        if settings.schedule not in (None, history.schedule):
+            history.schedule, history.ending = str(settings.schedule), ""
         if not history.decoded or not history.weights:
-            history.weights = [Weights(features.start, sparse)]
-            history.save_sparse_weights()
-        if settings.skip_decoder and not history.converged:
+            history.weights = [start]
+        history.save_sparse_weights()
+        if settings.skip_decoder and not history.ending:
             self._check_list_exists(history.finished + 1)
             history.decoded = history.finished + 1
         folder.write(answer, "features.list")
@@ -130,17 +135,15 @@ class _Setup:
         history.objective, history.setup = objective, setup
         history.provenance = [Provenance.of(member, references) for member in objective.members]
 
-    def _inspect(self, sparse: dict[str, float]) -> tuple[str, FeatureList]:
+    def _inspect(self) -> tuple[str, FeatureList, Weights]:
         """Asks the decoder for its features, and tries the metric and the search on one empty hypothesis a sentence."""
-        answer, count = self.program.show_weights(), self.corpus.sentence_count
+        answer, objective = self.program.show_weights(), self.history.objective
         features = FeatureList.parse(answer.splitlines())
-        blank = Segments.of_lines("a trial list", [b""] * count)
-        batch = Candidates.of(blank, features.names, np.zeros((count, len(features.names)), np.float32))
-        batch.fields = dict.fromkeys(self.history.objective.metric().fields(), np.zeros(count, np.float32))
-        trial = History(0, [Weights(features.start, sparse)])
-        trial.add_statistics(1, Pool.gather(self.scorer.rows_of([batch])))
-        optimise(1, self.settings.plan, features, self.history.objective, trial)
-        return answer, features
+        trial = History(0, weights=[start := start_weights(self.ini, features, self.folder)])
+        batch = empty_translations(range(self.corpus.sentence_count), features.names, objective)
+        pool = Pool.gather(self.scorer.rows_of([batch]))
+        optimise(pool, range(1, 2), self.settings.plan, features, objective, trial)
+        return answer, features, start
 
     def _start_afresh(self) -> None:
         if self.settings.resume:

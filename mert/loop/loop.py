@@ -3,7 +3,7 @@
 It touches no file. `folder_loop.py` gives it a decoder program and a history that is kept in a work folder.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -15,14 +15,14 @@ from extractor.objective.objective import Objective
 from extractor.pool import Pool
 from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
+from extractor.text.segments import Segments
 from mert.loop.features import FeatureList
-from mert.loop.history import History
+from mert.loop.history import MOSES_SCHEDULE, History, Step
 from mert.loop.optimisation import optimise
+from mert.loop.schedule import CarefulSchedule, full_step, kept_run
 from mert.loop.settings import Plan
 from mert.reporting.scores import describe_scores
 from mert.weights import Weights
-
-MIN_CHANGE = 1e-5  # the loop has converged when no weight moves this far
 
 
 class Decoder(Protocol):
@@ -30,6 +30,9 @@ class Decoder(Protocol):
 
     def n_best(self, run: int, weights: Weights) -> Iterable[Candidates]:
         """Each sentence's best candidates under the weights, the best first. Runs count from 1."""
+
+    def underived(self, run: int) -> Collection[int]:
+        """The sentences that the run's list may lack, since the decoder said that it found nothing for them."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,10 @@ class Loop:
         history, max_runs = self.history, self.plan.max_runs
         for run in range(1, history.finished + 1):
             self._score(run)
-        while not history.converged and (max_runs is None or history.finished < max_runs):
+        while not history.ending and (max_runs is None or history.finished < max_runs):
             self._score(run := history.finished + 1)
-            weights, score = optimise(run, self.plan, self.decoder.features, self.objective, history)
-            change = min(map(weights.largest_change, (history.weights[run - 1], self._decoding_weights(run))))
-            history.add_result(weights, score, converged=change < MIN_CHANGE)
-        self.log.say(f"Converged in run {history.finished}" if history.converged else f"Stopped after {max_runs} runs")
+            history.add_result(self._step(run))
+        self.log.say(f"Stopped after run {history.finished}: {history.ending or 'that is the most allowed'}")
         return self._result()
 
     def _decoding_weights(self, run: int) -> Weights:
@@ -72,33 +73,58 @@ class Loop:
     def _score(self, run: int) -> None:
         if self.history.has_statistics(run):
             return
-        candidates = self.decoder.n_best(run, self._decoding_weights(run))
-        batches = _checked(candidates, self.decoder.features.names, self.sentence_count)
+        batches = self._checked(run, self.decoder.n_best(run, self._decoding_weights(run)), underived := list[int]())
         pool = Pool.gather(self.scorer.rows_of(batches), keep_duplicates=self.plan.keep_duplicates)
-        self.history.add_statistics(run, pool)
+        self.history.add_statistics(run, pool, underived)
+        if underived:
+            lines = ", ".join(str(sentence + 1) for sentence in underived)
+            self.log.say(f"({run}) These input lines have no derivation, and count as empty translations: {lines}")
         self.log.say(f"({run}) Decoder: {describe_scores(self.objective, pool.first_totals())}")
 
+    def _checked(self, run: int, batches: Iterable[Candidates], underived: list[int]) -> Iterator[Candidates]:
+        """The batches, with their columns in the order of the decoder's weights. It notes what it fills in."""
+        names, has_words, listed = self.decoder.features.names, False, set[int]()
+        for batch in batches:
+            if sorted(batch.feature_names) != sorted(names):
+                cause = f"has the features {' '.join(batch.feature_names)}, but -show-weights has {' '.join(names)}"
+                raise InputError(cause, batch.path)
+            has_words = has_words or not batch.text.isspace()
+            listed.update(np.unique(batch.sentence_ids).tolist())
+            yield batch.with_features(names)
+        if not has_words:
+            raise InputError("every hypothesis is empty; check the decoder's model and input", batch.path)
+        if odd := listed.symmetric_difference(range(self.sentence_count)):
+            if unexplained := odd.difference(self.decoder.underived(run)):
+                cause = f"the list and the input differ in sentence {min(unexplained)} (ids count from 0)"
+                raise InputError(f"{cause}: each input line needs a hypothesis, or an empty line of output", batch.path)
+            underived += sorted(odd)
+            yield empty_translations(underived, names, self.objective)
+
+    def _step(self, run: int) -> Step:
+        plan, history, features = self.plan, self.history, self.decoder.features
+        runs = range(1 if plan.earlier_runs is None else max(run - plan.earlier_runs, 1), run + 1)
+        pool = history.pool_of(runs)
+        optimum, score = optimise(pool, runs, plan, features, self.objective, history)
+        if history.schedule == MOSES_SCHEDULE:
+            return full_step(optimum, score, [history.weights[run - 1], self._decoding_weights(run)])
+        return CarefulSchedule(pool, self.objective.metric(), plan, history).step(optimum)
+
     def _result(self) -> LoopResult:
-        totals = np.array(self.history.decoder_totals)
-        run, note = self.history.finished + 1, f"{self.objective}, after run {self.history.finished}"
-        if self.plan.return_best:
-            run = 1 + int(np.argmax(self.objective.metric().scores(totals)))
-            note = f"the weights of run {run}, which decoded to {describe_scores(self.objective, totals[run - 1])}"
+        history, totals = self.history, np.array(self.history.decoder_totals)
+        run, note = history.finished + 1, f"{self.objective}, after run {history.finished}"
+        has_a_choice = bool(history.ending) or len(totals) > 1  # a cap of one run asks for the first step
+        if self.plan.return_best or (history.schedule != MOSES_SCHEDULE and has_a_choice):
+            scores = self.objective.metric().scores(totals)
+            run = 1 + int(scores.argmax()) if self.plan.return_best else kept_run(scores, history.noise)
+            which = f"the weights of run {run}" if run > 1 else "tuning gained nothing, so these are the start weights"
+            note = f"{which}, which decoded to {describe_scores(self.objective, totals[run - 1])}"
         return LoopResult(self._decoding_weights(run), note, self.decoder.features.names, totals.tolist())
 
 
-def _checked(batches: Iterable[Candidates], names: Sequence[str], sentence_count: int) -> Iterator[Candidates]:
-    """The batches, with their columns in the order of the decoder's weights."""
-    has_words, sentences = False, set[int]()
-    for batch in batches:
-        if sorted(batch.feature_names) != sorted(names):
-            cause = f"has the features {' '.join(batch.feature_names)}, but -show-weights has {' '.join(names)}"
-            raise InputError(cause, batch.path)
-        has_words = has_words or not batch.text.isspace()
-        sentences.update(np.unique(batch.sentence_ids).tolist())
-        yield batch.with_features(names)
-    if not has_words:
-        raise InputError("every hypothesis is empty; check the decoder's model and input", batch.path)
-    if odd := sentences.symmetric_difference(range(sentence_count)):
-        cause = f"the list and the input differ in sentence {min(odd)}: each input line needs a hypothesis"
-        raise InputError(f"{cause} (ids count from 0)", batch.path)
+def empty_translations(sentences: Sequence[int], feature_names: Sequence[str], objective: Objective) -> Candidates:
+    """One for each sentence. All their numbers are 0."""
+    blank = Segments.of_lines("the empty translations", [b""] * len(sentences))
+    batch = Candidates.of(blank, feature_names, np.zeros((len(sentences), len(feature_names)), np.float32))
+    batch.sentence_ids = np.array(sentences, np.int32)
+    batch.fields = dict.fromkeys(objective.metric().fields(), np.zeros(len(sentences), np.float32))
+    return batch

@@ -1,4 +1,4 @@
-"""One run's step from the lists so far to new weights."""
+"""One run's searches on the lists so far."""
 
 from dataclasses import replace
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from extractor.errors import InputError
 from extractor.objective.objective import Objective
+from extractor.pool import Pool
 from mert.loop.features import FeatureList
-from mert.loop.history import History
+from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.settings import Plan
 from mert.moses.weight_files import Starts
 from mert.weights import Weights, sparse_vector
@@ -16,12 +17,15 @@ FIRST_INTERPOLATED_RUN = 4
 
 
 def optimise(
-    run: int, plan: Plan, features: FeatureList, objective: Objective, history: History
+    pool: Pool, runs: range, plan: Plan, features: FeatureList, objective: Objective, history: History
 ) -> tuple[Weights, float]:
-    """The next run's weights, and the last search's score."""
-    runs = range(1 if plan.earlier_runs is None else max(run - plan.earlier_runs, 1), run + 1)
+    """The best weights for the pool of these runs' lists, and the last search's score."""
+    run = runs[-1]
     earlier = [history.weights[other - 1] for other in runs[-2::-1]] if plan.historic_bests else []
-    pool, ranges, results = history.pool_of(runs), features.ranges(plan.ranges), [history.weights[run - 1]]
+    if history.schedule != MOSES_SCHEDULE and run > 1 and not earlier:  # so that a step that failed is no trap
+        best_run = 1 + objective.metric().scores(np.array(history.decoder_totals)).argmax()
+        earlier = [history.weights[best_run - 1]] if best_run < run else []
+    ranges, results = features.ranges(plan.ranges), [history.weights[run - 1]]
     for search in plan.searches:
         search = replace(search, seed=history.seed + 1000 * run if search.seed is None else search.seed)
         first, tunes_sparse = results[0], search.optimiser.tunes_sparse

@@ -29,16 +29,18 @@ class Plan:
 
     Attributes:
         searches: Those of each run. A later one also starts from the result of the one before.
+        list_size: How many hypotheses the decoder lists for a sentence that has as many.
         ranges: For random restarts, each as `NAME:MIN..MAX[,MIN..MAX]`.
         historic_bests: Whether the earlier runs' weights are starts too.
         earlier_runs: How many earlier lists join each run's own; all, if None.
         interpolation: The new weights' share against the last run's; 0 for none.
         config_weights_first: Whether run 1 decodes with the start weights as they are, not scaled.
-        return_best: Whether the result is the weights that decoded best, not the last ones.
+        return_best: Whether the result is the weights that decoded best, under Moses' schedule too.
         must_tune_sparse: Whether lists with sparse features are refused if the search cannot tune them.
     """
 
     searches: Sequence[Search]
+    list_size: int
     max_runs: int | None = 25
     ranges: Sequence[str] = ()
     historic_bests: bool = False
@@ -57,6 +59,7 @@ class LoopSettings:
     Attributes:
         files_by_member: The paper's flow, in which each metric also has its own files, joined through merge.init.
         seed: From the clock, if None.
+        schedule: If None, that of the run that is resumed, or else the default.
         jobs: How many shards to decode at once; if None, 1, or one for each of the scheduler's workers.
     """
 
@@ -69,6 +72,7 @@ class LoopSettings:
     files_by_member: bool = False
     binary: bool = False
     seed: int | None = None
+    schedule: str | None = None
     resume: bool = False
     skip_decoder: bool = False
     threads: int = 1

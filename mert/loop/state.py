@@ -14,12 +14,13 @@ from extractor.objective.objective import Objective
 from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import Settings
 from mert.loop.folder import STATE, WorkFolder
-from mert.loop.history import History
+from mert.loop.history import MOSES_SCHEDULE, History
+from mert.loop.schedule import NO_WEIGHT_MOVED
 from mert.moses.weight_files import format_sparse_weights, read_sparse_weights
 from mert.weights import Weights
 
 FORMAT_VERSION = 2
-HISTORY_FIELDS = ("seed", "decoder_totals", "tuned_scores", "converged")
+HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending", "noise")
 PLAIN_FIELDS = (*HISTORY_FIELDS, "setup", "filtered_from", "feature_names", "decoded")
 
 
@@ -57,8 +58,17 @@ class State(History):
 
     def set_weights(self, dense: list[Doubles]) -> None:
         """Each run's, with the sparse weights that the folder has for it."""
-        paths = map(self.folder.sparse_weights, range(1, len(dense) + 1))
-        self.weights = list(map(Weights, dense, (read_sparse_weights(p) if os.path.exists(p) else {} for p in paths)))
+        self.weights = []
+        for run, own in enumerate(dense, 1):
+            path = next(filter(os.path.exists, self._sparse_paths(run)), None)
+            self.weights.append(Weights(own, read_sparse_weights(path) if path else {}))
+
+    def roll_back(self, finished: int) -> None:
+        """Forgets all that came after this run."""
+        del self.weights[finished + 1 :], self.tuned_scores[finished:]
+        del self.decoder_totals[finished:], self.underived[finished:]
+        self.decoded, self.ending = finished, ""
+        self.save()
 
     def save(self) -> None:
         fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
@@ -67,11 +77,16 @@ class State(History):
 
     def save_sparse_weights(self) -> None:
         """Those of the next run."""
-        path, sparse = self.folder.sparse_weights(len(self.weights)), self.weights[-1].sparse
-        if sparse:
-            self.folder.write(format_sparse_weights(sparse), path)
-        elif os.path.exists(path):
-            os.unlink(path)
+        for path in self._sparse_paths(len(self.weights)):
+            if sparse := self.weights[-1].sparse:
+                self.folder.write(format_sparse_weights(sparse), path)
+            elif os.path.exists(path):
+                os.unlink(path)
+
+    def _sparse_paths(self, run: int) -> list[str]:
+        """The run before keeps a copy, for a user who rolls back and removes this run's files."""
+        copy = [self.folder / f"run{run - 1}.next-sparse-weights"] if run > 1 else []
+        return [self.folder.sparse_weights(run), *copy]
 
     def check_setup(self, objective: Objective, setup: dict[str, str]) -> None:
         differences = [("the objective", str(objective), str(self.objective))]
@@ -88,9 +103,11 @@ class State(History):
 
 
 def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 held the user's words for the objective, and took a missing jar for `jar:none`."""
+    """Version 1 held the user's words for the objective, took a missing jar for `jar:none`, and had one schedule."""
     setup = dict(fields["setup"])
     typed = Settings.parse(setup.pop("the settings"))
     typed = replace(typed, factors=setup.pop("the factors"), filters=setup.pop("the filter"))
     objective = resolve_objective(setup.pop("the objective"), Settings.implied(jar="none") + typed, MOSES)
+    fields |= {"schedule": MOSES_SCHEDULE, "ending": NO_WEIGHT_MOVED if fields["converged"] else ""}
+    fields |= {"underived": [[] for _ in fields["decoder_totals"]], "noise": 0.0}
     return fields | {"objective": objective.to_json(), "setup": setup | {"the encoding": typed.encoding}}

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from extractor.errors import InputError
 from extractor.io.inputs import read_byte_lines
 from extractor.io.values import parse_float32, without_nul
 from mert.moses.weight_files import split_labelled
 
-WEIGHT, WEIGHT_FILE, CANDIDATES = "weight", "weight-file", "candidates"
+WEIGHT, WEIGHT_ADD, WEIGHT_OVERWRITE, WEIGHT_FILE = "weight", "weight-add", "weight-overwrite", "weight-file"
+CANDIDATES = "candidates"
 SYSTEMS, LANGUAGE, LOCAL_VOTING = "systems", "language", "local-voting"  # of a combination
 OUR_PATH_SECTIONS = (CANDIDATES, SYSTEMS, LOCAL_VOTING)  # multimert-decode's
-Switches = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -34,22 +33,26 @@ class MosesIni:
         return cls(path, lines)
 
     def entries(self, section: str) -> list[tuple[int, str]]:
-        """The section's numbered lines, without its heading, blank lines and comments."""
-        numbered = enumerate(self.lines, 1)
-        return [(number, line) for number, (within, line) in numbered if within == section and line[:1] not in "#["]
+        """The section's numbered values. A comment starts at any `#`."""
+        numbered = ((number, line) for number, (within, line) in enumerate(self.lines, 1) if within == section)
+        return [(number, line.partition("#")[0].strip()) for number, line in numbered if line[:1] not in "#["]
+
+    def values(self, section: str) -> list[str]:
+        return [value for _, value in self.entries(section)]
 
     def paths(self, section: str) -> list[str]:
-        """The section's files. Relative ones start from this file's folder."""
-        folder = os.path.dirname(os.path.abspath(self.path))
-        return [os.path.join(folder, line) for _, line in self.entries(section)]
+        """As multimert-decode reads them: from this file's folder, and with their `#` if a file has that very name."""
+        folder, paths = os.path.dirname(os.path.abspath(self.path)), []
+        for number, value in self.entries(section):
+            whole = os.path.join(folder, self.lines[number - 1][1])
+            paths.append(whole if os.path.exists(whole) else os.path.join(folder, value))
+        return paths
 
     def weights(self) -> dict[str, list[str]]:
-        """Each label's values in [weight], as written."""
+        """Each label's values, as written. Its last line wins."""
         weights: dict[str, list[str]] = {}
-        for number, line in self.entries(WEIGHT):
-            label, values = split_labelled(line.partition(" #")[0], self.path, number)
-            if label in weights:
-                raise InputError(f"{label} has weights already", self.path, number)
+        for number, line in [*self.entries(WEIGHT_ADD), *self.entries(WEIGHT)]:
+            label, values = split_labelled(line, self.path, number)
             for value in values:
                 parse_float32(value, self.path, number)
             weights[label] = values
@@ -59,17 +62,3 @@ class MosesIni:
         """The file's text without these sections, followed by their new lines."""
         kept = "\n".join(line for section, line in self.lines if section not in sections).strip()
         return "\n\n".join([kept, *("\n".join([f"[{name}]", *lines]) for name, lines in sections.items())]) + "\n"
-
-
-def parse_switches(words: Sequence[str]) -> Switches:
-    """A Moses command line, on which `-name value ...` stands for a section."""
-    switches: Switches = {}
-    values = None
-    for word in words:
-        if name := re.fullmatch(r"--?([A-Za-z]\S*)", word):
-            values = switches.setdefault(name[1], [])
-        elif values is None:
-            raise InputError(f"{word!r} follows no decoder switch such as -threads")
-        else:
-            values.append(word)
-    return switches

@@ -38,8 +38,14 @@ class Search:
     threads: int = 1
     command: Sequence[str] = ()
 
+    def free_mask(self, pool: Pool) -> Mask:
+        return _mask_of(self.free or pool.feature_names, pool)
+
+    def positive_mask(self, pool: Pool) -> Mask:
+        return _mask_of(self.positive, pool)
+
     def problem(self, pool: Pool, objective: Objective, starts: Starts, log: Log) -> Problem:
-        free, positive = _mask_of(self.free or pool.feature_names, pool), _mask_of(self.positive, pool)
+        free, positive = self.free_mask(pool), self.positive_mask(pool)
         first = starts.points[0][: len(free)]
         if stuck := np.flatnonzero(positive & ~free & (first <= 0)).tolist():
             name, weight = pool.feature_names[stuck[0]], first[stuck[0]]

@@ -4,6 +4,8 @@ A system is an array (runs, sentences, statistics): one run for each seed. Inter
 p-values from approximate randomisation.
 """
 
+from __future__ import annotations  # or naming numpy's Generator would import it, which is slow
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 

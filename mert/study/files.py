@@ -116,5 +116,6 @@ def _account(results: Results) -> str:
     }
     if decoder := study.decoder:
         command = shlex.join([decoder.settings.program, *decoder.settings.flags, "-config", decoder.settings.config])
-        account["decoder"] = {"command": command, "nbest": decoder.settings.nbest, "iterations": decoder.max_runs}
+        loop = {"nbest": decoder.settings.nbest, "iterations": decoder.max_runs, "schedule": decoder.schedule}
+        account["decoder"] = {"command": command, **loop}
     return format_versioned(FORMAT_VERSION, account)

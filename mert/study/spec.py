@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.errors import InputError
-from extractor.io.values import split_words
+from extractor.io.values import parse_choice, split_words
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.registry import parse_label
@@ -16,6 +16,7 @@ from extractor.objective.words import MetricList, Settings
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
 from extractor.text.style import NONE
+from mert.loop.history import SCHEDULES
 from mert.loop.programs import executable
 from mert.loop.settings import DecoderSettings
 from mert.optimize.base import Optimiser
@@ -49,6 +50,7 @@ class DecoderSpec:
     settings: DecoderSettings  # for the tuning set
     max_runs: int
     return_best: bool
+    schedule: str
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def read_study(path: str, earlier: EarlierRun) -> Study:
         restarts=top.count("restarts", 0) if "restarts" in top.values else None,
         start=top.file("start"),
         sets=sets,
-        decoder=next((_decoder(table, sets[0]) for table in top.tables("decoder")), None),
+        decoder=next((_decoder(table, sets[0], earlier) for table in top.tables("decoder")), None),
         front=next((_front(table, sets[0].figures) for table in top.tables("front")), None),
     )
 
@@ -176,8 +178,10 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
     return DataSet(name, *files, settings, dict(zip(names, objectives, strict=True)), figures)
 
 
-def _decoder(table: TomlTable, tuning: DataSet) -> DecoderSpec:
-    table.allow("program", "config", "flags", "nbest", "filter", "transform", "iterations", "return_best_dev")
+def _decoder(table: TomlTable, tuning: DataSet, earlier: EarlierRun) -> DecoderSpec:
+    table.allow(
+        "program", "config", "flags", "nbest", "filter", "transform", "iterations", "return_best_dev", "schedule"
+    )
 
     def program(key: str, name: str) -> str:
         beside = os.path.join(table.folder, os.path.expanduser(name))
@@ -200,7 +204,9 @@ def _decoder(table: TomlTable, tuning: DataSet) -> DecoderSpec:
         filter_command=[program("filter", filter_words[0]), *filter_words[1:]] if filter_words else [],
         transform=table.get("transform", ""),
     )
-    return DecoderSpec(settings, table.count("iterations", 25, least=1), table.get("return_best_dev", False))
+    with table.reading("schedule"):
+        schedule = parse_choice(table.get("schedule", earlier.schedule), *SCHEDULES)
+    return DecoderSpec(settings, table.count("iterations", 25, least=1), table.get("return_best_dev", False), schedule)
 
 
 def _front(table: TomlTable, figures: Figures) -> FrontSpec:

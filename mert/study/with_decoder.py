@@ -14,6 +14,7 @@ from mert.loop.corpus import Corpus
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.folder import FINAL_CONFIG, WorkFolder
 from mert.loop.folder_loop import run_loop
+from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.settings import DecoderSettings, LoopSettings, Plan
 from mert.moses.ini import CANDIDATES, MosesIni
 from mert.moses.tuning import Search
@@ -62,6 +63,8 @@ class DecoderExperiment:
             return self._system
         objective = self._study.tuning.objectives[cell.objective]
         settings = [metric_key(objective), self._study.tuning.settings.encoding, *search_key(self._study, cell)]
+        if self._decoder.schedule != MOSES_SCHEDULE:  # the keys of cache version 1 name no schedule
+            settings.append(self._decoder.schedule)
         return key_of(self._system, objective.weights, settings, cell.optimiser, cell.seed)
 
     def _output_path(self, key: str, data: DataSet) -> str:
@@ -78,12 +81,12 @@ class DecoderExperiment:
     def _loop_settings(self, cell: Cell, key: str, threads: int, data: DataSet) -> LoopSettings:
         study, decoder = self._study, self._decoder
         search = Search(study.optimiser(cell.optimiser), threads=threads)
-        plan = Plan([search], decoder.max_runs, return_best=decoder.return_best)
+        plan = Plan([search], decoder.settings.nbest, decoder.max_runs, return_best=decoder.return_best)
         plan = replace(plan, must_tune_sparse=study.has_default_optimiser)
         folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[cell.objective]
         program, encoding = self._settings_for(data), data.settings.encoding
         settings = LoopSettings(folder, program, data.references, objective, plan, encoding)
-        return replace(settings, seed=SEED_SPACING * cell.seed, resume=True, threads=threads)
+        return replace(settings, seed=SEED_SPACING * cell.seed, schedule=decoder.schedule, resume=True, threads=threads)
 
 
 def files_named_in(settings: DecoderSettings) -> Iterator[str]:

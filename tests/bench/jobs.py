@@ -103,6 +103,14 @@ def extraction_jobs(inputs):
     yield ours(name, "extractor", lambda _: inputs.extracting("CHRF"), peer_name="sacrebleu", peer=peer)
 
 
+def correction_jobs(inputs):
+    data = inputs.references[0].parent.parent / "jfleg"
+    if data.is_dir():
+        (inputs.folder / "jfleg").write_bytes(lzma.decompress((data / "dev.nbest.xz").read_bytes()))
+        arguments = ["-s", "M2SCORER", "-d", "-r", data / "dev.m2", "-n", "jfleg"]
+        yield beside_moses("`extractor -s M2SCORER`, JFLEG", "extractor", lambda _: arguments)
+
+
 def meteor_jobs(inputs):
     """The jar gets the same pairs as plain files, which is its fastest way."""
     folder = find_real_meteor()
@@ -229,6 +237,7 @@ def prepare_jobs(data, folder):
     inputs = prepare_inputs(data, folder)
     return [
         *extraction_jobs(inputs),
+        *correction_jobs(inputs),
         *meteor_jobs(inputs),
         *tuning_jobs(inputs),
         *combination_jobs(inputs),

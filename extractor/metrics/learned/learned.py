@@ -1,5 +1,6 @@
 """A metric that was learned from people's rankings: a logistic regression over other metrics' segment scores."""
 
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
+from extractor.errors import InputError
 from extractor.metrics.merge import Merge
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import Setting
@@ -20,6 +22,7 @@ class Regression(NamedTuple):
     weights: Doubles  # for each part of each member
     bias: float
     path: str  # of the model
+    contents: list[tuple[str, str]]  # each member's label, and what its resources held in training
 
 
 class Learned(Ratio):
@@ -41,7 +44,11 @@ class Learned(Ratio):
         return tuple(dict.fromkeys([self._loaded().path, *self._loaded().members.files()]))
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
-        members, weights, bias, _ = self._loaded()
+        members, weights, bias, path, contents = self._loaded()
+        for member, (label, trained) in zip(members.members, contents, strict=True):
+            if member.contents() != trained:  # not checked sooner, since that reads the resources
+                cause = f"the member {label}: it was trained with {trained}, but here it has {member.contents()}"
+                raise InputError(cause, os.path.basename(path))
         statistics_of = members.prepare(references)
 
         def statistics(hypotheses: Segments) -> Floats:

@@ -11,11 +11,13 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import check_outputs, write_together
 from extractor.io.values import parse_float32, parse_integer
-from extractor.native.workers import Workers, default_threads
+from extractor.native.workers import Workers
+from mert.cli.options import parse_threads
 from mert.decoders.base import BuiltInDecoder, Ranked, Request
 from mert.decoders.reranker import Reranking
 from mert.loop.programs import FIRST_SENTENCE
-from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni, Switches, parse_switches
+from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni
+from mert.moses.switches import Switches, parse_switches
 from mert.moses.weight_files import by_label, label_of, labelled_lines, read_sparse_weights
 from mert.weights import Weights
 
@@ -34,7 +36,6 @@ Prints each sentence's best candidate. FILE has a [weight] section, and names ei
   -input-file, -i FILE             decode only as many sentences as this file has lines
   -show-weights                    print the features and their weights, and stop
   -threads N"""
-ALIASES = {"f": "config", "i": "input-file", "v": "verbose", "h": "help"}
 # Each switch's least and most values. The loop's users pass the last two to any decoder.
 SWITCHES = {
     "config": (1, 1),
@@ -60,7 +61,7 @@ def main(words: Sequence[str]) -> None:
     ini = MosesIni.read(switches["config"][0])
     decoder = _decoder_of(ini, switches)
     (threads,) = switches.get("threads", ["all"])
-    with Workers(default_threads() if threads == "all" else parse_integer(threads, least=1)) as workers:
+    with Workers(parse_threads(threads)) as workers:
         names = decoder.feature_names(workers)
         given = _given_weights(ini, " ".join(switches.get("weight-overwrite", [])))
         dense = _dense_weights(names, given, decoder.paths[0], ini)
@@ -94,7 +95,7 @@ def _decoder_of(ini: MosesIni, switches: Switches) -> BuiltInDecoder:
 
 
 def _switches(words: Sequence[str]) -> Switches:
-    switches = {ALIASES.get(name, name): values for name, values in parse_switches(words).items()}
+    switches = parse_switches(["-help" if word == "-h" else word for word in words])
     for name, values in switches.items():
         if name not in SWITCHES or not SWITCHES[name][0] <= len(values) <= SWITCHES[name][1]:
             raise InputError(f"cannot take -{' '.join([name, *values])}; see multimert-decode -help")

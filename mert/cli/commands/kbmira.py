@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NoReturn
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.values import parse_integer, parse_number
-from mert.cli.options import Arguments, Option, one_of, parse_arguments, switch
+from mert.cli.options import Arguments, Option, parse_arguments, switch
 from mert.cli.stored_statistics import LEARNER_OPTIONS, Learner, learner_search, write_results
 from mert.moses.tuning import Search
 from mert.optimize.mira import Mira
+
+
+def _refuse_hypergraphs(_: str) -> NoReturn:
+    raise InputError("hypergraph MIRA is not offered; tune on n-best lists, with --type nbest")
+
 
 SUMMARY = "Tunes dense and sparse weights by batch MIRA, on any metric."
 OPTIONS = (
@@ -24,7 +30,10 @@ OPTIONS = (
     switch("", "streaming", "the same as --no-shuffle; the pool is always in memory"),
     switch("", "streaming-out", "print the current weights after each sentence"),
     switch("", "verbose", "log each epoch's score"),
-    Option("t", "type", "nbest", "accepted; hypergraphs are not offered", one_of("nbest")),
+    Option("t", "type", "nbest", "the only type", lambda text: text if text == "nbest" else _refuse_hypergraphs(text)),
+    Option("H", "hgdir", "DIR", "refused, like the next two: hypergraph MIRA is not offered", _refuse_hypergraphs),
+    Option("R", "reference", "FILE", "refused", _refuse_hypergraphs),
+    Option("", "hg-prune", "N", "refused", _refuse_hypergraphs),
 )
 
 

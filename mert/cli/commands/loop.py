@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extractor.errors import InputError, located
-from extractor.io.values import parse_integer, parse_number, split_words
+from extractor.io.values import parse_choice, parse_integer, parse_number, split_words
 from extractor.moses.merge_init import parse_sctype
 from extractor.native.workers import default_threads
 from extractor.objective.resolve import MOSES, resolve_objectives
@@ -15,6 +15,7 @@ from mert.cli.options import parse_arguments, split_options, switch
 from mert.cli.terminal import LOG, Terminal
 from mert.loop.corpus import find_references
 from mert.loop.folder_loop import run_loop
+from mert.loop.history import SCHEDULES
 from mert.loop.programs import executable
 from mert.loop.settings import DecoderSettings, LoopSettings, Plan
 from mert.moses.tuning import Search
@@ -69,6 +70,10 @@ class Given:
         with located(f"--{name}"):
             return parse_integer(self.get(name, str(default)), least)
 
+    def choice(self, name: str, *choices: str) -> str | None:
+        with located(f"--{name}"):
+            return parse_choice(self.get(name), *choices) if self.all(name) else None
+
     def words(self, name: str) -> list[str]:
         with located(f"--{name}"):
             return split_words(self.get(name))
@@ -102,7 +107,8 @@ class PassedOn:
 
 
 def _settings(given: Given) -> LoopSettings:
-    passed, threads = PassedOn(given), given.integer("threads", 0) or default_threads()
+    passed = PassedOn(given)
+    threads = (0 if given.get("threads") == "all" else given.integer("threads", 0)) or default_threads()
     if given.get("mertdir"):
         LOG.say("--mertdir is not used: multimert's own tools always run")
     metrics = list(map(parse_sctype, passed.sctypes or ["BLEU"]))
@@ -121,6 +127,7 @@ def _settings(given: Given) -> LoopSettings:
         files_by_member=bool(passed.sctypes),
         binary=extraction.binary,
         seed=0 if given.is_on("predictable-seeds") else None,
+        schedule=given.choice("schedule", *SCHEDULES),
         resume=given.is_on("continue"),
         skip_decoder=given.is_on("skip-decoder"),
         threads=threads,
@@ -191,6 +198,7 @@ def _plan(given: Given, searches: Sequence[Search], keep_duplicates: bool) -> Pl
     earlier_runs = given.integer("prev-aggregate-nbestlist", -1, least=-1)
     return Plan(
         searches,
+        list_size=given.integer("nbest", 100, least=1),
         max_runs=given.integer("maximum-iterations", 25) or None,
         ranges=given.all("range"),
         historic_bests=given.is_on("historic-bests"),

@@ -31,7 +31,7 @@ def main(words: Sequence[str]) -> None:
         raise InputError("give a folder with -o")
     study = read_study(options.operands[0], EarlierRun.in_folder(options.output))
     threads = 1 if options.scheduler else max(options.threads // options.jobs, 1)
-    with open_cluster(options.jobs, options.scheduler) as cluster, Workers(options.threads) as workers:
+    with open_cluster(options.jobs, options.scheduler, LOG) as cluster, Workers(options.threads) as workers:
         check_folder(options.output, study, options.operands[0])
         results = run_study(study, options.output, cluster, workers, threads, LOG)
         write_results(results, options.output)

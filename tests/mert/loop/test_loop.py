@@ -26,7 +26,7 @@ def numbers(path):
 def test_the_papers_command(system):
     assert system.tune(PAPER, "--mertdir", "/absent", "--decoder-flags", "-threads 2 -v 0")["Unlisted0"] == [1]
     assert decoded() == REFERENCE
-    assert "\n[threads]\n2\n\n[v]\n0\n" in read("mert-work/moses.ini").decode()
+    assert "\n[threads]\n2\n\n[verbose]\n0\n" in read("mert-work/moses.ini").decode()
     assert re.search(r"\(1\) BEST at 1: \S+ \S+ => 1.000000\n", system.output)
     assert system.log == "--mertdir is not used: multimert's own tools always run\n"
     rows = [line.split("\t") for line in read("mert-work/progress.tsv").decode().splitlines()]
@@ -97,7 +97,8 @@ def test_untuneable_components():
 
 def test_best_dev_and_interpolation(system):
     system.use_example()
-    weights = system.tune("--predictable-seeds", "--max", 4, "--return-best-dev", "--historic-interpolation", 0.25)
+    options = "--predictable-seeds", "--max", 4, "--return-best-dev", "--historic-interpolation", 0.25
+    weights = system.tune("--schedule=moses", *options)
     scores = np.loadtxt("mert-work/progress.tsv", skiprows=1)[:, 2]
     assert len(scores) == 4
     assert weights == system.weights(f"mert-work/run{scores.argmax() + 1}.moses.ini")
@@ -173,7 +174,11 @@ def test_the_help_names_every_option():
         (["--extractorargs=-l 'head -1'"], "the filter 'head -1'"),
         (["--activate-features", "LM0_0 TM0"], "there is no feature TM0"),
         (["--range", "LM0:0..1,0..2"], "LM0 has 1 weight"),
-        (["--decoder-flags", "-f other"], "may not hold -f"),
+        (["--decoder-flags", "-f other"], "may not hold -config"),
+        (["--decoder-flags", "-weight-add 'a_b= 1'"], "a sparse weight in --decoder-flags"),
+        (["--schedule=fast"], "--schedule: 'fast' is not one of careful, moses"),
+        (["--mertargs=--sctype SEMPOS --scconfig annotation:en"], "Moses' metric SEMPOS is not offered"),
+        (["--batch-mira", "--batch-mira-args=--type hypergraph --hgdir x"], "hypergraph MIRA is not offered"),
         (["--decoder-flags", "-v 'open"], "no closing quotation"),
         (["--decoder-flags", "-stack 5"], "cannot take -stack 5"),
         (["--transform-decoded-file", "absent-program"], "the transform failed"),

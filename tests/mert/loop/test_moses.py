@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from mert.moses.switches import LONG_NAMES
 from tests.support import BIN, EXAMPLE, listed, shared, write
 
 MOSES_BIN, MOSES_SCRIPTS = os.environ.get("MOSES_BIN", ""), os.environ.get("MOSES_SCRIPTS", "")
 DECODER = Path(MOSES_BIN, "moses").absolute()
-FLAGS = ("--decoder-flags", f"-threads {os.cpu_count()} -v 0")
+FLAGS = ("--decoder-flags", f"-threads {os.cpu_count()} -v 0 -cbp 20")
 
 pytestmark = pytest.mark.skipif(not (MOSES_BIN and MOSES_SCRIPTS), reason="needs MOSES_BIN and MOSES_SCRIPTS")
 
@@ -33,20 +34,50 @@ def scores_on_test_set(config):
     return [float(line.split()[1]) for line in printed.splitlines()]
 
 
-def test_our_script_improves_the_test_set():
+@pytest.mark.parametrize("schedule", ["careful", "moses"])
+def test_our_script_improves_the_test_set(schedule):
     corpus = [EXAMPLE / "dev.fr", EXAMPLE / "dev", DECODER, "moses.ini", "--rootdir", MOSES_SCRIPTS]
     options = ["--sctype=BLEU:2,TER:1", "--predictable-seeds", "--maximum-iterations=6", "--return-best-dev", *FLAGS]
-    subprocess.run([BIN / "mert-moses.multi.pl", *corpus, *options], check=True)
+    subprocess.run([BIN / "mert-moses.multi.pl", *corpus, *options, "--schedule", schedule], check=True)
     before, after = scores_on_test_set("moses.ini"), scores_on_test_set("mert-work/moses.ini")
     print(f"BLEU and negTER on the test set: {before} before, {after} after")
     assert after[0] > before[0]
     assert after[1] > before[1]
 
 
-@pytest.mark.parametrize("options", [[], ["--mertargs=--sctype BLEU:2,TER:1"], ["--batch-mira", "--return-best-dev"]])
-def test_moses_script_runs_on_our_tools_and_ours_continues_it(options):
+def use_first_sentences():
     for name, path in {"source": "dev.fr", "ref": "dev.ref0"}.items():
         write(name, "".join((EXAMPLE / path).read_text().splitlines(keepends=True)[:40]))
+
+
+@pytest.mark.parametrize("schedule", ["careful", "moses"])
+def test_the_final_config_alone_gives_the_runs_output(schedule):
+    use_first_sentences()
+    config = (
+        Path("moses.ini")
+        .read_text()
+        .replace("[feature]\n", "[feature]\nTargetWordInsertionFeature name=TWI factor=0\n")
+    )
+    write("moses.ini", f"{config}TWI_the= -0.5 # a sparse start weight\n[weight-overwrite]\nLM0= 0.4\n")
+    options = ["--no-filter-phrase-table", "--batch-mira", "--max=3", "--return-best-dev", "--schedule", schedule]
+    flags = "--decoder-flags=-dl 0 -cbp 20 -du -v 0"
+    log = subprocess.check_output([BIN / "mert-moses.multi.pl", "source", "ref", DECODER, "moses.ini", *options, flags])
+    run = int(re.search(rb"the weights of run (\d)", log)[1])
+    output = subprocess.check_output([DECODER, "-f", "mert-work/moses.ini", "-i", "source"])
+    assert output == Path(f"mert-work/run{run}.out").read_bytes()
+
+
+def test_the_decoder_knows_each_short_spelling():
+    for short, name in LONG_NAMES.items():
+        write("bare.ini", "[feature]\nDistortion\n")
+        arguments = [DECODER, "-f", "bare.ini", *([] if short == "f" else [f"-{short}", "1"])]
+        log = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, text=True).stderr
+        assert f"\t{name}: " in log or name == "output-search-graph-pb"  # which only a build with protobuf has
+
+
+@pytest.mark.parametrize("options", [[], ["--mertargs=--sctype BLEU:2,TER:1"], ["--batch-mira", "--return-best-dev"]])
+def test_moses_script_runs_on_our_tools_and_ours_continues_it(options):
+    use_first_sentences()
     common = ["source", "ref", DECODER, "moses.ini", "--rootdir", MOSES_SCRIPTS, *FLAGS, *options]
     script = Path(MOSES_SCRIPTS, "training", "mert-moses.pl")
     theirs = subprocess.check_output([script, *common, "--mertdir", BIN, "--maximum-iterations=2"], text=True)

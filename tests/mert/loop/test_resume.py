@@ -47,7 +47,7 @@ def test_thirty_kills_at_random_moments_change_nothing(system):
         assert read("mert-work/progress.tsv") == read("unbroken/progress.tsv")
 
 
-@pytest.mark.parametrize("method", [[], ["--batch-mira"]])
+@pytest.mark.parametrize("method", [["--schedule=moses"], ["--batch-mira", "--schedule=moses"]])
 def test_the_seed_is_stored_before_the_first_decoding_and_the_cap_can_rise(system, method):
     system.use_example()
     write("before-1.sh", "echo the model is missing >&2; exit 7")

@@ -26,22 +26,60 @@ def wait_for(condition):
     pytest.fail("waited a minute in vain")
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    """The scheduler's address, and its two workers."""
-    record = tmp_path / "scheduler.json"
-    with ExitStack() as stack:
-        scheduler = [BIN / "dask", "scheduler", *ON_LOOPBACK, "--port", "0", "--scheduler-file", record]
-        stack.enter_context(child(scheduler, **QUIET))
+class Cluster(ExitStack):
+    """Starts Dask's programs, and ends them. Where multimert is `lacking`, a module of its name fails to import."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.workers = folder, []
+        write(folder / "broken" / "mert.py", "raise ImportError('not here')")
+
+    def start(self, *words, lacking, **options):
+        environment = os.environ | ({"PYTHONPATH": str(self.folder / "broken")} if lacking else {})
+        return self.enter_context(child([BIN / "dask", *words, *ON_LOOPBACK], cwd="/", env=environment, **options))
+
+    def start_scheduler(self, lacking=False):
+        record = self.folder / "scheduler.json"
+        self.start("scheduler", "--port", "0", "--scheduler-file", record, lacking=lacking, **QUIET)
         wait_for(lambda: record.exists() and record.read_text().endswith("}"))
-        address = json.loads(record.read_text())["address"]
-        worker = [BIN / "dask", "worker", address, *ON_LOOPBACK, "--nthreads", "1", "--no-nanny"]
-        logs = [tmp_path / f"worker{number}.log" for number in range(2)]
-        workers = [
-            stack.enter_context(child(worker, cwd="/", stderr=stack.enter_context(log.open("wb")))) for log in logs
-        ]
-        wait_for(lambda: all(b"Registered to" in log.read_bytes() for log in logs))
-        yield address, workers
+        self.address = json.loads(record.read_text())["address"]
+
+    def start_worker(self, lacking=False):
+        log = self.folder / f"worker{len(self.workers)}.log"
+        words = "worker", self.address, "--nthreads", "1", "--no-nanny"
+        self.workers.append(self.start(*words, lacking=lacking, stderr=self.enter_context(log.open("wb"))))
+        wait_for(lambda: b"Registered to" in log.read_bytes())
+
+
+@pytest.fixture
+def dask(tmp_path):
+    with Cluster(tmp_path) as programs:
+        yield programs
+
+
+@pytest.fixture
+def cluster(dask):
+    """The scheduler's address, and its two workers."""
+    dask.start_scheduler()
+    dask.start_worker()
+    dask.start_worker()
+    return dask.address, dask.workers
+
+
+def test_a_scheduler_without_multimert_is_refused(system, dask):
+    dask.start_scheduler(lacking=True)
+    assert "the scheduler cannot import multimert (not here)" in system.refusal("--scheduler", dask.address)
+
+
+@pytest.mark.parametrize("lacking", [False, True])
+def test_it_says_that_it_waits_for_a_worker_and_checks_the_one_that_comes(system, dask, lacking):
+    dask.start_scheduler()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(system.command("--scheduler", dask.address), **pipes) as loop:
+        assert any(line.startswith("Waiting for a worker") for line in loop.stdout)
+        dask.start_worker(lacking)
+        _, messages = loop.communicate(timeout=60)
+    assert (loop.returncode, "cannot import multimert" in messages) == (lacking, lacking)
 
 
 def test_a_study_survives_a_killed_worker_and_equals_the_local_one(cli, study, cluster):

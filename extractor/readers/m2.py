@@ -1,0 +1,56 @@
+"""The `.m2` format: for each sentence a line `S words`, and then a line for each annotator's edit."""
+
+import re
+from collections.abc import Sequence
+
+from extractor.errors import InputError
+from extractor.limits import MAX_TOKENS
+from extractor.text.corrections import CorrectedSentence, GoldEdit
+
+EDIT_FORM = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
+EDIT = re.compile(r"A (-?\d{1,9}) (-?\d{1,9})\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\| *(\d{1,9})")
+EDIT_START = re.compile(r"A -?\d+ -?\d+\|\|\|")
+NO_EDIT, NO_WORDS = "noop", "-NONE-"
+MAX_ANNOTATORS = 100
+
+
+def is_m2(path: str, lines: Sequence[str]) -> bool:
+    """Plain text may start with `S` too, so it takes an edit or the file's name to tell."""
+    first = next(filter(None, lines), "")
+    return first[:2] in ("S", "S ") and (path.endswith(".m2") or any(map(EDIT_START.match, lines)))
+
+
+def parse_m2(path: str, lines: Sequence[str]) -> list[CorrectedSentence]:
+    """An edit may lie past its sentence's end, as some in JFLEG do. It then counts, and nothing matches it."""
+    sentences = list[tuple[str, dict[int, list[GoldEdit]]]]()
+    everyone, has_noop = set[int](), False
+    for number, line in enumerate(lines, 1):
+        if found := EDIT.fullmatch(line):
+            start, end, kind, corrections, annotator = found.groups()
+            edits = sentences[-1][1].setdefault(int(annotator), [])
+            everyone.add(int(annotator))
+            if kind == NO_EDIT:
+                has_noop = True
+            elif 0 <= int(start) <= int(end):
+                edits.append(GoldEdit(int(start), int(end), tuple(corrections.replace(NO_WORDS, "").split("||"))))
+            else:
+                raise InputError(f"no edit can start at word {start} and end at word {end}", path, number)
+            if len(everyone) > MAX_ANNOTATORS:
+                raise InputError(f"the limit is {MAX_ANNOTATORS} annotators", path, number)
+        elif line[:2] in ("S", "S "):
+            if len(line.split()) > MAX_TOKENS + 1:
+                raise InputError(f"the sentence is over the limit of {MAX_TOKENS:,} tokens", path, number)
+            sentences.append((line[2:], {}))
+        elif line:
+            raise InputError(f"expected `S words` or `{EDIT_FORM}`", path, number)
+    # Without `noop` lines, an annotator's absence is a file's only way to say that they changed nothing.
+    implied = set() if has_noop else everyone
+    return [
+        CorrectedSentence(source, [_in_order(edits.get(own, [])) for own in sorted({*edits, *implied} or {0})])
+        for source, edits in sentences
+    ]
+
+
+def _in_order(edits: list[GoldEdit]) -> list[GoldEdit]:
+    """Each once. Insertions at one place keep the file's order."""
+    return sorted(dict.fromkeys(edits), key=lambda edit: edit[:2])

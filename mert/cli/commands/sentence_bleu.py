@@ -1,0 +1,33 @@
+"""The `sentence-bleu` command, and what `sentence-bleu-nbest` shares with it."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from extractor.io.inputs import read_byte_lines
+from extractor.native.workers import Workers
+from extractor.objective.resolve import SCORING, resolve_objective
+from extractor.readers.text_files import in_batches, read_references
+from extractor.scoring import Scorer
+from extractor.text.segments import Segments
+from mert.cli.options import SCCONFIG, THREADS, parse_arguments
+
+STDIN = "/dev/stdin"
+
+
+def main(words: Sequence[str]) -> None:
+    summary = "Reads a translation a line from standard input, and prints each one's add-one smoothed BLEU."
+    print_scores(
+        "sentence-bleu", summary, words, lambda _, encoding: in_batches(STDIN, read_byte_lines(STDIN, encoding))
+    )
+
+
+def print_scores(
+    command: str, summary: str, words: Sequence[str], read: Callable[[Scorer, str], Iterable[Segments]]
+) -> None:
+    options = parse_arguments(command, summary, (SCCONFIG, THREADS), words, operands="REFERENCE...")
+    metric = resolve_objective("BLEU", options.scconfig, SCORING._replace(raw_text=False)).metric()
+    encoding = options.scconfig.encoding
+    with Workers(options.threads) as workers:
+        scorer = Scorer(metric, read_references(options.operands, encoding), workers, encoding)
+        scores = [metric.scores(rows, of_sentences=True) for _, rows in scorer.scored(read(scorer, encoding))]
+    for batch in scores:
+        print("\n".join(f"{score:g}" for score in batch.tolist()))
