@@ -90,7 +90,7 @@ class DaskCluster:
                 self._wait_for_workers()
             pending = {self._client.submit(_on_worker, job, pure=False): at for at, job in enumerate(jobs)}
             while pending:
-                with suppress(TimeoutError):
+                with suppress(TimeoutError), self._client.as_current():
                     self._dask.wait(list(pending), PATIENCE, return_when="FIRST_COMPLETED")
                 for future in [future for future in pending if future.done()]:
                     yield pending.pop(future), future.result()

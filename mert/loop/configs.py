@@ -55,7 +55,7 @@ class ConfigWriter:
             if switch in OUR_PATH_SECTIONS:
                 sections[switch] = values
             elif all(map(_fits_a_line, values)):
-                sections[switch] = overlaid(values, ini.values(switch))
+                sections[switch] = overlaid(values, ini.values(switch)) or ["1"]  # Moses ignores an empty section
         if weights.sparse:
             if "#" in self.folder.path and not sections.keys() & OUR_PATH_SECTIONS:
                 cause = "moses.ini cannot name sparse weights in a folder with `#` in its path"

@@ -10,7 +10,7 @@ Switches = dict[str, list[str]]
 SHORT_SPELLINGS = """
 aws:alternate-weight-setting b:beam-threshold bl:weight-bl cbd:cube-pruning-diversity
 cbds:cube-pruning-deterministic-search cbls:cube-pruning-lazy-scoring cbp:cube-pruning-pop-limit con:consensus-decoding
-cpt:continue-partial-translation d:weight-d da:phrase-drop-allowed dd:disable-discarding dl:distortion-limit
+d:weight-d da:phrase-drop-allowed dd:disable-discarding dl:distortion-limit
 dlm:weight-dlm dpb:decoding-graph-backoff du:drop-unknown e:weight-e edc:early-distortion-cost
 edt:early-discarding-threshold f:config fd:factor-delimiter g:weight-generation gl:global-lexical-file glm:weight-glm
 i:input-file I:weight-i lex:weight-lex lhssg:include-lhs-in-search-graph lm:weight-l lmbr:lminimum-bayes-risk

@@ -62,7 +62,7 @@ def test_the_final_config_alone_gives_the_runs_output(schedule):
     options = ["--no-filter-phrase-table", "--batch-mira", "--max=3", "--return-best-dev", "--schedule", schedule]
     flags = "--decoder-flags=-dl 0 -cbp 20 -du -v 0"
     log = subprocess.check_output([BIN / "mert-moses.multi.pl", "source", "ref", DECODER, "moses.ini", *options, flags])
-    run = int(re.search(rb"the weights of run (\d)", log)[1])
+    run = 1 if b"gained nothing" in log else int(re.search(rb"the weights of run (\d)", log)[1])
     output = subprocess.check_output([DECODER, "-f", "mert-work/moses.ini", "-i", "source"])
     assert output == Path(f"mert-work/run{run}.out").read_bytes()
 

@@ -46,7 +46,7 @@ def test_the_result_has_the_decoders_switches_by_their_long_names(system):
     sections = {section: ini.values(section) for section, _ in ini.lines if section not in ("", "candidates", "weight")}
     assert sections == {
         "distortion-limit": ["0"],
-        "monotone-at-punctuation": [],
+        "monotone-at-punctuation": ["1"],
         "mapping": ["0 T 2", "1 T 1"],
         "inputtype": ["0"],
     }

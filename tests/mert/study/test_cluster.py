@@ -79,7 +79,7 @@ def test_it_says_that_it_waits_for_a_worker_and_checks_the_one_that_comes(system
         assert any(line.startswith("Waiting for a worker") for line in loop.stdout)
         dask.start_worker(lacking)
         _, messages = loop.communicate(timeout=60)
-    assert (loop.returncode, "cannot import multimert" in messages) == (lacking, lacking)
+    assert (loop.returncode, "cannot import multimert" in messages) == (lacking, lacking), messages
 
 
 def test_a_study_survives_a_killed_worker_and_equals_the_local_one(cli, study, cluster):
