@@ -1,8 +1,9 @@
 """From hypotheses to their statistics, streamed over threads."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
+from typing import Self
 
 import numpy as np
 
@@ -11,17 +12,20 @@ from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.metrics.base import Metric
 from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.words import Settings
 from extractor.pool import Rows
-from extractor.readers.candidates import Candidates, check_complete
+from extractor.readers.candidates import Candidates
 from extractor.readers.external_scores import with_scores
 from extractor.readers.nbest import read_nbest
 from extractor.readers.text_files import read_translations
 from extractor.text.filters import through_filters
+from extractor.text.keys import Keys
+from extractor.text.mismatches import Comparison, StyleCheck
 from extractor.text.references import References
 from extractor.text.segments import Batch, Segments
+from extractor.text.style import WORDS
 from extractor.text.subword_check import checked_for_subwords
-
-ListReader = Callable[[str, Workers, str, Collection[str]], Iterable[Candidates]]
 
 
 class Scorer:
@@ -30,16 +34,31 @@ class Scorer:
     def __init__(self, metric: Metric, references: References | None, workers: Workers, encoding: str = UTF8) -> None:
         if references is None and metric.styles():
             raise InputError("the metric needs references, and none are given")
-        self._metric, self._statistics = metric, metric.prepare(references)
-        self._references, self._workers, self._encoding = references, workers, encoding
+        self.references, self._metric, self._statistics = references, metric, metric.prepare(references)
+        self._workers, self._encoding = workers, encoding
+        self._style_check: StyleCheck | None = None
 
-    def read_lists(self, paths: Sequence[str], reader: ListReader = read_nbest) -> Iterable[Candidates]:
-        names = [field.name for field in self._metric.fields() if not field.is_file]
-        lists = (reader(path, self._workers, self._encoding, names) for path in paths)
-        return self._with_files(chain.from_iterable(lists))
+    @classmethod
+    def checking(
+        cls, objective: Objective, settings: Settings, references: References | None, workers: Workers
+    ) -> Self:
+        """One that refuses hypotheses whose style is not the references', unless the settings have chosen."""
+        scorer, comparisons = cls(merge := objective.metric(), references, workers, settings.encoding), []
+        for label, metric in zip(objective.labels, merge.members, strict=True):
+            if metric.compares_literally and metric.style:
+                chosen = tuple(key for key in ("case", "normalize") if settings.reaching(label, key))
+                comparisons.append(Comparison(metric.style, getattr(metric, "unit", WORDS), chosen))
+        if references and merge.styles():
+            scorer._style_check = StyleCheck(references, comparisons, settings.value_of("empty") == "allow")
+        return scorer
+
+    def read_lists(self, paths: Sequence[str]) -> Iterable[Candidates]:
+        """As Moses reads them."""
+        lists = (read_nbest(path, self._workers, self._encoding, list_fields(self._metric)) for path in paths)
+        return self.with_score_files(chain.from_iterable(lists))
 
     def read_translations(self, path: str) -> Iterable[Segments]:
-        return self._with_files(read_translations(path, self._references, self._encoding))
+        return self.with_score_files(read_translations(path, self.references, self._encoding))
 
     def first_hypotheses(self, path: str) -> Iterator[Segments]:
         """The first hypothesis of each sentence of an n-best list, which must have them all."""
@@ -51,15 +70,17 @@ class Scorer:
         self.check_complete(seen, path)
 
     def check_complete(self, sentence_ids: Collection[int], path: str) -> None:
-        check_complete(sentence_ids, self._references.required if self._references else 0, path)
+        keys, least = (self.references.keys, self.references.required) if self.references else (Keys(), 0)
+        keys.check_complete(sentence_ids, least, path)
 
     def scored(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Floats]]:
         styles = self._metric.styles()
         with ExitStack() as cleanup:
             batches = through_filters(dict.fromkeys(style.filter for style in styles if style.filter), batches, cleanup)
-            if self._references:
-                batches = checked_for_subwords(batches, styles, self._references)
-            yield from self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
+            if self.references:
+                batches = checked_for_subwords(batches, styles, self.references)
+            scored = self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
+            yield from self._style_check.of(scored) if self._style_check else scored
 
     def rows_of(self, batches: Iterable[Candidates]) -> Iterator[Rows]:
         for batch, statistics in self.scored(batches):
@@ -70,7 +91,12 @@ class Scorer:
         ids, statistics = zip(*((batch.sentence_ids, rows) for batch, rows in self.scored(batches)), strict=True)
         return np.concatenate(statistics)[np.argsort(np.concatenate(ids))]
 
-    def _with_files(self, batches: Iterable[Batch]) -> Iterable[Batch]:
+    def with_score_files(self, batches: Iterable[Batch]) -> Iterable[Batch]:
         for field in self._metric.fields():
             batches = with_scores(batches, field, field.name) if field.is_file else batches
         return batches
+
+
+def list_fields(metric: Metric) -> list[str]:
+    """The names of the lists' own columns that the metric reads."""
+    return [field.name for field in metric.fields() if not field.is_file]

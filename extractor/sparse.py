@@ -41,13 +41,19 @@ class SparseRows:
 
     def split_off(self, names: Sequence[str]) -> tuple[Floats, SparseRows]:
         """These features as dense columns, and the rest."""
-        others = [name for name in self.names if name not in names]
-        entries = self.renumbered({name: at for at, name in enumerate([*others, *names])})
-        rows, is_dense = self._row_of_entries(), entries["column"] >= len(others)
+        entries = self.renumbered({name: at for at, name in enumerate(names)})
+        rows, is_dense = self._row_of_entries(), entries["column"] < len(names)
         dense = np.zeros((len(self.offsets) - 1, len(names)), np.float32)
-        dense[rows[is_dense], entries["column"][is_dense] - len(others)] = entries["value"][is_dense]
-        offsets = np.searchsorted(rows[~is_dense], np.arange(len(self.offsets)))
-        return dense, SparseRows(others, offsets, entries[~is_dense])
+        dense[rows[is_dense], entries["column"][is_dense]] = entries["value"][is_dense]
+        return dense, self.without(names)
+
+    def without(self, names: Sequence[str]) -> SparseRows:
+        dropped = set(names)
+        others = [name for name in self.names if name not in dropped]
+        entries = self.renumbered({name: at for at, name in enumerate([*others, *names])})
+        is_kept = entries["column"] < len(others)
+        offsets = np.searchsorted(self._row_of_entries()[is_kept], np.arange(len(self.offsets)))
+        return SparseRows(others, offsets, entries[is_kept])
 
     def beside(self, names: Sequence[str], dense: Floats) -> SparseRows:
         """With these dense columns as more sparse features."""

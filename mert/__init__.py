@@ -4,17 +4,38 @@ import importlib
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["CandidatePool", "InputError", "Result", "build_pool", "rerank", "score", "tune"]
+__all__ = [
+    "CandidateList",
+    "CandidatePool",
+    "Comparison",
+    "InputError",
+    "Result",
+    "build_pool",
+    "compare",
+    "load_weights",
+    "read_list",
+    "read_output",
+    "read_references",
+    "rerank",
+    "score",
+    "segment_scores",
+    "tune",
+]
 
 if TYPE_CHECKING:
     from extractor.errors import InputError
-    from mert.api import CandidatePool, Result, build_pool, rerank, score, tune
+    from mert.api.candidates import CandidateList, read_list
+    from mert.api.scoring import Comparison, compare, score, segment_scores
+    from mert.api.texts import read_output, read_references
+    from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, rerank, tune
 else:
 
     def __getattr__(name):  # every command imports this package, and most need none of the API
         if name not in __all__:
             raise AttributeError(f"module 'mert' has no attribute {name!r}")
-        return getattr(importlib.import_module("mert.api"), name)
+        modules = (importlib.import_module(f"mert.api.{part}") for part in ("texts", "scoring", "candidates", "tuning"))
+        globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
+        return globals()[name]
 
     def __dir__():
         return __all__

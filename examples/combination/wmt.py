@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from extractor.text.reading import Reading
 from mert.combination.model import CombinationModel
 from mert.combination.outputs import read_outputs
 from mert.reporting.tables import as_markdown
@@ -44,7 +45,7 @@ def chosen_by_votes(folder: Path, name: str) -> Iterator[str]:
     """For each count of votes: the share of such words, in the chosen paths' networks, that are on those paths."""
     model = CombinationModel.read(str(folder / name))
     offered, chosen = np.zeros((2, len(model.systems) + 1))
-    for lines in read_outputs([str(folder / "test" / system) for system in model.systems]):
+    for lines in read_outputs([str(folder / "test" / system) for system in model.systems], Reading())[1]:
         sentence = model.combiner.sentence(lines)
         networks, path = sentence.networks, model.combiner.best(sentence, model.weights).arcs[0]
         votes = networks.votes().sum(axis=1) * (networks.arc_words >= 0)

@@ -18,6 +18,7 @@ from extractor.limits import MAX_LINE_BYTES
 
 CHUNK_BYTES = 1 << 19
 UTF8 = "utf-8"
+NAME_THE_ENCODING = "name its encoding, with a setting such as encoding:cp1252, or else with --encoding"
 # Each format's first bytes, since a pipe has no suffix; its opener; and what that raises on damage.
 DECOMPRESSORS = {
     rb"\x1f\x8b": ("isal.igzip:open", "isal.isal_zlib:error"),
@@ -57,21 +58,21 @@ def open_input(path: str) -> Iterator[IO[bytes]]:
         raise InputError(str(error.strerror), path) from None
 
 
-def read_chunks(path: str, encoding: str = UTF8) -> Generator[Chunk, None, None]:
+def read_chunks(path: str, encoding: str = UTF8, allows_cr: bool = False) -> Generator[Chunk, None, None]:
     """The file as UTF-8, without a byte order mark. Bytes that `encoding` cannot read become invalid UTF-8."""
     with open_input(path) as stream:
         if codecs.lookup(encoding).name == UTF8:
-            yield from chunks_of(stream, path)
+            yield from chunks_of(stream, path, allows_cr=allows_cr)
             return
         try:
             with io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n") as text:
-                yield from chunks_of(text, path)
+                yield from chunks_of(text, path, allows_cr=allows_cr)
         except UnicodeError as error:
             raise InputError(f"the text is not in the encoding {encoding} ({error})", path) from None
 
 
-def chunks_of(stream: IO[Any], path: str, start: bytes = b"") -> Iterator[Chunk]:
-    """Chunks of `start`, which was read already, and of the rest of the stream."""
+def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = False) -> Iterator[Chunk]:
+    """Chunks of `start`, which was read already, and of the rest. With `allows_cr`, lines may end in CR alone."""
     line = 1
     while (data := stream.read(CHUNK_BYTES)) or start:
         line_end = stream.readline(MAX_LINE_BYTES)
@@ -82,7 +83,7 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"") -> Iterator[Chunk]
             if UTF16_START.match(text):
                 cause = "this is UTF-16: save it as UTF-8, or if all text is UTF-16, set encoding:utf-16"
                 raise InputError(cause, path, 1)
-            if b"\n" not in text and b"\r" in text.strip():
+            if b"\n" not in text and b"\r" in text.strip() and not allows_cr:
                 raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)
             text = text.removeprefix(codecs.BOM_UTF8)
         chunk = Chunk(text, line, count_lines(text))
@@ -98,14 +99,23 @@ def read_byte_lines(path: str, encoding: str = UTF8) -> list[bytes]:
     return [line.removeprefix(codecs.BOM_UTF8).strip() for line in lines]
 
 
-def read_lines(path: str, encoding: str = UTF8, mend: str = "save the file as UTF-8") -> list[str]:
-    """As `read_byte_lines`, for a file in which a stray byte is a fault."""
-    lines: list[str] = []
+def read_lines(path: str) -> list[str]:
+    """As `read_byte_lines`, for a file that must be UTF-8."""
+    return [line.strip() for line in read_text_lines(path, UTF8, "save the file as UTF-8")]
+
+
+def read_text_lines(path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
+    """The lines as they are, without their ends and byte order marks."""
+    texts = ((decoded(chunk, path, encoding, mend), chunk.line_count) for chunk in read_chunks(path, encoding))
+    return [line.removeprefix("\ufeff").rstrip("\r") for text, count in texts for line in text.split("\n")[:count]]
+
+
+def decoded(chunk: Chunk, path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> str:
     try:
-        lines.extend(line.decode() for line in read_byte_lines(path, encoding))
-    except UnicodeDecodeError:
-        raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, len(lines) + 1) from None
-    return lines
+        return chunk.text.decode()
+    except UnicodeDecodeError as error:
+        line = chunk.first_line + chunk.text.count(b"\n", 0, error.start)
+        raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, line) from None
 
 
 def read_settings_lines(path: str) -> Iterator[tuple[int, str]]:

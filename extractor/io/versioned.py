@@ -25,7 +25,7 @@ def parse_versioned(text: str, path: str, newest: int, writer: str) -> dict[str,
     except (RecursionError, ValueError):
         raise InputError("its JSON is nested too deeply, or holds a number that is too long", path) from None
     found = fields.get("format_version") if isinstance(fields, dict) else None
-    if type(found) is not int or found < 1:
+    if not isinstance(found, int | float) or found is True or not found >= 1 or found % 1:
         raise InputError(f"has no format_version; is it from `{writer}`?", path)
     if found > newest:
         raise InputError(f"has format version {found}, which needs a newer multimert", path)

@@ -15,6 +15,7 @@ class Metric:
     in_percent: ClassVar[bool]
     parts: ClassVar[tuple[str, ...]]
     compares_text: ClassVar[bool]
+    compares_literally: ClassVar[bool]
     width: int
     style: TextStyle | None
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]: ...

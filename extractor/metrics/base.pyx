@@ -21,6 +21,7 @@ cdef class Metric:
         settings: Its own keys, each a Setting.
         raw_text_defaults: Where its defaults for raw text differ from those for tokenised text, as in its tokeniser.
         compares_text: Whether the text keys `case`, `tokenize` and `subwords` mean anything to it.
+        compares_literally: Whether case and punctuation count as they stand, so that a mismatch of style is refused.
         is_negated: Whether the value is 1 minus the figure that people quote.
         in_percent: Whether people quote 100 times that figure.
         parts: The names of its `part_scores`, to each of which a learned model gives a weight.
@@ -29,6 +30,7 @@ cdef class Metric:
     settings = {}
     raw_text_defaults = {}
     compares_text = True
+    compares_literally = False
     is_negated = False
     in_percent = True
     parts = ("score",)
@@ -131,6 +133,7 @@ cdef class WordMetric(Metric):
     one id UNKNOWN, so it cannot compare a hypothesis' words with each other.
     """
 
+    compares_literally = True
     max_tokens = MAX_TOKENS
 
     cdef WordKernel kernel(self):

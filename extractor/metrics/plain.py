@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import NoReturn
 
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.errors import InputError
 from extractor.metrics.ratio import Ratio
+from extractor.metrics.setting import Setting
 from extractor.text.references import References
 from extractor.text.segments import Segments
+from extractor.text.style import TextStyle
 
 
 class RatioMetric(Ratio):
@@ -45,3 +49,29 @@ class MeanMetric(RatioMetric):
 
     def ratio(self, hypothesis: str, references: list[str]) -> tuple[float, float]:
         return self.segment(hypothesis, references), 1
+
+
+def _only_in_python(_: str) -> NoReturn:
+    raise InputError("only Python can give a function, as `metric`")
+
+
+class FunctionMetric(MeanMetric):
+    """The mean of `function(text, references)`, for the API."""
+
+    settings = {"function": Setting(_only_in_python, "")}
+    in_percent = False
+
+    def __init__(self, style: TextStyle, function: Callable[[str, list[str]], float]) -> None:
+        super().__init__(style)
+        self._function = function
+
+    def implied_settings(self) -> dict[str, str]:
+        return {"function": getattr(self._function, "__name__", type(self._function).__name__)}
+
+    def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
+        if not callable(self._function):
+            _only_in_python("")
+        return super().prepare(references)
+
+    def segment(self, hypothesis: str, references: list[str]) -> float:
+        return float(self._function(hypothesis, references))

@@ -7,6 +7,8 @@ from extractor.errors import InputError
 from extractor.io.values import parse_choice, parse_integer, parse_number
 from extractor.text.languages import parse_language
 
+TRUTH = dict.fromkeys(["true", "yes", "y", "1"], "true") | dict.fromkeys(["false", "no", "n", "0"], "false")
+
 
 class Setting(NamedTuple):
     """One key of a metric.
@@ -38,6 +40,11 @@ class Setting(NamedTuple):
     @classmethod
     def choice(cls, default: str, *others: str, only_formula: bool = False) -> Self:
         return cls(lambda text: parse_choice(text, default, *others), default, only_formula=only_formula)
+
+    @classmethod
+    def truth(cls, only_formula: bool = False) -> Self:
+        """`true` or `false`, in any spelling that Moses takes. Unset, it is empty, and so stays out of signatures."""
+        return cls(lambda text: TRUTH[parse_choice(text, *TRUTH)], "", only_formula=only_formula)
 
     @classmethod
     def integer(cls, default: int, least: int, most: int, only_formula: bool = False) -> Self:

@@ -21,7 +21,9 @@ def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Met
     if is_learned(label):
         return Learned(lambda: _regression(*read_model(label, values), values, style))
     build: Callable[..., Metric] = metric_class(label)
-    style = replace(style, lowercase=values["case"] == "false", tokenize=values["tokenize"])
+    style = replace(
+        style, lowercase=values["case"] == "false", normalize=values["normalize"], tokenize=values["tokenize"]
+    )
     metric = build(style, **{key: values[key] for key in metric_class(label).settings})
     if lacking := metric.undefined_methods():
         raise InputError(f"the metric {label} must define {lacking}")

@@ -13,6 +13,7 @@ from extractor.metrics.setting import Setting
 from extractor.text.style import NONE
 from extractor.text.subwords import SUBWORDS
 from extractor.text.tokenisers import TOKENISERS
+from extractor.text.transcripts import NORMALISERS
 
 # Each is a class, or a learned model in SHIPPED_MODELS.
 METRICS = {
@@ -26,6 +27,7 @@ METRICS = {
     "CDER": "extractor.metrics.edit.cder:Cder",
     "M2SCORER": "extractor.metrics.edit.m2:M2",
     "EXTERNAL": "extractor.metrics.external:External",
+    "FUNCTION": "extractor.metrics.plain:FunctionMetric",
     "SENTBLEU": "extractor.metrics.ngram.sentence_bleu:SentenceBleu",
     "NIST": "extractor.metrics.ngram.nist:Nist",
     "ROUGE-W": "extractor.metrics.ngram.rouge_w:RougeW",
@@ -53,6 +55,7 @@ ENTRY_POINTS = "multimert.metrics"
 ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "SEMPOS")
 TEXT_KEYS = {
     "case": Setting.choice("true", "false"),
+    "normalize": Setting(lambda text: parse_choice(text, *NORMALISERS, NONE), ""),
     "tokenize": Setting(lambda text: parse_choice(text, *TOKENISERS, NONE), ""),
     "subwords": Setting(lambda text: parse_choice(text, *SUBWORDS, NONE), ""),
 }

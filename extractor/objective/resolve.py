@@ -30,8 +30,8 @@ class Rules(NamedTuple):
 
 MOSES = Rules()
 STORED_STATISTICS = Rules(scores_text=False)
-TUNING = Rules(raw_text=True, strict=True, run_keys=("encoding", "regtype", "regwin"))
-SCORING = Rules(raw_text=True, strict=True, run_keys=("encoding",))
+TUNING = Rules(raw_text=True, strict=True, run_keys=("encoding", "text_format", "empty", "regtype", "regwin"))
+SCORING = Rules(raw_text=True, strict=True, run_keys=("encoding", "text_format", "empty"))
 
 
 def resolve_objective(

@@ -10,12 +10,15 @@ from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding, parse_integer, parse_number, split_list, without_nul
 from extractor.metrics.setting import Setting
 from extractor.objective.registry import parse_label, setting_of
+from extractor.text.reading import Reading, parse_text_formats
 from extractor.text.style import NONE
 
 # Keys that belong to no metric. Only `weights` is part of the objective.
 RUN_KEYS = {
     "weights": Setting(lambda text: tuple(map(parse_number, re.split(r"(?<![eE])\+", text)))),
     "encoding": Setting(parse_encoding, UTF8),
+    "text_format": Setting(parse_text_formats, ("", "")),
+    "empty": Setting.choice("refuse", "allow"),
     "regtype": Setting.choice("none", "min", "average"),
     "regwin": Setting(parse_integer, 0),
 }
@@ -105,6 +108,9 @@ class Settings:
     @property
     def encoding(self) -> str:
         return str(self.value_of("encoding"))
+
+    def reading(self, *, is_plain: bool = False) -> Reading:
+        return Reading(self.encoding, self.value_of("text_format"), is_plain)
 
     @property
     def smoothing(self) -> tuple[str, int]:

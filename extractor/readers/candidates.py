@@ -1,8 +1,8 @@
 """A batch of hypotheses with their features, from a list of any format."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,14 +10,24 @@ import numpy as np
 from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.sparse import SparseRows
+from extractor.text.keys import Key, Keys
 from extractor.text.segments import Field, Segments
 
 
 @dataclass(eq=False)
 class Candidates(Segments):
+    """Hypotheses with their features.
+
+    Attributes:
+        keys: Until the batch is `joined` to the references, its sentence ids are places among these.
+        sentence_texts: Such as the references, if the list holds them: by their role, and then by key.
+    """
+
     feature_names: tuple[str, ...]
     features: Floats
     sparse: SparseRows
+    keys: Sequence[Key] = ()
+    sentence_texts: Mapping[str, Mapping[Key, tuple[str, ...]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Self:
@@ -26,6 +36,7 @@ class Candidates(Segments):
         return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
 
     def column_of(self, name: str) -> int:
+        name = spelt_as_in(self.feature_names, name)
         if self.feature_names.count(name) != 1:
             lack = "is no feature" if name not in self.feature_names else "are several features called"
             raise self.refusal(0, f"there {lack} {name}; the line has {', '.join(self.feature_names) or 'none'}")
@@ -35,13 +46,31 @@ class Candidates(Segments):
         """Only these dense features, in this order."""
         if tuple(names) == self.feature_names:
             return self
-        columns = np.array([self.column_of(name) for name in names], np.intp)
+        counts = Counter(self.feature_names)
+        known = {name: column for column, name in enumerate(self.feature_names) if counts[name] == 1}
+        columns = np.array([known[name] if name in known else self.column_of(name) for name in names], np.intp)
         return replace(self, feature_names=tuple(names), features=self.features.take(columns, axis=1))
 
-    def with_feature_as_field(self, name: str, field: Field) -> Self:
+    def with_feature_as_field(self, name: str, as_field: Field) -> Self:
         """A score that a metric reads must not also be a feature, or tuning would simply pick by it."""
-        fields = self.fields | {field: self.features[:, self.column_of(name)]}
-        return replace(self.with_features([other for other in self.feature_names if other != name]), fields=fields)
+        fields = self.fields | {as_field: self.features[:, (column := self.column_of(name))]}
+        return replace(
+            self.with_features(self.feature_names[:column] + self.feature_names[column + 1 :]), fields=fields
+        )
+
+    def with_feature(self, name: str, values: Floats) -> Self:
+        if name in self.feature_names:
+            raise self.refusal(0, f"there is a feature {name} already")
+        return replace(
+            self, feature_names=(*self.feature_names, name), features=np.column_stack((self.features, values))
+        )
+
+    def respelt(self, names: Sequence[str]) -> Self:
+        """With the dense features that differ from these only in letter case named as these."""
+        absent = {name.casefold(): name for name in set(names).difference(self.feature_names)}
+        wanted = set(names)
+        own = (name if name in wanted else absent.get(name.casefold(), name) for name in self.feature_names)
+        return replace(self, feature_names=tuple(own))
 
 
 def with_same_features(
@@ -55,13 +84,15 @@ def with_same_features(
     path, seen_as_sparse = None, set[str]()
     for batch in batches:
         names = batch.feature_names if names is None else names
-        seen_as_sparse = set(names).intersection(batch.sparse.names) | (seen_as_sparse if batch.path == path else set())
-        path, others = batch.path, [name for name in batch.feature_names if name not in names]
-        expected = [name for name in names if name in batch.feature_names or name not in seen_as_sparse]
+        batch = batch.respelt(names)
+        wanted, own = set(names), set(batch.feature_names)
+        seen_as_sparse = wanted.intersection(batch.sparse.names) | (seen_as_sparse if batch.path == path else set())
+        path, others = batch.path, [name for name in batch.feature_names if name not in wanted]
+        expected = [name for name in names if name in own or name not in seen_as_sparse]
         dense = batch.with_features(expected)
         if strange := [name for name in others if not (allow_others or may_be_sparse(name))]:
             raise batch.refusal(0, f"the feature {strange[0]} is not among the first list's: {', '.join(names)}")
-        if moved := [name for name in names if name not in dense.feature_names]:
+        if moved := [name for name in names if name not in own]:
             columns, sparse = batch.sparse.split_off(moved)
             features = np.hstack([dense.features, columns])
             dense = replace(dense, feature_names=(*dense.feature_names, *moved), features=features, sparse=sparse)
@@ -74,9 +105,19 @@ def may_be_sparse(name: str) -> bool:
     return "_" in name and not name.rpartition("_")[2].isdecimal()
 
 
-def check_complete(sentence_ids: Collection[int], least: int, path: str) -> None:
-    """Refuses distinct ids that leave out one below the highest, or below `least`."""
-    present = set(sentence_ids)
-    absent = next(sentence for sentence in count() if sentence not in present)
-    if absent < max(least, len(present)):
-        raise InputError(f"the list has no hypothesis for sentence {absent}, which is line {absent + 1}", path)
+def joined(batches: Iterable[Candidates], keys: Keys) -> Iterator[Candidates]:
+    """The batches, with their own keys turned into the numbers of these sentences."""
+    for batch in batches:
+        numbers = np.empty(len(batch.keys), np.int32)
+        for own_id, key in enumerate(batch.keys):
+            try:
+                numbers[own_id] = keys.number(key)
+            except InputError as error:
+                raise batch.refusal(np.argmax(batch.sentence_ids == own_id), error.cause) from None
+        yield replace(batch, sentence_ids=numbers[batch.sentence_ids], keys=())
+
+
+def spelt_as_in(names: Collection[str], name: str) -> str:
+    """Names match in any letter case. One that has no single match stays as it is."""
+    matches = [name] if name in names else [other for other in names if other.casefold() == name.casefold()]
+    return matches[0] if len(matches) == 1 else name

@@ -1,25 +1,65 @@
-"""A file of scores from elsewhere: one number a line, for each hypothesis in the order of the lists."""
+"""A file of numbers from elsewhere: one a line, for each hypothesis in the order of the lists."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_lines
 from extractor.io.values import parse_float32
+from extractor.readers.candidates import Candidates
+from extractor.readers.precision import Rounding
 from extractor.text.segments import Batch, Field
 
 
 def with_scores(batches: Iterable[Batch], field: Field, path: str) -> Iterator[Batch]:
+    for batch, scores in _in_order(batches, _lines_of(path), path):
+        batch.fields[field] = scores.astype(np.float32)
+        yield batch
+
+
+def with_added_feature(batches: Iterable[Candidates], name: str, path: str, needs_keys: bool) -> Iterator[Candidates]:
+    """The lines may also be `key number`: then a key's lines are for that sentence's hypotheses, in their order."""
+    lines, rounding = _lines_of(path), Rounding(path, [name])
+    has_keys = bool(lines) and len(lines[0].split()) == 2
+    if needs_keys and not has_keys:
+        raise InputError("a folder's hypotheses have no one order, so each line here must be `key number`", path, 1)
+    for batch, values in (_by_key if has_keys else _in_order)(batches, lines, path):
+        yield batch.with_feature(name, rounding.rounded(values[:, None], batch.sentence_ids, batch.keys))
+    rounding.check()
+
+
+def _lines_of(path: str) -> list[str]:
     lines = read_lines(path)
     while lines and not lines[-1]:
         lines.pop()
-    scores = np.array([parse_float32(line, path, number) for number, line in enumerate(lines, 1)], np.float32)
+    return lines
+
+
+def _in_order(batches: Iterable[Batch], lines: list[str], path: str) -> Iterator[tuple[Batch, Doubles]]:
+    scores = np.array([parse_float32(line, path, number) for number, line in enumerate(lines, 1)])
     used = 0
     for batch in batches:
         start, used = used, used + len(batch)
         if used <= len(scores):
-            batch.fields[field] = scores[start:used]
-            yield batch
+            yield batch, scores[start:used]
     if used != len(scores):
         raise InputError(f"has {counted(len(scores), 'score')} for {counted(used, 'hypothesis', 'hypotheses')}", path)
+
+
+def _by_key(batches: Iterable[Candidates], lines: list[str], path: str) -> Iterator[tuple[Candidates, Doubles]]:
+    scores: dict[str, deque[float]] = defaultdict(deque)
+    for number, line in enumerate(lines, 1):
+        key, *value = line.split() or [""]
+        scores[key].append(parse_float32(" ".join(value), path, number))
+    for batch in batches:
+        values = []
+        for key in (str(batch.keys[own_id]) for own_id in batch.sentence_ids.tolist()):
+            if not scores[key]:
+                raise InputError(f"has too few numbers for the sentence {key}", path)
+            values.append(scores[key].popleft())
+        yield batch, np.array(values)
+    if left := [key for key, own in scores.items() if own]:
+        raise InputError(f"has more numbers for the sentence {left[0]} than the lists have hypotheses", path)

@@ -5,27 +5,24 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError
 from extractor.limits import MAX_TOKENS
+from extractor.readers.line_formats import TextFile
 from extractor.text.corrections import CorrectedSentence, GoldEdit
 
 EDIT_FORM = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
 EDIT = re.compile(r"A (-?\d{1,9}) (-?\d{1,9})\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\| *(\d{1,9})")
-EDIT_START = re.compile(r"A -?\d+ -?\d+\|\|\|")
 NO_EDIT, NO_WORDS = "noop", "-NONE-"
 MAX_ANNOTATORS = 100
 
 
-def is_m2(path: str, lines: Sequence[str]) -> bool:
-    """Plain text may start with `S` too, so it takes an edit or the file's name to tell."""
-    first = next(filter(None, lines), "")
-    return first[:2] in ("S", "S ") and (path.endswith(".m2") or any(map(EDIT_START.match, lines)))
+def parse_m2(path: str, lines: Sequence[str], role: str) -> TextFile:
+    """Its texts are the annotators' corrected sentences.
 
-
-def parse_m2(path: str, lines: Sequence[str]) -> list[CorrectedSentence]:
-    """An edit may lie past its sentence's end, as some in JFLEG do. It then counts, and nothing matches it."""
+    An edit may lie past its sentence's end, as some in JFLEG do. It then counts, and nothing matches it.
+    """
     sentences = list[tuple[str, dict[int, list[GoldEdit]]]]()
     everyone, has_noop = set[int](), False
-    for number, line in enumerate(lines, 1):
-        if found := EDIT.fullmatch(line):
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if sentences and (found := EDIT.fullmatch(line)):
             start, end, kind, corrections, annotator = found.groups()
             edits = sentences[-1][1].setdefault(int(annotator), [])
             everyone.add(int(annotator))
@@ -45,10 +42,14 @@ def parse_m2(path: str, lines: Sequence[str]) -> list[CorrectedSentence]:
             raise InputError(f"expected `S words` or `{EDIT_FORM}`", path, number)
     # Without `noop` lines, an annotator's absence is a file's only way to say that they changed nothing.
     implied = set() if has_noop else everyone
-    return [
+    corrected = [
         CorrectedSentence(source, [_in_order(edits.get(own, [])) for own in sorted({*edits, *implied} or {0})])
         for source, edits in sentences
     ]
+    annotators = range(max((len(sentence.edits) for sentence in corrected), default=1))
+    return TextFile(
+        path, [[own.corrected(annotator) for own in corrected] for annotator in annotators], corrections=corrected
+    )
 
 
 def _in_order(edits: list[GoldEdit]) -> list[GoldEdit]:

@@ -1,9 +1,10 @@
-"""Moses' and Marian's n-best lists, in batches."""
+"""The n-best lists of Moses, Marian, cdec and Joshua, in batches."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, dropwhile
 
 import numpy as np
@@ -14,47 +15,84 @@ from extractor.io.inputs import UTF8, Chunk, read_chunks
 from extractor.io.values import parse_float32
 from extractor.native.workers import Workers
 from extractor.readers.candidates import Candidates
+from extractor.readers.list_options import ListOptions
 from extractor.readers.nbest_parser import NbestParser
 from extractor.readers.precision import Rounding
 from extractor.text.segments import Field
 
 FILLED_LINE = re.compile(rb"\S.*")
+GLUED_LABEL, FEW_LABELS = re.compile(rb"\S+=[-+]?[.0-9]\S*"), 50
 UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)")
 
 
 def read_nbest(path: str, workers: Workers, encoding: str = UTF8, fields: Collection[str] = ()) -> Iterator[Candidates]:
     """As Moses reads it. Each of `fields` is a field's number, from 1, or a label, which is then no feature."""
-    with closing(read_chunks(path, encoding)) as chunks:
-        yield from parse_nbest(path, chunks, workers, fields)
+    with closing(read_chunks(path, encoding)) as all_chunks:
+        _, line, chunks = _start(path, all_chunks)
+        parser = NbestParser(path, *line, tuple(name.encode() for name in fields))
+        yield from _batches(path, parser, parser.feature_names, chunks, workers, {name: f"{name}_0" for name in fields})
 
 
-def parse_nbest(
-    path: str, chunks: Iterable[Chunk], workers: Workers, fields: Collection[str], *, plain_names: bool = False
+def parse_keyed_nbest(
+    path: str, all_chunks: Iterable[Chunk], workers: Workers, options: ListOptions, by_name: bool
 ) -> Iterator[Candidates]:
-    """With `plain_names`, a label with one value is its feature's name, and `_` alone does not make it sparse."""
+    """Ids are any text. A label with one value is its feature's name, and `_` alone does not make it sparse.
+
+    With `by_name`, as for cdec and Joshua, features come in any order, and one that a line leaves out is 0.
+    """
+    first, line, chunks = _start(path, all_chunks)
+    dense = [name.encode() for name in options.fields if not name.isdecimal()]
+    dense += _common_labels(first.text, options.omittable) if by_name else _ordinary_labels(first.text)
+    parser = NbestParser(path, *line, tuple(dict.fromkeys(dense)), has_keys=True, by_name=by_name)
+    names = _plain(parser.feature_names)
+    for batch in _batches(path, parser, names, chunks, workers, {name: name for name in options.fields}, options.wants):
+        unwanted = [name for name in batch.sparse.names if not options.wants(name)]
+        yield replace(batch, sparse=batch.sparse.without(unwanted)) if unwanted else batch
+
+
+def omits_zeros(text: bytes) -> bool:
+    """Whether each of the first line's features is `Name=value`, as in cdec and Joshua. Marian's `F0=` never lacks."""
+    features = b"".join(text.lstrip().partition(b"\n")[0].split(b"|||")[2:3]).split()
+    return bool(features) and all(map(GLUED_LABEL.fullmatch, features)) and not features[0].startswith(b"F0=")
+
+
+def _start(path: str, chunks: Iterable[Chunk]) -> tuple[Chunk, tuple[bytes, int], Iterator[Chunk]]:
+    """The first chunk with text, its first line and that line's number, and all chunks from there on."""
     chunks = dropwhile(lambda chunk: not chunk.text.strip(), chunks)
     first = next(chunks, None)
     line = first and FILLED_LINE.search(first.text)
     if not first or not line:
         raise InputError("the n-best list is empty", path)
-    dense = (*(name.encode() for name in fields), *(_ordinary_labels(first.text) if plain_names else ()))
-    parser = NbestParser(path, line[0], first.first_line + first.text.count(b"\n", 0, line.start()), dense)
-    names = _plain(parser.feature_names) if plain_names else parser.feature_names
+    return first, (line[0], first.first_line + first.text.count(b"\n", 0, line.start())), chain([first], chunks)
 
-    rounding = Rounding(path, names)
+
+def _batches(
+    path: str,
+    parser: NbestParser,
+    names: Sequence[str],
+    chunks: Iterable[Chunk],
+    workers: Workers,
+    column_of_field: Mapping[str, str],
+    wants: Callable[[str], bool] = bool,
+) -> Iterator[Candidates]:
+    columns = [column for column, name in enumerate(names) if wants(name)]
+    wanted = tuple(names[column] for column in columns)
+    rounding = Rounding(path, wanted)
 
     def parse(chunk: Chunk) -> Candidates:
-        line_numbers, sentence_ids, text, values, sparse = parser.parse(chunk.text, chunk.first_line)
-        features = rounding.rounded(values, sentence_ids)
-        batch = Candidates(path, line_numbers, sentence_ids, text, names, features, sparse)
-        for name in fields:
+        line_numbers, sentence_ids, text, values, sparse, keys = parser.parse(chunk.text, chunk.first_line)
+        features = rounding.rounded(
+            values if len(wanted) == len(names) else values.take(columns, 1), sentence_ids, keys
+        )
+        batch = Candidates(path, line_numbers, sentence_ids, text, wanted, features, sparse, keys)
+        for name, column in column_of_field.items():
             if name.isdecimal():
                 batch.fields[Field(name)] = _numbered_field(batch, chunk, int(name))
             else:
-                batch = batch.with_feature_as_field(name if plain_names else f"{name}_0", Field(name))
+                batch = batch.with_feature_as_field(column, Field(name))
         return batch
 
-    yield from filter(len, workers.map(parse, chain([first], chunks)))
+    yield from filter(len, workers.map(parse, chunks))
     rounding.check()
 
 
@@ -83,17 +121,30 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
     return [label for label in has_fractions if 2 * counts[label] > len(lines)]
 
 
+def _common_labels(text: bytes, omittable: Collection[str]) -> list[bytes]:
+    """The dense features of a list that omits zeros: all at its start, or if there are many, those of most lines."""
+    lines = [b"".join(line.split(b"|||")[2:3]) for line in text.split(b"\n") if line.strip()]
+    counts = Counter(word.rpartition(b"=")[0] for line in lines for word in line.split() if b"=" in word)
+    if omittable:  # an earlier list, or the weights, have settled which are dense
+        known = {name.casefold() for name in omittable}
+        own = [label for label in counts if label.decode(errors="replace").casefold() in known]
+        absent = known.difference(label.decode().casefold() for label in own)
+        return [*own, *(name.encode() for name in omittable if name.casefold() in absent)]
+    return [label for label, count in counts.items() if len(counts) <= FEW_LABELS or 2 * count > len(lines)]
+
+
 def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
     labels = [name.rpartition("_")[0] for name in names]
-    pairs = zip(labels, names, strict=True)
-    return tuple(label if label and labels.count(label) == 1 else name for label, name in pairs)
+    counts = Counter(labels)
+    return tuple(label if label and counts[label] == 1 else name for label, name in zip(labels, names, strict=True))
 
 
 def moses_names(names: Sequence[str]) -> tuple[str, ...]:
     """The inverse of plain names: `LM0_0` for `LM0`, as a moses.ini needs them."""
+    present = set(names)
 
     def is_numbered(name: str) -> bool:
         label, _, index = name.rpartition("_")
-        return index.isdecimal() and "_" in name and (not label or {f"{label}_0", f"{label}_1"} <= set(names))
+        return index.isdecimal() and "_" in name and (not label or {f"{label}_0", f"{label}_1"} <= present)
 
     return tuple(name if is_numbered(name) else f"{name}_0" for name in names)

@@ -4,6 +4,12 @@ from extractor.sparse import SparseRows
 class NbestParser:
     feature_names: tuple[str, ...]
     def __init__(
-        self, path: str, first_line: bytes, line_number: int, dense_labels: tuple[bytes, ...] = ...
+        self,
+        path: str,
+        first_line: bytes,
+        line_number: int,
+        dense_labels: tuple[bytes, ...] = ...,
+        has_keys: bool = ...,
+        by_name: bool = ...,
     ) -> None: ...
-    def parse(self, text: bytes, first_line: int) -> tuple[Offsets, Ids, bytes, Doubles, SparseRows]: ...
+    def parse(self, text: bytes, first_line: int) -> tuple[Offsets, Ids, bytes, Doubles, SparseRows, list[str]]: ...

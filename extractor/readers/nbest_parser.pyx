@@ -1,7 +1,7 @@
 """Parses lines of `id ||| hypothesis ||| features ||| total`."""
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset, strlen
 
 from extractor.native.buffer cimport Buffer
 from extractor.native.decimal cimport is_digit, take_double
@@ -21,7 +21,7 @@ from extractor.native.spans cimport (
     take_until,
     take_word,
 )
-from extractor.native.vocabulary cimport UNKNOWN, Vocabulary, key_of, slot_of
+from extractor.native.vocabulary cimport UNKNOWN, Vocabulary, key_of, slot_of, spelling
 
 import numpy as np
 
@@ -34,6 +34,7 @@ cdef struct Fields:
     Span id
     Span hypothesis
     Span features
+    Span appended  # features that Marian's scorer put after an alignment or word scores
     bint has_total
 
 
@@ -47,7 +48,8 @@ cdef struct Feature:
 cdef class NbestParser:
     """Takes the dense features from a list's first line, and holds every line to them. Threads may share it.
 
-    The labels in `dense_labels` are dense although they hold `_`.
+    The labels in `dense_labels` are dense although they hold `_`. With `by_name`, they are all the dense features; a
+    line may have them in any order, and one that it lacks is 0. With `has_keys`, an id is any text.
     """
 
     cdef str path
@@ -58,9 +60,11 @@ cdef class NbestParser:
     cdef Buffer column_memory
     cdef const Feature* columns
     cdef Py_ssize_t column_count
-    cdef bint has_total, may_lack_features
+    cdef bint has_total, may_lack_features, has_keys, by_name
 
-    def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=()):
+    def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=(),
+                 bint has_keys=False, bint by_name=False):
+        self.has_keys, self.by_name, self.may_lack_features = has_keys, by_name, by_name
         self.path, self.first_line, self.column_memory = path, first_line, Buffer()
         self.dense_label_text, self.dense_labels = dense_labels, Vocabulary()
         for label in dense_labels:
@@ -69,27 +73,32 @@ cdef class NbestParser:
         self.split_fields(without_mark(span_of(first_line)), &fields, line_number)
         cdef Feature feature = no_feature(fields.features)
         cdef bint has_sparse = False
-        names = []
-        while self.next_feature(&fields.features, &feature, line_number):
+        names = [f"{decoded(span_of(label))}_0" for label in dense_labels] if by_name else []
+        while not by_name and self.next_of_line(&fields, &feature, line_number):
             has_sparse |= feature.is_sparse
             if not feature.is_sparse:
                 self.column_memory.append(&feature, sizeof(Feature))
                 names.append(name_of(feature))
-        if not names and not has_sparse:
+        if not (names or has_sparse or by_name):
             raise InputError("the line has no feature values", path, line_number)
         self.feature_names, self.column_count = tuple(names), len(names)
         self.columns = <Feature*>self.column_memory.data
-        self.has_total, self.may_lack_features = fields.has_total, not names
+        self.has_total, self.may_lack_features = fields.has_total, by_name or not names
 
     def parse(self, bytes text, Py_ssize_t first_line):
-        """Returns the line numbers, sentence ids, hypotheses (one a line), dense features and sparse features."""
+        """Returns the line numbers, sentence ids, hypotheses (one a line), dense and sparse features, and keys.
+
+        With keys, the ids are places among them.
+        """
         cdef Buffer line_numbers = Buffer(), ids = Buffer(), hypotheses = Buffer(), features = Buffer()
         cdef SparseCollector sparse = SparseCollector(self.path)
+        cdef Vocabulary keys = Vocabulary()
         cdef Span rest = span_of(text), line
         cdef Fields fields
         cdef Py_ssize_t row = 0, row_size = self.column_count * sizeof(double)
         cdef int64_t line_number = first_line - 1
         cdef int32_t id
+        cdef double* values
         with nogil:
             hypotheses.reserve(length(rest))
             while next_line(&rest, &line):
@@ -100,12 +109,16 @@ cdef class NbestParser:
                 self.split_fields(line, &fields, line_number)
                 if line.end == rest.end and self.has_total and not fields.has_total:
                     self.refuse(b"the file ends in the middle of this line", line, line_number)
-                id = self.parse_id(fields.id, line_number)
+                id = keys.add(fields.id) - 1 if self.has_keys else self.parse_id(fields.id, line_number)
                 ids.append(&id, sizeof(id))
                 line_numbers.append(&line_number, sizeof(line_number))
                 hypotheses.append(fields.hypothesis.start, length(fields.hypothesis))
                 hypotheses.append(<char*>b"\n", 1)
-                self.parse_features(fields.features, <double*>features.room_for(row_size), sparse, row, line_number)
+                values = <double*>features.room_for(row_size)
+                if self.by_name:
+                    self.parse_by_name(fields.features, values, sparse, row, line_number)
+                else:
+                    self.parse_features(&fields, values, sparse, row, line_number)
                 features.size += row_size
                 row += 1
         return (
@@ -114,6 +127,7 @@ cdef class NbestParser:
             hypotheses.to_bytes(),
             features.take_array(np.float64).reshape(row, self.column_count),
             sparse.finish(row),
+            [decoded(spelling(keys, id + 1)) for id in range(keys.count)],
         )
 
     cdef int split_fields(self, Span line, Fields* fields, Py_ssize_t line_number) except -1 nogil:
@@ -121,11 +135,15 @@ cdef class NbestParser:
         if not (take_field(&line, &fields.id) and take_field(&line, &fields.hypothesis)):
             self.refuse(b"expected `id ||| hypothesis ||| features ||| total`", line, line_number)
         fields.has_total = take_field(&line, &fields.features)
-        # Marian writes an alignment before the features. An empty hypothesis has an empty one.
-        if fields.has_total and is_alignment(fields.features) and (
-            length(fields.features) or not self.may_lack_features
-        ):
-            fields.has_total = take_field(&line, &fields.features)
+        fields.appended = Span(line.end, line.end)
+        # Marian writes alignments and word scores before the features. An empty hypothesis has an empty alignment.
+        cdef bint is_aside = is_alignment(fields.features) and (length(fields.features) or not self.may_lack_features)
+        while fields.has_total and (is_aside or starts_marians_field(line)):
+            if not length(fields.appended):
+                fields.appended = after_aside(fields.features)
+            elif length(after_aside(fields.features)):
+                self.refuse(b"found {} after other features; does the hypothesis hold `|||`?", fields.features, line_number)
+            fields.has_total, is_aside = take_field(&line, &fields.features), False
         if fields.has_total:
             take_field(&line, &total)
             if contains(total, c"=") or contains(total, c":") or contains(total, c" ") and not is_alignment(total):
@@ -142,11 +160,26 @@ cdef class NbestParser:
             self.refuse(b"{} is not a sentence id: a line number in the references, from 0", field, line_number)
         return id
 
-    cdef int parse_features(self, Span field, double* values, SparseCollector sparse, Py_ssize_t row,
-                            Py_ssize_t line_number) except -1 nogil:
+    cdef int parse_by_name(self, Span field, double* values, SparseCollector sparse, Py_ssize_t row,
+                           Py_ssize_t line_number) except -1 nogil:
         cdef Feature feature = no_feature(field)
-        cdef Py_ssize_t column = 0
+        cdef int32_t id
+        memset(values, 0, self.column_count * sizeof(double))
         while self.next_feature(&field, &feature, line_number):
+            id = slot_of(self.dense_labels, feature.label, key_of(feature.label)).id
+            if feature.index or not length(feature.label) or id != UNKNOWN and values[id - 1]:
+                self.refuse(b"expected each feature once, as `Name=value`; see {}", feature.label, line_number)
+            if id == UNKNOWN:
+                sparse.add(feature.label, feature.value, row, line_number)
+            else:
+                values[id - 1] = feature.value
+        return 0
+
+    cdef int parse_features(self, Fields* fields, double* values, SparseCollector sparse, Py_ssize_t row,
+                            Py_ssize_t line_number) except -1 nogil:
+        cdef Feature feature = no_feature(fields.features)
+        cdef Py_ssize_t column = 0
+        while self.next_of_line(fields, &feature, line_number):
             if feature.is_sparse:
                 if feature.value and not <float>feature.value:
                     self.refuse(b"the value of {} is too small for a 32-bit float", feature.label, line_number)
@@ -163,6 +196,13 @@ cdef class NbestParser:
             with gil:
                 raise self.mismatch("the end of the features", column, line_number)
         return 0
+
+    cdef inline int next_of_line(self, Fields* fields, Feature* feature, Py_ssize_t line_number) except -1 nogil:
+        while not self.next_feature(&fields.features, feature, line_number):
+            if not length(fields.appended):
+                return False
+            fields.features, fields.appended.start = fields.appended, fields.appended.end
+        return True
 
     cdef inline int next_feature(self, Span* field, Feature* feature, Py_ssize_t line_number) except -1 nogil:
         """Moves `feature` on to the next value. Labels are `Name=` or `name:`, and may be glued to a value."""
@@ -241,3 +281,22 @@ cdef inline bint is_alignment(Span field) noexcept nogil:
     while at < field.end and is_digit(at[0]):
         at += 1
     return field.start == field.end or field.start < at < field.end - 1 and at[0] == c"-" and is_digit(at[1])
+
+
+cdef inline bint starts_with(Span text, const char* start) noexcept nogil:
+    return length(text) >= <Py_ssize_t>strlen(start) and memcmp(text.start, start, strlen(start)) == 0
+
+
+cdef inline bint starts_marians_field(Span rest) noexcept nogil:
+    """Whether Marian's features or word scores come next, so that the field before is an alignment or word scores."""
+    skip_spaces(&rest)
+    return starts_with(rest, b"F0=") or starts_with(rest, b"WordScores=")
+
+
+cdef inline Span after_aside(Span field) noexcept nogil:
+    """What follows an alignment, hard or soft, or word scores: all from the first word that starts like no number."""
+    if starts_with(field, b"WordScores="):
+        field.start += strlen(b"WordScores=")
+    while skip_spaces(&field) and (is_digit(field.start[0]) or field.start[0] == c"-"):
+        take_word(&field)
+    return field

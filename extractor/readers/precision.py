@@ -17,12 +17,13 @@ class Rounding:
     """For the batches of one list, on any thread."""
 
     def __init__(self, path: str, names: Sequence[str]) -> None:
-        self._path, self._names, self._sentences = path, names, set[int]()
-        self._flattened: dict[int, set[int]] = defaultdict(set)
+        self._path, self._names, self._sentences = path, names, set[object]()
+        self._flattened: dict[int, set[object]] = defaultdict(set)
 
-    def rounded(self, values: Doubles, sentence_ids: Ids) -> Floats:
+    def rounded(self, values: Doubles, sentence_ids: Ids, keys: Sequence[object] = ()) -> Floats:
+        """`keys` are those of a batch that has its own."""
         rounded = values.astype(np.float32)
-        self._sentences.update(sentence_ids[np.diff(sentence_ids, prepend=-1) != 0].tolist())
+        self._sentences.update(keys or sentence_ids[np.diff(sentence_ids, prepend=-1) != 0].tolist())
         if ((rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])).any():  # which is rare
             order = np.argsort(sentence_ids, kind="stable")
             ids, starts = np.unique(sentence_ids[order], return_index=True)
@@ -30,7 +31,7 @@ class Rounding:
             error = np.maximum.reduceat(np.abs(values - rounded)[order], starts)
             is_flattened = (top - bottom > NOISE * np.abs(top)) & (error > MAX_ROUNDING * (top - bottom))
             for sentence, column in np.argwhere(is_flattened).tolist():
-                self._flattened[column].add(ids[sentence])
+                self._flattened[column].add(keys[ids[sentence]] if keys else ids[sentence])
         return rounded
 
     def check(self) -> None:
@@ -38,4 +39,4 @@ class Rounding:
             if len(sentences) >= MAX_FLATTENED * len(self._sentences):
                 cause = f"the values of the feature {self._names[column]} are too small or too close for 32-bit floats"
                 mend = "give logarithms of probabilities, and subtract any large offset"
-                raise InputError(f"{cause}, as in sentence {min(sentences)}; {mend}", self._path)
+                raise InputError(f"{cause}, as in sentence {min(map(str, sentences))}; {mend}", self._path)

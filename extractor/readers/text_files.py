@@ -1,40 +1,84 @@
-"""Files of one segment a line: references, and a system's output."""
+"""References, and the files that are joined to them by key or by line: outputs and sources."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from extractor.errors import InputError, counted
-from extractor.io.inputs import UTF8, read_byte_lines, read_lines
-from extractor.readers.m2 import is_m2, parse_m2
+import numpy as np
+
+from extractor.errors import InputError, counted, located
+from extractor.io.inputs import UTF8
+from extractor.readers.line_formats import OUTPUT, REFERENCE, SOURCE, TextFile
+from extractor.readers.text_formats import read_text
+from extractor.text.keys import Keys
+from extractor.text.reading import LINES, Reading
 from extractor.text.references import References
 from extractor.text.segments import Segments
 
 LINES_PER_BATCH = 256
 
 
-def read_references(paths: Sequence[str], encoding: str = UTF8) -> References:
-    """Files of one sentence a line, and at most one `.m2` file. Alone, that also stands for its corrected sentences."""
-    mend = "name its encoding, with a setting such as encoding:latin-1"
-    files = [(path, read_lines(path, encoding, mend)) for path in paths]
-    plain = [file for file in files if not is_m2(*file)]
-    if len(plain) == len(files):
-        return References(plain)
-    (path, lines), *others = (file for file in files if file not in plain)
-    if others:
-        raise InputError(f"all annotators belong in one .m2 file, and {path} is one already", others[0][0])
-    sentences = parse_m2(path, lines)
-    annotators = range(max(len(sentence.edits) for sentence in sentences))
-    texts = plain or [(path, [sentence.corrected(annotator) for sentence in sentences]) for annotator in annotators]
-    references = References(texts, sentences)
-    if not references.required <= len(sentences) <= references.available:
-        cause = f"has {counted(len(sentences), 'sentence')}, but {references.longest_path} has {references.required}"
-        raise InputError(cause, path)
-    references.required = references.available = len(sentences)
+def read_references(paths: Sequence[str], reading: Reading) -> References:
+    """The first file sets the sentences' order. An `.m2` file's texts count only if there are no others."""
+    files = list[TextFile]()
+    for path in paths:
+        files.append(read_text(path, REFERENCE, reading, set(files[0].keys) if files else ()))
+    annotated = [file for file in files if file.corrections]
+    if annotated[1:]:
+        cause = f"all annotators belong in one .m2 file, and {annotated[0].path} is one already"
+        raise InputError(cause, annotated[1].path)
+    keys = next((keys_of(file) for file in files if file.keys), Keys(files[0].path))
+    files = [in_order_of_keys(keys, file, reading) for file in files if not file.corrections] or annotated
+    references = References([(file.path, column) for file in files for column in file.columns], keys, reading)
+    columns = [file.alternatives for file in files for _ in file.columns]
+    references.alternatives = {(sentence, at): own[sentence] for at, own in enumerate(columns) for sentence in own}
+    for file in annotated:
+        if not references.required <= (count := len(file.corrections)) <= references.available:
+            cause = f"has {counted(count, 'sentence')}, but {references.longest_path} has {references.required}"
+            raise InputError(cause, file.path)
+        references.corrections, references.required, references.available = file.corrections, count, count
     return references
+
+
+def keys_of(file: TextFile) -> Keys:
+    return Keys(file.path, file.keys, file.is_ordered)
+
+
+def in_order_of_keys(keys: Keys, file: TextFile, reading: Reading) -> TextFile:
+    """The file with its sentences in the order of the keys. Where only one side has keys, lines pair up in order."""
+    if file.keys and (keys.names or all(map(str.isdecimal, file.keys))):
+        rows = {}
+        for row, (key, line) in enumerate(zip(file.keys, file.line_numbers, strict=True)):
+            with located(file.path, line):
+                rows[keys.number(key)] = row
+        keys.check_complete(rows, len(file.keys), file.path)
+        order = [rows[sentence] for sentence in range(len(rows))]
+        alternatives = {at: file.alternatives[row] for at, row in enumerate(order) if row in file.alternatives}
+        columns, lines = (
+            [[own[row] for row in order] for own in file.columns],
+            [file.line_numbers[row] for row in order],
+        )
+        return replace(file, columns=columns, line_numbers=lines, alternatives=alternatives)
+    if not ((keys.is_ordered and keys_of(file).is_ordered) or LINES in reading.formats):
+        keyed, plain = (file.path, keys.path) if file.keys else (keys.path, file.path)
+        mend = "to pair their lines in order, name the references' format and the others', as in --text-format"
+        raise InputError(
+            f"{keyed} has keys and {plain} has none; {mend} {'lines+kaldi' if file.keys else 'kaldi+lines'}"
+        )
+    return file
+
+
+def read_joined(path: str, role: str, keys: Keys, reading: Reading) -> TextFile:
+    return in_order_of_keys(keys, read_text(path, role, reading, set(keys.names)), reading)
 
 
 def read_translations(path: str, references: References | None, encoding: str = UTF8) -> list[Segments]:
     """Batches that hold one hypothesis for each sentence of the references."""
-    return fitted(path, read_byte_lines(path, encoding), references)
+    keys, reading = (references.keys, references.reading) if references else (Keys(), Reading(encoding))
+    file = read_joined(path, OUTPUT, keys, reading)
+    batches = fitted(path, [line.strip().encode() for line in file.columns[0]], references)
+    for batch in batches if file.line_numbers else ():
+        batch.line_numbers = np.array([file.line_numbers[sentence] for sentence in batch.sentence_ids])
+    return batches
 
 
 def fitted(path: str, lines: list[bytes], references: References | None) -> list[Segments]:
@@ -46,8 +90,11 @@ def fitted(path: str, lines: list[bytes], references: References | None) -> list
 
 
 def read_parallel(path: str, references: References) -> list[str]:
-    """A UTF-8 file with a line for each sentence of the references, such as their source."""
-    lines = [line.encode() for line in read_lines(path)]
+    """A UTF-8 file with a text for each sentence of the references, such as their source."""
+    texts = references.given_texts.get(path)
+    if texts is None:
+        texts = read_joined(path, SOURCE, references.keys, references.reading._replace(encoding=UTF8)).columns[0]
+    lines = [line.strip().encode() for line in texts]
     _fit(lines, references, path)
     return [line.decode() for line in lines] + [""] * (references.available - len(lines))
 

@@ -90,7 +90,7 @@ def rewrite_words(bytes text, rewrite):
     cdef const int32_t[::1] codes = code_memory.take_array(np.int32)
     cdef Span* answers = <Span*>answer_memory.reserve(4 * (vocabulary.count + 1) * sizeof(Span))
     kept_alive = []
-    for code in np.flatnonzero(np.bincount(codes)).tolist():
+    for code in np.bincount(codes.base).nonzero()[0].tolist():
         answer = b"\n"
         if code:
             word = spelling(vocabulary, code // 4)

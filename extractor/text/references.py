@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import accumulate
@@ -14,29 +14,42 @@ import numpy as np
 from extractor.errors import InputError, counted
 from extractor.text.corrections import CorrectedSentence
 from extractor.text.filters import through_filters
-from extractor.text.scripts import tokeniser_needed
+from extractor.text.keys import Keys
+from extractor.text.reading import Reading
+from extractor.text.scripts import unsplit_script
 from extractor.text.segments import Segments
 from extractor.text.style import NONE, WORDS, TextStyle
 from extractor.text.subwords import SUBWORDS, MarkTally
 from extractor.text.words import Words
+
+Alternatives = Sequence[Sequence[str]]  # a reference's pieces in order, each with the texts that may stand there
 
 
 class References:
     """Parallel reference files. Blank lines at their end are sentences only if hypotheses reach them.
 
     So a corpus has at least `required` sentences and at most `available`.
+
+    Attributes:
+        keys: The sentences, to which other files are joined. `reading` tells how those are read.
+        alternatives: By sentence and file, where a reference has them.
+        corrections: The sentences of an `.m2` file.
+        given_texts: Sources that are in memory, by the name that stands for their file.
     """
 
     def __init__(
-        self, files: Sequence[tuple[str, Sequence[str]]], corrections: Sequence[CorrectedSentence] = ()
+        self, files: Sequence[tuple[str, Sequence[str]]], keys: Keys | None = None, reading: Reading | None = None
     ) -> None:
-        """Takes each file's name and lines, and the sentences of an `.m2` file if there is one."""
-        self.corrections = corrections
+        """Takes each file's name and lines."""
+        self.keys, self.reading = keys or Keys(files[0][0]), reading or Reading()
+        self.alternatives: Mapping[tuple[int, int], Alternatives] = {}
+        self.corrections: Sequence[CorrectedSentence] = ()
+        self.given_texts: Mapping[str, Sequence[str]] = {}
         filled = [_lines_before_blank_end(lines) for _, lines in files]
         self.count = len(files)
-        self.required = max(filled)
+        self.required = max(*filled, len(self.keys.names))
         self.available = min(len(lines) for _, lines in files)
-        self.longest_path = files[filled.index(self.required)][0]
+        self.longest_path = self.keys.path if self.keys.names else files[filled.index(self.required)][0]
         self.shortest_path = next(path for path, lines in files if len(lines) == self.available)
         if self.available < self.required:
             cause = f"has {counted(self.available, 'line')}, but {self.longest_path} has {self.required}"
@@ -51,7 +64,7 @@ class References:
         if (style, unit) not in self._styled:
             # A reference that is not in pieces must not be joined as if it were, for one stray mark.
             is_whole = style.subwords in SUBWORDS and not self.has_marks(style.subwords, style.filter)
-            reference_style = replace(style, subwords=NONE) if is_whole else style
+            reference_style = replace(style, subwords=NONE if is_whole else style.subwords, tercom_passes=2)
             files = self._filtered_files(style.filter)
             self._styled[style, unit] = StyledReferences(files, reference_style, style, unit)
         return self._styled[style, unit]
@@ -70,13 +83,16 @@ class References:
                     list(through_filters([command], [file], cleanup))
         return self._files
 
+    def longest_line(self) -> int:
+        return max(file.longest_line() for file in self._files)
+
     def by_sentence(self) -> list[tuple[str, ...]]:
         return list(zip(*(file.text.decode().split("\n")[:-1] for file in self._files), strict=True))
 
     def content(self) -> bytes:
         """Equal for references that differ only in how they were saved."""
-        edits = [json.dumps(self.corrections).encode()] if self.corrections else []
-        return b"\0".join([*(file.text.rstrip() for file in self._files), *edits])
+        more = (json.dumps(own).encode() for own in (self.corrections, list(self.alternatives.items())) if own)
+        return b"\0".join([*(file.text.rstrip() for file in self._files), *more])
 
     def check_covers(self, hypotheses: Segments) -> None:
         beyond = np.flatnonzero(hypotheses.sentence_ids >= self.available)
@@ -97,16 +113,18 @@ class StyledReferences:
         self._words: WeakKeyDictionary[Segments, Words] = WeakKeyDictionary()
 
     def check_has_words(self) -> None:
-        if self.style.tokenize != NONE and (tokeniser := tokeniser_needed(self._text)):
-            cause = "this Chinese or Japanese text is not split into words, which the metric compares"
-            mend = f"use the setting tokenize:{tokeniser} (or tokenize:none to insist)"
+        if self.style.tokenize != NONE and (script := unsplit_script(self._text)):
+            cause = f"this {script.name} text is not split into words, which the metric compares"
+            mend = f"use the setting tokenize:{script.tokeniser} (or tokenize:none to insist)"
             raise InputError(f"{cause}; {mend}", self.files[0].path)
 
     def of_sentence(self, sentence_id: int) -> list[str]:
         """The references that are not blank; or else one that is empty."""
+        return [line for line in self.all_of_sentence(sentence_id) if line] or [""]
+
+    def all_of_sentence(self, sentence_id: int) -> list[str]:
         spans = self._offsets[:, sentence_id : sentence_id + 2].tolist()
-        lines = (self._text[start:end].decode(errors="surrogateescape").strip() for start, end in spans)
-        return [line for line in lines if line] or [""]
+        return [self._text[start:end].decode(errors="surrogateescape").strip() for start, end in spans]
 
     def words(self, hypotheses: Segments) -> Words:
         if hypotheses not in self._words:

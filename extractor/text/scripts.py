@@ -1,23 +1,45 @@
-"""Notices Chinese and Japanese that is not split into words, on which a word metric means nothing."""
+"""Notices text that is written without spaces and was not split into words, on which a word metric means nothing."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
+
+class Script(NamedTuple):
+    name: str
+    letters: str
+    telling: str  # those of its letters that no later script has
+    longest_mean_word: int  # in characters; well over that of segmented text
+    tokeniser: str
+
+
 KANA, HAN = "\u3040-\u30ff", "\u3400-\u9fff"
-LONGEST_MEAN_WORD = 3  # characters; segmented text has under 2
+OTHERS = {
+    "Thai": "\u0e00-\u0e7f",
+    "Lao": "\u0e80-\u0eff",
+    "Tibetan": "\u0f00-\u0fff",
+    "Burmese": "\u1000-\u109f",
+    "Khmer": "\u1780-\u17ff",
+    "Tai": "\u1950-\u19df\u1a20-\u1aaf\uaa80-\uaadf",
+    "Balinese or Javanese": "\u1b00-\u1b7f\ua980-\ua9df",
+    "Yi": "\ua000-\ua48f",
+}
+SCRIPTS = [
+    Script("Japanese", KANA + HAN, KANA, 3, "char"),
+    Script("Chinese", HAN, HAN, 3, "zh"),
+    *(Script(name, letters, letters, 8, "char") for name, letters in OTHERS.items()),
+]
 
 
-def tokeniser_needed(text: bytes) -> str | None:
-    """The tokeniser that the text needs and has not had, if any.
-
-    That is so where at least half of its bytes are Chinese or Japanese characters, in runs too long to be words.
-    """
-    data = np.frombuffer(text, np.uint8)
-    if 3 * np.count_nonzero((data >= 0xE3) & (data <= 0xE9)) < len(text) / 2:  # these bytes start three-byte characters
-        return None
+def unsplit_script(text: bytes) -> Script | None:
+    """The script of at least half of the text's bytes, if its letters come in runs too long to be words."""
+    if text.isascii() or 6 * np.count_nonzero(np.frombuffer(text, np.uint8) >= 0xE0) < len(text):
+        return None  # since each of these letters has three bytes, and such a first one
     decoded = text.decode(errors="replace")
-    runs = re.findall(f"[{KANA}{HAN}]+", decoded)
-    if sum(map(len, runs)) <= LONGEST_MEAN_WORD * len(runs):
-        return None
-    return "char" if re.search(f"[{KANA}]", decoded) else "zh"
+    for script in SCRIPTS:
+        if re.search(f"[{script.telling}]", decoded):
+            runs = re.findall(f"[{script.letters}]+", decoded.replace("\u200b", ""))  # no word ends at that space
+            if 6 * (letters := sum(map(len, runs))) >= len(text):
+                return script if letters > script.longest_mean_word * len(runs) else None
+    return None

@@ -10,12 +10,13 @@ import numpy as np
 
 from extractor.arrays import Floats, Ids, Offsets
 from extractor.errors import InputError
-from extractor.limits import MAX_CHARACTERS, MAX_TOKENS
+from extractor.limits import COMPARED_PER_TOKEN, TOKENISED_PER_TOKEN
 from extractor.text.lines import MissingFactorError, count_words, line_offsets, select_factors
 from extractor.text.normalisers import lowered
 from extractor.text.style import WORDS, TextStyle
 from extractor.text.subwords import SUBWORDS
-from extractor.text.tokenisers import TOKENISERS, tokenise
+from extractor.text.tokenisers import TOKENISERS, tokenise, tokenise_as_tercom
+from extractor.text.transcripts import NORMALISERS
 
 Batch = TypeVar("Batch", bound="Segments")
 
@@ -78,12 +79,18 @@ class Segments:
                 raise self.refusal(row, f"{word!r} has no factor {factor}; factors count from 0") from None
         if style.lowercase:
             text = lowered(text)
-        if style.tokenize in TOKENISERS:
-            text = tokenise(text, style.tokenize)
-        offsets = line_offsets(text)
-        for row in np.flatnonzero(np.diff(offsets) > 2 * MAX_TOKENS):
-            self._check_length(row, text[offsets[row] : offsets[row + 1] - 1].decode(errors="surrogateescape"), unit)
-        return text, offsets
+        if style.normalize in NORMALISERS or style.tokenize in TOKENISERS or style.tercom:
+            self._check_lengths(text, style.max_tokens, TOKENISED_PER_TOKEN * style.max_tokens)  # before slow work
+            text = NORMALISERS[style.normalize](text) if style.normalize in NORMALISERS else text
+            text = tokenise(text, style.tokenize) if style.tokenize in TOKENISERS else text
+            for _ in range(style.tercom_passes if style.tercom else 0):
+                text = tokenise_as_tercom(text, style.tercom)
+        self._check_lengths(text, style.max_tokens, None if unit == WORDS else COMPARED_PER_TOKEN * style.max_tokens)
+        return text, line_offsets(text)
+
+    def longest_line(self) -> int:
+        """In bytes."""
+        return int(np.diff(line_offsets(self.text)).max(initial=0))
 
     def check_tokens(self, text: bytes, most: int) -> None:
         """Refuses a segment of over `most` tokens, for a metric with a limit of its own. `text` is what it sees."""
@@ -92,8 +99,14 @@ class Segments:
             row = np.argmax(counts > most)
             raise self.refusal(row, f"the segment has {counts[row]:,} tokens, and this metric's limit is {most:,}")
 
-    def _check_length(self, row: np.integer, line: str, unit: int) -> None:
-        if (tokens := len(line.split())) > MAX_TOKENS:
-            raise self.refusal(row, f"the segment has {tokens:,} tokens, and the limit is {MAX_TOKENS:,}")
-        if unit != WORDS and len(line) > MAX_CHARACTERS:
-            raise self.refusal(row, f"the segment has {len(line):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    def _check_lengths(self, text: bytes, most_tokens: int, most_characters: int | None) -> None:
+        if len(text) <= 2 * most_tokens:
+            return
+        offsets = line_offsets(text)
+        for row in np.flatnonzero(np.diff(offsets) > 2 * most_tokens):
+            line = text[offsets[row] : offsets[row + 1] - 1].decode(errors="surrogateescape")
+            if (tokens := len(line.split())) > most_tokens:
+                raise self.refusal(row, f"the segment has {tokens:,} tokens, and the limit is {most_tokens:,}")
+            if most_characters and len(line) > most_characters:
+                cause = f"the segment has {len(line):,} characters, and the limit is {most_characters:,}"
+                raise self.refusal(row, cause)

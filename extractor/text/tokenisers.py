@@ -1,33 +1,75 @@
-"""sacrebleu's tokenisers. They never look past a space, so each distinct word goes through them only once."""
+"""sacrebleu's tokenisers. Most never look past a space, so each distinct word goes through them only once."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pkgutil import resolve_name
 
+from extractor.errors import InputError
+from extractor.extras import require
 from extractor.text.lines import rewrite_words
 
-TOKENISERS = {
-    "13a": "sacrebleu.tokenizers.tokenizer_13a:Tokenizer13a",
-    "intl": "sacrebleu.tokenizers.tokenizer_intl:TokenizerV14International",
-    "zh": "sacrebleu.tokenizers.tokenizer_zh:TokenizerZh",
-    "char": "sacrebleu.tokenizers.tokenizer_char:TokenizerChar",
+BY_WORD = {
+    "13a": "tokenizer_13a:Tokenizer13a",
+    "intl": "tokenizer_intl:TokenizerV14International",
+    "zh": "tokenizer_zh:TokenizerZh",
+    "char": "tokenizer_char:TokenizerChar",
 }
+BY_LINE = {  # each with the extra that it needs
+    "ja-mecab": ("tokenizer_ja_mecab:TokenizerJaMecab", "ja"),
+    "ko-mecab": ("tokenizer_ko_mecab:TokenizerKoMecab", "ko"),
+    "flores101": ("tokenizer_spm:Flores101Tokenizer", "flores"),
+    "flores200": ("tokenizer_spm:Flores200Tokenizer", "flores"),
+}
+TOKENISERS = (*BY_WORD, *BY_LINE)
 WORDS_REMEMBERED = 1 << 17
 
 
 def tokenise(text: bytes, name: str) -> bytes:
-    return rewrite_words(text, _word_tokeniser(name))
+    if name in BY_WORD:
+        return rewrite_words(text, _word_tokeniser(name))
+    return rewrite_lines(text, _line_tokeniser(name))
+
+
+def tokenise_as_tercom(text: bytes, options: tuple[str, ...]) -> bytes:
+    """`options` are those of sacrebleu's TER that are on."""
+    return rewrite_lines(text, _tercom_tokeniser(options))
+
+
+def rewrite_lines(text: bytes, rewrite: Callable[[str], str]) -> bytes:
+    """Once for each distinct line. A stray byte becomes U+FFFD, as compiled tokenisers take only real text."""
+    lines = text.decode(errors="replace").split("\n")[:-1]
+    rewritten = {line: " ".join(rewrite(line.strip()).split()) for line in set(lines)}
+    return "".join(f"{rewritten[line]}\n" for line in lines).encode()
 
 
 @cache
 def _word_tokeniser(name: str) -> Callable[[bytes, bool, bool], bytes]:
-    tokeniser = resolve_name(TOKENISERS[name])()
+    tokeniser = resolve_name(f"sacrebleu.tokenizers.{BY_WORD[name]}")()
 
     @lru_cache(WORDS_REMEMBERED)
     def tokenise_word(word: bytes, is_first: bool, is_last: bool) -> bytes:
         """Some rules treat a line's ends differently from a space, so a dummy `x` stands for each neighbouring word."""
+        if word.isalnum() and name != "char":
+            return word
         before, after = [] if is_first else ["x"], [] if is_last else ["x"]
         tokens = tokeniser(" ".join([*before, word.decode(errors="surrogateescape"), *after])).split()
         return " ".join(tokens[len(before) : len(tokens) - len(after)]).encode(errors="surrogateescape")
 
     return tokenise_word
+
+
+@cache
+def _line_tokeniser(name: str) -> Callable[[str], str]:
+    target, extra = BY_LINE[name]
+    require(extra, f"tokenize:{name}")
+    try:
+        tokeniser: Callable[[str], str] = resolve_name(f"sacrebleu.tokenizers.{target}")()
+    except (OSError, RuntimeError) as error:  # sacrebleu downloads a FLORES model on first use
+        raise InputError(f"sacrebleu cannot load its tokeniser {name}: {error}") from None
+    return tokeniser
+
+
+@cache
+def _tercom_tokeniser(options: tuple[str, ...]) -> Callable[[str], str]:
+    build: Callable[..., Callable[[str], str]] = resolve_name("sacrebleu.tokenizers.tokenizer_ter:TercomTokenizer")
+    return build(**dict.fromkeys(options, True), case_sensitive=True)

@@ -27,12 +27,12 @@ cdef class Words:
         cdef Py_ssize_t rows = len(sentence_ids)
         if offsets.shape[0] != rows + 1:
             raise ValueError("there must be one sentence id a line")
-        if rows and not 0 <= sentence_ids.min() <= sentence_ids.max() < reference_offsets.shape[1] - 1:
-            raise ValueError("a sentence id has no reference")
         self.distinct_of_row = np.empty(rows, np.int32)
         cdef _Encoder encoder = _Encoder(unit)
         cdef const int32_t[::1] ids = sentence_ids
-        cdef const int64_t[::1] order = np.argsort(sentence_ids, kind="stable")
+        cdef const int64_t[::1] order = sentence_ids.argsort(kind="stable")
+        if rows and not 0 <= ids[order[0]] <= ids[order[rows - 1]] < reference_offsets.shape[1] - 1:
+            raise ValueError("a sentence id has no reference")
         cdef int32_t[::1] distinct_of_row = self.distinct_of_row
         cdef const byte* hypotheses = text
         cdef const byte* references = reference_text

@@ -9,6 +9,7 @@ from mert.cli.process import run_process
 SUBCOMMANDS = {
     "tune": "tune a reranker's weights on n-best lists",
     "rerank": "print each sentence's best hypothesis under such weights",
+    "score": "score systems' outputs against references",
     "compare": "test whether systems' outputs differ significantly",
     "study": "compare objectives and optimisers over several seeds, with a report",
     "correlate": "measure how well metrics agree with people's rankings",

@@ -12,6 +12,7 @@ from extractor.errors import InputError, located
 from extractor.io.values import parse_choice, parse_integer, split_list
 from extractor.native.workers import default_threads
 from extractor.objective.words import Settings
+from extractor.text.reading import OUTPUT_FORMATS, TEXT_FORMATS
 from mert import __version__
 from mert.cli.process import Answered
 
@@ -78,8 +79,23 @@ FILTER = Option("l", "filter", "COMMAND", "pass all text through this shell comm
 RSEED = Option("r", "rseed", "N", "the random seed (from the clock)", at_least(None))
 # Those of the `multimert` subcommands
 SETTINGS = replace(SCCONFIG, help="settings such as case:false; may be repeated", adds_up=True)
+TEXT_FORMAT = Option(
+    "",
+    "text-format",
+    "NAME[+NAME]",
+    f"of references and outputs, or of each: {', '.join(TEXT_FORMATS)} (by content)",
+    lambda text: Settings.parse(f"text_format:{text.replace(',', '+')}"),
+    Settings(),
+)
+OUTPUT_FORMAT = Option(
+    "",
+    "output-format",
+    "NAME",
+    f"{', '.join(OUTPUT_FORMATS)} (kaldi if there are keys, else lines)",
+    one_of(*OUTPUT_FORMATS),
+)
 SEED = Option("", "seed", "N", "the random seed (1)", at_least(None), 1)
-REFERENCE = Option("r", "reference", "FILE", "references, one a line; may be repeated", split_paths, [], True, True)
+REFERENCE = Option("r", "reference", "FILE", "references; may be repeated", split_paths, [], True, True)
 RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in place of their own", default="")
 
 

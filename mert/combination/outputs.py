@@ -5,7 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from extractor.errors import InputError, counted
-from extractor.io.inputs import UTF8, read_chunks
+from extractor.readers.line_formats import OUTPUT, TextFile
+from extractor.readers.text_files import in_order_of_keys, keys_of
+from extractor.readers.text_formats import read_text
+from extractor.text.keys import Keys
+from extractor.text.reading import Reading
 from mert.combination.spelling import tokens_of
 
 MAX_SYSTEMS = 32
@@ -30,11 +34,22 @@ def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> lis
     return [by_name[name] for name in systems]
 
 
-def read_outputs(paths: Sequence[str], encoding: str = UTF8) -> list[tuple[str, ...]]:
-    """Each sentence's line from each system, as it is but for its line end. Surplus blank lines at the end go."""
+def read_outputs(
+    paths: Sequence[str], reading: Reading, keys: Keys | None = None
+) -> tuple[Keys, list[tuple[str, ...]]]:
+    """The sentences, by default the first file's, and each one's text from each system.
+
+    A line is as it is but for its line end. Surplus blank lines at the end go.
+    """
     if not 2 <= len(paths) <= MAX_SYSTEMS:
         raise InputError(f"got {counted(len(paths), 'system')}, but can combine 2 to {MAX_SYSTEMS}")
-    files = [_read_lines(path, encoding) for path in paths]
+    files = []
+    for path in paths:
+        file = read_text(path, OUTPUT, reading, set(keys.names) if keys else ())
+        file = in_order_of_keys(keys := keys or keys_of(file), file, reading)
+        _check_lengths(file)
+        files.append(file.columns[0])
+    assert keys
     shortest = min(map(len, files))
     if any(line.strip() for lines in files for line in lines[shortest:]):
         sizes = [len(lines) for lines in files]
@@ -43,20 +58,11 @@ def read_outputs(paths: Sequence[str], encoding: str = UTF8) -> list[tuple[str, 
         raise InputError(f"has {counted(sizes[odd], 'line')}, but {paths[sizes.index(usual)]} has {usual}", paths[odd])
     if not shortest:
         raise InputError("the file is empty", paths[files.index([])])
-    return list(zip(*files, strict=False))
+    return keys, list(zip(*files, strict=False))
 
 
-def _read_lines(path: str, encoding: str) -> list[str]:
-    lines: list[str] = []
-    try:
-        for chunk in read_chunks(path, encoding):
-            own = chunk.text.split(b"\n")[: chunk.line_count]
-            lines.extend(line.decode().removeprefix("\ufeff").removesuffix("\r") for line in own)
-    except UnicodeDecodeError:
-        mend = "name its encoding, with --encoding, or for training with the setting encoding:NAME"
-        raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, len(lines) + 1) from None
-    for number, line in enumerate(lines, 1):
+def _check_lengths(file: TextFile) -> None:
+    for at, line in enumerate(file.columns[0]):
         if len(line) > MAX_TOKENS and (count := len(tokens_of(line))) > MAX_TOKENS:
             cause = f"the line has {count:,} tokens, and the limit for combining is {MAX_TOKENS}"
-            raise InputError(cause, path, number)
-    return lines
+            raise InputError(cause, file.path, file.line_numbers[at] if file.line_numbers else at + 1)

@@ -13,6 +13,7 @@ from extractor.extras import require
 from extractor.io.log import Log
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
+from extractor.objective.words import Settings
 from extractor.readers.candidates import Candidates
 from extractor.readers.text_files import fitted
 from extractor.scoring import Scorer
@@ -56,7 +57,7 @@ class Training:
     log: Log
 
     def run(
-        self, paths: Sequence[str], outputs: Lines, references: References
+        self, paths: Sequence[str], outputs: Lines, references: References, settings: Settings
     ) -> tuple[CombinationModel, list[list[str]]]:
         """Returns the model, and a table of each system's scores and its own on the tuning set."""
         check_smoothing_is_used([self.optimiser], self.smoothing)
@@ -70,6 +71,7 @@ class Training:
             return [name, *figures.row(figures.of(statistics.sum(axis=0, dtype=np.float64)))]
 
         table = [["tuning set", *figures.names], *map(row, paths, zip(*outputs, strict=True))]
+        _check_styles(Scorer.checking(self.objective, settings, references, self.workers), paths, outputs)
         outputs = outputs[: references.available]  # the rest is blank, or scoring would have refused it
         if len(outputs) < FEW_SENTENCES:
             caution = "the weights may suit only them: compare on other text"
@@ -108,6 +110,18 @@ class Training:
             return networks, oracle_arcs(networks, references[sentence])
 
         return LocalVoting.train(form, classes, self.workers.map(example, range(0, len(outputs), VOTING_SHARE)), seed)
+
+
+def _check_styles(scorer: Scorer, paths: Sequence[str], outputs: Lines) -> None:
+    """Some systems may write in another style than the references, as long as one does not."""
+    refusals = []
+    for path, lines in zip(paths, zip(*outputs, strict=True), strict=True):
+        try:
+            scorer.by_sentence(fitted(path, [line.encode() for line in lines], scorer.references))
+            return
+        except InputError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
 
 
 class CombiningDecoder:

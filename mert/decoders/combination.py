@@ -8,6 +8,7 @@ from extractor.errors import InputError, counted, located
 from extractor.native.workers import Workers
 from extractor.sparse import SparseRows
 from extractor.text.languages import parse_language
+from extractor.text.reading import Reading
 from mert.combination.combiner import Combiner
 from mert.combination.features import feature_names
 from mert.combination.outputs import read_outputs
@@ -18,7 +19,7 @@ from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
 
 class Combination:
     def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
-        self.paths, self._outputs = paths, read_outputs(paths)
+        self.paths, self._outputs = paths, read_outputs(paths, Reading())[1]
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
         with located(ini.path, number):
             language = parse_language(language)

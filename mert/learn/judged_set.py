@@ -33,7 +33,7 @@ class JudgedSet:
         self.settings = self._own_settings() + settings
         self.systems = sorted(name for name in os.listdir(self._path("systems")) if name[0] != "." and name[-1] != "~")
         reference_paths = self._found("ref.txt", "ref[0-9]*.txt") or [self._path("ref.txt")]
-        self._references = read_references(reference_paths, self.settings.encoding)
+        self._references = read_references(reference_paths, self.settings.reading(is_plain=True))
         self.sentences = self._references.available
         index = SetIndex(self.systems, self.sentences)
 

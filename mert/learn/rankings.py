@@ -81,6 +81,8 @@ def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
             raise InputError(f"{row['system']} has a score already", path, line)
         score = row["score"].replace(",", ".") if COMMA_DECIMAL.fullmatch(row["score"]) else row["score"]
         scores[system] = parse_number(score, path, line)
+    if not scores:
+        raise InputError("has no system's score; fill it, or delete it to use the rankings' own", path)
     return scores
 
 

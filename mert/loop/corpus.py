@@ -45,8 +45,7 @@ class Corpus:
 
     @classmethod
     def read(cls, settings: LoopSettings) -> Self:
-        path, encoding = settings.decoder.input, settings.encoding
-        references = read_references(settings.references, encoding)
+        path, references = settings.decoder.input, read_references(settings.references, settings.reading)
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
         lines = read_byte_lines(path)

@@ -127,11 +127,11 @@ class _Setup:
         inputs = [decoder.config, decoder.input, *programs, *named_files(self.ini, self.folder), *settings.references]
         self.folder.check_holds_none_of([*filter(os.path.isfile, inputs), *metric.files()], self.filters)
         setup = {"the metrics' files": ",".join(digest_of(path)[:12] for path in metric.files())}
-        setup |= {"the encoding": settings.encoding, **self.corpus.setup()}
+        setup |= {"the encoding": settings.reading.encoding, **self.corpus.setup()}
         setup |= {"--nbest": str(decoder.nbest), "--transform-decoded-file": decoder.transform}
         if history.decoded:
             history.check_setup(objective, setup)
-        self.scorer = Scorer(metric, references, history.workers, settings.encoding)
+        self.scorer = Scorer(metric, references, history.workers, settings.reading.encoding)
         history.objective, history.setup = objective, setup
         history.provenance = [Provenance.of(member, references) for member in objective.members]
 

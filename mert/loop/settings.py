@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extractor.io.inputs import UTF8
 from extractor.objective.objective import Objective
+from extractor.text.reading import Reading
 from mert.moses.tuning import Search
 
 
@@ -68,7 +68,7 @@ class LoopSettings:
     references: Sequence[str]
     objective: Objective
     plan: Plan
-    encoding: str = UTF8
+    reading: Reading
     files_by_member: bool = False
     binary: bool = False
     seed: int | None = None

@@ -11,7 +11,7 @@ from mert.reporting.figures import Figures
 from mert.reporting.significance import compare, estimate
 
 
-def of_equal_length(runs: Sequence[Floats]) -> Doubles:
+def of_equal_length(runs: Sequence[Floats | Doubles]) -> Doubles:
     """An array (runs, sentences, statistics). A blank end of both output and references was left out, and counts 0."""
     sentences = max(map(len, runs))
     return np.array([np.pad(run, ((0, sentences - len(run)), (0, 0))) for run in runs], np.float64)

@@ -11,6 +11,7 @@ from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
+from extractor.readers.candidates import spelt_as_in
 from mert.optimize.base import Outcome, Problem, evaluate
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.registry import FOR_SPARSE_FEATURES, check_smoothing_is_used, optimiser_named
@@ -43,9 +44,10 @@ class Tuner:
         """The dense weights have L1 norm 1, unless some are fixed."""
         names = pool.feature_names
         optimiser = optimiser_named(str(self.for_pool(pool).optimiser), self.restarts, self.smoothing)
-        if unknown := sorted(self.fixed.keys() - set(names)):
+        held = {spelt_as_in(names, name): weight for name, weight in self.fixed.items()}
+        if unknown := sorted(held.keys() - set(names)):
             raise InputError(f"there is no feature {unknown[0]} to fix; the features are {', '.join(names)}")
-        free = np.array([name not in self.fixed for name in names], bool)
+        free = np.array([name not in held for name in names], bool)
         if not (free.any() or (pool.sparse.names and optimiser.tunes_sparse)):
             raise InputError("there is no dense weight left to tune")
 
@@ -54,7 +56,7 @@ class Tuner:
         exponents = -np.round(np.log2(np.where(spreads > 0, spreads, 1))).astype(np.int32)
         exponents = np.minimum(exponents, MAX_EXPONENT - np.frexp(sizes)[1])
         scaled = replace(pool, features=np.ldexp(pool.features, exponents))
-        fixed = np.ldexp([self.fixed.get(name, 0.0) for name in names], -exponents)
+        fixed = np.ldexp([held.get(name, 0.0) for name in names], -exponents)
         reach = np.where(spreads > 0, np.abs(fixed).max(initial=0) or 1, 0.0)  # a constant feature keeps the weight 0
         space = WeightSpace(-reach, reach, free, np.zeros(len(names), bool))
         start = max(_simple_weights(fixed, free * reach), key=lambda weights: evaluate(scaled, metric, weights).score)

@@ -8,6 +8,7 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.io.versioned import named_numbers
+from extractor.text.references import References
 from mert.optimize.och import Och
 from mert.study.spec import DataSet, Study
 from mert.weights import Weights
@@ -55,6 +56,8 @@ class Experiment(Protocol):
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         """For each result, the statistics of each sentence's output, in the order of the ids."""
+
+    def references(self, data: DataSet) -> References | None: ...
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]: ...
 

@@ -100,8 +100,10 @@ def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
 def _account(results: Results) -> str:
     study, sets = results.study, {}
     for on in results.sets:
-        paths = [*on.data.references, *on.data.lists, *filter(None, [on.data.input])]
-        signatures = [f"{own.signature()}|references:{len(on.data.references)}" for own in on.figures.objective.members]
+        paths = [*on.data.files.input_files(), *filter(None, [on.data.input])]
+        references = results.experiment.references(on.data)
+        count = references.count if references else 0
+        signatures = [f"{own.signature()}|references:{count}" for own in on.figures.objective.members]
         sets[on.data.name] = {"signatures": signatures, "sha256": dict(zip(paths, digests(paths), strict=True))}
     versions = {"multimert": __version__, "python": platform.python_version()}
     account: dict[str, object] = {

@@ -7,18 +7,20 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats
 from extractor.errors import InputError
-from extractor.io.log import Log
+from extractor.io.log import SILENT, Log
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
-from extractor.pool import Pool
-from extractor.readers.candidates import Candidates, with_same_features
-from extractor.readers.lists import read_list
+from extractor.readers.candidates import Candidates
+from extractor.readers.lists import files_of_lists
 from extractor.readers.nbest import moses_names
+from extractor.scoring import list_fields
+from extractor.text.references import References
 from mert.decoders.reranker import best_texts
 from mert.moses.weight_files import read_starts
 from mert.optimize.base import Optimiser, Problem
 from mert.optimize.ranking import FeatureMatrix
 from mert.optimize.space import WeightSpace
+from mert.reranking.training import scored_pool, tuning_batches
 from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, digests, key_of, metric_key
@@ -30,18 +32,26 @@ class ListExperiment:
 
     def __init__(self, study: Study, store: Store, workers: Workers, log: Log) -> None:
         self.study, self.store = study, store
-        self._scorers = {data.name: data.scorer(workers) for data in study.sets}  # all references before any work
-        first_list = self._scorers[study.tuning.name].read_lists(study.tuning.lists[:1], read_list)
-        self._plain_names = next(iter(first_list)).feature_names
+        self._lists = {  # all references before any work
+            data.name: data.files.joined(data.settings.reading(), list_fields(data.figures.metric), workers)
+            for data in study.sets
+        }
+        self._plain_names = next(iter(self._lists[study.tuning.name].read())).feature_names
         self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
         self.start, self.space = _start_and_space(study.start, len(self.feature_names))
         self._content = {data.name: _content_key(data) for data in study.sets}
         for data in study.sets:
             if not store.has_pool(self.pool_key(data)):
                 log.say(f"Scoring the lists of {data.name}")
-                pool = Pool.gather(self._scorers[data.name].rows_of(self._batches(data)))
-                self._scorers[data.name].check_complete(pool.sentence_ids.tolist(), ",".join(data.lists))
+                lists, objective = self._lists[data.name], data.figures.objective
+                batches = self._batches(data)
+                if data is study.tuning:
+                    batches = self._renamed(tuning_batches(lists, data.files.options, objective, workers))
+                pool = scored_pool(lists, batches, objective, data.settings, workers, SILENT)
                 store.save_pool(self.pool_key(data), pool)
+
+    def references(self, data: DataSet) -> References | None:
+        return self._lists[data.name].references
 
     def pool_key(self, data: DataSet) -> str:
         return key_of(self._content[data.name], metric_key(data.figures.objective), self.feature_names)
@@ -71,7 +81,9 @@ class ListExperiment:
         return [[texts[at] for at in sorted(texts)] for texts in best]
 
     def _batches(self, data: DataSet) -> Iterator[Candidates]:
-        batches = with_same_features(self._scorers[data.name].read_lists(data.lists, read_list), self._plain_names)
+        return self._renamed(self._lists[data.name].batches(self._plain_names))
+
+    def _renamed(self, batches: Iterator[Candidates]) -> Iterator[Candidates]:
         return (replace(batch, feature_names=self.feature_names) for batch in batches)
 
     def _cell_key(self, cell: Cell) -> str:
@@ -84,7 +96,21 @@ class ListExperiment:
 
 def _content_key(data: DataSet) -> str:
     score_files = [field.name for field in data.figures.metric.fields() if field.is_file]
-    return key_of(digests(data.lists), digests(data.references), digests(score_files), data.settings.encoding)
+    files, options = data.files, data.files.options
+    parts = digests(files_of_lists(files.paths)), digests(files.references), digests(score_files), options.encoding
+    # Choices are part of the key only where there are any, as in the first caches.
+    added = dict(zip(options.added, digests(options.added.values()), strict=True))
+    manifest, text_format = digests(filter(None, [files.manifest])), "".join(data.settings.reading().formats)
+    choices = (
+        options.format,
+        options.columns,
+        options.choice.features,
+        options.choice.exclude,
+        added,
+        manifest,
+        text_format,
+    )
+    return key_of(*parts, *(choices if any(choices) else ()))
 
 
 def _start_and_space(path: str | None, dimensions: int) -> tuple[Doubles, WeightSpace]:

@@ -3,18 +3,17 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from extractor.errors import InputError
 from extractor.io.values import parse_choice, split_words
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.registry import parse_label
 from extractor.objective.resolve import TUNING, resolve_objectives
 from extractor.objective.words import MetricList, Settings
-from extractor.readers.text_files import read_references
-from extractor.scoring import Scorer
+from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, checked_columns
+from extractor.readers.lists import LIST_FORMATS
 from extractor.text.style import NONE
 from mert.loop.history import SCHEDULES
 from mert.loop.programs import executable
@@ -23,26 +22,23 @@ from mert.optimize.base import Optimiser
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named, parse_optimiser
 from mert.reporting.figures import Figures
+from mert.reranking.lists import ListFiles, with_given_sources
 from mert.study.earlier import EarlierRun
 from mert.study.toml_table import TomlTable
 
 FORMAT_VERSION = 1
+LIST_KEYS = ("format", "columns", "features", "exclude")
 WISH = re.compile(r"(?:the )?(lowest|highest|best) (\S+) that loses (?:no|at most (\d*\.?\d+)) (\S+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class DataSet:
     name: str
-    references: Sequence[str]
-    lists: Sequence[str]
+    files: ListFiles  # with a decoder, its lists are the candidates of multimert-decode
     input: str | None
     settings: Settings  # the study's, and then the set's own
     objectives: Mapping[str, Objective]  # by the name as typed; the first is the baseline
     figures: Figures  # of every metric that is reported
-
-    def scorer(self, workers: Workers) -> Scorer:
-        encoding = self.settings.encoding
-        return Scorer(self.figures.metric, read_references(self.references, encoding), workers, encoding)
 
 
 @dataclass(frozen=True)
@@ -91,14 +87,14 @@ class Study:
     def input_files(self) -> list[str]:
         paths = [self.start, self.decoder.settings.config if self.decoder else None]
         for data in self.sets:
-            paths += [*data.references, *data.lists, data.input, *data.figures.objective.input_files()]
+            paths += [*data.files.input_files(), data.input, *data.figures.objective.input_files()]
         return list(filter(None, paths))
 
 
 def read_study(path: str, earlier: EarlierRun) -> Study:
     top = TomlTable.read(path)
     keys = "format_version title objectives optimizers seeds restarts start metrics scconfig tune test decoder front"
-    top.allow(*keys.split())
+    top.allow(*keys.split(), *LIST_KEYS)
     if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise top.refusal("format_version", "this version needs a newer multimert")
     with top.reading("scconfig"):
@@ -111,7 +107,7 @@ def read_study(path: str, earlier: EarlierRun) -> Study:
     tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
     sets = [_data_set(table, key, top, settings, scconfig == earlier.scconfig) for table, key in tables]
     _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
-    if has_decoder and (misplaced := sorted({"start", "front"} & top.values.keys())):
+    if has_decoder and (misplaced := sorted({"start", "front", *LIST_KEYS} & top.values.keys())):
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
     return Study(
         title=top.get("title", Path(path).stem),
@@ -161,21 +157,41 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
         tuned = list(map(MetricList.parse, names))
     with top.reading("metrics"):
         reported = [MetricList.parse(parse_label(name)) for name in ["BLEU", "TER", *top.several("metrics", str)]]
-    table.allow("name", "references", "lists", "input", "scconfig")
-    for key in ("references", "input" if has_decoder else "lists"):
-        if not table.files(key):
+    table.allow(
+        "name", "references", "lists", "input", "scconfig", *(() if has_decoder else (*LIST_KEYS, "add", "manifest"))
+    )
+    for key in ("references", "input") if has_decoder else ("lists",):
+        if not table.files(key, or_folders=key == "lists"):
             raise table.refusal(key, f"each set of a study {'with' if has_decoder else 'without'} a decoder needs this")
     if not re.fullmatch(r"[^\0-\x1f]+", name := table.get("name", default_name)):
         raise table.refusal("name", "expected one line of text")
     with (table if "scconfig" in table.values else top).reading("scconfig"):
         settings = shared + Settings.parse(table.get("scconfig", ""), table.folder)
+        files = _list_files(table, top, settings.encoding)
+        settings = with_given_sources(settings, SOURCE in files.options.columns)
         rules = TUNING._replace(raw_text=False, strict=not ran_before)
         resolved = resolve_objectives([*reported, *tuned], settings, rules)
         figures = Figures(member for objective in resolved for member in objective.members)
         figures.objective.input_files()  # names a resource that is lacking
     _check_distinct(top, "objectives", objectives := resolved[len(reported) :])
-    files = table.files("references"), table.files("lists"), table.file("input")
-    return DataSet(name, *files, settings, dict(zip(names, objectives, strict=True)), figures)
+    return DataSet(name, files, table.file("input"), settings, dict(zip(names, objectives, strict=True)), figures)
+
+
+def _list_files(table: TomlTable, top: TomlTable, encoding: str) -> ListFiles:
+    """A set's LIST_KEYS default to the study's."""
+    of_format, of_columns, of_features, of_exclude = (table if key in table.values else top for key in LIST_KEYS)
+    with of_format.reading("format"):
+        name = of_format.get("format", "") and parse_choice(of_format.get("format", ""), *LIST_FORMATS)
+    with of_columns.reading("columns"):
+        columns = checked_columns(of_columns.get("columns", dict[str, str]()).items())
+    features = of_features.several("features", str) if "features" in of_features.values else None
+    added = replace(table, values=table.get("add", dict[str, str]()))
+    choice, paths = (
+        FeatureChoice(features, of_exclude.several("exclude", str)),
+        {key: str(added.file(key)) for key in added.values},
+    )
+    options = ListOptions(encoding, name, columns, choice, paths, needs_features=not paths)
+    return ListFiles(table.files("lists", or_folders=True), options, table.files("references"), table.file("manifest"))
 
 
 def _decoder(table: TomlTable, tuning: DataSet, earlier: EarlierRun) -> DecoderSpec:

@@ -42,7 +42,7 @@ def metric_key(objective: Objective) -> str:
     # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
     left_out = r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*"
     signatures = [re.sub(left_out, "", member.signature()) for member in objective.members]
-    return key_of(signatures, digests([*sources, *objective.metric().files()]))
+    return key_of(signatures, digests([*sources, *filter(os.path.exists, objective.metric().files())]))
 
 
 @dataclass(frozen=True)

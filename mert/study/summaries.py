@@ -6,7 +6,6 @@ from dataclasses import astuple
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.readers.text_files import read_references
 from extractor.text.style import TextStyle
 from mert.study.cells import UNTUNED
 from mert.study.front import Point
@@ -101,7 +100,9 @@ def changed_sentences(results: Results, on: SetResults) -> dict[str, Rows]:
     baseline, *others = results.systems
     first_seeds = [results.runs_of(system)[0] for system in results.systems]
     outputs = results.experiment.outputs(on.data, first_seeds) if others else []
-    references = read_references(on.data.references, on.data.settings.encoding).styled(TextStyle())
+    references = results.experiment.references(on.data)
+    assert references  # since BLEU is always reported
+    names, as_they_are = references.keys.names, references.styled(TextStyle())
     before, tables = on.figures.of(on.runs[baseline][0], of_sentences=True), {}
     for position, system in enumerate(others, 1):
         change = on.figures.of(on.runs[system][0], of_sentences=True) - before
@@ -110,6 +111,13 @@ def changed_sentences(results: Results, on: SetResults) -> dict[str, Rows]:
         for sentence in np.argsort(-size, kind="stable")[: min(CHANGED_SENTENCES, np.count_nonzero(size))].tolist():
             texts = (outputs[side][sentence].decode(errors="replace") for side in (0, position))
             changes = (on.figures.shown(column, change[sentence, column], "+") for column in range(2))
-            rows.append([str(sentence + 1), references.of_sentence(sentence)[0], *texts, *changes])
+            rows.append(
+                [
+                    names[sentence] if names else str(sentence + 1),
+                    as_they_are.of_sentence(sentence)[0],
+                    *texts,
+                    *changes,
+                ]
+            )
         tables[results.name_of(system)] = rows
     return tables

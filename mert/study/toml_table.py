@@ -66,13 +66,13 @@ class TomlTable:
             raise self.refusal(key, f"expected {KINDS[kind]}, or a list of such")
         return items
 
-    def files(self, key: str) -> list[str]:
+    def files(self, key: str, or_folders: bool = False) -> list[str]:
         """Full paths. A name starts from this file's folder, and may be a pattern such as `run*.gz`."""
         folder, found = self.folder, []
         for name in map(os.path.expanduser, self.several(key, str)):
             names = [name] if os.path.exists(os.path.join(folder, name)) else glob.glob(name, root_dir=folder)
             paths = [os.path.normpath(os.path.join(folder, name)) for name in sorted(names)]
-            if not paths or not all(map(os.path.isfile, paths)):
+            if not paths or not all(os.path.isfile(path) or (or_folders and os.path.isdir(path)) for path in paths):
                 raise self.refusal(key, f"there is no file {name}")
             found += paths
         return found

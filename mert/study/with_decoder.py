@@ -4,12 +4,16 @@ import glob
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
 from extractor.arrays import Floats
 from extractor.io.inputs import read_byte_lines
 from extractor.native.workers import Workers
+from extractor.readers.text_files import fitted, read_references
+from extractor.scoring import Scorer
+from extractor.text.references import References
 from mert.loop.corpus import Corpus
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.folder import FINAL_CONFIG, WorkFolder
@@ -32,9 +36,14 @@ class DecoderExperiment:
         settings = decoder.settings
         for data in study.sets:
             Corpus.read(self._loop_settings(next(cells_of(study)), "", 1, data))
-        self._scorers = {data.name: data.scorer(workers) for data in study.sets}
-        self._inputs = {data.name: digests([str(data.input), *data.lists]) for data in study.sets}
-        files = [settings.program, settings.config, *sorted(set(files_named_in(settings))), *study.tuning.references]
+        self._scorers = {data.name: _scorer(data, workers) for data in study.sets}
+        self._inputs = {data.name: digests([str(data.input), *data.files.paths]) for data in study.sets}
+        files = [
+            settings.program,
+            settings.config,
+            *sorted(set(files_named_in(settings))),
+            *study.tuning.files.references,
+        ]
         options = [settings.flags, settings.nbest, settings.filter_command, settings.transform]
         options += [decoder.max_runs, decoder.return_best]
         self._system = key_of(digests(files), options, self._inputs[study.tuning.name])
@@ -53,7 +62,14 @@ class DecoderExperiment:
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         scorer = self._scorers[data.name]
-        return [scorer.by_sentence(scorer.read_translations(self._output_path(result.key, data))) for result in tuned]
+        paths = (self._output_path(result.key, data) for result in tuned)
+        batches = map(
+            fitted, paths, self.outputs(data, tuned), repeat(scorer.references)
+        )  # a decoder's stray bytes too
+        return [scorer.by_sentence(scorer.with_score_files(own)) for own in batches]
+
+    def references(self, data: DataSet) -> References | None:
+        return self._scorers[data.name].references
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
         return [read_byte_lines(self._output_path(result.key, data), data.settings.encoding) for result in tuned]
@@ -75,7 +91,7 @@ class DecoderExperiment:
     def _settings_for(self, data: DataSet) -> DecoderSettings:
         """A set's lists, if it has any, are the candidates of multimert-decode."""
         settings = self._decoder.settings
-        flags = [*settings.flags, *([f"-{CANDIDATES}", *data.lists] if data.lists else [])]
+        flags = [*settings.flags, *([f"-{CANDIDATES}", *data.files.paths] if data.files.paths else [])]
         return replace(settings, input=str(data.input), flags=flags)
 
     def _loop_settings(self, cell: Cell, key: str, threads: int, data: DataSet) -> LoopSettings:
@@ -84,9 +100,14 @@ class DecoderExperiment:
         plan = Plan([search], decoder.settings.nbest, decoder.max_runs, return_best=decoder.return_best)
         plan = replace(plan, must_tune_sparse=study.has_default_optimiser)
         folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[cell.objective]
-        program, encoding = self._settings_for(data), data.settings.encoding
-        settings = LoopSettings(folder, program, data.references, objective, plan, encoding)
+        program, reading = self._settings_for(data), data.settings.reading(is_plain=True)
+        settings = LoopSettings(folder, program, data.files.references, objective, plan, reading)
         return replace(settings, seed=SEED_SPACING * cell.seed, schedule=decoder.schedule, resume=True, threads=threads)
+
+
+def _scorer(data: DataSet, workers: Workers) -> Scorer:
+    references = read_references(data.files.references, data.settings.reading(is_plain=True))
+    return Scorer(data.figures.metric, references, workers, data.settings.encoding)
 
 
 def files_named_in(settings: DecoderSettings) -> Iterator[str]:

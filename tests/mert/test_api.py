@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-import mert.api
+import mert
+from mert.api import scoring, tuning
 from tests.support import ROOT
 
 HYPOTHESES = [["a b c x", "a b\nc d"], ["e f g h", "e f y z", ""]]
@@ -102,6 +103,7 @@ def test_the_smoothing_reaches_the_line_search():
         mert.tune(*lists, settings="regtype:min,regwin:3", **options | {"optimizer": "pro"})
 
 
-def test_the_docstrings_examples():
-    failed, attempted = doctest.testmod(mert.api)
+@pytest.mark.parametrize("module", [scoring, tuning])
+def test_the_docstrings_examples(module):
+    failed, attempted = doctest.testmod(module)
     assert attempted > failed == 0

@@ -13,7 +13,6 @@ from dataclasses import replace
 import numpy as np
 
 from extractor.errors import InputError
-from extractor.io.values import parse_choice
 from extractor.metrics.setting import Setting
 
 cdef enum:
@@ -22,19 +21,13 @@ cdef enum:
 cdef double TIE = 1e-12  # F-scores this close differ only by rounding
 
 
-def _parse_truth(text):
-    """In any spelling that Moses takes."""
-    is_true = parse_choice(text, "true", "false", "yes", "no", "y", "n", "1", "0") in ("true", "yes", "y", "1")
-    return "true" if is_true else "false"
-
-
 cdef class M2(Metric):
     settings = {
         "beta": Setting.number(0.5, least=0.01, most=100),
         "max_unchanged_words": Setting.integer(2, least=0, most=MAX_UNCHANGED),
-        "truecase": Setting(_parse_truth, ""),
-        "ignore_whitespace_casing": Setting(_parse_truth, ""),  # the official scorer's name for its opposite
-        "verbose": Setting(_parse_truth, "", only_formula=True),  # Moses'; it has no effect
+        "truecase": Setting.truth(),
+        "ignore_whitespace_casing": Setting.truth(),  # the official scorer's name for its opposite
+        "verbose": Setting.truth(only_formula=True),  # Moses'; it has no effect
     }
 
     cdef double beta_squared

@@ -18,6 +18,9 @@ from extractor.metrics.edit.shift_list cimport ShiftList, list_shifts, shift_t
 from extractor.native.vocabulary cimport UNKNOWN
 from extractor.text.words cimport Segment, Sentence, word_t
 
+from dataclasses import replace
+
+from extractor.metrics.setting import Setting
 from extractor.text.style import TextStyle
 
 cdef enum:  # Moses' columns, each 100 times its figure
@@ -26,9 +29,10 @@ cdef enum:  # Moses' columns, each 100 times its figure
 
 cdef class Ter(EditRate):
     raw_text_defaults = {"case": "false"}
+    settings = dict.fromkeys(["normalized", "no_punct", "asian_support"], Setting.truth())  # sacrebleu's options
 
-    def __init__(self, style=TextStyle()):
-        self.width, self.style = WIDTH, style
+    def __init__(self, style=TextStyle(), **options):
+        self.width, self.style = WIDTH, replace(style, tercom=tuple(key for key in options if options[key] == "true"))
 
     cdef double length(self, const double* totals) noexcept nogil:
         return totals[REFERENCE_LENGTH] / 100

@@ -21,6 +21,7 @@ WORD = re.compile(r"(?<![&\w])[^\W\d_]+")  # letters, but not those of an escape
 class Untranslated(EditRate):
     """A row holds the count of such words, and that of all the hypothesis' words."""
 
+    compares_literally = False
     settings = {"source": SOURCE}
 
     def __init__(self, style: TextStyle, source: str) -> None:

@@ -7,12 +7,28 @@ from extractor.metrics.base cimport WordKernel
 from extractor.metrics.edit.edit_rate cimport BitVectorKernel, EditRate
 from extractor.text.words cimport Segment
 
+from functools import cache
+
+from extractor.limits import MAX_TOKENS
 from extractor.text.style import CHARACTERS_AND_SPACES
 
 
 cdef class Wer(EditRate):
     cdef WordKernel kernel(self):
         return _WerKernel()
+
+    def prepare(self, references):
+        """The kernel's tables suit sentences. Whole recordings, and alternatives, go to the edit counter."""
+        counter = cache(lambda: self.counter(references))
+        if references.alternatives or references.longest_line() > MAX_TOKENS:
+            return counter().statistics
+        by_kernel = EditRate.prepare(self, references)
+        return lambda batch: by_kernel(batch) if batch.longest_line() <= MAX_TOKENS else counter().statistics(batch)
+
+    def counter(self, references):
+        from extractor.metrics.edit.edit_counts import EditCounter  # slow to import
+
+        return EditCounter(references, self.style, self.unit)
 
 
 class Cer(Wer):

@@ -19,6 +19,7 @@ MAX_TOKENS = 500  # time grows with the fourth power
 
 
 class Terp(UsesLexicon, EditRate):
+    compares_literally = False
     settings = LEXICON_KEYS | {"stop_words": Setting.resource_file("the stop words that it was trained with")}
     raw_text_defaults = RAW_TEXT_DEFAULTS
 

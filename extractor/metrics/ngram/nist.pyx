@@ -24,6 +24,7 @@ cdef double STEEPNESS = log(0.5) / log(1.5) ** 2  # two thirds of the length hal
 
 cdef class Nist(Metric):
     raw_text_defaults = {"case": "false", "tokenize": "13a"}
+    compares_literally = True
     in_percent = False
 
     def __init__(self, style=TextStyle()):

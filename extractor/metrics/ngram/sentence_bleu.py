@@ -17,6 +17,7 @@ ADDED = np.array([0, 0, 1, 1, 1, 1, 1, 1, 0], np.float32)  # to BLEU's matches a
 class SentenceBleu(Ratio):
     settings = {"reflen": Bleu.settings["reflen"]}
     raw_text_defaults = {"tokenize": "13a"}
+    compares_literally = True
 
     def __init__(self, style: TextStyle, reflen: str) -> None:
         super().__init__(style)

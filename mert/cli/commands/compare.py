@@ -8,7 +8,17 @@ from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
-from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, at_least, parse_arguments, split_paths
+from mert.cli.options import (
+    REFERENCE,
+    SEED,
+    SETTINGS,
+    TEXT_FORMAT,
+    THREADS,
+    Option,
+    at_least,
+    parse_arguments,
+    split_paths,
+)
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import comparison_table
 from mert.reporting.figures import Figures
@@ -20,6 +30,7 @@ Scores outputs of raw text, and tests each against the first. Metrics default to
 A system may be a comma-separated list of files: its runs with different seeds."""
 OPTIONS = (
     REFERENCE,
+    TEXT_FORMAT,
     Option("s", "sctype", "METRICS", "the metrics, each tested alone (BLEU,TER)", lambda text: [text], adds_up=True),
     SETTINGS,
     Option("", "trials", "N", f"shuffles for a p-value ({SHUFFLES})", at_least(1), SHUFFLES),
@@ -33,11 +44,12 @@ def main(words: Sequence[str]) -> None:
     systems = [(name, split_paths(name)) for name in options.operands]
     if not options.reference or len(systems) < 2 or not all(paths for _, paths in systems):
         raise InputError("give references with -r, a baseline, and at least one other system")
-    objectives = resolve_objectives(list(map(parse_sctype, options.sctype or ["BLEU,TER"])), options.scconfig, SCORING)
+    settings = options.scconfig + options.text_format
+    objectives = resolve_objectives(list(map(parse_sctype, options.sctype or ["BLEU,TER"])), settings, SCORING)
     figures = Figures((own for objective in objectives for own in objective.members), half_gap=False)
-    encoding = options.scconfig.encoding
     with Workers(options.threads) as workers:
-        scorer = Scorer(figures.metric, read_references(options.reference, encoding), workers, encoding)
+        references = read_references(options.reference, settings.reading())
+        scorer = Scorer.checking(figures.objective, settings, references, workers)
         rows = comparison_table(systems, figures, scorer, options.seed, options.trials)
     LOG.say(figures.objective.signature())
     print(as_text(rows, labels=2), end="")

@@ -52,7 +52,8 @@ def main(words: Sequence[str]) -> None:
     encoding, *others = sorted({settings.encoding for _, settings in requests} - {UTF8}) or [UTF8]
     if others:
         raise InputError(f"the files have one encoding, not {encoding} and {others[0]}")
-    references = read_references(options.reference, encoding) if options.reference else None
+    reading = sum((settings for _, settings in requests), Settings()).reading(is_plain=True)._replace(encoding=encoding)
+    references = read_references(options.reference, reading) if options.reference else None
     seed = seed_from_clock() if options.rseed is None else options.rseed
     if options.bootstrap:
         LOG.say(f"Seeding random numbers with {seed}")

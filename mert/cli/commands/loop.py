@@ -123,7 +123,7 @@ def _settings(given: Given) -> LoopSettings:
         references=[os.path.abspath(path) for path in find_references(given.get("refs"))],
         objective=objective,
         plan=_plan(given, _searches(given, passed, threads), extraction.allow_duplicates),
-        encoding=settings.encoding,
+        reading=settings.reading(is_plain=True),
         files_by_member=bool(passed.sctypes),
         binary=extraction.binary,
         seed=0 if given.is_on("predictable-seeds") else None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from extractor.io.inputs import read_byte_lines
+from extractor.io.inputs import read_text_lines
 from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.readers.text_files import in_batches, read_references
@@ -15,9 +15,11 @@ STDIN = "/dev/stdin"
 
 def main(words: Sequence[str]) -> None:
     summary = "Reads a translation a line from standard input, and prints each one's add-one smoothed BLEU."
-    print_scores(
-        "sentence-bleu", summary, words, lambda _, encoding: in_batches(STDIN, read_byte_lines(STDIN, encoding))
-    )
+    print_scores("sentence-bleu", summary, words, lambda _, encoding: in_batches(STDIN, _lines(encoding)))
+
+
+def _lines(encoding: str) -> list[bytes]:
+    return [line.encode() for line in read_text_lines(STDIN, encoding)]
 
 
 def print_scores(
@@ -26,8 +28,9 @@ def print_scores(
     options = parse_arguments(command, summary, (SCCONFIG, THREADS), words, operands="REFERENCE...")
     metric = resolve_objective("BLEU", options.scconfig, SCORING._replace(raw_text=False)).metric()
     encoding = options.scconfig.encoding
+    references = read_references(options.operands, options.scconfig.reading(is_plain=True))
     with Workers(options.threads) as workers:
-        scorer = Scorer(metric, read_references(options.operands, encoding), workers, encoding)
+        scorer = Scorer(metric, references, workers, encoding)
         scores = [metric.scores(rows, of_sentences=True) for _, rows in scorer.scored(read(scorer, encoding))]
     for batch in scores:
         print("\n".join(f"{score:g}" for score in batch.tolist()))

@@ -7,13 +7,28 @@ from extractor.io.values import parse_float32, parse_integer, split_list
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.native.workers import Workers
 from extractor.objective.resolve import TUNING, resolve_objective
-from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, at_least, one_of, parse_arguments, switch
+from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, checked_columns
+from extractor.scoring import list_fields
+from mert.cli.list_options import ADD, COLUMNS, FORMAT
+from mert.cli.options import (
+    REFERENCE,
+    SEED,
+    SETTINGS,
+    TEXT_FORMAT,
+    THREADS,
+    Option,
+    at_least,
+    one_of,
+    parse_arguments,
+    switch,
+)
 from mert.cli.terminal import LOG
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import FOR_SPARSE_FEATURES, OPTIMISERS, parse_optimiser
 from mert.reporting.tables import as_text
-from mert.reranking.files import Lists, train_reranker
+from mert.reranking.lists import ListFiles, with_given_sources
 from mert.reranking.model import LENGTH_UNITS, WORDS, LengthFeatures
+from mert.reranking.training import ScoredLists, train_reranker
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
 
@@ -26,6 +41,12 @@ SUMMARY = "Tunes a reranker's weights on n-best lists of raw text. Metrics defau
 OPTIMISER_HELP = f"{', '.join(OPTIMISERS)} ({DEFAULT_OPTIMISER}, or {FOR_SPARSE_FEATURES} for sparse features)"
 OPTIONS = (
     REFERENCE,
+    TEXT_FORMAT,
+    FORMAT,
+    COLUMNS,
+    Option("", "features", "NAME,...", "use only these columns (all that hold numbers)", split_list, adds_up=True),
+    Option("", "exclude", "NAME,...", "leave these columns out", split_list, [], adds_up=True),
+    ADD,
     Option("", "manifest", "FILE", "for NeMo's beams: the manifest, which has the references", is_input=True),
     Option("o", "output", "FILE", "where to write the weights (weights.json)", default="weights.json"),
     Option("s", "sctype", "METRICS", "the objective, such as CHRF or BLEU:2,TER:1 (BLEU)", default="BLEU"),
@@ -44,15 +65,23 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert tune", SUMMARY, OPTIONS, words, "LIST...")
-    objective = resolve_objective(parse_sctype(options.sctype), settings := options.scconfig, TUNING)
+    columns = checked_columns(options.columns)
+    settings = with_given_sources(options.scconfig + options.text_format, SOURCE in columns)
+    objective = resolve_objective(parse_sctype(options.sctype), settings, TUNING)
     smoothing = Smoothing(*settings.smoothing)
     tuner = Tuner(options.optimizer, options.seed, options.restarts, dict(options.fix), options.threads, smoothing)
     derived = LengthFeatures(options.add_length, list(dict.fromkeys(options.per_length)), options.length_unit)
-    check_outputs([options.output], [*options.inputs, *objective.input_files(), MERGE_INIT])
+    choice, needs_features = FeatureChoice(options.features, options.exclude), not (options.add or options.add_length)
+    reading = ListOptions(
+        settings.encoding, options.format, columns, choice, dict(options.add), needs_features=needs_features
+    )
+    files = ListFiles(options.operands, reading, options.reference, options.manifest)
+    check_outputs([options.output], [*files.input_files(), *objective.input_files(), MERGE_INIT])
     with Workers(options.threads) as workers:
-        lists = Lists(options.operands, settings.encoding, options.reference, options.manifest)
-        pool = lists.scored(objective, derived, workers, LOG)
-    reranker, scores = train_reranker(pool, objective, derived, tuner, options.folds, LOG)
+        lists = files.joined(settings.reading(), list_fields(objective.metric()), workers)
+        scored = ScoredLists.of(lists, reading, objective, settings, derived, workers, LOG)
+    LOG.say(f"Read {scored.pool}")
+    reranker, scores = train_reranker(scored, tuner, options.folds, LOG)
     write_text(options.output, reranker.to_json())
     weights = ([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())
     print(as_text(scores), as_text([["feature", "weight"], *weights]), sep="\n", end="")

@@ -77,7 +77,7 @@ def test_a_member_overrides_a_shared_key():
     ("text", "cause"),
     [
         ("case", "key:value"),
-        ("reflength:closest", "no member of BLEU reads it; they have case, reflen"),
+        ("reflength:closest", "no member of BLEU reads it; they have case, normalize, reflen"),
         ("reflen:longest", "closest, shortest, average"),
         ("TER.reflen:closest", "no key"),
         ("BLEU.encoding:latin-1", "no key"),

@@ -5,11 +5,14 @@ import io
 import json
 
 import numpy as np
+import pandas
 import pytest
 
 from extractor.errors import InputError
 from extractor.native.workers import Workers
-from extractor.readers.lists import read_list
+from extractor.readers.list_options import FeatureChoice, ListOptions
+from extractor.readers.lists import read_lists
+from tests.support import write
 
 HEADER = ["id", "text", "r2l_score", "lm"]
 ROWS = [[0, '"Hello," she said; twice', -1.5, 2], [0, "", -0.25, 3], [1, "1999", -1234.5, 4], [1, "naïve, no?", 0.5, 5]]
@@ -26,20 +29,43 @@ def json_lines(objects):
 
 
 def records(tmp_path, content, **options):
-    (tmp_path / "list").write_bytes(content.encode())
+    """Each candidate's key, as a number if it is one, its text, and its features."""
+    if content is not None:
+        (tmp_path / "list").write_bytes(content.encode() if isinstance(content, str) else content)
     with Workers() as workers:
-        batches = list(read_list(str(tmp_path / "list"), workers, "utf-8", (), **options))
+        batches = list(read_lists([str(tmp_path / "list")], ListOptions(**options), workers))
     return [
-        (id, line.decode(), dict(zip(batch.feature_names, row, strict=True)))
+        (int(key) if str(key).isdecimal() else key, line.decode(), dict(zip(batch.feature_names, row, strict=True)))
         for batch in batches
-        for id, line, row in zip(batch.sentence_ids.tolist(), batch.lines(), batch.features.tolist(), strict=True)
+        for key, line, row in zip(
+            np.take(batch.keys, batch.sentence_ids), batch.lines(), batch.features.tolist(), strict=True
+        )
     ]
+
+
+def by_sentence(layout):
+    """JSON Lines with an object for each sentence, which `layout` makes from its rows."""
+    return json_lines(layout([row[1:] for row in ROWS if row[0] == id]) | {"duration": 1.5} for id in (0, 1))
+
+
+def parquet():
+    frame = pandas.DataFrame(ROWS, columns=HEADER, index=[7, 3, 9, 1])
+    return frame.to_parquet()
+
+
+def marian(aside):
+    return "".join(f"{id} ||| {text} ||| {aside.format(lm=lm)} ||| F0= {r2l} ||| 0\n" for id, text, r2l, lm in ROWS)
 
 
 SAME = {
     "marian": "".join(f"{id} ||| {text} ||| r2l_score={r2l} lm= {lm} ||| 0\n" for id, text, r2l, lm in ROWS),
     "jsonl": json_lines(dict(zip(HEADER, row, strict=True)) | {"source": "x", "tokens": [1] * row[3]} for row in ROWS),
     "nested jsonl": json_lines({"id": str(id), "text": text, "features": features} for id, text, features in EXPECTED),
+    "cdec": "".join(f"{id} ||| {text} ||| lm={lm} r2l_score={r2l} ||| 0\n" for id, text, r2l, lm in ROWS),
+    "nested objects": by_sentence(lambda rows: {"any_name": [dict(zip(HEADER[1:], row, strict=True)) for row in rows]}),
+    "parallel lists": by_sentence(lambda rows: dict(zip(["hyps", *HEADER[2:]], zip(*rows, strict=True), strict=True))),
+    "parquet": parquet(),
+    "old mac": table([HEADER, *ROWS], lineterminator="\r"),
     "csv": table([HEADER, *ROWS]),
     "all quoted": table([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
     "pandas tsv": table([["", *HEADER], *([at, *row] for at, row in enumerate(ROWS))], delimiter="\t"),
@@ -64,8 +90,86 @@ def test_every_form_reads_alike(tmp_path, content):
     assert records(tmp_path, content) == EXPECTED
 
 
-def test_a_raw_tsv_keeps_a_text_that_is_all_in_quotes(tmp_path):
-    assert records(tmp_path, 'id\ttext\tlm\n0\t"Yes"\t1\n')[0][1] == '"Yes"'
+@pytest.mark.parametrize("text", ['"Yes"', '"Yes, we can."'])
+def test_a_raw_tsv_keeps_a_text_that_is_all_in_quotes(tmp_path, text):
+    assert records(tmp_path, f"id\ttext\tlm\n0\t{text}\t1\n")[0][1] == text
+
+
+def test_excels_quotes_around_commas_need_evidence_or_a_format(tmp_path):
+    header, row = "id\ttext\tlm\r\n", '0\t"Yes, we can."\t1\r\n'
+    assert (
+        records(tmp_path, header + 5 * row)[0][1]
+        == records(tmp_path, header + row, format="csv")[0][1]
+        == "Yes, we can."
+    )
+    assert records(tmp_path, header + row, format="tsv")[0][1] == '"Yes, we can."'
+    with pytest.raises(InputError, match="--format csv or --format tsv"):
+        records(tmp_path, header + row)
+
+
+def test_named_columns_truth_values_and_a_choice_of_features(tmp_path):
+    content = "Utt,id,HYP,text,ok,lm,gaps\na b,7,yes,no,TRUE,1,\na b,8,so,no,false,2,nan\n"
+    options = {"columns": {"id": "utt", "text": "hyp"}, "choice": FeatureChoice(exclude=["GAPS", "id"])}
+    assert records(tmp_path, content, **options) == [
+        ("a b", "yes", {"ok": 1, "lm": 1}),
+        ("a b", "so", {"ok": 0, "lm": 2}),
+    ]
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "0-0 1-1 lm= {lm} ",
+        "0.5,0.5 1e-05,1 lm= {lm}",
+        "0-0 ||| WordScores= -1 -2 lm= {lm}",
+        "0-0 ||| 0-0 lm= {lm}",
+        "lm= {lm}",
+    ],
+)
+def test_marians_alignments_word_scores_and_appended_features(tmp_path, aside):
+    assert records(tmp_path, marian(aside)) == [(id, text, {"F0": r2l, "lm": lm}) for id, text, r2l, lm in ROWS]
+
+
+def test_cdec_omits_zeros_and_ids_may_be_keys(tmp_path):
+    found = records(tmp_path, "u-1 ||| a ||| tm_pt_0=-1 ||| 0\nu-1 ||| b ||| OOV=2 ||| 0\nu-2 ||| c |||  ||| 0\n")
+    assert [(key, [*row.values()]) for key, _, row in found] == [("u-1", [-1, 0]), ("u-1", [0, 2]), ("u-2", [0, 0])]
+
+
+def test_sockeye(tmp_path):
+    lines = [
+        {
+            "sentence_id": 1,
+            "text": "x",
+            "translation": "a",
+            "score": 1,
+            "translations": ["a", "b"],
+            "scores": [[1, 9], [2, 9]],
+        },
+        {"sentence_id": 2, "translation": "", "score": -np.inf},
+    ]
+    assert records(tmp_path, json_lines(lines)) == [
+        (0, "a", {"score": 1}),
+        (0, "b", {"score": 2}),
+        (1, "", {"score": 0}),
+    ]
+
+
+def test_espnets_jobs_and_ranks(tmp_path):
+    for job, rank, text, score in [(1, 10, "u_1 c", -3), (1, 2, "u_1", -2), (2, 1, "u_2 d", -4), (1, 1, "u_1 a b", -1)]:
+        folder = tmp_path / "list" / "logdir" / f"output.{job}" / f"{rank}best_recog"
+        write(folder / "text", f"{text}\n")
+        write(folder / "score", f"{text[:3]} tensor({score}., device='cuda:0')\n")
+        write(folder / "scores", f"{text[:3]} {{'lm': tensor({2 * score}.)}}\n")
+    expected = [("u_1", "a b", -1), ("u_2", "d", -4), ("u_1", "", -2), ("u_1", "c", -3)]
+    assert records(tmp_path, None) == [(key, text, {"score": own, "lm": 2 * own}) for key, text, own in expected]
+    write(tmp_path / "lm", "u_2 4\nu_1 1\nu_1 2\nu_1 3\n")
+    assert [row["x"] for *_, row in records(tmp_path, None, added={"x": str(tmp_path / "lm")})] == [1, 4, 2, 3]
+    write(tmp_path / "lm", "1\n2\n3\n4\n")
+    with pytest.raises(InputError, match="must be `key number`"):
+        records(tmp_path, None, added={"x": str(tmp_path / "lm")})
+    write(folder / "score", "u_3 tensor(-1.)\n")
+    with pytest.raises(InputError, match="score: only one of this file and `text` beside it has the utterance u_1"):
+        records(tmp_path, None)
 
 
 def test_an_array_of_one_length_is_several_features(tmp_path):
@@ -82,9 +186,11 @@ def test_fairseq(tmp_path):
 def test_nemo(tmp_path):
     beams = "a b\t-1.0\n\t-2.0\nc\t-3.0\nnull\t-4.0\n"
     expected = [(0, "a b", {"score": -1}), (0, "", {"score": -2}), (1, "c", {"score": -3}), (1, "null", {"score": -4})]
-    assert records(tmp_path, beams, manifest_lines=2) == expected
+    assert records(tmp_path, beams, utterances=2) == expected
     with pytest.raises(InputError, match="4 rows are no equal beams"):
-        records(tmp_path, beams, manifest_lines=3)
+        records(tmp_path, beams, utterances=3)
+    with pytest.raises(InputError, match="list:2: the score rises"):
+        records(tmp_path, "a\t-2\nb\t-1\nc\t-3\nd\t-4\n", utterances=2)
     with pytest.raises(InputError, match="need --manifest"):
         records(tmp_path, beams)
 
@@ -104,7 +210,10 @@ def test_counts_with_underscores_stay_sparse(tmp_path):
         ("jsonl", "-1.5", "null", ":1: the feature r2l_score is missing"),
         ("jsonl", ', "lm": 2', "", ":1: the feature lm is missing"),
         ("jsonl", '"id": 1, "text": "1999"', '"id": 1, "text": 1999', ":3: the text is missing"),
-        ("jsonl", '"id": 1', '"id": "utt1"', ":3: 'utt1' is not a sentence id"),
+        ("jsonl", '"id": 1', '"utt": 1', ":3: there is no id; the line has utt, text,"),
+        ("jsonl", "1999", "\\ud83d", ":3: the text holds '\\ud83d', which is half a character"),
+        ("cdec", "lm=3", "lm=3 lm=4", ":2: expected each feature once"),
+        ("parallel lists", '["1999", "na\\u00efve, no?"]', "[]", ":2: the sentence has no candidates"),
         ("jsonl", '"lm": 3,', '"lm": 3', ":2: Expecting ',' delimiter: expected one hypothesis a line"),
         ("csv", "-1.5", "", ":2: the feature r2l_score is missing"),
         ("csv", "-1234.5", '"-1,234"', ":4: the feature r2l_score is '-1,234'"),

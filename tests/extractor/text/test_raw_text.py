@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from extractor.text.tokenisers import TOKENISERS, tokenise
+from extractor.text.tokenisers import BY_WORD, tokenise
 from tests.support import NBEST, REFERENCE, write
 
 EXTRACT = ("extractor", "-r", "ref", "-n", "nbest")
@@ -21,12 +21,12 @@ def marked_list(kind):
     return re.sub(r"(?<=\d \|\|\| )[a-z ]+(?= \|)", lambda found: MARKED[kind](found[0]), NBEST)
 
 
-@pytest.mark.parametrize("name", TOKENISERS)
+@pytest.mark.parametrize("name", BY_WORD)
 def test_word_by_word_equals_sacrebleu_on_whole_lines(name):
     random, pieces = Random(1), [*"ab12 .,-$“(語の、\xa0", " ", "&amp;", "&quot;", "<skipped>"]
     lines = ["".join(random.choices(pieces, k=random.randint(0, 12))).strip() for _ in range(3000)]
     ours = tokenise("".join(f"{line}\n" for line in lines).encode(), name).decode().split("\n")[:-1]
-    oracle = resolve_name(TOKENISERS[name])()
+    oracle = resolve_name(f"sacrebleu.tokenizers.{BY_WORD[name]}")()
     assert [line.split() for line in ours] == [oracle(line).split() for line in lines]
 
 

@@ -56,7 +56,7 @@ def test_pro_writes_each_pair_and_its_mirror_and_joins_files_by_sentence(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("-t", "hypergraph"), "--type: 'hypergraph' is not one of nbest"),
+        (("-t", "hypergraph"), "--type: hypergraph MIRA is not offered"),
         (("-C", 0), "-C must be above 0"),
         (("-F", "f"), "2 feature files but 1 score file"),
         (("-d", "dense"), "dense: has weights for LM0_0 XX0_0, but the features are LM0_0 TM0_0"),

@@ -68,7 +68,9 @@ def test_derived_and_fixed_features_are_stored_and_matched_by_name(cli):
     write("table", "lm,extra,text,id,model\n5,1,x,0,-1\n5,1,x y z,0,-3\n")
     assert cli.run(RERANK, "table", "-w", "w").out == "x y z\n"
     write("table", "text,id,model\nx,0,-1\n")
-    assert cli.refusal(RERANK, "table", "-w", "w").startswith("table:2: there is no feature lm")
+    assert cli.run(RERANK, "table", "-w", "w").out == "x\n"  # since `lm` has no weight
+    write("table", "text,id,lm\nx,0,-1\n")
+    assert cli.refusal(RERANK, "table", "-w", "w").startswith("table:2: there is no feature model")
 
 
 def test_weights_of_format_version_1(cli):

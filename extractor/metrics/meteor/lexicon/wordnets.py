@@ -10,7 +10,8 @@ from extractor.io.inputs import read_chunks, read_lines
 from extractor.text.languages import code_of
 
 DESCRIPTION = "the source language's .tab file, or a folder of them, from https://github.com/omwn/omw-data"
-ROW = re.compile(r"([0-9]{8})-[a-z]\t(?:([\w-]+):)?(\w+)\t([^\t]+)")
+CHANGE_LOG = "-changes.tab"
+ROW = re.compile(r"([0-9]{8})-[a-z]\t(?:([\w-]+):)?([\w:]+)\t([^\t]+)")  # other kinds of row than `lemma` are skipped
 
 
 class Wordnet:
@@ -18,6 +19,7 @@ class Wordnet:
 
     def __init__(self, path: str, language: str) -> None:
         paths = sorted(glob(os.path.join(escape(path), "*.tab"))) if os.path.isdir(path) else [path]
+        paths = [file for file in paths if file == path or not file.endswith(CHANGE_LOG)]
         languages = {file: _language_of(file) for file in paths}
         present = sorted(set(languages.values()))
         if not language and len(present) > 1:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from extractor.readers.text_files import read_references
+from extractor.text.reading import Reading
 from extractor.text.segments import Segments
 from tests.support import blocks, metric_named, read, shared, write
 
@@ -28,7 +29,7 @@ def counts(hypotheses, *sentences, settings=""):
     write("gold.m2", m2_file(*sentences))
     batch = Segments.of_lines("hypotheses", (line.encode() for line in hypotheses))
     batch.sentence_ids %= len(sentences)
-    return metric_named("M2SCORER", settings).prepare(read_references(["gold.m2"]))(batch)[:, :3].tolist()
+    return metric_named("M2SCORER", settings).prepare(read_references(["gold.m2"], Reading()))(batch)[:, :3].tolist()
 
 
 def naive_counts(source, hypothesis, gold, max_unchanged):

@@ -17,7 +17,8 @@ WORDNET = """\
 def synonyms_matched(toy_meteor, tmp_path, monkeypatch):
     """How many of the reference's words each hypothesis matches as synonyms."""
     monkeypatch.chdir(tmp_path)
-    write("wordnets/fra.tab", WORDNET)
+    write("wordnets/fra.tab", f"{WORDNET}00000012-n\tfra:lemma:root\tbanque\n")
+    write("wordnets/fra-changes.tab", "2025-02-01\tREMOVED\t00000012-n\tfra:lemma\tbanque\n")
 
     def count(source, reference, hypotheses, more="", links=None):
         write("source", source)

@@ -52,4 +52,4 @@ def test_real_text(name, scconfig, oracle):
 
 def test_the_character_limit():
     with pytest.raises(InputError, match="100,001 characters"):
-        statistics(metric_named("CER"), ["a" * 100_001], [["a"]])
+        statistics(metric_named("CHRF"), ["a" * 100_001], [["a"]])

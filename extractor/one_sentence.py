@@ -1,0 +1,42 @@
+"""Scores one ordinary sentence without threads, batches or checks, which would cost ten times the metric."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from extractor.metrics.base import WordMetric
+from extractor.objective.objective import Objective
+from extractor.text.scripts import unsplit_script
+from extractor.text.segments import Segments
+from extractor.text.words import Words
+
+MAX_BYTES = 1000  # in a segment, which so is within every metric's limit
+MAY_BE_SUBWORD_MARK = re.compile("@@|\u2581|\\|".encode())
+FIRST_SENTENCE, NO_LINES = np.zeros(1, np.int32), np.zeros(0, np.int64)
+
+
+class SentenceScorer:
+    """For a loop that asks for a score at a time. Threads may share it."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._merge = objective.metric()
+        plain = (own for own in self._merge.members if isinstance(own, WordMetric) and own.compares_literally)
+        self._metrics = [own for own in plain if own.style and not own.style.tercom]  # which treat both sides alike
+
+    def score(self, hypothesis: bytes, references: Sequence[bytes]) -> float | None:
+        """None where the Scorer is needed: for another kind of metric, or for text that it may refuse."""
+        lines = [hypothesis, *references, b""]
+        text = b"\n".join(lines)
+        is_ordinary = max(map(len, lines)) <= MAX_BYTES and not MAY_BE_SUBWORD_MARK.search(text)
+        if len(self._metrics) < len(self._merge.members) or not is_ordinary or unsplit_script(b"\n".join(references)):
+            return None
+        segments, rows = Segments("", NO_LINES, FIRST_SENTENCE, text), []
+        for metric in self._metrics:
+            assert metric.style
+            styled, offsets = segments.styled(metric.style, metric.unit)
+            spans = np.array([offsets[at : at + 2] for at in range(1, len(lines) - 1)])
+            rows += metric.statistics(Words(styled, offsets[:2], FIRST_SENTENCE, styled, spans, metric.unit))[
+                0
+            ].tolist()
+        return self._merge.score(np.array(rows))

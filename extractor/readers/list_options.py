@@ -1,0 +1,80 @@
+"""What a user may say about lists: their format, their columns, and which of their numbers are features."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from extractor.errors import InputError
+from extractor.io.inputs import UTF8
+from extractor.io.values import parse_choice, split_list
+
+COLUMNS = ID, TEXT, REFERENCE, SOURCE = "id", "text", "reference", "source"
+
+
+class FeatureChoice:
+    """`--features` and `--exclude`. A name matches in any letter case, and `TM0` stands for `TM0_0`, `TM0_1`, ..."""
+
+    def __init__(self, features: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> None:
+        self.features = None if features is None else {name.strip().casefold(): name for name in features}
+        self.exclude = {name.strip().casefold(): name for name in exclude}
+        self._offered: dict[str, None] = {}
+
+    def wants(self, name: str) -> bool:
+        self._offered[name] = None
+        spellings = _spellings(name)
+        is_chosen = self.features is None or bool(self.features.keys() & spellings)
+        return is_chosen and not self.exclude.keys() & spellings
+
+    def check_found(self) -> None:
+        """Refuses a name that no list so far had, as it may be misspelt."""
+        found = {spelling for name in self._offered for spelling in _spellings(name)}
+        if absent := [name for key, name in ((self.features or {}) | self.exclude).items() if key not in found]:
+            offered = ", ".join(list(self._offered)[:30])
+            raise InputError(f"there is no feature {absent[0]} to choose or exclude; the lists have {offered}")
+
+
+def _spellings(name: str) -> set[str]:
+    label, _, index = name.casefold().rpartition("_")
+    return {name.casefold(), label} if label and index.isdecimal() else {name.casefold()}
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    """How to read lists.
+
+    Attributes:
+        format: Empty to tell it from the content.
+        columns: The lists' names for any of COLUMNS.
+        added: For each further feature, the file that holds its values.
+        fields: The columns that the metric reads, which are then no features.
+        utterances: How many lines NeMo's manifest has; 0 without one.
+        omittable: Dense features that count as 0 in a format that leaves zeros out, even if a list never has them.
+        needs_features: Whether a list without any is refused.
+    """
+
+    encoding: str = UTF8
+    format: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    choice: FeatureChoice = field(default_factory=FeatureChoice)
+    added: Mapping[str, str] = field(default_factory=dict)
+    fields: Collection[str] = ()
+    utterances: int = 0
+    omittable: Collection[str] = ()
+    needs_features: bool = True
+
+    def column(self, role: str) -> str:
+        return self.columns.get(role, role).casefold()
+
+    def wants(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.fields) or self.choice.wants(name)
+
+
+def parse_pairs(text: str) -> list[tuple[str, str]]:
+    """`a=b,c=d`."""
+    pairs = [item.partition("=") for item in split_list(text)]
+    if odd := ["".join(pair) for pair in pairs if not all(map(str.strip, pair))]:
+        raise InputError(f"expected NAME=VALUE, not {odd[0]!r}")
+    return [(name.strip(), value.strip()) for name, _, value in pairs]
+
+
+def checked_columns(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return {parse_choice(role, *COLUMNS): str(name) for role, name in pairs}

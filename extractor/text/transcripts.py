@@ -1,0 +1,35 @@
+"""The setting `normalize`: what speech scoring does to text that was written in different styles."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pkgutil import resolve_name
+
+from extractor.extras import require
+from extractor.text.lines import rewrite_words
+from extractor.text.tokenisers import WORDS_REMEMBERED, rewrite_lines
+
+LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
+
+
+@lru_cache(WORDS_REMEMBERED)
+def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
+    """An apostrophe inside a word stays, and a typographic one becomes plain."""
+    word = spelling.decode(errors="surrogateescape").replace("\u2019", "'")
+    spaced = "".join(" " if mark != "'" and unicodedata.category(mark)[0] == "P" else mark for mark in word)
+    return LOOSE_APOSTROPHE.sub(" ", spaced).encode(errors="surrogateescape")
+
+
+@cache
+def _whispers_normaliser() -> Callable[[str], str]:
+    require("english", "normalize:english")
+    normaliser: Callable[[str], str] = resolve_name("whisper_normalizer.english:EnglishTextNormalizer")()
+    return normaliser
+
+
+NORMALISERS: dict[str, Callable[[bytes], bytes]] = {
+    "nopunct": lambda text: rewrite_words(text, _without_punctuation),
+    "english": lambda text: rewrite_lines(text, _whispers_normaliser()),
+    "nospace": lambda text: rewrite_lines(text, lambda line: "".join(line.split())),
+}

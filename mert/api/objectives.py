@@ -1,0 +1,41 @@
+"""The objective that the API's arguments `metric` and `settings` name."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+from extractor.errors import InputError
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import Rules, resolve_objective
+from extractor.objective.words import MetricList, Settings
+
+Function: TypeAlias = Callable[[str, list[str]], float]  # from a text and its references; higher is better
+Metrics: TypeAlias = str | Function | Mapping[str | Function, float]
+FUNCTION = "FUNCTION"
+
+
+def objective_of(metric: Metrics, settings: Settings, rules: Rules) -> Objective:
+    if isinstance(metric, str):
+        return resolve_objective(metric, settings, rules)
+    if not (callable(metric) or isinstance(metric, Mapping)):
+        raise TypeError("metric must be a string, a function, or a dictionary of such with their weights")
+    weights = metric if isinstance(metric, Mapping) else {metric: 1.0}
+    functions = [own for own in weights if callable(own)]
+    tags = {own: f"@{number}" if functions[1:] else "" for number, own in enumerate(functions, 1)}
+    labels = MetricList.parse(",".join(FUNCTION + tags[own] if callable(own) else own for own in weights)).labels
+    if len(labels) != len(weights):
+        raise TypeError("each key of the dictionary `metric` must be one metric")
+    objective = resolve_objective(MetricList(labels, tuple(map(float, weights.values()))), settings, rules)
+    members = (
+        replace(member, settings=tuple((dict(member.settings) | {"function": own}).items()))
+        if callable(own)
+        else member
+        for member, own in zip(objective.members, weights, strict=True)
+    )
+    return replace(objective, members=tuple(members))
+
+
+def check_scores_fit(objective: Objective, has_scores: bool) -> None:
+    keys = {key.rpartition(".")[2] for member in objective.members for key, _ in member.settings}
+    if ("field" in keys) != has_scores:
+        raise InputError("the metric EXTERNAL and the argument `scores` go together")

@@ -1,0 +1,162 @@
+"""Scoring and comparing systems from Python."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from extractor.metrics.merge import Merge
+from extractor.native.workers import Workers
+from extractor.objective.resolve import SCORING
+from extractor.objective.words import Settings
+from extractor.one_sentence import SentenceScorer
+from extractor.readers.entries import encode_line
+from extractor.readers.text_files import in_batches
+from extractor.scoring import Scorer
+from extractor.text.keys import Keys, key_of
+from mert.api.objectives import Metrics, check_scores_fit, objective_of
+from mert.api.texts import ReferenceTexts, Texts, in_order, references_of, strings
+from mert.reporting import significance
+from mert.reporting.comparison import of_equal_length
+from mert.reranking.lists import with_given_sources
+
+RULES = SCORING._replace(run_keys=("empty",))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two systems on one test set. Scores are the maximised values, so a difference above 0 favours `system`.
+
+    Attributes:
+        baseline: Its score.
+        system: The other's.
+        difference: `system` minus `baseline`.
+        interval: The difference's 95% interval, by resampling the sentences.
+        p_value: Two-sided, by approximate randomisation.
+    """
+
+    baseline: float
+    system: float
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+
+def score(
+    translations: Texts,
+    references: ReferenceTexts,
+    metric: Metrics = "BLEU",
+    *,
+    settings: str = "",
+    sources: Texts | None = None,
+) -> float:
+    """Scores a corpus.
+
+    Args:
+        translations: One for each sentence, as raw text: in a list, or in a dictionary by key.
+        references: Each sentence's reference or a list of them, likewise; or what `read_references` returns.
+        metric: A metric, a weighted mean as in "BLEU:2,TER:1", or a function of a text and its references.
+        settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
+        sources: For a metric that reads them: each sentence's source.
+
+    Returns:
+        The maximised value, such as BLEU in 0..1 or 1 - TER.
+
+    Example:
+        >>> score(["a b c x"], ["a b c d"], "WER")
+        0.75
+    """
+    if type(translations) is type(references) is list and isinstance(metric, str) and sources is None:
+        value = _score_of_one(translations, references, metric, settings)
+        if value is not None:
+            return value
+    merge, (statistics,), _ = _statistics({"translations": translations}, references, metric, settings, sources)
+    return merge.score(statistics.sum(axis=0))
+
+
+def segment_scores(
+    translations: Texts,
+    references: ReferenceTexts,
+    metric: Metrics = "BLEU",
+    *,
+    settings: str = "",
+    sources: Texts | None = None,
+) -> list[float] | dict[Any, float]:
+    """Scores each sentence by itself. BLEU's values are add-one smoothed.
+
+    Args:
+        translations: As for `score`, and so are the others.
+
+    Returns:
+        The maximised values, in a list or by key as the translations are.
+
+    Example:
+        >>> segment_scores({"u2": "a x", "u1": "a b"}, {"u1": "a b", "u2": "a b"}, "WER")
+        {'u2': 0.5, 'u1': 1.0}
+    """
+    merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, settings, sources)
+    values: list[float] = merge.scores(statistics, of_sentences=True).tolist()
+    return {id: values[keys.number(key_of(id))] for id in translations} if isinstance(translations, Mapping) else values
+
+
+def compare(
+    baseline: Texts,
+    system: Texts,
+    references: ReferenceTexts,
+    metric: Metrics = "BLEU",
+    *,
+    settings: str = "",
+    sources: Texts | None = None,
+    seed: int = 1,
+) -> Comparison:
+    """Tests whether two systems differ, as `multimert compare` does.
+
+    Args:
+        baseline: Its translations, as for `score`; and so are `references`, `metric`, `settings` and `sources`.
+        system: The other's translations.
+        seed: Of the resamples and shuffles.
+
+    Returns:
+        Both scores, and their difference with its interval and p-value.
+    """
+    merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, settings, sources)
+    theirs, ours = of_equal_length(both)
+    found = significance.compare(theirs[None], ours[None], lambda totals: merge.scores(totals)[..., None], seed)
+    gap, scores = found.difference, (merge.score(own.sum(axis=0)) for own in (theirs, ours))
+    return Comparison(
+        next(scores), next(scores), gap.value.item(), (gap.low.item(), gap.high.item()), found.p_value.item()
+    )
+
+
+def _score_of_one(translations: list[Any], references: list[Any], metric: str, settings: str) -> float | None:
+    """None unless the arguments are one ordinary sentence."""
+    if len(translations) != 1 or len(references) != 1:
+        return None
+    texts = [*translations, *(references[0] if type(references[0]) is list else references)]
+    if len(texts) < 2 or any(type(text) is not str for text in texts):
+        return None
+    hypothesis, *lines = map(encode_line, texts)
+    return _sentence_scorer(metric, settings).score(hypothesis, lines)
+
+
+@lru_cache
+def _sentence_scorer(metric: str, settings: str) -> SentenceScorer:
+    return SentenceScorer(objective_of(metric, Settings.parse(settings), RULES))
+
+
+def _statistics(
+    systems: Mapping[str, Texts], references: ReferenceTexts, metric: Metrics, settings: str, sources: Texts | None
+) -> tuple[Merge, list[Doubles], Keys]:
+    """The metric, each system's statistics in the order of the references, and those sentences."""
+    parsed = with_given_sources(Settings.parse(settings), sources is not None)
+    check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
+    own, found = references_of(references, sources), []
+    with Workers() as workers:
+        scorer = Scorer.checking(objective, parsed, own, workers)
+        for name, texts in systems.items():
+            lines = list(map(encode_line, strings(in_order(texts, own, name), name)))
+            found.append(scorer.by_sentence(in_batches(name, lines)).astype(np.float64))
+    return objective.metric(), found, own.keys

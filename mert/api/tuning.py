@@ -1,0 +1,319 @@
+"""Tuning and reranking from Python."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from extractor.arrays import Doubles
+from extractor.errors import InputError, counted
+from extractor.io.outputs import write_text
+from extractor.io.values import parse_choice
+from extractor.native.workers import Workers, default_threads
+from extractor.objective.resolve import TUNING
+from extractor.objective.words import Settings
+from extractor.readers.candidates import spelt_as_in
+from extractor.readers.list_options import REFERENCE, SOURCE, FeatureChoice, ListOptions, checked_columns
+from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, CandidateList, Hypotheses, candidates_of, finite, records_of
+from mert.api.objectives import Metrics, check_scores_fit, objective_of
+from mert.api.texts import Path, ReferenceTexts, Texts, in_order, references_of
+from mert.optimize.base import Outcome, evaluate
+from mert.optimize.line_search.smoothing import Smoothing
+from mert.optimize.oracle import oracle_totals
+from mert.reranking.lists import JoinedLists, with_given_sources
+from mert.reranking.model import LENGTH_UNITS, WORDS, LengthFeatures, Reranker
+from mert.reranking.training import ScoredLists
+from mert.reranking.tuning import Tuner
+from mert.weights import Weights
+
+RULES = TUNING._replace(run_keys=("empty", "regtype", "regwin"))
+
+
+@dataclass(frozen=True)
+class Result:
+    """Weights, and how good they are. Scores are the maximised values, such as BLEU in 0..1 and 1 - TER.
+
+    Attributes:
+        weights: One for each dense feature, in the order of the columns.
+        score: The objective's value on the candidates that these weights pick.
+        member_scores: The value of each of its metrics, by name.
+        held_out: With `folds`, the objective when each sentence is ranked by weights that were tuned without its fold.
+    """
+
+    weights: Doubles
+    score: float
+    member_scores: dict[str, float]
+    _reranker: Reranker = field(repr=False)
+    held_out: float | None = None
+
+    @property
+    def named_weights(self) -> dict[str, float]:
+        """By feature, the sparse ones too. The columns of an array are named "0", "1", ..."""
+        return {**self._reranker.weights, **self._reranker.sparse_weights}
+
+    def save(self, path: Path) -> None:
+        """Writes a weights.json, for `load_weights` and `multimert rerank`.
+
+        Args:
+            path: The file.
+        """
+        write_text(os.fspath(path), self._reranker.to_json())
+
+
+def load_weights(path: Path) -> Result:
+    """Reads a weights.json.
+
+    Args:
+        path: The file, from `Result.save` or `multimert tune`.
+
+    Returns:
+        Its weights and their score in tuning, without `member_scores`.
+    """
+    reranker = Reranker.read(os.fspath(path))
+    score = reranker.tuning.get("score")
+    return Result(
+        np.array(list(reranker.weights.values())), score if isinstance(score, float) else math.nan, {}, reranker
+    )
+
+
+@dataclass(frozen=True)
+class CandidatePool:
+    """Candidates with their statistics, from `build_pool`. Build it once to tune or try weights many times."""
+
+    _lists: ScoredLists
+    _smoothing: Smoothing
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The dense features, in the order of a Result's `weights`."""
+        return list(self._lists.pool.feature_names)
+
+    def tune(
+        self,
+        *,
+        optimizer: str | None = None,
+        seed: int = 1,
+        restarts: int | None = None,
+        fixed: Mapping[Any, float] | None = None,
+        folds: int | None = None,
+        threads: int | None = None,
+    ) -> Result:
+        """Finds the weights whose best candidates score highest.
+
+        Args:
+            optimizer: "steady", "mert", "pro" or "mira". The default is that of `multimert tune`.
+            seed: One seed gives one result, on any number of threads.
+            restarts: Random restarts of "steady" (60) and "mert" (20).
+            fixed: Weights to hold, by feature name or column. Without any, the weights have L1 norm 1.
+            folds: Also cross-validate in this many folds, for the result's `held_out`.
+            threads: By default the cores that the process may use, at most 8.
+
+        Returns:
+            The weights, with their scores on this pool.
+        """
+        pool, metric, names = self._lists.pool, self._lists.objective.metric(), dict(enumerate(self.feature_names))
+        held = {names.get(own, str(own)): float(finite(weight, "fixed", 0)) for own, weight in (fixed or {}).items()}
+        threads = default_threads() if threads is None else threads
+        tuner = Tuner(optimizer, seed, restarts, held, threads, self._smoothing).for_pool(pool)
+        held_out = None if folds is None else metric.score(tuner.cross_validate(pool, metric, folds))
+        return replace(self._result(tuner.tune(pool, metric), tuner), held_out=held_out)
+
+    def evaluate(self, weights: "ArrayLike | Mapping[str, float] | Result") -> Result:
+        """Scores given weights.
+
+        Args:
+            weights: A Result, a dictionary by feature name, or one for each feature column.
+
+        Returns:
+            Those weights, with their scores on this pool.
+        """
+        pool, reranker = self._lists.pool, _reranker_of(weights, self.feature_names)
+        named = {spelt_as_in(pool.feature_names, name): weight for name, weight in reranker.weights.items() if weight}
+        if unknown := sorted(named.keys() - {*pool.feature_names, *pool.sparse.names}):
+            raise InputError(f"there is no feature {unknown[0]}; the features are {', '.join(pool.feature_names)}")
+        named |= reranker.sparse_weights
+        vector = Weights(np.array([named.get(name, 0.0) for name in pool.feature_names]), named).as_vector(
+            pool.sparse.names
+        )
+        return self._result(evaluate(pool, self._lists.objective.metric(), vector))
+
+    def first(self) -> float:
+        """Returns the objective's value on each sentence's first candidate: the score without tuning."""
+        return self._lists.objective.metric().score(self._lists.pool.first_totals())
+
+    def oracle(self) -> float:
+        """Returns the best value that the candidates allow, by a greedy search unless the metric is a rate or mean."""
+        metric = self._lists.objective.metric()
+        return metric.score(oracle_totals(self._lists.pool, metric))
+
+    def _result(self, outcome: Outcome, tuner: Tuner | None = None) -> Result:
+        objective, dense = self._lists.objective, outcome.weights[: len(self.feature_names)]
+        scores = dict(zip(objective.labels, objective.metric().member_scores(outcome.totals), strict=True))
+        return Result(dense, outcome.score, scores, self._lists.reranker(outcome, tuner))
+
+
+def build_pool(
+    hypotheses: Hypotheses,
+    features: Arrays | None = None,
+    references: ReferenceTexts | str | None = None,
+    metric: Metrics = "BLEU",
+    *,
+    settings: str = "",
+    scores: Arrays | str | None = None,
+    sources: Texts | str | None = None,
+    columns: Mapping[str, str] | None = None,
+    exclude: Sequence[str] = (),
+    add_length: bool = False,
+    per_length: Sequence[str] = (),
+    length_unit: str = WORDS,
+    threads: int | None = None,
+) -> CandidatePool:
+    """Scores every candidate, once for any number of tunings.
+
+    Args:
+        hypotheses: Each sentence's candidates as raw text, in a list or in a dictionary by key. Or a table with a row
+            for each candidate: a data frame, a list of dictionaries, or what `read_list` returns.
+        features: For each sentence, an array with a row for each candidate, or a dictionary by name for each. For a
+            table, the names of the columns to use; by default all that hold numbers.
+        references: Each sentence's reference or a list of them, in a list or by key; or a table's column; or what
+            `read_references` returns. EXTERNAL needs none.
+        metric: A metric, or a weighted mean as in "BLEU:2,TER:1". Or a function of a text and its references, whose
+            mean is maximised; or a dictionary of metrics and functions with their weights.
+        settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
+        scores: For the metric EXTERNAL: for each sentence, a number for each candidate; or a table's column.
+        sources: For a metric that reads them: each sentence's source, in a list or by key; or a table's column.
+        columns: A table's names for "id" and "text", where they differ.
+        exclude: A table's columns that are no features.
+        add_length: Whether a candidate's length is one more feature.
+        per_length: Features to divide by that length.
+        length_unit: "words" or "characters".
+        threads: By default the cores that the process may use, at most 8.
+
+    Returns:
+        The pool, which threads may share.
+
+    Raises:
+        InputError: For a bad value, such as a setting that no metric reads, or a column that leaks the references.
+    """
+    is_table = isinstance(hypotheses, CandidateList) or records_of(hypotheses) is not None
+    named = checked_columns((columns or {}).items())
+    if is_table:
+        if not (isinstance(scores, str | None) and all(isinstance(name, str) for name in features or ())):
+            raise TypeError("beside a table, features and scores are names of its columns")
+        if isinstance(references, str):
+            named[REFERENCE], references = references, None
+        if isinstance(sources, str):
+            named[SOURCE], sources = sources, None
+    fields = [] if scores is None else [scores if isinstance(scores, str) else GIVEN_SCORES]
+    choice = FeatureChoice(_names(features) if is_table and features is not None else None, _names(exclude))
+    options = ListOptions(columns=named, choice=choice, fields=fields, needs_features=not add_length)
+    given = candidates_of(hypotheses, None if is_table else features, None if is_table else scores, options)
+
+    parsed = Settings.parse(settings) + (Settings.implied(field=fields[0]) if fields else Settings())
+    parsed = with_given_sources(parsed, sources is not None or SOURCE in given.options.columns)
+    objective = objective_of(metric, parsed, RULES)
+    check_scores_fit(objective, scores is not None)
+    derived = LengthFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
+    own_references = None if references is None else references_of(references, sources)
+    if own_references and not is_table:
+        in_order(hypotheses, own_references, NAME)  # for its plainer refusals
+    lists = JoinedLists.of(NAME, lambda: given.batches, own_references, given.options)
+    if sources is not None and lists.references and not own_references:
+        lists = replace(lists, references=references_of(lists.references, sources))
+    with Workers(default_threads() if threads is None else threads) as workers:
+        scored = ScoredLists.of(lists, given.options, objective, parsed, derived, workers)
+    return CandidatePool(scored, Smoothing(*parsed.smoothing))
+
+
+def tune(
+    hypotheses: Hypotheses,
+    features: Arrays | None = None,
+    references: ReferenceTexts | str | None = None,
+    metric: Metrics = "BLEU",
+    *,
+    optimizer: str | None = None,
+    seed: int = 1,
+    restarts: int | None = None,
+    fixed: Mapping[Any, float] | None = None,
+    folds: int | None = None,
+    threads: int | None = None,
+    **pool_options: Any,
+) -> Result:
+    """Finds the weights whose best candidates score highest: `build_pool`, and then its `tune`.
+
+    Args:
+        hypotheses: As for `build_pool`, and so are `features`, `references` and `metric`.
+        optimizer: As for `CandidatePool.tune`, and so are `seed`, `restarts`, `fixed`, `folds` and `threads`.
+        pool_options: The other keywords of `build_pool`, such as `settings`.
+
+    Returns:
+        The weights, with their scores on these sentences.
+
+    Example:
+        >>> tune([["a b", "a b c"]], [[[-1, 2], [-2, 3]]], ["a b c"], "WER").score
+        1.0
+    """
+    pool = build_pool(hypotheses, features, references, metric, threads=threads, **pool_options)
+    return pool.tune(optimizer=optimizer, seed=seed, restarts=restarts, fixed=fixed, folds=folds, threads=threads)
+
+
+def rerank(
+    hypotheses: Hypotheses,
+    features: Any = None,
+    weights: "ArrayLike | Mapping[str, float] | Result | None" = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> list[str] | dict[Any, str]:
+    """Picks each sentence's candidate with the highest weighted sum; of equals the first.
+
+    Args:
+        hypotheses: As for `build_pool`.
+        features: As for `build_pool`. A table has its own, so the weights may take this place.
+        weights: A Result, a dictionary by feature name, or one for each column of the arrays.
+        columns: A table's names for "id" and "text". A Result remembers those of its tuning.
+
+    Returns:
+        One candidate for each sentence: in a list, or by key if the sentences have keys.
+
+    Example:
+        >>> rerank([["a b", "a b c"]], [[[-1, 2], [-2, 3]]], [1, 2])
+        ['a b c']
+    """
+    features, weights = (None, features) if weights is None else (features, weights)
+    if weights is None:
+        raise TypeError("rerank needs weights")
+    options = ListOptions(columns=checked_columns((columns or {}).items()))
+    if isinstance(weights, Mapping | Result):
+        reranker = _reranker_of(weights, ())
+        given = candidates_of(hypotheses, features, None, reranker.reading(options))
+    else:
+        given = candidates_of(hypotheses, features, None, options)
+        reranker = _reranker_of(weights, given.batches[0].feature_names)
+    is_keyed = given.is_dictionary or reranker.layout.keyed
+    keys, best = replace(reranker, layout=replace(reranker.layout, keyed=is_keyed)).best_texts(given.batches, NAME)
+    own_keys = {keys.number(key): key for batch in given.batches for key in batch.keys}
+    texts = {
+        own_keys[at]: given.texts.get((own_keys[at], line), line.decode(errors="replace"))
+        for at, line in enumerate(best)
+    }
+    return {given.ids.get(key, key): text for key, text in texts.items()} if keys.names else list(texts.values())
+
+
+def _reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
+    if isinstance(weights, Result):
+        return weights._reranker
+    if isinstance(weights, Mapping):
+        named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}
+        unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in named), None)
+        return Reranker(named, derived=LengthFeatures(True, unit=unit) if unit else LengthFeatures())
+    if len(vector := finite(weights, "weights", 1)) != len(names):
+        raise InputError(f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}")
+    return Reranker(dict(zip(names, vector.tolist(), strict=True)))
+
+
+def _names(names: Any) -> list[str]:
+    return [names] if isinstance(names, str) else list(map(str, names))
