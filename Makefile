@@ -3,7 +3,7 @@ BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
 
-.PHONY: build demo combine test checked lint bytecode bench scale wmt11 gale models clean
+.PHONY: build demo combine test checked lint bytecode bench scale wmt11 gale speech models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
@@ -40,6 +40,12 @@ scale: bytecode
 
 wmt11 gale: .venv/installed
 	$(BIN)/python -m examples.$@.run $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+speech: .venv/installed
+	mkdir -p out/speech
+	$(BIN)/multimert tune "$(DATA)/dev_other" -r "$(DATA)/dev_other.text" -s WER --add-length -o out/speech/weights.json
+	$(BIN)/multimert rerank "$(DATA)/test_other" -w out/speech/weights.json > out/speech/test_other.out
+	$(BIN)/multimert score "$(DATA)/test_other/1best_recog/text" out/speech/test_other.out -r "$(DATA)/test_other.text" -s WER,CER
 
 # Trains the shipped metrics. DATA holds the folders wmt12 and wmt13, METEOR is Meteor's folder, and WORDNETS has .tab files.
 LEARN = $(BIN)/multimert learn "$(DATA)"/wmt1[23]/*-en --credit "Rankings by the judges of WMT12 and WMT13" -o extractor/metrics/learned/models

@@ -78,7 +78,7 @@ class _Splitter:
                 candidates = [(known.get(TEXT), values)]
             if key in (None, "", "nan"):
                 raise InputError(self._lack(ID, fields), self._path, line)
-            if not candidates or candidates[0][0] is None:
+            if not candidates or (candidates[0][1] is values and TEXT not in known):
                 raise InputError(
                     self._lack(TEXT, fields) if candidates else "the sentence has no candidates", self._path, line
                 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import is_normalized
 
 from extractor.arrays import Floats
 from extractor.errors import InputError
@@ -83,9 +84,19 @@ def _check(sample: dict[int, bytes], path: str, comparisons: Iterable[Comparison
         texts = {
             side: Segments.of_lines(path, own).styled(style)[0].decode(errors="replace") for side, own in lines.items()
         }
-        for trait in comparison.traits() if texts["references"].strip() else ():
-            counts = {side: trait.count(text) for side, text in texts.items()}
-            (low, poor), (high, rich) = sorted((counts[side] / len(texts[side]), side) for side in texts)
-            if counts[rich] >= max(LEAST_SENTENCES, len(sample) / 2) and low < RARE * high:
-                cause = f"the {rich} have {trait.name} and the {poor} do not"
-                raise InputError(f"{cause}; use the setting {trait.mend} (or {trait.lift} to insist)", path)
+        if texts["references"].strip():
+            _check_traits(texts, comparison, path)
+
+
+def _check_traits(texts: dict[str, str], comparison: Comparison, path: str) -> None:
+    for trait in comparison.traits():
+        counts = {side: list(map(trait.count, text.split("\n")[:-1])) for side, text in texts.items()}
+        (low, poor), (high, rich) = sorted((sum(counts[side]) / len(texts[side]), side) for side in texts)
+        is_common = sum(counts[rich]) >= LEAST_SENTENCES and 2 * sum(map(bool, counts[rich])) >= len(counts[rich])
+        if is_common and low < RARE * high:
+            cause = f"the {rich} have {trait.name} and the {poor} do not"
+            raise InputError(f"{cause}; use the setting {trait.mend} (or {trait.lift} to insist)", path)
+    forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}
+    if forms.keys() == {(True, False), (False, True)} and "normalize" not in comparison.chosen_keys:
+        cause = f"the {forms[False, True]} spell accents as separate characters, and the {forms[True, False]} do not"
+        raise InputError(f"{cause}; use the setting normalize:nfc (or normalize:none to insist)", path)

@@ -3,20 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pkgutil import resolve_name
 
 from extractor.extras import require
 from extractor.text.lines import rewrite_words
 from extractor.text.tokenisers import WORDS_REMEMBERED, rewrite_lines
 
+_composed = partial(unicodedata.normalize, "NFC")
 LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
 
 
 @lru_cache(WORDS_REMEMBERED)
 def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
     """An apostrophe inside a word stays, and a typographic one becomes plain."""
-    word = spelling.decode(errors="surrogateescape").replace("\u2019", "'")
+    word = _composed(spelling.decode(errors="surrogateescape")).replace("\u2019", "'")
     spaced = "".join(" " if mark != "'" and unicodedata.category(mark)[0] == "P" else mark for mark in word)
     return LOOSE_APOSTROPHE.sub(" ", spaced).encode(errors="surrogateescape")
 
@@ -31,5 +32,6 @@ def _whispers_normaliser() -> Callable[[str], str]:
 NORMALISERS: dict[str, Callable[[bytes], bytes]] = {
     "nopunct": lambda text: rewrite_words(text, _without_punctuation),
     "english": lambda text: rewrite_lines(text, _whispers_normaliser()),
-    "nospace": lambda text: rewrite_lines(text, lambda line: "".join(line.split())),
+    "nospace": lambda text: rewrite_lines(text, lambda line: "".join(_composed(line).split())),
+    "nfc": lambda text: rewrite_lines(text, _composed),
 }

@@ -171,6 +171,7 @@ THAI = ["วันนี้สะพานเก่าปิดไม่ให�
         ([f"{line}." for line in LINES], LINES, "CHRF", "normalize:nopunct", "normalize:none"),
         (LINES, [f"{line}?" for line in LINES], "TER", "normalize:nopunct", "normalize:none"),
         ([" ".join(line) for line in THAI], THAI, "CER", "normalize:nospace", "normalize:none"),
+        (["cafe\u0301"] * 3, ["café"] * 3, "WER", "normalize:nfc", "normalize:none"),
         (THAI, THAI, "BLEU", "tokenize:char", "tokenize:none"),
         ([""] * 3, LINES, "BLEU", "", "empty:allow"),
     ],
