@@ -57,6 +57,8 @@ def _by_key(batches: Iterable[Candidates], lines: list[str], path: str) -> Itera
     for batch in batches:
         values = []
         for key in (str(batch.keys[own_id]) for own_id in batch.sentence_ids.tolist()):
+            if key not in scores:
+                raise InputError(f"has no key {key}, which the lists have; its own are like {next(iter(scores))}", path)
             if not scores[key]:
                 raise InputError(f"has too few numbers for the sentence {key}", path)
             values.append(scores[key].popleft())

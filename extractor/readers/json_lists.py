@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
@@ -13,23 +14,39 @@ from extractor.readers.list_options import ID, REFERENCE, SOURCE, TEXT, ListOpti
 from extractor.text.keys import Key, key_of
 
 Fields = Mapping[str, Any]
-ONE_A_LINE = "expected one hypothesis a line as a JSON object, as from to_json(orient='records', lines=True)"
+JSON_LAYOUTS = "expected one JSON object a line, or one array of objects, as from to_json(orient='records')"
+ITEM_START = re.compile(r"[^\s,]")
 # What people call a sentence's candidates. A list of another name counts only if the object has no text of its own.
 CANDIDATE_LISTS = {"alternatives", "beams", "candidates", "hypotheses", "hyps", "n_best", "nbest", "outputs", "samples"}
 ROW_NUMBERS = "__index_level_0__"  # in a Parquet file from pandas
 
 
 def json_objects(lines: Iterable[str], path: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                fields = json.loads(line.removeprefix("\ufeff"))
-            except (ValueError, RecursionError) as error:
-                cause = getattr(error, "msg", "too large")
-                raise InputError(f"{cause}: {ONE_A_LINE}", path, number) from None
+    """Each object and its line number, from JSON Lines or from one array."""
+    numbered = ((number, line.removeprefix("\ufeff").rstrip("\n")) for number, line in enumerate(lines, 1))
+    for number, line in numbered:
+        is_array = line.lstrip().startswith("[")
+        text = "\n".join([line, *(later for _, later in numbered)]) if is_array else line
+        if not text.strip():
+            continue
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            cause = f"{JSON_LAYOUTS} ({getattr(error, 'msg', 'too large')})"
+            raise InputError(cause, path, number + getattr(error, "lineno", 1) - 1) from None
+        for fields, offset in zip(value, _item_lines(text), strict=False) if is_array else [(value, 0)]:
             if not isinstance(fields, dict):
-                raise InputError(ONE_A_LINE, path, number)
-            yield number, fields
+                raise InputError(JSON_LAYOUTS, path, number + offset)
+            yield number + offset, fields
+
+
+def _item_lines(array: str) -> Iterator[int]:
+    """The line, from 0, on which each item of a valid array starts."""
+    line, counted_to, end, decoder = 0, 0, array.index("[") + 1, json.JSONDecoder()
+    while found := ITEM_START.search(array, end):
+        line, counted_to = line + array.count("\n", counted_to, found.start()), found.start()
+        yield line
+        _, end = decoder.raw_decode(array, found.start())
 
 
 def object_entries(objects: Iterable[tuple[int, Fields]], path: str, options: ListOptions) -> Iterator[Entry]:
@@ -66,14 +83,14 @@ class _Splitter:
         for position, (line, fields) in enumerate(objects):
             known, values = self._split(fields)
             key: Key | None = None if known.get(ID) is None else key_of(known[ID])
+            if isinstance(known.get(ID), dict):  # a whole column
+                raise InputError(JSON_LAYOUTS, self._path, line)
             if "sentence_id" in values and "translation" in values:
                 key, candidates = key or _sockeyes_key(values["sentence_id"]), _sockeyes_candidates(values)
             elif (nested := self._nested(known, values, line)) is not None:
                 key, candidates = position if key is None else key, nested
-                if (
-                    "beams" in values and REFERENCE not in self._options.columns
-                ):  # NeMo's, whose `text` is the reference
-                    known |= {REFERENCE: known[TEXT]} if TEXT in known else {}
+                if "beams" in values and TEXT in known and REFERENCE not in self._options.columns:
+                    known[REFERENCE] = known[TEXT]  # as in NeMo's manifest
             else:
                 candidates = [(known.get(TEXT), values)]
             if key in (None, "", "nan"):
@@ -117,7 +134,7 @@ class _Splitter:
     def _candidate(self, item: object, beside: Fields) -> tuple[object, Fields]:
         if isinstance(item, dict):
             known, values = self._split(item)
-            return known.get(TEXT, values.get(TEXT)), values
+            return known.get(TEXT, item.get(TEXT)), values
         if isinstance(item, list | tuple) and item:
             return item[0], named_scores(item[1:])
         return item, beside

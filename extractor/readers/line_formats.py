@@ -1,4 +1,4 @@
-"""Text with one sentence a line: plain, after or before its key, side by side, or in a JSON object."""
+"""Text with one sentence a line: plain, after or before its key, or side by side."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,9 +7,7 @@ from itertools import zip_longest
 from typing import Self
 
 from extractor.errors import InputError
-from extractor.readers.json_lists import json_objects
 from extractor.text.corrections import CorrectedSentence
-from extractor.text.keys import key_of
 from extractor.text.references import Alternatives
 
 ROLES = REFERENCE, OUTPUT, SOURCE = "reference", "output", "source"
@@ -84,16 +82,3 @@ def parse_tsv(path: str, lines: list[str], role: str) -> TextFile:
     """Each sentence's references, side by side."""
     columns = [list(column) for column in zip_longest(*(line.split("\t") for line in lines), fillvalue="")]
     return TextFile(path, [column for column in columns if any(map(str.strip, column))] or [lines])
-
-
-def parse_jsonl(path: str, lines: list[str], role: str) -> TextFile:
-    """Objects with a `text`, and perhaps an `id`. In NeMo's manifests that is the reference, beside `pred_text`."""
-    sentences = []
-    for number, fields in json_objects(lines, path):
-        text = fields.get("pred_text" if role == OUTPUT and "pred_text" in fields else "text")
-        if not isinstance(text, str):
-            raise InputError("the object has no `text`", path, number)
-        sentences.append((number, key_of(fields.get("id", "")), text.replace("\n", " ")))
-    if all(key for _, key, _ in sentences):
-        return TextFile.keyed(path, sentences, is_ordered=True)
-    return TextFile(path, [[text for _, _, text in sentences]])

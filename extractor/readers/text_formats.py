@@ -10,7 +10,7 @@ from typing import NamedTuple
 from extractor.errors import InputError
 from extractor.io.inputs import read_text_lines
 from extractor.readers.line_formats import REFERENCE, TRN_LINE, TextFile
-from extractor.text.reading import JSONL, KALDI, LINES, M2, PLAIN_FORMATS, SGML, TRN, TSV, XML, Reading
+from extractor.text.reading import JSONL, KALDI, LINES, M2, PLAIN_FORMATS, SGML, TABLE, TRN, TSV, XML, Reading
 
 SAMPLE_LINES = 200
 MOST = 0.8  # of the lines; a format that fits this share, but not all, may be that format with a fault
@@ -20,6 +20,8 @@ NO_WORD = re.compile(
     r"(?!\d{4}-\d\d-\d\d$).*(\w_+\w|(?<!\d)0\d|\d{5}|\d-\d+-\d)"
 )  # a code that no sentence starts with
 TIME = r"\d+(\.\d+)?"
+COLUMN_NAME = re.compile(r"(.*_)?(id|text)|transcript(ion)?|sentence|translation|ref(erence)?|hyp(othesis)?|prediction")
+LIST_LINE = re.compile(r"\S+ \|\|\| .*\|\|\| |[HD]-\d+\t-?\d+\.\d+\t")  # Moses' and fairseq's
 
 
 class Verdict(Enum):
@@ -27,11 +29,12 @@ class Verdict(Enum):
 
 
 class TextFormat(NamedTuple):
-    """`parse` is imported only for such a file. A format without it is refused."""
+    """`parse` is imported only for such a file. A format without it is refused, with `mend`."""
 
     description: str
     recognise: Callable[[Sequence[str]], Verdict]  # from the first lines that are not blank
     parse: str = ""
+    mend: str = "join each utterance's words in a line"
 
 
 def _are_keys(words: Sequence[str]) -> Verdict:
@@ -67,6 +70,21 @@ def _is_tsv(lines: Sequence[str]) -> Verdict:
     return Verdict.MAYBE if share >= MOST and any(" " in line for line in lines) else Verdict.NO
 
 
+def _is_table(lines: Sequence[str]) -> Verdict:
+    names = [name.strip('" ').casefold() for name in re.split(r"[\t,;|]", lines[0])]
+    is_header = len(names) > 1 and not re.search(r"\W", "".join(names)) and any(map(COLUMN_NAME.fullmatch, names))
+    return Verdict.SURELY if is_header and all(re.search(r"[\t,;|]", line) for line in lines[:2]) else Verdict.NO
+
+
+def _is_list(lines: Sequence[str]) -> Verdict:
+    return Verdict.SURELY if sum(bool(LIST_LINE.match(line)) for line in lines) >= len(lines) / 5 else Verdict.NO
+
+
+def _is_headless_table(lines: Sequence[str]) -> Verdict:
+    starts = [re.match(r"([^\s,;|]+)([|;]|,(?! ))", line) for line in lines]
+    return Verdict.SURELY if _are_keys([own[1] if own else "" for own in starts]) == Verdict.SURELY else Verdict.NO
+
+
 def _starting(pattern: str, holding: str = "") -> Callable[[Sequence[str]], Verdict]:
     def recognise(lines: Sequence[str]) -> Verdict:
         fits = re.match(pattern, lines[0], re.IGNORECASE) and re.search(holding, "\n".join(lines), re.IGNORECASE)
@@ -89,12 +107,17 @@ FORMATS = {
     M2: TextFormat("an .m2 file", _starting(r"S( |$)", r"(?m)^A -?\d+ -?\d+\|\|\|"), "m2:parse_m2"),
     XML: TextFormat("XML", _starting(r"<\?xml|<dataset\b|<mteval\b"), "markup:parse_xml"),
     SGML: TextFormat("SGML", _starting(r"<(!doctype|(ref|tst|src)set|doc|seg)\b", r"<seg\b"), "markup:parse_sgml"),
-    JSONL: TextFormat("JSON Lines", _starting(r'\{\s*".*\}$', r'"(pred_)?text"\s*:'), "line_formats:parse_jsonl"),
+    JSONL: TextFormat("JSON", _starting(r'\[?\s*\{\s*("[^"]*"\s*:|$)|\[$', r'"\s*:'), "records:parse_json"),
+    TABLE: TextFormat("a table with a header", _is_table, "records:parse_table"),
+    "list": TextFormat("an n-best list", _is_list, mend="`multimert rerank` picks one text for each sentence"),
+    "headless": TextFormat("a table without a header", _is_headless_table, mend="add one, such as id,text or id|text"),
     "ctm": TextFormat("CTM, words with their times", _all_like(rf"\S+\s+\S+\s+{TIME}\s+{TIME}(\s+\S+){{1,4}}")),
     "stm": TextFormat("STM, segments with their times", _all_like(rf"(\S+\s+){{3}}{TIME}\s+{TIME}(\s.*)?")),
     TRN: TextFormat("sclite's trn, with a key at each line's end", _is_trn, "line_formats:parse_trn"),
     KALDI: TextFormat("Kaldi's text, with a key at each line's start", _is_kaldi, "line_formats:parse_kaldi"),
-    TSV: TextFormat("texts side by side in tab-separated columns", _is_tsv, "line_formats:parse_tsv"),
+    TSV: TextFormat(
+        "tab-separated references (with keys in front, the format is kaldi)", _is_tsv, "line_formats:parse_tsv"
+    ),
     LINES: TextFormat("plain lines", lambda _: Verdict.SURELY, "line_formats:parse_lines"),
 }
 
@@ -105,7 +128,7 @@ def read_text(path: str, role: str, reading: Reading, known_keys: Collection[str
     name = reading.formats[role != REFERENCE] or _recognised(path, lines, reading.is_plain, known_keys)
     found = FORMATS[name]
     if not found.parse:
-        raise InputError(f"this is {found.description}, which is not read; join each utterance's words in a line", path)
+        raise InputError(f"this is {found.description}, which is not read here; {found.mend}", path)
     if reading.is_plain and name not in PLAIN_FORMATS:
         cause = f"this is {found.description}, where plain lines belong"
         raise InputError(f"{cause}; `multimert score` and `tune` read it (or text_format:lines insists)", path)

@@ -7,16 +7,8 @@ from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_choice
 
-TEXT_FORMATS = LINES, KALDI, TRN, SGML, XML, TSV, JSONL, M2 = (
-    "lines",
-    "kaldi",
-    "trn",
-    "sgml",
-    "xml",
-    "tsv",
-    "jsonl",
-    "m2",
-)
+TEXT_FORMATS = ("lines", "kaldi", "trn", "sgml", "xml", "tsv", "jsonl", "table", "m2")
+LINES, KALDI, TRN, SGML, XML, TSV, JSONL, TABLE, M2 = TEXT_FORMATS
 OUTPUT_FORMATS = (LINES, KALDI, TRN, JSONL)
 PLAIN_FORMATS = (LINES, M2)  # those of Moses' commands
 

@@ -21,7 +21,7 @@ from extractor.readers.lists import LIST_FORMATS, read_lists
 from extractor.readers.precision import Rounding
 from extractor.text.keys import Key, key_of
 from extractor.text.segments import Field, Segments
-from mert.api.texts import Path, keys_of, strings
+from mert.api.texts import Labelled, Path, keys_of, strings, without_series
 from mert.reranking.lists import count_utterances
 
 NAME = "hypotheses"
@@ -118,7 +118,7 @@ def candidates_of(
             needs_features=options.needs_features and own.needs_features,
         )
         return Given(options, hypotheses._read(options))
-    if (records := records_of(hypotheses)) is not None:
+    if (records := records_of(hypotheses := without_series(hypotheses, NAME))) is not None:
         return _of_records(records, Given(options))
     given = Given(options, is_dictionary=isinstance(hypotheses, Mapping))
     ids: list[Any] = list(hypotheses) if given.is_dictionary else list(range(len(hypotheses)))
@@ -131,6 +131,8 @@ def candidates_of(
         None if own is None else _beside(own, ids, given, name)
         for own, name in [(features, "features"), (scores, GIVEN_SCORES)]
     )
+    if rows is not None and _is_frame(rows[0]):
+        rows = [list(_rows_of(frame)) for frame in rows]
     if rows is None or _are_records(rows[0]):
         return _of_sentences(keys, lists, rows, given_scores, given)
     lines = [
@@ -149,16 +151,21 @@ def candidates_of(
 
 def records_of(hypotheses: Hypotheses) -> Iterable[Mapping[str, Any]] | None:
     """The rows of a data frame, or a list of such. None for anything else."""
-    if hasattr(hypotheses, "columns"):
-        import narwhals  # slow to import
-
-        frame = narwhals.from_native(hypotheses, eager_only=True)
-        return map(_with_plain_arrays, frame.iter_rows(named=True))
+    if _is_frame(hypotheses):
+        has_named_index = hasattr(hypotheses, "iloc") and set(hypotheses.index.names) - {None, *hypotheses.columns}
+        return _rows_of(hypotheses.reset_index() if has_named_index else hypotheses)
     return hypotheses if not isinstance(hypotheses, Mapping) and _are_records(hypotheses) else None
 
 
-def _with_plain_arrays(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in row.items()}
+def _is_frame(value: object) -> bool:
+    return hasattr(type(value), "columns")
+
+
+def _rows_of(frame: Any) -> Iterator[dict[str, Any]]:
+    import narwhals  # slow to import
+
+    for row in narwhals.from_native(frame).lazy().collect().iter_rows(named=True):
+        yield {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in row.items()}
 
 
 def _are_records(items: Iterable[object]) -> bool:
@@ -212,6 +219,8 @@ def _with_batches(entries: Iterable[Entry], given: Given) -> Given:
 
 def _beside(arrays: Arrays, ids: Sequence[Any], given: Given, name: str) -> Sequence[Any]:
     """An item for each sentence, in the order of the hypotheses."""
+    if isinstance(arrays := without_series(arrays, name), Labelled) and not given.is_dictionary:
+        raise InputError(f"{name} has labels, and the hypotheses have none; pass .tolist() to go by position")
     if isinstance(arrays, Mapping):
         if odd := arrays.keys() ^ set(ids):
             raise InputError(f"only one of hypotheses and {name} has the sentence {min(odd, key=str)!r}")

@@ -18,7 +18,7 @@ from extractor.readers.text_files import in_batches
 from extractor.scoring import Scorer
 from extractor.text.keys import Keys, key_of
 from mert.api.objectives import Metrics, check_scores_fit, objective_of
-from mert.api.texts import ReferenceTexts, Texts, in_order, references_of, strings
+from mert.api.texts import ReferenceTexts, Texts, in_order, references_of, strings, without_series
 from mert.reporting import significance
 from mert.reporting.comparison import of_equal_length
 from mert.reranking.lists import with_given_sources
@@ -97,6 +97,7 @@ def segment_scores(
         >>> segment_scores({"u2": "a x", "u1": "a b"}, {"u1": "a b", "u2": "a b"}, "WER")
         {'u2': 0.5, 'u1': 1.0}
     """
+    translations = without_series(translations, "translations")
     merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, settings, sources)
     values: list[float] = merge.scores(statistics, of_sentences=True).tolist()
     return {id: values[keys.number(key_of(id))] for id in translations} if isinstance(translations, Mapping) else values

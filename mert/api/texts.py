@@ -59,10 +59,23 @@ def _reading(text_format: str, encoding: str) -> Reading:
     return Settings.implied(encoding=encoding, **({"text_format": text_format} if text_format else {})).reading()
 
 
+class Labelled(dict[Hashable, Any]):
+    """A pandas Series with labels of its own. Whole numbers among them are no line numbers."""
+
+
+def without_series(items: Any, name: str) -> Any:
+    """A pandas Series as a list if its labels count from 0, and else by label. Anything else stays as it is."""
+    if not hasattr(items, "iloc") or items.ndim != 1:
+        return items
+    if items.index.has_duplicates:
+        raise InputError(f"{name} has a label twice; pass .tolist() to go by position")
+    return items.tolist() if list(items.index) == list(range(len(items))) else Labelled(items.items())
+
+
 def references_of(references: ReferenceTexts, sources: Texts | None) -> References:
     if isinstance(references, str | os.PathLike):
         raise InputError("references needs an item for each sentence; for a file, pass mert.read_references(path)")
-    if not isinstance(references, References):
+    if not isinstance(references := without_series(references, "references"), References):
         names = keys_of(references, "references") if isinstance(references, Mapping) else []
         items = references.items() if isinstance(references, Mapping) else enumerate(references)
         lists = [[own] if isinstance(own, str) else strings(own, f"references[{at!r}]") for at, own in items]
@@ -80,6 +93,8 @@ def references_of(references: ReferenceTexts, sources: Texts | None) -> Referenc
 def in_order(items: Sequence[Item] | Mapping[Any, Item], references: References, name: str) -> Sequence[Item]:
     """The items in the order of the references' sentences, one for each."""
     keys = references.keys
+    if isinstance(items := without_series(items, name), Labelled) and not keys.names:
+        raise InputError(f"{name} has labels, and the references have none; pass .tolist() to go by position")
     if isinstance(items, Mapping):
         with located(name):
             numbered = dict(zip(map(keys.number, keys_of(items, name)), items.values(), strict=True))

@@ -20,7 +20,7 @@ from extractor.readers.candidates import spelt_as_in
 from extractor.readers.list_options import REFERENCE, SOURCE, FeatureChoice, ListOptions, checked_columns
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, CandidateList, Hypotheses, candidates_of, finite, records_of
 from mert.api.objectives import Metrics, check_scores_fit, objective_of
-from mert.api.texts import Path, ReferenceTexts, Texts, in_order, references_of
+from mert.api.texts import Path, ReferenceTexts, Texts, in_order, references_of, without_series
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.oracle import oracle_totals
@@ -287,7 +287,7 @@ def rerank(
     if weights is None:
         raise TypeError("rerank needs weights")
     options = ListOptions(columns=checked_columns((columns or {}).items()))
-    if isinstance(weights, Mapping | Result):
+    if isinstance(weights := without_series(weights, "weights"), Mapping | Result):
         reranker = _reranker_of(weights, ())
         given = candidates_of(hypotheses, features, None, reranker.reading(options))
     else:
@@ -304,7 +304,7 @@ def rerank(
 
 
 def _reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
-    if isinstance(weights, Result):
+    if isinstance(weights := without_series(weights, "weights"), Result):
         return weights._reranker
     if isinstance(weights, Mapping):
         named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}

@@ -3,6 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
 
 from extractor.errors import InputError, counted
 from extractor.readers.line_formats import OUTPUT, TextFile
@@ -17,12 +19,20 @@ MAX_TOKENS = 250  # in a line
 
 
 def system_names(paths: Sequence[str]) -> list[str]:
+    """The files' names. Where those repeat, as Kaldi's `text` does, the parts of the paths that differ."""
     names = [os.path.basename(path) for path in paths]
-    for at, name in enumerate(names):
-        if name in names[:at]:
-            cause = f"systems go by their files' names, and {paths[names.index(name)]} has this one"
-            raise InputError(cause, paths[at])
+    if len(set(names)) < len(names):
+        parts = [Path(os.path.abspath(path)).parts for path in paths]
+        start, end = _shared_parts(parts), _shared_parts([own[::-1] for own in parts])
+        names = ["/".join(own[start : len(own) - end]) for own in parts]
+    if repeated := [path for at, path in enumerate(paths) if names[at] in names[:at]]:
+        raise InputError("this file is given twice", repeated[0])
     return names
+
+
+def _shared_parts(paths: Sequence[Sequence[str]]) -> int:
+    """How many at their start."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
 
 
 def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> list[str]:

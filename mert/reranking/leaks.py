@@ -19,7 +19,7 @@ from extractor.text.references import References
 
 METRIC_WORD = re.compile(
     r"(sent|sentence|sacre|s)?(wer|cer|ter|bleu|gleu|chrf(pp)?|x?comet|bleurt|meteor|rouge[lw]?|ribes|bertscore|metricx)"
-    r"(score|rate)?|errors|edits|oracle"
+    r"(score|rate)?|errors|oracle"
 )
 WITHOUT_REFERENCES = {"qe", "kiwi", "mbr", "consensus", "expected", "predicted"}
 USUAL_METRICS = "WER,BLEU,CHRF"  # a leak may come from another metric than the objective's

@@ -42,6 +42,8 @@ class JoinedLists:
             return cls(path, read, references.keys, references)
         batches = list(read())
         keys, references = (references.keys, references) if references else _own_sentences(path, batches)
+        if not references and REFERENCE in options.columns:
+            raise InputError(f"there is no column {options.columns[REFERENCE]} that holds references", path)
         if references and SOURCE in options.columns:
             sources = sentence_texts(batches, SOURCE, keys, references.required)
             references = copy(references)

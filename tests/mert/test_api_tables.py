@@ -121,3 +121,21 @@ def test_one_sentence_scores_as_in_a_corpus(metric):
         assert mert.score([output], [references], metric) == mert.score((output,), (references,), metric)
     with pytest.raises(ValueError, match="subwords:bpe"):
         mert.score(["a@@ b c@@ d"], ["ab cd"], metric)
+
+
+def test_a_series_goes_by_its_labels():
+    references = pandas.Series({"u1": "one two", "u2": "three four"})
+    assert mert.score(references[::-1], references, "WER") == 1
+    assert mert.segment_scores(references[::-1].replace("one two", "one"), references, "WER") == {"u2": 1, "u1": 0.5}
+    assert mert.score(pandas.Series(["one two", "three four"]), references.tolist(), "WER") == 1
+    with pytest.raises(mert.InputError, match="has labels, and the references have none"):
+        mert.score(pandas.Series(["three four", "one two"], index=[1, 0]), references.tolist(), "WER")
+
+
+def test_a_frame_of_features_a_series_of_weights_and_an_index_keep_their_names():
+    frame = pandas.DataFrame({"id": ["u", "u"], "text": ["a", "b"], "am": [1.0, 0], "lm": [0, 1.0]})
+    assert mert.rerank(frame.set_index("id"), pandas.Series({"lm": 1.0, "am": 0.0})) == {"u": "b"}
+    result = mert.tune([["a", "b"]], [frame[["am", "lm"]]], ["b"], "WER")
+    assert mert.rerank([["a", "b"]], [frame[["lm", "am"]]], result) == ["b"]
+    with pytest.raises(mert.InputError, match=r"there is no column ref\.txt"):
+        mert.tune(frame, references="ref.txt")

@@ -214,7 +214,7 @@ def test_counts_with_underscores_stay_sparse(tmp_path):
         ("jsonl", "1999", "\\ud83d", ":3: the text holds '\\ud83d', which is half a character"),
         ("cdec", "lm=3", "lm=3 lm=4", ":2: expected each feature once"),
         ("parallel lists", '["1999", "na\\u00efve, no?"]', "[]", ":2: the sentence has no candidates"),
-        ("jsonl", '"lm": 3,', '"lm": 3', ":2: Expecting ',' delimiter: expected one hypothesis a line"),
+        ("jsonl", '"lm": 3,', '"lm": 3', ":2: expected one JSON object a line"),
         ("csv", "-1.5", "", ":2: the feature r2l_score is missing"),
         ("csv", "-1234.5", '"-1,234"', ":4: the feature r2l_score is '-1,234'"),
         ("csv", '"naïve, no?"', "naïve, no?", ":5: the row has 5 cells, but the header has 4"),

@@ -17,6 +17,11 @@ KALDI = "sw_2 R&D < 5\nsw_1\tb c\nsw_3\n"
 FORMS = {
     "kaldi": KALDI,
     "trn": ";; a comment\nR&D < 5 (sw_2)\nb c(sw_1 -77)\n\n(sw_3)\n",
+    "csv": 'ID,Text\r\nsw_2,"R&D < 5"\r\nsw_1,b c\r\nsw_3,\r\n',
+    "bars": "utt_id|transcript\nsw_2|R&D < 5\nsw_1|b c\nsw_3\n",
+    "array": json.dumps(
+        [{"key": f"sw_{id}", "text": text} for id, text in [(2, "R&D < 5"), (1, "b c"), (3, "")]], indent=1
+    ),
     "jsonl": "".join(
         json.dumps({"id": f"sw_{id}", "text": text}) + "\n" for id, text in [(2, "R&D < 5"), (1, "b c"), (3, "")]
     ),
@@ -47,7 +52,7 @@ def joined(references, output, reading=GUESSING):
     return own.by_sentence(), [line.decode() for line in batch.lines()]
 
 
-@pytest.mark.parametrize("output", FORMS)
+@pytest.mark.parametrize("output", ["kaldi", "trn", "jsonl"])
 @pytest.mark.parametrize("references", FORMS)
 def test_keyed_forms_join_in_any_order(references, output):
     turned = "\ufeff" + "\r\n".join(reversed(FORMS[output].splitlines()))
@@ -140,3 +145,47 @@ def test_no_stretch_of_real_text_is_taken_for_keyed():
         for start in range(0, 1500, size):
             write("r", "\n".join(lines[start : start + size]))
             assert not read_text("r", REFERENCE, GUESSING).keys
+
+
+def json_lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"audio_filepath": "a.wav"}, {"audio_filepath": "b.wav"}),
+        ({"audio_filepath": "a.wav", "offset": 0}, {"audio_filepath": "a.wav", "offset": 2.5}),
+        ({"speaker_id": 3, "utt_id": 17}, {"speaker_id": 3, "utt_id": 4}),
+    ],
+)
+def test_records_without_an_id_join_by_the_field_that_tells_them_apart(first, second):
+    references = json_lines(first | {"text": "one"}, second | {"text": "two"})
+    output = json_lines(second | {"text": "two", "pred_text": "too"}, first | {"text": "one", "pred_text": "won"})
+    assert joined(references, output) == ([("one",), ("two",)], ["won", "too"])
+    assert joined(references, "won\ntoo\n")[1] == ["won", "too"]
+
+
+def test_sockeyes_output_is_its_translation_and_not_its_source():
+    assert joined("the cat\n", json_lines({"sentence_id": 1, "text": "le chat", "translation": "a cat"}))[1] == [
+        "a cat"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (json_lines({"translation": {"fr": "un", "en": "one"}}), "r:1: expected the reference as a string"),
+        ('[\n {"text": "a"},\n {"txt":\n "b"}\n]', "r:3: expected the reference as a string"),
+        ('{\n "utts": {}\n}', "r:1: expected one JSON object a line, or one array"),
+        ("id,words\nu1,a b\n", "r:2: expected the reference .* the record has id, words"),
+        ("id,text\nu1,a, b\n", "r:2: the row has more cells than the header"),
+        ("LJ001-0001|a b\nLJ001-0002|c d\n", "a table without a header"),
+        ("D-0\t-0.3\ta b\nD-1\t-0.2\tc d\n", "an n-best list"),
+        ("0 ||| a b ||| F= 1 ||| 1\n", "an n-best list"),
+    ],
+)
+def test_structured_text_is_never_scored_as_plain_lines(text, cause):
+    write("r", text)
+    with pytest.raises(InputError, match=cause):
+        read_references(["r"], GUESSING)

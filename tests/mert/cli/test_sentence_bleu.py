@@ -38,3 +38,10 @@ def test_as_moses(command):
     references = EXAMPLE / "dev.ref1", EXAMPLE / "dev.ref2"
     ours, theirs = (run(Path(folder, command), text, *references).stdout for folder in (BIN, os.environ["MOSES_BIN"]))
     assert np.array(ours.split(), float) == pytest.approx(np.array(theirs.split(), float), abs=1.5e-6)
+
+
+@pytest.mark.usefixtures("cli")
+def test_keys_on_standard_input_are_not_scored_as_words():
+    refused = run(BIN / "sentence-bleu", "utt_1 the old bridge\nutt_2 my sister\nutt_3 two trains\n", "ref")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "Kaldi's text" in refused.stderr

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import mert
+from mert.combination.outputs import system_names
 from tests.support import BIN, read, write
 
 STORED = Path(__file__).with_name("model-v1")
@@ -134,7 +135,7 @@ def test_show_draws_the_chosen_path(cli, stored):
     [
         (["apply", "model", "test/a", "test/b"], "model: it also needs the output of c, in a file of that name"),
         (["apply", "model", *SYSTEMS, "test/ref"], "test/ref: model has no system of this name; it has a, b, c"),
-        (["apply", "model", *SYSTEMS, "dev/a"], "dev/a: systems go by their files' names, and test/a has this one"),
+        (["apply", "model", *SYSTEMS, "test/a"], "test/a: this file is given twice"),
         (["apply", "model", "dev/a", "test/b", "test/c"], "dev/a: has 160 lines, but test/b has 60"),
         (["apply", "model", "dev/a", "test/b", "dev/c"], "test/b: has 60 lines, but dev/a has 160"),
         (["apply", "test", *SYSTEMS], "test: there is no combination.json here"),
@@ -176,3 +177,9 @@ def test_a_faulty_model_is_refused(cli, stored, change, message):
     change(fields := json.loads(read("model/combination.json")))
     write("model/combination.json", json.dumps(fields))
     assert message in cli.refusal("multimert combine", "apply", "model", *SYSTEMS)
+
+
+def test_files_of_one_name_go_by_the_folders_that_differ():
+    assert (
+        system_names(["exp/a/dev/text", "exp/b/dev/text"]) == system_names(["a/test/text", "b/test/text"]) == ["a", "b"]
+    )
