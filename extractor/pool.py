@@ -97,9 +97,12 @@ class Pool:
         ids = np.repeat(self.sentence_ids, np.diff(self.offsets))
         return Rows("an earlier pool", self.feature_names, ids, self.features, self.statistics, self.sparse)
 
+    def first_statistics(self) -> Doubles:
+        """Those of each sentence's first hypothesis, which its list ranked best."""
+        return self.statistics[self.offsets[:-1]].astype(np.float64)
+
     def first_totals(self) -> Doubles:
-        """The summed statistics of each sentence's first hypothesis, which its list ranked best."""
-        totals: Doubles = self.statistics[self.offsets[:-1]].sum(axis=0, dtype=np.float64)
+        totals: Doubles = self.first_statistics().sum(axis=0)
         return totals
 
     def jobs(self) -> Iterator[range]:
@@ -111,11 +114,20 @@ class Pool:
         """The pool of the sentences at these positions, which may repeat."""
         return self._take(self.sentence_ids[positions], *gather_ranges(self.offsets, positions))
 
+    def among_best(self, scores: Doubles, count: int) -> Mask:
+        """Each sentence's `count` rows with the highest scores; of equals the earliest."""
+        is_among = np.zeros(self.row_count, bool)
+        for start, end in pairwise(self.offsets.tolist()):
+            own, place = scores[start:end], max(end - start - count, 0)
+            rows = np.flatnonzero(own >= np.partition(own, place)[place])
+            is_among[start + (rows if len(rows) <= count else rows[np.argsort(-own[rows], kind="stable")[:count]])] = (
+                True
+            )
+        return is_among
+
     def take_best(self, scores: Doubles, count: int) -> Pool:
-        """The pool of each sentence's `count` rows with the highest scores, in their old order."""
-        bounds = pairwise(self.offsets.tolist())
-        chosen = [start + np.sort(np.argsort(-scores[start:end], kind="stable")[:count]) for start, end in bounds]
-        return self._take(self.sentence_ids, np.cumsum([0, *map(len, chosen)]), np.concatenate(chosen))
+        """The pool of those rows, in their old order."""
+        return self.without(~self.among_best(scores, count))
 
     def without(self, unwanted: Mask) -> Pool:
         """The pool less these rows. A sentence that has no others keeps them."""

@@ -12,7 +12,9 @@ __all__ = [
     "Result",
     "build_pool",
     "compare",
+    "consensus_scores",
     "load_weights",
+    "mbr",
     "read_list",
     "read_output",
     "read_references",
@@ -25,15 +27,19 @@ __all__ = [
 if TYPE_CHECKING:
     from extractor.errors import InputError
     from mert.api.candidates import CandidateList, read_list
+    from mert.api.reranking import consensus_scores, mbr, rerank
     from mert.api.scoring import Comparison, compare, score, segment_scores
     from mert.api.texts import read_output, read_references
-    from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, rerank, tune
+    from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, tune
 else:
 
     def __getattr__(name):  # every command imports this package, and most need none of the API
         if name not in __all__:
             raise AttributeError(f"module 'mert' has no attribute {name!r}")
-        modules = (importlib.import_module(f"mert.api.{part}") for part in ("texts", "scoring", "candidates", "tuning"))
+        modules = (
+            importlib.import_module(f"mert.api.{part}")
+            for part in ("texts", "scoring", "candidates", "tuning", "reranking")
+        )
         globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
         return globals()[name]
 

@@ -19,7 +19,7 @@ my @OPTIONS = qw(
     jobs=i scheduler=s
     random-restarts=i random-directions number-of-random-directions=i historic-bests historic-interpolation=f
     prev-aggregate-nbestlist=i activate-features=s range=s
-    steady pairwise-ranked pro-starting-point batch-mira
+    steady validated pairwise-ranked pro-starting-point batch-mira
     mertargs=s mertmertargs=s extractorargs=s proargs=s batch-mira-args=s
 );
 
@@ -110,10 +110,11 @@ Decoder
 
 Optimiser
   --steady                          average the better half of MERT's restarts, so that the seed matters less
+  --validated                       blend MERT, PRO and minimum risk, as far as held-out sentences speak for it
   --batch-mira                      batch MIRA instead of MERT
   --pairwise-ranked                 PRO instead of MERT
   --pro-starting-point              PRO, then MERT from there
-  --random-restarts=N               (20, or 60 with --steady)
+  --random-restarts=N               (20; 60 with --steady, 12 with --validated)
   --range=NAME:MIN..MAX[,MIN..MAX]  where restarts draw a feature's weights (0..1); may be repeated
   --random-directions               search only along random directions
   --number-of-random-directions=N   (0, or 50 with --random-directions)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from extractor.arrays import Floats
+from extractor.arrays import Doubles, Floats
 from extractor.errors import InputError
 from extractor.sparse import SparseRows
 from extractor.text.keys import Key, Keys
@@ -21,6 +21,7 @@ class Candidates(Segments):
     Attributes:
         keys: Until the batch is `joined` to the references, its sentence ids are places among these.
         sentence_texts: Such as the references, if the list holds them: by their role, and then by key.
+        totals: The decoder's own scores, in a format that has them beside the features; NaN where a line has none.
     """
 
     feature_names: tuple[str, ...]
@@ -28,6 +29,7 @@ class Candidates(Segments):
     sparse: SparseRows
     keys: Sequence[Key] = ()
     sentence_texts: Mapping[str, Mapping[Key, tuple[str, ...]]] = field(default_factory=dict)
+    totals: Doubles | None = None
 
     @classmethod
     def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Self:
@@ -115,6 +117,13 @@ def joined(batches: Iterable[Candidates], keys: Keys) -> Iterator[Candidates]:
             except InputError as error:
                 raise batch.refusal(np.argmax(batch.sentence_ids == own_id), error.cause) from None
         yield replace(batch, sentence_ids=numbers[batch.sentence_ids], keys=())
+
+
+def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:
+    """As `joined`, where the sentences are not known beforehand: `numbers` gains each new key."""
+    for batch in batches:
+        own = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
+        yield replace(batch, sentence_ids=own[batch.sentence_ids], keys=())
 
 
 def spelt_as_in(names: Collection[str], name: str) -> str:

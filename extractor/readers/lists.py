@@ -19,6 +19,7 @@ from extractor.readers.external_scores import with_added_feature
 from extractor.readers.json_lists import json_objects, object_entries
 from extractor.readers.list_options import ListOptions
 from extractor.readers.nbest import omits_zeros, parse_keyed_nbest
+from extractor.readers.samples import read_samples
 from extractor.readers.tables import table_objects
 from extractor.readers.toolkits import espnet_entries, espnet_files, fairseq_entries, nemo_entries
 
@@ -129,8 +130,10 @@ def files_of_lists(paths: Iterable[str]) -> list[str]:
 
 def _read_all(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterator[Candidates]:
     for path in paths:
-        for batch in _read(ListFile(path, options, workers)):
+        for batch in read_samples(path, options) if options.samples else _read(ListFile(path, options, workers)):
             yield batch
+        if options.samples:
+            options = replace(options, utterances=int(batch.keys[-1]) + 1)
         options = replace(options, omittable=[*options.omittable, *batch.feature_names])
 
 

@@ -80,11 +80,13 @@ def _batches(
     rounding = Rounding(path, wanted)
 
     def parse(chunk: Chunk) -> Candidates:
-        line_numbers, sentence_ids, text, values, sparse, keys = parser.parse(chunk.text, chunk.first_line)
+        line_numbers, sentence_ids, text, values, sparse, keys, totals = parser.parse(chunk.text, chunk.first_line)
         features = rounding.rounded(
             values if len(wanted) == len(names) else values.take(columns, 1), sentence_ids, keys
         )
-        batch = Candidates(path, line_numbers, sentence_ids, text, wanted, features, sparse, keys)
+        batch = Candidates(
+            path, line_numbers, sentence_ids, text, wanted, features, sparse, keys, totals=totals if keys else None
+        )
         for name, column in column_of_field.items():
             if name.isdecimal():
                 batch.fields[Field(name)] = _numbered_field(batch, chunk, int(name))

@@ -1,5 +1,6 @@
 """Parses lines of `id ||| hypothesis ||| features ||| total`."""
 
+from libc.math cimport NAN
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcmp, memset, strlen
 
@@ -35,6 +36,7 @@ cdef struct Fields:
     Span hypothesis
     Span features
     Span appended  # features that Marian's scorer put after an alignment or word scores
+    Span total
     bint has_total
 
 
@@ -86,12 +88,14 @@ cdef class NbestParser:
         self.has_total, self.may_lack_features = fields.has_total, by_name or not names
 
     def parse(self, bytes text, Py_ssize_t first_line):
-        """Returns the line numbers, sentence ids, hypotheses (one a line), dense and sparse features, and keys.
+        """Returns the line numbers, sentence ids, hypotheses (one a line), dense and sparse features, keys and totals.
 
-        With keys, the ids are places among them.
+        The last two are only for `has_keys`. Then the ids are places among the keys, and a missing total is NaN.
         """
         cdef Buffer line_numbers = Buffer(), ids = Buffer(), hypotheses = Buffer(), features = Buffer()
         cdef SparseCollector sparse = SparseCollector(self.path)
+        cdef Buffer totals = Buffer()
+        cdef double total
         cdef Vocabulary keys = Vocabulary()
         cdef Span rest = span_of(text), line
         cdef Fields fields
@@ -120,6 +124,10 @@ cdef class NbestParser:
                 else:
                     self.parse_features(&fields, values, sparse, row, line_number)
                 features.size += row_size
+                if self.has_keys:
+                    if not (length(fields.total) and take_double(&fields.total, &total)):
+                        total = NAN
+                    totals.append(&total, sizeof(total))
                 row += 1
         return (
             line_numbers.take_array(np.int64),
@@ -128,10 +136,11 @@ cdef class NbestParser:
             features.take_array(np.float64).reshape(row, self.column_count),
             sparse.finish(row),
             [decoded(spelling(keys, id + 1)) for id in range(keys.count)],
+            totals.take_array(np.float64),
         )
 
     cdef int split_fields(self, Span line, Fields* fields, Py_ssize_t line_number) except -1 nogil:
-        cdef Span total
+        cdef Span total = Span(line.end, line.end)
         if not (take_field(&line, &fields.id) and take_field(&line, &fields.hypothesis)):
             self.refuse(b"expected `id ||| hypothesis ||| features ||| total`", line, line_number)
         fields.has_total = take_field(&line, &fields.features)
@@ -148,6 +157,7 @@ cdef class NbestParser:
             take_field(&line, &total)
             if contains(total, c"=") or contains(total, c":") or contains(total, c" ") and not is_alignment(total):
                 self.refuse(b"found {} where the total belongs; does the hypothesis hold `|||`?", total, line_number)
+        fields.total = total
         return 0
 
     cdef int32_t parse_id(self, Span field, Py_ssize_t line_number) except -1 nogil:

@@ -113,10 +113,7 @@ class StyledReferences:
         self._words: WeakKeyDictionary[Segments, Words] = WeakKeyDictionary()
 
     def check_has_words(self) -> None:
-        if self.style.tokenize != NONE and (script := unsplit_script(self._text)):
-            cause = f"this {script.name} text is not split into words, which the metric compares"
-            mend = f"use the setting tokenize:{script.tokeniser} (or tokenize:none to insist)"
-            raise InputError(f"{cause}; {mend}", self.files[0].path)
+        check_has_words(self._text, self.style, self.files[0].path)
 
     def of_sentence(self, sentence_id: int) -> list[str]:
         """The references that are not blank; or else one that is empty."""
@@ -132,6 +129,12 @@ class StyledReferences:
             words = Words(text, offsets, hypotheses.sentence_ids, self._text, self._offsets, self._unit)
             self._words[hypotheses] = words
         return self._words[hypotheses]
+
+
+def check_has_words(text: bytes, style: TextStyle, path: str) -> None:
+    if style.tokenize != NONE and (script := unsplit_script(text)):
+        cause = f"this {script.name} text is not split into words, which the metric compares"
+        raise InputError(f"{cause}; use the setting tokenize:{script.tokeniser} (or tokenize:none to insist)", path)
 
 
 def _lines_before_blank_end(lines: Sequence[str]) -> int:

@@ -1,12 +1,12 @@
 """The objective that the API's arguments `metric` and `settings` name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
 from extractor.errors import InputError
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Rules, resolve_objective
+from extractor.objective.resolve import Rules, resolve_objectives
 from extractor.objective.words import MetricList, Settings
 
 Function: TypeAlias = Callable[[str, list[str]], float]  # from a text and its references; higher is better
@@ -15,22 +15,42 @@ FUNCTION = "FUNCTION"
 
 
 def objective_of(metric: Metrics, settings: Settings, rules: Rules) -> Objective:
+    return objectives_of([metric], settings, rules)[0]
+
+
+def objectives_of(metrics: Sequence[Metrics], settings: Settings, rules: Rules) -> list[Objective]:
+    """A setting need only be read by one of them."""
+    objectives = resolve_objectives(list(map(_metric_list, metrics)), settings, rules)
+    return [
+        own if isinstance(metric, str) else _with_functions(own, metric)
+        for own, metric in zip(objectives, metrics, strict=True)
+    ]
+
+
+def _weights_of(metric: Metrics) -> Mapping[str | Function, float]:
+    return metric if isinstance(metric, Mapping) else {metric: 1.0}
+
+
+def _metric_list(metric: Metrics) -> str | MetricList:
     if isinstance(metric, str):
-        return resolve_objective(metric, settings, rules)
+        return metric
     if not (callable(metric) or isinstance(metric, Mapping)):
         raise TypeError("metric must be a string, a function, or a dictionary of such with their weights")
-    weights = metric if isinstance(metric, Mapping) else {metric: 1.0}
+    weights = _weights_of(metric)
     functions = [own for own in weights if callable(own)]
     tags = {own: f"@{number}" if functions[1:] else "" for number, own in enumerate(functions, 1)}
     labels = MetricList.parse(",".join(FUNCTION + tags[own] if callable(own) else own for own in weights)).labels
     if len(labels) != len(weights):
         raise TypeError("each key of the dictionary `metric` must be one metric")
-    objective = resolve_objective(MetricList(labels, tuple(map(float, weights.values()))), settings, rules)
+    return MetricList(labels, tuple(map(float, weights.values())))
+
+
+def _with_functions(objective: Objective, metric: Metrics) -> Objective:
     members = (
         replace(member, settings=tuple((dict(member.settings) | {"function": own}).items()))
         if callable(own)
         else member
-        for member, own in zip(objective.members, weights, strict=True)
+        for member, own in zip(objective.members, _weights_of(metric), strict=True)
     )
     return replace(objective, members=tuple(members))
 

@@ -19,15 +19,18 @@ from extractor.objective.words import Settings
 from extractor.readers.candidates import spelt_as_in
 from extractor.readers.list_options import REFERENCE, SOURCE, FeatureChoice, ListOptions, checked_columns
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, CandidateList, Hypotheses, candidates_of, finite, records_of
-from mert.api.objectives import Metrics, check_scores_fit, objective_of
+from mert.api.objectives import Metrics, check_scores_fit, objectives_of
 from mert.api.texts import Path, ReferenceTexts, Texts, in_order, references_of, without_series
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.oracle import oracle_totals
+from mert.reporting.significance import difference
+from mert.reranking.consensus import Consensus
+from mert.reranking.derived import LENGTH_UNITS, TOTAL, WORDS, DerivedFeatures
 from mert.reranking.lists import JoinedLists, with_given_sources
-from mert.reranking.model import LENGTH_UNITS, WORDS, LengthFeatures, Reranker
+from mert.reranking.model import Reranker
 from mert.reranking.training import ScoredLists
-from mert.reranking.tuning import Tuner
+from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=("empty", "regtype", "regwin"))
@@ -41,7 +44,9 @@ class Result:
         weights: One for each dense feature, in the order of the columns.
         score: The objective's value on the candidates that these weights pick.
         member_scores: The value of each of its metrics, by name.
-        held_out: With `folds`, the objective when each sentence is ranked by weights that were tuned without its fold.
+        held_out: The objective when each sentence is ranked by weights that were tuned without its fold. None for a
+            single sentence, and for another optimiser than the default without `folds`.
+        gain_interval: The 95% interval of `held_out` less the value of each sentence's first candidate.
     """
 
     weights: Doubles
@@ -49,6 +54,7 @@ class Result:
     member_scores: dict[str, float]
     _reranker: Reranker = field(repr=False)
     held_out: float | None = None
+    gain_interval: tuple[float, float] | None = None
 
     @property
     def named_weights(self) -> dict[str, float]:
@@ -105,11 +111,13 @@ class CandidatePool:
         """Finds the weights whose best candidates score highest.
 
         Args:
-            optimizer: "steady", "mert", "pro" or "mira". The default is that of `multimert tune`.
+            optimizer: The default, "validated", checks itself on held-out sentences. Or "steady", "mert", "pro" or
+                "mira".
             seed: One seed gives one result, on any number of threads.
-            restarts: Random restarts of "steady" (60) and "mert" (20).
-            fixed: Weights to hold, by feature name or column. Without any, the weights have L1 norm 1.
-            folds: Also cross-validate in this many folds, for the result's `held_out`.
+            restarts: Random restarts of "validated" (12), "steady" (60) and "mert" (20).
+            fixed: Weights to hold, by feature name or column. Without any, the weights have L1 norm 1, or are all 0
+                to keep an order of the candidates that no weights give.
+            folds: Of the cross-validation: by default 5 for "validated", and none for the others.
             threads: By default the cores that the process may use, at most 8.
 
         Returns:
@@ -118,9 +126,14 @@ class CandidatePool:
         pool, metric, names = self._lists.pool, self._lists.objective.metric(), dict(enumerate(self.feature_names))
         held = {names.get(own, str(own)): float(finite(weight, "fixed", 0)) for own, weight in (fixed or {}).items()}
         threads = default_threads() if threads is None else threads
-        tuner = Tuner(optimizer, seed, restarts, held, threads, self._smoothing).for_pool(pool)
-        held_out = None if folds is None else metric.score(tuner.cross_validate(pool, metric, folds))
-        return replace(self._result(tuner.tune(pool, metric), tuner), held_out=held_out)
+        name = DEFAULT_OPTIMISER if optimizer is None else optimizer
+        best = self._lists.tune(tuner := Tuner(name, seed, restarts, held, folds, threads, self._smoothing))
+        if best.held_out is None:
+            return self._result(best, tuner)
+        before, after = pool.first_statistics()[None], best.held_out[None]
+        gain = difference(before, after, lambda totals: metric.scores(totals)[..., None], seed)
+        held_out, interval = metric.score(best.held_out.sum(axis=0)), (gain.low.item(), gain.high.item())
+        return replace(self._result(best, tuner), held_out=held_out, gain_interval=interval)
 
     def evaluate(self, weights: "ArrayLike | Mapping[str, float] | Result") -> Result:
         """Scores given weights.
@@ -131,7 +144,7 @@ class CandidatePool:
         Returns:
             Those weights, with their scores on this pool.
         """
-        pool, reranker = self._lists.pool, _reranker_of(weights, self.feature_names)
+        pool, reranker = self._lists.pool, reranker_of(weights, self.feature_names)
         named = {spelt_as_in(pool.feature_names, name): weight for name, weight in reranker.weights.items() if weight}
         if unknown := sorted(named.keys() - {*pool.feature_names, *pool.sparse.names}):
             raise InputError(f"there is no feature {unknown[0]}; the features are {', '.join(pool.feature_names)}")
@@ -170,6 +183,8 @@ def build_pool(
     add_length: bool = False,
     per_length: Sequence[str] = (),
     length_unit: str = WORDS,
+    consensus: Metrics | None = None,
+    aggregate: bool = False,
     threads: int | None = None,
 ) -> CandidatePool:
     """Scores every candidate, once for any number of tunings.
@@ -191,6 +206,8 @@ def build_pool(
         add_length: Whether a candidate's length is one more feature.
         per_length: Features to divide by that length.
         length_unit: "words" or "characters".
+        consensus: A metric under which each candidate's expected score against its rivals gives two more features.
+        aggregate: For that metric, as in `mbr`.
         threads: By default the cores that the process may use, at most 8.
 
     Returns:
@@ -210,14 +227,15 @@ def build_pool(
             named[SOURCE], sources = sources, None
     fields = [] if scores is None else [scores if isinstance(scores, str) else GIVEN_SCORES]
     choice = FeatureChoice(_names(features) if is_table and features is not None else None, _names(exclude))
-    options = ListOptions(columns=named, choice=choice, fields=fields, needs_features=not add_length)
+    options = ListOptions(columns=named, choice=choice, fields=fields, needs_features=not (add_length or consensus))
     given = candidates_of(hypotheses, None if is_table else features, None if is_table else scores, options)
 
     parsed = Settings.parse(settings) + (Settings.implied(field=fields[0]) if fields else Settings())
     parsed = with_given_sources(parsed, sources is not None or SOURCE in given.options.columns)
-    objective = objective_of(metric, parsed, RULES)
+    objective, *of_consensus = objectives_of([metric, *filter(None, [consensus])], parsed, RULES)
     check_scores_fit(objective, scores is not None)
-    derived = LengthFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
+    derived = DerivedFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
+    derived = replace(derived, consensus=Consensus(of_consensus[0], aggregate) if of_consensus else None)
     own_references = None if references is None else references_of(references, sources)
     if own_references and not is_table:
         in_order(hypotheses, own_references, NAME)  # for its plainer refusals
@@ -261,55 +279,13 @@ def tune(
     return pool.tune(optimizer=optimizer, seed=seed, restarts=restarts, fixed=fixed, folds=folds, threads=threads)
 
 
-def rerank(
-    hypotheses: Hypotheses,
-    features: Any = None,
-    weights: "ArrayLike | Mapping[str, float] | Result | None" = None,
-    *,
-    columns: Mapping[str, str] | None = None,
-) -> list[str] | dict[Any, str]:
-    """Picks each sentence's candidate with the highest weighted sum; of equals the first.
-
-    Args:
-        hypotheses: As for `build_pool`.
-        features: As for `build_pool`. A table has its own, so the weights may take this place.
-        weights: A Result, a dictionary by feature name, or one for each column of the arrays.
-        columns: A table's names for "id" and "text". A Result remembers those of its tuning.
-
-    Returns:
-        One candidate for each sentence: in a list, or by key if the sentences have keys.
-
-    Example:
-        >>> rerank([["a b", "a b c"]], [[[-1, 2], [-2, 3]]], [1, 2])
-        ['a b c']
-    """
-    features, weights = (None, features) if weights is None else (features, weights)
-    if weights is None:
-        raise TypeError("rerank needs weights")
-    options = ListOptions(columns=checked_columns((columns or {}).items()))
-    if isinstance(weights := without_series(weights, "weights"), Mapping | Result):
-        reranker = _reranker_of(weights, ())
-        given = candidates_of(hypotheses, features, None, reranker.reading(options))
-    else:
-        given = candidates_of(hypotheses, features, None, options)
-        reranker = _reranker_of(weights, given.batches[0].feature_names)
-    is_keyed = given.is_dictionary or reranker.layout.keyed
-    keys, best = replace(reranker, layout=replace(reranker.layout, keyed=is_keyed)).best_texts(given.batches, NAME)
-    own_keys = {keys.number(key): key for batch in given.batches for key in batch.keys}
-    texts = {
-        own_keys[at]: given.texts.get((own_keys[at], line), line.decode(errors="replace"))
-        for at, line in enumerate(best)
-    }
-    return {given.ids.get(key, key): text for key, text in texts.items()} if keys.names else list(texts.values())
-
-
-def _reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
+def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
     if isinstance(weights := without_series(weights, "weights"), Result):
         return weights._reranker
     if isinstance(weights, Mapping):
         named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}
         unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in named), None)
-        return Reranker(named, derived=LengthFeatures(True, unit=unit) if unit else LengthFeatures())
+        return Reranker(named, derived=DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in named))
     if len(vector := finite(weights, "weights", 1)) != len(names):
         raise InputError(f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}")
     return Reranker(dict(zip(names, vector.tolist(), strict=True)))

@@ -2,7 +2,7 @@
 
 from extractor.readers.list_options import parse_pairs
 from extractor.readers.lists import LIST_FORMATS
-from mert.cli.options import Option, one_of
+from mert.cli.options import Option, at_least, one_of, switch
 
 FORMAT = Option("", "format", "NAME", f"the lists': {', '.join(LIST_FORMATS)} (by content)", one_of(*LIST_FORMATS), "")
 COLUMNS = Option(
@@ -15,3 +15,5 @@ COLUMNS = Option(
     adds_up=True,
 )
 ADD = Option("", "add", "NAME=FILE", "one more feature: a number a line for each hypothesis", parse_pairs, [], True)
+SAMPLES = Option("", "samples", "N", "the lists are plain text, with N lines for each sentence", at_least(1), 0)
+AGGREGATE = switch("", "aggregate", "for consensus under CHRF: compare with the rivals' mean, in linear time")

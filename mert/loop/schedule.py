@@ -16,7 +16,7 @@ from extractor.pool import Pool
 from mert.loop.history import History, Step
 from mert.loop.settings import Plan
 from mert.loop.trust_region import TrustRegion
-from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.base import chosen_statistics
 from mert.weights import Weights
 
 MIN_CHANGE = 1e-5
@@ -73,10 +73,7 @@ class CarefulSchedule:
         return region.step(radius)
 
     def _choices(self, weights: Weights) -> Doubles:
-        """The statistics of each sentence's best hypothesis."""
-        pool = self.pool
-        rows = FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights.as_vector(pool.sparse.names))
-        return pool.statistics[rows].astype(np.float64)
+        return chosen_statistics(self.pool, weights.as_vector(self.pool.sparse.names))
 
     def _score(self, weights: Weights) -> float:
         return self.metric.score(self._choices(weights).sum(axis=0))

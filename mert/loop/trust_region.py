@@ -8,14 +8,12 @@ variance / (variance + damping) of the way.
 
 import numpy as np
 
-from extractor.arrays import Doubles, Offsets
 from extractor.pool import Pool
 from mert.moses.tuning import Search
-from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.spread import covariance, rounded, score_spread
 from mert.weights import Weights, sparse_vector
 
 DAMPINGS = np.geomspace(1e-12, 1e4, 200)  # as shares of the largest variance
-DIGITS = 6  # fewer than linear algebra libraries agree on, so that the processor does not change a result
 
 
 class TrustRegion:
@@ -26,14 +24,15 @@ class TrustRegion:
         scaled = optimum
         if self._free.all():  # then scale means nothing, and the two are compared where their scores spread alike
             base = base.normalised()
-            scaled = optimum.scaled(_spread(pool, base) / (_spread(pool, optimum) or 1) or 1)
+            wanted, own = (score_spread(pool, weights.as_vector(pool.sparse.names)) for weights in (base, optimum))
+            scaled = optimum.scaled(wanted / (own or 1) or 1)
         self._base, self._optimum = base, self._allowed(optimum)
         self._move = scaled + base.scaled(-1)
         sparse_move = sparse_vector(self._move.sparse, pool.sparse.names)
         self._sparse_size = float(np.linalg.norm(sparse_move)) or 1
         features = pool.with_sparse_folded(sparse_move / self._sparse_size)
         is_movable = np.append(self._free, True)
-        variances, self._axes = np.linalg.eigh(_covariance(features) * np.outer(is_movable, is_movable))
+        variances, self._axes = np.linalg.eigh(covariance(features) * np.outer(is_movable, is_movable))
         self._variances = np.maximum(variances, 0) / (variances.max() or 1)
 
     def step(self, radius: float) -> Weights:
@@ -42,8 +41,9 @@ class TrustRegion:
             return self._optimum
         steps = map(self._damped, DAMPINGS)
         step = next((step for step in steps if self._distance(step) <= radius), self._damped(DAMPINGS[-1]))
-        dense = np.where(self._free, [_rounded(weight) for weight in step.dense], step.dense)
-        return Weights(dense, {name: _rounded(weight) for name, weight in step.sparse.items() if weight})
+        sparse = zip(step.sparse, rounded(np.array(list(step.sparse.values()))).tolist(), strict=True)
+        dense = np.where(self._free, rounded(step.dense), step.dense)
+        return Weights(dense, {name: weight for name, weight in sparse if weight})
 
     def reaches(self, radius: float) -> bool:
         """Whether the optimum itself is within this radius."""
@@ -61,29 +61,3 @@ class TrustRegion:
     def _allowed(self, weights: Weights) -> Weights:
         weights = Weights(np.where(self._positive, np.abs(weights.dense), weights.dense), weights.sparse)
         return weights.normalised() if self._free.all() else weights
-
-
-def _rounded(weight: float) -> float:
-    return float(f"{weight:.{DIGITS}g}")
-
-
-def _spread(pool: Pool, weights: Weights) -> float:
-    scores = FeatureMatrix(pool.features, pool.sparse).scores(weights.as_vector(pool.sparse.names))
-    return float(_centred(scores[:, None], pool.offsets).std())
-
-
-def _covariance(pool: Pool) -> Doubles:
-    """Of the dense features within sentences, up to a factor."""
-    total = np.zeros((len(pool.feature_names),) * 2)
-    for job in pool.jobs():
-        offsets = pool.offsets[job.start : job.stop + 1]
-        rows = _centred(pool.features[offsets[0] : offsets[-1]].astype(np.float64), offsets - offsets[0])
-        total += rows.T @ rows
-    return total
-
-
-def _centred(rows: Doubles, offsets: Offsets) -> Doubles:
-    """Each row less its sentence's mean."""
-    sizes = np.diff(offsets)
-    centred: Doubles = rows - np.repeat(np.add.reduceat(rows, offsets[:-1]) / sizes[:, None], sizes, axis=0)
-    return centred

@@ -1,7 +1,7 @@
 """What an optimiser is, and the true score that each one reports."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -50,6 +50,10 @@ class Problem:
     def evaluate(self, weights: Doubles) -> Outcome:
         return evaluate(self.pool, self.metric, weights)
 
+    def best_of(self, candidates: Iterable[Doubles]) -> Outcome:
+        """Of equals the first."""
+        return max(map(self.evaluate, candidates), key=lambda outcome: outcome.score)
+
 
 class Optimiser(ABC):
     """A subclass is a frozen dataclass of its own options, each with a default. docs/extending.md shows one.
@@ -69,6 +73,12 @@ def evaluate(pool: Pool, metric: Metric, weights: Doubles) -> Outcome:
     if not np.isfinite(weights).all():
         raise InputError("the weights grew past all bounds; are some features or statistics huge?")
     return outcome_of(pool, metric, weights, FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights))
+
+
+def chosen_statistics(pool: Pool, weights: Doubles) -> Doubles:
+    """Those of each sentence's best hypothesis."""
+    rows = FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights)
+    return pool.statistics[rows].astype(np.float64)
 
 
 def outcome_of(pool: Pool, metric: Metric, weights: Doubles, winners: Offsets) -> Outcome:

@@ -1,4 +1,4 @@
-"""Minimises a smooth convex function by L-BFGS."""
+"""Minimises a smooth function by L-BFGS."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,21 +6,25 @@ from collections.abc import Callable
 from extractor.arrays import Doubles
 
 MEMORY = 20
-MAX_STEPS = 500
-MIN_PROGRESS = 1e-10  # as a share of the value
 
 
-def minimise(function: Callable[[Doubles], tuple[float, Doubles]], point: Doubles) -> Doubles:
+def minimise(
+    function: Callable[[Doubles], tuple[float, Doubles]],
+    point: Doubles,
+    steps: int = 500,
+    least_progress: float = 1e-10,
+) -> Doubles:
     """Returns the minimum's position, starting from `point`. `function` gives the value and the gradient.
 
     Each step is halved until it lowers the value enough (Armijo's rule), and the search ends once a step promises less
-    than MIN_PROGRESS. The first step is the plain gradient, so the curvature should be about 1 along each axis.
+    than `least_progress`, as a share of the value. The first step is the plain gradient, so the curvature should be
+    about 1 along each axis.
     """
     value, gradient = function(point)
     history: deque[tuple[Doubles, Doubles]] = deque(maxlen=MEMORY)
-    for _ in range(MAX_STEPS):
+    for _ in range(steps):
         step = -_divided_by_curvature(gradient, history)
-        while -_dot(step, gradient) > MIN_PROGRESS * abs(value):
+        while -_dot(step, gradient) > least_progress * abs(value):
             new_value, new_gradient = function(point + step)
             if new_value <= value + 1e-4 * _dot(step, gradient):
                 break

@@ -34,7 +34,7 @@ class Pro(Optimiser):
         for _ in range(REFITS if np.diff(pool.offsets).max() > CONTENDERS else 0):
             contenders = pool.take_best(features.scores(fits[-1]), CONTENDERS)
             fits.append(self._fit(self.sample(replace(problem, pool=contenders)), fits[-1], free))
-        return max(map(problem.evaluate, fits), key=lambda outcome: outcome.score)
+        return problem.best_of(fits)
 
     def sample(self, problem: Problem) -> Differences:
         pool, metric, seed = problem.pool, problem.metric, problem.seed % 2**64

@@ -8,6 +8,7 @@ from mert.optimize.base import Optimiser
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 
 OPTIMISERS = {
+    "validated": "mert.optimize.validated:Validated",
     "steady": "mert.optimize.steady:Steady",
     "mert": "mert.optimize.och:Och",
     "pro": "mert.optimize.pro:Pro",

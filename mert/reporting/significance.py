@@ -39,11 +39,16 @@ def estimate(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLE
 
 
 def compare(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> Comparison:
-    """System minus baseline. The p-value is two-sided, and allows for both sources of chance."""
+    """The p-value is two-sided, and allows for both sources of chance."""
+    p_value = _shuffled_p_value(baseline, system, score, seed, shuffles)
+    return Comparison(difference(baseline, system, score, seed), p_value)
+
+
+def difference(baseline: Doubles, system: Doubles, score: Score, seed: int) -> Estimate:
+    """System minus baseline, with its paired bootstrap interval."""
     theirs, ours = _run_scores(baseline, score), _run_scores(system, score)
     drawn = resampled_scores(system, score, seed, side=1) - resampled_scores(baseline, score, seed)
-    p_value = _shuffled_p_value(baseline, system, score, seed, shuffles)
-    return Comparison(_with_interval(ours.mean(axis=0) - theirs.mean(axis=0), drawn), p_value)
+    return _with_interval(ours.mean(axis=0) - theirs.mean(axis=0), drawn)
 
 
 def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES, side: int = 0) -> Doubles:

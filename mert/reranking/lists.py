@@ -93,7 +93,7 @@ class ListFiles:
     def reranked(self, reranker: Reranker, workers: Workers) -> tuple[Keys, list[bytes]]:
         utterances = count_utterances(self.manifest) if self.manifest else 0
         batches = read_lists(self.paths, replace(reranker.reading(self.options), utterances=utterances), workers)
-        return reranker.best_texts(batches, ",".join(self.paths), utterances)
+        return reranker.best_texts(batches, ",".join(self.paths), workers, utterances)
 
     def joined(self, reading: Reading, fields: Sequence[str], workers: Workers) -> JoinedLists:
         """`fields` are the lists' columns that the metric reads."""

@@ -1,13 +1,13 @@
 """What `multimert tune` and the API share: from joined lists to a pool, and from that to a reranker."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.io.log import SILENT, Log
-from extractor.metrics.merge import Merge
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
@@ -17,22 +17,28 @@ from extractor.readers.list_options import ListOptions
 from extractor.scoring import Scorer
 from mert import __version__
 from mert.optimize.base import Outcome
-from mert.optimize.oracle import oracle_totals
-from mert.reporting.figures import Figures
+from mert.optimize.list_order import revealed_weights
+from mert.optimize.validated import Validation
+from mert.reranking.derived import TOTAL, DerivedFeatures, totals_say_more
 from mert.reranking.leaks import LeakCheck
 from mert.reranking.lists import JoinedLists
-from mert.reranking.model import LengthFeatures, ListLayout, Reranker
+from mert.reranking.model import ListLayout, Reranker
 from mert.reranking.tuning import Tuner
 
 
 @dataclass(frozen=True)
 class ScoredLists:
-    """A pool, and what a reranker must know to read other lists as these were read."""
+    """A pool, and what a reranker must know to read other lists as these were read.
+
+    Attributes:
+        list_weights: If there are several lists, the weights that each one's order reveals.
+    """
 
     pool: Pool
     objective: Objective
-    derived: LengthFeatures
+    derived: DerivedFeatures
     layout: ListLayout
+    list_weights: Sequence[Doubles]
 
     @classmethod
     def of(
@@ -41,16 +47,27 @@ class ScoredLists:
         options: ListOptions,
         objective: Objective,
         settings: Settings,
-        derived: LengthFeatures,
+        derived: DerivedFeatures,
         workers: Workers,
         log: Log = SILENT,
     ) -> "ScoredLists":
-        batches = map(derived.added_to, tuning_batches(lists, options, objective, workers))
-        pool = scored_pool(lists, batches, objective, settings, workers, log)
+        derived, batches = _with_derived(tuning_batches(lists, options, objective, workers), derived, options, workers)
+        first_of_list: dict[str, Candidates] = {}
+
+        def noted(batch: Candidates) -> Candidates:
+            first_of_list.setdefault(batch.path, batch)
+            return batch
+
+        pool = scored_pool(lists, map(noted, batches), objective, settings, workers, log)
         omittable = [name for name, column in zip(pool.feature_names, pool.features.T, strict=True) if not column.all()]
-        omittable = [name for name in omittable if name not in options.added and name != derived.name]
+        omittable = [name for name in omittable if name not in options.added and not name.startswith("#")]
         layout = ListLayout(dict(options.columns), not lists.keys.takes_line_numbers, omittable)
-        return cls(pool, objective, derived, layout)
+        firsts = first_of_list.values() if len(first_of_list) > 1 else ()
+        revealed = (revealed_weights(batch.features, batch.sentence_ids) for batch in firsts)
+        return cls(pool, objective, derived, layout, [weights for weights in revealed if weights is not None])
+
+    def tune(self, tuner: Tuner, log: Log = SILENT) -> Validation:
+        return tuner.tune(self.pool, self.objective.metric(), self.list_weights, log)
 
     def reranker(self, best: Outcome, tuner: Tuner | None) -> Reranker:
         pool, objective = self.pool, self.objective
@@ -66,6 +83,22 @@ class ScoredLists:
             name: weight for name, weight in zip(pool.sparse.names, sparse.tolist(), strict=False) if weight
         }
         return Reranker(named, named_sparse, self.derived, self.layout, account | {"score": best.score})
+
+
+def _with_derived(
+    batches: Iterator[Candidates], derived: DerivedFeatures, options: ListOptions, workers: Workers
+) -> tuple[DerivedFeatures, Iterable[Candidates]]:
+    """Settles what only the lists can tell: whether their total is a feature, and their rivals' probabilities."""
+    first, choice = next(batches), options.choice
+    if first.totals is not None and choice.wants(TOTAL):
+        # The total holds all the decoder's features, so it must not bring back one that the user left out.
+        is_total = choice.features is not None or (not choice.exclude and totals_say_more(derived.with_length(first)))
+        derived = replace(derived, total=is_total)
+    simple = replace(derived, consensus=None).added_to(chain([first], batches), workers)
+    if not derived.consensus:
+        return derived, simple
+    consensus = derived.consensus.fitted_to(simple := list(simple))
+    return replace(derived, consensus=consensus), consensus.added_to(simple, workers)
 
 
 def scored_pool(
@@ -94,26 +127,3 @@ def tuning_batches(
         if lists.references:
             leaks.check_order(objective, lists.references, workers)
     options.choice.check_found()
-
-
-def train_reranker(lists: ScoredLists, tuner: Tuner, folds: int | None, log: Log) -> tuple[Reranker, list[list[str]]]:
-    """Returns the reranker, and a table of each member's figures before and after tuning."""
-    pool, objective = lists.pool, lists.objective
-    tuner, metric = tuner.for_pool(pool), objective.metric()
-    best = tuner.tune(pool, metric)
-    if pool.sparse.names and len(best.weights) == len(pool.feature_names):
-        log.say(f"{tuner.optimiser} leaves the sparse features at 0; the default optimizer tunes them")
-    stages = {"before": pool.first_totals(), "tuned": best.totals}
-    if folds:
-        stages["held out"] = tuner.cross_validate(pool, metric, folds)
-    table = [["metric", *stages, "oracle"], *_score_rows(objective, pool, list(stages.values()))]
-    return lists.reranker(best, tuner), table
-
-
-def _score_rows(objective: Objective, pool: Pool, stages: Sequence[Doubles]) -> Iterator[list[str]]:
-    """Each member's oracle is its own, in the direction that the objective wants."""
-    for position, (member, weight) in enumerate(zip(objective.members, objective.weights, strict=True)):
-        columns, figures = objective.metric().columns_of(position), Figures([member])
-        oracle = oracle_totals(pool.with_statistics(columns), Merge([member.metric()], [-1 if weight < 0 else 1]))
-        totals = [*(stage[columns] for stage in stages), oracle]
-        yield [member.label, *(figures.shown(0, figures.of(sums)[0]) for sums in totals)]

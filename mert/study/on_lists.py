@@ -20,6 +20,8 @@ from mert.moses.weight_files import read_starts
 from mert.optimize.base import Optimiser, Problem
 from mert.optimize.ranking import FeatureMatrix
 from mert.optimize.space import WeightSpace
+from mert.optimize.starts import starts_from_order
+from mert.optimize.validated import Validated
 from mert.reranking.training import scored_pool, tuning_batches
 from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
@@ -62,7 +64,8 @@ class ListExperiment:
         tuning, optimiser = self.study.tuning, self.study.optimiser(cell.optimiser)
         objective = tuning.objectives[cell.objective]
         columns = tuning.figures.statistic_columns(objective.labels)
-        search = objective, optimiser, self.start, self.space, cell.seed, threads
+        start = self.tuned(UNTUNED).weights.dense if isinstance(optimiser, Validated) else self.start
+        search = objective, optimiser, start, self.space, cell.seed, threads
         return _Tuning(self.store, self.pool_key(tuning), key, columns, *search)
 
     def tuned(self, cell: Cell) -> Tuned:
@@ -141,6 +144,8 @@ class _Tuning:
     def __call__(self) -> None:
         pool = self.store.load_pool(self.pool_key).with_statistics(self.columns)
         starts = [self.space.scaled(self.start)]
+        if not self.start.any() and isinstance(self.optimiser, Validated):
+            starts = starts_from_order(pool, self.start, self.space.free)
         problem = Problem(pool, self.objective.metric(), starts, self.space, self.seed, self.threads)
         vector = FeatureMatrix(pool.features, pool.sparse).padded(self.optimiser.optimise(problem).weights)
         weights = Weights(self.start).updated(vector, pool.sparse.names)

@@ -5,11 +5,12 @@ import lzma
 import os
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from itertools import groupby, islice
+from itertools import cycle, groupby, islice
 from pathlib import Path
 
 from tests.bench.floor import reading_floor, tuning_floor
@@ -154,6 +155,31 @@ def tuning_jobs(inputs):
         yield ours(name, "multimert", lambda _, arguments=arguments: arguments, seeds=once)
 
 
+def consensus_jobs(inputs):
+    """Each sentence's distinct candidates of all lists, repeated where it has too few."""
+    candidates = defaultdict(dict)
+    for run in inputs.runs:
+        with gzip.open(inputs.folder / f"{run}.gz") as source:
+            for sentence, text, _ in (line.split(b" ||| ", 2) for line in source):
+                if int(sentence) < 1000:
+                    candidates[sentence][text.strip() + b"\n"] = None
+    for size in (20, 128):
+        lines = (line for own in candidates.values() for line in islice(cycle(own), size))
+        (inputs.folder / (path := f"samples{size}")).write_bytes(b"".join(lines))
+        name = f"`multimert rerank --mbr CHRF`, {len(candidates):,} sentences of {size} candidates"
+        arguments = ["rerank", path, "--samples", str(size), "--mbr", "CHRF"]
+        peer = [
+            "env",
+            "RAYON_NUM_THREADS=1",
+            sys.executable,
+            Path(__file__).with_name("fastchrf_mbr.py"),
+            path,
+            str(size),
+        ]
+        yield ours(name, "multimert", lambda _, own=arguments: own, peer_name="fastchrf", peer=peer)
+        yield ours(f"{name}, `--aggregate`", "multimert", lambda _, own=arguments: [*own, "--aggregate"])
+
+
 def combination_jobs(inputs):
     """WMT11's systems: the first 2,000 lines tune, and the next 1,000 are combined."""
     data = inputs.references[0].parent.parent / "wmt-outputs" / "wmt11" / "fr-en"
@@ -240,6 +266,7 @@ def prepare_jobs(data, folder):
         *correction_jobs(inputs),
         *meteor_jobs(inputs),
         *tuning_jobs(inputs),
+        *consensus_jobs(inputs),
         *combination_jobs(inputs),
         evaluation_job(inputs),
         *discourse_job(inputs),

@@ -95,7 +95,7 @@ def test_refusals_speak_of_settings_and_name_no_flag(metric, settings, cause):
 
 def test_the_smoothing_reaches_the_line_search():
     random = np.random.default_rng(3)
-    lists = [["x"] * 10] * 40, random.normal(size=(40, 10, 3)), None, "EXTERNAL"
+    lists = [["x"] * 10] * 40, random.normal(size=(40, 10, 6)), None, "EXTERNAL"
     options = {"scores": random.normal(size=(40, 10)), "optimizer": "mert"}
     smoothed = mert.tune(*lists, settings="regtype:min,regwin:3", **options)
     assert smoothed.weights.tolist() != mert.tune(*lists, **options).weights.tolist()

@@ -22,7 +22,7 @@ cdef class Chrf(WordMetric):
         "beta": Setting.number(2, least=0, most=100, only_formula=True),
     }
 
-    cdef int character_orders, word_orders
+    cdef readonly int character_orders, word_orders
     cdef double recall_weight
 
     def __init__(self, style=TextStyle(), char_order=6, word_order=0, beta=2):

@@ -21,10 +21,12 @@ from mert.loop.settings import DecoderSettings, LoopSettings, Plan
 from mert.moses.tuning import Search
 from mert.optimize.och import Och
 from mert.optimize.steady import Steady
+from mert.optimize.validated import Validated
 
 SEARCHES = {"mert": mert, "pro": pro, "kbmira": kbmira}
 METHODS = {
     "steady": ["mert"],
+    "validated": ["mert"],
     "pairwise-ranked": ["pro"],
     "pro-starting-point": ["pro", "mert"],
     "batch-mira": ["kbmira"],
@@ -170,15 +172,16 @@ def _filter_command(given: Given, decoder: str) -> list[str]:
 
 def _searches(given: Given, passed: PassedOn, threads: int) -> list[Search]:
     """As in Moses, the script's options stand for options of the optimisers' commands, and the user's own follow."""
-    commands, is_steady = METHODS.get(given.one_of(*METHODS) or "", ["mert"]), given.is_on("steady")
+    commands = METHODS.get(method := given.one_of(*METHODS) or "", ["mert"])
     for name, (command, _) in PASSED_ON.items():
         if command not in ("extractor", *commands) and given.words(name) and passed.arguments[command]:
             LOG.say(f"This run has no {command}, so of --{name} only --sctype and --scconfig count")
     shared = ["--threads", str(threads), *(["--scconfig", passed.scconfig] if passed.scconfig else [])]
     if active := given.get("activate-features").replace(",", " ").split():
         shared += ["--optimize", ",".join(active)]
-    for_mert = ["--ntry", str(given.integer("random-restarts", (Steady if is_steady else Och).restarts))]
-    for_mert += ["--steady"] if is_steady else []
+    restarts = {"steady": Steady.restarts, "validated": Validated.restarts}.get(method, Och.restarts)
+    for_mert = ["--ntry", str(given.integer("random-restarts", restarts))]
+    for_mert += [f"--{method}"] if method in ("steady", "validated") else []
     directions = given.integer("number-of-random-directions", 0)
     if given.is_on("random-directions"):
         for_mert, directions = [*for_mert, "--type", "random-direction"], directions or 50

@@ -28,6 +28,7 @@ OPTIONS = (
     input_files("i", "ifile", "start weights; the first has the ranges (init.opt)", ["init.opt"]),
     Option("n", "ntry", "N", f"random restarts besides the starts (1, or {Steady.restarts} if steady)", parse_integer),
     switch("", "steady", "average the better half of the starts' results: the seed matters less"),
+    switch("", "validated", "blend MERT, PRO and minimum risk, as far as held-out sentences speak for it"),
     Option("m", "nrandom", "N", "random directions a round (0)", parse_integer, 0),
     Option("t", "type", "METHOD", f"{', '.join(METHODS)} ({POWELL})", one_of(*METHODS), POWELL),
     RSEED,
@@ -47,6 +48,12 @@ def search_of(options: Arguments) -> Search:
     kind, restarts = (Steady, Steady.restarts) if options.steady else (Och, 1)
     restarts, smoothing = restarts if options.ntry is None else options.ntry, Smoothing(*options.scconfig.smoothing)
     optimiser: Optimiser = kind(restarts, options.type, options.nrandom, smoothing, bool(options.verbose))
+    if options.validated:
+        if options.steady or options.nrandom or options.type != POWELL:
+            raise InputError("--validated has its own search, so --steady, --type and --nrandom do not go with it")
+        from mert.optimize.validated import Validated, ValidatedDense  # a start-up that most runs are spared
+
+        optimiser = ValidatedDense(Validated.restarts if options.ntry is None else options.ntry, smoothing=smoothing)
     if options.shard_count:
         optimiser = Sharded(optimiser, options.shard_count, options.shard_size)
     return Search(optimiser, options.optimize, options.positive, options.rseed, options.threads)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
 from extractor.io.values import parse_float32, parse_integer, split_list
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.native.workers import Workers
-from extractor.objective.resolve import TUNING, resolve_objective
+from extractor.objective.resolve import TUNING, resolve_objectives
 from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, checked_columns
 from extractor.scoring import list_fields
-from mert.cli.list_options import ADD, COLUMNS, FORMAT
+from mert.cli.list_options import ADD, AGGREGATE, COLUMNS, FORMAT, SAMPLES
 from mert.cli.options import (
     REFERENCE,
     SEED,
@@ -24,11 +25,13 @@ from mert.cli.options import (
 )
 from mert.cli.terminal import LOG
 from mert.optimize.line_search.smoothing import Smoothing
-from mert.optimize.registry import FOR_SPARSE_FEATURES, OPTIMISERS, parse_optimiser
+from mert.optimize.registry import OPTIMISERS, parse_optimiser
 from mert.reporting.tables import as_text
+from mert.reranking.consensus import Consensus
+from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
 from mert.reranking.lists import ListFiles, with_given_sources
-from mert.reranking.model import LENGTH_UNITS, WORDS, LengthFeatures
-from mert.reranking.training import ScoredLists, train_reranker
+from mert.reranking.report import best_feature, remarks, score_table
+from mert.reranking.training import ScoredLists
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
 
@@ -38,11 +41,11 @@ def _parse_fixed(text: str) -> list[tuple[str, float]]:
 
 
 SUMMARY = "Tunes a reranker's weights on n-best lists of raw text. Metrics default to sacrebleu's settings."
-OPTIMISER_HELP = f"{', '.join(OPTIMISERS)} ({DEFAULT_OPTIMISER}, or {FOR_SPARSE_FEATURES} for sparse features)"
 OPTIONS = (
     REFERENCE,
     TEXT_FORMAT,
     FORMAT,
+    SAMPLES,
     COLUMNS,
     Option("", "features", "NAME,...", "use only these columns (all that hold numbers)", split_list, adds_up=True),
     Option("", "exclude", "NAME,...", "leave these columns out", split_list, [], adds_up=True),
@@ -51,14 +54,18 @@ OPTIONS = (
     Option("o", "output", "FILE", "where to write the weights (weights.json)", default="weights.json"),
     Option("s", "sctype", "METRICS", "the objective, such as CHRF or BLEU:2,TER:1 (BLEU)", default="BLEU"),
     SETTINGS,
-    Option("", "optimizer", "NAME", OPTIMISER_HELP, parse_optimiser),
+    Option(
+        "", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} ({DEFAULT_OPTIMISER})", parse_optimiser, DEFAULT_OPTIMISER
+    ),
     SEED,
-    Option("", "restarts", "N", "random restarts (60 for steady, 20 for mert)", parse_integer),
+    Option("", "restarts", "N", "random restarts (12; 60 for steady, 20 for mert)", parse_integer),
     switch("", "add-length", "add the hypothesis' length as a feature"),
     Option("", "per-length", "NAME,...", "divide these features by that length", split_list, [], adds_up=True),
     Option("", "length-unit", "UNIT", "words or characters (words)", one_of(*LENGTH_UNITS), WORDS),
+    Option("", "consensus", "METRIC", "add each hypothesis' expected score against its rivals as features"),
+    AGGREGATE,
     Option("", "fix", "NAME=WEIGHT,...", "hold these weights; a bare name at 1", _parse_fixed, [], adds_up=True),
-    Option("", "folds", "N", "also print the score under N-fold cross-validation", at_least(2)),
+    Option("", "folds", "N", "of the cross-validation (5; none for the other optimizers)", at_least(2)),
     THREADS,
 )
 
@@ -67,13 +74,23 @@ def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert tune", SUMMARY, OPTIONS, words, "LIST...")
     columns = checked_columns(options.columns)
     settings = with_given_sources(options.scconfig + options.text_format, SOURCE in columns)
-    objective = resolve_objective(parse_sctype(options.sctype), settings, TUNING)
-    smoothing = Smoothing(*settings.smoothing)
-    tuner = Tuner(options.optimizer, options.seed, options.restarts, dict(options.fix), options.threads, smoothing)
-    derived = LengthFeatures(options.add_length, list(dict.fromkeys(options.per_length)), options.length_unit)
-    choice, needs_features = FeatureChoice(options.features, options.exclude), not (options.add or options.add_length)
+    metrics = [parse_sctype(options.sctype), *filter(None, [options.consensus])]
+    objective, *of_consensus = resolve_objectives(metrics, settings, TUNING)
+    if options.aggregate and not of_consensus:
+        raise InputError("--aggregate goes with --consensus")
+    consensus = Consensus(of_consensus[0], options.aggregate) if of_consensus else None
+    search = options.optimizer, options.seed, options.restarts, dict(options.fix), options.folds, options.threads
+    tuner = Tuner(*search, Smoothing(*settings.smoothing))
+    per_length = list(dict.fromkeys(options.per_length))
+    derived = DerivedFeatures(options.add_length, per_length, options.length_unit, consensus=consensus)
     reading = ListOptions(
-        settings.encoding, options.format, columns, choice, dict(options.add), needs_features=needs_features
+        settings.encoding,
+        options.format,
+        columns,
+        FeatureChoice(options.features, options.exclude),
+        dict(options.add),
+        samples=options.samples,
+        needs_features=not (options.add or options.add_length or consensus),
     )
     files = ListFiles(options.operands, reading, options.reference, options.manifest)
     check_outputs([options.output], [*files.input_files(), *objective.input_files(), MERGE_INIT])
@@ -81,7 +98,10 @@ def main(words: Sequence[str]) -> None:
         lists = files.joined(settings.reading(), list_fields(objective.metric()), workers)
         scored = ScoredLists.of(lists, reading, objective, settings, derived, workers, LOG)
     LOG.say(f"Read {scored.pool}")
-    reranker, scores = train_reranker(scored, tuner, options.folds, LOG)
+    best, alone = scored.tune(tuner, LOG), best_feature(scored)
+    reranker, scores = scored.reranker(best, tuner), score_table(scored, best, alone, options.seed)
     write_text(options.output, reranker.to_json())
+    for remark in remarks(scored, best, alone):
+        LOG.say(remark)
     weights = ([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())
     print(as_text(scores), as_text([["feature", "weight"], *weights]), sep="\n", end="")

@@ -1,6 +1,7 @@
 """`multimert tune` and `multimert rerank`."""
 
 import json
+import lzma
 import re
 from itertools import product
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from mert.optimize.oracle import oracle_totals
-from tests.support import NBEST, REFERENCE, metric_named, random_pool, read, write
+from tests.support import EXAMPLE, NBEST, REFERENCE, metric_named, random_pool, read, write
 
 TUNE, RERANK = "multimert tune", "multimert rerank"
 RAW_REFERENCES = ["The bridge (built in 1901) was closed, sadly.", "My sister's violin costs $3,000.50!"]
@@ -23,7 +24,9 @@ RAW_BEAMS = [
 
 
 def figures(printed):
-    return {row[0]: row[1:] for row in map(str.split, printed.split("\n\n")[0].splitlines())}
+    """By metric, and then by column."""
+    header, *rows = (re.split("  +", line) for line in printed.split("\n\n")[0].splitlines())
+    return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
 
 
 def write_beams(beams, names=("model", "lm")):
@@ -37,14 +40,20 @@ def test_the_figures_are_sacrebleus_and_rerank_gives_them(cli, optimizer):
     printed = figures(cli.run(TUNE, "beams", "-r", "ref", "-s", "BLEU,TER,CHRF++", "--optimizer", optimizer).out)
     chosen = cli.run(RERANK, "beams", "-w", "weights.json").out.splitlines()
     assert chosen == [beam[1] for beam in RAW_BEAMS[1::2]]
-    assert printed["metric"] == ["before", "tuned", "oracle"]
     for name, oracle in {"BLEU": BLEU(), "TER": TER(), "CHRF++": CHRF(word_order=2)}.items():
-        stages = ([beam[1] for beam in RAW_BEAMS[::2]], chosen, chosen)
-        assert printed[name] == [f"{oracle.corpus_score(texts, [RAW_REFERENCES]).score:.2f}" for texts in stages]
+        stages = {
+            "before": [own[1] for own in RAW_BEAMS[::2]],
+            "best feature": chosen,
+            "tuned": chosen,
+            "oracle": chosen,
+        }
+        assert printed[name] == {
+            stage: f"{oracle.corpus_score(texts, [RAW_REFERENCES]).score:.2f}" for stage, texts in stages.items()
+        }
 
 
 @pytest.mark.parametrize("sctype", ["WER", "CER", "PER", "CDER", "CHRF", "CER:2,PER:1"])
-@pytest.mark.parametrize("optimizer", ["mert", "pro", "mira"])
+@pytest.mark.parametrize("optimizer", ["validated", "mert", "pro", "mira"])
 def test_every_metric_works_in_every_optimiser(cli, sctype, optimizer):
     cli.run(TUNE, "nbest", "-r", "ref", "-s", sctype, "--optimizer", optimizer)
     assert cli.run(RERANK, "nbest").out == REFERENCE
@@ -54,7 +63,7 @@ def test_bleu_without_a_matching_four_gram_is_smoothed_as_in_sacrebleu(cli):
     write_beams([(0, "a b x c d y e", 1, 1)])
     write("ref", "a b c d e")
     expected = BLEU().corpus_score(["a b x c d y e"], [["a b c d e"]]).score
-    assert figures(cli.run(TUNE, "beams", "-r", "ref").out)["BLEU"][0] == f"{expected:.2f}"
+    assert figures(cli.run(TUNE, "beams", "-r", "ref").out)["BLEU"]["before"] == f"{expected:.2f}"
 
 
 def test_derived_and_fixed_features_are_stored_and_matched_by_name(cli):
@@ -62,7 +71,13 @@ def test_derived_and_fixed_features_are_stored_and_matched_by_name(cli):
     write("ref", "a b c d\ne f g h\n")
     cli.run(TUNE, "beams", "-r", "ref", "--add-length", "--per-length", "model", "--fix", "model=2,lm=0", "-o", "w")
     stored = json.loads(read("w"))
-    assert stored["derived"] == {"length": True, "per_length": ["model"], "unit": "words"}
+    assert stored["derived"] == {
+        "length": True,
+        "per_length": ["model"],
+        "unit": "words",
+        "total": False,
+        "consensus": None,
+    }
     assert (stored["objective"], stored["score"], stored["weights"]["model"]) == ("BLEU", 1, 2)
     assert stored["weights"]["#words"] > 0.5
     write("table", "lm,extra,text,id,model\n5,1,x,0,-1\n5,1,x y z,0,-3\n")
@@ -83,8 +98,8 @@ def test_cross_validation_shows_overfitting(cli):
     write_beams(
         [(at // 8, "x", *random.normal(size=21)) for at in range(240)], ["reward", *map("f{}".format, range(20))]
     )
-    printed = cli.run(TUNE, "beams", "-s", "EXTERNAL", "-c", "field:reward", "--folds", 3, "--restarts", 2).out
-    _, tuned, held_out, oracle = map(float, figures(printed)["EXTERNAL"])
+    printed = cli.run(TUNE, "beams", "-s", "EXTERNAL", "-c", "field:reward", "--folds", 3, "--optimizer", "mert").out
+    tuned, held_out, oracle = (float(figures(printed)["EXTERNAL"][stage]) for stage in ("tuned", "held out", "oracle"))
     assert abs(held_out) < 0.45 < tuned < oracle
     assert "reward" not in json.loads(read("weights.json"))["weights"]
 
@@ -92,7 +107,7 @@ def test_cross_validation_shows_overfitting(cli):
 def test_a_minimised_scores_oracle_is_its_lowest(cli):
     write_beams([(0, "a", 1, 5), (0, "b", 2, 3), (0, "c", 3, 9)])
     printed = figures(cli.run(TUNE, "beams", "-s", "EXTERNAL:-1", "-c", "field:lm").out)
-    assert printed["EXTERNAL"] == ["5.0000", "5.0000", "3.0000"]
+    assert (printed["EXTERNAL"]["before"], printed["EXTERNAL"]["oracle"]) == ("5.0000", "3.0000")
 
 
 @pytest.mark.parametrize("sctype", ["WER", "BLEU"])
@@ -107,11 +122,8 @@ def test_nemos_manifest_gives_the_references(cli):
     write("beams.tsv", "a b\t-1\na c\t-2\nd\t-1\nd e\t-3\n")
     write("manifest.json", '{"audio_filepath": "1.wav", "text": "a c"}\n{"audio_filepath": "2.wav", "text": "d e"}\n')
     for option in ("--manifest", "-r"):
-        assert figures(cli.run(TUNE, "beams.tsv", option, "manifest.json", "-s", "WER").out)["WER"] == [
-            "50.00",
-            "0.00",
-            "0.00",
-        ]
+        printed = figures(cli.run(TUNE, "beams.tsv", option, "manifest.json", "-s", "WER").out)["WER"]
+        assert (printed["before"], printed["tuned"]) == ("50.00", "0.00")
     assert cli.run(RERANK, "beams.tsv", "--manifest", "manifest.json").out == "a c\nd e\n"
 
 
@@ -133,7 +145,7 @@ def test_sparse_weights(cli):
         ((TUNE, "nbest", "-r", "ref", "--folds", 4), "", "cannot make 4 folds of 3 sentences"),
         ((TUNE, "nbest", "-r", "ref", "-o", "ref"), "", "ref: this output would replace"),
         ((RERANK, "other"), NBEST[NBEST.index("1 ||| my") :], "other: the list has no hypothesis for sentence 0"),
-        ((RERANK, "nbest", "-w", "other"), '{"format_version": 2}', "other: has format version 2"),
+        ((RERANK, "nbest", "-w", "other"), '{"format_version": 3}', "other: has format version 3"),
         ((RERANK, "nbest", "-w", "other"), '{"format_version": 1, "weights": {"a": NaN}}', "other: the weight of a"),
         ((RERANK, "nbest", "-w", "other"), "0.5 0.5", "other:1: this is not JSON"),
     ],
@@ -165,3 +177,40 @@ def test_by_default_sparse_features_are_tuned_too(cli):
     write("list", "".join(f"{line}||| LM0= 0 seen_{at % 2}= 1\n" for at, line in enumerate(lines)))
     cli.run(TUNE, "list", "-r", "ref")
     assert cli.run(RERANK, "list").out == REFERENCE
+
+
+@pytest.mark.parametrize("optimizer", ["validated", "steady", "mert", "pro", "mira"])
+def test_a_total_that_the_features_do_not_explain_is_one_of_them(cli, optimizer):
+    random, lines, firsts = np.random.default_rng(1), [], []
+    for sentence in range(40):
+        beams = [
+            (random.normal(-1, 0.1), " ".join(map(str, random.integers(9, size=random.integers(5, 12)))))
+            for _ in range(6)
+        ]
+        firsts.append(max(beams)[1] + "\n")
+        lines += [
+            f"{sentence} ||| {text} ||| F0= {mean * len(text.split())} ||| {mean}\n"
+            for mean, text in sorted(beams)[::-1]
+        ]
+    write("list", "".join(lines))
+    write("ref", "".join(firsts))
+    write("reversed", "".join(reversed(lines)))
+    assert figures(cli.run(TUNE, "list", "-r", "ref", "--optimizer", optimizer).out)["BLEU"]["tuned"] == "100.00"
+    assert cli.run(RERANK, "reversed").out == "".join(firsts)
+    write("bare", "0 ||| a ||| F0= -1\n")
+    assert cli.refusal(RERANK, "bare").startswith("bare:1: the line has no finite total")
+
+    assert "keep the list's order" in cli.run(TUNE, "list", "-r", "ref", "--exclude", "#total").err
+    assert json.loads(read("weights.json"))["weights"] == {"F0": 0}
+    assert cli.run(RERANK, "list").out == "".join(firsts)
+
+
+def test_a_decoders_own_total_adds_no_feature_and_few_sentences_keep_its_order(cli):
+    with lzma.open(EXAMPLE / "dev.nbest.xz", "rt") as example:
+        lines = [line for line in example if int(line.split()[0]) < 12]
+    write("list", "".join(lines))
+    write("ref", "".join((EXAMPLE / "dev.ref0").read_text().splitlines(keepends=True)[:12]))
+    printed = figures(cli.run(TUNE, "list", "-r", "ref").out)["BLEU"]
+    assert len(json.loads(read("weights.json"))["weights"]) == 14
+    assert list(printed) == ["before", "best feature", "tuned", "held out", "change", "95% interval", "oracle"]
+    assert float(printed["before"]) <= float(printed["tuned"]) < float(printed["before"]) + 1

@@ -1,0 +1,102 @@
+"""Each candidate's expected score against its rivals: the other candidates of its sentence, and itself."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from extractor.arrays import Doubles, Offsets
+from extractor.errors import InputError
+from extractor.metrics.base import Metric, WordMetric
+from extractor.metrics.ngram.chrf_rivals import ChrfRivals
+from extractor.metrics.rivals import RivalKernel
+from extractor.native.workers import Workers
+from extractor.objective.objective import Objective
+from extractor.objective.registry import metric_of
+from extractor.text.references import References, check_has_words
+from extractor.text.segments import Segments
+from extractor.text.style import WORDS
+
+CHRF = ("CHRF", "CHRF++")
+LINES_PER_JOB, PAIRS_PER_BATCH = 2048, 8192
+
+
+def check_is_pairwise(objective: Objective, aggregate: bool) -> None:
+    for member in objective.members:
+        reads_source = any(key.rpartition(".")[2] == "source" for key, _ in member.settings)
+        if reads_source or not member.metric().compares_text:
+            raise InputError(f"{member.label} needs more than two texts, so it cannot compare candidates")
+        if aggregate and metric_of(member.label) not in CHRF:
+            raise InputError(f"only {' and '.join(CHRF)} can aggregate their references, not {member.label}")
+
+
+def expected_scores(
+    objective: Objective, candidates: Segments, offsets: Offsets, shares: Doubles, aggregate: bool, workers: Workers
+) -> Doubles:
+    """An array like `shares`, of which each column weighs each sentence's candidates as rivals and sums to 1.
+
+    Sentence s has the candidates `offsets[s:s + 2]`.
+    """
+    check_is_pairwise(objective, aggregate)
+    total = np.zeros_like(shares)
+    for member, weight in zip(objective.members, objective.weights, strict=True):
+        metric = member.metric()
+        if isinstance(metric, WordMetric) and metric.compares_literally:
+            is_chrf = metric_of(member.label) in CHRF
+            total += weight * _by_kernel(metric, is_chrf, aggregate, candidates, offsets, shares, workers)
+        else:
+            total += weight * _pair_by_pair(metric, candidates, offsets, shares, workers)
+    return total / sum(map(abs, objective.weights))
+
+
+def _by_kernel(
+    metric: WordMetric,
+    is_chrf: bool,
+    aggregate: bool,
+    candidates: Segments,
+    offsets: Offsets,
+    shares: Doubles,
+    workers: Workers,
+) -> Doubles:
+    assert metric.style
+    text, line_offsets = candidates.styled(metric.style, metric.unit)
+    metric.check_tokens(candidates, metric.style)
+    if metric.unit == WORDS:
+        check_has_words(text, metric.style, candidates.path)
+
+    def job(sentences: tuple[int, int]) -> Doubles:
+        own = offsets[sentences[0] : sentences[1] + 1]
+        kernel = ChrfRivals(metric, aggregate) if is_chrf else RivalKernel(metric)
+        return kernel.expected(text, line_offsets[own[0] :], own - own[0], shares[own[0] : own[-1]])
+
+    cuts = np.unique(np.searchsorted(offsets, [*range(0, len(candidates), LINES_PER_JOB), len(candidates)]))
+    return np.concatenate(list(workers.map(job, pairwise(cuts.tolist()))))
+
+
+def _pair_by_pair(metric: Metric, candidates: Segments, offsets: Offsets, shares: Doubles, workers: Workers) -> Doubles:
+    """For any metric: each candidate is prepared as the reference of a sentence of its own."""
+    lines = candidates.lines()
+    statistics_of = metric.prepare(References([(candidates.path, [line.decode(errors="replace") for line in lines])]))
+
+    def values_of(pairs: Offsets) -> tuple[Offsets, Doubles]:
+        text = b"".join([lines[row] + b"\n" for row in pairs[0].tolist()])
+        batch = Segments(candidates.path, candidates.line_numbers[pairs[0]], pairs[1].astype(np.int32), text)
+        return pairs, metric.scores(statistics_of(batch), of_sentences=True)
+
+    expected = np.zeros_like(shares)
+    for (rows, rivals), values in workers.map(values_of, _pairs(offsets)):
+        np.add.at(expected, rows, shares[rivals] * values[:, None])
+    return expected
+
+
+def _pairs(offsets: Offsets) -> Iterator[Offsets]:
+    """Batches (2, pairs) of a candidate and its rival."""
+    pending, size = [], 0
+    for start, end in pairwise(offsets.tolist()):
+        for rival in range(start, end):
+            pending.append(np.array([np.arange(start, end), np.full(end - start, rival)]))
+            if (size := size + end - start) >= PAIRS_PER_BATCH:
+                yield np.hstack(pending)
+                pending, size = [], 0
+    if pending:
+        yield np.hstack(pending)

@@ -1,0 +1,6 @@
+from extractor.arrays import Doubles, Offsets
+from extractor.metrics.base import WordMetric
+
+class RivalKernel:
+    def __init__(self, metric: WordMetric) -> None: ...
+    def expected(self, text: bytes, line_offsets: Offsets, sentence_offsets: Offsets, shares: Doubles) -> Doubles: ...

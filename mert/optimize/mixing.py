@@ -1,0 +1,33 @@
+"""Averages weights whose scales have nothing in common."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from mert.optimize.base import Problem
+from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.spread import score_spread
+
+CONTENDERS = 30
+
+
+class Mixer:
+    """Scales all weights so that their scores spread alike among the hypotheses that `base` likes best.
+
+    Weights that rank these very differently from `base` spread them widely, and so count for less.
+    """
+
+    def __init__(self, problem: Problem, base: Doubles) -> None:
+        pool = problem.pool
+        self._contenders = pool.take_best(FeatureMatrix(pool.features, pool.sparse).scores(base), CONTENDERS)
+        self._free, self._base = problem.space.free, base
+
+    def mix(self, points: Sequence[Doubles], shares: Sequence[float] | None = None) -> Doubles:
+        size, dense = max(map(len, points)), slice(len(self._free))
+        points = [np.pad(point, (0, size - len(point))) for point in points]
+        if self._free.all():  # or else the fixed weights have set the scale
+            points = [point / (score_spread(self._contenders, point) or np.abs(point).sum() or 1) for point in points]
+        mean: Doubles = np.average(points, axis=0, weights=shares)
+        mean[dense] = np.where(self._free, mean[dense], self._base[dense])
+        return mean

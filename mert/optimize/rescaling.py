@@ -1,0 +1,36 @@
+"""Prepares a search on features of any scale. Restarts, MIRA's steps and PRO's prior assume features of like size."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from mert.optimize.base import Outcome, Problem
+from mert.optimize.spread import half_ranges
+
+Found = TypeVar("Found", bound=Outcome)
+MAX_EXPONENT = 100  # of a scaled feature, which so stays far inside the range of a 32-bit float
+
+
+def in_own_scale(problem: Problem, optimise: Callable[[Problem], Found]) -> Found:
+    """Optimises with each feature divided by about its range. Powers of two scale without rounding.
+
+    Random starts then come from -1..1, or from as far as the fixed weights reach. A constant feature's are 0.
+    """
+    pool, space, dense = problem.pool, problem.space, slice(len(problem.pool.feature_names))
+    ranges, sizes = half_ranges(pool), np.maximum(pool.features.max(axis=0), -pool.features.min(axis=0))
+    exponents = -np.round(np.log2(np.where(ranges > 0, ranges, 1))).astype(np.int32)
+    exponents = np.minimum(exponents, MAX_EXPONENT - np.frexp(sizes)[1])
+
+    def converted(weights: Doubles, sign: int) -> Doubles:
+        weights = np.concatenate((np.ldexp(weights[dense], sign * exponents), weights[dense.stop :]))
+        return weights / (np.abs(weights[dense]).sum() or 1) if space.free.all() else weights
+
+    starts = [converted(start, -1) for start in problem.starts]
+    reach = np.where(ranges > 0, np.abs(starts[0][dense][~space.free]).max(initial=0) or 1, 0.0)
+    scaled = replace(pool, features=np.ldexp(pool.features, exponents))
+    found = optimise(replace(problem, pool=scaled, starts=starts, space=replace(space, low=-reach, high=reach)))
+    outcome = problem.evaluate(converted(found.weights, 1))
+    return replace(found, weights=outcome.weights, totals=outcome.totals, score=outcome.score)

@@ -1,0 +1,39 @@
+"""Where to start a search when nobody has given weights. Under weights of 0 all hypotheses tie, and the first wins."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from extractor.arrays import Doubles, Mask
+from extractor.pool import Pool
+from mert.optimize.base import Outcome, Problem
+from mert.optimize.list_order import revealed_weights
+
+
+def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Iterable[Doubles] = ()) -> list[Doubles]:
+    """The weights that made the pool or `of_lists` its lists, on the scale of the fixed ones; and those alone."""
+    revealed = revealed_weights(pool.features, np.repeat(pool.sentence_ids, np.diff(pool.offsets)))
+    starts = []
+    for weights in [*([] if revealed is None else [revealed]), *of_lists]:
+        scale = (fixed**2).sum() / ((fixed * weights).sum() or -1) if fixed.any() else 1
+        starts += [np.where(free, scale * weights, fixed)] if scale > 0 else []
+    return [*starts, fixed]
+
+
+def best_single_feature(problem: Problem) -> Outcome:
+    """Of the free features, each alone in either direction beside the fixed weights. The space has their scale."""
+    space = problem.space
+    fixed = np.where(space.free, 0, problem.starts[0][: len(space.free)])
+    reach, columns = np.maximum(space.high, -space.low) * space.free, np.arange(len(fixed))
+    alone = (sign * reach * (columns == column) for sign in (1, -1) for column in np.flatnonzero(reach))
+    return problem.best_of(space.project(weights, fixed) for weights in (alone if reach.any() else [fixed]))
+
+
+def around_best_start(problem: Problem) -> Problem:
+    """With one start: the best that is not all 0, or a single feature that beats it. Random starts keep its signs."""
+    starts, space = [start for start in problem.starts if start.any()], problem.space
+    start = problem.best_of([*starts, best_single_feature(problem).weights]).weights
+    signs = np.sign(start[: len(space.free)])
+    space = replace(space, low=np.where(signs > 0, 0, space.low), high=np.where(signs < 0, 0, space.high))
+    return replace(problem, starts=[start], space=space)

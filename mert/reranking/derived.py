@@ -1,0 +1,84 @@
+"""Features that are made from the lists, alike in tuning and in reranking. Their names start with `#`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from extractor.io.values import LARGEST_FLOAT32
+from extractor.native.workers import Workers
+from extractor.readers.candidates import Candidates
+from extractor.text.lines import count_words
+from mert.optimize.list_order import neighbours, weights_explaining
+from mert.reranking.consensus import Consensus
+
+LENGTH_UNITS = WORDS, CHARACTERS = "words", "characters"
+TOTAL = "#total"
+
+
+@dataclass(frozen=True)
+class DerivedFeatures:
+    """Which to make.
+
+    Attributes:
+        length: Whether to add the hypothesis' length, as `#words` or `#characters`.
+        per_length: Each of these is divided by that length, or by 1 if it is 0.
+        total: Whether to add the total of a list in Moses' format.
+    """
+
+    length: bool = False
+    per_length: Sequence[str] = ()
+    unit: str = WORDS
+    total: bool = False
+    consensus: Consensus | None = None
+
+    def to_json(self) -> dict[str, object]:
+        return vars(self) | {"consensus": self.consensus and self.consensus.to_json()}
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        consensus = fields.get("consensus") and Consensus.from_json(fields["consensus"])
+        derived = cls(**{**fields, "consensus": consensus})
+        if derived.unit not in LENGTH_UNITS or not is_list_of_names(derived.per_length):
+            raise ValueError
+        return derived
+
+    def added_to(self, batches: Iterable[Candidates], workers: Workers) -> Iterable[Candidates]:
+        """The batches' ids must be the sentences' numbers."""
+        batches = map(self.with_length, _with_totals(batches) if self.total else batches)
+        return self.consensus.added_to(list(batches), workers) if self.consensus else batches
+
+    def with_length(self, batch: Candidates) -> Candidates:
+        if not self.length and not self.per_length:
+            return batch
+        if self.unit == WORDS:
+            lengths = count_words(batch.text)
+        else:
+            lengths = np.array([len(line.decode(errors="replace")) for line in batch.lines()])
+        features = batch.features.copy()
+        features[:, [batch.column_of(name) for name in self.per_length]] /= np.maximum(lengths, 1)[:, None]
+        batch = replace(batch, features=features)
+        return batch.with_feature(f"#{self.unit}", lengths.astype(np.float32)) if self.length else batch
+
+
+def is_list_of_names(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+
+
+def totals_say_more(batch: Candidates) -> bool:
+    """Whether the batch has totals whose order its features do not explain, as after Marian's `--normalize`."""
+    if batch.totals is None or not np.isfinite(batch.totals).all():
+        return False
+    higher, lower = neighbours(batch.sentence_ids)
+    signs = np.sign(batch.totals[higher] - batch.totals[lower])
+    differences = (batch.features[higher].astype(np.float64) - batch.features[lower]) * signs[:, None]
+    return bool(signs.any()) and weights_explaining(differences) is None
+
+
+def _with_totals(batches: Iterable[Candidates]) -> Iterator[Candidates]:
+    for batch in batches:
+        totals = np.full(len(batch), np.nan) if batch.totals is None else batch.totals
+        if not (is_finite := np.abs(totals) <= LARGEST_FLOAT32).all():
+            raise batch.refusal(is_finite.argmin(), f"the line has no finite total, which is the feature {TOTAL}")
+        yield batch.with_feature(TOTAL, totals.astype(np.float32))

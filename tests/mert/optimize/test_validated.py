@@ -1,0 +1,115 @@
+"""The default optimiser and its parts."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mert
+from mert.optimize.base import Problem
+from mert.optimize.evidence import gain_in_standard_errors
+from mert.optimize.list_order import revealed_weights
+from mert.optimize.risk import Risk
+from mert.optimize.soft_choice import SoftChoice
+from mert.optimize.space import WeightSpace
+from mert.optimize.validated import Validated
+from tests.support import metric_named, random_pool
+
+TRUE, LISTS = np.array([1.0, 0.8, -0.5, 0.3, 0, 0]), np.array([1.0, -0.4, 0.5, 0.3, 0.2, 0])
+
+
+def ordered_lists(random, sentences, order, noise=2.0):
+    """Features in the order that these weights give, and rewards that follow TRUE."""
+    features = random.normal(size=(sentences, 12, len(TRUE)))
+    features = np.take_along_axis(features, np.argsort(-features @ order)[..., None], axis=1)
+    return features, features @ TRUE + random.normal(scale=noise, size=features.shape[:2])
+
+
+def pool_of(features, rewards):
+    return mert.build_pool([["x"] * 12] * len(features), features, metric="EXTERNAL", scores=rewards, threads=1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_soft_choice_equals_a_softmax_and_its_numeric_gradient(seed):
+    random = np.random.default_rng(seed)
+    pool = random_pool(random, metric_named("BLEU"), lambda rows: random.normal(size=(rows, 2 + seed)))
+    weights, slopes = random.normal(scale=0.5, size=2 + seed), random.normal(size=9)
+
+    def naive(weights):
+        masses = np.split(np.exp(pool.features @ weights), pool.offsets[1:-1])
+        return np.concatenate([own / own.sum() for own in masses]) @ pool.statistics
+
+    choice = SoftChoice(pool)
+    assert choice.expected_totals(weights) == pytest.approx(naive(weights))
+    numeric = [(naive(weights + step) - naive(weights - step)) @ slopes / 2e-6 for step in 1e-6 * np.eye(len(weights))]
+    assert choice.gradient(slopes) == pytest.approx(numeric, abs=1e-5)
+
+
+def test_minimum_risk_finds_the_weights_behind_the_rewards():
+    lists = pool_of(*ordered_lists(np.random.default_rng(1), 400, LISTS, noise=0.3))._lists
+    found = Risk().optimise(Problem(lists.pool, lists.objective.metric(), [LISTS], WeightSpace.unconstrained(6), 1))
+    assert found.weights == pytest.approx(TRUE / np.abs(TRUE).sum(), abs=0.02)
+
+
+@pytest.mark.parametrize("scales", [1, [1e-6, 1, 1e6, 1, 1, 1]])
+def test_the_order_reveals_the_weights(scales):
+    random = np.random.default_rng(1)
+    features, _ = ordered_lists(random, 100, LISTS)
+    by_rank = (features * scales).swapaxes(0, 1).reshape(-1, 6).astype(np.float32)
+    ids = np.tile(np.arange(100), 12)
+    found = revealed_weights(by_rank, ids) * scales
+    assert found / found[0] == pytest.approx(LISTS, abs=0.01)
+    assert revealed_weights(random.permutation(by_rank), ids) is None
+    assert revealed_weights(by_rank[:, 1:], ids) is None
+
+
+def test_the_evidence_for_a_mean_is_its_t_statistic():
+    gains = np.random.default_rng(1).normal(0.3, size=50)
+    before, after = (np.column_stack((values, np.ones(50))) for values in (0 * gains, gains))
+    found = gain_in_standard_errors(metric_named("EXTERNAL", "field:x"), before, [after])
+    assert found == pytest.approx(gains.mean() / gains.std(ddof=1) * 50**0.5)
+
+
+def test_few_sentences_do_no_harm_where_mert_does():
+    random = np.random.default_rng(1)
+    unseen = pool_of(*ordered_lists(random, 2000, TRUE))
+    pools = [pool_of(*ordered_lists(random, 25, TRUE)) for _ in range(8)]
+    by_default, by_mert = (
+        [unseen.first() - unseen.evaluate(pool.tune(optimizer=name, threads=1)).score for pool in pools]
+        for name in (None, "mert")
+    )
+    assert max(by_default) < 0.05 < 0.2 < np.mean(by_mert)
+
+
+def test_many_sentences_gain_on_any_number_of_threads():
+    random = np.random.default_rng(2)
+    unseen, pool = (pool_of(*ordered_lists(random, count, LISTS)) for count in (4000, 400))
+    result = pool.tune(threads=1)
+    assert unseen.evaluate(result).score > unseen.evaluate(TRUE).score - 0.06
+    assert result.weights.tolist() == pool.tune(threads=2).weights.tolist()
+
+
+def test_the_interval_holds_the_gain_on_unseen_sentences():
+    random = np.random.default_rng(3)
+    unseen = pool_of(*ordered_lists(random, 4000, LISTS))
+    results = [pool_of(*ordered_lists(random, 100, LISTS)).tune(threads=1) for _ in range(10)]
+    gains = [unseen.evaluate(result).score - unseen.first() for result in results]
+    intervals = np.array([result.gain_interval for result in results])
+    assert ((intervals[:, 0] < gains) & (gains < intervals[:, 1])).sum() >= 8
+    assert (intervals[:, 0] > 0).all()
+
+
+def test_of_features_that_each_name_a_system_the_best_wins():
+    random = np.random.default_rng(1)
+    rewards = random.normal(size=(300, 12)) + np.where(np.arange(12) == 7, 0.6, 0)
+    assert pool_of(np.tile(np.eye(12), (300, 1, 1)), rewards).tune(threads=1).weights.argmax() == 7
+
+
+def test_fixed_and_positive_weights_are_kept():
+    lists = pool_of(*ordered_lists(np.random.default_rng(1), 200, LISTS))._lists
+    space = replace(WeightSpace.unconstrained(6), free=np.arange(6) > 0, positive=np.arange(6) == 2)
+    problem = Problem(lists.pool, lists.objective.metric(), [LISTS], space, 1)
+    found = Validated().optimise(problem)
+    assert found.weights[0] == 1
+    assert found.weights[2] > 0
+    assert found.score > problem.evaluate(LISTS).score + 0.5
