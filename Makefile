@@ -3,7 +3,7 @@ BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
 
-.PHONY: build demo combine test checked lint bytecode bench scale wmt11 gale speech models clean
+.PHONY: build demo combine test checked lint bytecode bench quality scale wmt11 gale speech models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
@@ -35,6 +35,10 @@ bytecode: .venv/installed
 bench: bytecode
 	$(BIN)/python -m tests.bench --data "$(or $(DATA),../shared/data/wmt11-fr-en)" $(JOBS)
 
+quality: bytecode
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check optuna
+	$(BIN)/python -m tests.bench.quality --data "$(or $(DATA),../shared/data)" $(if $(BEAMS),--beams "$(BEAMS)") $(JOBS)
+
 scale: bytecode
 	$(BIN)/python -m tests.bench.scale
 
@@ -43,7 +47,7 @@ wmt11 gale: .venv/installed
 
 speech: .venv/installed
 	mkdir -p out/speech
-	$(BIN)/multimert tune "$(DATA)/dev_other" -r "$(DATA)/dev_other.text" -s WER --add-length -o out/speech/weights.json
+	$(BIN)/multimert tune "$(DATA)/dev_other" -r "$(DATA)/dev_other.text" -s WER --add-length --consensus CER -o out/speech/weights.json
 	$(BIN)/multimert rerank "$(DATA)/test_other" -w out/speech/weights.json > out/speech/test_other.out
 	$(BIN)/multimert score "$(DATA)/test_other/1best_recog/text" out/speech/test_other.out -r "$(DATA)/test_other.text" -s WER,CER
 

@@ -114,21 +114,6 @@ class Pool:
         """The pool of the sentences at these positions, which may repeat."""
         return self._take(self.sentence_ids[positions], *gather_ranges(self.offsets, positions))
 
-    def among_best(self, scores: Doubles, count: int) -> Mask:
-        """Each sentence's `count` rows with the highest scores; of equals the earliest."""
-        is_among = np.zeros(self.row_count, bool)
-        for start, end in pairwise(self.offsets.tolist()):
-            own, place = scores[start:end], max(end - start - count, 0)
-            rows = np.flatnonzero(own >= np.partition(own, place)[place])
-            is_among[start + (rows if len(rows) <= count else rows[np.argsort(-own[rows], kind="stable")[:count]])] = (
-                True
-            )
-        return is_among
-
-    def take_best(self, scores: Doubles, count: int) -> Pool:
-        """The pool of those rows, in their old order."""
-        return self.without(~self.among_best(scores, count))
-
     def without(self, unwanted: Mask) -> Pool:
         """The pool less these rows. A sentence that has no others keeps them."""
         sizes, starts = np.diff(self.offsets), self.offsets[:-1]
@@ -137,7 +122,7 @@ class Pool:
         return self._take(self.sentence_ids, offsets, np.flatnonzero(is_kept))
 
     def _take(self, sentence_ids: Ids, offsets: Offsets, rows: Offsets) -> Pool:
-        features, statistics = self.features[rows], self.statistics[rows]
+        features, statistics = self.features.take(rows, axis=0), self.statistics.take(rows, axis=0)
         return Pool(self.feature_names, sentence_ids, offsets, features, statistics, self.sparse.take(rows))
 
     def with_statistics(self, columns: Sequence[int]) -> Pool:

@@ -81,6 +81,11 @@ def chosen_statistics(pool: Pool, weights: Doubles) -> Doubles:
     return pool.statistics[rows].astype(np.float64)
 
 
+def contenders(pool: Pool, weights: Doubles, count: int) -> Pool:
+    """The pool of each sentence's `count` best hypotheses, in their old order."""
+    return pool.without(~FeatureMatrix(pool.features, pool.sparse).among_best(pool.offsets, weights, count))
+
+
 def outcome_of(pool: Pool, metric: Metric, weights: Doubles, winners: Offsets) -> Outcome:
     totals = pool.statistics[winners].sum(axis=0, dtype=np.float64)
     return Outcome(weights, totals, metric.score(totals))

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from mert.optimize.base import Optimiser, Outcome, Problem
+from mert.optimize.base import Optimiser, Outcome, Problem, contenders
 from mert.optimize.evidence import helps_every_sentence
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.mixing import Mixer
 from mert.optimize.pro import CONTENDERS, Pro
-from mert.optimize.ranking import FeatureMatrix
 from mert.optimize.risk import Risk
 from mert.optimize.steady import Steady
 
@@ -35,7 +34,7 @@ class Blend(Optimiser):
         return mean if mean.score - before >= LEAST_SHARE_OF_GAIN * (best.score - before) else best
 
     def _members(self, problem: Problem) -> list[Outcome]:
-        pool, by_risk = problem.pool, Risk().optimise(problem)
-        contenders = pool.take_best(FeatureMatrix(pool.features, pool.sparse).scores(by_risk.weights), CONTENDERS)
-        by_pro = problem.space.project(Pro().optimise(replace(problem, pool=contenders)).weights, problem.starts[0])
+        by_risk = Risk().optimise(problem)
+        narrower = replace(problem, pool=contenders(problem.pool, by_risk.weights, CONTENDERS))
+        by_pro = problem.space.project(Pro().optimise(narrower).weights, problem.starts[0])
         return [by_risk, problem.evaluate(by_pro), Steady(self.restarts, smoothing=self.smoothing).optimise(problem)]

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from extractor.arrays import Doubles
-from mert.optimize.base import Problem
-from mert.optimize.ranking import FeatureMatrix
+from mert.optimize.base import Problem, contenders
 from mert.optimize.spread import score_spread
 
 CONTENDERS = 30
@@ -19,8 +18,7 @@ class Mixer:
     """
 
     def __init__(self, problem: Problem, base: Doubles) -> None:
-        pool = problem.pool
-        self._contenders = pool.take_best(FeatureMatrix(pool.features, pool.sparse).scores(base), CONTENDERS)
+        self._contenders = contenders(problem.pool, base, CONTENDERS)
         self._free, self._base = problem.space.free, base
 
     def mix(self, points: Sequence[Doubles], shares: Sequence[float] | None = None) -> Doubles:

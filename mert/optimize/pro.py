@@ -6,7 +6,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Mask
 from extractor.native.workers import Workers
-from mert.optimize.base import Optimiser, Outcome, Problem
+from mert.optimize.base import Optimiser, Outcome, Problem, contenders
 from mert.optimize.lbfgs import minimise
 from mert.optimize.pro_pairs import Differences, sample_pairs
 from mert.optimize.ranking import FeatureMatrix
@@ -32,8 +32,8 @@ class Pro(Optimiser):
         features = FeatureMatrix(pool.features, pool.sparse)
         fits = [self._fit(self.sample(problem), features.padded(problem.starts[0]), free)]
         for _ in range(REFITS if np.diff(pool.offsets).max() > CONTENDERS else 0):
-            contenders = pool.take_best(features.scores(fits[-1]), CONTENDERS)
-            fits.append(self._fit(self.sample(replace(problem, pool=contenders)), fits[-1], free))
+            narrower = replace(problem, pool=contenders(pool, fits[-1], CONTENDERS))
+            fits.append(self._fit(self.sample(narrower), fits[-1], free))
         return problem.best_of(fits)
 
     def sample(self, problem: Problem) -> Differences:

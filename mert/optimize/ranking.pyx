@@ -43,6 +43,26 @@ cdef class FeatureMatrix:
                 winner_of[sentence] = first + winner.row
         return winners
 
+    def among_best(self, const int64_t[::1] offsets, weights, Py_ssize_t count):
+        """A mask of each sentence's `count` best rows; of equals the earliest."""
+        cdef const double[::1] scores = self.scores(weights)
+        mask = np.zeros(scores.shape[0], np.uint8)
+        cdef unsigned char[::1] is_among = mask
+        cdef int64_t[::1] best = np.empty(count + 1, np.int64)  # the best first
+        cdef Py_ssize_t sentence, row, at, kept
+        with nogil:
+            for sentence in range(offsets.shape[0] - 1):
+                kept = 0
+                for row in range(offsets[sentence], offsets[sentence + 1]):
+                    at = kept
+                    while at and scores[best[at - 1]] < scores[row]:
+                        best[at] = best[at - 1]
+                        at -= 1
+                    best[at], kept = row, min(kept + 1, count)
+                for at in range(kept):
+                    is_among[best[at]] = True
+        return mask.view(bool)
+
     def padded(self, weights):
         """The weights for all columns: those of the sparse ones are 0 if they are not given."""
         if len(weights) not in (self.dense_count, self.column_count):

@@ -30,7 +30,7 @@ class Risk(Optimiser):
         shifts = _resampling_shifts(chosen_statistics(pool, weights))
         has_contended = np.zeros(pool.row_count, bool)
         for _ in range(ROUNDS):
-            contends = pool.among_best(features.scores(weights), CONTENDERS)
+            contends = features.among_best(pool.offsets, weights, CONTENDERS)
             has_contended |= contends
             variances = rounded(covariance(pool.without(~contends)))
             climb = _Climb(pool.without(~has_contended), problem.metric, variances, shifts)

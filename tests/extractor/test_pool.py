@@ -63,6 +63,6 @@ def test_taking_sentences_and_folding_sparse_features():
     sparse = sparse_rows([{"a_": 2}, {}, {"a_": 1, "b_": 3}])
     pool = Pool.gather([rows_of([5, 6, 6], [[1], [2], [3]], [[7], [8], [9]], sparse=sparse)])
     assert contents(pool.take_sentences(np.array([1, 0, 1]))) == [contents(pool)[at] for at in (1, 0, 1)]
-    assert contents(pool.take_best(np.array([0.0, 1, 2]), 1)) == [contents(pool)[0], (6, contents(pool)[1][1][1:])]
+    assert contents(pool.without(np.array([True, True, False]))) == [contents(pool)[0], (6, contents(pool)[1][1][1:])]
     weights = np.array([{"a_": -1, "b_": 0.5}[name] for name in pool.sparse.names])
     assert pool.with_sparse_folded(weights).features.tolist() == [[1, -2], [2, 0], [3, 0.5]]

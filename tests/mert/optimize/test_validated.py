@@ -1,12 +1,13 @@
 """The default optimiser and its parts."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import mert
-from mert.optimize.base import Problem
+from mert.optimize.base import Problem, contenders
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.list_order import revealed_weights
 from mert.optimize.risk import Risk
@@ -113,3 +114,14 @@ def test_fixed_and_positive_weights_are_kept():
     assert found.weights[0] == 1
     assert found.weights[2] > 0
     assert found.score > problem.evaluate(LISTS).score + 0.5
+
+
+@pytest.mark.parametrize("count", [1, 3, 20])
+def test_the_contenders_are_the_first_of_a_stable_sort(count):
+    random = np.random.default_rng(count)
+    pool = random_pool(random, metric_named("BLEU"), lambda rows: random.integers(3, size=(rows, 2)))
+    rows = [
+        start + np.sort(np.argsort(-pool.features[start:end] @ [1, 2], kind="stable")[:count])
+        for start, end in pairwise(pool.offsets)
+    ]
+    assert np.array_equal(contenders(pool, np.array([1.0, 2]), count).statistics, pool.statistics[np.concatenate(rows)])

@@ -1,0 +1,227 @@
+"""`make quality`: how the weights of `multimert tune` hold on unseen text, beside a grid's and Optuna's."""
+
+import argparse
+import json
+import lzma
+import subprocess
+import tarfile
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+import mert
+from extractor.native.workers import default_threads
+from tests.bench.jobs import BIN
+
+GRID_POINTS, OPTUNA_TRIALS, DRAWS = 4000, 300, 20
+
+
+@dataclass(frozen=True)
+class Split:
+    """`build` holds options by their names in the API."""
+
+    tuning_lists: list
+    tuning_references: list
+    test_lists: list
+    metric: str = "BLEU"
+    build: dict = field(default_factory=dict)
+
+    def pool(self):
+        lists, references = mert.read_list(*self.tuning_lists), mert.read_references(*self.tuning_references)
+        return mert.build_pool(lists, None, references, self.metric, **self.build)
+
+    def reranked(self, weights):
+        return run("rerank", *self.test_lists, "-w", weights).splitlines(keepends=True)
+
+
+def run(*arguments):
+    command = [BIN / "multimert", *map(str, arguments), "--threads", "1"]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def untuned(split, seed, weights):
+    weights.write_text('{"format_version": 2, "weights": {"none": 0}}')
+
+
+def by_default(split, seed, weights):
+    options = [f"--{name.replace('_', '-')}" + f"={value}" * (value is not True) for name, value in split.build.items()]
+    references = (f"-r{path}" for path in split.tuning_references)
+    run("tune", *split.tuning_lists, *references, "-s", split.metric, *options, "--seed", seed, "-o", weights)
+
+
+def reach_of(pool):
+    """Both rivals search each weight from -1 to 1 times this, which allows for the features' scales."""
+    own = pool._lists.pool
+    return 1 / np.mean([rows.std(axis=0) for rows in np.split(own.features, own.offsets[1:-1])], axis=0)
+
+
+def by_grid(split, seed, weights):
+    reach = reach_of(pool := split.pool())
+    levels = np.linspace(-1, 1, int(GRID_POINTS ** (1 / len(reach))))
+    results = (pool.evaluate(reach * point) for point in product(levels, repeat=len(reach)))
+    max(results, key=lambda result: result.score).save(weights)
+
+
+def by_optuna(split, seed, weights):
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    reach, names = reach_of(pool := split.pool()), pool.feature_names
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    study.optimize(
+        lambda trial: pool.evaluate(reach * [trial.suggest_float(own, -1, 1) for own in names]).score, OPTUNA_TRIALS
+    )
+    pool.evaluate(reach * [study.best_params[name] for name in names]).save(weights)
+
+
+def written(path, lines):
+    path.write_text("".join(lines))
+    return path
+
+
+def lines_of(path):
+    with lzma.open(path, "rt") if path.suffix == ".xz" else open(path) as file:
+        return list(file)
+
+
+def scores_of(method, splits, references, scoring, seed):
+    """The figures of the splits' outputs, end to end."""
+    with tempfile.TemporaryDirectory() as folder:
+        weights, lines = Path(folder, "weights.json"), []
+        for split in splits:
+            method(split, seed, weights)
+            lines += split.reranked(weights)
+        output = written(Path(folder, "output"), lines)
+        return [
+            own["score"]
+            for own in json.loads(run("score", output, *(f"-r{own}" for own in references), *scoring, "--json"))
+        ]
+
+
+def in_parallel(job, items):
+    with ThreadPoolExecutor(default_threads()) as threads:
+        return np.array(list(threads.map(job, items)))
+
+
+def print_row(name, splits, references, scoring, figure=lambda scores: scores[0], has_grid=True, seeds=10):
+    cells = []
+    for method, count in [(untuned, 1), (by_grid, has_grid), (by_optuna, 3), (by_default, seeds)]:
+        runs = in_parallel(
+            lambda seed, method=method: figure(scores_of(method, splits, references, scoring, seed)),
+            range(1, count + 1),
+        )
+        cells.append(f"{runs.mean():.3f}" + (f" ± {runs.std(ddof=1):.3f}" if count > 1 else "") if count else "")
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def halves(folder, name, candidates, references):
+    """Each half of the sentences is reranked by the other's weights."""
+    parts = []
+    for half, part in enumerate([slice(len(candidates) // 2), slice(len(candidates) // 2, None)]):
+        rows = (json.dumps(row | {"id": at}) + "\n" for at, own in enumerate(candidates[part]) for row in own)
+        texts = [written(folder / f"{name}{half}.{path.name}", lines_of(path)[part]) for path in references]
+        parts.append(([written(folder / f"{name}{half}.jsonl", rows)], texts))
+    return [Split(*tuning, test[0]) for tuning, test in zip(parts[::-1], parts, strict=True)]
+
+
+def wmt11(options, folder):
+    data = options.data / "wmt11-fr-en"
+    tuning, test = (sorted(data.glob(f"newstest{year}.*.nbest.xz")) for year in (2009, 2011))
+    scoring = ["-s", "BLEU,TER", "-c", "BLEU.tokenize:none"]
+    for metric in ("BLEU", "BLEU:1,TER:1"):
+        splits, name = [Split(tuning, [data / "newstest2009.en"], test, metric)], f"WMT11, `-s {metric}`"
+        print_row(name, splits, [data / "newstest2011.en"], scoring, lambda own: (own[1] - own[0]) / 2, has_grid=False)
+
+
+def librispeech(options, folder):
+    with tarfile.open(options.data / "librispeech.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    data = next(folder.rglob("dev_other.text")).parent
+    sets = [data / "dev_other"], [data / "dev_other.text"], [data / "test_other"]
+    split = Split(*sets, "WER", {"add_length": True, "consensus": "CER"})
+    print_row("LibriSpeech", [split], [data / "test_other.text"], ["-s", "WER"])
+
+
+def wmt21(options, folder):
+    data = options.data / "wmt21-en-de"
+    references, systems = (
+        sorted(data.glob("ref*")),
+        {path.name: lines_of(path) for path in sorted(data.glob("systems/*"))},
+    )
+    candidates = [
+        [
+            {"text": text} | {other: other == name for other in systems}
+            for name, text in zip(systems, texts, strict=True)
+        ]
+        for texts in zip(*systems.values(), strict=True)
+    ]
+    print_row("WMT21's systems", halves(folder, "systems", candidates, references), references, [], has_grid=False)
+    if not options.beams:
+        return
+    beams = [[] for _ in candidates]
+    for beam in map(json.loads, lines_of(options.beams)):
+        beams[beam["id"]].append(beam)
+    print_row("neural", halves(folder, "neural", beams, references), references, [])
+    marian = (
+        f"{beam['id']} ||| {beam['text']} ||| F0= {beam['t5'] * (beam['length'] + 1)} ||| {beam['t5']}\n"
+        for own in beams
+        for beam in own
+    )
+    lists, firsts = (
+        [written(folder / "marian", marian)],
+        [written(folder / "firsts", (own[0]["text"] + "\n" for own in beams))],
+    )
+    print_row("Marian's format, normalised", [Split(lists, firsts, lists)], firsts, [])
+
+
+def few_sentences(options, folder):
+    """The gain over the list's order on its other sentences: the mean and the worst draw."""
+    for name in ("newstest2011.bleu", "newstest2009.run1"):
+        data, lists, cells = options.data / "wmt11-fr-en", defaultdict(list), []
+        for sentence, rest in (line.split(" ", 1) for line in lines_of(data / f"{name}.nbest.xz")):
+            lists[int(sentence)].append(rest)
+        references = lines_of(data / f"{name.partition('.')[0]}.en")
+
+        def gain(size_and_seed, lists=lists, references=references):
+            (size, seed), order = size_and_seed, list(lists)
+            Random(f"{size} {seed}").shuffle(order)
+            with tempfile.TemporaryDirectory() as own:
+                files = []
+                for part, sentences in [("tuning", order[:size]), ("test", order[size:])]:
+                    rows = (f"{at} {rest}" for at, sentence in enumerate(sentences) for rest in lists[sentence])
+                    texts = (references[sentence] for sentence in sentences)
+                    files += [[written(Path(own, part), rows)], [written(Path(own, f"{part}.ref"), texts)]]
+                (after,), (before,) = (
+                    scores_of(method, [Split(*files[:3])], files[3], [], seed) for method in (by_default, untuned)
+                )
+            return after - before
+
+        for size in (30, 60, 120, 500):
+            gains = in_parallel(gain, product([size], range(DRAWS)))
+            cells.append(f"{gains.mean():+z.2f} ({gains.min():+z.2f})")
+        print(f"| {name}, on 30, 60, 120 and 500 sentences | {' | '.join(cells)} |", flush=True)
+
+
+def main():
+    jobs = {job.__name__: job for job in (wmt11, librispeech, wmt21, few_sentences)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, required=True, help="holds wmt11-fr-en, wmt21-en-de and librispeech.tar.xz"
+    )
+    parser.add_argument("--beams", type=Path, help="from examples/neural/beams.py")
+    parser.add_argument("jobs", nargs="*", help=f"of {', '.join(jobs)} (all)")
+    options = parser.parse_args()
+    print("| data | untuned | grid | Optuna | `multimert tune` |\n|---|--:|--:|--:|--:|")
+    for name in options.jobs or jobs:
+        with tempfile.TemporaryDirectory() as folder:
+            jobs[name](options, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
