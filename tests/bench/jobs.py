@@ -5,7 +5,6 @@ import lzma
 import os
 import shutil
 import sys
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -156,17 +155,14 @@ def tuning_jobs(inputs):
 
 
 def consensus_jobs(inputs):
-    """Each sentence's distinct candidates of all lists, repeated where it has too few."""
-    candidates = defaultdict(dict)
-    for run in inputs.runs:
-        with gzip.open(inputs.folder / f"{run}.gz") as source:
-            for sentence, text, _ in (line.split(b" ||| ", 2) for line in source):
-                if int(sentence) < 1000:
-                    candidates[sentence][text.strip() + b"\n"] = None
+    """The first sentences' candidates, which repeat where the list has too few."""
     for size in (20, 128):
-        lines = (line for own in candidates.values() for line in islice(cycle(own), size))
-        (inputs.folder / (path := f"samples{size}")).write_bytes(b"".join(lines))
-        name = f"`multimert rerank --mbr CHRF`, {len(candidates):,} sentences of {size} candidates"
+        path, count = f"samples{size}", 0
+        with gzip.open(inputs.folder / "1.gz") as source, open(inputs.folder / path, "wb") as samples:
+            for _, rows in islice(groupby((line.split(b" ||| ") for line in source), key=lambda row: row[0]), 1000):
+                samples.writelines(islice(cycle(row[1].strip() + b"\n" for row in rows), size))
+                count += 1
+        name = f"`multimert rerank --mbr CHRF`, {count:,} sentences of {size} candidates"
         arguments = ["rerank", path, "--samples", str(size), "--mbr", "CHRF"]
         peer = [
             "env",
