@@ -20,7 +20,8 @@ def wrong_only(cli):
 
 @pytest.mark.parametrize("sctype", ["BLEU", "TER", "BLEU:2,TER:1"])
 @pytest.mark.parametrize(
-    "options", [(), ("--steady",), ("-m", 2), ("-t", "random-direction", "-m", 5), ("--shard-count", 3)]
+    "options",
+    [(), ("--steady",), ("--validated",), ("-m", 2), ("-t", "random-direction", "-m", 5), ("--shard-count", 3)],
 )
 def test_finds_the_references(cli, sctype, options):
     cli.extract("-s", sctype)

@@ -46,6 +46,7 @@ def test_the_papers_command(system):
         ["--batch-mira", "--batch-mira-args=-J 200 -C 0.1 --sctype TER"],
         ["--pairwise-ranked", "--proargs=-b", "--sc-config", "BLEU:1,TER:1"],
         ["--steady", "--sctype=BLEU:2,TER:1"],
+        ["--validated", "--sctype=TER"],
         ["--pro-starting-point", "--historic-bests", "--prev-aggregate-nbestlist=0"],
         ["--random-directions", "--mertargs=--binary --scconfig reflen:shortest", "--nocase", "--nonorm"],
     ],

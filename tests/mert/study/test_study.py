@@ -31,11 +31,11 @@ def sacrebleus_figures(cli, weights, part):
 
 
 def test_results_are_the_saved_weights_true_scores(cli, study):
-    write("in/study.toml", 'optimizers = ["mert", "steady", "pro", "mira"]\nmetrics = ["chrf"]\n' + study)
+    write("in/study.toml", 'optimizers = ["mert", "steady", "pro", "mira", "validated"]\nmetrics = ["chrf"]\n' + study)
     printed = cli.run(*RUN).out
     rows = table("results.tsv")[:-2]
     assert list(rows[0]) == ["objective", "optimizer", "seed", "set", "BLEU", "TER", "CHRF", "(TER-BLEU)/2"]
-    assert len(rows) == 3 * 4 * 2 * 2
+    assert len(rows) == 3 * 5 * 2 * 2
     for row in rows[::7]:
         name = f"{re.sub('[:,]', '_', row['objective'])}.{row['optimizer']}.seed{row['seed']}"
         bleu, ter = sacrebleus_figures(cli, name, row["set"])
@@ -123,19 +123,20 @@ def test_a_damaged_cell_is_tuned_again(cli, study, damage):
     assert read("out/results.tsv") == before
 
 
-def test_the_whole_loop(cli, study):
+@pytest.mark.parametrize("optimizer", ["steady", "validated"])
+def test_the_whole_loop(cli, study, optimizer):
     write("in/moses.ini", read(EXAMPLE.parent / "moses.ini").replace(b"data/dev.nbest.xz", b"dev.nbest"))
     text = re.sub(r'name = "(\w+)"', r'\g<0>\ninput = "\1.src"', study.replace('start = "init.opt"', ""))
     decoder = f'[decoder]\nprogram = "{BIN}/multimert-decode"\nconfig = "moses.ini"\nnbest = 5\niterations = 2\n'
-    text = text.replace('"TER", ', "").replace("seeds = 2", 'seeds = 1\noptimizers = "steady"')
+    text = text.replace('"TER", ', "").replace("seeds = 2", f'seeds = 1\noptimizers = "{optimizer}"')
     write("in/study.toml", text + decoder)
     cli.run(*RUN, "--jobs", 2)
     row = table("results.tsv")[-3]
-    assert sacrebleus_figures(cli, "BLEU_1_TER_1.steady.seed1", "test") == pytest.approx(
+    assert sacrebleus_figures(cli, f"BLEU_1_TER_1.{optimizer}.seed1", "test") == pytest.approx(
         [float(row["BLEU"]), float(row["TER"])], abs=1e-4
     )
     references = [read(f"in/test.ref{number}").decode().splitlines() for number in range(2)]
-    translated = read("out/translations/test.BLEU_1_TER_1.steady.seed1.txt").decode().splitlines()
+    translated = read(f"out/translations/test.BLEU_1_TER_1.{optimizer}.seed1.txt").decode().splitlines()
     assert BLEU(tokenize="none").corpus_score(translated, references).score == pytest.approx(
         float(row["BLEU"]), abs=1e-4
     )
