@@ -46,8 +46,8 @@ class ListOptions:
         columns: The lists' names for any of COLUMNS.
         added: For each further feature, the file that holds its values.
         fields: The columns that the metric reads, which are then no features.
-        utterances: How many sentences NeMo's manifest or an earlier file of samples has; else 0.
-        samples: If not 0, the lists are plain text with this many lines for each sentence.
+        utterances: How many lines NeMo's manifest has; 0 without one.
+        samples: If not 0, the lists are outputs with this many lines for each sentence, in `text_format`.
         omittable: Dense features that count as 0 in a format that leaves zeros out, even if a list never has them.
         needs_features: Whether a list without any is refused.
     """
@@ -60,6 +60,7 @@ class ListOptions:
     fields: Collection[str] = ()
     utterances: int = 0
     samples: int = 0
+    text_format: str = ""
     omittable: Collection[str] = ()
     needs_features: bool = True
 

@@ -117,7 +117,9 @@ LIST_FORMATS = [name for found in (*BINARY_FORMATS, *TEXT_FORMATS) for name in f
 
 def read_lists(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterable[Candidates]:
     """Batches that have their own keys, and their wanted features under plain names."""
-    batches: Iterable[Candidates] = _read_all(paths, options, workers)
+    batches: Iterable[Candidates] = (
+        read_samples(paths, options) if options.samples else _read_all(paths, options, workers)
+    )
     for name, path in options.added.items():
         options.choice.wants(name)
         batches = with_added_feature(batches, name, path, needs_keys=any(map(os.path.isdir, paths)))
@@ -130,10 +132,8 @@ def files_of_lists(paths: Iterable[str]) -> list[str]:
 
 def _read_all(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterator[Candidates]:
     for path in paths:
-        for batch in read_samples(path, options) if options.samples else _read(ListFile(path, options, workers)):
+        for batch in _read(ListFile(path, options, workers)):
             yield batch
-        if options.samples:
-            options = replace(options, utterances=int(batch.keys[-1]) + 1)
         options = replace(options, omittable=[*options.omittable, *batch.feature_names])
 
 

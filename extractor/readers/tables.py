@@ -21,7 +21,7 @@ def table_objects(lines: Sequence[str], path: str, options: ListOptions) -> Iter
     id_column, text_column = options.column(ID), options.column(TEXT)
     if not (found := find_header(lines, (id_column, text_column))):
         cause = f"found no header row with `{id_column}` and `{text_column}`; name other columns with --columns"
-        raise InputError(f"{cause} id=NAME,text=NAME. NeMo's beams, which have none, need --manifest", path, 1)
+        raise InputError(f"{cause} id=NAME,text=NAME. NeMo's beams need --manifest, and plain text --samples", path, 1)
     start, delimiter = found
     is_quoted = {"csv": True, "tsv": delimiter != "\t"}.get(options.format)
     (_, header), *rows = table_rows(lines, start, delimiter, path, is_quoted)

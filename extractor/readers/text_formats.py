@@ -124,7 +124,10 @@ FORMATS = {
 
 def read_text(path: str, role: str, reading: Reading, known_keys: Collection[str] = ()) -> TextFile:
     """Reads a file in the format that the user named, or that it has beyond doubt. `known_keys` help to tell that."""
-    lines = read_text_lines(path, reading.encoding)
+    return parse_text(path, read_text_lines(path, reading.encoding), role, reading, known_keys)
+
+
+def parse_text(path: str, lines: list[str], role: str, reading: Reading, known_keys: Collection[str] = ()) -> TextFile:
     name = reading.formats[role != REFERENCE] or _recognised(path, lines, reading.is_plain, known_keys)
     found = FORMATS[name]
     if not found.parse:

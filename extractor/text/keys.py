@@ -31,9 +31,14 @@ class Keys:
         self.takes_line_numbers = self.is_ordered and not any(map(WHOLE_NUMBER.fullmatch, names))
 
     @classmethod
-    def of_lists(cls, path: str, keys: Iterable[Key], *, are_names: bool = False) -> "Keys":
-        """For lists without references. Whole numbers are line numbers, unless `are_names`."""
+    def of_lists(cls, path: str, keys: Iterable[Key], *, are_names: bool | None = False) -> "Keys":
+        """For lists without references. Whole numbers are line numbers, unless `are_names`.
+
+        With None for that, they are line numbers just if they count from 0.
+        """
         distinct = dict.fromkeys(keys)
+        if are_names is None:
+            are_names = set(map(str, distinct)) != set(map(str, range(len(distinct))))
         names = [key for key in distinct if isinstance(key, str)]
         is_numbered = len(names) < len(distinct) or (not are_names and all(map(WHOLE_NUMBER.fullmatch, names)))
         return cls(path, () if is_numbered else names)

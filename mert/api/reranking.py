@@ -113,8 +113,7 @@ def consensus_scores(
         values = consensus.values(batches, workers)[:, 0]
     ids = np.concatenate([batch.sentence_ids for batch in batches])
     groups = np.split(values[np.argsort(ids, kind="stable")], np.bincount(ids).cumsum()[:-1])
-    keys = Keys.of_lists(NAME, numbers, are_names=given.is_dictionary)
-    keys.check_complete(list(map(keys.number, numbers)), 0, NAME)
+    keys = Keys.of_lists(NAME, numbers, are_names=given.is_dictionary or None)
     return _as_given(given, keys, {key: groups[number].tolist() for key, number in numbers.items()})
 
 

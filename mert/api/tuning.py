@@ -287,7 +287,8 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
         unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in named), None)
         return Reranker(named, derived=DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in named))
     if len(vector := finite(weights, "weights", 1)) != len(names):
-        raise InputError(f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}")
+        cause = f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}"
+        raise InputError(cause + "; if tuning derived some, pass its whole Result" * (len(vector) > len(names)))
     return Reranker(dict(zip(names, vector.tolist(), strict=True)))
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids, Offsets
+from extractor.pool import Pool
 from mert.optimize.spread import rounded
 
 PAIRS = 20_000  # of neighbours, from the top of each sentence's list
 ROUNDING = 0.2  # of the usual gap between neighbours, which is small beside the last printed digit of a feature
 LEAST_AGREEMENT = 0.99  # a decoder may keep a rare feature to itself
+CHANCE = 3  # standard errors
 NEWTON_STEPS, RIDGE = 40, 1e-6
 
 
@@ -15,6 +17,12 @@ def revealed_weights(features: Floats, sentence_ids: Ids) -> Doubles | None:
     """None if no weights explain the order. Rows of different sentences may alternate."""
     higher, lower = neighbours(sentence_ids)
     return weights_explaining(features[higher].astype(np.float64) - features[lower])
+
+
+def is_arbitrary(pool: Pool) -> bool:
+    """Whether the order shows in no feature, as in shuffled rows: first hypotheses are like the last ones."""
+    gaps = pool.features[pool.offsets[:-1]].astype(np.float64) - pool.features[pool.offsets[1:] - 1]
+    return bool((np.abs(gaps.sum(axis=0)) <= CHANCE * np.sqrt((gaps**2).sum(axis=0))).all())
 
 
 def neighbours(sentence_ids: Ids) -> tuple[Offsets, Offsets]:

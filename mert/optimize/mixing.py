@@ -21,11 +21,11 @@ class Mixer:
         self._contenders = contenders(problem.pool, base, CONTENDERS)
         self._free, self._base = problem.space.free, base
 
-    def mix(self, points: Sequence[Doubles], shares: Sequence[float] | None = None) -> Doubles:
+    def mix(self, points: Sequence[Doubles], shares: Sequence[float]) -> Doubles:
+        """The points share the fixed weights, so those come out as they are."""
         size, dense = max(map(len, points)), slice(len(self._free))
         points = [np.pad(point, (0, size - len(point))) for point in points]
-        if self._free.all():  # or else the fixed weights have set the scale
-            points = [point / (score_spread(self._contenders, point) or np.abs(point).sum() or 1) for point in points]
-        mean: Doubles = np.average(points, axis=0, weights=shares)
-        mean[dense] = np.where(self._free, mean[dense], self._base[dense])
+        spreads = [score_spread(self._contenders, point) or np.abs(point).sum() or 1 for point in points]
+        mean: Doubles = np.average(points, axis=0, weights=np.divide(shares, spreads))
+        mean[dense] = np.where(self._free, mean[dense], self._base[dense])  # without rounding
         return mean

@@ -1,6 +1,6 @@
 """Where to start a search when nobody has given weights. Under weights of 0 all hypotheses tie, and the first wins."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +9,21 @@ from extractor.arrays import Doubles, Mask
 from extractor.pool import Pool
 from mert.optimize.base import Outcome, Problem
 from mert.optimize.list_order import revealed_weights
+from mert.optimize.spread import score_spread
+
+DROWNING = 1000
 
 
-def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Iterable[Doubles] = ()) -> list[Doubles]:
+def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence[Doubles] = ()) -> list[Doubles]:
     """The weights that made the pool or `of_lists` its lists, on the scale of the fixed ones; and those alone."""
     revealed = revealed_weights(pool.features, np.repeat(pool.sentence_ids, np.diff(pool.offsets)))
     starts = []
-    for weights in [*([] if revealed is None else [revealed]), *of_lists]:
+    of_others = of_lists if revealed is None or len(of_lists) > 1 else []  # the whole of one list says more
+    for weights in [*([] if revealed is None else [revealed]), *of_others]:
         scale = (fixed**2).sum() / ((fixed * weights).sum() or -1) if fixed.any() else 1
-        starts += [np.where(free, scale * weights, fixed)] if scale > 0 else []
+        if scale < 0:  # the order has no use for the fixed weights, so the others drown them out
+            scale = DROWNING * (score_spread(pool, fixed) or 1) / (score_spread(pool, free * weights) or 1)
+        starts.append(np.where(free, scale * weights, fixed))
     return [*starts, fixed]
 
 

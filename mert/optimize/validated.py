@@ -16,6 +16,7 @@ from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
 from mert.optimize.blend import Blend
 from mert.optimize.evidence import gain_in_standard_errors, helps_every_sentence
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
+from mert.optimize.list_order import is_arbitrary
 from mert.optimize.mira import Mira
 from mert.optimize.mixing import Mixer
 from mert.optimize.rescaling import in_own_scale
@@ -25,6 +26,7 @@ TRIAL_SHARES = (0.5, 0.7, 0.9)  # of the way to a fold's tuned weights; their ga
 NO_EVIDENCE, BEYOND_DOUBT = 0.5, 4  # gains in standard errors
 SENTENCES_PER_FEATURE, MOST_FEATURES = 40, 20
 RESTARTS_PER_FOLD = 2
+LEAST_TO_TELL = 30  # sentences, before an order counts as arbitrary
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,10 @@ class Validated(Optimiser):
         outcome = problem.evaluate(path.point(whole.weights, share))
         if outcome.score <= path.untuned.score:
             outcome, share = path.untuned, 0
+        if 0 < round(share, 2) < 1:
+            problem.log.say(
+                f"The held-out sentences speak for going {share:.0%} of the way from the start to the best fit"
+            )
         estimate = held_out(list(map(share_for, of_folds, rests))) if folds else None
         return Validation(outcome.weights, outcome.totals, outcome.score, share, estimate)
 
@@ -120,6 +126,7 @@ class _Path:
         self.untuned = problem.best_of(starts)
         self._origin = problem.best_of([start for start in starts if start.any()] or starts).weights
         self._mixer = Mixer(problem, self._origin)
+        self._is_shuffled = pool.sentence_count >= LEAST_TO_TELL and is_arbitrary(pool)  # then there is nothing to lose
         self._features = min(int(space.free.sum()) + len(pool.sparse.names), MOST_FEATURES)
 
     def point(self, tuned: Doubles, share: float) -> Doubles:
@@ -133,7 +140,9 @@ class _Path:
             return float(evidence >= BEYOND_DOUBT)
         support = sentences * max(evidence, 1) ** 2
         share = support / (support + SENTENCES_PER_FEATURE * self._features)
-        return share if self._origin.any() else float(share >= 0.5 and evidence >= 1)
+        if self._origin.any():
+            return share
+        return float((share >= 0.5 and evidence >= 1) or self._is_shuffled)
 
 
 def split_into_folds(pool: Pool, count: int, seed: int) -> list[Offsets]:

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.io.values import LARGEST_FLOAT32
 from extractor.native.workers import Workers
 from extractor.readers.candidates import Candidates
 from extractor.text.lines import count_words
-from mert.optimize.list_order import neighbours, weights_explaining
+from mert.optimize.list_order import neighbours, revealed_weights, weights_explaining
 from mert.reranking.consensus import Consensus
 
 LENGTH_UNITS = WORDS, CHARACTERS = "words", "characters"
@@ -68,12 +69,24 @@ def is_list_of_names(value: object) -> bool:
 
 def totals_say_more(batch: Candidates) -> bool:
     """Whether the batch has totals whose order its features do not explain, as after Marian's `--normalize`."""
+    differences = _differences_by_total(batch)
+    return len(differences) > 0 and weights_explaining(differences) is None
+
+
+def weights_behind(batch: Candidates) -> Doubles | None:
+    """Those that made a list, by its order; or by its totals, if its rows are out of order."""
+    weights = revealed_weights(batch.features, batch.sentence_ids)
+    return weights_explaining(_differences_by_total(batch)) if weights is None else weights
+
+
+def _differences_by_total(batch: Candidates) -> Doubles:
+    """For neighbours whose totals differ, the features of the higher less those of the lower."""
     if batch.totals is None or not np.isfinite(batch.totals).all():
-        return False
-    higher, lower = neighbours(batch.sentence_ids)
-    signs = np.sign(batch.totals[higher] - batch.totals[lower])
-    differences = (batch.features[higher].astype(np.float64) - batch.features[lower]) * signs[:, None]
-    return bool(signs.any()) and weights_explaining(differences) is None
+        return np.empty((0, len(batch.feature_names)))
+    first, second = neighbours(batch.sentence_ids)
+    signs = np.sign(batch.totals[first] - batch.totals[second])
+    differences = (batch.features[first].astype(np.float64) - batch.features[second]) * signs[:, None]
+    return np.compress(signs != 0, differences, axis=0)
 
 
 def _with_totals(batches: Iterable[Candidates]) -> Iterator[Candidates]:

@@ -59,7 +59,7 @@ def _own_sentences(path: str, batches: Sequence[Candidates]) -> tuple[Keys, Refe
     own_keys = dict.fromkeys(key for batch in batches for key in batch.keys)
     if not any(any(batch.sentence_texts.get(REFERENCE, {}).values()) for batch in batches):
         return Keys.of_lists(path, own_keys), None
-    keys = Keys.of_lists(path, own_keys, are_names=set(map(str, own_keys)) != set(map(str, range(len(own_keys)))))
+    keys = Keys.of_lists(path, own_keys, are_names=None)
     with located(path):
         texts = sentence_texts(batches, REFERENCE, keys, len(own_keys))
     return keys, References([(path, column) for column in zip_longest(*texts, fillvalue="")], keys)

@@ -26,7 +26,7 @@ class ListLayout:
     """What the tuning lists were like, and later ones are taken to be. `columns` and `omittable` are ListOptions'."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    keyed: bool = False  # whether ids are keys even if they are whole numbers
+    keyed: bool | None = False  # whether whole numbers are keys too; None if so unless they count from 0
     omittable: Sequence[str] = ()
 
 
@@ -41,7 +41,7 @@ class Reranker:
     @classmethod
     def by_consensus(cls, consensus: Consensus) -> Self:
         """Minimum Bayes risk decoding."""
-        return cls({UNIFORM: 1}, derived=DerivedFeatures(consensus=consensus))
+        return cls({UNIFORM: 1}, derived=DerivedFeatures(consensus=consensus), layout=ListLayout(keyed=None))
 
     def to_json(self) -> str:
         weights = {"weights": self.weights, "sparse_weights": self.sparse_weights}

@@ -22,16 +22,16 @@ def best_feature(lists: ScoredLists) -> Outcome:
     return in_own_scale(problem, best_single_feature)
 
 
-def remarks(lists: ScoredLists, best: Validation, alone: Outcome) -> Iterator[str]:
+def remarks(lists: ScoredLists, best: Validation, alone: Outcome, has_fixed: bool) -> Iterator[str]:
     names = lists.pool.feature_names
     if np.count_nonzero(alone.weights) == 1:
         column = np.abs(alone.weights).argmax()
         yield f"The best single feature is {names[column]}{', negated' if alone.weights[column] < 0 else ''}"
-    start = "the best list's order" if lists.list_weights else "the list's order"
-    if not best.share or not best.weights.any():
-        yield f"These sentences give too little evidence that tuning gains, so the weights keep {start}"
-    elif round(best.share, 2) < 1:
-        yield f"The held-out sentences speak for going {best.share:.0%} of the way from {start} to the best fit"
+    if not best.weights.any():
+        yield "With too little evidence that tuning gains, all weights are 0, which keeps the lists' order"
+    elif not best.share:
+        kept = "the best order that the fixed weights allow" if has_fixed else "the lists' own order"
+        yield f"With too little evidence that tuning gains, the weights keep {kept}"
     if best.share and lists.pool.sparse.names and len(best.weights) == len(names):
         yield "This optimizer leaves the sparse features at 0; the default one tunes them"
 

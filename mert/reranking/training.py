@@ -17,9 +17,8 @@ from extractor.readers.list_options import ListOptions
 from extractor.scoring import Scorer
 from mert import __version__
 from mert.optimize.base import Outcome
-from mert.optimize.list_order import revealed_weights
 from mert.optimize.validated import Validation
-from mert.reranking.derived import TOTAL, DerivedFeatures, totals_say_more
+from mert.reranking.derived import TOTAL, DerivedFeatures, totals_say_more, weights_behind
 from mert.reranking.leaks import LeakCheck
 from mert.reranking.lists import JoinedLists
 from mert.reranking.model import ListLayout, Reranker
@@ -31,7 +30,7 @@ class ScoredLists:
     """A pool, and what a reranker must know to read other lists as these were read.
 
     Attributes:
-        list_weights: If there are several lists, the weights that each one's order reveals.
+        list_weights: The weights that made each list, where its first lines reveal them.
     """
 
     pool: Pool
@@ -62,8 +61,7 @@ class ScoredLists:
         omittable = [name for name, column in zip(pool.feature_names, pool.features.T, strict=True) if not column.all()]
         omittable = [name for name in omittable if name not in options.added and not name.startswith("#")]
         layout = ListLayout(dict(options.columns), not lists.keys.takes_line_numbers, omittable)
-        firsts = first_of_list.values() if len(first_of_list) > 1 else ()
-        revealed = (revealed_weights(batch.features, batch.sentence_ids) for batch in firsts)
+        revealed = map(weights_behind, first_of_list.values())
         return cls(pool, objective, derived, layout, [weights for weights in revealed if weights is not None])
 
     def tune(self, tuner: Tuner, log: Log = SILENT) -> Validation:

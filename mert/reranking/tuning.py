@@ -62,10 +62,10 @@ class Tuner:
         names = pool.feature_names
         held = {spelt_as_in(names, name): weight for name, weight in self.fixed.items()}
         if unknown := sorted(held.keys() - set(names)):
-            raise InputError(f"there is no feature {unknown[0]} to fix; the features are {', '.join(names)}")
+            raise InputError(f"there is no feature {unknown[0]} to fix; the dense features are {', '.join(names)}")
         free = np.array([name not in held for name in names], bool)
         if not (free.any() or (pool.sparse.names and optimiser.tunes_sparse)):
-            raise InputError("there is no dense weight left to tune")
+            raise InputError("there is no dense weight left to tune; --consensus and --add-length make features")
         starts = starts_from_order(pool, np.array([held.get(name, 0.0) for name in names]), free, of_lists)
         space = replace(WeightSpace.unconstrained(len(names)), free=free)
         return Problem(pool, metric, starts, space, self.seed, self.threads, log)

@@ -64,8 +64,12 @@ def test_samples_in_one_file_or_in_many_and_repeats_count(cli):
     for name, text in {"a": "a b c\nd e\n", "b": "x y z\nd e f\n", "c": "x y z\n\n", "short": "x\n"}.items():
         write(name, text)
     assert cli.run(RERANK, "a", "b", "c", "--samples", 1, "--mbr", "WER").out == "x y z\nd e\n"
-    assert cli.refusal(RERANK, "a", "short", "--samples", 1, "--mbr", "WER").startswith("short: has 1 line, which")
-    assert cli.refusal(RERANK, "samples", "--samples", 4, "--mbr", "WER").startswith("samples: has 5 lines, which")
+    assert cli.refusal(RERANK, "a", "short", "--samples", 1, "--mbr", "WER").startswith(
+        "short: has 1 line, not 1 for each of the 2"
+    )
+    assert cli.refusal(RERANK, "samples", "--samples", 4, "--mbr", "WER").startswith(
+        "samples: has 5 lines, not 4 for each"
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,3 +107,13 @@ def test_tuned_consensus_is_stored_and_reranks_as_it_tuned(cli):
     write("weights.json", json.dumps(stored))
     assert cli.run(RERANK, "list").out.splitlines() == texts
     assert not Path("ran").exists()
+
+
+def test_keyed_samples_join_by_key_and_ids_with_gaps_are_keys(cli):
+    write("a", "utt_1 we leave\nutt_2 she pays\n")
+    write("b", "utt_2 she plays\nutt_1 we live\n")
+    write("both", "utt_2 she plays\nutt_2 she plays\nutt_2 she\nutt_1 be\nutt_1 we live\nutt_1 we live\n")
+    assert cli.run(RERANK, "a", "b", "b", "--samples", 1, "--mbr", "WER").out == "utt_1 we live\nutt_2 she plays\n"
+    assert cli.run(RERANK, "both", "--samples", 3, "--mbr", "WER").out == "utt_2 she plays\nutt_1 we live\n"
+    write("gaps", '{"id": 3, "text": "a"}\n{"id": 9, "text": "b"}\n')
+    assert cli.run(RERANK, "gaps", "--mbr", "CHRF").out == "3 a\n9 b\n"

@@ -26,7 +26,7 @@ OPTIONS = (
     input_files("F", "ffile", "feature files (features.data)"),
     input_files("S", "scfile", "their score files, whose settings are the defaults (statscore.data)"),
     input_files("i", "ifile", "start weights; the first has the ranges (init.opt)", ["init.opt"]),
-    Option("n", "ntry", "N", f"random restarts besides the starts (1, or {Steady.restarts} if steady)", parse_integer),
+    Option("n", "ntry", "N", "random restarts besides the starts (1; 60 if steady, 12 if validated)", parse_integer),
     switch("", "steady", "average the better half of the starts' results: the seed matters less"),
     switch("", "validated", "blend MERT, PRO and minimum risk, as far as held-out sentences speak for it"),
     Option("m", "nrandom", "N", "random directions a round (0)", parse_integer, 0),

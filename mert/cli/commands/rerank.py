@@ -9,10 +9,11 @@ from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding
 from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objective
+from extractor.objective.words import Settings
 from extractor.readers.list_options import ListOptions, checked_columns
 from extractor.text.output_formats import format_sentences
 from mert.cli.list_options import ADD, AGGREGATE, COLUMNS, FORMAT, SAMPLES
-from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Arguments, Option, parse_arguments
+from mert.cli.options import OUTPUT_FORMAT, SETTINGS, TEXT_FORMAT, THREADS, Arguments, Option, parse_arguments
 from mert.reranking.consensus import Consensus
 from mert.reranking.lists import ListFiles
 from mert.reranking.model import Reranker
@@ -26,6 +27,7 @@ OPTIONS = (
     OUTPUT_FORMAT,
     FORMAT,
     SAMPLES,
+    replace(TEXT_FORMAT, help="of those samples, such as lines or kaldi (by content)"),
     replace(COLUMNS, help=f"{COLUMNS.help} (as in tuning)"),
     ADD,
     Option("", "manifest", "FILE", "for NeMo's beams: the manifest"),
@@ -41,14 +43,16 @@ def _reranker(options: Arguments) -> Reranker:
         return Reranker.read(options.weights or "weights.json")
     if options.weights or options.add:
         raise InputError("--mbr uses no weights or features; to combine them, tune with --consensus")
-    objective = resolve_objective(options.mbr, options.scconfig, SCORING._replace(run_keys=()))
+    objective = resolve_objective(options.mbr, options.scconfig, SCORING._replace(run_keys=("encoding",)))
     return Reranker.by_consensus(Consensus(objective, options.aggregate))
 
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert rerank", SUMMARY, OPTIONS, words, "LIST...")
     reranker, columns = _reranker(options), checked_columns(options.columns)
-    reading = ListOptions(options.encoding, options.format, columns, added=dict(options.add), samples=options.samples)
+    text = (Settings.implied(encoding=options.encoding) + options.scconfig + options.text_format).reading()
+    reading = ListOptions(text.encoding, options.format, columns, added=dict(options.add))
+    reading = replace(reading, samples=options.samples, text_format=text.formats[1])
     with Workers(options.threads) as workers:
         keys, best = ListFiles(options.operands, reading, manifest=options.manifest).reranked(reranker, workers)
     sys.stdout.buffer.writelines(format_sentences(best, keys, options.output_format))

@@ -90,6 +90,7 @@ def main(words: Sequence[str]) -> None:
         FeatureChoice(options.features, options.exclude),
         dict(options.add),
         samples=options.samples,
+        text_format=settings.reading().formats[1],
         needs_features=not (options.add or options.add_length or consensus),
     )
     files = ListFiles(options.operands, reading, options.reference, options.manifest)
@@ -101,7 +102,7 @@ def main(words: Sequence[str]) -> None:
     best, alone = scored.tune(tuner, LOG), best_feature(scored)
     reranker, scores = scored.reranker(best, tuner), score_table(scored, best, alone, options.seed)
     write_text(options.output, reranker.to_json())
-    for remark in remarks(scored, best, alone):
+    for remark in remarks(scored, best, alone, bool(options.fix)):
         LOG.say(remark)
     weights = ([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())
     print(as_text(scores), as_text([["feature", "weight"], *weights]), sep="\n", end="")

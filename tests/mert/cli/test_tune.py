@@ -200,7 +200,10 @@ def test_a_total_that_the_features_do_not_explain_is_one_of_them(cli, optimizer)
     write("bare", "0 ||| a ||| F0= -1\n")
     assert cli.refusal(RERANK, "bare").startswith("bare:1: the line has no finite total")
 
-    assert "keep the list's order" in cli.run(TUNE, "list", "-r", "ref", "--exclude", "#total").err
+    assert (
+        "all weights are 0, which keeps the lists' order"
+        in cli.run(TUNE, "list", "-r", "ref", "--exclude", "#total").err
+    )
     assert json.loads(read("weights.json"))["weights"] == {"F0": 0}
     assert cli.run(RERANK, "list").out == "".join(firsts)
 

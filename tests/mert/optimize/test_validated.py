@@ -125,3 +125,19 @@ def test_the_contenders_are_the_first_of_a_stable_sort(count):
         for start, end in pairwise(pool.offsets)
     ]
     assert np.array_equal(contenders(pool, np.array([1.0, 2]), count).statistics, pool.statistics[np.concatenate(rows)])
+
+
+@pytest.mark.parametrize("fixed", [{5: 0.01}, {0: 3.0}])
+def test_fixed_weights_do_not_undo_the_caution(fixed):
+    random = np.random.default_rng(1)
+    unseen, pool = (pool_of(*ordered_lists(random, count, TRUE)) for count in (2000, 25))
+    result = pool.tune(fixed=fixed, threads=1)
+    assert all(result.weights[column] == weight for column, weight in fixed.items())
+    assert unseen.evaluate(result).score > unseen.first() - 0.05
+
+
+def test_shuffled_rows_are_not_an_order_to_keep():
+    random = np.random.default_rng(1)
+    features = random.normal(size=(50, 12, 6))
+    result = pool_of(features, features @ TRUE + random.normal(scale=6, size=(50, 12))).tune(threads=1)
+    assert result.weights @ TRUE > 0.3
