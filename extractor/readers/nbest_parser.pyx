@@ -151,7 +151,8 @@ cdef class NbestParser:
             if not length(fields.appended):
                 fields.appended = after_aside(fields.features)
             elif length(after_aside(fields.features)):
-                self.refuse(b"found {} after other features; does the hypothesis hold `|||`?", fields.features, line_number)
+                self.refuse(b"found {} after other features; does the hypothesis hold `|||`?", fields.features,
+                            line_number)
             fields.has_total, is_aside = take_field(&line, &fields.features), False
         if fields.has_total:
             take_field(&line, &total)

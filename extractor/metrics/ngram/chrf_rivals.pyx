@@ -94,7 +94,7 @@ cdef class ChrfRivals(RivalKernel):
         return 0
 
     cdef inline int32_t new_occurrence(self, int32_t ngram, int32_t earlier) except -1 nogil:
-        cdef int32_t number = self.occurrences.size // sizeof(Occurrence)
+        cdef int32_t number = self.number_count()
         cdef Occurrence occurrence = Occurrence(ngram or number, earlier, 0, 0, -1)
         self.occurrences.append(&occurrence, sizeof(occurrence))
         return number
@@ -111,7 +111,7 @@ cdef class ChrfRivals(RivalKernel):
 
     cdef int against_each(self, const double* shares, Py_ssize_t columns, double* expected) except -1 nogil:
         cdef const int32_t* numbers = <int32_t*>self.numbers.data
-        cdef Lanes* table = <Lanes*>self.table.zeroed(self.occurrences.size // sizeof(Occurrence) * sizeof(Lanes))
+        cdef Lanes* table = <Lanes*>self.table.zeroed(self.number_count() * sizeof(Lanes))
         cdef Lanes[MAX_ORDERS] matches
         cdef double[MAX_ORDERS] matched, rival_counts
         cdef Py_ssize_t group, first, rivals, lane, i, order, column
@@ -125,7 +125,8 @@ cdef class ChrfRivals(RivalKernel):
                     matches[order] = summed(table, numbers + self.starts[i * self.orders + order], self.size(i, order))
                 for lane in range(rivals):
                     for order in range(self.orders):
-                        matched[order], rival_counts[order] = matches[order].of_rival[lane], self.size(first + lane, order)
+                        matched[order] = matches[order].of_rival[lane]
+                        rival_counts[order] = self.size(first + lane, order)
                     value = self.value(i, rival_counts, matched)
                     for column in range(columns):
                         expected[i * columns + column] += shares[(first + lane) * columns + column] * value
@@ -141,7 +142,7 @@ cdef class ChrfRivals(RivalKernel):
     cdef int against_mean(self, const double* shares, Py_ssize_t stride, double* expected) except -1 nogil:
         cdef const int32_t* numbers = <int32_t*>self.numbers.data
         cdef const Occurrence* known = <Occurrence*>self.occurrences.data
-        cdef double* mean_counts = <double*>self.table.zeroed(self.occurrences.size // sizeof(Occurrence) * sizeof(double))
+        cdef double* mean_counts = <double*>self.table.zeroed(self.number_count() * sizeof(double))
         cdef double[MAX_ORDERS] matched, mean_sizes
         cdef Py_ssize_t i, order, at
         for order in range(self.orders):
@@ -157,6 +158,9 @@ cdef class ChrfRivals(RivalKernel):
                     matched[order] += min(max(mean_counts[known[numbers[at]].ngram] - known[numbers[at]].earlier, 0), 1)
             expected[i * stride] = self.value(i, mean_sizes, matched)
         return 0
+
+    cdef inline Py_ssize_t number_count(self) noexcept nogil:
+        return self.occurrences.size // sizeof(Occurrence)
 
     cdef inline Py_ssize_t size(self, Py_ssize_t candidate, Py_ssize_t order) noexcept nogil:
         return self.starts[candidate * self.orders + order + 1] - self.starts[candidate * self.orders + order]
