@@ -38,6 +38,9 @@ class ListExperiment:
             data.name: data.files.joined(data.settings.reading(), list_fields(data.figures.metric), workers)
             for data in study.sets
         }
+        for data in study.sets:
+            if not self.references(data):
+                raise InputError(f"the set {data.name} needs `references`, since its lists hold none")
         self._plain_names = next(iter(self._lists[study.tuning.name].read())).feature_names
         self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
         self.start, self.space = _start_and_space(study.start, len(self.feature_names))

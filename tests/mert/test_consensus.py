@@ -112,7 +112,7 @@ def test_tuned_consensus_is_stored_and_reranks_as_it_tuned(cli):
 def test_keyed_samples_join_by_key_and_ids_with_gaps_are_keys(cli):
     write("a", "utt_1 we leave\nutt_2 she pays\n")
     write("b", "utt_2 she plays\nutt_1 we live\n")
-    write("both", "utt_2 she plays\nutt_2 she plays\nutt_2 she\nutt_1 be\nutt_1 we live\nutt_1 we live\n")
+    write("both", "utt_2 she plays\nutt_2 she plays\nutt_2 she\nutt_1 we lie\nutt_1 we live\nutt_1 we live\n")
     assert cli.run(RERANK, "a", "b", "b", "--samples", 1, "--mbr", "WER").out == "utt_1 we live\nutt_2 she plays\n"
     assert cli.run(RERANK, "both", "--samples", 3, "--mbr", "WER").out == "utt_2 she plays\nutt_1 we live\n"
     write("gaps", '{"id": 3, "text": "a"}\n{"id": 9, "text": "b"}\n')

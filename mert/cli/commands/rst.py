@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from extractor.extras import require
+from extractor.io.inputs import UTF8
 from extractor.io.outputs import check_outputs, write_text
+from extractor.io.values import parse_encoding
 from extractor.metrics.discourse.analyses import Analyser
 from extractor.metrics.discourse.comparing import parsable_lines
 from extractor.metrics.discourse.parser import SHIPPED, Parser
@@ -31,8 +33,10 @@ def main(words: Sequence[str]) -> None:
 
 
 def _parse(words: Sequence[str]) -> None:
-    options = parse_arguments("multimert rst parse", "Prints a tree for each line.", [PARSER], words, "FILE...")
-    batches = [batch for path in options.operands for batch in read_translations(path, None)]
+    encoding = Option("", "encoding", "NAME", "the files' encoding (utf-8)", parse_encoding, UTF8)
+    summary = "Prints a tree for each line."
+    options = parse_arguments("multimert rst parse", summary, [PARSER, encoding], words, "FILE...")
+    batches = [batch for path in options.operands for batch in read_translations(path, None, options.encoding)]
     analyser = Analyser(options.parser)
     for lines in [parsable_lines(batch, batch.text) for batch in batches]:
         analyses = analyser.analyse(lines)

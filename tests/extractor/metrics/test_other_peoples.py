@@ -65,4 +65,4 @@ def test_the_documented_package_installs_and_tunes():
     write("nbest", "0 ||| in 1999 and then ||| 1 ||| 0\n0 ||| 1999 2001 ||| 0 ||| 0\n")
     command = [BIN / "multimert", "tune", "nbest", "-r", "ref", "-s", "numbers:9,TER:1", "--optimizer", "mira"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
-    assert re.search(r"NUMBERS +50.00 +100.00 +100.00\n", printed)
+    assert re.search(r"NUMBERS +50.00 +100.00 +100.00 +100.00\n", printed)

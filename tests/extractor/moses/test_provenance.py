@@ -99,7 +99,7 @@ def test_a_setting_cannot_change_statistics_that_are_made(cli):
 def test_a_file_that_was_replaced_has_no_provenance(cli):
     cli.extract(out="1.")
     cli.extract(out="2.")
-    cli.extract("-r", "nbest", out="other.")
+    cli.extract("-r", "init.opt", out="other.")
     cli.run("mert", *BOTH)
     for name in "fs":
         os.replace(f"other.{name}", f"2.{name}")

@@ -49,7 +49,7 @@ def test_a_lone_metrics_filter_keeps_its_commas(cli):
         (("-F", "nbest"), "nbest: this output would replace the input nbest"),
         (("-S", "./ref"), "./ref: this output would replace the input ref"),
         (("-r", "ref,init.opt,absent"), "absent: No such file"),
-        (("-r", "ref,nbest"), "ref: has 3 lines, but nbest has 6"),
+        (("-r", "ref,nbest"), "nbest: this is an n-best list"),
         (("-s", "BLEU,TER", "-f", "0"), "--factors has 1 item for BLEU,TER"),
         (("-f", "first"), "--factors first: expected"),
     ],

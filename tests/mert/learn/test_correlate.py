@@ -135,7 +135,11 @@ def test_the_folder_gives_the_source_and_its_language(correlate, toy_meteor):
         ("pairs.tsv", PAIRS + "1\tgood\n", "fr-en/pairs.tsv:7: the row has 2 cells, but needs 3"),
         ("pairs.tsv", PAIRS + "1\tbad\tbad\n", "fr-en/pairs.tsv:7: bad is compared with itself"),
         ("pairs.tsv", "seg\tbetter\tworse\n", "fr-en/pairs.tsv: no row prefers one system to another"),
-        ("human.tsv", "system\tscore\n", "fr-en/human.tsv: has no system's score"),
+        (
+            "human.tsv",
+            "system\tscore\n",
+            "fr-en/human.tsv: has no system's score; fill it, or delete it to use the rankings' own",
+        ),
         ("human.tsv", "good\tn/a\n", "fr-en/human.tsv:1: 'n/a' is not a finite number"),
         ("systems/bad", "x\n", "fr-en/systems/bad: has 1 line, but fr-en/ref.txt has 2"),
     ],

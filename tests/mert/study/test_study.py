@@ -148,6 +148,11 @@ def test_the_whole_loop(cli, study, optimizer):
         assert "Tuning 2 of 2 cells" in cli.run(*RUN).err
 
 
+def test_a_set_without_references_is_refused_before_any_work(cli, study):
+    write("in/study.toml", study.replace('references = "test.ref?"', ""))
+    assert cli.refusal(*RUN) == "the set test needs `references`, since its lists hold none"
+
+
 def test_a_sets_scores_start_from_the_studys_folder_and_stale_weights_go(cli, study):
     cli.run(*RUN)
     for part in ("dev", "test"):
@@ -194,7 +199,6 @@ def test_names_stay_text_in_a_spreadsheet():
         ("seeds", "seed", "2: seed: there is no such key; is it seeds?"),
         ('lists = ["test', 'list = ["test', "13: list: there is no such key; is it lists?"),
         ("test.nbest", "absent", "13: lists: there is no file absent"),
-        ('references = "test.ref?"', "", "11: references: each set of a study without a decoder needs this"),
         ("restarts = 2", 'restarts = "2"', "3: restarts: expected a whole number"),
         ("seeds = 2", "seeds = [1, 1]", "2: seeds: 1 occurs twice"),
         ('"TER",', '"TRE",', "1: objectives: there is no metric 'TRE'"),

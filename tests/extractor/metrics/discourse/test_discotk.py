@@ -38,7 +38,14 @@ def test_the_parser_finds_units_and_their_relation(cli):
 
 @needs_spacy
 def test_any_text_gets_a_tree(cli):
-    lines = [b"", b"((( _! ) \xff\xfe", "日本語 ... \t the the".encode(), b"if he ran , " * 120, b"!" * 3000, b"a\0b"]
+    lines = [
+        b"",
+        b"((( _! ) \xef\xbf\xbd",
+        "日本語 ... \t the the".encode(),
+        b"if he ran , " * 120,
+        b"!" * 3000,
+        b"a\0b",
+    ]
     trees = parsed(cli, b"\n".join(lines))
     assert [tree.letters() for tree in trees] == [letters_of(line.decode(errors="replace")) for line in lines]
 
