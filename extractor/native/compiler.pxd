@@ -9,6 +9,12 @@ cdef extern from * nogil:
     #error "multimert needs a little-endian processor"
     #endif
 
+    /* Clang's `flatten` inlines only direct calls, so the rest of a kernel would stay without AVX2. */
+    #ifdef __clang__
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline, unused))
+    #endif
+
     /* CPU_DISPATCH(f) compiles the kernel `int f(void*)` and all that it calls a second time, for AVX2, and defines
        run_f, which picks one. Both do the same arithmetic. MULTIMERT_PLAIN in the environment forces the first. */
     #ifdef __x86_64__

@@ -22,12 +22,19 @@ cdef extern from * nogil:
         ((ints_t){(v)[0 ^ f], (v)[1 ^ f], (v)[2 ^ f], (v)[3 ^ f], (v)[4 ^ f], (v)[5 ^ f], (v)[6 ^ f], (v)[7 ^ f]})
     #define is_above(a, b) ((a) > (b))
     #define pick(mask, then, otherwise) (((mask) & (then)) | (~(mask) & (otherwise)))
-    /* C has no minimum of vectors, but compilers turn this loop into that one instruction. */
+    /* C has no minimum of vectors. Clang sees that instruction in a choice by mask, and GCC in a loop. */
+    #ifdef __clang__
+    #define first_by(a, ORDER, b) ({ \\
+        __typeof__((a) + (b)) a_ = (a), b_ = (b); \\
+        __typeof__(a_ ORDER b_) mask_ = a_ ORDER b_; \\
+        (__typeof__(a_))pick(mask_, (__typeof__(mask_))a_, (__typeof__(mask_))b_); })
+    #else
     #define first_by(a, ORDER, b) ({ \\
         __typeof__((a) + (b)) a_ = (a), b_ = (b), first_; \\
         _Pragma("GCC unroll 1") \\
         for (size_t i_ = 0; i_ < sizeof a_ / sizeof a_[0]; i_++) first_[i_] = a_[i_] ORDER b_[i_] ? a_[i_] : b_[i_]; \\
         first_; })
+    #endif
     #define larger_of(a, b) first_by(a, >, b)
     #define smaller_of(a, b) first_by(a, <, b)
     #define doubles_from(floats) ((doubles_t){(floats)[0], (floats)[1], (floats)[2], (floats)[3]})

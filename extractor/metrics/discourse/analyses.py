@@ -7,14 +7,14 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from threading import Lock
 from typing import NamedTuple
 
 from extractor.errors import InputError
 from extractor.io.cache import cache_folder
 from extractor.io.inputs import digest_of
 from extractor.metrics.discourse.parser import SHIPPED, Parser
-from extractor.metrics.discourse.syntax import Syntax, parse_texts, pipeline_version
+from extractor.metrics.discourse.parsing_process import parse_elsewhere
+from extractor.metrics.discourse.syntax import Syntax, pipeline_version
 from extractor.metrics.discourse.trees import Tree
 
 FORMAT_VERSION = 1  # in the cache's file name
@@ -25,7 +25,6 @@ CREATE TABLE IF NOT EXISTS parses (text TEXT PRIMARY KEY, parse TEXT);
 CREATE TABLE IF NOT EXISTS checksums AS SELECT crc32(text || parse) AS crc FROM parses WHERE json_valid(parse);
 CREATE INDEX IF NOT EXISTS by_crc ON checksums (crc);
 """
-_PARSING = Lock()  # spaCy's pipeline is for one thread, and a second one would parse the same sentences
 
 
 class Analysis(NamedTuple):
@@ -42,21 +41,20 @@ class Analyser:
         return f"{pipeline_version()}, discourse parser {digest_of(self.parser_path)[:12]}"
 
     @cached_property
-    def _parser(self) -> Parser:
-        return Parser.read(self.parser_path)
+    def _checked_path(self) -> str:
+        Parser.read(self.parser_path)
+        return os.path.abspath(self.parser_path)
 
     def analyse(self, texts: Iterable[str]) -> dict[str, Analysis]:
         texts = dict.fromkeys(texts)
-        with _PARSING, self._cache() as cache:
+        with self._cache() as cache:
             query = "SELECT parse FROM parses JOIN checksums ON crc = crc32(text || parse) WHERE text = ?"
             stored = {text: row[0] for text in texts if (row := cache.execute(query, [text]).fetchone())}
-            new = [text for text in texts if text not in stored]
-            for text, syntax in zip(new, parse_texts(new) if new else (), strict=True):
-                columns = syntax.words, syntax.tags, syntax.relations, syntax.heads
-                stored[text] = json.dumps([columns, self._parser.parse(syntax)], separators=(",", ":"))
-            rows = [(text, stored[text]) for text in new]
-            cache.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
-            cache.executemany("INSERT OR IGNORE INTO checksums VALUES (crc32(? || ?))", rows)
+        if new := [text for text in texts if text not in stored]:
+            stored |= (rows := list(zip(new, parse_elsewhere(self._checked_path, new), strict=True)))
+            with self._cache() as cache:
+                cache.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
+                cache.executemany("INSERT OR IGNORE INTO checksums VALUES (crc32(? || ?))", rows)
         parts = zip(stored, map(json.loads, stored.values()), strict=True)
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
 

@@ -3,27 +3,29 @@
 As in TER, each round lists the shifts that move a misaligned phrase to where the reference has it, and makes the one
 that lowers the edit distance most. Here each kind of edit has its own cost, stems and synonyms match for free, and a
 phrase may be replaced by a paraphrase. That costs according to the paraphrase's probability and the edits between its
-two sides, which a second, inner search counts.
+two sides, which a second, inner search counts. terp_estimate.pyx rules out most shifts before their exact trial.
 """
 
 cimport cython
 from libc.math cimport INFINITY, isnan, log10
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport labs, qsort
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from extractor.metrics.meteor.alignment.matcher cimport EXACT, PARAPHRASE, MatchKernel, Link, Matcher
+from extractor.metrics.edit.banded_distance cimport Rotation, put_rotated
+from extractor.metrics.meteor.terp_estimate cimport DELETION, INSERTION, LONGEST_PHRASE, SUBSTITUTION
+from extractor.metrics.meteor.terp_estimate cimport Arrangement, Paraphrasable, ShiftEstimator
 from extractor.native.buffer cimport Buffer
+from extractor.native.compiler cimport lowest_bit
 from extractor.metrics.meteor.lexicon.phrases cimport extended_key
 from extractor.text.words cimport Segment, word_t
 
-cdef double DELETION = 1.4269364675533365, INSERTION = 0.2588527567630183  # of a word by the hypothesis
-cdef double SUBSTITUTION = 1.5565478292505814, SHIFT = 0.5620538767397316
+cdef double SHIFT = 0.5620538767397316
 
 cdef enum:
     LONGEST_SHIFT = 10
     FARTHEST_SHIFT = 50
-    LONGEST_PHRASE = 30  # MAX_WORDS in paraphrases.py
     MAX_WORK = 1 << 30  # in cells of the table, for one hypothesis. Only degenerate text gets that far
 
 cdef enum MatchKind:
@@ -58,8 +60,9 @@ cdef class _ShiftSearch:
     cdef Segment hypothesis, reference
     cdef Py_ssize_t work_left
     cdef uint8_t* match_kind  # a MatchKind for each hypothesis word, as before any shift, and each reference word
-    cdef int32_t* order  # of the hypothesis' words, as shifted so far
-    cdef int32_t* trial_order
+    cdef Arrangement words, trial  # as shifted so far, and with one more shift
+    cdef Paraphrasable* phrases  # for each position of `words`, and then for each of `trial`
+    cdef ShiftEstimator estimator
     cdef Cell* table  # a row for each count of the hypothesis' words, and a column for each of the reference's
     cdef Cell* trial_table
     cdef int32_t* aligned  # for each reference word, the position of its hypothesis word, or of the last before it
@@ -69,6 +72,7 @@ cdef class _ShiftSearch:
 
     def __init__(self, _ShiftSearch inner):
         self.inner, self.memory, self.shifts = inner, Buffer(), Buffer()
+        self.estimator = ShiftEstimator()
 
     cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
         """The cost of all shifts and edits against `length` words of the matcher's reference, from `start`."""
@@ -76,71 +80,93 @@ cdef class _ShiftSearch:
             with gil:
                 self.matcher = matcher
         self.set_pair(hypothesis, start, length)
-        cdef double shifted = 0, cost = self.cost_of(self.order, 0, self.table)
-        while hypothesis.length and length:
+        cdef Py_ssize_t position, unchanged = 0
+        cdef double shifted = 0, cost
+        while True:
+            for position in range(hypothesis.length):
+                self.words.phrases[position] = self.find_phrases(self.words.order, position, self.phrases + position)
+            cost = self.cost_of(self.words, unchanged, self.table)
             self.mark_errors()
             self.find_shifts()
-            if not self.make_best_shift(cost):
-                break
-            shifted, cost = shifted + SHIFT, self.cost_of(self.order, 0, self.table)
-        return cost + shifted
+            if not (self.shifts.size and self.make_best_shift(cost, &unchanged)):
+                return cost + shifted
+            shifted += SHIFT
 
     cdef int set_pair(self, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
         """Lays out the working arrays, and fills `match_kind` and the table's first row."""
         cdef Py_ssize_t i, n = hypothesis.length, cells = (n + 1) * (length + 1)
+        cdef Py_ssize_t for_words = 2 * n * (sizeof(Paraphrasable) + sizeof(void*)) + (3 * n + 2 * length + 2) * 4
         self.hypothesis, self.reference = hypothesis, Segment(self.matcher.reference.words + start, length)
-        self.table = <Cell*>self.memory.zeroed(cells * (2 * sizeof(Cell) + 1) + (3 * n + 2 * length + 2) * 4)
-        self.trial_table, self.order = self.table + cells, <int32_t*>(self.table + 2 * cells)
-        self.trial_order, self.wrong_before = self.order + n, self.order + 2 * n
+        self.table = <Cell*>self.memory.reserve(cells * (2 * sizeof(Cell) + 1) + for_words)
+        self.trial_table, self.words.phrases = self.table + cells, <const Paraphrasable**>(self.table + 2 * cells)
+        self.trial.phrases, self.phrases = self.words.phrases + n, <Paraphrasable*>(self.words.phrases + 2 * n)
+        self.words.order = <int32_t*>(self.phrases + 2 * n)
+        self.trial.order, self.wrong_before = self.words.order + n, self.words.order + 2 * n
         self.aligned, self.missed_before = self.wrong_before + n + 1, self.wrong_before + n + 1 + length
-        self.match_kind, self.work_left = <uint8_t*>(self.missed_before + length + 1), MAX_WORK
+        self.match_kind = <uint8_t*>memset(self.missed_before + length + 1, DIFFERENT, cells)
+        self.table[0], self.wrong_before[0], self.missed_before[0], self.work_left = Cell(0, 0, 0), 0, 0, MAX_WORK
         cdef const Link* link
         for i in range(n):
-            self.order[i] = i
-            link = self.links_of(self.order + i, 1)
+            self.words.order[i] = i
+            link = self.matcher.links_of(Segment(hypothesis.words + i, 1), self.extended(0, hypothesis.words[i]))
             while link.length:
                 if link.module != PARAPHRASE and start <= link.start < start + length:
                     self.match_kind[i * length + link.start - start] = IDENTICAL if link.module == EXACT else SIMILAR
                 link += 1
         for i in range(length):
             self.table[i + 1] = Cell(self.table[i].cost + DELETION, 1, 0)
-        return 0
+        return self.estimator.set_pair(self.match_kind, n, length)
 
-    cdef Link* links_of(self, const int32_t* order, Py_ssize_t length) except NULL nogil:
-        """The matcher's links for the hypothesis words with these indices."""
+    cdef inline uint64_t extended(self, uint64_t key, word_t word) noexcept nogil:
+        return extended_key(key, self.matcher.vocabulary[word].key)
+
+    cdef inline Link* links(self) noexcept nogil:
+        """They move whenever a new phrase is looked up."""
+        return <Link*>self.matcher.links.data
+
+    cdef Paraphrasable* find_phrases(self, const int32_t* order, Py_ssize_t start,
+                                     Paraphrasable* found) except NULL nogil:
+        """Fills and returns `found`, for the phrases from this position."""
         cdef word_t[LONGEST_PHRASE] words
         cdef uint64_t key = 0
-        cdef Py_ssize_t i
-        for i in range(length):
-            words[i] = self.hypothesis.words[order[i]]
-            key = extended_key(key, self.matcher.vocabulary[words[i]].key)
-        return self.matcher.links_of(Segment(&words[0], length), key)
+        cdef Py_ssize_t size
+        cdef Link* link
+        cdef bint may_grow = self.inner is not None and self.matcher.is_on[<int>PARAPHRASE]
+        found.sizes, found.reach = 0, 0
+        while may_grow:
+            found.reach = size = found.reach + 1
+            if start + size > self.hypothesis.length:
+                break
+            words[size - 1] = self.hypothesis.words[order[start + size - 1]]
+            key = self.extended(key, words[size - 1])
+            link = self.matcher.links_of(Segment(&words[0], size), key)
+            found.first_link[size] = link - self.links()
+            found.sizes |= self.price_links(Segment(&words[0], size), found.first_link[size]) << size
+            may_grow = size < self.matcher.longest and self.matcher.may_grow(key, size)
+        return found
 
-    cdef inline Py_ssize_t longest_phrase(self) noexcept nogil:
-        return self.matcher.longest if self.inner is not None and self.matcher.is_on[<int>PARAPHRASE] else 0
+    cdef inline int price_links(self, Segment phrase, Py_ssize_t at) except -1 nogil:
+        """Gives the phrase's links their costs on first use, and returns whether any is finite.
 
-    cdef Link* paraphrases_of(self, const int32_t* order, Py_ssize_t length) except NULL nogil:
-        """The phrase's links, each with its cost, which is computed on first use.
-
-        The cost is infinite unless the table has an entry from the reference's words to the phrase.
+        A cost is infinite unless the table has an entry from the reference's words to the phrase.
         """
-        cdef word_t[LONGEST_PHRASE] words
-        cdef Link* link = self.links_of(order, length)
-        cdef Py_ssize_t i, at = link - <Link*>self.matcher.links.data, first = at
-        cdef double probability, edits, cost
-        while link.length and isnan(link.cost):
-            probability, cost = self.matcher.paraphrases.probabilities[link.entry] if link.entry >= 0 else 0, INFINITY
-            if probability > 0:
-                for i in range(length):
-                    words[i] = self.hypothesis.words[order[i]]
-                edits = self.inner.edits(self.matcher, Segment(&words[0], length), link.start, link.length)
-                cost = paraphrase_cost(probability, edits)
-            link = <Link*>self.matcher.links.data + at  # the inner search may have moved them
-            link.cost, link, at = cost, link + 1, at + 1
-        return <Link*>self.matcher.links.data + first
+        cdef Link link
+        cdef double probability
+        cdef bint has_paraphrase = False
+        while self.links()[at].length:
+            link = self.links()[at]
+            if isnan(link.cost):
+                probability = self.matcher.paraphrases.probabilities[link.entry] if link.entry >= 0 else 0
+                link.cost = INFINITY if probability <= 0 else paraphrase_cost(
+                    probability, self.inner.edits(self.matcher, phrase, link.start, link.length)
+                )
+                self.links()[at] = link
+            has_paraphrase |= link.cost < INFINITY
+            at += 1
+        return has_paraphrase
 
-    cdef double cost_of(self, const int32_t* order, Py_ssize_t unchanged, Cell* cells) except -1 nogil:
-        """The edit distance of the hypothesis' words in this order. Of equally cheap edits, the first tried stays.
+    cdef double cost_of(self, Arrangement words, Py_ssize_t unchanged, Cell* cells) noexcept nogil:
+        """The edit distance of these words. Of equally cheap edits, the first tried stays.
 
         It writes the rows after the first `unchanged` words to `cells`, and reads the earlier rows from `table`.
         """
@@ -148,24 +174,25 @@ cdef class _ShiftSearch:
         cdef const uint8_t* match_kind
         cdef const Link* link
         cdef const Cell* above
+        cdef const Cell* origin
         cdef Cell* row = self.table + unchanged * columns
         for i in range(unchanged + 1, self.hypothesis.length + 1):
-            above, row, match_kind = row, cells + i * columns, self.match_kind + order[i - 1] * (columns - 1)
+            above, row, match_kind = row, cells + i * columns, self.match_kind + words.order[i - 1] * (columns - 1)
             row[0] = Cell(above[0].cost + INSERTION, 0, 1)
             for j in range(1, columns):
                 row[j] = Cell(above[j - 1].cost + (0 if match_kind[j - 1] else SUBSTITUTION), 1, 1)
-            for size in range(1, min(self.longest_phrase(), i) + 1):
-                link = self.paraphrases_of(order + i - size, size)
-                while link.length:
-                    try_paraphrase(row, (cells if i - size > unchanged else self.table) + (i - size) * columns, link,
-                                   size)
-                    link += 1
+            for size in range(1, min(self.matcher.longest, i) + 1):
+                if words.phrases[i - size].sizes >> size & 1:
+                    link = self.links() + words.phrases[i - size].first_link[size]
+                    origin = (cells if i - size > unchanged else self.table) + (i - size) * columns
+                    while link.length:
+                        try_paraphrase(row, origin, link, size)
+                        link += 1
             for j in range(1, columns):
                 if above[j].cost + INSERTION < row[j].cost:
                     row[j] = Cell(above[j].cost + INSERTION, 0, 1)
                 if row[j - 1].cost + DELETION < row[j].cost:
                     row[j] = Cell(row[j - 1].cost + DELETION, 1, 0)
-        self.work_left -= (self.hypothesis.length - unchanged) * columns
         return row[columns - 1].cost
 
     cdef void mark_errors(self) noexcept nogil:
@@ -187,7 +214,7 @@ cdef class _ShiftSearch:
             self.missed_before[at + 1] += self.missed_before[at]
 
     cdef inline uint8_t match_at(self, Py_ssize_t position, Py_ssize_t j) noexcept nogil:
-        return self.match_kind[self.order[position] * self.reference.length + j]
+        return self.match_kind[self.words.order[position] * self.reference.length + j]
 
     cdef int find_shifts(self) except -1 nogil:
         """Lists the shifts to try, sorted so that the longest phrases come first."""
@@ -223,12 +250,14 @@ cdef class _ShiftSearch:
         """
         cdef Py_ssize_t size, at, origin
         cdef Link link
-        for size in range(1, self.longest_phrase() + 1):
+        cdef uint32_t sizes = self.words.phrases[end].sizes if end < self.hypothesis.length else 0
+        while sizes:
+            size, sizes = lowest_bit(sizes), sizes & sizes - 1
             if not self.can_grow(start, end + size, reference_end):
                 break
-            at = self.paraphrases_of(self.order + end, size) - <Link*>self.matcher.links.data
-            while (<Link*>self.matcher.links.data)[at].length:
-                link, at = (<Link*>self.matcher.links.data)[at], at + 1
+            at = self.words.phrases[end].first_link[size]
+            while self.links()[at].length:
+                link, at = self.links()[at], at + 1
                 if link.cost < INFINITY and reference_end in (-1, link.start):
                     origin = link.start if reference_start < 0 else reference_start
                     self.grow_by_word(start, origin, end + size, link.start + link.length)
@@ -250,7 +279,7 @@ cdef class _ShiftSearch:
         cdef Py_ssize_t j, after, target = self.aligned[reference_start]
         cdef bint has_content = False, stands_for_content = False
         for j in range(start, end):
-            has_content |= not self.matcher.vocabulary[self.hypothesis.words[self.order[j]]].is_function_word
+            has_content |= not self.matcher.vocabulary[self.hypothesis.words[self.words.order[j]]].is_function_word
         for j in range(reference_start, reference_end):
             stands_for_content |= not self.matcher.vocabulary[self.reference.words[j]].is_function_word
         if not (has_content and stands_for_content) or start <= target < end or labs(target - start) > FARTHEST_SHIFT:
@@ -267,37 +296,61 @@ cdef class _ShiftSearch:
                 self.shifts.append(&shift, sizeof(shift))
         return 0
 
-    cdef int make_best_shift(self, double cost) except -1 nogil:
+    cdef int make_best_shift(self, double cost, Py_ssize_t* unchanged) except -1 nogil:
         """Makes the shift that lowers the cost most, and returns whether any pays for itself.
 
         Like the original, it assumes that moving n words saves at most 2 n, and stops when no shorter phrase can win.
         """
         cdef int64_t shift, tried = -1, best = -1
         cdef double trial, least = cost
+        cdef Rotation rotation
+        self.estimator.set_words(self.words, self.links())
         for shift in (<int64_t*>self.shifts.data)[:self.shifts.size // sizeof(int64_t)]:
             if cost - least >= 2 * (LONGEST_SHIFT + 1 - (shift >> 48)) or self.work_left <= 0:
                 break
-            if shift != tried:
-                trial = self.cost_of(self.trial_order, self.put_shifted(shift), self.trial_table) + SHIFT
+            if shift == tried:
+                continue
+            tried, rotation = shift, rotation_of(shift, self.hypothesis.length)
+            self.work_left -= (self.hypothesis.length - rotation.first) * (self.reference.length + 1)
+            self.set_trial(rotation)
+            if self.estimator.least_cost(self.trial, self.links(), rotation) + SHIFT <= least:
+                trial = self.cost_of(self.trial, rotation.first, self.trial_table) + SHIFT
                 if trial < least or trial == least and best < 0:
                     best, least = shift, trial
-            tried = shift
         if best >= 0:
-            self.put_shifted(best)
-            self.order, self.trial_order = self.trial_order, self.order
+            rotation = rotation_of(best, self.hypothesis.length)
+            self.set_trial(rotation)
+            self.words.order, self.trial.order, unchanged[0] = self.trial.order, self.words.order, rotation.first
         return best >= 0
 
-    cdef Py_ssize_t put_shifted(self, int64_t shift) noexcept nogil:
-        """Sets `trial_order`, and returns how many words at its start are unchanged."""
-        cdef Py_ssize_t i, first = shift >> 32 & 0xFFFF, middle = shift >> 16 & 0xFFFF, last = shift & 0xFFFF
-        if last <= first:
-            first, middle, last = last, first, middle
-        elif last <= middle:  # a place within the phrase counts as its new start
-            last = min(middle + last - 1 - first, self.hypothesis.length)
-        memcpy(self.trial_order, self.order, self.hypothesis.length * sizeof(int32_t))
-        for i in range(last - first):
-            self.trial_order[first + i] = self.order[first + (middle - first + i) % (last - first)]
-        return first
+    cdef int set_trial(self, Rotation shift) except -1 nogil:
+        """Only the phrases that reach over a seam of the shift are looked up anew."""
+        cdef Py_ssize_t seam = shift.first + shift.last - shift.middle
+        memcpy(self.trial.order, self.words.order, self.hypothesis.length * sizeof(int32_t))
+        memcpy(self.trial.phrases, self.words.phrases, self.hypothesis.length * sizeof(void*))
+        put_rotated(self.trial.order, self.words.order, shift)
+        self.move_phrases(max(shift.first - self.matcher.longest, 0), shift.first, 0)
+        self.move_phrases(shift.first, seam, shift.middle - shift.first)
+        return self.move_phrases(seam, shift.last, shift.first - seam)
+
+    cdef inline int move_phrases(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t offset) except -1 nogil:
+        """For the trial's words start:end, which were `offset` further on."""
+        cdef Py_ssize_t at
+        for at in range(start, end):
+            self.trial.phrases[at] = self.words.phrases[at + offset]
+            if at + self.trial.phrases[at].reach > end:
+                self.trial.phrases[at] = self.find_phrases(
+                    self.trial.order, at, self.phrases + self.hypothesis.length + at
+                )
+        return 0
+
+
+cdef inline Rotation rotation_of(int64_t shift, int32_t length) noexcept nogil:
+    """A place within the phrase counts as its new start."""
+    cdef int32_t start = shift >> 32 & 0xFFFF, end = shift >> 16 & 0xFFFF, target = shift & 0xFFFF
+    if target <= start:
+        return Rotation(target, start, end)
+    return Rotation(start, end, target if target > end else min(end + target - 1 - start, length))
 
 
 cdef inline double paraphrase_cost(double probability, double edits) noexcept nogil:

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from extractor.errors import InputError
@@ -36,6 +37,12 @@ def modules_of(language: str) -> tuple[str, ...]:
         PARAPHRASE: language in ("en", "cs", "de", "es", "fr", "ru"),
     }
     return tuple(filter(has.get, MODULES))
+
+
+def snowball(name: str) -> Callable[[str], str]:
+    """By its class, since the package's own `stemmer` hands over to any PyStemmer, and that may stem otherwise."""
+    stemmer = resolve_name(f"snowballstemmer.{name}_stemmer:{name.title()}Stemmer")
+    return lambda word: str(stemmer().stemWord(word))  # an instance is for one thread
 
 
 def available(modules: Sequence[str], jar: str, paraphrases: str = "") -> tuple[str, ...]:
@@ -83,10 +90,8 @@ class Lexicon:
 
     @cached_property
     def entry(self) -> Callable[[bytes], PackedWord]:
-        from Stemmer import Stemmer
-
         function_words, synonyms = self.function_words, self.synonyms
-        stem = Stemmer(self.stemmer or NAMES[self.language][0], 0).stemWord if STEM in self.modules else str
+        stem = snowball(self.stemmer or NAMES[self.language][0]) if STEM in self.modules else str
 
         @lru_cache(WORDS_REMEMBERED)
         def entry(spelling: bytes) -> PackedWord:

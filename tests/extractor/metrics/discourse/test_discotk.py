@@ -66,8 +66,8 @@ def test_a_score_does_not_depend_on_the_other_segments(sctype, tmp_path, monkeyp
 @needs_spacy
 def test_each_distinct_sentence_is_parsed_once(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    seen, parse = [], analyses.parse_texts
-    monkeypatch.setattr(analyses, "parse_texts", lambda texts: parse(seen.extend(texts) or texts))
+    seen, parse = [], analyses.parse_elsewhere
+    monkeypatch.setattr(analyses, "parse_elsewhere", lambda path, texts: parse(path, seen.extend(texts) or texts))
     arguments = ["He left.", "He  left.", "She ran."], [["She ran."]], [0, 0, 0]
     first, second = (statistics(metric_named("DISCOTK-LIGHT,DP-OR"), *arguments).tolist() for _ in range(2))
     assert (first, sorted(seen)) == (second, ["He left.", "She ran."])

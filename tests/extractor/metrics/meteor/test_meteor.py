@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from Stemmer import Stemmer
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 from extractor.errors import InputError
 from tests.meteor_support import FUNCTION_WORDS, PARAPHRASES, SYNSETS, random_text
@@ -47,7 +47,7 @@ def candidates_of(hypothesis, reference):
     def synsets(word):
         return set(SYNSETS.get(LEMMAS.get(word, word), ()))
 
-    stem = Stemmer("english").stemWord
+    stem = EnglishStemmer().stemWord
     tests = [str.__eq__, lambda a, b: a != b and stem(a) == stem(b), lambda a, b: a != b and synsets(a) & synsets(b)]
     found = [
         Match(range(j, j + 1), range(i, i + 1), stage)

@@ -6,7 +6,7 @@ from functools import cache
 from random import Random
 
 import pytest
-from Stemmer import Stemmer
+from snowballstemmer.porter_stemmer import PorterStemmer
 
 from tests.meteor_support import PARAPHRASES, SYNSETS, random_text
 from tests.support import metric_named, shared, statistics
@@ -14,7 +14,7 @@ from tests.support import metric_named, shared, statistics
 DELETION, INSERTION = 1.4269364675533365, 0.2588527567630183
 SUBSTITUTION, SHIFT = 1.5565478292505814, 0.5620538767397316
 LEMMAS = {"dies": "die", "dying": "die", "perished": "perish"}
-stem = Stemmer("porter").stemWord
+stem = PorterStemmer().stemWord
 
 
 def is_alike(word, other):
