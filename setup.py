@@ -16,19 +16,21 @@ sources = sorted(source for package in ("extractor", "mert") for source in Path(
 modules = {".".join(source.with_suffix("").parts): str(source) for source in sources}
 modules[RUNTIME] = "extractor/_cython_runtime.c"
 
-setup(
-    ext_modules=cythonize(
-        [Extension(name, [source], extra_compile_args=FLAGS) for name, source in modules.items()],
-        build_dir="build/checked" if CHECKED else "build/generated",
-        shared_utility_qualified_name=RUNTIME,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKED,
-            "initializedcheck": CHECKED,
-            "wraparound": False,
-            "cdivision": True,
-            "auto_pickle": False,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # and not in one of Cython's processes
+    setup(
+        ext_modules=cythonize(
+            [Extension(name, [source], extra_compile_args=FLAGS) for name, source in modules.items()],
+            nthreads=os.cpu_count() or 1,
+            build_dir="build/checked" if CHECKED else "build/generated",
+            shared_utility_qualified_name=RUNTIME,
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": CHECKED,
+                "initializedcheck": CHECKED,
+                "wraparound": False,
+                "cdivision": True,
+                "auto_pickle": False,
+            },
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -18,8 +18,9 @@ cdef extern from * nogil:
     #define lane_numbers ((ints_t){0, 1, 2, 3, 4, 5, 6, 7})
     #define in_all_lanes(value) ((lanes_t){0, 0, 0, 0} + (value))
     #define in_all_ints(value) ((ints_t){0, 0, 0, 0, 0, 0, 0, 0} + (value))
-    #define partners_of(v, f) \\
-        ((ints_t){(v)[0 ^ f], (v)[1 ^ f], (v)[2 ^ f], (v)[3 ^ f], (v)[4 ^ f], (v)[5 ^ f], (v)[6 ^ f], (v)[7 ^ f]})
+    #define lanes_from(v, a, b, c, d, e, f, g, h) \\
+        ({ ints_t v_ = (v); (ints_t){v_[a], v_[b], v_[c], v_[d], v_[e], v_[f], v_[g], v_[h]}; })
+    #define partners_of(v, f) lanes_from(v, 0 ^ f, 1 ^ f, 2 ^ f, 3 ^ f, 4 ^ f, 5 ^ f, 6 ^ f, 7 ^ f)
     #define is_above(a, b) ((a) > (b))
     #define pick(mask, then, otherwise) (((mask) & (then)) | (~(mask) & (otherwise)))
     /* C has no minimum of vectors. Clang sees that instruction in a choice by mask, and GCC in a loop. */
@@ -51,6 +52,8 @@ cdef extern from * nogil:
     ctypedef double doubles_t  # four, at any address
     enum: LANES, FLOAT_LANES
     uint64_t lane_of(lanes_t lanes, int index)
+    int32_t int_of "lane_of"(ints_t ints, int index)
+    ints_t lanes_from(ints_t ints, int a, int b, int c, int d, int e, int f, int g, int h)
     const ints_t lane_numbers
     lanes_t in_all_lanes(uint64_t value)
     ints_t in_all_ints(int32_t value)

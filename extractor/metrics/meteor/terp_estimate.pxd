@@ -32,7 +32,8 @@ cdef struct Arrangement:
 
 @cython.final
 cdef class ShiftEstimator:
-    cdef Py_ssize_t length, columns
+    cdef Py_ssize_t length, reference_length
+    cdef Py_ssize_t columns  # of a row: whole vectors, and one to spare. Those past the reference change nothing
     cdef int32_t* word_savings
     cdef int32_t* forward
     cdef int32_t* backward
@@ -40,7 +41,6 @@ cdef class ShiftEstimator:
     cdef Buffer memory
 
     cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length) except -1 nogil
+    cdef double margin(self) noexcept nogil
     cdef void set_words(self, Arrangement words, const Link* links) noexcept nogil
     cdef double least_cost(self, Arrangement shifted, const Link* links, Rotation shift) noexcept nogil
-    cdef int32_t fill(self, int32_t* rows, Arrangement words, const Link* links, Py_ssize_t first,
-                      Py_ssize_t last) noexcept nogil

@@ -32,9 +32,8 @@ cdef enum MatchKind:
     DIFFERENT, SIMILAR, IDENTICAL  # stems and synonyms are similar
 
 
-cdef struct Cell:
-    double cost
-    int32_t reference_words, hypothesis_words  # that the last edit takes
+cdef struct Edit:
+    int32_t hypothesis_words, reference_words
 
 
 cdef class TerpKernel(MatchKernel):
@@ -60,19 +59,20 @@ cdef class _ShiftSearch:
     cdef Segment hypothesis, reference
     cdef Py_ssize_t work_left
     cdef uint8_t* match_kind  # a MatchKind for each hypothesis word, as before any shift, and each reference word
+    cdef double* pairing_cost  # likewise
     cdef Arrangement words, trial  # as shifted so far, and with one more shift
     cdef Paraphrasable* phrases  # for each position of `words`, and then for each of `trial`
     cdef ShiftEstimator estimator
-    cdef Cell* table  # a row for each count of the hypothesis' words, and a column for each of the reference's
-    cdef Cell* trial_table
+    cdef double* table  # a row for each count of the hypothesis' words, and a column for each of the reference's
+    cdef double* trial_table
     cdef int32_t* aligned  # for each reference word, the position of its hypothesis word, or of the last before it
     cdef int32_t* wrong_before  # how many of the hypothesis' words before each position are not matched exactly
     cdef int32_t* missed_before  # the same for the reference
-    cdef Buffer memory, shifts
+    cdef Buffer memory, shifts, finalists
 
     def __init__(self, _ShiftSearch inner):
         self.inner, self.memory, self.shifts = inner, Buffer(), Buffer()
-        self.estimator = ShiftEstimator()
+        self.estimator, self.finalists = ShiftEstimator(), Buffer()
 
     cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
         """The cost of all shifts and edits against `length` words of the matcher's reference, from `start`."""
@@ -97,14 +97,15 @@ cdef class _ShiftSearch:
         cdef Py_ssize_t i, n = hypothesis.length, cells = (n + 1) * (length + 1)
         cdef Py_ssize_t for_words = 2 * n * (sizeof(Paraphrasable) + sizeof(void*)) + (3 * n + 2 * length + 2) * 4
         self.hypothesis, self.reference = hypothesis, Segment(self.matcher.reference.words + start, length)
-        self.table = <Cell*>self.memory.reserve(cells * (2 * sizeof(Cell) + 1) + for_words)
-        self.trial_table, self.words.phrases = self.table + cells, <const Paraphrasable**>(self.table + 2 * cells)
+        self.table = <double*>self.memory.reserve(cells * (3 * sizeof(double) + 1) + for_words)
+        self.trial_table, self.pairing_cost = self.table + cells, self.table + 2 * cells
+        self.words.phrases = <const Paraphrasable**>(self.table + 3 * cells)
         self.trial.phrases, self.phrases = self.words.phrases + n, <Paraphrasable*>(self.words.phrases + 2 * n)
         self.words.order = <int32_t*>(self.phrases + 2 * n)
         self.trial.order, self.wrong_before = self.words.order + n, self.words.order + 2 * n
         self.aligned, self.missed_before = self.wrong_before + n + 1, self.wrong_before + n + 1 + length
         self.match_kind = <uint8_t*>memset(self.missed_before + length + 1, DIFFERENT, cells)
-        self.table[0], self.wrong_before[0], self.missed_before[0], self.work_left = Cell(0, 0, 0), 0, 0, MAX_WORK
+        self.table[0], self.wrong_before[0], self.missed_before[0], self.work_left = 0, 0, 0, MAX_WORK
         cdef const Link* link
         for i in range(n):
             self.words.order[i] = i
@@ -114,7 +115,9 @@ cdef class _ShiftSearch:
                     self.match_kind[i * length + link.start - start] = IDENTICAL if link.module == EXACT else SIMILAR
                 link += 1
         for i in range(length):
-            self.table[i + 1] = Cell(self.table[i].cost + DELETION, 1, 0)
+            self.table[i + 1] = self.table[i] + DELETION
+        for i in range(n * length):
+            self.pairing_cost[i] = SUBSTITUTION * (self.match_kind[i] == DIFFERENT)
         return self.estimator.set_pair(self.match_kind, n, length)
 
     cdef inline uint64_t extended(self, uint64_t key, word_t word) noexcept nogil:
@@ -165,43 +168,65 @@ cdef class _ShiftSearch:
             at += 1
         return has_paraphrase
 
-    cdef double cost_of(self, Arrangement words, Py_ssize_t unchanged, Cell* cells) noexcept nogil:
-        """The edit distance of these words. Of equally cheap edits, the first tried stays.
+    cdef double cost_of(self, Arrangement words, Py_ssize_t unchanged, double* cells) noexcept nogil:
+        """The edit distance of these words.
 
         It writes the rows after the first `unchanged` words to `cells`, and reads the earlier rows from `table`.
         """
         cdef Py_ssize_t i, j, size, columns = self.reference.length + 1
-        cdef const uint8_t* match_kind
+        cdef const double* pairing
         cdef const Link* link
-        cdef const Cell* above
-        cdef const Cell* origin
-        cdef Cell* row = self.table + unchanged * columns
+        cdef const double* above
+        cdef const double* origin
+        cdef double* row = self.table + unchanged * columns
         for i in range(unchanged + 1, self.hypothesis.length + 1):
-            above, row, match_kind = row, cells + i * columns, self.match_kind + words.order[i - 1] * (columns - 1)
-            row[0] = Cell(above[0].cost + INSERTION, 0, 1)
+            above, row, pairing = row, cells + i * columns, self.pairing_cost + words.order[i - 1] * (columns - 1)
+            row[0] = above[0] + INSERTION
             for j in range(1, columns):
-                row[j] = Cell(above[j - 1].cost + (0 if match_kind[j - 1] else SUBSTITUTION), 1, 1)
+                row[j] = min(above[j - 1] + pairing[j - 1], above[j] + INSERTION)
             for size in range(1, min(self.matcher.longest, i) + 1):
                 if words.phrases[i - size].sizes >> size & 1:
                     link = self.links() + words.phrases[i - size].first_link[size]
                     origin = (cells if i - size > unchanged else self.table) + (i - size) * columns
                     while link.length:
-                        try_paraphrase(row, origin, link, size)
+                        j = link.start + link.length
+                        row[j] = min(row[j], origin[link.start] + link.cost)
                         link += 1
-            for j in range(1, columns):
-                if above[j].cost + INSERTION < row[j].cost:
-                    row[j] = Cell(above[j].cost + INSERTION, 0, 1)
-                if row[j - 1].cost + DELETION < row[j].cost:
-                    row[j] = Cell(row[j - 1].cost + DELETION, 1, 0)
-        return row[columns - 1].cost
+            add_deletions(row, columns)
+        return row[columns - 1]
+
+    cdef Edit last_edit(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+        """Of the cheapest edits into a cell of `table`, the one that the original takes.
+
+        That is a paraphrase, of which one that starts earlier wins; else a pair of words, an insertion, a deletion.
+        """
+        if not (i and j):
+            return Edit(i > 0, j > 0)
+        cdef Py_ssize_t size, columns = self.reference.length + 1
+        cdef const double* cell = self.table + i * columns + j
+        cdef const Link* link
+        cdef Edit edit = Edit(0, 0)
+        if (cell - columns - 1)[0] + self.pairing_cost[self.words.order[i - 1] * (columns - 1) + j - 1] == cell[0]:
+            edit = Edit(1, 1)
+        for size in range(1, min(self.matcher.longest, i) + 1):
+            if self.words.phrases[i - size].sizes >> size & 1:
+                link = self.links() + self.words.phrases[i - size].first_link[size]
+                while link.length:
+                    if link.start + link.length == j and (cell - size * columns - link.length)[0] + link.cost == cell[0]:
+                        if size > edit.hypothesis_words or link.length > edit.reference_words:
+                            edit = Edit(size, link.length)
+                    link += 1
+        if edit.hypothesis_words:
+            return edit
+        return Edit(1, 0) if (cell - columns)[0] + INSERTION == cell[0] else Edit(0, 1)
 
     cdef void mark_errors(self) noexcept nogil:
         """Traces the cheapest path back through `table`, to fill `aligned`, `wrong_before` and `missed_before`."""
-        cdef Py_ssize_t at, i = self.hypothesis.length, j = self.reference.length, columns = j + 1
-        cdef Cell last
+        cdef Py_ssize_t at, i = self.hypothesis.length, j = self.reference.length
+        cdef Edit last
         cdef bint is_wrong
         while i or j:
-            last = self.table[i * columns + j]
+            last = self.last_edit(i, j)
             i, j = i - last.hypothesis_words, j - last.reference_words
             is_wrong = not (last.hypothesis_words == last.reference_words == 1 and self.match_at(i, j) == IDENTICAL)
             for at in range(i, i + last.hypothesis_words):
@@ -300,28 +325,50 @@ cdef class _ShiftSearch:
         """Makes the shift that lowers the cost most, and returns whether any pays for itself.
 
         Like the original, it assumes that moving n words saves at most 2 n, and stops when no shorter phrase can win.
+        Estimates decide where they can, and only the shifts that are too close to call get an exact trial.
         """
-        cdef int64_t shift, tried = -1, best = -1
-        cdef double trial, least = cost
+        cdef int64_t shift, tried = -1
+        cdef double estimate, least = cost, margin = self.estimator.margin()
         cdef Rotation rotation
         self.estimator.set_words(self.words, self.links())
+        self.finalists.size = 0
         for shift in (<int64_t*>self.shifts.data)[:self.shifts.size // sizeof(int64_t)]:
-            if cost - least >= 2 * (LONGEST_SHIFT + 1 - (shift >> 48)) or self.work_left <= 0:
+            if self.work_left <= 0 or cost - least >= most_saved(shift) and (
+                cost - least - margin >= most_saved(shift) or cost - self.hold_final(cost) >= most_saved(shift)
+            ):
                 break
             if shift == tried:
                 continue
             tried, rotation = shift, rotation_of(shift, self.hypothesis.length)
             self.work_left -= (self.hypothesis.length - rotation.first) * (self.reference.length + 1)
             self.set_trial(rotation)
-            if self.estimator.least_cost(self.trial, self.links(), rotation) + SHIFT <= least:
-                trial = self.cost_of(self.trial, rotation.first, self.trial_table) + SHIFT
-                if trial < least or trial == least and best < 0:
-                    best, least = shift, trial
-        if best >= 0:
-            rotation = rotation_of(best, self.hypothesis.length)
+            estimate = self.estimator.least_cost(self.trial, self.links(), rotation) + SHIFT
+            if estimate <= least + margin:
+                self.finalists.size *= estimate + margin >= least  # a clear gain leaves no other in the race
+                self.finalists.append(&shift, sizeof(shift))
+                least = min(least, estimate)
+        if self.finalists.size > sizeof(shift) or least + margin >= cost:
+            self.hold_final(cost)
+        if self.finalists.size:
+            rotation = rotation_of((<int64_t*>self.finalists.data)[0], self.hypothesis.length)
             self.set_trial(rotation)
             self.words.order, self.trial.order, unchanged[0] = self.trial.order, self.words.order, rotation.first
-        return best >= 0
+        return self.finalists.size > 0
+
+    cdef double hold_final(self, double cost) except -1 nogil:
+        """Keeps just the first of the finalists whose exact cost is least, if that is at most `cost`. Returns it."""
+        cdef int64_t shift, best = -1
+        cdef double trial
+        cdef Rotation rotation
+        for shift in (<int64_t*>self.finalists.data)[:self.finalists.size // sizeof(int64_t)]:
+            rotation = rotation_of(shift, self.hypothesis.length)
+            self.set_trial(rotation)
+            trial = self.cost_of(self.trial, rotation.first, self.trial_table) + SHIFT
+            if trial < cost or trial == cost and best < 0:
+                best, cost = shift, trial
+        self.finalists.size = 0
+        self.finalists.append(&best, sizeof(best) if best >= 0 else 0)
+        return cost
 
     cdef int set_trial(self, Rotation shift) except -1 nogil:
         """Only the phrases that reach over a seam of the shift are looked up anew."""
@@ -345,6 +392,26 @@ cdef class _ShiftSearch:
         return 0
 
 
+cdef inline void add_deletions(double* row, Py_ssize_t columns) noexcept nogil:
+    """Each cell waits for the one before. Four at a time they wait half as long, and the sums round as before."""
+    cdef Py_ssize_t block, j
+    cdef double cost = row[0]
+    cdef double* four = row + 1
+    for block in range((columns - 1) // 4):
+        for j in range(1, 4):
+            four[j] = min(four[j], four[j - 1] + DELETION)
+        for j in range(4):
+            cost += DELETION
+            four[j] = min(four[j], cost)
+        cost, four = four[3], four + 4
+    for j in range((columns - 1) % 4):
+        four[j] = cost = min(four[j], cost + DELETION)
+
+
+cdef inline int most_saved(int64_t shift) noexcept nogil:
+    return 2 * (LONGEST_SHIFT + 1 - (shift >> 48))
+
+
 cdef inline Rotation rotation_of(int64_t shift, int32_t length) noexcept nogil:
     """A place within the phrase counts as its new start."""
     cdef int32_t start = shift >> 32 & 0xFFFF, end = shift >> 16 & 0xFFFF, target = shift & 0xFFFF
@@ -357,17 +424,6 @@ cdef inline double paraphrase_cost(double probability, double edits) noexcept no
     return max(-0.2306579294476191 + edits * (
         -0.1469465037633749 * log10(probability) - 0.07843705907022736 * probability + 0.17708577297831574
     ), 0)
-
-
-cdef inline void try_paraphrase(Cell* row, const Cell* origin, const Link* link, Py_ssize_t size) noexcept nogil:
-    """Uses the paraphrase for its cell of `row` if that is cheaper.
-
-    Of equal edits, the one that starts earlier wins.
-    """
-    cdef Cell* cell = row + link.start + link.length
-    cdef double cost = origin[link.start].cost + link.cost
-    if cost < cell.cost or cost == cell.cost and (size > cell.hypothesis_words or link.length > cell.reference_words):
-        cell[0] = Cell(cost, link.length, size)
 
 
 cdef int compare(const void* first, const void* second) noexcept nogil:
