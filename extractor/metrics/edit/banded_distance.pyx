@@ -188,10 +188,8 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
     cdef RotationBatch batch = (<RotationBatch*>argument)[0]
     cdef const BandRow* band = (<BandedDistance>batch.distance).band
     cdef const RowState* states = (<BandedDistance>batch.distance).states
-    cdef const uint8_t* positions = (<BandedDistance>batch.distance).positions
-    cdef Py_ssize_t stride = (<BandedDistance>batch.distance).positions_stride
     cdef lanes_t* matches = <lanes_t*>(<BandedDistance>batch.distance).lane_memory.data
-    cdef Py_ssize_t i, lane, half, source, anchor, n = (<BandedDistance>batch.distance).length, unchanged = n
+    cdef Py_ssize_t i, lane, half, seam, n = (<BandedDistance>batch.distance).length, unchanged = n
     cdef Rotation rotation
     for lane in range(batch.count):
         unchanged = min(unchanged, batch.rotations[lane].first)
@@ -199,13 +197,9 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
         matches[2 * i] = matches[2 * i + 1] = in_all_lanes(states[i + 1].matches)
     for lane in range(batch.count):
         rotation = batch.rotations[lane]
-        source = rotation.middle
-        for i in range(rotation.first, rotation.last):
-            source, anchor = rotation.first if source == rotation.last else source, band[i + 1].anchor
-            (<uint64_t*>matches)[i * BATCH_SIZE + lane] = (
-                eight_bytes(positions + batch.words[source] * stride + (anchor >> 3)) >> (anchor & 7)
-            )
-            source += 1
+        seam = rotation.first + rotation.last - rotation.middle
+        put_matches(<BandedDistance>batch.distance, batch.words + rotation.middle, rotation.first, seam, lane)
+        put_matches(<BandedDistance>batch.distance, batch.words + rotation.first, seam, rotation.last, lane)
 
     cdef lanes_t[2] rises, falls, anchor_cost
     cdef lanes_t unused
@@ -221,6 +215,18 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
                 &band[n], lane_of(rises[half], lane), lane_of(falls[half], lane), lane_of(anchor_cost[half], lane)
             )
     return 0
+
+
+cdef inline void put_matches(BandedDistance distance, const word_t* words, Py_ssize_t start, Py_ssize_t end,
+                             Py_ssize_t lane) noexcept nogil:
+    """Sets one lane's match vectors, for these words at the positions start:end."""
+    cdef const uint8_t* positions = distance.positions
+    cdef const BandRow* band = distance.band + 1
+    cdef uint64_t* matches = <uint64_t*>distance.lane_memory.data + lane
+    cdef Py_ssize_t i, anchor, stride = distance.positions_stride
+    for i in range(start, end):
+        anchor = band[i].anchor
+        matches[i * BATCH_SIZE] = eight_bytes(positions + words[i - start] * stride + (anchor >> 3)) >> (anchor & 7)
 
 
 cdef inline Py_ssize_t cost_through(Py_ssize_t row, Py_ssize_t column, Py_ssize_t rows,
