@@ -16,6 +16,7 @@ from extractor.readers.list_options import ListOptions
 from extractor.readers.precision import Rounding
 from extractor.sparse import SparseRows
 from extractor.text.keys import Key
+from extractor.text.lines import joined_lines
 from extractor.text.segments import Field
 
 ENTRIES_PER_BATCH = 2048
@@ -116,14 +117,11 @@ def _line_of(entry: Entry, path: str) -> bytes:
     if not isinstance(entry.text, str):
         raise InputError("the text is missing, or is no string", path, entry.line)
     try:
-        return encode_line(entry.text) + b"\n"
+        return joined_lines([entry.text])
     except InputError as error:
         raise InputError(error.cause, path, entry.line) from None
 
 
 def encode_line(text: str) -> bytes:
     """A segment as one line."""
-    try:
-        return text.replace("\r\n", " ").replace("\n", " ").strip().encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"the text holds {error.object[error.start]!a}, which is half a character") from None
+    return joined_lines([text])[:-1]

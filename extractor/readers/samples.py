@@ -48,8 +48,6 @@ def _output(path: str, lines: list[str], turn: int, size: int, reading: Reading,
 
 def _batches(path: str, texts: list[str], size: int, keys: Sequence[Key]) -> Iterator[Candidates]:
     for start in range(0, len(texts), ENTRIES_PER_BATCH):
-        lines = Segments.of_lines(
-            path, (own.strip().encode() for own in texts[start : start + ENTRIES_PER_BATCH]), start
-        )
+        lines = Segments.of_texts(path, texts[start : start + ENTRIES_PER_BATCH], start)
         batch, ids = Candidates.of(lines, (), np.empty((len(lines), 0), np.float32)), lines.sentence_ids // size
         yield replace(batch, sentence_ids=ids - ids[0], keys=keys[ids[0] : ids[-1] + 1])

@@ -1,16 +1,40 @@
 """Whole-batch operations on text that holds one segment a line."""
 
+from cpython.unicode cimport PyUnicode_AsUTF8String
 from libc.stdint cimport int32_t, int64_t
 
 from extractor.native.buffer cimport Buffer
-from extractor.native.spans cimport Span, decoded, length, next_line, skip_spaces, span_of, take_until, take_word
+from extractor.native.spans cimport Span, contains, decoded, length, next_line, skip_spaces, span_of, stripped
+from extractor.native.spans cimport take_until, take_word
 from extractor.native.vocabulary cimport Vocabulary, spelling
 
 import numpy as np
 
+from extractor.errors import InputError
+
 
 class MissingFactorError(LookupError):
     """Its arguments are the line's index, the word and the factor."""
+
+
+def joined_lines(texts):
+    """The strings as UTF-8 with one a line: without spaces at their ends, and with a space for each line break."""
+    cdef Buffer joined = Buffer()
+    cdef Span line
+    cdef bytes encoded
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"expected a string, not {type(text).__name__}")
+        try:
+            encoded = PyUnicode_AsUTF8String(text)
+        except UnicodeEncodeError as error:
+            raise InputError(f"the text holds {error.object[error.start]!a}, which is half a character") from None
+        if contains(span_of(encoded), c"\n"):
+            encoded = encoded.replace(b"\r\n", b" ").replace(b"\n", b" ")
+        line = stripped(span_of(encoded))
+        joined.append(line.start, length(line))
+        joined.append(<char*>b"\n", 1)
+    return joined.to_bytes()
 
 
 def line_offsets(bytes text):

@@ -62,8 +62,9 @@ class StyleCheck(NamedTuple):
             if len(sample) < SAMPLE_SENTENCES:
                 for sentence, line in zip(batch.sentence_ids.tolist(), batch.lines(), strict=True):
                     sample.setdefault(sentence, line)
-                if len(sample) >= SAMPLE_SENTENCES:
-                    _check(sample, batch.path, self.comparisons, self.references)
+                    if len(sample) == SAMPLE_SENTENCES:
+                        _check(sample, batch.path, self.comparisons, self.references)
+                        break
             yield batch, statistics
         if rows >= LEAST_SENTENCES and not (has_words or self.allows_empty):
             raise InputError(

@@ -56,8 +56,7 @@ class References:
             raise InputError(cause, self.shortest_path)
         if not self.available:
             raise InputError("the reference is empty", self.shortest_path)
-        encoded = ((path, [line.strip().encode() for line in lines[: self.available]]) for path, lines in files)
-        self._files = [Segments.of_lines(path, lines) for path, lines in encoded]
+        self._files = [Segments.of_texts(path, lines[: self.available]) for path, lines in files]
         self._styled: dict[tuple[TextStyle, int], StyledReferences] = {}
 
     def styled(self, style: TextStyle, unit: int = WORDS) -> StyledReferences:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 from extractor.arrays import Floats, Ids, Offsets
 from extractor.errors import InputError
 from extractor.limits import COMPARED_PER_TOKEN, TOKENISED_PER_TOKEN
-from extractor.text.lines import MissingFactorError, count_words, line_offsets, select_factors
+from extractor.text.lines import MissingFactorError, count_words, joined_lines, line_offsets, select_factors
 from extractor.text.normalisers import lowered
 from extractor.text.style import WORDS, TextStyle
 from extractor.text.subwords import SUBWORDS
@@ -46,6 +46,12 @@ class Segments:
         ended = [line + b"\n" for line in lines]
         ids = np.arange(first_id, first_id + len(ended), dtype=np.int32)
         return Segments(path, ids.astype(np.int64) + 1, ids, b"".join(ended))
+
+    @staticmethod
+    def of_texts(path: str, texts: Sequence[str], first_id: int = 0) -> Segments:
+        """The same from strings, which may have spaces at their ends, and line breaks."""
+        ids = np.arange(first_id, first_id + len(texts), dtype=np.int32)
+        return Segments(path, ids.astype(np.int64) + 1, ids, joined_lines(texts))
 
     def __len__(self) -> int:
         return len(self.sentence_ids)

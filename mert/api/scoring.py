@@ -13,10 +13,10 @@ from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.one_sentence import SentenceScorer
-from extractor.readers.entries import encode_line
-from extractor.readers.text_files import in_batches
+from extractor.readers.entries import ENTRIES_PER_BATCH, encode_line
 from extractor.scoring import Scorer
 from extractor.text.keys import Keys, key_of
+from extractor.text.segments import Segments
 from mert.api.objectives import Metrics, check_scores_fit, objective_of
 from mert.api.texts import ReferenceTexts, Texts, in_order, references_of, strings, without_series
 from mert.reporting import significance
@@ -158,6 +158,8 @@ def _statistics(
     with Workers() as workers:
         scorer = Scorer.checking(objective, parsed, own, workers)
         for name, texts in systems.items():
-            lines = list(map(encode_line, strings(in_order(texts, own, name), name)))
-            found.append(scorer.by_sentence(in_batches(name, lines)).astype(np.float64))
+            lines = strings(in_order(texts, own, name), name)
+            starts = range(0, len(lines), ENTRIES_PER_BATCH)
+            batches = (Segments.of_texts(name, lines[start : start + ENTRIES_PER_BATCH], start) for start in starts)
+            found.append(scorer.by_sentence(batches).astype(np.float64))
     return objective.metric(), found, own.keys

@@ -1,7 +1,7 @@
 """Translations, references and sources as Python holds them: in a list, or in a dictionary by key."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar
@@ -77,17 +77,29 @@ def references_of(references: ReferenceTexts, sources: Texts | None) -> Referenc
         raise InputError("references needs an item for each sentence; for a file, pass mert.read_references(path)")
     if not isinstance(references := without_series(references, "references"), References):
         names = keys_of(references, "references") if isinstance(references, Mapping) else []
-        items = references.items() if isinstance(references, Mapping) else enumerate(references)
-        lists = [[own] if isinstance(own, str) else strings(own, f"references[{at!r}]") for at, own in items]
-        if not lists:
-            raise InputError("references is empty")
-        columns = ([encode_line(text).decode() for text in column] for column in zip_longest(*lists, fillvalue=""))
+        columns = _columns(references)
         references = References([("references", column) for column in columns], Keys("references", names))
     if sources is not None:
         references = copy(references)
         texts = strings(in_order(sources, references, "sources"), "sources")
         references.given_texts = {GIVEN_SOURCES: [encode_line(text).decode() for text in texts]}
     return references
+
+
+def _columns(references: Any) -> list[Sequence[str]]:
+    """Each sentence's first reference, each one's second, and so on."""
+    texts = list(references.values() if isinstance(references, Mapping) else references)
+    if not texts:
+        raise InputError("references is empty")
+    if _are_strings(texts):
+        return [texts]
+    items = references.items() if isinstance(references, Mapping) else enumerate(texts)
+    lists = [[own] if isinstance(own, str) else strings(own, f"references[{at!r}]") for at, own in items]
+    return list(zip_longest(*lists, fillvalue=""))
+
+
+def _are_strings(items: Iterable[object]) -> bool:
+    return all(issubclass(kind, str) for kind in set(map(type, items)))
 
 
 def in_order(items: Sequence[Item] | Mapping[Any, Item], references: References, name: str) -> Sequence[Item]:
@@ -116,7 +128,7 @@ def keys_of(items: Mapping[Hashable, object], name: str) -> list[str]:
 
 
 def strings(texts: Sequence[str], name: str) -> list[str]:
-    if isinstance(texts, str | Mapping) or not all(isinstance(text, str) for text in texts):
+    if isinstance(texts, str | Mapping) or not _are_strings(texts):
         raise TypeError(f"{name} must be a list of strings")
     if not len(texts):
         raise InputError(f"{name} is empty")
