@@ -30,9 +30,12 @@ cdef class Vocabulary:
 cdef inline uint64_t key_of(Span word) noexcept nogil:
     """A word's hash. Up to EXACT_KEY_LENGTH bytes, words of one length never share it, so need no comparison."""
     cdef Py_ssize_t i, size = length(word)
-    if size < 4:
-        return word.start[0] | word.start[size >> 1] << 8 | word.start[size - 1] << 16 if size else 0
-    cdef uint64_t key = mixed(0, four_bytes(word.start) | four_bytes(word.end - 4) << 32)
+    if not size:
+        return 0
+    # Words' lengths cannot be predicted, so a short word reads its halves from elsewhere rather than branch.
+    cdef const byte* halves = word.start if size >= 4 else <const byte*>b"    "
+    cdef uint64_t key = four_bytes(halves) | four_bytes(halves + max(size - 4, 0)) << 32
+    key = mixed(0, key if size >= 4 else word.start[0] | word.start[size >> 1] << 8 | word.start[size - 1] << 16)
     for i in range(4, size - 4, 4):
         key = mixed(key, four_bytes(word.start + i))
     return key
@@ -46,10 +49,14 @@ cdef inline WordSlot* slot_of(Vocabulary vocabulary, Span word, uint64_t key) no
     """The word's slot, or the empty one, whose id is UNKNOWN, where it would go."""
     cdef Py_ssize_t at = hashed(key)
     cdef WordSlot* slot
+    cdef uint64_t differs
     while True:
         slot = &vocabulary.slots[at & vocabulary.mask]
-        if slot.id == UNKNOWN or slot.key == key and slot.length == length(word) and (
-            slot.length <= EXACT_KEY_LENGTH
+        differs = (slot.key ^ key) | (slot.length ^ length(word))
+        # One branch for both a word that is there and one that is not, as nothing predicts which it will be
+        if not differs & -<uint64_t>(slot.id != UNKNOWN) and (
+            length(word) <= EXACT_KEY_LENGTH
+            or slot.id == UNKNOWN
             or memcmp(spelling(vocabulary, slot.id).start, word.start, slot.length) == 0
         ):
             return slot

@@ -1,6 +1,7 @@
 """Splits a line into the units that a metric counts: words or characters."""
 
 from extractor.native.spans cimport Span, byte, length, skip_spaces, take_word
+from extractor.text.plain_words cimport split_plain
 
 cdef enum Unit:  # UNITS in style.py
     WORDS
@@ -15,6 +16,9 @@ cdef inline Py_ssize_t most_units(Span line) noexcept nogil:
 
 cdef inline Py_ssize_t split_units(Span line, Unit unit, Span* out) noexcept nogil:
     """Writes the line's units to `out`, which needs room for `most_units(line)`, and returns their number."""
+    cdef Py_ssize_t count = split_plain(line, out) if unit == WORDS else -1
+    if count >= 0:
+        return count
     cdef Span* at = out
     cdef Span rest = line, word
     cdef const byte* space = <const byte*>b" "
