@@ -2,26 +2,33 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
+KERNEL_TESTS := tests/extractor tests/mert/optimize tests/mert/combination/test_decoder.py tests/mert/test_consensus.py
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: build demo combine test checked lint bytecode bench quality scale wmt11 gale speech models clean
+.PHONY: build demo combine test checked clang lint bytecode bench quality scale wmt11 gale speech models clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py out/demo
 
-build: .venv/installed
+build: .venv/developing
 
 combine: .venv/installed
 	$(BIN)/python examples/combination/demo.py out/combine
 
-test: .venv/installed
+test: .venv/developing
 	$(BIN)/python -m pytest -n auto
 
 # The kernels' tests, on a second build that checks array bounds.
-checked: .venv/installed
+checked: .venv/developing
 	MULTIMERT_CHECKED=1 $(BIN)/python setup.py --quiet build --build-base build/checked --build-lib build/checked/lib
-	$(BIN)/pytest -n auto -o pythonpath="build/checked/lib ." tests/extractor tests/mert/optimize tests/mert/combination/test_decoder.py
+	$(BIN)/pytest -n auto -o pythonpath="build/checked/lib ." $(KERNEL_TESTS)
 
-lint: .venv/installed
+# The same on a build by Clang.
+clang: .venv/developing
+	CC=clang LDSHARED="clang -shared" $(BIN)/python setup.py --quiet build --build-base build/clang --build-lib build/clang/lib
+	$(BIN)/pytest -n auto -o pythonpath="build/clang/lib ." $(KERNEL_TESTS)
+
+lint: .venv/developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@PATH="$(BIN):$$PATH" cython-lint $(KERNELS)
@@ -29,20 +36,21 @@ lint: .venv/installed
 	@$(BIN)/stubtest --ignore-disjoint-bases --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt $(STUBS)
 
 # pip compiles what it installs. A checkout under PYTHONDONTWRITEBYTECODE would be compiled in every timed run.
-bytecode: .venv/installed
+bytecode: .venv/developing
 	$(BIN)/python -m compileall -q extractor mert
 
 bench: bytecode
+	$(PIP) bleuscore werx
 	$(BIN)/python -m tests.bench --data "$(or $(DATA),../shared/data/wmt11-fr-en)" $(JOBS)
 
 quality: bytecode
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check optuna
+	$(PIP) optuna
 	$(BIN)/python -m tests.bench.quality --data "$(or $(DATA),../shared/data)" $(if $(BEAMS),--beams "$(BEAMS)") $(JOBS)
 
 scale: bytecode
 	$(BIN)/python -m tests.bench.scale
 
-wmt11 gale: .venv/installed
+wmt11 gale: .venv/plotting
 	$(BIN)/python -m examples.$@.run $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 speech: .venv/installed
@@ -55,7 +63,7 @@ speech: .venv/installed
 LEARN = $(BIN)/multimert learn "$(DATA)"/wmt1[23]/*-en --credit "Rankings by the judges of WMT12 and WMT13" -o extractor/metrics/learned/models
 TOKENISED = $(foreach metric,PER WER CDER SENTBLEU TER,$(metric).case:false,$(metric).tokenize:13a,)
 PARTY = $(shell cat examples/discotk/party.txt)
-models: .venv/installed
+models: .venv/developing
 	$(LEARN)/beer.json -s BEER-FEATURES -c "jar:$(METEOR)"
 	$(LEARN)/ratatouille.json -s PER,WER,CDER,TER,GTM,SENTBLEU,METEOR,METEOR-WSD,RIBES,BEER \
 		-c "$(TOKENISED)jar:$(METEOR),wordnet:$(WORDNETS)"
@@ -72,5 +80,17 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml setup.py perl/mert-moses.multi.pl $(KERNELS) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(PIP) --editable .
+	touch $@
+
+# The extras' packages by their names, since `pip install '.[dev]'` would build the kernels again.
+EXTRA = $(BIN)/python -c 'import sys, tomllib; extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; \
+	print(*(name for extra in sys.argv[1:] or extras for name in extras[extra] if not name.startswith("multimert")), sep="\n")'
+
+.venv/plotting: .venv/installed
+	$(EXTRA) plot | $(PIP) -r /dev/stdin
+	touch $@
+
+.venv/developing: .venv/installed
+	$(EXTRA) | $(PIP) -r /dev/stdin
 	touch $@

@@ -9,6 +9,7 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("MULTIMERT_CHECKED") == "1"
 # Fused multiply-add would make one seed give other weights on other processors.
 FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"]
+FLAGS += ["-Wno-unused-function"]  # Cython writes conversions for each struct, whether or not any is used
 # Holds Cython's memoryview support once, which halves the build.
 RUNTIME = "extractor._cython_runtime"
 

@@ -1,6 +1,8 @@
 """`make bench`: our commands on one thread, beside Moses' when MOSES_BIN names their folder."""
 
 import argparse
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -30,6 +32,10 @@ def main():
                 print_row(job.name, "multimert" if "--threads" in job.command(1) else "", result, peer)
                 if peer:
                     print_row("", job.peer_name, peer)
+    systems = options.data.resolve().parent / "wmt-outputs" / "wmt11" / "fr-en"
+    if systems.is_dir() and (not options.jobs or "mert.score" in options.jobs):
+        print("\n| job | CPU s | peer | its CPU s | speed-up |\n|---|--:|---|--:|--:|", flush=True)
+        subprocess.run([sys.executable, "-m", "tests.bench.api_peers", systems], check=True)
 
 
 main()

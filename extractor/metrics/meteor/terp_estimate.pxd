@@ -32,7 +32,7 @@ cdef struct Arrangement:
 
 @cython.final
 cdef class ShiftEstimator:
-    cdef Py_ssize_t length, reference_length
+    cdef Py_ssize_t length, reference_length, longest_phrase
     cdef Py_ssize_t columns  # of a row: whole vectors, and one to spare. Those past the reference change nothing
     cdef int32_t* word_savings
     cdef int32_t* forward
@@ -40,7 +40,8 @@ cdef class ShiftEstimator:
     cdef int32_t* trial
     cdef Buffer memory
 
-    cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length) except -1 nogil
+    cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length,
+                      Py_ssize_t longest_phrase) except -1 nogil
     cdef double margin(self) noexcept nogil
     cdef void set_words(self, Arrangement words, const Link* links) noexcept nogil
     cdef double least_cost(self, Arrangement shifted, const Link* links, Rotation shift) noexcept nogil

@@ -1,7 +1,7 @@
 """A quick and close lower bound on TERp's edit distance after a shift, so that few shifts need the exact one.
 
-- It counts what an alignment *saves* over deleting and inserting every word. Those two edits are then free, and a row is
-  a running maximum, which takes a few vector instructions for eight cells.
+- It counts what an alignment *saves* over deleting and inserting every word. Those two edits are then free, and a row
+  is a running maximum, which takes a few vector instructions for eight cells.
 - Savings are integers, rounded up. The exact distance is in doubles, whose rounding decides the original's ties.
 - A shift changes only the rows of the words that it moves. The rows before them are in a forward table, and those after
   them in a backward table, which both serve all shifts of a round.
@@ -39,18 +39,23 @@ cdef class ShiftEstimator:
     def __init__(self):
         self.memory = Buffer()
 
-    cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length) except -1 nogil:
+    cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length,
+                      Py_ssize_t longest_phrase) except -1 nogil:
         """`matches` tells, for each word of the hypothesis and each of the reference, whether they pair for free."""
-        self.length, self.reference_length = length, reference_length
+        self.length, self.reference_length, self.longest_phrase = length, reference_length, longest_phrase
         self.columns = (reference_length // FLOAT_LANES + 2) * FLOAT_LANES
-        cdef Py_ssize_t i, j, cells = (length + 2) * self.columns
+        cdef Py_ssize_t _, j, cells = (length + 2) * self.columns
         cdef int32_t of_match = saving_of(1, 1, 0), of_substitution = saving_of(1, 1, SUBSTITUTION)
-        self.word_savings = <int32_t*>self.memory.zeroed(4 * cells * sizeof(int32_t))
+        self.word_savings = <int32_t*>self.memory.reserve(4 * cells * sizeof(int32_t))
         self.forward = self.word_savings + cells
         self.backward, self.trial = self.forward + cells, self.forward + 2 * cells
-        for i in range(length):
+        cdef int32_t* savings = <int32_t*>memset(self.word_savings, 0, cells * sizeof(int32_t))
+        memset(self.forward, 0, self.columns * sizeof(int32_t))
+        memset(self.backward + length * self.columns, 0, self.columns * sizeof(int32_t))
+        for _ in range(length):
             for j in range(reference_length):
-                self.word_savings[i * self.columns + j] = of_match if matches[i * reference_length + j] else of_substitution
+                savings[j] = of_match if matches[j] else of_substitution
+            savings, matches = savings + self.columns, matches + reference_length
         return 0
 
     cdef double margin(self) noexcept nogil:
@@ -87,7 +92,7 @@ cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogi
     cdef int32_t saving, most = 0
     cdef ints_t best, before
     memset(rows.cells + (rows.first + 1) * columns, 0, (rows.last - rows.first) * columns * sizeof(int32_t))
-    for start in range(max(rows.first + 1 - LONGEST_PHRASE, 0), rows.last):
+    for start in range(max(rows.first + 1 - tables.longest_phrase, 0), rows.last):
         above = (rows.cells if start > rows.first else tables.forward) + start * columns
         sizes = rows.words.phrases[start].sizes & <uint32_t>-2 << max(rows.first - start, 0)  # which end after `first`
         while sizes:

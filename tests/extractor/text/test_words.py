@@ -14,7 +14,9 @@ from extractor.text.style import TextStyle
 from tests.support import statistics
 
 
-@pytest.mark.parametrize(("before", "after"), [(1, 1), (1, 9), (8, 9), (13, 9)])  # also within eight-byte steps
+@pytest.mark.parametrize(
+    ("before", "after"), [(1, 1), (1, 9), (8, 9), (13, 9), (62, 1), (63, 70)]
+)  # also at the ends of steps
 def test_every_character_splits_as_in_python(before, after):
     codes = [*range(0x3100), 0xFEFF, sys.maxunicode]
     hypotheses = ["a" * before + chr(code) + "b" * after for code in codes if code != 10]

@@ -57,6 +57,24 @@ def test_where_nothing_may_shift_it_is_the_naive_distance(toy_meteor, tmp_path):
     assert sum(shifted) < 0.98 * sum(expected)
 
 
+def test_a_shift_may_pass_paraphrases_and_mend_one(toy_meteor):
+    random, hypotheses, references, expected = Random(1), [], [], []
+    for _ in range(200):
+        parts = [
+            ("many", "a lot of"),
+            ("the bank", "a lender"),
+            *((f"w{n}", f"w{n}") for n in range(random.randint(8, 20))),
+        ]
+        random.shuffle(parts)
+        theirs, ours = (" ".join(side).split() for side in zip(*parts, strict=True))
+        expected.append(SHIFT + distance(ours, theirs, PARAPHRASES))
+        ours.pop(place := ours.index("w0"))
+        ours.insert(random.choice([at for at in range(len(ours)) if abs(at - place) > 3]), "w0")
+        hypotheses.append(" ".join(ours))
+        references.append(" ".join(theirs))
+    assert edits(hypotheses, references, f"jar:{toy_meteor}") == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_one_moved_phrase_costs_one_shift(seed):
     random, words = Random(seed), [f"w{number}" for number in range(30)]
