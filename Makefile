@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo combine test checked clang lint bytecode bench quality scale wmt11 gale speech models clean
 
-demo: .venv/installed
+demo: bytecode
 	$(BIN)/python examples/demo.py out/demo
 
 build: .venv/developing
@@ -35,19 +35,19 @@ lint: .venv/developing
 	$(BIN)/mypy
 	@$(BIN)/stubtest --ignore-disjoint-bases --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt $(STUBS)
 
-# pip compiles what it installs. A checkout under PYTHONDONTWRITEBYTECODE would be compiled in every timed run.
-bytecode: .venv/developing
-	$(BIN)/python -m compileall -q extractor mert
+# pip compiles what it installs. A checkout under PYTHONDONTWRITEBYTECODE would be compiled in every process.
+bytecode: .venv/installed
+	$(BIN)/python -m compileall -q -j0 extractor mert
 
-bench: bytecode
+bench: build bytecode
 	$(PIP) bleuscore werx
 	$(BIN)/python -m tests.bench --data "$(or $(DATA),../shared/data/wmt11-fr-en)" $(JOBS)
 
-quality: bytecode
+quality: build bytecode
 	$(PIP) optuna
 	$(BIN)/python -m tests.bench.quality --data "$(or $(DATA),../shared/data)" $(if $(BEAMS),--beams "$(BEAMS)") $(JOBS)
 
-scale: bytecode
+scale: build bytecode
 	$(BIN)/python -m tests.bench.scale
 
 wmt11 gale: .venv/plotting

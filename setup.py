@@ -22,6 +22,7 @@ if __name__ == "__main__":  # and not in one of Cython's processes
         ext_modules=cythonize(
             [Extension(name, [source], extra_compile_args=FLAGS) for name, source in modules.items()],
             nthreads=os.cpu_count() or 1,
+            quiet=True,
             build_dir="build/checked" if CHECKED else "build/generated",
             shared_utility_qualified_name=RUNTIME,
             compiler_directives={

@@ -9,6 +9,7 @@ import os
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
@@ -19,15 +20,16 @@ OBJECTIVES = {"BLEU": "bleu", "TER": "ter", "BLEU:2,TER:1": "both"}
 
 def run(*command: object) -> str:
     words = list(map(str, command))
-    print(f"$ {shlex.join(words)}", flush=True)
     path = os.pathsep.join([str(BIN), os.environ["PATH"]])
-    return subprocess.check_output(words, env=os.environ | {"PATH": path}, text=True)
+    output = subprocess.check_output(words, env=os.environ | {"PATH": path}, text=True)
+    scores = [line for line in output.splitlines() if "Decoder:" in line]
+    print("\n".join([f"$ {shlex.join(words)}", *scores, ""]), end="", flush=True)
+    return output
 
 
 def tune(objective: str, folder: Path) -> Path:
     corpus = [DATA / "dev.fr", DATA / "dev", "multimert-decode", EXAMPLES / "moses.ini"]
-    log = run("mert-moses.multi.pl", *corpus, f"--sctype={objective}", "--predictable-seeds", "--working-dir", folder)
-    print(*(line for line in log.splitlines() if "Decoder:" in line), sep="\n")
+    run("mert-moses.multi.pl", *corpus, f"--sctype={objective}", "--predictable-seeds", "--working-dir", folder)
     return folder / "moses.ini"
 
 
@@ -40,7 +42,9 @@ def test_scores(config: Path, output: Path) -> tuple[float, float]:
 
 
 def main(folder: Path) -> None:
-    configs = {"nothing": EXAMPLES / "moses.ini"} | {name: tune(name, folder / to) for name, to in OBJECTIVES.items()}
+    with ThreadPoolExecutor() as threads:
+        tuned = threads.map(tune, OBJECTIVES, [folder / name for name in OBJECTIVES.values()])
+        configs = {"nothing": EXAMPLES / "moses.ini"} | dict(zip(OBJECTIVES, tuned, strict=True))
     scores = {name: test_scores(config, folder / "test.out") for name, config in configs.items()}
     print(f"\nOn the test set:\n{'tuned on':14}{'BLEU':>8}{'TER':>8}{'(TER-BLEU)/2':>14}")
     for name, (bleu, ter) in scores.items():

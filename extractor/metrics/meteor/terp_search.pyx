@@ -181,7 +181,7 @@ cdef class _ShiftSearch(EditTable):
                 self.finalists.size *= estimate + margin >= least  # a clear gain leaves no other in the race
                 self.finalists.append(&shift, sizeof(shift))
                 least = min(least, estimate)
-        if self.finalists.size > sizeof(shift) or least + margin >= cost:
+        if self.finalists.size > <Py_ssize_t>sizeof(shift) or least + margin >= cost:
             self.hold_final(cost)
         if self.finalists.size:
             rotation = rotation_of((<int64_t*>self.finalists.data)[0], self.hypothesis.length)
