@@ -42,7 +42,7 @@ def _resampling_shifts(statistics: Doubles) -> Doubles:
     """How the totals of other corpora like this one would differ. A mean over them rounds off a brevity penalty."""
     random, deviations = Random("corpora"), statistics - statistics.mean(axis=0)
     signs = np.array([random.choices([-0.5, 0.5], k=len(statistics)) for _ in range(OTHER_CORPORA)])
-    shifts = np.einsum("cs,sw->cw", signs, deviations)
+    shifts = np.array([(own[:, None] * deviations).sum(axis=0) for own in signs])
     return np.concatenate((shifts, -shifts))
 
 
@@ -70,7 +70,12 @@ class _Climb:
         return start + unit * minimise(loss, np.zeros(len(start)), STEPS_PER_ROUND, least_progress=1e-5)
 
     def _size(self, weights: Doubles) -> float:
-        return float(np.sqrt(max(np.einsum("i,ij,j", weights, self._variances, weights), 0)))
+        return float(np.sqrt(max((weights * self._times_variances(weights)).sum(), 0)))
+
+    def _times_variances(self, weights: Doubles) -> Doubles:
+        """Without BLAS, whose rounding depends on the processor."""
+        product: Doubles = (self._variances * weights).sum(axis=1)
+        return product
 
     def _value_and_gradient(self, weights: Doubles) -> tuple[float, Doubles]:
         factor = SHARPNESS / (size := self._size(weights) or 1)
@@ -80,5 +85,5 @@ class _Climb:
         above, below = (self._metric.scores(corpora[:, None] + sign * np.diag(nudges)) for sign in (1, -1))
         slopes = np.divide((above - below).mean(axis=0), 2 * nudges, where=nudges > 0, out=np.zeros(len(totals)))
         gradient = factor * self._choice.gradient(slopes)
-        along_size = np.einsum("ij,j", self._variances, weights) * (gradient * weights).sum() / size**2
+        along_size = self._times_variances(weights) * (gradient * weights).sum() / size**2
         return float(self._metric.scores(corpora).mean()), gradient - along_size

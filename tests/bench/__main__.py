@@ -9,6 +9,13 @@ from pathlib import Path
 from tests.bench.jobs import prepare_jobs
 from tests.bench.measure import measure, summary
 
+HEADLINES = (
+    "`extractor -s BLEU`, run2",
+    "`extractor -s TER`, run2",
+    "`extractor -s TERP`, run2",
+    "`mert -n 20`, runs 1-5",
+)
+
 
 def print_row(name, tool, result, peer=None):
     score = "" if result.score is None else f"{result.score:.4f}"
@@ -21,6 +28,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the WMT'11 lists; without them, the example runs")
     parser.add_argument("jobs", nargs="*", help="run only the jobs whose name holds one of these")
+    parser.add_argument("--beside", nargs=2, action="append", default=[], metavar=("NAME", "BIN"), help="another build")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         jobs = prepare_jobs(options.data.resolve(), Path(folder))
@@ -32,6 +40,10 @@ def main():
                 print_row(job.name, "multimert" if "--threads" in job.command(1) else "", result, peer)
                 if peer:
                     print_row("", job.peer_name, peer)
+                for name, folder_of_commands in options.beside if job.name.endswith(HEADLINES) else ():
+                    commands = map(job.command, job.seeds)
+                    runs = [measure([Path(folder_of_commands, own[0].name), *own[1:]], folder) for own in commands]
+                    print_row("", name, summary(runs))
     systems = options.data.resolve().parent / "wmt-outputs" / "wmt11" / "fr-en"
     if systems.is_dir() and (not options.jobs or "mert.score" in options.jobs):
         print("\n| job | CPU s | peer | its CPU s | speed-up |\n|---|--:|---|--:|--:|", flush=True)

@@ -129,7 +129,9 @@ def meteor_jobs(inputs):
     yield ours(name, "extractor", lambda _: arguments, peer_name="Meteor's jar", peer=peer, seeds=range(1, 4))
     source, wordnets = inputs.references[0].with_suffix(".fr"), inputs.references[0].parent.parent / "wordnets"
     settings = f"jar:{folder},source:{source},wordnet:{wordnets},source_lang:fr"
-    for metric in ("TERP", "RATATOUILLE", "RATATOUILLE++") if wordnets.is_dir() else ():
+    terp = [*inputs.extracting("TERP"), "-c", f"jar:{folder}"]
+    yield ours(f"`extractor -s TERP`, {inputs.one}", "extractor", lambda _: terp, seeds=[1])
+    for metric in ("RATATOUILLE", "RATATOUILLE++") if wordnets.is_dir() else ():
         name, own = f"`extractor -s {metric}`, {inputs.one}, two threads", [*inputs.extracting(metric), "-c", settings]
         yield ours(name, "extractor", lambda _, own=own: own, threads=2, seeds=range(1, 2))
 
@@ -211,14 +213,14 @@ def combination_jobs(inputs):
         yield job(f"apply`, {count} systems, 1,000 sentences", "apply", f"of{count}", *files, threads=1)
 
 
-def discourse_job(inputs):
-    """Distinct sentences, with an empty cache each time."""
-    if find_spec("en_core_web_sm"):
-        count = len((inputs.folder / "firsts").read_bytes().splitlines())
-        arguments = ["-s", "DISCOTK-LIGHT", "-C", "firsts", "-R", inputs.test_references[0], "--threads", "2"]
-        name = f"`evaluator -s DISCOTK-LIGHT`, {count:,} lines and their references, two threads"
-        caches = (f"XDG_CACHE_HOME={inputs.folder}/cache{run}" for run in range(99))
-        yield Job(name, lambda _: ["env", next(caches), BIN / "evaluator", *arguments], seeds=[1])
+def discourse_jobs(inputs):
+    """Distinct sentences, with an empty cache each time. Only wall time counts the processes that parse."""
+    count = len((inputs.folder / "firsts").read_bytes().splitlines())
+    caches = (f"XDG_CACHE_HOME={inputs.folder}/cache{run}" for run in range(99))
+    for threads in "12" if find_spec("en_core_web_sm") else ():
+        arguments = ["-s", "DISCOTK-LIGHT", "-C", "firsts", "-R", inputs.test_references[0], "--threads", threads]
+        name = f"`evaluator -s DISCOTK-LIGHT`, {count:,} lines and their references, `--threads {threads}`"
+        yield Job(name, lambda _, own=arguments: ["env", next(caches), BIN / "evaluator", *own], seeds=[1])
 
 
 def evaluation_job(inputs):
@@ -265,7 +267,7 @@ def prepare_jobs(data, folder):
         *consensus_jobs(inputs),
         *combination_jobs(inputs),
         evaluation_job(inputs),
-        *discourse_job(inputs),
+        *discourse_jobs(inputs),
         *start_up_jobs(inputs),
         *floor_jobs(inputs),
     ]
