@@ -7,12 +7,14 @@ __version__ = "0.1.0"
 __all__ = [
     "CandidateList",
     "CandidatePool",
+    "Combination",
     "Comparison",
     "InputError",
     "Result",
     "build_pool",
     "compare",
     "consensus_scores",
+    "load_combination",
     "load_weights",
     "mbr",
     "read_list",
@@ -21,12 +23,15 @@ __all__ = [
     "rerank",
     "score",
     "segment_scores",
+    "train_combination",
     "tune",
+    "vote",
 ]
 
 if TYPE_CHECKING:
     from extractor.errors import InputError
     from mert.api.candidates import CandidateList, read_list
+    from mert.api.combination import Combination, load_combination, train_combination, vote
     from mert.api.reranking import consensus_scores, mbr, rerank
     from mert.api.scoring import Comparison, compare, score, segment_scores
     from mert.api.texts import read_output, read_references
@@ -38,7 +43,7 @@ else:
             raise AttributeError(f"module 'mert' has no attribute {name!r}")
         modules = (
             importlib.import_module(f"mert.api.{part}")
-            for part in ("texts", "scoring", "candidates", "tuning", "reranking")
+            for part in ("texts", "scoring", "candidates", "tuning", "reranking", "combination")
         )
         globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
         return globals()[name]

@@ -1,76 +1,115 @@
-"""Combines the French-English systems of WMT10 and WMT11, with and without local voting, for the docs' tables."""
+"""Combines the systems of WMT10, WMT11 and WMT21, for the docs' tables."""
 
 from __future__ import annotations
 
 import argparse
+import re
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from random import Random
+from statistics import mean
 
-import numpy as np
-
-from extractor.text.reading import Reading
-from mert.combination.model import CombinationModel
-from mert.combination.outputs import read_outputs
-from mert.reporting.tables import as_markdown
+import mert
 
 MULTIMERT = Path(sys.executable).with_name("multimert")
-TUNING_LINES = {"wmt10": 1017, "wmt11": 2003}
+FOLDERS = {"wmt10": "wmt-outputs/wmt10/fr-en", "wmt11": "wmt-outputs/wmt11/fr-en", "wmt21": "wmt21-en-de"}
+TUNING_LINES = {"wmt10": 1017, "wmt11": 2003, "wmt21": 501}
+SETTINGS = {"wmt10": "case:false", "wmt11": "case:false", "wmt21": "case:true"}
+RIVALS = {"wmt10": ["test/cambridge", "test/dcu-combo"], "wmt11": ["test/kit"]}
 # One for each team, among the best on the tuning lines, and two of another kind.
 WMT11_SYSTEMS = "online-B kit lium lia-lig limsi rwth-huck cmu-hanneman online-A cmu-denkowski jhu systran rbmt-1"
-SEEDS, FORMS = (1, 2, 3), ("none", "unigram")
+QUOTE_STYLES = ('""', "„“", "“”", "„”", "«»", "»«")
 
 
-def split(data: Path, folder: Path, tuning_lines: int) -> None:
-    for part, lines in {"dev": slice(tuning_lines), "test": slice(tuning_lines, None)}.items():
-        (folder / part).mkdir(parents=True, exist_ok=True)
-        for path in [data / "ref.txt", *(data / "systems").iterdir()]:
-            (folder / part / path.name).write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[lines]))
+class Experiment:
+    """One year's files, split into the folders `dev` and `test`."""
+
+    def __init__(self, year: str, data: Path, output: Path, threads: int) -> None:
+        self.year, self.folder, self.threads = year, output / year, str(threads)
+        references, outputs = (sorted((data / FOLDERS[year]).glob(pattern)) for pattern in ("ref*", "systems/*"))
+        self.lines = {path.name: path.read_bytes().splitlines(keepends=True) for path in [*references, *outputs]}
+        self.references, singles = (
+            [path.name for path in references],
+            [p.name for p in outputs if "combo" not in p.name],
+        )
+        self.systems = WMT11_SYSTEMS.split() if year == "wmt11" else singles
+        self.settings = SETTINGS[year] + ",lang:de" * (year == "wmt21")
+        self.write("dev", range(TUNING_LINES[year]))
+        self.write("test", range(TUNING_LINES[year], len(self.lines[self.systems[0]])))
+
+    def write(self, part: str, numbers: Sequence[int]) -> None:
+        (self.folder / part).mkdir(parents=True, exist_ok=True)
+        for name, lines in self.lines.items():
+            (self.folder / part / name).write_bytes(b"".join(lines[number] for number in numbers))
+
+    def run(self, *arguments: str) -> bytes:
+        command = [MULTIMERT, *arguments, "--threads", self.threads]
+        return subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=True).stdout
+
+    def combine(self, name: str, *arguments: str) -> str:
+        """Of the test lines, into a file whose name comes back."""
+        (self.folder / f"{name}.txt").write_bytes(self.run("combine", *arguments, *(f"test/{s}" for s in self.systems)))
+        return f"{name}.txt"
+
+    def vote(self) -> str:
+        return self.combine("vote", "vote", "-c", self.settings)
+
+    def trained(self, name: str, part: str, *options: str) -> str:
+        files = [*(f"{part}/{system}" for system in self.systems), *(f"-r{part}/{own}" for own in self.references)]
+        self.run("combine", "train", *files, "-c", self.settings, "-o", name, *options)
+        return self.combine(name, "apply", name)
+
+    def text(self, path: str) -> Sequence[str]:
+        return (self.folder / path).read_text().split("\n")[:-1]
+
+    def bleu(self, path: str, part: str) -> float:
+        references = mert.read_references(*(self.folder / part / name for name in self.references))
+        return 100 * mert.score(self.text(path), references, settings=SETTINGS[self.year])
 
 
-def combine(folder: Path, systems: Sequence[str], form: str, seed: int) -> str:
-    name = f"{form}.{seed}"
-    training = ["train", *(f"dev/{system}" for system in systems), "-r", "dev/ref.txt", "-c", "case:false", "-o", name]
-    run(folder, "combine", *training, "--voting", form, "--seed", str(seed))
-    (folder / f"{name}.txt").write_bytes(run(folder, "combine", "apply", name, *(f"test/{s}" for s in systems)))
-    return f"{name}.txt"
+def compare(experiments: Mapping[str, Experiment]) -> None:
+    for own in (experiments["wmt10"], experiments["wmt11"]):
+        plain = ",".join(own.trained(f"seed{seed}", "dev", "--seed", seed) for seed in "123")
+        others = own.trained("unigram", "dev", "--voting", "unigram"), own.vote(), *RIVALS[own.year]
+        print(own.run("compare", "-r", "test/ref.txt", "-c", own.settings, plain, *others).decode(), flush=True)
 
 
-def run(folder: Path, *arguments: str) -> bytes:
-    return subprocess.run([MULTIMERT, *arguments], cwd=folder, stdout=subprocess.PIPE, check=True).stdout
+def few_lines(experiments: Mapping[str, Experiment]) -> None:
+    """Test BLEU over that of the system that is best on the lines drawn."""
+    for own, size in ((experiments[year], size) for year in ("wmt11", "wmt21") for size in (50, 200)):
+        gains = []
+        for draw in range(10):
+            own.write("few", sorted(Random(draw).sample(range(TUNING_LINES[own.year]), size)))
+            best = max((own.bleu(f"few/{system}", "few"), system) for system in own.systems)[1]
+            gains.append(own.bleu(own.trained("of-few", "few"), "test") - own.bleu(f"test/{best}", "test"))
+        print(f"{own.year}, {size} lines: mean {mean(gains):+.2f};", *(f"{gain:+.2f}" for gain in gains), flush=True)
 
 
-def chosen_by_votes(folder: Path, name: str) -> Iterator[str]:
-    """For each count of votes: the share of such words, in the chosen paths' networks, that are on those paths."""
-    model = CombinationModel.read(str(folder / name))
-    offered, chosen = np.zeros((2, len(model.systems) + 1))
-    for lines in read_outputs([str(folder / "test" / system) for system in model.systems], Reading())[1]:
-        sentence = model.combiner.sentence(lines)
-        networks, path = sentence.networks, model.combiner.best(sentence, model.weights).arcs[0]
-        votes = networks.votes().sum(axis=1) * (networks.arc_words >= 0)
-        offered += np.bincount(votes[networks.arc_primaries == networks.arc_primaries[path[0]]], minlength=len(offered))
-        chosen += np.bincount(votes[path], minlength=len(chosen))
-    for own in (slice(1, 2), slice(2, 3), slice(3, 4), slice(4, 6), slice(6, 9), slice(9, None)):
-        yield f"{chosen[own].sum() / offered[own].sum():.1%}"
+def is_well_formed(line: str) -> bool:
+    quotes, brackets = ("".join(re.findall(marks, line)) for marks in ('["„“”«»]', "[()]"))
+    return any(not quotes.replace(style, "") for style in QUOTE_STYLES) and not brackets.replace("()", "")
+
+
+def quotes(experiments: Mapping[str, Experiment]) -> None:
+    own = experiments["wmt21"]
+    for path in own.vote(), own.trained("model", "dev"), *(f"test/{system}" for system in own.systems):
+        faults = sum(not is_well_formed(line) for line in own.text(path))
+        print(f"{path}: BLEU {own.bleu(path, 'test'):.2f}, {faults} lines with unpaired or mixed marks")
 
 
 def main() -> None:
+    tables = {"compare": compare, "few-lines": few_lines, "quotes": quotes}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds wmt10/fr-en and wmt11/fr-en, each with ref.txt and systems/")
+    parser.add_argument("data", type=Path, help=f"holds {', '.join(FOLDERS.values())}, each with ref* and systems/")
     parser.add_argument("-o", "--output", type=Path, default=Path("out/combination"))
-    parser.add_argument("--sets", nargs="+", choices=TUNING_LINES, default=list(TUNING_LINES))
+    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
-    for year in options.sets:
-        data, folder = options.data / year / "fr-en", options.output / year
-        split(data, folder, TUNING_LINES[year])
-        names = sorted(path.name for path in (data / "systems").iterdir())
-        systems = WMT11_SYSTEMS.split() if year == "wmt11" else [name for name in names if "combo" not in name]
-        plain, voting = (",".join(combine(folder, systems, form, seed) for seed in SEEDS) for form in FORMS)
-        rivals = ["test/cambridge", "test/dcu-combo"] if year == "wmt10" else ["test/kit"]
-        print(run(folder, "compare", "-r", "test/ref.txt", "-c", "case:false", plain, voting, *rivals).decode())
-        rows = [[f"{year}, voting {form}", *chosen_by_votes(folder, f"{form}.1")] for form in FORMS]
-        print(as_markdown([["votes", "1", "2", "3", "4-5", "6-8", "9 or more"], *rows]), flush=True)
+    experiments = {year: Experiment(year, options.data, options.output, options.threads) for year in FOLDERS}
+    for name in options.tables:
+        tables[name](experiments)
 
 
 if __name__ == "__main__":

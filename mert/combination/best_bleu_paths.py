@@ -37,7 +37,7 @@ def oracle_arcs(networks: Networks, references: Sequence[str]) -> Mask:
     is_chosen = np.zeros(len(arc_scores), bool)
     for network in range(len(networks.outputs)):
         slot_range = networks.slot_offsets[network : network + 2]
-        arcs, _, offsets = best_paths(networks, slot_range, arc_scores, trie, gains, CANDIDATES)
+        arcs, _, offsets = best_paths(networks, slot_range, arc_scores, trie, gains, CANDIDATES, networks.beam)
         paths = np.split(arcs, offsets[1:-1])
         words = (networks.arc_words[path].tolist() for path in paths)
         batch = Segments.of_lines("paths", (b" ".join(b"%d" % word for word in line if word >= 0) for line in words))

@@ -1,21 +1,24 @@
-"""Combines the systems' outputs for one sentence."""
+"""Combines the systems' outputs for one sentence: a whole line, or a piece of a long one."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from extractor.arrays import Doubles, Ids
 from extractor.metrics.meteor.lexicon.lexicon import Lexicon, available, modules_of
-from extractor.native.workers import Workers
 from extractor.text.style import NONE
-from mert.combination.features import ORDERS, arc_features, ngram_features
+from mert.combination.cutting import joined, pieces_of
+from mert.combination.features import ORDERS, arc_features, ngram_features, trust_in_systems
+from mert.combination.local_voting import LocalVoting
 from mert.combination.networks import Networks
+from mert.combination.paired_marks import PairedMarks
 from mert.combination.search import best_paths
 from mert.combination.spelling import Speller, tokens_of
 from mert.combination.trie import Trie
-from mert.combination.voting import LocalVoting
+
+PATHS_FOR_PAIRING = 100  # how far down its list a sentence looks for a path whose quotes and brackets are paired
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class AlignedSentence:
     def __init__(self, lines: Sequence[str], lexicon: Lexicon) -> None:
         tokens = list(map(tokens_of, lines))
         self.networks = Networks.of([[token.word for token in own] for own in tokens], lexicon)
-        self._speller = Speller(lines, tokens)
+        self.trie, self.marks = Trie(self.networks.outputs, ORDERS), PairedMarks(lines)
+        self._speller = Speller(tokens)
 
     def text_of(self, arcs: Ids) -> str:
         return self._speller.text_of(self.networks.words_of(arcs))
@@ -41,33 +45,56 @@ class AlignedSentence:
 class Combiner:
     language: str  # whose stems help to align
     voting: LocalVoting | None = None
-
-    @cached_property
-    def _lexicon(self) -> Lexicon:
-        return Lexicon(self.language, available(modules_of(self.language), NONE))
+    usage: Mapping[str, float] = field(default_factory=dict)  # see usage.py
 
     def sentence(self, lines: Sequence[str]) -> AlignedSentence:
-        return AlignedSentence(lines, self._lexicon)
+        return AlignedSentence(lines, _lexicon(self.language))
 
     def best(self, sentence: AlignedSentence, weights: Doubles, count: int = 1) -> Paths:
-        networks = sentence.networks
-        trie = Trie(networks.outputs, ORDERS)
-        of_arcs, of_ngrams = arc_features(networks), ngram_features(trie)
+        """Up to `count` distinct texts. Paths with a stray quote or bracket count only if no others are found."""
+        found = self._search(sentence, weights, count)
+        if count < PATHS_FOR_PAIRING and not sentence.marks.are_paired(found.texts[0]):
+            found = self._search(sentence, weights, PATHS_FOR_PAIRING)
+        paired = [number for number, text in enumerate(found.texts) if sentence.marks.are_paired(text)]
+        first_with: dict[str, int] = {}  # other words may still spell the same text
+        for number in paired or range(len(found.texts)):
+            first_with.setdefault(sentence.marks.tidied(found.texts[number]), number)
+        kept = list(first_with.values())[:count]
+        return Paths(list(first_with)[:count], [found.arcs[number] for number in kept], found.features[kept])
+
+    def best_of_line(self, lines: Sequence[str], weights: Doubles, count: int = 1) -> tuple[list[str], Doubles]:
+        """Texts and their features for a line of any length. After the best, each differs from it in one piece."""
+        pieces = pieces_of(lines)
+        lists = [self.best(self.sentence(piece), weights, count) for piece in pieces]
+        firsts, total = [paths.texts[0] for paths in lists], np.sum([paths.features[0] for paths in lists], axis=0)
+        if len(set(lines)) == 1:
+            return [lines[0]], total[None]
+        if len(pieces) == 1:
+            return list(lists[0].texts), lists[0].features
+        changes = [
+            (at, text, features - paths.features[0])
+            for at, paths in enumerate(lists)
+            for text, features in zip(paths.texts[1:], paths.features[1:], strict=True)
+        ]
+        changes = sorted(changes, key=lambda change: -change[2] @ weights)[: count - 1]
+        variants = [firsts, *([*firsts[:at], text, *firsts[at + 1 :]] for at, text, _ in changes)]
+        marks = PairedMarks(lines)  # a quotation may span pieces
+        texts = [marks.tidied(joined(variant, pieces)) for variant in variants]
+        return texts, np.array([total, *(total + difference for _, _, difference in changes)])
+
+    def _search(self, sentence: AlignedSentence, weights: Doubles, count: int) -> Paths:
+        networks, trie = sentence.networks, sentence.trie
+        of_arcs, of_ngrams = arc_features(networks, self.usage), ngram_features(trie, trust_in_systems(networks))
         if self.voting:
             of_arcs = np.column_stack([of_arcs, self.voting.log_probabilities(networks)])
         arc_weights, ngram_weights = np.split(weights, [of_arcs.shape[1]])
-        arc_scores, ngram_scores = of_arcs @ arc_weights, of_ngrams @ ngram_weights
-        arcs, ngrams, offsets = best_paths(networks, networks.slot_offsets, arc_scores, trie, ngram_scores, count)
-        totals = np.add.reduceat(np.hstack([of_arcs[arcs], of_ngrams[ngrams]]), offsets[:-1])
+        scores = of_arcs @ arc_weights, trie, of_ngrams @ ngram_weights
+        arcs, ngrams, offsets = best_paths(networks, networks.slot_offsets, *scores, count, networks.beam)
         paths = np.split(arcs, offsets[1:-1])
-        first_with: dict[str, int] = {}  # other words may still spell the same text
-        for number, path in enumerate(paths):
-            first_with.setdefault(sentence.text_of(path), number)
-        kept = list(first_with.values())
-        return Paths(list(first_with), [paths[number] for number in kept], totals[kept])
+        totals = np.add.reduceat(np.hstack([of_arcs[arcs], of_ngrams[ngrams]]), offsets[:-1])
+        return Paths(list(map(sentence.text_of, paths)), paths, totals)
 
-    def decode(
-        self, outputs: Sequence[Sequence[str]], weights: Doubles, count: int, workers: Workers
-    ) -> Iterator[Paths]:
-        """`outputs` has each sentence's line from each system."""
-        return workers.map(lambda lines: self.best(self.sentence(lines), weights, count), outputs)
+
+@cache
+def _lexicon(language: str) -> Lexicon:
+    return Lexicon(language, available(modules_of(language), NONE))

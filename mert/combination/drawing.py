@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from extractor.arrays import Ids
+from mert.combination.cutting import pieces_of
+from mert.combination.model import CombinationModel
 from mert.combination.networks import Networks
 from mert.reporting.tables import as_text
 
@@ -35,40 +38,59 @@ def slots_of(networks: Networks, path: Ids, systems: Sequence[str]) -> Iterator[
         yield [Choice(words[arc], voters[arc], arc == chosen) for arc in arcs]
 
 
-def as_table(slots: Sequence[Sequence[Choice]], primary: str, text: str) -> str:
-    rows = [["slot", "chosen (votes)", "others"]]
-    for number, choices in enumerate(slots, 1):
-        labels = ("  ".join(c.label for c in choices if c.is_chosen == wanted) for wanted in (True, False))
-        rows.append([str(number), *labels])
-    return f"{text}\nThe primary system is {primary}.\n\n{as_text(rows, labels=3)}"
+@dataclass(frozen=True)
+class Picture:
+    """Of one line. A long line's pieces stand end to end."""
 
+    slots: Sequence[Sequence[Choice]]
+    captions: Sequence[str]
 
-def as_svg(slots: Sequence[Sequence[Choice]], primary: str, text: str) -> str:
-    boxes, corners, x, top = [], [], MARGIN, MARGIN + 2 * ROW
-    for choices in slots:
-        width = LETTER * (2 + max(len(choice.label) for choice in choices))
-        for row, choice in enumerate(choices):
-            y, kind = top + row * ROW, "chosen" if choice.is_chosen else "other"
-            boxes.append(
-                f'<g class="{kind}"><title>{_xml(", ".join(choice.systems))}</title>'
-                f'<rect x="{x}" y="{y}" width="{width}" height="{ROW - 6}" rx="5"/>'
-                f'<text x="{x + LETTER}" y="{y + 16}">{_xml(choice.label)}</text></g>'
-            )
-            if choice.is_chosen:
-                corners.append(f"{x},{y + 12} {x + width},{y + 12}")
-        x += width + SPACING
-    captions = [text, f"The primary system is {primary}."]
-    width = max(x, 2 * MARGIN + LETTER * max(map(len, captions)))
-    height = top + ROW * max(map(len, slots), default=0) + MARGIN
-    background = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" '
-        'font-size="13">',
-        "<style>rect{fill:#fff} g rect{stroke:#999} .chosen rect{fill:#d7e8fa;stroke:#1559a5}</style>",
-        '<rect width="100%" height="100%"/>',
-        *(f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * at}">{_xml(line)}</text>' for at, line in enumerate(captions)),
-        f'<polyline points="{" ".join(corners)}" fill="none" stroke="#1559a5" stroke-width="2"/>',
-    ]
-    return "\n".join([*background, *boxes, "</svg>\n"])
+    @classmethod
+    def of(cls, model: CombinationModel, lines: Sequence[str]) -> Self:
+        lines, combiner = model.cleaning.cleaned(lines), model.combiner
+        slots, primaries = list[list[Choice]](), []
+        for sentence in map(combiner.sentence, pieces_of(lines)):
+            path = combiner.best(sentence, model.weights).arcs[0]
+            slots += slots_of(sentence.networks, path, model.systems)
+            primaries.append(model.systems[sentence.networks.arc_primaries[path[0]]])
+        (text,), _ = combiner.best_of_line(lines, model.weights)
+        return cls(slots, [text, f"The primary system is {', then '.join(primaries)}."])
+
+    def as_table(self) -> str:
+        rows = [["slot", "chosen (votes)", "others"]]
+        for number, choices in enumerate(self.slots, 1):
+            labels = ("  ".join(c.label for c in choices if c.is_chosen == wanted) for wanted in (True, False))
+            rows.append([str(number), *labels])
+        return "\n".join([*self.captions, "", as_text(rows, labels=3)])
+
+    def as_svg(self) -> str:
+        boxes, corners, x, top = [], [], MARGIN, MARGIN + 2 * ROW
+        for choices in self.slots:
+            width = LETTER * (2 + max(len(choice.label) for choice in choices))
+            for row, choice in enumerate(choices):
+                y, kind = top + row * ROW, "chosen" if choice.is_chosen else "other"
+                boxes.append(
+                    f'<g class="{kind}"><title>{_xml(", ".join(choice.systems))}</title>'
+                    f'<rect x="{x}" y="{y}" width="{width}" height="{ROW - 6}" rx="5"/>'
+                    f'<text x="{x + LETTER}" y="{y + 16}">{_xml(choice.label)}</text></g>'
+                )
+                if choice.is_chosen:
+                    corners.append(f"{x},{y + 12} {x + width},{y + 12}")
+            x += width + SPACING
+        width = max(x, 2 * MARGIN + LETTER * max(map(len, self.captions)))
+        height = top + ROW * max(map(len, self.slots), default=0) + MARGIN
+        background = [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" '
+            'font-size="13">',
+            "<style>rect{fill:#fff} g rect{stroke:#999} .chosen rect{fill:#d7e8fa;stroke:#1559a5}</style>",
+            '<rect width="100%" height="100%"/>',
+            *(
+                f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * at}">{_xml(line)}</text>'
+                for at, line in enumerate(self.captions)
+            ),
+            f'<polyline points="{" ".join(corners)}" fill="none" stroke="#1559a5" stroke-width="2"/>',
+        ]
+        return "\n".join([*background, *boxes, "</svg>\n"])
 
 
 def _xml(text: str) -> str:

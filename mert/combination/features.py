@@ -1,5 +1,7 @@
 """The features of a path: sums over its arcs, and over the longest n-gram that ends at each of its words."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from extractor.arrays import Doubles
@@ -8,43 +10,78 @@ from mert.combination.trie import Trie
 
 ORDERS = 4
 LM_WEIGHTS = np.array([0, 0.1, 0.3, 0.6, 0])  # the language model's interpolation weights, by order from 0
+SHARPNESS_OF_TRUST = 6
 LOCAL_VOTING = "LocalVoting"
+OPTIONAL = ("TrustedVotes", "Usage", "TrustedShared")  # a model or a moses.ini may lack these, which then weigh 0
+# docs/combination.md says how these were chosen. They treat all systems alike.
+VOTE = {"Primary": [0.05], "TrustedVotes": [1, 0.9], "LM": [0.1], "TrustedShared": [0.4]}
 
 
-def start_weights(systems: int, has_voting: bool) -> dict[str, list[float]]:
+def feature_sizes(systems: int, has_voting: bool) -> dict[str, int]:
     """By label, in the order of the features: the arcs' first, and then the n-grams'."""
-    of_arcs = {"Votes": [1 / systems] * systems, "Skips": [1.0], "Primary": [0.05], "Words": [0.0]}
-    of_ngrams = {"LM": [0.05], "Shared": [0.1] * (ORDERS - 1), "Matches": [0.0] * systems}
-    return of_arcs | ({LOCAL_VOTING: [0.05]} if has_voting else {}) | of_ngrams
-
-
-def arc_features(networks: Networks) -> Doubles:
-    """For each arc: the columns of Votes, Skips, Primary and Words.
-
-    Votes says which systems have the arc's word in its slot. Skips is the share of systems that vote for an arc without
-    a word. Primary is -1 if the primary system does not vote for the arc. Words is 1 if it has a word.
-    """
-    votes, is_word = networks.votes(), networks.arc_words >= 0
-    skips = votes.mean(axis=1) * (networks.arc_words == NO_WORD)
-    departs = ~votes[np.arange(len(votes)), networks.arc_primaries]
-    return np.column_stack([votes & is_word[:, None], skips, -1.0 * departs, is_word])
-
-
-def ngram_features(trie: Trie) -> Doubles:
-    """For each n-gram, as the longest that ends at a word: the columns of LM, Shared and Matches.
-
-    LM is the word's log probability under an interpolated model of the systems' outputs. Shared is, for each order from
-    2, the share of systems that have the suffix of that order. Matches is, for each system, the share of those orders
-    at which it has the suffix. The empty n-gram stands for an arc without a word, and gets zeros.
-    """
-    counts, has = trie.counts.sum(axis=1), (trie.counts > 0) & (trie.orders > 1)[:, None]
-    shared = has.mean(axis=1)[:, None] * (trie.orders[:, None] == np.arange(2, ORDERS + 1))
-    likelihood = LM_WEIGHTS[trie.orders] * counts / counts[trie.parents]
-    features = trie.summed_over_suffixes(np.column_stack([likelihood, shared, has / (ORDERS - 1)]))
-    features[1:, 0] = np.log10(features[1:, 0])
-    return features
+    of_arcs = {"Votes": systems, "Skips": 1, "Primary": 1, "Words": 1, "TrustedVotes": 2, "Usage": 1}
+    of_ngrams = {"LM": 1, "Shared": ORDERS - 1, "Matches": systems, "TrustedShared": 1}
+    return of_arcs | ({LOCAL_VOTING: 1} if has_voting else {}) | of_ngrams
 
 
 def feature_names(systems: int, has_voting: bool) -> list[str]:
     """The features' names, in the form that an n-best list's columns have: `Votes_0` and so on."""
-    return [f"{label}_{at}" for label, row in start_weights(systems, has_voting).items() for at in range(len(row))]
+    return [f"{label}_{at}" for label, size in feature_sizes(systems, has_voting).items() for at in range(size)]
+
+
+def vote_weights(systems: int, has_voting: bool = False) -> Doubles:
+    return _vector(VOTE, systems, has_voting)
+
+
+def following_weights(leader: int, systems: int, has_voting: bool) -> Doubles:
+    """Those under which one system's words gain, in its order, and all other words lose."""
+    own = (np.arange(systems) == leader).tolist()
+    return _vector({"Votes": own, "Words": [-0.5], "Matches": own}, systems, has_voting)
+
+
+def _vector(by_label: Mapping[str, list[float]], systems: int, has_voting: bool) -> Doubles:
+    sizes = feature_sizes(systems, has_voting)
+    return np.concatenate([by_label.get(label, np.zeros(size)) for label, size in sizes.items()], dtype=np.float64)
+
+
+def trust_in_systems(networks: Networks) -> Doubles:
+    """Each system's share of the vote in this sentence. It grows with how much of its output the others have.
+
+    In the second round the others count by their own trust, so that bad outputs do not vouch for each other.
+    """
+    trust: Doubles = np.ones(len(networks.outputs))
+    for _ in range(2):
+        agreement = ((networks.likeness * trust).sum(axis=1) - trust) / (trust.sum() - trust)
+        trust = np.exp(SHARPNESS_OF_TRUST * agreement)
+    return trust / float(trust.sum())
+
+
+def arc_features(networks: Networks, usage: Mapping[str, float]) -> Doubles:
+    """For each arc: the columns of Votes, Skips, Primary, Words, TrustedVotes and Usage.
+
+    Votes says which systems have the arc's word in its slot. Skips is the share of systems that vote for an arc without
+    a word. Primary is -1 if the primary system does not vote for the arc. Words is 1 if it has a word. TrustedVotes is
+    the trust in the systems that vote for it, in one column for words and in one for none. Usage is its word's.
+    """
+    votes, is_word, is_skip = networks.votes(), networks.arc_words >= 0, networks.arc_words == NO_WORD
+    departs = ~votes[np.arange(len(votes)), networks.arc_primaries]
+    trusted = (votes * trust_in_systems(networks)).sum(axis=1)
+    of_words = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD
+    plain = [votes & is_word[:, None], votes.mean(axis=1) * is_skip, -1.0 * departs, is_word]
+    return np.column_stack([*plain, trusted * is_word, trusted * is_skip, of_words[networks.arc_words]])
+
+
+def ngram_features(trie: Trie, trust: Doubles) -> Doubles:
+    """For each n-gram, as the longest that ends at a word: the columns of LM, Shared, Matches and TrustedShared.
+
+    LM is the word's log probability under an interpolated model of the systems' outputs. Shared is, for each order from
+    2, the share of systems that have the suffix of that order. Matches is, for each system, the share of those orders
+    at which it has the suffix, and TrustedShared is its mean by trust. The empty n-gram stands for an arc without a
+    word, and gets zeros.
+    """
+    counts, has = trie.counts.sum(axis=1), (trie.counts > 0) & (trie.orders > 1)[:, None]
+    shared = has.mean(axis=1)[:, None] * (trie.orders[:, None] == np.arange(2, ORDERS + 1))
+    likelihood, matches = LM_WEIGHTS[trie.orders] * counts / counts[trie.parents], has / (ORDERS - 1)
+    features = trie.summed_over_suffixes(np.column_stack([likelihood, shared, matches, (matches * trust).sum(axis=1)]))
+    features[1:, 0] = np.log10(features[1:, 0])
+    return features

@@ -1,9 +1,9 @@
-"""A trained combination, as its folder stores it."""
+"""A combination that is ready to use: the vote, or a trained one as its folder stores it."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,14 +12,19 @@ from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.io.outputs import write_together
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
+from extractor.metrics.setting import LANGUAGE
 from extractor.native.workers import Workers
+from extractor.objective.registry import TEXT_KEYS
+from extractor.objective.words import Settings
 from extractor.text.languages import NAMES
+from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import Combiner
-from mert.combination.features import feature_names
-from mert.combination.voting import LocalVoting
+from mert.combination.features import OPTIONAL, feature_names, vote_weights
+from mert.combination.local_voting import LocalVoting
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 lacks the OPTIONAL features, and `subwords`, `normalize`, `fallback` and `usage`
 WEIGHTS, VOTING = "combination.json", "voting.npz"
+VOTE_KEYS = {**TEXT_KEYS, "lang": LANGUAGE}
 
 
 def model_files(folder: str) -> list[str]:
@@ -31,19 +36,36 @@ class CombinationModel:
     systems: Sequence[str]
     combiner: Combiner
     weights: Doubles
+    cleaning: Cleaning = field(default_factory=Cleaning)
+    fallback: str = ""  # the system whose lines are taken as they are, since no combination beat it
     training: Mapping[str, object] = field(default_factory=dict)  # how it was made; only people read this
+
+    @classmethod
+    def vote(cls, systems: Sequence[str], settings: Settings, run_keys: Sequence[str] = ()) -> Self:
+        """`run_keys` are the settings that the caller reads itself."""
+        known = [*VOTE_KEYS, *run_keys]
+        if unread := [item for item in settings.assignments if item.member or item.key not in known]:
+            raise InputError(f"a vote does not read it; it has {', '.join(known)}", f"the setting {unread[0]}")
+        values = {key: settings.value_of(key, setting) for key, setting in VOTE_KEYS.items()}
+        cleaning = Cleaning.of(values["subwords"], values["normalize"])
+        return cls(systems, Combiner(values["lang"]), vote_weights(len(systems)), cleaning)
 
     def combine(self, outputs: Sequence[Sequence[str]], workers: Workers, log: Log) -> list[str]:
         """`outputs` has each sentence's line from each system."""
-        best = self.combiner.decode(outputs, self.weights, 1, workers)
-        return [paths.texts[0] for paths in log.tracked(best, "Combining", "sentences", len(outputs))]
+        return list(log.tracked(workers.map(self._combine_line, outputs), "Combining", "lines", len(outputs)))
+
+    def _combine_line(self, lines: Sequence[str]) -> str:
+        lines = self.cleaning.cleaned(lines)
+        if self.fallback:
+            return lines[self.systems.index(self.fallback)]
+        return self.combiner.best_of_line(lines, self.weights)[0][0]
 
     def write(self, folder: str) -> None:
         voting = self.combiner.voting
         names = feature_names(len(self.systems), bool(voting))
-        fields: dict[str, object] = {"training": self.training, "systems": self.systems}
-        fields |= {"language": self.combiner.language, "local_voting": bool(voting)}
-        fields |= {"weights": dict(zip(names, self.weights.tolist(), strict=True))}
+        fields: dict[str, object] = {"training": self.training, "systems": self.systems, "fallback": self.fallback}
+        fields |= {"language": self.combiner.language, **self.cleaning._asdict(), "local_voting": bool(voting)}
+        fields |= {"weights": dict(zip(names, self.weights.tolist(), strict=True)), "usage": self.combiner.usage}
         files = {VOTING: voting.to_bytes()} if voting else {}
         files[WEIGHTS] = format_versioned(FORMAT_VERSION, fields).encode(errors="backslashreplace")
         os.makedirs(folder, exist_ok=True)
@@ -55,11 +77,22 @@ class CombinationModel:
         if not os.path.isfile(path):
             raise InputError(f"there is no {WEIGHTS} here; name a folder from `multimert combine train` first", folder)
         fields = read_versioned(path, FORMAT_VERSION, "multimert combine train")
-        systems, language, has_voting = fields.get("systems"), fields.get("language"), bool(fields.get("local_voting"))
+        systems, language, fallback = fields.get("systems"), fields.get("language"), fields.get("fallback", "")
         if not (isinstance(systems, list) and all(isinstance(name, str) for name in systems) and language in [*NAMES]):
             raise InputError("its `systems` or `language` are not as `multimert combine train` writes them", path)
-        weights, names = named_numbers(fields.get("weights"), "weights", path), feature_names(len(systems), has_voting)
-        if odd := sorted(weights.keys() ^ set(names)):
-            raise InputError(f"the weight of {odd[0]} is {'missing' if odd[0] in names else 'of no feature'}", path)
+        cleaning = Cleaning(*(str(fields.get(key, "")) for key in Cleaning._fields))
+        if fallback not in ["", *systems] or cleaning != Cleaning.of(*cleaning):
+            raise InputError("its `fallback`, `subwords` or `normalize` has an unknown value", path)
+        weights = _weights(fields, feature_names(len(systems), has_voting := bool(fields.get("local_voting"))), path)
         voting = LocalVoting.read(os.path.join(folder, VOTING), len(systems)) if has_voting else None
-        return cls(systems, Combiner(str(language), voting), np.array([weights[name] for name in names]))
+        combiner = Combiner(str(language), voting, named_numbers(fields.get("usage", {}), "usage", path))
+        return cls(systems, combiner, weights, cleaning, fallback, fields.get("training", {}))
+
+
+def _weights(fields: Mapping[str, Any], names: Sequence[str], path: str) -> Doubles:
+    weights = named_numbers(fields.get("weights"), "weights", path)
+    if fields["format_version"] == 1:
+        weights |= {name: 0 for name in names if name.startswith(OPTIONAL)}
+    if odd := sorted(weights.keys() ^ set(names)):
+        raise InputError(f"the weight of {odd[0]} is {'missing' if odd[0] in names else 'of no feature'}", path)
+    return np.array([weights[name] for name in names], np.float64)

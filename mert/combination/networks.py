@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from extractor.arrays import Ids, Mask, Offsets
+from extractor.arrays import Doubles, Ids, Mask, Offsets
 from extractor.metrics.meteor.alignment.segment_pairs import SegmentPairs
 from extractor.metrics.meteor.lexicon.lexicon import Lexicon
 from mert.combination.slots import LinkKernel, build_slots
@@ -14,6 +15,7 @@ from mert.combination.slots import LinkKernel, build_slots
 # In place of a word's number.
 NO_WORD, END, START = -1, -2, -3
 LONGEST_SMALL_WORD = 3  # letters
+MAX_LATTICE_EDGES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Networks:
     previous_words: Ids  # (slots, systems): the word before, in that system's output
     arc_offsets: Offsets  # for each slot
     arc_words: Ids
+    likeness: Doubles  # (systems, systems): the share of two outputs' words that are aligned; 1 if both are empty
 
     @classmethod
     def of(cls, outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Self:
@@ -43,8 +46,11 @@ class Networks:
             row[1 : len(line) + 1] = line
 
         links = _links(outputs, lexicon)
-        similarity = (links >= 0).sum(axis=2) / np.maximum(lengths + lengths[:, None], 1) + 2 * np.eye(len(lines))
-        positions, offsets = build_slots(links, lengths, np.argsort(-similarity, axis=1, kind="stable"))
+        together = lengths + lengths[:, None]
+        likeness = np.where(together, 2 * (links >= 0).sum(axis=2) / np.maximum(together, 1), 1)
+        np.fill_diagonal(likeness, 1)
+        orders = np.argsort(-(likeness + np.eye(len(lines))), axis=1, kind="stable")
+        positions, offsets = build_slots(links, lengths, orders)
         slot_words, previous_words = (
             np.insert(padded[systems, np.where(positions < 0, -1, positions + shift)], offsets[1:], END, axis=0)
             for shift in (1, 0)
@@ -53,9 +59,16 @@ class Networks:
         is_new = np.diff(ordered, axis=1, prepend=START) != 0
         arc_offsets = np.append(0, is_new.sum(axis=1).cumsum())
         slot_offsets = offsets + np.arange(len(offsets))
-        return cls(list(numbers), lines, slot_offsets, slot_words, previous_words, arc_offsets, ordered[is_new])
+        return cls(
+            list(numbers), lines, slot_offsets, slot_words, previous_words, arc_offsets, ordered[is_new], likeness
+        )
 
     @property
+    def beam(self) -> int:
+        """How many contexts the search may keep in a slot. Each has an edge for each of the slot's arcs."""
+        return MAX_LATTICE_EDGES // len(self.arc_words)
+
+    @cached_property
     def arc_slots(self) -> Offsets:
         return np.repeat(np.arange(len(self.slot_words)), np.diff(self.arc_offsets))
 

@@ -7,15 +7,18 @@ from itertools import takewhile
 from pathlib import Path
 
 from extractor.errors import InputError, counted
-from extractor.readers.line_formats import OUTPUT, TextFile
+from extractor.readers.line_formats import OUTPUT
 from extractor.readers.text_files import in_order_of_keys, keys_of
 from extractor.readers.text_formats import read_text
 from extractor.text.keys import Keys
 from extractor.text.reading import Reading
-from mert.combination.spelling import tokens_of
 
 MAX_SYSTEMS = 32
-MAX_TOKENS = 250  # in a line
+
+
+def check_system_count(count: int) -> None:
+    if not 2 <= count <= MAX_SYSTEMS:
+        raise InputError(f"got {counted(count, 'system')}, but can combine 2 to {MAX_SYSTEMS}")
 
 
 def system_names(paths: Sequence[str]) -> list[str]:
@@ -51,13 +54,11 @@ def read_outputs(
 
     A line is as it is but for its line end. Surplus blank lines at the end go.
     """
-    if not 2 <= len(paths) <= MAX_SYSTEMS:
-        raise InputError(f"got {counted(len(paths), 'system')}, but can combine 2 to {MAX_SYSTEMS}")
+    check_system_count(len(paths))
     files = []
     for path in paths:
         file = read_text(path, OUTPUT, reading, set(keys.names) if keys else ())
         file = in_order_of_keys(keys := keys or keys_of(file), file, reading)
-        _check_lengths(file)
         files.append(file.columns[0])
     assert keys
     shortest = min(map(len, files))
@@ -69,10 +70,3 @@ def read_outputs(
     if not shortest:
         raise InputError("the file is empty", paths[files.index([])])
     return keys, list(zip(*files, strict=False))
-
-
-def _check_lengths(file: TextFile) -> None:
-    for at, line in enumerate(file.columns[0]):
-        if len(line) > MAX_TOKENS and (count := len(tokens_of(line))) > MAX_TOKENS:
-            cause = f"the line has {count:,} tokens, and the limit for combining is {MAX_TOKENS}"
-            raise InputError(cause, file.path, file.line_numbers[at] if file.line_numbers else at + 1)

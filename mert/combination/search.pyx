@@ -1,4 +1,4 @@
-"""The exact n best distinct word sequences of a union of confusion networks.
+"""The n best distinct word sequences of a union of confusion networks.
 
 A path's score is the sum of its arcs' scores and, at each word, the score of the longest known n-gram that ends there.
 So the networks are first unfolded into a lattice whose nodes are (slot, n-gram context), and a backward pass gives each
@@ -10,11 +10,15 @@ queue. Whole paths therefore come out best first.
 
 Many paths spell the same words, since an arc may have none. A partial path that reaches a slot with the same words as
 an earlier one has the same completions and no better score, so it is dropped there.
+
+The lattice grows with the square of the slots. So that it stays bounded, each slot keeps only the `beam` contexts that
+are reached with the best scores. The search is exact wherever no slot has more.
 """
 
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
+from libc.stdlib cimport qsort
 
 from extractor.native.buffer cimport Buffer
 from extractor.native.key_table cimport KeyTable
@@ -32,7 +36,8 @@ cdef int32_t SKIP = NO_WORD
 
 cdef struct LatticeNode:
     double value  # the score of the best completion from here
-    int64_t first_edge  # it has one for each arc of its slot
+    double reached  # the score of the best way here
+    int64_t first_edge  # it has one for each arc of its slot; NONE if it fell out of the beam
     int32_t slot  # NONE at the end
     int32_t context
 
@@ -47,20 +52,25 @@ cdef struct Move:
     int32_t prefix  # the id of the sequence of words before the arc
 
 
+cdef struct RankedNode:
+    double reached
+    int64_t node
+
+
 cdef struct QueueEntry:
     double cost  # minus the score of the best whole path with this move
     int64_t move
 
 
 def best_paths(networks, const int64_t[::1] slot_offsets, const double[::1] arc_scores, Trie trie not None,
-               const double[::1] ngram_scores, Py_ssize_t count):
+               const double[::1] ngram_scores, Py_ssize_t count, Py_ssize_t beam):
     """Returns the paths' arcs and n-grams end to end, the best path first, and where each starts.
 
     `slot_offsets` are those of the networks to search. The empty n-gram's score must be 0.
     """
     if len(arc_scores) != len(networks.arc_words) or len(ngram_scores) != len(trie.orders):
         raise ValueError("expected a score for each arc and each n-gram")
-    cdef _PathSearch search = _PathSearch(networks, arc_scores, trie, ngram_scores)
+    cdef _PathSearch search = _PathSearch(networks, arc_scores, trie, ngram_scores, beam)
     cdef Py_ssize_t network
     with nogil:
         for network in range(slot_offsets.shape[0] - 1):
@@ -81,48 +91,76 @@ cdef class _PathSearch:
     cdef int32_t[::1] latest_node  # of each context
     cdef Trie trie
     cdef KeyTable prefix_ids, visited
-    cdef Buffer node_memory, edge_memory, move_memory, heap, found, ends
+    cdef Buffer node_memory, edge_memory, move_memory, ranking, heap, found, ends
     cdef LatticeNode* nodes
     cdef Edge* edges
-    cdef Py_ssize_t node_count
+    cdef Py_ssize_t node_count, beam
 
-    def __init__(self, networks, arc_scores, Trie trie, ngram_scores):
+    def __init__(self, networks, arc_scores, Trie trie, ngram_scores, beam):
         self.arc_offsets, self.arc_words, self.arc_scores = networks.arc_offsets, networks.arc_words, arc_scores
         self.trie, self.ngram_scores, self.latest_node = trie, ngram_scores, np.full(len(ngram_scores), NONE, np.int32)
         self.prefix_ids, self.visited = KeyTable(), KeyTable()
         self.node_memory, self.edge_memory, self.move_memory = Buffer(), Buffer(), Buffer()
-        self.heap, self.found, self.ends = Buffer(), Buffer(), Buffer()
+        self.ranking, self.heap, self.found, self.ends = Buffer(), Buffer(), Buffer(), Buffer()
+        self.beam = max(beam, 1)
 
     cdef int add_network(self, Py_ssize_t first_slot, Py_ssize_t end_slot) except -1 nogil:
         """Unfolds a network into the lattice, scores its nodes' best completions, and queues its start."""
         cdef Py_ssize_t slot, node, arc, layer_end, start = self.node_count, layer = start
-        cdef int32_t context
-        cdef Edge edge
         self.node_at(first_slot, self.trie.start, layer)
+        self.nodes[start].reached = 0
         for slot in range(first_slot, end_slot):
             layer_end = self.node_count
+            self.prune(layer, layer_end)
             for node in range(layer, layer_end):
-                self.nodes[node].first_edge = self.edge_memory.size // sizeof(Edge)
-                for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
-                    edge.ngram, context = 0, self.nodes[node].context
-                    if self.arc_words[arc] != SKIP:
-                        edge.ngram = self.trie.after(context, self.arc_words[arc])
-                        context = self.trie.context_of[edge.ngram]
-                    edge.node = self.node_at(slot + 1 if slot + 1 < end_slot else NONE, context, layer_end)
-                    self.edge_memory.append(&edge, sizeof(Edge))
+                if self.nodes[node].first_edge != NONE:
+                    self.expand(node, slot + 1 if slot + 1 < end_slot else NONE, layer_end)
             layer = layer_end
         self.edges = <Edge*>self.edge_memory.data
         for node in range(layer - 1, start - 1, -1):
             slot, self.nodes[node].value = self.nodes[node].slot, -INFINITY
-            for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
-                self.nodes[node].value = max(self.nodes[node].value, self.value_via(self.nodes[node], arc))
+            if self.nodes[node].first_edge != NONE:
+                for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
+                    self.nodes[node].value = max(self.nodes[node].value, self.value_via(self.nodes[node], arc))
         return self.push(-self.nodes[start].value, Move(NONE, NONE, start, 0, 0))
+
+    cdef int prune(self, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+        """Marks those of a slot's nodes that fall out of the beam."""
+        if end - first <= self.beam:
+            return 0
+        cdef RankedNode* ranked = <RankedNode*>self.ranking.room_for((end - first) * sizeof(RankedNode))
+        cdef Py_ssize_t at
+        for at in range(end - first):
+            ranked[at] = RankedNode(self.nodes[first + at].reached, first + at)
+        qsort(ranked, end - first, sizeof(RankedNode), best_first)
+        for at in range(self.beam, end - first):
+            self.nodes[ranked[at].node].first_edge = NONE
+        return 0
+
+    cdef inline int expand(self, Py_ssize_t node, int32_t next_slot, Py_ssize_t next_layer) except -1 nogil:
+        """Gives the node an edge for each arc of its slot."""
+        cdef Py_ssize_t arc, slot = self.nodes[node].slot
+        cdef int32_t context
+        cdef double reached
+        cdef Edge edge
+        self.nodes[node].first_edge = self.edge_memory.size // sizeof(Edge)
+        for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
+            edge.ngram, context = 0, self.nodes[node].context
+            if self.arc_words[arc] != SKIP:
+                edge.ngram = self.trie.after(context, self.arc_words[arc])
+                context = self.trie.context_of[edge.ngram]
+            edge.node = self.node_at(next_slot, context, next_layer)
+            self.edge_memory.append(&edge, sizeof(Edge))
+            reached = self.nodes[node].reached + self.arc_scores[arc] + self.ngram_scores[edge.ngram]
+            self.nodes[edge.node].reached = max(self.nodes[edge.node].reached, reached)
+        return 0
 
     cdef inline int32_t node_at(self, int32_t slot, int32_t context, Py_ssize_t layer) except -1 nogil:
         """Finds or makes the slot's node for this context. The slot's nodes are those numbered from `layer` on."""
         if self.latest_node[context] < layer:
             self.nodes = <LatticeNode*>self.node_memory.room_for((self.node_count + 1) * sizeof(LatticeNode))
-            self.nodes[self.node_count], self.latest_node[context] = LatticeNode(0, 0, slot, context), self.node_count
+            self.nodes[self.node_count] = LatticeNode(0, -INFINITY, 0, slot, context)
+            self.latest_node[context] = self.node_count
             self.node_count += 1
         return self.latest_node[context]
 
@@ -155,7 +193,7 @@ cdef class _PathSearch:
             for arc in range(self.arc_offsets[node.slot], self.arc_offsets[node.slot + 1]):
                 if best == NONE and not self.value_via(node, arc) < node.value:
                     best = arc
-                else:
+                elif self.value_via(node, arc) > -INFINITY:
                     self.push(entry.cost + (node.value - self.value_via(node, arc)),
                               move_along(number, arc, self.edge_of(node, arc), prefix))
             number = self.store(move_along(number, best, self.edge_of(node, best), prefix))
@@ -216,3 +254,11 @@ cdef inline Move move_along(int32_t previous, int32_t arc, Edge edge, int32_t pr
 
 cdef inline bint goes_before(QueueEntry this, QueueEntry other) noexcept nogil:
     return this.cost < other.cost or this.cost == other.cost and this.move < other.move
+
+
+cdef int best_first(const void* first, const void* second) noexcept nogil:
+    """Ties go by number, so that every C library sorts alike."""
+    cdef RankedNode this = (<const RankedNode*>first)[0], other = (<const RankedNode*>second)[0]
+    if this.reached != other.reached:
+        return -1 if this.reached > other.reached else 1
+    return -1 if this.node < other.node else 1

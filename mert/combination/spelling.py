@@ -43,8 +43,8 @@ def _token(space: str, spelling: str) -> Token:
 class Speller:
     """Spells and spaces each word as most systems do after the same word, or else as they do anywhere in the line."""
 
-    def __init__(self, lines: Sequence[str], outputs: Sequence[Sequence[Token]]) -> None:
-        self._lines, self._outputs = lines, outputs
+    def __init__(self, outputs: Sequence[Sequence[Token]]) -> None:
+        self._outputs = outputs
         self._uses: dict[str, list[tuple[Token | None, Token]]] = defaultdict(list)
         for tokens in outputs:
             for before, token in zip([None, *tokens], tokens, strict=False):
@@ -52,8 +52,6 @@ class Speller:
         self._pieces: dict[tuple[str, str], str] = {}
 
     def text_of(self, words: Sequence[str]) -> str:
-        if len(set(self._lines)) == 1:
-            return self._lines[0]
         return "".join([self._pieces.get(pair) or self._piece(*pair) for pair in pairwise(["", *words])])
 
     @cached_property

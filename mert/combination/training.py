@@ -1,147 +1,172 @@
-"""Trains a combination: local voting on one part of the sentences, and the tuning loop on the rest."""
+"""Trains a combination, and goes only as far from the vote and the best system as held-out sentences speak for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 import numpy as np
 
-from extractor.arrays import Mask
+from extractor.arrays import Doubles, Mask
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.log import Log
+from extractor.metrics.setting import LANGUAGE
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
+from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
-from extractor.readers.candidates import Candidates
 from extractor.readers.text_files import fitted
 from extractor.scoring import Scorer
 from extractor.text.references import References
-from extractor.text.segments import Segments
+from extractor.text.style import NONE
 from mert import __version__
 from mert.combination.best_bleu_paths import oracle_arcs
+from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import Combiner
-from mert.combination.features import feature_names, start_weights
+from mert.combination.features import following_weights
+from mert.combination.local_voting import LocalVoting
 from mert.combination.model import CombinationModel
 from mert.combination.networks import Networks
-from mert.combination.outputs import system_names
 from mert.combination.spelling import tokens_of
-from mert.combination.voting import LocalVoting
+from mert.combination.tuning_decoder import LIST_SIZE, TuningDecoder
+from mert.combination.tuning_set import Lines, TuningSet
 from mert.combination.word_classes import word_classes
-from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop
 from mert.loop.settings import Plan
 from mert.moses.tuning import Search
+from mert.optimize.base import Problem
+from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
-from mert.reporting.figures import Figures
+from mert.optimize.space import WeightSpace
+from mert.optimize.validated import NO_EVIDENCE, Validated, Validation
 from mert.weights import Weights
 
-Lines = Sequence[Sequence[str]]  # for each sentence, its line of each file
-VOTING_SHARE = 2  # every second sentence, so that both parts have all genres
-RESTARTS, LIST_SIZE, SENTENCES_PER_BATCH, FEW_SENTENCES = 4, 100, 16, 500
+RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
+OPTIMISER, ITERATIONS, RESTARTS = "mira", 5, 4
+LEANINGS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
+
+
+class Trained(NamedTuple):
+    """A model, and the objective's summed statistics on the tuning set."""
+
+    model: CombinationModel
+    of_systems: Sequence[Doubles]
+    combined: Doubles
+    held_out: Doubles | None  # None if the model falls back on a system
 
 
 @dataclass(frozen=True)
 class Training:
     objective: Objective
-    language: str
-    voting_form: str | None
-    optimiser: str
-    smoothing: Smoothing
-    seed: int
-    max_runs: int
+    settings: Settings
     workers: Workers
     log: Log
+    voting_form: str | None = None
+    optimiser: str = OPTIMISER
+    max_runs: int = ITERATIONS
+    seed: int = 1
 
-    def run(
-        self, paths: Sequence[str], outputs: Lines, references: References, settings: Settings
-    ) -> tuple[CombinationModel, list[list[str]]]:
-        """Returns the model, and a table of each system's scores and its own on the tuning set."""
-        check_smoothing_is_used([self.optimiser], self.smoothing)
-        if self.objective.metric().fields():
+    def run(self, systems: Sequence[str], paths: Sequence[str], outputs: Lines, references: References) -> Trained:
+        """`paths` name the systems' outputs in messages."""
+        check_smoothing_is_used([self.optimiser], Smoothing(*self.settings.smoothing))
+        metric = self.objective.metric()
+        if metric.fields():
             raise InputError("EXTERNAL has no scores for sentences that are yet to be combined")
-        figures, systems = Figures(self.objective.members, half_gap=False), system_names(paths)
-        scorer = Scorer(figures.metric, references, self.workers)
+        columns, scorer = list(zip(*outputs, strict=True)), Scorer(metric, references, self.workers)
+        of_systems = [_statistics(scorer, *own).sum(axis=0) for own in zip(paths, columns, strict=True)]
+        _check_styles(Scorer.checking(self.objective, self.settings, references, self.workers), paths, columns)
+        leader = int(metric.scores(np.array(of_systems)).argmax())
 
-        def row(name: str, lines: Sequence[str]) -> list[str]:
-            statistics = scorer.by_sentence(fitted(name, [line.encode() for line in lines], references))
-            return [name, *figures.row(figures.of(statistics.sum(axis=0, dtype=np.float64)))]
-
-        table = [["tuning set", *figures.names], *map(row, paths, zip(*outputs, strict=True))]
-        _check_styles(Scorer.checking(self.objective, settings, references, self.workers), paths, outputs)
         outputs = outputs[: references.available]  # the rest is blank, or scoring would have refused it
-        if len(outputs) < FEW_SENTENCES:
-            caution = "the weights may suit only them: compare on other text"
-            self.log.say(f"With under {FEW_SENTENCES} tuning sentences, {caution}")
-        combiner, weights = self._train(outputs, references.by_sentence()[: len(outputs)])
+        cleaning = Cleaning.for_objective(self.objective)
+        objective = _without_subwords(self.objective) if cleaning.subwords else self.objective
+        combiner, found, evidence = self._train(objective, TuningSet.of(outputs, references, cleaning), leader)
         account = {"multimert": __version__, "objective": str(self.objective), "optimizer": self.optimiser}
         account |= {"signature": self.objective.signature()}
-        model = CombinationModel(systems, combiner, weights.dense, {**account, "seed": self.seed})
-        return model, [*table, row("combined", model.combine(outputs, self.workers, self.log))]
+        model = CombinationModel(systems, combiner, found.weights, cleaning, "", {**account, "seed": self.seed})
 
-    def _train(self, outputs: Lines, references: Lines) -> tuple[Combiner, Weights]:
-        combiner = Combiner(self.language)
-        if self.voting_form:
-            combiner = replace(combiner, voting=self._train_voting(self.voting_form, combiner, outputs, references))
-            outputs = [own for at, own in enumerate(outputs) if at % VOTING_SHARE]
-            references = [own for at, own in enumerate(references) if at % VOTING_SHARE]
-        files = [("references", lines) for lines in zip(*references, strict=True)]
-        scorer = Scorer(self.objective.metric(), References(files), self.workers)
-        decoder = CombiningDecoder(combiner, outputs, self.workers)
-        search = Search(optimiser_named(self.optimiser, RESTARTS, self.smoothing), threads=self.workers.threads)
-        plan = Plan([search], LIST_SIZE, self.max_runs, return_best=True)
+        if found.held_out is not None and evidence > NO_EVIDENCE:
+            texts = model.combine(outputs, self.workers, self.log)
+            combined = _statistics(scorer, "the combination", texts).sum(axis=0)
+            if metric.score(combined) > metric.score(of_systems[leader]):
+                return Trained(model, of_systems, combined, found.held_out.sum(axis=0))
+        self.log.say(f"No combination clearly beats {paths[leader]} on held-out lines, so the model takes its lines")
+        return Trained(replace(model, fallback=systems[leader]), of_systems, of_systems[leader], None)
+
+    def _train(self, objective: Objective, sentences: TuningSet, leader: int) -> tuple[Combiner, Validation, float]:
+        """Last comes the held-out gain over the leading system, in standard errors."""
+        combiner, metric = Combiner(self.settings.value_of("lang", LANGUAGE)), objective.metric()
+        if self.voting_form:  # it takes every second sentence, so that both parts have all genres
+            combiner = replace(combiner, voting=self._train_voting(self.voting_form, combiner, sentences))
+            sentences = sentences.part(slice(1, None, 2))
+        scorer = Scorer(metric, sentences.references_for(objective), self.workers)
+        decoder = TuningDecoder(combiner, sentences, self.workers)
+
+        following = following_weights(leader, len(sentences.outputs[0]), bool(combiner.voting))
+        starts = [decoder.features.start + leaning * following for leaning in LEANINGS]
+        texts = zip(*([paths.texts[0] for paths in lists] for lists in decoder.decode(starts, 1)), strict=True)
+        scores = [metric.score(_statistics(scorer, "the combination", own).sum(axis=0)) for own in texts]
+        found = self._tune(objective, decoder, scorer, len(sentences), starts[int(np.argmax(scores))])
+
+        of_leader = _statistics(scorer, "the best system", [lines[leader] for lines in sentences.outputs])
+        evidence = 0 if found.held_out is None else gain_in_standard_errors(metric, of_leader, [found.held_out])
+        return decoder.combiner, found, evidence
+
+    def _tune(
+        self, objective: Objective, decoder: TuningDecoder, scorer: Scorer, count: int, start: Doubles
+    ) -> Validation:
+        """The loop gathers lists, and one more search on them all checks itself."""
+        optimiser, threads = (
+            optimiser_named(self.optimiser, RESTARTS, Smoothing(*self.settings.smoothing)),
+            self.workers.threads,
+        )
+        plan = Plan([Search(optimiser, threads=threads)], LIST_SIZE, self.max_runs)
         with TemporaryFile() as scratch:
-            history = History(self.seed, MOSES_SCHEDULE, [Weights(decoder.features.start)], scratch=scratch)
-            return combiner, Loop(decoder, self.objective, scorer, len(outputs), plan, history, self.log).run().weights
+            history = History(self.seed, MOSES_SCHEDULE, [Weights(start)], scratch=scratch)
+            Loop(decoder, objective, scorer, count, plan, history, self.log).run()
+            pool = history.pool_of(range(1, history.finished + 1))
+        problem = Problem(
+            pool, objective.metric(), [start], WeightSpace.unconstrained(len(start)), self.seed, threads, self.log
+        )
+        return (optimiser if isinstance(optimiser, Validated) else Validated(tuner=optimiser)).optimise(problem)
 
-    def _train_voting(self, form: str, combiner: Combiner, outputs: Lines, references: Lines) -> LocalVoting:
+    def _train_voting(self, form: str, combiner: Combiner, sentences: TuningSet) -> LocalVoting:
         require("learn", "local voting")
-        if len(outputs) < VOTING_SHARE:
+        if len(sentences) < 2:
             raise InputError("local voting needs sentences of its own, and there is only one")
-        self.log.say(f"Training local voting on {len(outputs[::VOTING_SHARE])} sentences")
-        seed = self.seed % 2**32
-        classes = word_classes([[[token.word for token in tokens_of(line)] for line in own] for own in outputs], seed)
+        own, seed = sentences.part(slice(0, None, 2)), self.seed % 2**32
+        self.log.say(f"Training local voting on {len(own)} sentences")
+        words = [[[token.word for token in tokens_of(line)] for line in lines] for lines in sentences.outputs]
 
         def example(sentence: int) -> tuple[Networks, Mask]:
-            networks = combiner.sentence(outputs[sentence]).networks
-            return networks, oracle_arcs(networks, references[sentence])
+            networks = combiner.sentence(own.outputs[sentence]).networks
+            return networks, oracle_arcs(networks, own.references[sentence])
 
-        return LocalVoting.train(form, classes, self.workers.map(example, range(0, len(outputs), VOTING_SHARE)), seed)
+        return LocalVoting.train(form, word_classes(words, seed), self.workers.map(example, range(len(own))), seed)
 
 
-def _check_styles(scorer: Scorer, paths: Sequence[str], outputs: Lines) -> None:
+def _statistics(scorer: Scorer, name: str, lines: Sequence[str]) -> Doubles:
+    return scorer.by_sentence(fitted(name, [line.encode() for line in lines], scorer.references)).astype(np.float64)
+
+
+def _without_subwords(objective: Objective) -> Objective:
+    """For text whose pieces have been joined."""
+    members = (
+        replace(own, settings=tuple((dict(own.settings) | {"subwords": NONE}).items())) for own in objective.members
+    )
+    return replace(objective, members=tuple(members))
+
+
+def _check_styles(scorer: Scorer, paths: Sequence[str], columns: Lines) -> None:
     """Some systems may write in another style than the references, as long as one does not."""
     refusals = []
-    for path, lines in zip(paths, zip(*outputs, strict=True), strict=True):
+    for path, lines in zip(paths, columns, strict=True):
         try:
-            scorer.by_sentence(fitted(path, [line.encode() for line in lines], scorer.references))
+            _statistics(scorer, path, lines)
             return
         except InputError as refusal:
             refusals.append(refusal)
     raise refusals[0]
-
-
-class CombiningDecoder:
-    """The combiner as the loop's decoder."""
-
-    def __init__(self, combiner: Combiner, outputs: Lines, workers: Workers) -> None:
-        self._combiner, self._outputs, self._workers = combiner, outputs, workers
-        shape = len(outputs[0]), bool(combiner.voting)
-        start = np.concatenate(list(start_weights(*shape).values()))
-        self.features = FeatureList(tuple(feature_names(*shape)), start, {})
-
-    def underived(self, run: int) -> tuple[()]:
-        return ()
-
-    def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:
-        lists = enumerate(self._combiner.decode(self._outputs, weights.dense, LIST_SIZE, self._workers))
-        while group := list(islice(lists, SENTENCES_PER_BATCH)):
-            lines = (text.strip().encode() for _, paths in group for text in paths.texts)
-            text = Segments.of_lines("the combination", lines)
-            text.sentence_ids = np.array([sentence for sentence, paths in group for _ in paths.texts], np.int32)
-            text.line_numbers = text.sentence_ids.astype(np.int64) + 1
-            features = np.vstack([paths.features for _, paths in group]).astype(np.float32)
-            yield Candidates.of(text, self.features.names, features)

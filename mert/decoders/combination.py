@@ -10,11 +10,12 @@ from extractor.sparse import SparseRows
 from extractor.text.languages import parse_language
 from extractor.text.reading import Reading
 from mert.combination.combiner import Combiner
-from mert.combination.features import feature_names
+from mert.combination.features import OPTIONAL, feature_names
+from mert.combination.local_voting import LocalVoting
 from mert.combination.outputs import read_outputs
-from mert.combination.voting import LocalVoting
 from mert.decoders.base import Ranked, Request, print_features
 from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
+from mert.moses.weight_files import label_of
 
 
 class Combination:
@@ -24,7 +25,10 @@ class Combination:
         with located(ini.path, number):
             language = parse_language(language)
         voting = next((LocalVoting.read(path, len(paths)) for path in ini.paths(LOCAL_VOTING)), None)
-        self._combiner, self._names = Combiner(language, voting), feature_names(len(paths), bool(voting))
+        self._combiner, names = Combiner(language, voting), feature_names(len(paths), bool(voting))
+        left_out = set(OPTIONAL).difference(ini.weights())
+        self._names = [name for name in names if label_of(name) not in left_out]
+        self._is_used = np.isin(names, self._names)
 
     def feature_names(self, workers: Workers) -> Sequence[str]:
         return self._names
@@ -32,10 +36,14 @@ class Combination:
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
         if (request.end or 0) > len(self._outputs):
             raise InputError(f"has {counted(len(self._outputs), 'line')}, but the input has more", self.paths[0])
-        lists, weights = [], request.weights.dense
-        for paths in self._combiner.decode(self._outputs[request.first : request.end], weights, request.count, workers):
-            texts = (text.encode() for text in paths.texts)
-            no_sparse = SparseRows.empty(len(paths.texts))
-            features = print_features(self._names, paths.features.astype(np.float32), no_sparse)
-            lists.append(list(map(Ranked, texts, features, (paths.features @ weights).tolist())))
-        return lists
+        weights = np.zeros(len(self._is_used))
+        weights[self._is_used] = request.weights.dense
+
+        def ranked(lines: Sequence[str]) -> list[Ranked]:
+            texts, features = self._combiner.best_of_line(lines, weights, request.count)
+            fields = print_features(
+                self._names, features[:, self._is_used].astype(np.float32, "C"), SparseRows.empty(len(texts))
+            )
+            return list(map(Ranked, map(str.encode, texts), fields, (features @ weights).tolist()))
+
+        return list(workers.map(ranked, self._outputs[request.first : request.end]))

@@ -44,7 +44,7 @@ class Validation(Outcome):
 
 @dataclass(frozen=True)
 class Validated(Optimiser):
-    """Tunes a Blend, or MIRA where there are sparse features. Features may be of any scale.
+    """Validates `tuner`: by default a Blend, or MIRA where there are sparse features. Features may be of any scale.
 
     The result is never under the best start, which may be all 0 to stand for the lists' order.
     """
@@ -54,6 +54,7 @@ class Validated(Optimiser):
     restarts: int = 12
     folds: int = 5
     smoothing: Smoothing = NO_SMOOTHING
+    tuner: Optimiser | None = None
 
     def optimise(self, problem: Problem) -> Validation:
         pool = (
@@ -100,7 +101,8 @@ class Validated(Optimiser):
         pool = problem.pool if sentences is None else problem.pool.take_sentences(sentences)
         restarts = self.restarts if sentences is None else min(self.restarts, RESTARTS_PER_FOLD)
         part = around_best_start(replace(problem, pool=pool, log=SILENT))
-        weights = (Mira() if pool.sparse.names else Blend(restarts, self.smoothing)).optimise(part).weights
+        tuner = self.tuner or (Mira() if pool.sparse.names else Blend(restarts, self.smoothing))
+        weights = tuner.optimise(part).weights
         return _Fit(weights, helps_every_sentence(part, untuned, weights))
 
 

@@ -40,7 +40,7 @@ def main():
                 print_row(job.name, "multimert" if "--threads" in job.command(1) else "", result, peer)
                 if peer:
                     print_row("", job.peer_name, peer)
-                for name, folder_of_commands in options.beside if job.name.endswith(HEADLINES) else ():
+                for name, folder_of_commands in options.beside if job.name in HEADLINES else ():
                     commands = map(job.command, job.seeds)
                     runs = [measure([Path(folder_of_commands, own[0].name), *own[1:]], folder) for own in commands]
                     print_row("", name, summary(runs))

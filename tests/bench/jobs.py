@@ -11,6 +11,7 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import cycle, groupby, islice
 from pathlib import Path
+from random import Random
 
 from tests.bench.floor import reading_floor, tuning_floor
 from tests.bench.measure import measure
@@ -19,13 +20,6 @@ from tests.meteor_support import find_real_meteor
 BIN = Path(sys.executable).parent
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "data"
 EIGHT_SYSTEMS = ("online-B", "kit", "lium", "lia-lig", "limsi", "rwth-huck", "online-A", "systran")
-UNTUNED_MODEL = """
-import sys, numpy
-from mert.combination import combiner, features, model
-folder, *systems = sys.argv[1:]
-weights = numpy.concatenate(list(features.start_weights(len(systems), has_voting=False).values()))
-model.CombinationModel(systems, combiner.Combiner("en"), weights).write(folder)
-"""
 
 
 @dataclass(frozen=True)
@@ -208,9 +202,32 @@ def combination_jobs(inputs):
         applying = "apply", form, *(f"test/{name}" for name in EIGHT_SYSTEMS)
         yield job("apply` with that model, 1,000 sentences, two threads", *applying)
     for count in (6, 12, 24):
-        measure([sys.executable, "-c", UNTUNED_MODEL, f"of{count}", *systems[:count]], inputs.folder)
         files = (f"test/{name}" for name in systems[:count])
-        yield job(f"apply`, {count} systems, 1,000 sentences", "apply", f"of{count}", *files, threads=1)
+        yield job(f"vote`, {count} systems, 1,000 sentences", "vote", *files, threads=1)
+
+
+def recording_jobs(inputs):
+    """Whole earnings calls; those again as one line of over 100,000 words; and the hardest search there is."""
+    archive, random = inputs.references[0].parent.parent / "earnings21.tar.xz", Random(1)
+    if not archive.is_file():
+        return
+    shutil.unpack_archive(archive, inputs.folder)
+    calls = sorted((inputs.folder / "earnings21" / "systems").iterdir())
+    for path in calls:
+        texts = [line.partition(" ")[2] for line in sorted(path.read_text().splitlines())]
+        (inputs.folder / f"long.{path.name}").write_text(" ".join([*texts, *texts[:4]]) + "\n")
+    for system in range(32):
+        lines = (" ".join(f"w{random.randrange(10**6)}" for _ in range(250)) + "\n" for _ in range(4))
+        (inputs.folder / f"unrelated.{system}").write_text("".join(lines))
+    for name, files in {
+        "7 recognisers on 11 calls": calls,
+        "7 lines of 100,000 words": [f"long.{path.name}" for path in calls],
+        "32 unrelated systems, 4 lines of 250 words": [f"unrelated.{system}" for system in range(32)],
+    }.items():
+        arguments = ["combine", "vote", *files, "-c", "case:false,normalize:nopunct"]
+        yield ours(
+            f"`multimert combine vote`, {name}, two threads", "multimert", lambda _, own=arguments: own, 2, seeds=[1]
+        )
 
 
 def discourse_jobs(inputs):
@@ -266,6 +283,7 @@ def prepare_jobs(data, folder):
         *tuning_jobs(inputs),
         *consensus_jobs(inputs),
         *combination_jobs(inputs),
+        *recording_jobs(inputs),
         evaluation_job(inputs),
         *discourse_jobs(inputs),
         *start_up_jobs(inputs),

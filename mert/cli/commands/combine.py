@@ -8,10 +8,11 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.io.outputs import check_outputs, write_text
 from extractor.io.values import parse_encoding
-from extractor.metrics.setting import LANGUAGE
 from extractor.moses.merge_init import parse_sctype
 from extractor.native.workers import Workers
-from extractor.objective.resolve import TUNING, resolve_objective
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import resolve_objective
+from extractor.objective.words import Settings
 from extractor.readers.text_files import read_references
 from extractor.text.keys import Keys
 from extractor.text.output_formats import format_sentences
@@ -30,16 +31,17 @@ from mert.cli.options import (
     run_action,
 )
 from mert.cli.terminal import LOG
-from mert.combination import drawing, voting
+from mert.combination import drawing, local_voting
 from mert.combination.model import CombinationModel, model_files
-from mert.combination.outputs import in_order_of, read_outputs
-from mert.combination.training import Training
-from mert.optimize.line_search.smoothing import Smoothing
+from mert.combination.outputs import in_order_of, read_outputs, system_names
+from mert.combination.training import ITERATIONS, OPTIMISER, RULES, Trained, Training
 from mert.optimize.registry import OPTIMISERS, parse_optimiser
+from mert.reporting.figures import Figures
 from mert.reporting.tables import as_text
 
 USAGE = """\
-usage: multimert combine train SYSTEM_FILE... -r REF -o MODEL_DIR    tune a combination of several systems' outputs
+usage: multimert combine vote SYSTEM_FILE...                         print their combination, without any training
+       multimert combine train SYSTEM_FILE... -r REF -o MODEL_DIR    tune a combination of several systems' outputs
        multimert combine apply MODEL_DIR SYSTEM_FILE...              print the combined text
        multimert combine show MODEL_DIR SYSTEM_FILE... --line N      draw one sentence's network
 
@@ -51,9 +53,16 @@ TRAIN_OPTIONS = (
     Option("o", "output", "MODEL_DIR", "the folder for the model"),
     Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (BLEU)", default="BLEU"),
     SETTINGS,
-    Option("", "voting", "FORM", "local voting: unigram, bigram or none (none)", one_of(*voting.FORMS, "none"), "none"),
-    Option("", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} (mira)", parse_optimiser, "mira"),
-    Option("", "iterations", "N", "of the tuning loop, at most (5)", at_least(2), 5),
+    Option(
+        "",
+        "voting",
+        "FORM",
+        "local voting: unigram, bigram or none (none)",
+        one_of(*local_voting.FORMS, "none"),
+        "none",
+    ),
+    Option("", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} ({OPTIMISER})", parse_optimiser, OPTIMISER),
+    Option("", "iterations", "N", f"of the tuning loop, at most ({ITERATIONS})", at_least(2), ITERATIONS),
     SEED,
     THREADS,
 )
@@ -66,7 +75,23 @@ SHOW_OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
-    run_action(USAGE, {"train": _train, "apply": _apply, "show": _show}, words)
+    run_action(USAGE, {"vote": _vote, "train": _train, "apply": _apply, "show": _show}, words)
+
+
+def _vote(words: Sequence[str]) -> None:
+    summary = "Prints a combination of the systems' outputs that needs no references and no model."
+    known = [SETTINGS, ENCODING, TEXT_FORMAT, OUTPUT_FORMAT, THREADS]
+    options = parse_arguments("multimert combine vote", summary, known, words, "SYSTEM_FILE...")
+    settings = Settings.implied(encoding=options.encoding) + options.scconfig + options.text_format
+    model = CombinationModel.vote(
+        system_names(paths := _in_fixed_order(options)), settings, ("encoding", "text_format")
+    )
+    _print_combination(model, *read_outputs(paths, settings.reading()), options)
+
+
+def _in_fixed_order(options: Arguments) -> list[str]:
+    """The files, so that the order in which they were given decides no tie."""
+    return [path for _, path in sorted(zip(system_names(options.operands), options.operands, strict=True))]
 
 
 def _train(words: Sequence[str]) -> None:
@@ -74,18 +99,31 @@ def _train(words: Sequence[str]) -> None:
     options = parse_arguments("multimert combine train", summary, TRAIN_OPTIONS, words, "SYSTEM_FILE...")
     if not options.reference or not options.output:
         raise InputError("give references with -r, and a folder for the model with -o")
-    settings, rules = options.scconfig + options.text_format, TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
-    objective = resolve_objective(parse_sctype(options.sctype), settings, rules)
+    settings = options.scconfig + options.text_format
+    objective = resolve_objective(parse_sctype(options.sctype), settings, RULES)
     _check_folder(options.output, [*options.inputs, *objective.metric().files()])
-    paths = sorted(options.operands, key=os.path.basename)  # so that their order changes nothing
+    paths = _in_fixed_order(options)
     references = read_references(options.reference, settings.reading())
     _, outputs = read_outputs(paths, settings.reading(), references.keys)
-    form, smoothing = None if options.voting == "none" else options.voting, Smoothing(*settings.smoothing)
+    form = None if options.voting == "none" else options.voting
     with Workers(options.threads) as workers:
-        how = settings.value_of("lang", LANGUAGE), form, options.optimizer, smoothing, options.seed, options.iterations
-        model, scores = Training(objective, *how, workers, LOG).run(paths, outputs, references, settings)
-    model.write(options.output)
-    print(as_text(scores), end="")
+        training = Training(
+            objective, settings, workers, LOG, form, options.optimizer, options.iterations, options.seed
+        )
+        trained = training.run(system_names(paths), paths, outputs, references)
+    trained.model.write(options.output)
+    print(as_text(_score_table(objective, paths, trained)), end="")
+
+
+def _score_table(objective: Objective, paths: Sequence[str], trained: Trained) -> list[list[str]]:
+    rows = [*zip(paths, trained.of_systems, strict=True), ("combined", trained.combined)]
+    rows += [] if trained.held_out is None else [("held out", trained.held_out)]
+    table = [["tuning set"], *([name] for name, _ in rows)]
+    for position, member in enumerate(objective.members):
+        figures, columns = Figures([member]), objective.metric().columns_of(position)
+        cells = [member.label, *(figures.shown(0, figures.of(totals[columns])[0]) for _, totals in rows)]
+        table = [[*row, cell] for row, cell in zip(table, cells, strict=True)]
+    return table
 
 
 def _check_folder(folder: str, inputs: Sequence[str]) -> None:
@@ -102,7 +140,12 @@ def _apply(words: Sequence[str]) -> None:
     options = parse_arguments(
         "multimert combine apply", summary, [ENCODING, TEXT_FORMAT, OUTPUT_FORMAT, THREADS], words, operands
     )
-    model, keys, outputs = _model_and_outputs(options)
+    _print_combination(*_model_and_outputs(options), options)
+
+
+def _print_combination(
+    model: CombinationModel, keys: Keys, outputs: Sequence[Sequence[str]], options: Arguments
+) -> None:
     with Workers(options.threads) as workers:
         texts = [text.encode() for text in model.combine(outputs, workers, LOG)]
     sys.stdout.buffer.writelines(format_sentences(texts, keys, options.output_format))
@@ -116,14 +159,13 @@ def _show(words: Sequence[str]) -> None:
     if options.line > len(outputs):
         cause = f"has {counted(len(outputs), 'line')}, so there is no line {options.line}"
         raise InputError(cause, options.operands[1])
-    sentence = model.combiner.sentence(outputs[options.line - 1])
-    best, networks = model.combiner.best(sentence, model.weights), sentence.networks
-    slots = list(drawing.slots_of(networks, best.arcs[0], model.systems))
-    primary = model.systems[networks.arc_primaries[best.arcs[0][0]]]
+    if model.fallback:
+        raise InputError(f"this model takes the lines of {model.fallback}, and builds no network", options.operands[0])
+    picture = drawing.Picture.of(model, outputs[options.line - 1])
     if options.svg:
-        write_text(options.svg, drawing.as_svg(slots, primary, best.texts[0]))
+        write_text(options.svg, picture.as_svg())
     else:
-        print(drawing.as_table(slots, primary, best.texts[0]), end="")
+        print(picture.as_table(), end="")
 
 
 def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, Keys, list[tuple[str, ...]]]:

@@ -10,7 +10,7 @@ import pytest
 
 import mert
 from mert.combination.outputs import system_names
-from tests.support import BIN, read, write
+from tests.support import BIN, ROOT, read, write
 
 STORED = Path(__file__).with_name("model-v1")
 SYSTEMS = [f"test/{name}" for name in "abc"]
@@ -56,7 +56,7 @@ def stored(cli):
 @pytest.mark.parametrize("more", [[], ["-s", "TER:1,CHRF:1", "--optimizer", "mert"]])
 def test_the_combination_beats_each_system(cli, more):
     table = train(cli, *more).out
-    assert [line.split()[0] for line in table.splitlines()] == ["tuning", "dev/a", "dev/b", "dev/c", "combined"]
+    assert [line.split()[0] for line in table.splitlines()[1:]] == ["dev/a", "dev/b", "dev/c", "combined", "held"]
     assert bleu(applied(cli)) > max(bleu(read(path).decode()) for path in SYSTEMS) + 0.02
     assert applied(cli, systems=SYSTEMS[::-1]) == applied(cli)
 
@@ -144,7 +144,7 @@ def test_show_draws_the_chosen_path(cli, stored):
         (["train", *SYSTEMS, "-r", "dev/ref", "-o", "model"], "test/a: has 60 lines, but dev/ref has 160"),
         (["train", *SYSTEMS, "-r", "test/ref", "-o", "ref"], "ref: this is a file, and the model needs a folder"),
         (["train", *SYSTEMS, "-r", "test/ref"], "give references with -r, and a folder for the model with -o"),
-        (["merge"], "expected train, apply, show, not 'merge'"),
+        (["merge"], "expected vote, train, apply, show, not 'merge'"),
     ],
 )
 def test_refusals(cli, stored, arguments, message):
@@ -158,18 +158,101 @@ def test_another_encoding_must_be_named(cli, stored):
     assert applied(cli, systems=[*SYSTEMS, "--encoding", "cp1252"]) == "One\nA café\n"
 
 
-def test_a_long_line_is_refused(cli, stored):
-    write("test/b", "word " * 251)
-    message = "test/b:1: the line has 251 tokens, and the limit for combining is 250"
-    assert cli.refusal("multimert combine", "apply", "model", *SYSTEMS) == message
+def joined(path):
+    return " ".join(read(path).decode().splitlines()) + "\n"
+
+
+def test_a_whole_set_on_one_line_combines_about_as_well_as_its_lines(cli, stored):
+    by_line = " ".join(cli.run("multimert combine", "vote", *SYSTEMS).out.splitlines())
+    for path in [*SYSTEMS, "test/ref"]:
+        write(path, joined(path))
+    whole = cli.run("multimert combine", "vote", *SYSTEMS).out
+    assert whole.count("\n") == applied(cli).count("\n") == 1
+    assert bleu(whole) > bleu(by_line) - 0.02
+    assert cli.run("multimert combine", "show", "model", *SYSTEMS).out.startswith(applied(cli))
+
+
+def test_one_long_line_is_a_tuning_set(cli):
+    write_sets()
+    for name in ("a", "b", "c", "ref"):
+        write(f"dev/{name}", joined(f"dev/{name}"))
+    write("source", "x\n")
+    arguments = "-s", "WER:9,UNTRANSLATED:1", "-c", "source:source", "--iterations", 3
+    cli.run("multimert combine", "train", "dev/a", "dev/b", "dev/c", "-r", "dev/ref", "-o", "model", *arguments)
+    assert bleu(applied(cli)) > max(bleu(read(path).decode()) for path in SYSTEMS) + 0.02
+
+
+def test_the_vote_beats_each_system_in_any_order(cli):
+    write_sets()
+    for name in "de":
+        write(f"test/{name}", read(f"dev/{'ab'[name == 'e']}").split(b"\n", 100)[-1])  # of other sentences
+    paths = [*SYSTEMS, "test/d", "test/e"]
+    voted = cli.run("multimert combine", "vote", *paths).out
+    assert bleu(voted) > max(bleu(read(path).decode()) for path in SYSTEMS)
+    assert cli.run("multimert combine", "vote", *paths[::-1]).out == voted
+    assert mert.vote({path: read(path).decode().splitlines() for path in paths}) == voted.splitlines()
+
+
+def test_the_vote_takes_keys_and_text_settings(cli):
+    write("a/text", "u1 Hello, wor@@ ld!\nu2 Good day.\n")
+    write("b/text", "u2 Good day!\nu1 Hello word.\n")
+    write("c/text", "u1 Yellow, world.\nu2 Hood day?\n")
+    arguments = "vote", "a/text", "b/text", "c/text", "--text-format", "kaldi"
+    voted = cli.run("multimert combine", *arguments, "-c", "case:false,normalize:nopunct,subwords:bpe")
+    assert voted.out == "u1 Hello world\nu2 Good day\n"
+    assert "the setting reflen:average: a vote does not read it" in cli.refusal(
+        "multimert combine", *arguments, "-c", "reflen:average"
+    )
+
+
+def test_the_words_that_the_references_prefer_win_against_the_majority(cli):
+    train(cli)
+    assert applied(cli).lower().count("good") > 0.9 * read("test/ref").lower().count(b"good")
+
+
+def test_a_system_that_nothing_beats_is_taken_as_it_is(cli):
+    write_sets()
+    write("dev/b", read("dev/ref"))
+    trained = cli.run("multimert combine", "train", "dev/a", "dev/b", "dev/c", "-r", "dev/ref", "-o", "model")
+    assert "No combination clearly beats dev/b" in trained.err
+    assert applied(cli) == read("test/b").decode()
+    assert "builds no network" in cli.refusal("multimert combine", "show", "model", *SYSTEMS)
+
+
+def test_the_api_trains_the_commands_model(cli):
+    train(cli, "-c", "normalize:nopunct")
+    dev, test = ({name: mert.read_output(f"{part}/{name}") for name in "cab"} for part in ("dev", "test"))
+    trained = mert.train_combination(dev, mert.read_references("dev/ref"), settings="normalize:nopunct", iterations=3)
+    assert trained.score > max(trained.system_scores.values()) < trained.held_out
+    trained.save("ours")
+    assert read("ours/combination.json") == read("model/combination.json")
+    assert mert.load_combination("ours").apply(test) == applied(cli).splitlines()
+    assert "." not in applied(cli)
+    keyed = {name: dict(zip("xy", lines, strict=False)) for name, lines in test.items()}
+    assert trained.apply(keyed) == dict(zip("xy", applied(cli).splitlines(), strict=False))
+
+
+@pytest.mark.parametrize(
+    ("systems", "message"),
+    [
+        ([["a"]], "got 1 system"),
+        ([["a"], ["a", "b"]], "0 has 1, 1 has 2"),
+        ([{"x": "a"}, ["a"]], "all systems' texts by key"),
+        ([{"x": "a"}, {"y": "a"}], "only one of the systems 0 and 1 has the sentence 'x'"),
+    ],
+)
+def test_the_api_refuses_systems_that_do_not_fit(systems, message):
+    with pytest.raises(mert.InputError, match=message):
+        mert.vote(systems)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda fields: fields.update(format_version=2), "has format version 2, which needs a newer multimert"),
+        (lambda fields: fields.update(format_version=3), "has format version 3, which needs a newer multimert"),
         (lambda fields: fields["weights"].pop("LM_0"), "the weight of LM_0 is missing"),
         (lambda fields: fields.update(systems=3), "its `systems` or `language` are not as"),
+        (lambda fields: fields.update(fallback="z"), "its `fallback`, `subwords` or `normalize` has an unknown"),
         (lambda _: write("model/voting.npz", "junk"), "model/voting.npz: the file is damaged"),
     ],
 )
@@ -183,3 +266,11 @@ def test_files_of_one_name_go_by_the_folders_that_differ():
     assert (
         system_names(["exp/a/dev/text", "exp/b/dev/text"]) == system_names(["a/test/text", "b/test/text"]) == ["a", "b"]
     )
+
+
+def test_the_speech_example_runs_as_printed(cli, monkeypatch):
+    monkeypatch.chdir(ROOT / "examples" / "speech")
+    command, *printed = (
+        read("README.md").decode().partition("    $ multimert combine ")[2].split("\n\n")[0].splitlines()
+    )
+    assert cli.run("multimert combine", *command.split()).out.splitlines() == list(map(str.strip, printed))

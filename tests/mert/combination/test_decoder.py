@@ -8,12 +8,14 @@ from random import Random
 import numpy as np
 import pytest
 
+from mert.combination import networks as networks_module
 from mert.combination.best_bleu_paths import oracle_arcs
 from mert.combination.combiner import Combiner
-from mert.combination.features import start_weights
+from mert.combination.features import trust_in_systems, vote_weights
 from mert.combination.networks import END, NO_WORD
 
-COMBINER = Combiner("en")
+USAGE = {"a": 0.5, "c": -1.0}
+COMBINER = Combiner("en", usage=USAGE)
 
 
 def noisy_lines(random, systems, length, words="abcdefg"):
@@ -27,7 +29,7 @@ def noisy_lines(random, systems, length, words="abcdefg"):
     return lines
 
 
-def naive_features(outputs, primary, slots, path):
+def naive_features(outputs, trust, primary, slots, path):
     """`slots` has each system's word or None in each slot, and `path` the word or None that is taken there."""
     votes = [
         sum((word and slot[at] == word) or 0 for slot, word in zip(slots, path, strict=True))
@@ -46,7 +48,11 @@ def naive_features(outputs, primary, slots, path):
         lm += math.log10(sum(share * counts[ngram] / counts[ngram[:-1]] for share, ngram in terms if counts[ngram]))
         for ngram in ngrams[1:]:
             found[len(ngram) - 2] += [ngram in own for own in each]
-    return [*votes, skips, -departures, len(words) - 2, lm, *found.mean(axis=1), *found.mean(axis=0)]
+    trusted = [0, 0]
+    for slot, word in zip(slots, path, strict=True):
+        trusted[not word] += sum(share for share, own in zip(trust, slot, strict=True) if own == word)
+    of_arcs = [*votes, skips, -departures, len(words) - 2, *trusted, sum(USAGE.get(word, 0) for word in path)]
+    return [*of_arcs, lm, *found.mean(axis=1), *found.mean(axis=0), found.mean(axis=0) @ trust]
 
 
 def slots_of(networks, primary):
@@ -60,12 +66,13 @@ def test_the_list_equals_enumeration(seed):
     random = Random(seed)
     lines = noisy_lines(random, random.randint(2, 4), random.randint(1, 5))
     sentence, outputs = COMBINER.sentence(lines), [line.split() for line in lines]
-    weights = np.array([random.gauss() for _ in range(2 * len(lines) + 7)])
+    weights = np.array([random.gauss() for _ in range(2 * len(lines) + 11)])
+    trust = trust_in_systems(sentence.networks)
     best = {}
     for primary in range(len(lines)):
         slots = slots_of(sentence.networks, primary)
         for path in product(*map(dict.fromkeys, slots)):
-            features, text = naive_features(outputs, primary, slots, path), " ".join(filter(None, path))
+            features, text = naive_features(outputs, trust, primary, slots, path), " ".join(filter(None, path))
             best[text] = max(best.get(text, (-math.inf,)), (features @ weights, features))
 
     for count in (1, 7, len(best) + 1):
@@ -107,11 +114,30 @@ def test_a_lone_small_word_is_not_aligned_from_afar():
 
 def test_with_all_weights_tied_the_search_still_ends_at_once():
     lines = noisy_lines(Random(1), 8, 120)
-    assert len(COMBINER.best(COMBINER.sentence(lines), np.zeros(23), 100).texts) == 100
+    assert len(COMBINER.best(COMBINER.sentence(lines), np.zeros(27), 100).texts) == 100
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_narrow_beam_lists_true_paths_and_a_modest_one_finds_the_best(seed, monkeypatch):
+    sentence, weights = COMBINER.sentence(noisy_lines(Random(seed), 8, 40)), vote_weights(8)
+    exact = COMBINER.best(sentence, weights, 20).features @ weights
+    found = {}
+    for beam in (1, 16):
+        monkeypatch.setattr(networks_module, "MAX_LATTICE_EDGES", beam * len(sentence.networks.arc_words))
+        found[beam] = COMBINER.best(sentence, weights, 20).features @ weights
+        assert (np.diff(found[beam]) < 1e-9).all()
+        assert (found[beam] < exact[: len(found[beam])] + 1e-9).all()
+    assert found[1].sum() < exact.sum()
+    assert found[16][0] == pytest.approx(exact[0])
+
+
+def test_an_output_that_no_other_supports_counts_little():
+    good, junk = ["we sailed at dawn to the north", "we sailed at dawn to the port"], ["", "buy cheap watches", "asdf"]
+    assert combined(*good, good[0], *junk, "").texts == [good[0]]
 
 
 def combined(*lines):
-    return COMBINER.best(COMBINER.sentence(lines), np.concatenate(list(start_weights(len(lines), False).values())))
+    return COMBINER.best(COMBINER.sentence(lines), vote_weights(len(lines)))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,132 @@
+"""Cuts long lines into pieces where the systems agree, so that time and memory grow only with the length.
+
+One output is the pivot. The others are aligned with it without reordering, which gives each gap between two of its
+words a place in every output. The gaps around which most outputs have the same words become the cuts.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Indel
+
+from extractor.arrays import Offsets
+from mert.combination.spelling import SENTENCE_ENDS, TOKEN
+
+WHOLE_TOKENS = 80  # a line is cut if an output has more
+PIECE_TOKENS = 32  # at most; longer pieces let more words be aligned by chance
+CONTEXT = 3  # words on each side of a gap, whose agreement counts
+ALIGNED_AT_ONCE = 2000  # words, or sampled trigrams; the time is their square
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each piece has a part of every line. A line's parts join to the line, and keep the spaces at their start."""
+    numbers = dict(zip(SENTENCE_ENDS, range(len(SENTENCE_ENDS)), strict=True))
+    outputs, starts = [], []
+    for line in lines:
+        found = [
+            (own.start(), numbers.setdefault(own[2].lower(), len(numbers))) for own in TOKEN.finditer(line.rstrip())
+        ]
+        starts.append([*(start for start, _ in found), len(line)])
+        outputs.append(np.array([word for _, word in found], np.int64))
+    if max(map(len, outputs)) <= WHOLE_TOKENS:
+        return [tuple(lines)]
+    inner = [[own[at] for own, at in zip(starts, cut, strict=True)] for cut in _cuts(outputs)]
+    bounds = pairwise([[0] * len(lines), *inner, list(map(len, lines))])
+    return [tuple(line[start:end] for line, start, end in zip(lines, *own, strict=True)) for own in bounds]
+
+
+def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
+    """One text for each piece, with a space between two where most outputs have one."""
+    line = list[str]()
+    for text, parts in zip(map(str.strip, texts), pieces, strict=True):
+        is_spaced = 2 * sum(part[:1].isspace() for part in parts) >= sum(map(bool, parts))
+        line += [" " * (is_spaced and bool(line)) + text] if text else []
+    return "".join(line)
+
+
+def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
+    """From left to right, each as a position in every output."""
+    longest = max(map(len, outputs))
+    if longest <= PIECE_TOKENS:
+        return
+    pivot = _pivot(outputs, longest // 2)
+    places, merits = _gaps(pivot, outputs)
+
+    def between(low: int, high: int) -> Iterator[Offsets]:
+        lengths, third = places[high] - places[low], (high - low) // 3
+        if lengths.max() <= PIECE_TOKENS:
+            return
+        if high - low < lengths.max() // 2:  # the pivot lacks much of this part, which so needs another
+            parts = [own[start:end] for own, start, end in zip(outputs, places[low], places[high], strict=True)]
+            yield from (places[low] + cut for cut in _cuts(parts))
+            return
+        gap = low + third + int(merits[low + third : high - third].argmax())
+        yield from between(low, gap)
+        yield places[gap]
+        yield from between(gap, high)
+
+    yield from between(0, len(pivot))
+
+
+def _pivot(outputs: Sequence[Offsets], least_length: int) -> Offsets:
+    """The output whose trigrams the others have most often."""
+    trigrams = [set(_trigrams(own).tolist()) for own in outputs]
+    holders = Counter(trigram for own in trigrams for trigram in own)
+    shared = [sum(map(holders.__getitem__, own)) - len(own) for own in trigrams]
+    return outputs[max((at for at, own in enumerate(outputs) if len(own) >= least_length), key=shared.__getitem__)]
+
+
+def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]:
+    """For each gap of the pivot, its ends included: its place in each output, and how good a cut it is."""
+    gaps = np.arange(len(pivot) + 1)
+    places, is_agreed = np.empty((len(gaps), len(outputs)), np.int64), np.zeros((len(gaps), len(outputs)), bool)
+    for column, output in enumerate(outputs):
+        here, there = _matches(pivot, output)
+        places[:, column] = _places(gaps, here, there, len(pivot), len(output))
+        is_agreed[here[1:][(np.diff(here) == 1) & (np.diff(there) == 1)], column] = True
+    agreeing = is_agreed.sum(axis=1)
+    follows_sentence = np.append(False, pivot < len(SENTENCE_ENDS))
+    nearby = np.convolve(agreeing, np.ones(2 * CONTEXT - 1, np.int64), "same")
+    return places, nearby + CONTEXT * agreeing * (1 + follows_sentence)
+
+
+def _places(gaps: Offsets, here: Offsets, there: Offsets, length: int, other_length: int) -> Offsets:
+    """Where gaps lie in the other output: before a word's partner, and in proportion between two partners."""
+    is_inner = here > 0
+    found = np.interp(gaps, [0, *here[is_inner].tolist(), length], [0, *there[is_inner].tolist(), other_length])
+    return np.asarray(np.rint(found), np.int64)
+
+
+def _matches(first: Offsets, second: Offsets) -> Offsets:
+    """An array (2, matches): the positions of a long common subsequence.
+
+    Long outputs are halved first. A sample of their trigrams tells where the second has the middle of the first.
+    """
+    if min(len(first), len(second)) <= ALIGNED_AT_ONCE:
+        return _common_subsequence(first, second)
+    hashes, spacing = [_trigrams(first), _trigrams(second)], 1 + max(len(first), len(second)) // ALIGNED_AT_ONCE
+    samples = [np.flatnonzero(own % spacing == 0) for own in hashes]  # by content, so that both take the same
+    samples = [own[:: 1 + len(own) // (2 * ALIGNED_AT_ONCE)] for own in samples]  # a text may repeat one trigram
+    found = _common_subsequence(hashes[0][samples[0]], hashes[1][samples[1]])
+    middle = len(first) // 2
+    (other,) = _places(np.array([middle]), samples[0][found[0]], samples[1][found[1]], len(first), len(second))
+    after = _matches(first[middle:], second[other:]) + np.array([[middle], [other]])
+    return np.hstack([_matches(first[:middle], second[:other]), after])
+
+
+def _common_subsequence(first: Offsets, second: Offsets) -> Offsets:
+    blocks = Indel.opcodes(first.tolist(), second.tolist()).as_matching_blocks()
+    pairs = [(block.a + at, block.b + at) for block in blocks for at in range(block.size)]
+    return np.array(pairs, np.int64).reshape(-1, 2).T
+
+
+def _trigrams(words: Offsets) -> Offsets:
+    """A hash of each."""
+    hashes: NDArray[np.uint64] = np.zeros(max(len(words) - 2, 0), np.uint64)
+    for offset in range(3):
+        hashes = (hashes + words[offset : offset + len(hashes)].astype(np.uint64)) * MIXER
+    return (hashes >> np.uint64(24)).astype(np.int64)

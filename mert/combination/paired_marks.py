@@ -1,0 +1,146 @@
+"""Quotes and brackets. A path takes its marks from several systems, so they may lack partners or mix styles."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mert.combination.spelling import LETTER, UNSPACED
+
+
+class Kind(NamedTuple):
+    """Marks that pair with each other. A style is an opening and a closing mark that go together."""
+
+    pattern: re.Pattern[str]
+    styles: Sequence[tuple[str, str]]
+    are_quotes: bool  # then one mark may open in one style and close in another
+
+    @classmethod
+    def of(cls, styles: str, are_quotes: bool = False, unless: str = "") -> "Kind":
+        """Each style is written as its two marks with `|` between them."""
+        pairs = [(opening, closing) for opening, _, closing in (style.partition("|") for style in styles.split())]
+        marks = "|".join(map(re.escape, {mark for pair in pairs for mark in pair}))
+        return cls(re.compile(f"(?:{marks}){unless}"), pairs, are_quotes)
+
+
+NOT_APOSTROPHE = rf"(?:(?<!{LETTER}.)|(?!{LETTER}))(?!(?:s|re|ve|ll|d|m|t)(?!{LETTER}))"
+KINDS = (
+    Kind.of('"|" “|” „|“ „|” ”|” «|» »|« &quot;|&quot;', are_quotes=True),
+    Kind.of("'|' \u2018|\u2019 \u201a|\u2018 \u201a|\u2019 \u2039|\u203a \u203a|\u2039", True, NOT_APOSTROPHE),
+    Kind.of("(|) \uff08|\uff09"),
+    *map(Kind.of, ["[|]", "{|}", "「|」", "『|』", "【|】", "《|》"]),
+)
+ANY_MARK = re.compile("|".join(kind.pattern.pattern for kind in KINDS))
+OUTSIDE_BEFORE, OUTSIDE_AFTER = re.compile(r"[\s(\[{]?"), re.compile(r"[\s)\]}.,;:!?]?")
+WORD = re.compile(rf"[^\W{UNSPACED}]")
+
+
+class Pair(NamedTuple):
+    opening: re.Match[str]
+    closing: re.Match[str]
+    depth: int
+
+    @property
+    def padding(self) -> str:
+        after = _neighbours(self.opening)[1]
+        return after if after.isspace() else ""
+
+
+class Style(NamedTuple):
+    opening: str
+    closing: str
+    padding: str  # inside the marks, as in French and in tokenised text
+
+
+class PairedMarks:
+    """What the inputs of one line do with each kind of mark, and how to make a text do the same.
+
+    A kind must be paired if it is so in at least half of the inputs that have it. Its style at each depth of nesting is
+    the inputs' most common one.
+    """
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._must_pair: list[Kind] = []
+        self._styles: list[tuple[Kind, dict[int, Style]]] = []
+        lines = list(filter(ANY_MARK.search, lines))
+        for kind in KINDS:
+            found = [_pairs(kind, line) for line in lines if kind.pattern.search(line)]
+            if found and 2 * sum(not strays for _, strays in found) >= len(found):
+                self._must_pair.append(kind)
+            if styles := _usual_styles(kind, [pair for pairs, _ in found for pair in pairs]):
+                self._styles.append((kind, styles))
+
+    def are_paired(self, text: str) -> bool:
+        return not any(_pairs(kind, text)[1] for kind in self._must_pair)
+
+    def tidied(self, text: str) -> str:
+        """Without the marks that lack a partner, and with the others in the inputs' style."""
+        for kind in self._must_pair:
+            text = _edited(text, map(_removal, _pairs(kind, text)[1]))
+        for kind, styles in self._styles:
+            edits = (_restyling(pair, styles.get(pair.depth) or styles[min(styles)]) for pair in _pairs(kind, text)[0])
+            text = _edited(text, (edit for own in edits for edit in own))
+        return text
+
+
+Edit = tuple[int, int, str]  # a span, and what takes its place
+
+
+def _pairs(kind: Kind, text: str) -> tuple[list[Pair], list[re.Match[str]]]:
+    """And the marks that are left over."""
+    pairs, strays, unclosed = [], [], list[re.Match[str]]()
+    for mark in kind.pattern.finditer(text):
+        if _opens(kind, mark, bool(unclosed)):
+            unclosed.append(mark)
+        elif unclosed:
+            pairs.append(Pair(unclosed.pop(), mark, len(unclosed)))
+        else:
+            strays.append(mark)
+    return pairs, strays + unclosed
+
+
+def _opens(kind: Kind, mark: re.Match[str], is_open: bool) -> bool:
+    """A quote faces the word that it touches. One that touches none, or two, closes whatever is open."""
+    if not kind.are_quotes:
+        return any(mark[0] == opening for opening, _ in kind.styles)
+    before, after = _neighbours(mark)
+    is_free_before, is_free_after = bool(OUTSIDE_BEFORE.fullmatch(before)), bool(OUTSIDE_AFTER.fullmatch(after))
+    if is_free_before != is_free_after:
+        return is_free_before
+    return not (is_open or not after)
+
+
+def _neighbours(mark: re.Match[str]) -> tuple[str, str]:
+    return mark.string[max(mark.start() - 1, 0) : mark.start()], mark.string[mark.end() : mark.end() + 1]
+
+
+def _usual_styles(kind: Kind, pairs: Sequence[Pair]) -> dict[int, Style]:
+    counts = Counter(
+        (pair.depth, Style(pair.opening[0], pair.closing[0], pair.padding))
+        for pair in pairs
+        if (pair.opening[0], pair.closing[0]) in kind.styles
+    )
+    return dict(reversed([key for key, _ in counts.most_common()]))
+
+
+def _removal(mark: re.Match[str]) -> Edit:
+    before, after = _neighbours(mark)
+    if before.isspace() and OUTSIDE_AFTER.fullmatch(after):
+        return mark.start() - 1, mark.end(), ""
+    if after.isspace() and OUTSIDE_BEFORE.fullmatch(before):
+        return mark.start(), mark.end() + 1, ""
+    return mark.start(), mark.end(), " " if WORD.match(before) and WORD.match(after) else ""
+
+
+def _restyling(pair: Pair, style: Style) -> Iterator[Edit]:
+    spaces_after, spaces_before = (_neighbours(pair.opening)[1].isspace(), _neighbours(pair.closing)[0].isspace())
+    yield pair.opening.start(), pair.opening.end() + spaces_after, style.opening + style.padding
+    yield pair.closing.start() - spaces_before, pair.closing.end(), style.padding + style.closing
+
+
+def _edited(text: str, edits: Iterator[Edit]) -> str:
+    parts, done = [], 0
+    for start, end, replacement in sorted(edits):
+        parts += [text[done:start], replacement]
+        done = end
+    return "".join([*parts, text[done:]])

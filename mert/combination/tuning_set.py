@@ -1,0 +1,52 @@
+"""The sentences that a combination is tuned on. A long line is cut together with its references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from extractor.limits import MAX_LINE_BYTES
+from extractor.objective.objective import Objective
+from extractor.readers.text_files import read_parallel
+from extractor.text.references import References
+from extractor.text.style import TextStyle
+from mert.combination.cleaning import Cleaning
+from mert.combination.cutting import pieces_of
+
+Lines = Sequence[Sequence[str]]  # for each sentence, its text in each file
+
+
+@dataclass(frozen=True)
+class TuningSet:
+    outputs: Lines
+    references: Lines
+    line_numbers: Sequence[int]  # of the line that each sentence comes from, counting from 0
+    whole: References
+
+    @classmethod
+    def of(cls, outputs: Lines, references: References, cleaning: Cleaning) -> Self:
+        unmarked, systems = (
+            references.styled(TextStyle(subwords=cleaning.subwords, max_tokens=MAX_LINE_BYTES)),
+            len(outputs[0]),
+        )
+        pieces = [
+            (piece[:systems], piece[systems:], number)
+            for number, lines in enumerate(outputs)
+            for piece in pieces_of([*cleaning.cleaned(lines), *cleaning.cleaned(unmarked.all_of_sentence(number))])
+        ]
+        own_outputs, own_references, numbers = zip(*pieces, strict=True)
+        return cls(own_outputs, own_references, numbers, references)
+
+    def __len__(self) -> int:
+        return len(self.outputs)
+
+    def part(self, sentences: slice) -> Self:
+        return type(self)(self.outputs[sentences], self.references[sentences], self.line_numbers[sentences], self.whole)
+
+    def references_for(self, objective: Objective) -> References:
+        """For a metric that reads the source, each piece has that of its whole line."""
+        references = References([("references", lines) for lines in zip(*self.references, strict=True)])
+        settings = (setting for member in objective.members for setting in member.settings)
+        paths = {path for key, path in settings if key.rpartition(".")[2] == "source" and path}
+        sources = {path: read_parallel(path, self.whole) for path in paths}
+        references.given_texts = {path: [own[at] for at in self.line_numbers] for path, own in sources.items()}
+        return references
