@@ -5,7 +5,7 @@ STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
 KERNEL_TESTS := tests/extractor tests/mert/optimize tests/mert/combination/test_decoder.py tests/mert/test_consensus.py
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: build demo combine test checked clang lint bytecode bench quality scale wmt11 gale speech models clean
+.PHONY: build demo combine test checked clang lint bytecode bench quality scale wmt11 gale speech encoders models clean
 
 demo: bytecode
 	$(BIN)/python examples/demo.py out/demo
@@ -59,7 +59,12 @@ speech: .venv/installed
 	$(BIN)/multimert rerank "$(DATA)/test_other" -w out/speech/weights.json > out/speech/test_other.out
 	$(BIN)/multimert score "$(DATA)/test_other/1best_recog/text" out/speech/test_other.out -r "$(DATA)/test_other.text" -s WER,CER
 
-# Trains the shipped metrics. DATA holds the folders wmt12 and wmt13, METEOR is Meteor's folder, and WORDNETS has .tab files.
+# The pretrained encoders for the tests that skip without them: a small one, and BERTSCORE's two defaults.
+encoders: .venv/developing
+	for settings in encoder:sentence-transformers/paraphrase-MiniLM-L3-v2 lang:en lang:de; do \
+		$(BIN)/multimert score examples/data/test.ref0 -r examples/data/test.ref1 -s BERTSCORE -c $$settings || exit; done
+
+# Trains the shipped metrics. DATA holds wmt12, wmt13 and wmt15, METEOR is Meteor's folder, and WORDNETS has .tab files.
 LEARN = $(BIN)/multimert learn "$(DATA)"/wmt1[23]/*-en --credit "Rankings by the judges of WMT12 and WMT13" -o extractor/metrics/learned/models
 TOKENISED = $(foreach metric,PER WER CDER SENTBLEU TER,$(metric).case:false,$(metric).tokenize:13a,)
 PARTY = $(shell cat examples/discotk/party.txt)
@@ -69,6 +74,9 @@ models: .venv/developing
 		-c "$(TOKENISED)jar:$(METEOR),wordnet:$(WORDNETS)"
 	$(LEARN)/ratatouille++.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED -c "jar:$(METEOR)"
 	$(LEARN)/ratatouille++dp.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED,DP-HWC-C,DP-HWC-R -c "jar:$(METEOR)"
+	$(LEARN)/ratatouille-bert.en.json -s BERTSCORE,CHRF++
+	$(BIN)/multimert learn "$(DATA)"/wmt15/en-* --credit "Rankings by the judges of WMT15" -s BERTSCORE,CHRF,CER \
+		-o extractor/metrics/learned/models/ratatouille-bert.other.json
 	$(LEARN)/discotk-light.json -s DISCOTK-LIGHT
 	$(LEARN)/discotk-party.json -s $(word 1,$(PARTY)) -c "$(word 2,$(PARTY)),jar:$(METEOR)"
 

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from extractor.errors import InputError
 
 MODULE_OF_EXTRA = {
+    "bert": "ctranslate2",
     "learn": "sklearn",
     "wsd": "simplemma",
     "discourse": "spacy",

@@ -82,6 +82,10 @@ cdef class Metric:
         """A short account of its resources, by which a learned model knows them again."""
         return ""
 
+    def digests(self):
+        """Of resources whose names do not fix their content, such as a model on a hub. Signatures show them."""
+        return {}
+
     def implied_settings(self):
         """What follows from its settings about the statistics. Signatures show it, and files must agree in it."""
         return {}

@@ -1,18 +1,29 @@
 """Base classes for metrics in plain Python. A package registers one under the entry point `multimert.metrics`."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import NoReturn
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from threading import Lock
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from extractor.arrays import Floats
 from extractor.errors import InputError
+from extractor.io.result_cache import cached
 from extractor.metrics.ratio import Ratio
-from extractor.metrics.setting import Setting
+from extractor.metrics.setting import SOURCE_NEEDED, Setting
+from extractor.readers.text_files import read_parallel
 from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
+
+
+class Example(NamedTuple):
+    """A hypothesis and its sentence's references, in the user's style; and the source, if the metric reads that."""
+
+    hypothesis: str
+    references: tuple[str, ...]
+    source: str
 
 
 class RatioMetric(Ratio):
@@ -22,15 +33,26 @@ class RatioMetric(Ratio):
         """Gets text in the user's style, and may be called from several threads."""
         raise NotImplementedError
 
+    def ratios(self, examples: Sequence[Example]) -> Sequence[tuple[float, float]]:
+        return [self.ratio(example.hypothesis, list(example.references)) for example in examples]
+
+    def sources(self, references: References) -> Sequence[str]:
+        return [""] * references.available
+
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references
         assert self.style
-        styled = references.styled(self.style)
+        styled, sources = references.styled(self.style), self.sources(references)
 
         def statistics(hypotheses: Segments) -> Floats:
-            ratio = cache(lambda line, sentence: self.ratio(line.strip(), styled.of_sentence(sentence)))
             lines = hypotheses.styled(styled.style)[0].decode(errors="surrogateescape").split("\n")
-            rows = np.array(list(map(ratio, lines, hypotheses.sentence_ids.tolist())), np.float64).reshape(-1, 2)
+            examples = [
+                Example(line.strip(), tuple(styled.of_sentence(sentence)), sources[sentence])
+                for line, sentence in zip(lines, hypotheses.sentence_ids.tolist(), strict=False)
+            ]
+            distinct = list(dict.fromkeys(examples))
+            ratios = dict(zip(distinct, self.ratios(distinct), strict=True))
+            rows = np.array([ratios[example] for example in examples], np.float64).reshape(-1, 2)
             is_usable = (np.abs(rows) <= np.finfo(np.float32).max).all(axis=1) & (rows[:, 1] >= 0)
             if not is_usable.all():
                 row = is_usable.argmin()
@@ -49,6 +71,57 @@ class MeanMetric(RatioMetric):
 
     def ratio(self, hypothesis: str, references: list[str]) -> tuple[float, float]:
         return self.segment(hypothesis, references), 1
+
+
+class BatchMetric(RatioMetric):
+    """Maximises the mean of scores that a model gives to many hypotheses at once.
+
+    A subclass gets sources if its `settings` have `"source": SOURCE`. If it sets `cached_as`, its scores are kept
+    between runs under that name, which must change whenever they would.
+    """
+
+    cached_as = ""
+    in_percent = False
+    _one_at_a_time = Lock()
+
+    def __init__(self, style: TextStyle, source: str = "") -> None:
+        super().__init__(style)
+        self._source = source
+
+    def batch(self, examples: Sequence[Example]) -> Iterable[float]:
+        """A score for each example. They are distinct, and only one thread is here at a time."""
+        raise NotImplementedError
+
+    def files(self) -> tuple[str, ...]:
+        if "source" in self.settings and not self._source:
+            raise InputError(f"the metric {type(self).__name__} needs the setting {SOURCE_NEEDED}")
+        return (self._source,) if self._source else ()
+
+    def contents(self) -> str:
+        return self.cached_as
+
+    def sources(self, references: References) -> Sequence[str]:
+        return read_parallel(self._source, references) if self.files() else super().sources(references)
+
+    def ratios(self, examples: Sequence[Example]) -> Sequence[tuple[float, float]]:
+        if not self.cached_as:
+            return [(score, 1) for score in self._checked_batch(examples)]
+        by_key = {json.dumps(example): example for example in examples}
+
+        def compute(keys: list[str]) -> Iterator[bytes]:
+            return (repr(score).encode() for score in self._checked_batch([by_key[key] for key in keys]))
+
+        found = cached(f"{type(self).__module__}.{type(self).__qualname__}, {self.cached_as}", by_key, compute)
+        return [(float(found[key]), 1) for key in by_key]
+
+    def _checked_batch(self, examples: Sequence[Example]) -> list[float]:
+        with self._one_at_a_time:
+            scores = list(map(float, self.batch(examples)))
+        if len(scores) != len(examples):
+            raise InputError(
+                f"the metric {type(self).__name__} gave {len(scores)} scores for {len(examples)} hypotheses"
+            )
+        return scores
 
 
 def _only_in_python(_: str) -> NoReturn:

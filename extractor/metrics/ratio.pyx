@@ -8,17 +8,21 @@ import numpy as np
 cdef class Ratio(Metric):
     """A row holds a numerator for each of the class' `parts`, and then a denominator, which is 1 for a mean.
 
-    The value is the mean over the parts of the summed numerator over the summed denominator.
+    The value is the summed numerator over the summed denominator: of the part that is named, or else in the mean.
     """
 
-    def __init__(self, style=None):
+    cdef Py_ssize_t first_part, end_part
+
+    def __init__(self, style=None, part=""):
         self.width, self.style = len(self.parts) + 1, style
+        self.first_part = self.parts.index(part) if part else 0
+        self.end_part = self.first_part + 1 if part else len(self.parts)
 
     cdef double value(self, const double* totals) noexcept nogil:
         cdef double total = 0, denominator = totals[self.width - 1], numerator
-        for numerator in totals[:self.width - 1]:
+        for numerator in totals[self.first_part:self.end_part]:
             total += numerator
-        return total / (denominator * (self.width - 1)) if denominator > 0 else 0
+        return total / (denominator * (self.end_part - self.first_part)) if denominator > 0 else 0
 
     cdef double length(self, const double* totals) noexcept nogil:
         return totals[self.width - 1]

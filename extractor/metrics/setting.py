@@ -1,11 +1,12 @@
 """How a metric declares one of its keys, such as BLEU's `reflen`."""
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from extractor.errors import InputError
 from extractor.io.values import parse_choice, parse_integer, parse_number
-from extractor.text.languages import parse_language
+from extractor.text.languages import parse_any_language, parse_language
 
 TRUTH = dict.fromkeys(["true", "yes", "y", "1"], "true") | dict.fromkeys(["false", "no", "n", "0"], "false")
 
@@ -18,6 +19,7 @@ class Setting(NamedTuple):
         default: The value if the user gives none.
         names_input: Whether it names the source of the scores, so that even Moses' commands refuse it if unread.
         is_path: Whether it names a file or folder. Stored statistics are compared by its content, not by its name.
+        may_be_name: Whether a value that names no such file is a name of another kind, as of a model on a hub.
         of_corpus: Whether it describes the text at hand, so that a learned model leaves it to the user.
         resource: For a file that a learned model asks the user for again: what it is, and where it comes from.
         only_formula: Whether stored statistics stay valid under another value.
@@ -28,10 +30,14 @@ class Setting(NamedTuple):
     default: Any = None
     names_input: bool = False
     is_path: bool = False
+    may_be_name: bool = False
     of_corpus: bool = False
     resource: str = ""
     only_formula: bool = False
     per_list: bool = False
+
+    def names_path(self, text: str) -> bool:
+        return self.is_path and (not self.may_be_name or os.path.exists(text))
 
     @classmethod
     def resource_file(cls, what: str) -> Self:
@@ -61,5 +67,6 @@ class Setting(NamedTuple):
 
 
 LANGUAGE = Setting(parse_language, "en", of_corpus=True)
+ANY_LANGUAGE = LANGUAGE._replace(parse=parse_any_language)
 SOURCE = Setting(str, "", is_path=True, of_corpus=True)
 SOURCE_NEEDED = "source:FILE, the text that was translated, one sentence a line"

@@ -77,7 +77,11 @@ def _comparable(member: Member, given_anew: Collection[str]) -> dict[str, str]:
 def _paths(member: Member) -> dict[str, str]:
     given = ((key, value) for key, value in member.settings if value not in ("", None, NONE))
     settings = ((key, value, setting_of(member.label, key)) for key, value in given)
-    return {key: os.path.abspath(value) for key, value, setting in settings if setting.is_path and not setting.per_list}
+    return {
+        key: os.path.abspath(value)
+        for key, value, setting in settings
+        if setting.names_path(value) and not setting.per_list
+    }
 
 
 def _files(member: Member) -> int:

@@ -32,7 +32,7 @@ def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Met
 
 def read_model(label: str, values: Mapping[str, Any]) -> tuple[LearnedModel, str]:
     """A learned member's model, and its path."""
-    if not (path := shipped_model(label) or values["model"]):
+    if not (path := shipped_model(label, values.get("lang", "")) or values["model"]):
         raise InputError("LEARNED needs the setting model:FILE, which `multimert learn` writes")
     return (LearnedModel.read if os.path.isfile(path) else _read_pipe)(path), path
 

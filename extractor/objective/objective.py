@@ -38,7 +38,8 @@ class Member:
 
     def signature(self) -> str:
         """As in `BLEU|case:true|reflen:closest|smooth:none`."""
-        values = dict(self.settings) | self.metric().implied_settings()
+        metric = self.metric()
+        values = dict(self.settings) | metric.implied_settings() | metric.digests()
         return "|".join([self.label, *(f"{key}:{value}" for key, value in values.items() if value != "")])
 
     def to_json(self) -> dict[str, Any]:

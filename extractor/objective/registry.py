@@ -9,13 +9,14 @@ from pkgutil import resolve_name
 from extractor.errors import InputError
 from extractor.io.values import parse_choice
 from extractor.metrics.base import Metric
-from extractor.metrics.setting import Setting
+from extractor.metrics.setting import ANY_LANGUAGE, Setting
+from extractor.text.languages import OTHER
 from extractor.text.style import NONE
 from extractor.text.subwords import SUBWORDS
 from extractor.text.tokenisers import TOKENISERS
 from extractor.text.transcripts import NORMALISERS
 
-# Each is a class, or a learned model in SHIPPED_MODELS.
+# Each is a class, or a learned model in SHIPPED_MODELS. One with `{lang}` has a model for English and one for the rest.
 METRICS = {
     "BLEU": "extractor.metrics.ngram.bleu:Bleu",
     "TER": "extractor.metrics.edit.ter:Ter",
@@ -38,10 +39,12 @@ METRICS = {
     "METEOR-WSD": "extractor.metrics.meteor.meteor_wsd:MeteorWsd",
     "TERP": "extractor.metrics.meteor.terp:Terp",
     "BEER-FEATURES": "extractor.metrics.meteor.beer_features:BeerFeatures",
+    "BERTSCORE": "extractor.metrics.bert.bertscore:BertScore",
     "BEER": "beer.json",
     "RATATOUILLE": "ratatouille.json",
     "RATATOUILLE++": "ratatouille++.json",
     "RATATOUILLE++DP": "ratatouille++dp.json",
+    "RATATOUILLE-BERT": "ratatouille-bert.{lang}.json",
     "LEARNED": "extractor.metrics.learned.learned:Learned",
     "DISCOTK-LIGHT": "extractor.metrics.discourse.discotk:DiscoTk",
     "DISCOTK-LIGHT-TUNED": "discotk-light.json",
@@ -82,9 +85,9 @@ def metric_of(label: str) -> str:
     return label.partition("@")[0]
 
 
-def shipped_model(label: str) -> str:
+def shipped_model(label: str, language: str = "en") -> str:
     """The path of the model that this metric stands for; empty for any other metric."""
-    target = METRICS.get(metric_of(label), "")
+    target = METRICS.get(metric_of(label), "").format(lang="en" if language == "en" else OTHER)
     return os.path.join(SHIPPED_MODELS, target) if target.endswith(".json") else ""
 
 
@@ -107,7 +110,9 @@ def metric_class(label: str) -> type[Metric]:
 def keys_of(label: str) -> dict[str, Setting]:
     """The text keys, then the metric's own. A learned model has chosen its members' case and tokenisers already."""
     text_keys = {"subwords": TEXT_KEYS["subwords"]} if is_learned(label) else TEXT_KEYS
-    return text_keys if shipped_model(label) else {**text_keys, **metric_class(label).settings}
+    if not shipped_model(label):
+        return {**text_keys, **metric_class(label).settings}
+    return text_keys | ({"lang": ANY_LANGUAGE} if "{lang}" in METRICS[metric_of(label)] else {})
 
 
 def setting_of(label: str, key: str) -> Setting:

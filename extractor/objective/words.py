@@ -67,8 +67,9 @@ class Assignment(NamedTuple):
     def value(self, setting: Setting) -> Any:
         """Each metric that has the key reads the text in its own way."""
         text = self.text
-        if setting.is_path and text not in ("", NONE):
-            text = os.path.join(self.folder, os.path.expanduser(text))  # no shell expands a `~` after a colon
+        path = os.path.join(self.folder, os.path.expanduser(text))  # no shell expands a `~` after a colon
+        if text not in ("", NONE) and setting.names_path(path):
+            text = path
         with located(f"the setting {self}"):
             return setting.parse(text)
 

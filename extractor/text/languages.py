@@ -1,5 +1,8 @@
 """The languages that Meteor and WMT know, by all the names that their files use."""
 
+import re
+from collections.abc import Sequence
+
 from extractor.errors import InputError
 
 OTHER = "other"
@@ -23,6 +26,9 @@ NAMES = {  # the first is Meteor's and Snowball's
     "tr": ("turkish", "tur"),
     OTHER: (OTHER, "xx"),
 }
+# Without those that other languages use often, such as `in`, `is` and `a`
+COMMON_IN_ENGLISH = {"the", "and", "that", "with", "this", "you", "it", "have", "not", "from", "they", "what"}
+CHARACTERS_TO_TELL = 1000
 
 
 def code_of(name: str) -> str:
@@ -35,3 +41,18 @@ def parse_language(name: str) -> str:
     if code_of(name) not in NAMES:
         raise InputError(f"{name!r} is not one of {', '.join(NAMES)}")
     return code_of(name)
+
+
+def parse_any_language(name: str) -> str:
+    """Also a code that we know nothing else about, such as `zh` or `pt-BR`."""
+    code = code_of(re.split("[-_]", name)[0])
+    if not (code in NAMES or re.fullmatch("[a-z]{2,3}", code)):
+        raise InputError(f"{name!r} is not a language's code, such as en, de or zh")
+    return code
+
+
+def is_plainly_not_english(lines: Sequence[str]) -> bool:
+    """Those words make up 3% to 17% of the characters of English news and speech, and up to 1% of other text."""
+    sample = " ".join(lines[:: 1 + len(lines) // 1000]).lower()
+    common = sum(len(word) for word in re.findall(r"\w+", sample) if word in COMMON_IN_ENGLISH)
+    return len(sample) >= CHARACTERS_TO_TELL and common < 0.015 * len(sample)

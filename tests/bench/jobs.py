@@ -12,7 +12,11 @@ from importlib.util import find_spec
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from random import Random
+from tempfile import mkdtemp
 
+from huggingface_hub.constants import HF_HUB_CACHE
+
+from extractor.metrics.bert.checkpoint import ENGLISH
 from tests.bench.floor import reading_floor, tuning_floor
 from tests.bench.measure import measure
 from tests.meteor_support import find_real_meteor
@@ -240,6 +244,36 @@ def discourse_jobs(inputs):
         yield Job(name, lambda _, own=arguments: ["env", next(caches), BIN / "evaluator", *own], seeds=[1])
 
 
+def encoder_jobs(inputs):
+    """With an empty cache each time. BERT_SCORE_PYTHON names a Python that has the package bert-score."""
+    data = inputs.references[0].parent.parent / "wmt-outputs" / "wmt11" / "fr-en"
+    if not data.is_dir():
+        return
+    for name, path in {"bert.out": data / "systems" / "kit", "bert.ref": data / "ref.txt"}.items():
+        (inputs.folder / name).write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:1000]))
+    with gzip.open(inputs.folder / "1.gz") as source, open(inputs.folder / "bert.nbest", "wb") as lists:
+        for _, rows in islice(groupby(source, key=lambda line: line.split()[0]), 1000):
+            lists.writelines(islice({row.split(b" ||| ")[1]: row for row in rows}.values(), 20))
+    (inputs.folder / "bert.nbest.ref").write_bytes(
+        b"".join(inputs.references[0].read_bytes().splitlines(keepends=True)[:1000])
+    )
+
+    def job(name, *arguments, **rest):
+        def command(_):
+            cache = f"XDG_CACHE_HOME={mkdtemp(dir=inputs.folder)}"
+            return ["env", f"HF_HUB_CACHE={HF_HUB_CACHE}", cache, BIN / "multimert", *arguments, "--threads", "2"]
+
+        return Job(f"{name}, two threads", command, **rest)
+
+    python, script = os.environ.get("BERT_SCORE_PYTHON"), Path(__file__).with_name("bert_score_peer.py")
+    peer = {"peer_name": "bert-score", "peer": python and [python, script, ENGLISH, "9", "bert.out", "bert.ref"]}
+    scoring = "score", "bert.out", "-r", "bert.ref", "-s", "BERTSCORE"
+    yield job("`multimert score -s BERTSCORE`, 1,000 lines", *scoring, **peer, seeds=range(1, 4))
+    yield job("`multimert score -s BERTSCORE -c quantize:false`", *scoring, "-c", "quantize:false", seeds=[1])
+    tuning = "tune", "bert.nbest", "-r", "bert.nbest.ref", "-s", "RATATOUILLE-BERT"
+    yield job("`multimert tune -s RATATOUILLE-BERT`, 1,000 sentences of 20", *tuning, seeds=[1])
+
+
 def evaluation_job(inputs):
     with lzma.open(inputs.test_list) as source:
         rows = (line.split(b" ||| ") for line in source)
@@ -286,6 +320,7 @@ def prepare_jobs(data, folder):
         *recording_jobs(inputs),
         evaluation_job(inputs),
         *discourse_jobs(inputs),
+        *encoder_jobs(inputs),
         *start_up_jobs(inputs),
         *floor_jobs(inputs),
     ]

@@ -43,6 +43,9 @@ class Learned(Ratio):
     def files(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([self._loaded().path, *self._loaded().members.files()]))
 
+    def digests(self) -> dict[str, str]:
+        return {key: digest for member in self._loaded().members.members for key, digest in member.digests().items()}
+
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         members, weights, bias, path, contents = self._loaded()
         for member, (label, trained) in zip(members.members, contents, strict=True):

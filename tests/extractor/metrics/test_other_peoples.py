@@ -4,9 +4,12 @@ import os
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
+from extractor.objective.registry import METRICS
 from tests.support import BIN, NBEST, ROOT, blocks, write
 
 SCORES = [0.25, 0.75, 0.5, 1, -1, 0.5]
@@ -66,3 +69,37 @@ def test_the_documented_package_installs_and_tunes():
     command = [BIN / "multimert", "tune", "nbest", "-r", "ref", "-s", "numbers:9,TER:1", "--optimizer", "mira"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
     assert re.search(r"NUMBERS +50.00 +100.00 +100.00 +100.00\n", printed)
+
+
+class StandInForComet:
+    """Has the calls that the docs use. Its score is the share of words that the source or the reference has."""
+
+    def __init__(self):
+        self.seen = []
+
+    def download_model(self, name):
+        return name
+
+    def load_from_checkpoint(self, path):
+        return self
+
+    def predict(self, samples, **_):
+        self.seen += samples
+        shares = [np.mean([word in f"{own['src']} {own['ref']}" for word in own["mt"].split()]) for own in samples]
+        return SimpleNamespace(scores=shares)
+
+
+def test_the_documented_batch_metric_gets_sources_and_is_cached(cli, monkeypatch, tmp_path_factory):
+    code = re.findall("```python\n(.*?)```", (ROOT / "docs" / "metrics.md").read_text(), re.DOTALL)[1]
+    write("comet_metric.py", code)
+    monkeypatch.syspath_prepend(".")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setitem(sys.modules, "comet", model := StandInForComet())
+    monkeypatch.setitem(METRICS, "COMET", "comet_metric:Comet")
+    write("source", "road\npiano each\ntrains\n")
+    assert "needs the setting source:FILE" in cli.refusal("extractor", "-r", "ref", "-n", "nbest", "-s", "COMET")
+    first, second = (cli.extract("-s", "COMET", "-c", "source:source")[1] for _ in range(2))
+    assert first == second
+    assert [float(row.split()[0]) for row in blocks(first)[0] + blocks(first)[1]] == pytest.approx([6 / 7, 1, 1, 1])
+    assert len(model.seen) == 6

@@ -1,0 +1,1 @@
+"""BERTScore, and the pretrained encoders behind it."""

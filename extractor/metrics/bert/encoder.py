@@ -1,0 +1,95 @@
+"""From texts to a unit vector for each of their tokens."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from extractor.arrays import Floats, Ids
+from extractor.errors import InputError
+from extractor.metrics.bert.checkpoint import Checkpoint
+from extractor.metrics.bert.network import Architecture, load_network
+
+TOKENS_PER_BATCH = 1024
+REMEMBERED_BYTES = 256 << 20
+
+
+class Encoder:
+    """Threads may share one. It remembers the latest texts' vectors, so that a reference is encoded once."""
+
+    def __init__(self, checkpoint: Checkpoint, layer: int, number_type: str) -> None:
+        from tokenizers import Tokenizer, pre_tokenizers
+
+        try:
+            self._tokeniser = Tokenizer.from_file(checkpoint.tokeniser)
+        except Exception as error:  # it raises nothing narrower
+            raise InputError(f"this is not a tokeniser ({error})", checkpoint.tokeniser) from None
+        self._tokeniser.no_padding()
+        self._tokeniser.no_truncation()
+        self._tokeniser.encode_special_tokens = True  # so that `[SEP]` in a text is text
+        # RoBERTa's tokens hold the space before a word, which the first word then needs too.
+        self._prefix = " " * isinstance(self._tokeniser.pre_tokenizer, pre_tokenizers.ByteLevel)
+        if len(ends := self._tokeniser.encode("").ids) != 2:
+            raise InputError("this tokeniser does not put a text between two special tokens", checkpoint.tokeniser)
+        self._start, self._end = ends
+        self._width = Architecture.read(checkpoint.config).window - len(ends)
+        self._arguments, self._lock = (checkpoint, layer, number_type), Lock()
+        self._remembered, self._remembered_bytes = OrderedDict[bytes, Floats](), 0
+
+    def tokens(self, text: str) -> Ids:
+        """Without the special ones."""
+        return np.array(self._tokeniser.encode(text and self._prefix + text, add_special_tokens=False).ids, np.int32)
+
+    def vectors(self, texts: Iterable[Ids]) -> list[Floats]:
+        """For each text, a row for each token, and then those of the special tokens.
+
+        A text that is longer than the window is encoded in even pieces.
+        """
+        keys = [tokens.tobytes() for tokens in texts]
+        with self._lock:
+            network, known = self._network, {key: self._remembered[key] for key in keys if key in self._remembered}
+        new = {key: np.frombuffer(key, np.int32) for key in keys if key not in known}
+        pieces = {key: np.array_split(own, max(-(-len(own) // self._width), 1)) for key, own in new.items()}
+        encoded = dict(self._encode(network, [piece for own in pieces.values() for piece in own]))
+        for key, own in pieces.items():
+            parts = [encoded[piece.tobytes()] for piece in own]
+            known[key] = np.concatenate([*(part[1:-1] for part in parts), parts[0][:1], parts[-1][-1:]])
+        self._remember(known.items())
+        return [known[key] for key in keys]
+
+    @cached_property
+    def _network(self) -> Any:
+        return load_network(*self._arguments)
+
+    def _encode(self, network: Any, pieces: Sequence[Ids]) -> Iterator[tuple[bytes, Floats]]:
+        """A batch has pieces of one length. Without padding, no work is wasted, and none affects another's rounding."""
+        from ctranslate2 import Device
+
+        by_length = defaultdict(list)
+        for piece in pieces:
+            by_length[len(piece)].append(piece)
+        for length, group in by_length.items():
+            size = max(TOKENS_PER_BATCH // (length + 2), 1)
+            for batch in (group[start : start + size] for start in range(0, len(group), size)):
+                try:
+                    states = network.forward_batch(
+                        [[self._start, *own.tolist(), self._end] for own in batch]
+                    ).last_hidden_state
+                except RuntimeError as error:
+                    mend = "; set CUDA_VISIBLE_DEVICES=-1 to do without the GPU" * (network.device == "cuda")
+                    raise InputError(f"the encoder failed: {error}{mend}") from None
+                rows = np.array(states.to_device(Device.cpu) if network.device != "cpu" else states)
+                rows /= np.sqrt(np.einsum("ijk,ijk->ij", rows, rows))[..., None]
+                yield from zip((own.tobytes() for own in batch), rows, strict=True)
+
+    def _remember(self, entries: Iterable[tuple[bytes, Floats]]) -> None:
+        with self._lock:
+            for key, vectors in entries:
+                self._remembered_bytes += vectors.nbytes * (key not in self._remembered)
+                self._remembered[key] = vectors
+                self._remembered.move_to_end(key)
+            while self._remembered_bytes > REMEMBERED_BYTES:
+                self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes

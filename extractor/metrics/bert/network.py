@@ -1,0 +1,128 @@
+"""Hands a checkpoint's weights to CTranslate2. Its own converter would need PyTorch, and could run a model's code."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.errors import InputError
+from extractor.metrics.bert.checkpoint import Checkpoint
+from extractor.native.workers import default_threads
+
+FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
+# Other names for BERT's settings and weights
+SYNONYMS = {
+    "n_layers": "num_hidden_layers",
+    "n_heads": "num_attention_heads",
+    "activation": "hidden_act",
+    "transformer": "encoder",
+    "q_lin": "self.query",
+    "k_lin": "self.key",
+    "v_lin": "self.value",
+    "out_lin": "output.dense",
+    "sa_layer_norm": "attention.output.LayerNorm",
+    "ffn.lin1": "intermediate.dense",
+    "ffn.lin2": "output.dense",
+    "output_layer_norm": "output.LayerNorm",
+    "gamma": "weight",
+    "beta": "bias",
+}
+ACTIVATIONS = {"gelu": "GELU", "gelu_new": "GELUTanh", "relu": "RELU"}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    layers: int
+    heads: int
+    activation: str
+    epsilon: float
+    first_position: int  # RoBERTa's start after its padding's id
+    window: int  # in tokens, with the special ones
+
+    @classmethod
+    def read(cls, path: str) -> Self:
+        try:
+            config = {SYNONYMS.get(key, key): value for key, value in json.loads(Path(path).read_bytes()).items()}
+            family, positions = config["model_type"], config.get("position_embedding_type", "absolute")
+            if family not in FAMILIES or positions != "absolute" or config["hidden_act"] not in ACTIVATIONS:
+                raise InputError(f"this {family} model is not built as {', '.join(FAMILIES)} usually are", path)
+            first = 0 if family in ("bert", "distilbert") else int(config["pad_token_id"]) + 1
+            sizes = int(config["num_hidden_layers"]), int(config["num_attention_heads"])
+            epsilon, window = float(config.get("layer_norm_eps", 1e-12)), int(config["max_position_embeddings"]) - first
+            return cls(*sizes, config["hidden_act"], epsilon, first, window)
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"this is not an encoder's configuration ({error!r})", path) from None
+
+
+def load_network(checkpoint: Checkpoint, layers: int, number_type: str) -> Any:
+    """A ctranslate2.Encoder of the first layers. Each calling thread gets one core, or else all share a GPU."""
+    import ctranslate2
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(checkpoint.weights, "numpy") as file:
+            keys = {_in_berts_terms(key): key for key in file.keys()}  # noqa: SIM118  (it is no dictionary)
+            tensors = {
+                name: (lambda key=key: file.get_tensor(key).astype(np.float32, copy=False))
+                for name, key in keys.items()
+            }
+            spec = _specification(Architecture.read(checkpoint.config), layers, tensors)
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise InputError(f"cannot read an encoder's weights from this ({error!r})", checkpoint.weights) from None
+    spec.validate()
+    spec.optimize(number_type)
+    with TemporaryDirectory() as folder:
+        spec.save(folder)
+        del spec
+        replicas = 1 if ctranslate2.get_cuda_device_count() else default_threads()
+        return ctranslate2.Encoder(folder, "auto", inter_threads=replicas, intra_threads=1)
+
+
+def _in_berts_terms(key: str) -> str:
+    key = re.sub(r"^(?:bert|distilbert|roberta)\.", "", key)
+    return re.sub(r"ffn\.lin\d|\w+", lambda name: SYNONYMS.get(name[0], name[0]), key)
+
+
+def _specification(shape: Architecture, layers: int, tensors: Mapping[str, Callable[[], Floats]]) -> Any:
+    from ctranslate2 import specs
+
+    def set_dense(target: Any, *names: str) -> None:
+        target.weight, target.bias = (
+            np.concatenate([tensors[f"{n}.{part}"]() for n in names]) for part in ("weight", "bias")
+        )
+
+    def set_norm(target: Any, name: str) -> None:
+        target.gamma, target.beta = tensors[f"{name}.weight"](), tensors[f"{name}.bias"]()
+
+    activation = specs.Activation[ACTIVATIONS[shape.activation]]
+    encoder = specs.TransformerEncoderSpec(
+        layers, shape.heads, pre_norm=False, activation=activation, layernorm_embedding=True
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = words = tensors["embeddings.word_embeddings.weight"]()
+    positions = tensors["embeddings.position_embeddings.weight"]()[shape.first_position :]
+    of_types = tensors.get("embeddings.token_type_embeddings.weight")  # all our tokens are of the first type
+    encoder.position_encodings.encodings = positions + of_types()[0] if of_types else positions
+    set_norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
+    for number, layer in enumerate(encoder.layer):
+        own = f"encoder.layer.{number}"
+        set_dense(
+            layer.self_attention.linear[0], *(f"{own}.attention.self.{part}" for part in ("query", "key", "value"))
+        )
+        set_dense(layer.self_attention.linear[1], f"{own}.attention.output.dense")
+        set_norm(layer.self_attention.layer_norm, f"{own}.attention.output.LayerNorm")
+        set_dense(layer.ffn.linear_0, f"{own}.intermediate.dense")
+        set_dense(layer.ffn.linear_1, f"{own}.output.dense")
+        set_norm(layer.ffn.layer_norm, f"{own}.output.LayerNorm")
+    spec = specs.TransformerEncoderModelSpec(encoder)
+    spec.register_vocabulary(list(map(str, range(len(words)))))  # it is given ids
+    spec.config.unk_token, spec.config.layer_norm_epsilon = "0", shape.epsilon
+    return spec
