@@ -74,7 +74,7 @@ models: .venv/developing
 		-c "$(TOKENISED)jar:$(METEOR),wordnet:$(WORDNETS)"
 	$(LEARN)/ratatouille++.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED -c "jar:$(METEOR)"
 	$(LEARN)/ratatouille++dp.json -s BEER-FEATURES,METEOR,CHRF++,CER,UNTRANSLATED,DP-HWC-C,DP-HWC-R -c "jar:$(METEOR)"
-	$(LEARN)/ratatouille-bert.en.json -s BERTSCORE,CHRF++
+	$(LEARN)/ratatouille-bert.en.json -s BERTSCORE,BEER-FEATURES,CHRF++,CER,TER -c jar:none
 	$(BIN)/multimert learn "$(DATA)"/wmt15/en-* --credit "Rankings by the judges of WMT15" -s BERTSCORE,CHRF,CER \
 		-o extractor/metrics/learned/models/ratatouille-bert.other.json
 	$(LEARN)/discotk-light.json -s DISCOTK-LIGHT
