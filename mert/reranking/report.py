@@ -30,7 +30,9 @@ def remarks(lists: ScoredLists, best: Validation, alone: Outcome, has_fixed: boo
     if not best.weights.any():
         yield "With too little evidence that tuning gains, all weights are 0, which keeps the lists' order"
     elif not best.share:
-        kept = "the best order that the fixed weights allow" if has_fixed else "the lists' own order"
+        is_as_before = np.array_equal(best.totals, lists.pool.first_totals())
+        own = "the lists' own order" if is_as_before else "the best order that the lists' own weights give"
+        kept = "the best order that the fixed weights allow" if has_fixed else own
         yield f"With too little evidence that tuning gains, the weights keep {kept}"
     if best.share and lists.pool.sparse.names and len(best.weights) == len(names):
         yield "This optimizer leaves the sparse features at 0; the default one tunes them"
