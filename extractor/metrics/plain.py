@@ -116,12 +116,16 @@ class BatchMetric(RatioMetric):
 
     def _checked_batch(self, examples: Sequence[Example]) -> list[float]:
         with self._one_at_a_time:
-            scores = list(map(float, self.batch(examples)))
+            scores = list(self.batch(examples))
+        if odd := [score for score in scores if np.ndim(score) or score is None or not np.isfinite(float(score))]:
+            raise InputError(
+                f"the metric {type(self).__name__} gave {odd[0]!r}, where a score must be one finite number"
+            )
         if len(scores) != len(examples):
             raise InputError(
                 f"the metric {type(self).__name__} gave {len(scores)} scores for {len(examples)} hypotheses"
             )
-        return scores
+        return list(map(float, scores))
 
 
 def _only_in_python(_: str) -> NoReturn:

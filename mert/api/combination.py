@@ -12,7 +12,7 @@ from extractor.native.workers import Workers, default_threads
 from extractor.objective.words import Settings
 from extractor.readers.entries import encode_line
 from mert.api.objectives import Metrics, objective_of
-from mert.api.texts import Path, ReferenceTexts, Texts, in_order, references_of, strings, without_series
+from mert.api.texts import Labelled, Path, ReferenceTexts, Texts, in_order, references_of, strings, without_series
 from mert.combination.local_voting import FORMS
 from mert.combination.model import CombinationModel
 from mert.combination.outputs import check_system_count
@@ -142,8 +142,12 @@ def load_combination(folder: Path) -> Combination:
 
 
 def _named(systems: Systems) -> dict[str, Texts]:
-    items = systems.items() if hasattr(systems, "items") else enumerate(systems)  # a data frame has a column for each
-    named = {str(name): without_series(texts, f"the system {name}") for name, texts in items}
+    if hasattr(systems, "columns"):  # its rows or its columns could be the systems, and a column could hold keys
+        raise InputError("name a data frame's systems, as in {name: frame[name] for name in ['a', 'b']}")
+    given: dict[object, Any] = dict(systems.items() if isinstance(systems, Mapping) else enumerate(systems))
+    named = {str(name): without_series(texts, f"the system {name}") for name, texts in given.items()}
+    if any(isinstance(texts, Labelled) for texts in named.values()):  # then all Series go by their labels
+        named |= {str(name): Labelled(texts.items()) for name, texts in given.items() if hasattr(texts, "iloc")}
     check_system_count(len(named))
     return dict(sorted(named.items()))  # so that their order decides no tie
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from extractor.arrays import Doubles, Ids
 from extractor.metrics.meteor.lexicon.lexicon import Lexicon, available, modules_of
+from extractor.metrics.setting import Setting
+from extractor.text.languages import NAMES, OTHER, parse_any_language
 from extractor.text.style import NONE
 from mert.combination.cutting import joined, pieces_of
 from mert.combination.features import ORDERS, arc_features, ngram_features, trust_in_systems
@@ -19,6 +21,8 @@ from mert.combination.spelling import Speller, tokens_of
 from mert.combination.trie import Trie
 
 PATHS_FOR_PAIRING = 100  # how far down its list a sentence looks for a path whose quotes and brackets are paired
+# Any language will do. One whose stems we lack is aligned by exact matches.
+LANGUAGE = Setting(lambda name: code if (code := parse_any_language(name)) in NAMES else OTHER, "en")
 
 
 @dataclass(frozen=True)

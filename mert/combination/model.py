@@ -12,13 +12,12 @@ from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.io.outputs import write_together
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
-from extractor.metrics.setting import LANGUAGE
 from extractor.native.workers import Workers
 from extractor.objective.registry import TEXT_KEYS
 from extractor.objective.words import Settings
 from extractor.text.languages import NAMES
 from mert.combination.cleaning import Cleaning
-from mert.combination.combiner import Combiner
+from mert.combination.combiner import LANGUAGE, Combiner
 from mert.combination.features import OPTIONAL, feature_names, vote_weights
 from mert.combination.local_voting import LocalVoting
 

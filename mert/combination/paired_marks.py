@@ -24,8 +24,9 @@ class Kind(NamedTuple):
 
 
 NOT_APOSTROPHE = rf"(?:(?<!{LETTER}.)|(?!{LETTER}))(?!(?:s|re|ve|ll|d|m|t)(?!{LETTER}))"
+DOUBLE_QUOTES = Kind.of('"|" “|” „|“ „|” ”|” «|» »|« &quot;|&quot;', are_quotes=True)
 KINDS = (
-    Kind.of('"|" “|” „|“ „|” ”|” «|» »|« &quot;|&quot;', are_quotes=True),
+    DOUBLE_QUOTES,
     Kind.of("'|' \u2018|\u2019 \u201a|\u2018 \u201a|\u2019 \u2039|\u203a \u203a|\u2039", True, NOT_APOSTROPHE),
     Kind.of("(|) \uff08|\uff09"),
     *map(Kind.of, ["[|]", "{|}", "「|」", "『|』", "【|】", "《|》"]),
@@ -33,6 +34,7 @@ KINDS = (
 ANY_MARK = re.compile("|".join(kind.pattern.pattern for kind in KINDS))
 OUTSIDE_BEFORE, OUTSIDE_AFTER = re.compile(r"[\s(\[{]?"), re.compile(r"[\s)\]}.,;:!?]?")
 WORD = re.compile(rf"[^\W{UNSPACED}]")
+QUOTE_WITHIN_WORD = re.compile(f"(?<={WORD.pattern}){DOUBLE_QUOTES.pattern.pattern}(?={WORD.pattern})")
 
 
 class Pair(NamedTuple):
@@ -63,6 +65,7 @@ class PairedMarks:
         self._must_pair: list[Kind] = []
         self._styles: list[tuple[Kind, dict[int, Style]]] = []
         lines = list(filter(ANY_MARK.search, lines))
+        self._has_quote_within_word = any(map(QUOTE_WITHIN_WORD.search, lines))  # as Korean and Hebrew do
         for kind in KINDS:
             found = [_pairs(kind, line) for line in lines if kind.pattern.search(line)]
             if found and 2 * sum(not strays for _, strays in found) >= len(found):
@@ -80,6 +83,9 @@ class PairedMarks:
         for kind, styles in self._styles:
             edits = (_restyling(pair, styles.get(pair.depth) or styles[min(styles)]) for pair in _pairs(kind, text)[0])
             text = _edited(text, (edit for own in edits for edit in own))
+        if self._styles and not self._has_quote_within_word and QUOTE_WITHIN_WORD.search(text):
+            closing = {pair.closing.start() for pair in _pairs(DOUBLE_QUOTES, text)[0]}
+            text = QUOTE_WITHIN_WORD.sub(lambda mark: f"{mark[0]} " if mark.start() in closing else f" {mark[0]}", text)
         return text
 
 

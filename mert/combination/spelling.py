@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from statistics import mode
 from typing import NamedTuple
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character counts as a word
@@ -21,30 +22,34 @@ TO_ASCII_MARKS = str.maketrans("\u2018\u2019`“”„«»\u2013—", '\'\'\'"""
 ESCAPES = {"&quot;": '"', "&amp;": "&", "&apos;": "'", "&lt;": "<", "&gt;": ">"}
 CLOSING = re.compile(rf"[.,;:!?%)\]]+|{CLITIC}")
 OPENING, SENTENCE_ENDS = tuple("([$£¿¡"), (".", "!", "?")
-CASED_SHARE = 1 / 3  # systems lose capitals more often than they invent them
+CASED_SHARE = 1 / 3  # of the systems, for capitals; the others may write none at all
+NO_BREAK_SPACES = ("\u00a0", "\u202f")
 
 
 class Token(NamedTuple):
     word: str  # normalised, so that the systems' spellings of a word vote together
     spelling: str
-    is_spaced: bool  # whether a space comes before it
+    space: str  # before it, if any
+    knows_case: bool  # whether its line has both capitals and small letters
 
 
 def tokens_of(line: str) -> list[Token]:
     line = SPLIT_CONTRACTION.sub(lambda found: "".join(found[0].split()), line.strip())
-    return [_token(*parts) for parts in TOKEN.findall(line)]
+    knows_case = not (line.islower() or line.isupper())
+    return [_token(space, spelling, knows_case) for space, spelling in TOKEN.findall(line)]
 
 
 @lru_cache(1 << 17)
-def _token(space: str, spelling: str) -> Token:
-    return Token(ESCAPES.get(spelling, spelling).lower().translate(TO_ASCII_MARKS), spelling, bool(space))
+def _token(space: str, spelling: str, knows_case: bool) -> Token:
+    word = ESCAPES.get(spelling, spelling).lower().translate(TO_ASCII_MARKS)
+    return Token(word, spelling, space if space in NO_BREAK_SPACES else " " * bool(space), knows_case)
 
 
 class Speller:
     """Spells and spaces each word as most systems do after the same word, or else as they do anywhere in the line."""
 
     def __init__(self, outputs: Sequence[Sequence[Token]]) -> None:
-        self._outputs = outputs
+        self._outputs = outputs = _in_the_usual_case(outputs)
         self._uses: dict[str, list[tuple[Token | None, Token]]] = defaultdict(list)
         for tokens in outputs:
             for before, token in zip([None, *tokens], tokens, strict=False):
@@ -65,15 +70,16 @@ class Speller:
         """
         uses = self._uses[word]
         if seen := [token for other, token in uses if (other.word if other else "") == before]:
-            spelling, is_spaced = _spelling(seen), 2 * sum(token.is_spaced for token in seen) > len(seen)
+            spaces = [token.space for token in seen if token.space]
+            spelling, space = _spelling(seen), mode(spaces) if 2 * len(spaces) > len(seen) else ""
         elif word == before and word in ",.;:":  # the same mark twice in a row, from different systems
-            spelling, is_spaced = "", False
+            spelling, space = "", ""
         else:
             spelling = self._spelling_elsewhere(word)
             if self._has_capitals and (not before or (before in SENTENCE_ENDS and self._starts_sentences(word))):
                 spelling = spelling[0].title() + spelling[1:]
-            is_spaced = bool(before) and not self._attaches_left(word) and not self._attaches_right(before)
-        self._pieces[before, word] = f" {spelling}" if is_spaced else spelling
+            space = "" if not before or self._attaches_left(word) or self._attaches_right(before) else " "
+        self._pieces[before, word] = space + spelling
         return self._pieces[before, word]
 
     def _spelling_elsewhere(self, word: str) -> str:
@@ -93,21 +99,32 @@ class Speller:
 
     def _attaches_left(self, word: str) -> bool:
         """Whether the word takes no space before it, as a comma does."""
-        unspaced = (not token.is_spaced for other, token in self._uses[word] if other)
+        unspaced = (not token.space for other, token in self._uses[word] if other)
         return bool(CLOSING.fullmatch(word)) or (not _is_plain(word) and _has_share(unspaced, 0.6))
 
     def _attaches_right(self, word: str) -> bool:
         """Whether the word takes no space after it, as an opening bracket does."""
         pairs = (pair for tokens in self._outputs for pair in pairwise(tokens))
-        unspaced = (not token.is_spaced for other, token in pairs if other.word == word and _is_plain(token.word))
+        unspaced = (not token.space for other, token in pairs if other.word == word and _is_plain(token.word))
         return word in OPENING or (not _is_plain(word) and not CLOSING.fullmatch(word) and _has_share(unspaced, 0.6))
 
 
+def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[Token]]:
+    """Some recognisers write only capitals. The line is in capitals if most outputs are, and else theirs are lost."""
+    in_capitals = ["".join([token.spelling for token in tokens]).isupper() for tokens in outputs]
+    is_usual = 2 * sum(in_capitals) > sum(map(bool, outputs))
+    recase = str.upper if is_usual else str.lower
+    return [
+        tokens if own == is_usual else [token._replace(spelling=recase(token.spelling)) for token in tokens]
+        for tokens, own in zip(outputs, in_capitals, strict=True)
+    ]
+
+
 def _spelling(tokens: Sequence[Token]) -> str:
-    """The most common spelling with a capital, if at least CASED_SHARE of the tokens have it; else the most common."""
-    counts = Counter(token.spelling for token in tokens).most_common()
-    cased = (text for text, count in counts if text != text.lower() and count >= CASED_SHARE * len(tokens))
-    return next(cased, counts[0][0])
+    """The most common one; of equals, one with a capital. Lines without case have no say if enough others have it."""
+    informed = [token for token in tokens if token.knows_case]
+    counts = Counter(token.spelling for token in (informed if len(informed) >= CASED_SHARE * len(tokens) else tokens))
+    return max(counts, key=lambda text: (counts[text], text != text.lower()))
 
 
 def _is_plain(word: str) -> bool:

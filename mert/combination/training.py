@@ -11,7 +11,6 @@ from extractor.arrays import Doubles, Mask
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.log import Log
-from extractor.metrics.setting import LANGUAGE
 from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import TUNING
@@ -23,7 +22,7 @@ from extractor.text.style import NONE
 from mert import __version__
 from mert.combination.best_bleu_paths import oracle_arcs
 from mert.combination.cleaning import Cleaning
-from mert.combination.combiner import Combiner
+from mert.combination.combiner import LANGUAGE, Combiner
 from mert.combination.features import following_weights
 from mert.combination.local_voting import LocalVoting
 from mert.combination.model import CombinationModel

@@ -11,7 +11,7 @@ from extractor.arrays import Doubles, Floats, Ids
 from extractor.errors import InputError
 from extractor.io.result_cache import cached
 from extractor.io.values import parse_integer
-from extractor.metrics.bert.checkpoint import ENGLISH, MULTILINGUAL, Checkpoint, find_checkpoint
+from extractor.metrics.bert.checkpoint import ENGLISH, ENGLISH_DIGEST, MULTILINGUAL, Checkpoint, find_checkpoint
 from extractor.metrics.bert.encoder import Encoder
 from extractor.metrics.bert.network import Architecture
 from extractor.metrics.ratio import Ratio
@@ -44,10 +44,7 @@ class BertScore(Ratio):
         self, style: TextStyle, lang: str, encoder: str, layer: int | str, quantize: str, idf: str, part: str
     ) -> None:
         super().__init__(style, part)
-        self._name, self._must_be_english = (
-            encoder or (ENGLISH if lang == "en" else MULTILINGUAL),
-            lang == "en" and not encoder,
-        )
+        self._name, self._language = encoder or (ENGLISH if lang == "en" else MULTILINGUAL), lang
         self._given_layer, self._number_type, self._has_idf = (
             layer,
             "int8" if quantize == "true" else "float32",
@@ -74,17 +71,24 @@ class BertScore(Ratio):
     def digests(self) -> dict[str, str]:
         return {"encoder_digest": self._checkpoint.digest}
 
+    def _check_language(self, lines: Sequence[str], path: str) -> None:
+        """English is only a default, and its encoder finds any two words of an unknown script alike."""
+        if (
+            self._language == "en"
+            and is_plainly_not_english(lines)
+            and (self._name == ENGLISH or self._checkpoint.digest == ENGLISH_DIGEST)
+        ):
+            raise InputError(
+                "this text is not English, as the encoder is; name its language, as in the setting lang:de", path
+            )
+
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references
         assert self.style
         styled = references.styled(self.style)
         by_file = [_lines(file, styled.reference_style) for file in styled.files]
         texts_of = [list(filter(None, texts)) for texts in zip(*by_file, strict=True)]
-        if self._must_be_english and is_plainly_not_english(by_file[0]):
-            mend = "name its language, as in the setting lang:de, or else an `encoder`"
-            raise InputError(
-                f"this text is not English, which the default encoder is for; {mend}", styled.files[0].path
-            )
+        self._check_language(by_file[0], styled.files[0].path)
         encoder = _encoder(self._checkpoint, self._checkpoint.digest, self._layer, self._number_type)
         weights_of = _idf(encoder, [text for texts in texts_of for text in texts]) if self._has_idf else _alike
         producer = f"BERTSCORE, {self.contents()}, {self._number_type}"

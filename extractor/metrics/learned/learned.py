@@ -51,7 +51,9 @@ class Learned(Ratio):
         for member, (label, trained) in zip(members.members, contents, strict=True):
             if member.contents() != trained:  # not checked sooner, since that reads the resources
                 cause = f"the member {label}: it was trained with {trained}, but here it has {member.contents()}"
-                raise InputError(cause, os.path.basename(path))
+                raise InputError(
+                    f"{cause}; give the `jar`, `encoder` or other resource of its training", os.path.basename(path)
+                )
         statistics_of = members.prepare(references)
 
         def statistics(hypotheses: Segments) -> Floats:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
@@ -80,7 +81,13 @@ def main(words: Sequence[str]) -> None:
 
 def _vote(words: Sequence[str]) -> None:
     summary = "Prints a combination of the systems' outputs that needs no references and no model."
-    known = [SETTINGS, ENCODING, TEXT_FORMAT, OUTPUT_FORMAT, THREADS]
+    known = [
+        replace(SETTINGS, help="such as normalize:nopunct or lang:de; may be repeated"),
+        ENCODING,
+        TEXT_FORMAT,
+        OUTPUT_FORMAT,
+        THREADS,
+    ]
     options = parse_arguments("multimert combine vote", summary, known, words, "SYSTEM_FILE...")
     settings = Settings.implied(encoding=options.encoding) + options.scconfig + options.text_format
     model = CombinationModel.vote(

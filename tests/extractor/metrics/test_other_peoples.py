@@ -9,8 +9,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from extractor.errors import InputError
+from extractor.metrics.plain import BatchMetric
 from extractor.objective.registry import METRICS
-from tests.support import BIN, NBEST, ROOT, blocks, write
+from extractor.text.style import TextStyle
+from tests.support import BIN, NBEST, ROOT, blocks, statistics, write
 
 SCORES = [0.25, 0.75, 0.5, 1, -1, 0.5]
 
@@ -103,3 +106,24 @@ def test_the_documented_batch_metric_gets_sources_and_is_cached(cli, monkeypatch
     assert first == second
     assert [float(row.split()[0]) for row in blocks(first)[0] + blocks(first)[1]] == pytest.approx([6 / 7, 1, 1, 1])
     assert len(model.seen) == 6
+
+
+class Scripted(BatchMetric):
+    cached_as = "scripted"
+    answer = None
+
+    def batch(self, examples):
+        return self.answer
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"), [([np.nan], "gave nan,"), ([[1.0]], "gave .1.0.,"), ([], "0 scores for 1")]
+)
+def test_a_batch_metrics_bad_answer_is_refused_and_not_kept(answer, message, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    metric = Scripted(TextStyle())
+    metric.answer = answer
+    with pytest.raises(InputError, match=message):
+        statistics(metric, ["a"], [["a"]])
+    metric.answer = np.array([0.5], np.float32)
+    assert statistics(metric, ["a"], [["a"]]).tolist() == [[0.5, 1]]

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 
 import mert
@@ -236,6 +237,7 @@ def test_the_api_trains_the_commands_model(cli):
     ("systems", "message"),
     [
         ([["a"]], "got 1 system"),
+        (pd.DataFrame({"id": ["u1"], "text": ["a"]}), "name a data frame's systems"),
         ([["a"], ["a", "b"]], "0 has 1, 1 has 2"),
         ([{"x": "a"}, ["a"]], "all systems' texts by key"),
         ([{"x": "a"}, {"y": "a"}], "only one of the systems 0 and 1 has the sentence 'x'"),
@@ -274,3 +276,8 @@ def test_the_speech_example_runs_as_printed(cli, monkeypatch):
         read("README.md").decode().partition("    $ multimert combine ")[2].split("\n\n")[0].splitlines()
     )
     assert cli.run("multimert combine", *command.split()).out.splitlines() == list(map(str.strip, printed))
+
+
+def test_series_are_joined_by_their_labels_in_any_language():
+    series = pd.Series(["我喜欢猫", "你好"])
+    assert mert.vote([series, series[::-1], series[::-1]], settings="lang:zh") == {0: "我喜欢猫", 1: "你好"}

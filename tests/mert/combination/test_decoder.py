@@ -150,6 +150,14 @@ def combined(*lines):
         (["我喜欢狗。", "他喜欢猫。", "我喜欢猫吗"], "我喜欢猫。"),
         (["", "It costs $3.50", "It cost $3.50", "It costs $3.50"], "It costs $3.50"),
         (["", "", "", "Noise"], ""),
+        (["the cat sat here", "the cat sat here", "THE DOG SAT HERE"], "the cat sat here"),
+        (["In Paris it rained", "in paris it rains", "IN PARIS IT RAINED"], "In Paris it rained"),
+        (["THE CAT SAT", "THE CAT SITS", "a cat sat"], "THE CAT SAT"),
+        (["Prices rise in May", "Prices rise in May", "Prices Rise In May"], "Prices rise in May"),
+        (
+            ["Oui\u00a0: 10\u202f000 gens", "Oui\u00a0: 10\u202f000 gens", "Non : 10 000 gens"],
+            "Oui\u00a0: 10\u202f000 gens",
+        ),
         (["We can ' t go", "We ca n't go", "We can 't go", "We can go", "We can go"], "We can't go"),
     ],
 )

@@ -15,6 +15,8 @@ from mert.combination.paired_marks import PairedMarks
         (['he said " yes " to it'], 'he said " yes" to it', 'he said " yes " to it'),
         (["«Он сказал „да“ нам»"], '"Он сказал «да» нам»', "«Он сказал „да“ нам»"),
         (["他说“好”了"], '他说"好”了', "他说“好”了"),
+        (["Er sagt „ja“ zu uns"], "Er sagt“ja“zu uns", "Er sagt „ja“ zu uns"),
+        (["그는 “네”라고 했다"], "그는 “네”라고 했다", "그는 “네”라고 했다"),
         (["a (b) c", "a b c"], "a (b c", "a b c"),
         (["a ( b ) c"], "a b ) c", "a b c"),
         (['"Go," I said'], 'Go," I said', "Go, I said"),

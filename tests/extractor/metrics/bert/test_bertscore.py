@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 import sys
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -204,6 +205,7 @@ def test_the_objective_records_the_encoder(cli, toy):
         ("encoder:toy", {"toy/tokenizer.json": "{}"}, "tokenizer.json: this is not a tokeniser"),
         ("encoder:toy", {"toy/model.safetensors": "junk"}, "model.safetensors: cannot read an encoder's weights"),
         ("encoder:toy", {"out": "a" * 100_001 + "\nb\nc\n"}, "out:1: the segment has 100,001 characters"),
+        ("", dict.fromkeys(["ref", "out"], "狗咬猫\n"), "ref: this text is not English"),
         ("lang:english!", {}, "is not a language's code"),
         ("", dict.fromkeys(["ref", "out"], (EXAMPLE / "dev.fr").read_text()), "ref: this text is not English"),
     ],
@@ -268,3 +270,13 @@ def test_the_shipped_metric_prefers_a_paraphrase_to_a_look_alike(language, refer
     texts, settings = [reference, paraphrase, look_alike, ""], f"lang:{language}" * (language != "en")
     scores = mert.segment_scores(texts, [reference] * 4, "RATATOUILLE-BERT", settings=settings)
     assert scores == sorted(set(scores), reverse=True)
+
+
+def test_a_copy_of_the_english_encoder_serves_the_shipped_metric_for_english_only(cli):
+    skip_without(ENGLISH)
+    settings = f"encoder:{Path(find_checkpoint(ENGLISH).config).parent},lang:en-GB"
+    assert mert.score(["a cat"], ["the cat"], "RATATOUILLE-BERT", settings=settings) == mert.score(
+        ["a cat"], ["the cat"], "RATATOUILLE-BERT"
+    )
+    with pytest.raises(InputError, match="this text is not English"):
+        mert.score(["кот"], ["кошка"], "RATATOUILLE-BERT", settings=settings)
