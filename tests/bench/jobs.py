@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from random import Random
+from string import ascii_lowercase
 from tempfile import mkdtemp
 
 from huggingface_hub.constants import HF_HUB_CACHE
@@ -221,7 +222,7 @@ def recording_jobs(inputs):
         texts = [line.partition(" ")[2] for line in sorted(path.read_text().splitlines())]
         (inputs.folder / f"long.{path.name}").write_text(" ".join([*texts, *texts[:4]]) + "\n")
     for system in range(32):
-        lines = (" ".join(f"w{random.randrange(10**6)}" for _ in range(250)) + "\n" for _ in range(4))
+        lines = (" ".join("".join(random.choices(ascii_lowercase, k=6)) for _ in range(250)) + "\n" for _ in range(4))
         (inputs.folder / f"unrelated.{system}").write_text("".join(lines))
     for name, files in {
         "7 recognisers on 11 calls": calls,
