@@ -20,6 +20,7 @@ from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import LANGUAGE, Combiner
 from mert.combination.features import OPTIONAL, feature_names, vote_weights
 from mert.combination.local_voting import LocalVoting
+from mert.combination.sharing import map_sentences
 
 FORMAT_VERSION = 2  # 1 lacks the OPTIONAL features, and `subwords`, `normalize`, `fallback` and `usage`
 WEIGHTS, VOTING = "combination.json", "voting.npz"
@@ -51,7 +52,8 @@ class CombinationModel:
 
     def combine(self, outputs: Sequence[Sequence[str]], workers: Workers, log: Log) -> list[str]:
         """`outputs` has each sentence's line from each system."""
-        return list(log.tracked(workers.map(self._combine_line, outputs), "Combining", "lines", len(outputs)))
+        texts = map_sentences(workers, self._combine_line, outputs)
+        return list(log.tracked(texts, "Combining", "lines", len(outputs)))
 
     def _combine_line(self, lines: Sequence[str]) -> str:
         lines = self.cleaning.cleaned(lines)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from mert.combination.features import following_weights
 from mert.combination.local_voting import LocalVoting
 from mert.combination.model import CombinationModel
 from mert.combination.networks import Networks
+from mert.combination.sharing import map_sentences
 from mert.combination.spelling import tokens_of
 from mert.combination.tuning_decoder import LIST_SIZE, TuningDecoder
 from mert.combination.tuning_set import Lines, TuningSet
@@ -139,12 +141,13 @@ class Training:
         own, seed = sentences.part(slice(0, None, 2)), self.seed % 2**32
         self.log.say(f"Training local voting on {len(own)} sentences")
         words = [[[token.word for token in tokens_of(line)] for line in lines] for lines in sentences.outputs]
+        examples = map_sentences(self.workers, partial(_voting_example, combiner), own.outputs, own.references)
+        return LocalVoting.train(form, word_classes(words, seed), examples, seed)
 
-        def example(sentence: int) -> tuple[Networks, Mask]:
-            networks = combiner.sentence(own.outputs[sentence]).networks
-            return networks, oracle_arcs(networks, own.references[sentence])
 
-        return LocalVoting.train(form, word_classes(words, seed), self.workers.map(example, range(len(own))), seed)
+def _voting_example(combiner: Combiner, lines: Sequence[str], references: Sequence[str]) -> tuple[Networks, Mask]:
+    networks = combiner.sentence(lines).networks
+    return networks, oracle_arcs(networks, references)
 
 
 def _statistics(scorer: Scorer, name: str, lines: Sequence[str]) -> Doubles:

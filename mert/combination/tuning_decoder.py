@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from extractor.readers.candidates import Candidates
 from extractor.text.segments import Segments
 from mert.combination.combiner import Combiner, Paths
 from mert.combination.features import feature_names, vote_weights
+from mert.combination.sharing import map_sentences
 from mert.combination.tuning_set import TuningSet
 from mert.combination.usage import WordCounts, usage_of
 from mert.loop.features import FeatureList
@@ -54,10 +56,9 @@ class TuningDecoder:
 
     def decode(self, points: Sequence[Doubles], count: int) -> Iterator[list[Paths]]:
         """Each sentence's list under each of several weights."""
+        return map_sentences(self._workers, partial(_lists, points, count), self._outputs, self._combiners)
 
-        def lists(at: int) -> list[Paths]:
-            combiner = self._combiners[at]
-            sentence = combiner.sentence(self._outputs[at])
-            return [combiner.best(sentence, weights, count) for weights in points]
 
-        return self._workers.map(lists, range(len(self._outputs)))
+def _lists(points: Sequence[Doubles], count: int, lines: Sequence[str], combiner: Combiner) -> list[Paths]:
+    sentence = combiner.sentence(lines)
+    return [combiner.best(sentence, weights, count) for weights in points]

@@ -1,9 +1,12 @@
 """A decoder that combines systems' outputs. Its lists are always distinct."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import starmap
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.errors import InputError, counted, located
 from extractor.native.workers import Workers
 from extractor.sparse import SparseRows
@@ -13,6 +16,7 @@ from mert.combination.combiner import Combiner
 from mert.combination.features import OPTIONAL, feature_names
 from mert.combination.local_voting import LocalVoting
 from mert.combination.outputs import read_outputs
+from mert.combination.sharing import map_sentences
 from mert.decoders.base import Ranked, Request, print_features
 from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
 from mert.moses.weight_files import label_of
@@ -39,11 +43,11 @@ class Combination:
         weights = np.zeros(len(self._is_used))
         weights[self._is_used] = request.weights.dense
 
-        def ranked(lines: Sequence[str]) -> list[Ranked]:
-            texts, features = self._combiner.best_of_line(lines, weights, request.count)
+        def ranked(texts: Sequence[str], features: Doubles) -> list[Ranked]:
             fields = print_features(
                 self._names, features[:, self._is_used].astype(np.float32, "C"), SparseRows.empty(len(texts))
             )
             return list(map(Ranked, map(str.encode, texts), fields, (features @ weights).tolist()))
 
-        return list(workers.map(ranked, self._outputs[request.first : request.end]))
+        best = partial(self._combiner.best_of_line, weights=weights, count=request.count)
+        return list(starmap(ranked, map_sentences(workers, best, self._outputs[request.first : request.end])))

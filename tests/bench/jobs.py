@@ -236,7 +236,7 @@ def recording_jobs(inputs):
 
 
 def discourse_jobs(inputs):
-    """Distinct sentences, with an empty cache each time. Only wall time counts the processes that parse."""
+    """Distinct sentences, with an empty cache each time."""
     count = len((inputs.folder / "firsts").read_bytes().splitlines())
     caches = (f"XDG_CACHE_HOME={inputs.folder}/cache{run}" for run in range(99))
     for threads in "12" if find_spec("en_core_web_sm") else ():

@@ -1,11 +1,15 @@
 """Times whole processes. This imports little, since a child's peak memory starts at its parent's."""
 
+import ctypes
 import os
 import re
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import mean, median
+
+PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,9 @@ class Measurement:
 
 
 def measure(command, folder):
+    """CPU time and peak memory are sums over the command and, on Linux, the worker processes that outlive it."""
+    if os.uname().sysname == "Linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     started = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         log = process.stderr.read()
@@ -25,8 +32,13 @@ def measure(command, folder):
     if process.returncode:
         raise SystemExit(f"{command[0]} failed:\n{log}")
     score = re.search(r"Best (?:point:.*=>|BLEU =) (\S+)", log)
-    peak_bytes = usage.ru_maxrss * (1 if os.uname().sysname == "Darwin" else 1024)
-    return Measurement(usage.ru_utime + usage.ru_stime, wall, peak_bytes / 1e6, score and float(score[1]))
+    usages = [usage]
+    with suppress(ChildProcessError):
+        while True:
+            usages.append(os.wait4(-1, 0)[2])
+    peak_bytes = sum(own.ru_maxrss for own in usages) * (1 if os.uname().sysname == "Darwin" else 1024)
+    cpu = sum(own.ru_utime + own.ru_stime for own in usages)
+    return Measurement(cpu, wall, peak_bytes / 1e6, score and float(score[1]))
 
 
 def summary(runs):

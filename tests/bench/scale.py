@@ -69,7 +69,7 @@ def write_lists(size, folder):
 
 
 def made_up(size, folder):
-    writer = get_context("spawn").Process(target=write_lists, args=(size, folder))
+    writer = get_context("fork").Process(target=write_lists, args=(size, folder))
     writer.start()
     writer.join()
     return "nbest", "ref", "init.opt"

@@ -3,9 +3,9 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +13,12 @@ from extractor.io.cache import cache_folder
 from extractor.io.inputs import digest_of
 from extractor.io.result_cache import cached, store
 from extractor.metrics.discourse.parser import SHIPPED, Parser
-from extractor.metrics.discourse.parsing_process import parse_elsewhere
-from extractor.metrics.discourse.syntax import Syntax, pipeline_version
+from extractor.metrics.discourse.syntax import Syntax, parse_texts, pipeline_version
 from extractor.metrics.discourse.trees import Tree
+from extractor.native.processes import call_in_process
 
 ROWS_MOVED_AT_ONCE = 10_000
+WORTH_A_PROCESS = 100  # texts; a process takes as long to start as to parse several times that
 
 
 class Analysis(NamedTuple):
@@ -40,9 +41,13 @@ class Analyser:
 
     def analyse(self, texts: Iterable[str]) -> dict[str, Analysis]:
         self._move_own_cache()
-        stored = cached(self.contents, texts, lambda new: map(str.encode, parse_elsewhere(self._checked_path, new)))
+        stored = cached(self.contents, texts, self._parse)
         parts = zip(stored, map(json.loads, stored.values()), strict=True)
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
+
+    def _parse(self, texts: Sequence[str]) -> list[bytes]:
+        """spaCy and our discourse parser hold the GIL."""
+        return call_in_process(parses_of, self._checked_path, texts, worth_a_process=len(texts) >= WORTH_A_PROCESS)
 
     def _move_own_cache(self) -> None:
         """Release 0.1.0 kept parses in a file for each parser."""
@@ -53,3 +58,17 @@ class Analyser:
                 while batch := rows.fetchmany(ROWS_MOVED_AT_ONCE):
                     store(self.contents, {text: parse.encode() for text, parse in batch})
             Path(path).unlink(missing_ok=True)
+
+
+def parses_of(parser_path: str, texts: Sequence[str]) -> list[bytes]:
+    """Each text's two trees, as the cache holds them."""
+    parser, parses = _parser_at(parser_path, os.stat(parser_path).st_mtime_ns), []
+    for syntax in parse_texts(texts):
+        columns = syntax.words, syntax.tags, syntax.relations, syntax.heads
+        parses.append(json.dumps([columns, parser.parse(syntax)], separators=(",", ":")).encode())
+    return parses
+
+
+@cache
+def _parser_at(path: str, _time_of_writing: int) -> Parser:
+    return Parser.read(path)

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import mert
+from mert.combination import sharing
 from mert.combination.outputs import system_names
 from tests.support import BIN, ROOT, read, write
 
@@ -69,7 +70,8 @@ def test_local_voting_learns_whom_to_trust_for_a_word(cli, form):
     assert applied(cli).lower().count("bad") < 0.2 * read("test/a").lower().count(b"bad")
 
 
-def test_one_seed_gives_one_model_on_any_threads(cli):
+def test_one_seed_gives_one_model_on_any_threads(cli, monkeypatch):
+    monkeypatch.setattr(sharing, "BATCH_CHARACTERS", 1000)  # so that these few lines go to processes
     for threads in (1, 3):
         train(cli, "--voting", "unigram", "-T", threads, "--iterations", 2, folder=f"deep/{threads}")
     assert all(read(f"deep/1/{name}") == read(f"deep/3/{name}") for name in ("combination.json", "voting.npz"))

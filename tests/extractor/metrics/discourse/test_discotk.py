@@ -70,8 +70,8 @@ def test_a_score_does_not_depend_on_the_other_segments(sctype, tmp_path, monkeyp
 @needs_spacy
 def test_each_distinct_sentence_is_parsed_once(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    seen, parse = [], analyses.parse_elsewhere
-    monkeypatch.setattr(analyses, "parse_elsewhere", lambda path, texts: parse(path, seen.extend(texts) or texts))
+    seen, parse = [], analyses.Analyser._parse
+    monkeypatch.setattr(analyses.Analyser, "_parse", lambda own, texts: parse(own, seen.extend(texts) or texts))
     arguments = ["He left.", "He  left.", "She ran."], [["She ran."]], [0, 0, 0]
     first, second = (statistics(metric_named("DISCOTK-LIGHT,DP-OR"), *arguments).tolist() for _ in range(2))
     assert (first, sorted(seen)) == (second, ["He left.", "She ran."])
@@ -82,12 +82,12 @@ def test_each_distinct_sentence_is_parsed_once(tmp_path, monkeypatch):
 def test_the_parse_cache_of_version_1_moves_into_the_shared_one(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     analyser = analyses.Analyser()
-    (parse,) = analyses.parse_elsewhere(SHIPPED, ["He left."])
+    (parse,) = map(bytes.decode, analyses.parses_of(SHIPPED, ["He left."]))
     path = Path(cache_folder(), f"parses-v1-{analyser.contents.replace(',', '').replace(' ', '-')}.sqlite")
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("CREATE TABLE parses (text TEXT PRIMARY KEY, parse TEXT)")
         database.executemany("INSERT INTO parses VALUES (?, ?)", [("He left.", parse), ("Cut", parse[:9])])
-    monkeypatch.delattr(analyses, "parse_elsewhere")
+    monkeypatch.setattr(analyses.Analyser, "_parse", None)
     assert list(analyser.analyse(["He left."])["He left."].syntax.words) == ["He", "left", "."]
     assert not path.exists()
 
