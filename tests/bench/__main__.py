@@ -24,6 +24,15 @@ def print_row(name, tool, result, peer=None):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def measure_in_turn(job, other_builds, folder):
+    """Our build's summary, and then the others'. They take turns, so that a slow spell of the machine hits them alike."""
+    rounds = []
+    for program, *arguments in map(job.command, job.seeds):
+        programs = [program, *(Path(commands, program.name) for commands in other_builds)]
+        rounds.append([measure([own, *arguments], folder) for own in programs])
+    return map(summary, zip(*rounds, strict=True))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the WMT'11 lists; without them, the example runs")
@@ -35,15 +44,14 @@ def main():
         print("| job | tool | CPU s | wall s | peak MB | score | speed-up |\n|---|---|--:|--:|--:|--:|--:|")
         for job in jobs:
             if not options.jobs or any(part in job.name for part in options.jobs):
-                result = summary([measure(job.command(seed), folder) for seed in job.seeds])
+                builds = dict(options.beside if job.name in HEADLINES else ())
+                result, *others = measure_in_turn(job, builds.values(), folder)
                 peer = job.peer and measure(job.peer, folder)
                 print_row(job.name, "multimert" if "--threads" in job.command(1) else "", result, peer)
                 if peer:
                     print_row("", job.peer_name, peer)
-                for name, folder_of_commands in options.beside if job.name in HEADLINES else ():
-                    commands = map(job.command, job.seeds)
-                    runs = [measure([Path(folder_of_commands, own[0].name), *own[1:]], folder) for own in commands]
-                    print_row("", name, summary(runs))
+                for name, other in zip(builds, others, strict=True):
+                    print_row("", name, other)
     systems = options.data.resolve().parent / "wmt-outputs" / "wmt11" / "fr-en"
     if systems.is_dir() and (not options.jobs or "mert.score" in options.jobs):
         print("\n| job | CPU s | peer | its CPU s | speed-up |\n|---|--:|---|--:|--:|", flush=True)
