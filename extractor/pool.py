@@ -177,11 +177,13 @@ class _Gatherer:
         row_ids, features, statistics, sparse_offsets, sparse_entries = self._store.take_arrays()
         if joined_statistics is not None:
             statistics = joined_statistics
-        sparse = SparseRows(tuple(self._sparse_columns), sparse_offsets, sparse_entries)
+        names = tuple(self._sparse_columns)
+        sparse = SparseRows(names, sparse_offsets, sparse_entries) if names else SparseRows.empty(len(row_ids))
 
         # Rows come in runs of one sentence, and it is far quicker to sort the runs.
         run_offsets = np.concatenate(([0], np.flatnonzero(np.diff(row_ids)) + 1, [len(row_ids)]))
         run_ids = row_ids[run_offsets[:-1]]
+        del row_ids, sparse_offsets  # the copies below are the peak of a run's memory
         ids, first_runs, sentence_of_run = np.unique(run_ids, return_index=True, return_inverse=True)
         if len(ids) == len(run_ids):
             return Pool(self._feature_names, run_ids, run_offsets, features, statistics, sparse)

@@ -3,7 +3,9 @@
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 os.environ["RAYON_NUM_THREADS"] = "1"
 
@@ -16,13 +18,10 @@ import mert
 from tests.bench.jobs import EIGHT_SYSTEMS
 
 
-def best_of_five(score):
-    """CPU seconds, and the value."""
-    runs = []
-    for _ in range(5):
-        started, value = time.process_time(), score()
-        runs.append((time.process_time() - started, value))
-    return min(runs)
+def cpu_seconds(score):
+    started = time.process_time()
+    score()
+    return time.process_time() - started
 
 
 def main(folder):
@@ -36,10 +35,8 @@ def main(folder):
         ("WER", "jiwer", lambda: jiwer.wer(references, texts)),
     ]
     for metric, name, peer in peers:
-        (ours, _), (theirs, _) = (
-            best_of_five(lambda metric=metric: mert.score(texts, references, metric)),
-            best_of_five(peer),
-        )
+        turns = [(cpu_seconds(partial(mert.score, texts, references, metric)), cpu_seconds(peer)) for _ in range(9)]
+        ours, theirs = map(median, zip(*turns, strict=True))
         job = f"`mert.score` {metric}, {len(texts):,} lines"
         print(f"| {job} | {ours:.3g} | {name} | {theirs:.3g} | {theirs / ours:.3g}x |")
 
