@@ -25,7 +25,7 @@ def print_row(name, tool, result, peer=None):
 
 
 def measure_in_turn(job, other_builds, folder):
-    """Our build's summary, and then the others'. They take turns, so that a slow spell of the machine hits them alike."""
+    """Our build's summary, and then the others'. They take turns, so that a slow spell hits them alike."""
     rounds = []
     for program, *arguments in map(job.command, job.seeds):
         programs = [program, *(Path(commands, program.name) for commands in other_builds)]
