@@ -3,6 +3,8 @@ BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
 KERNEL_TESTS := tests/extractor tests/mert/optimize tests/mert/combination/test_decoder.py tests/mert/test_consensus.py
+# Slow, and without a kernel of ours.
+KERNEL_TESTS += --ignore tests/extractor/metrics/bert -k 'not test_training_gives_a_parser'
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo combine test checked clang lint bytecode bench quality scale wmt11 gale speech encoders models clean

@@ -32,6 +32,7 @@ if __name__ == "__main__":  # and not in one of Cython's processes
                 "wraparound": False,
                 "cdivision": True,
                 "auto_pickle": False,
+                "show_performance_hints": not CHECKED,  # each bounds check would get one
             },
         ),
         options={"build_ext": {"parallel": os.cpu_count()}},
