@@ -178,6 +178,7 @@ class _Gatherer:
         if joined_statistics is not None:
             statistics = joined_statistics
         names = tuple(self._sparse_columns)
+        # Without names the offsets are all 0, and fresh zeros take no memory until they are written.
         sparse = SparseRows(names, sparse_offsets, sparse_entries) if names else SparseRows.empty(len(row_ids))
 
         # Rows come in runs of one sentence, and it is far quicker to sort the runs.

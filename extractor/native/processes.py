@@ -47,7 +47,9 @@ class _Processes:
                 answer = pickle.load(process.stdout)
         finally:
             (self._idle.put if answer else self._end)(process)
-        result, error = answer or (None, InputError("a worker process died; is there memory for one on each thread?"))
+        if answer is None:
+            raise InputError("a worker process died; is there memory for one on each thread?")
+        result, error = answer
         if error:
             raise error
         return cast(Result, result)

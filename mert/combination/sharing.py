@@ -8,7 +8,7 @@ from extractor.native.processes import call_in_process
 from extractor.native.workers import Workers
 
 Result = TypeVar("Result")
-Batch = list[tuple[Any, ...]]  # the arguments of each call
+Calls = list[tuple[Any, ...]]  # the arguments of each, of which the first is a sentence's lines
 
 BATCH_CHARACTERS = 50_000  # about as long to combine as a process takes to start
 BATCHES_WORTH_PROCESSES = 4
@@ -18,17 +18,25 @@ def map_sentences(
     workers: Workers, job: Callable[..., Result], outputs: Sequence[Sequence[str]], *others: Sequence[object]
 ) -> Iterator[Result]:
     """As `map(job, outputs, *others)`. `outputs` has each sentence's line from each system."""
-    batches, characters = list[Batch](), BATCH_CHARACTERS
-    for lines, *rest in zip(outputs, *others, strict=True):
-        if characters >= BATCH_CHARACTERS:
-            batches.append([])
-            characters = 0
-        batches[-1].append((lines, *rest))
-        characters += sum(map(len, lines))
-    if workers.threads == 1 or len(batches) < BATCHES_WORTH_PROCESSES:
-        return map(job, outputs, *others)
+    calls = list(zip(outputs, *others, strict=True))
+    batches = list(_batches(calls)) if workers.threads > 1 else []
+    if len(batches) < BATCHES_WORTH_PROCESSES:
+        return starmap(job, calls)
     return chain.from_iterable(workers.map(lambda batch: call_in_process(_results, job, batch), batches))
 
 
-def _results(job: Callable[..., Result], batch: Batch) -> list[Result]:
-    return list(starmap(job, batch))
+def _batches(calls: Calls) -> Iterator[Calls]:
+    """Each ends with the sentence that brings it to BATCH_CHARACTERS."""
+    batch, characters = Calls(), 0
+    for call in calls:
+        batch.append(call)
+        characters += sum(map(len, call[0]))
+        if characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = Calls(), 0
+    if batch:
+        yield batch
+
+
+def _results(job: Callable[..., Result], calls: Calls) -> list[Result]:
+    return list(starmap(job, calls))

@@ -69,6 +69,7 @@ def write_lists(size, folder):
 
 
 def made_up(size, folder):
+    # "spawn" would leave its resource tracker running, and `measure` waits for every child.
     writer = get_context("fork").Process(target=write_lists, args=(size, folder))
     writer.start()
     writer.join()
