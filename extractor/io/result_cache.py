@@ -18,6 +18,8 @@ FORMAT_VERSION = 1  # in the file's name
 LIMIT_VARIABLE, DEFAULT_MEGABYTES = "MULTIMERT_CACHE_MB", 1000
 PATIENCE = 600  # seconds, for another process' writing
 SHARE_KEPT = 0.75  # of the limit, once it is passed
+# Any other error means damage. That includes SQLITE_READONLY, which one wrong byte of the header causes.
+FAULTS_OF_THE_MACHINE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
 # Checksums make waiting for the disk needless: a row that does not match its own is computed again.
 SCHEMA = """
 PRAGMA auto_vacuum = FULL;
@@ -88,16 +90,17 @@ def _size(database: sqlite3.Connection) -> int:
 
 
 def _transaction(work: Callable[[sqlite3.Connection], Result], may_start_anew: bool = True) -> Result:
+    """Does the work in one transaction. A damaged file is removed, and the work is done again on an empty one."""
     path = os.path.join(cache_folder(), f"results-v{FORMAT_VERSION}.sqlite")
     try:
-        with closing(sqlite3.connect(path, PATIENCE)) as database, database:
+        with closing(sqlite3.connect(path, timeout=PATIENCE)) as database, database:
             database.executescript(SCHEMA + "BEGIN IMMEDIATE;")
             return work(database)
-    except sqlite3.DatabaseError as error:
-        if isinstance(error, sqlite3.OperationalError) or not may_start_anew:  # else the file is damaged
-            raise InputError(
-                f"cannot use the cache ({error}); set XDG_CACHE_HOME, or {LIMIT_VARIABLE}=0", path
-            ) from None
-    with suppress(FileNotFoundError):
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the latter if SQLite's message quotes the damage
+        is_machines_fault = getattr(error, "sqlite_errorname", "").startswith(FAULTS_OF_THE_MACHINE)
+        if is_machines_fault or not may_start_anew:
+            cause = f"cannot use the cache ({error}); set XDG_CACHE_HOME, or {LIMIT_VARIABLE}=0"
+            raise InputError(cause, path) from None
+    with suppress(OSError):  # the second attempt says what is wrong
         os.remove(path)
     return _transaction(work, may_start_anew=False)

@@ -82,8 +82,8 @@ cdef class Metric:
         """A short account of its resources, by which a learned model knows them again."""
         return ""
 
-    def digests(self):
-        """Of resources whose names do not fix their content, such as a model on a hub. Signatures show them."""
+    def resource_settings(self):
+        """What only its resources can tell, such as the digest of a model on a hub. Signatures show it."""
         return {}
 
     def implied_settings(self):

@@ -24,6 +24,7 @@ class Setting(NamedTuple):
         resource: For a file that a learned model asks the user for again: what it is, and where it comes from.
         only_formula: Whether stored statistics stay valid under another value.
         per_list: Whether each n-best list has a value of its own, which stored statistics therefore do not record.
+        former_default: The default in an earlier release. A run that began with it keeps it when it is resumed.
     """
 
     parse: Callable[[str], Any]
@@ -35,6 +36,7 @@ class Setting(NamedTuple):
     resource: str = ""
     only_formula: bool = False
     per_list: bool = False
+    former_default: Any = None
 
     def names_path(self, text: str) -> bool:
         return self.is_path and (not self.may_be_name or os.path.exists(text))
@@ -67,6 +69,6 @@ class Setting(NamedTuple):
 
 
 LANGUAGE = Setting(parse_language, "en", of_corpus=True)
-ANY_LANGUAGE = LANGUAGE._replace(parse=parse_any_language)
+ANY_LANGUAGE = Setting(parse_any_language, "", of_corpus=True, former_default="en")  # English, if it is not named
 SOURCE = Setting(str, "", is_path=True, of_corpus=True)
 SOURCE_NEEDED = "source:FILE, the text that was translated, one sentence a line"

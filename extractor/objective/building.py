@@ -58,6 +58,7 @@ def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
         return Term(label, weights, model=read_model(label, values)[0])
     fixed = [key for key, setting in keys.items() if not (setting.resource or setting.of_corpus or key == "subwords")]
     resources = [key for key, setting in keys.items() if setting.resource and values[key] not in ("", NONE)]
+    values = {**values, **metric.resource_settings()}  # BERTScore's layer as a number, whatever its encoder is named
     return Term(label, weights, {k: str(values[k]) for k in fixed if values[k] != ""}, resources, metric.contents())
 
 
@@ -91,6 +92,8 @@ def _trained_values(term: Term, given: Mapping[str, Any]) -> dict[str, Any]:
     """The model's settings, with the user's paths and facts about the corpus."""
     values = {key: setting.default for key, setting in keys_of(term.label).items()}
     values |= {key: given.get(f"{term.label}.{key}", default) for key, default in values.items()}
+    if "layer" in values:
+        values["layer"] = ""  # a model that names none was trained before the default was `auto`
     if "jar" in values and "jar" not in term.resources:
         values["jar"] = NONE
     for key in term.resources:

@@ -9,7 +9,7 @@ from extractor.metrics.base import Metric
 from extractor.metrics.merge import Merge
 from extractor.objective.building import build_metric
 from extractor.objective.registry import keys_of, parse_label, setting_of
-from extractor.text.style import NONE, TextStyle
+from extractor.text.style import TextStyle
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,19 @@ class Member:
         values = dict(self.settings)
         return build_metric(self.label, values, TextStyle(self.filter, values["subwords"], self.factors))
 
-    def without_jar(self) -> Self:
-        return replace(self, settings=tuple(("jar", NONE) if pair == ("jar", "") else pair for pair in self.settings))
+    def with_former_defaults_of(self, stored: Self) -> Self:
+        """Returns this member with the stored value of each key whose default has changed since that was stored."""
+        values = dict(self.settings)
+        for key, stored_value in stored.settings:
+            setting = setting_of(stored.label, key)
+            if key in values and (values[key], stored_value) == (setting.default, setting.former_default):
+                values[key] = stored_value
+        return replace(self, settings=tuple(values.items()))
 
     def signature(self) -> str:
         """As in `BLEU|case:true|reflen:closest|smooth:none`."""
         metric = self.metric()
-        values = dict(self.settings) | metric.implied_settings() | metric.digests()
+        values = dict(self.settings) | metric.implied_settings() | metric.resource_settings()
         return "|".join([self.label, *(f"{key}:{value}" for key, value in values.items() if value != "")])
 
     def to_json(self) -> dict[str, Any]:
@@ -85,11 +91,11 @@ class Objective:
         """A new metric. It reads its resources only once it is asked for them, or scores text."""
         return Merge([member.metric() for member in self.members], self.weights)
 
-    def with_jar_of(self, stored: Self) -> Self:
-        """For resuming a run that did without Meteor's jar, which needs no `jar:none` again."""
-        jarless = {member.label for member in stored.members if ("jar", NONE) in member.settings}
-        members = (own.without_jar() if own.label in jarless else own for own in self.members)
-        return replace(self, members=tuple(members))
+    def with_former_defaults_of(self, stored: Self) -> Self:
+        """Returns the objective with which a stored run goes on, whatever defaults have changed since it began."""
+        if self.labels != stored.labels:
+            return self
+        return replace(self, members=tuple(map(Member.with_former_defaults_of, self.members, stored.members)))
 
     def input_files(self) -> list[str]:
         """All that it reads to score text, besides hypotheses and references. A missing resource is refused."""

@@ -85,9 +85,9 @@ def metric_of(label: str) -> str:
     return label.partition("@")[0]
 
 
-def shipped_model(label: str, language: str = "en") -> str:
+def shipped_model(label: str, language: str = "") -> str:
     """The path of the model that this metric stands for; empty for any other metric."""
-    target = METRICS.get(metric_of(label), "").format(lang="en" if language == "en" else OTHER)
+    target = METRICS.get(metric_of(label), "").format(lang="en" if language in ("", "en") else OTHER)
     return os.path.join(SHIPPED_MODELS, target) if target.endswith(".json") else ""
 
 

@@ -78,7 +78,7 @@ class _Resolver:
         values = {key: self._value(label, key, defaults.get(key, own.default)) for key, own in keys_of(label).items()}
         if is_learned(label) and self._rules.scores_text:
             for inner, key, is_used in users_keys(read_model(label, values)[0]):
-                own_value = values["lang"] if key == "lang" and key in values else setting_of(inner, key).default
+                own_value = values["lang"] if key == "lang" and values.get(key) else setting_of(inner, key).default
                 value = self._value(inner, key, defaults.get(f"{inner}.{key}", own_value))
                 values |= {f"{inner}.{key}": value} if is_used else {}
         elif stored:

@@ -26,9 +26,14 @@ NAMES = {  # the first is Meteor's and Snowball's
     "tr": ("turkish", "tur"),
     OTHER: (OTHER, "xx"),
 }
-# Without those that other languages use often, such as `in`, `is` and `a`
-COMMON_IN_ENGLISH = {"the", "and", "that", "with", "this", "you", "it", "have", "not", "from", "they", "what"}
+# The commonest words of English, and of other languages in the Latin script. Neither set has a word of the other side.
+COMMON_IN_ENGLISH = frozenset("the and of that with this you it have not from they what by after says".split())
+COMMON_ELSEWHERE = frozenset(
+    "de la le les et des du un une el los las y que en del di che il e um uma da der das und ist nicht ein eine zu "
+    "het een och att og er det ja ei je se na w z nie ve bir yang dan ang ng sa ya wa".split()
+)
 CHARACTERS_TO_TELL = 1000
+LEAST_FOREIGN_SHARE = 0.1  # of the words
 LAST_LATIN = "\u024f"
 
 
@@ -53,12 +58,16 @@ def parse_any_language(name: str) -> str:
 
 
 def is_plainly_not_english(lines: Sequence[str]) -> bool:
-    """By its script, or in longer text by COMMON_IN_ENGLISH.
+    """Whether the text is mostly in another script, or is long and has far more foreign words than English ones.
 
-    Those words make up 3% to 17% of the characters of English news and speech, and up to 1% of other text.
+    A word is foreign if it is in COMMON_ELSEWHERE or has an accent. A lack of English's common words is no evidence,
+    since headlines, keywords and commands lack them too.
     """
-    words = re.findall(r"[^\W\d_]+", sample := " ".join(lines[:: 1 + len(lines) // 1000]).lower())
-    if 2 * sum(letter > LAST_LATIN for word in words for letter in word) > sum(map(len, words)):
+    sample = " ".join(lines[:: 1 + len(lines) // 1000]).lower()
+    words = re.findall(r"[^\W\d_]+", sample)
+    letters = "".join(words)
+    if 2 * sum(letter > LAST_LATIN for letter in letters) > len(letters):
         return True
-    common = sum(len(word) for word in words if word in COMMON_IN_ENGLISH)
-    return len(sample) >= CHARACTERS_TO_TELL and common < 0.015 * len(sample)
+    english = sum(word in COMMON_IN_ENGLISH for word in words)
+    foreign = sum(word in COMMON_ELSEWHERE or not word.isascii() for word in words)
+    return len(sample) >= CHARACTERS_TO_TELL and foreign > max(2 * english, LEAST_FOREIGN_SHARE * len(words))

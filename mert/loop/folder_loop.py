@@ -2,6 +2,8 @@
 
 import os
 import shlex
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from extractor.errors import InputError
@@ -9,6 +11,7 @@ from extractor.io.inputs import digest_of
 from extractor.io.log import SILENT, Log
 from extractor.moses.provenance import Provenance
 from extractor.native.workers import Workers
+from extractor.objective.registry import SHIPPED_MODELS
 from extractor.pool import Pool
 from extractor.scoring import Scorer
 from mert.cluster import open_cluster
@@ -28,6 +31,8 @@ from mert.moses.ini import MosesIni
 from mert.moses.weight_files import format_weights
 from mert.seeds import seed_from_clock
 from mert.weights import Weights
+
+METRIC_FILES = "the metrics' files"
 
 
 def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
@@ -119,21 +124,32 @@ class _Setup:
 
     def _settle_objective(self) -> None:
         settings, history, decoder = self.settings, self.history, self.settings.decoder
-        objective = settings.objective.with_jar_of(history.objective)
+        objective = settings.objective.with_former_defaults_of(history.objective)
         metric, references = objective.metric(), self.corpus.references
         if any(field.is_file for field in metric.fields()):
             raise InputError("no file can hold scores for lists that are yet to be decoded; use field:NAME")
         programs = [decoder.program, decoder.transform, *decoder.filter_command[:1], decoder.filter_input or ""]
         inputs = [decoder.config, decoder.input, *programs, *named_files(self.ini, self.folder), *settings.references]
         self.folder.check_holds_none_of([*filter(os.path.isfile, inputs), *metric.files()], self.filters)
-        setup = {"the metrics' files": ",".join(digest_of(path)[:12] for path in metric.files())}
+        setup = {METRIC_FILES: ",".join(digest_of(path)[:12] for path in metric.files())}
         setup |= {"the encoding": settings.reading.encoding, **self.corpus.setup()}
         setup |= {"--nbest": str(decoder.nbest), "--transform-decoded-file": decoder.transform}
         if history.decoded:
+            self._accept_newer_models(metric.files(), setup[METRIC_FILES])
             history.check_setup(objective, setup)
         self.scorer = Scorer(metric, references, history.workers, settings.reading.encoding)
         history.objective, history.setup = objective, setup
         history.provenance = [Provenance.of(member, references) for member in objective.members]
+
+    def _accept_newer_models(self, paths: Sequence[str], digests: str) -> None:
+        """Has the stored lists scored again if a release has changed a model that we ship, and nothing else."""
+        stored_digests = self.history.setup.get(METRIC_FILES, "")
+        pairs = zip_longest(paths, digests.split(","), stored_digests.split(","), fillvalue="")
+        changed = [path for path, digest, stored_digest in pairs if digest != stored_digest]
+        if changed and all(os.path.dirname(path) == SHIPPED_MODELS for path in changed):
+            self.log.say("This release has a newer model for the metric, so the lists will be scored again")
+            self.history.setup[METRIC_FILES] = digests
+            self.history.decoder_totals.clear()
 
     def _inspect(self) -> tuple[str, FeatureList, Weights]:
         """Asks the decoder for its features, and tries the metric and the search on one empty hypothesis a sentence."""

@@ -1,6 +1,5 @@
 """BERTScore (Zhang, Kishore, Wu, Weinberger and Artzi 2020): each token counts as much as it is like its best match."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
@@ -10,9 +9,9 @@ import numpy as np
 from extractor.arrays import Doubles, Floats, Ids
 from extractor.errors import InputError
 from extractor.io.result_cache import cached
-from extractor.io.values import parse_integer
-from extractor.metrics.bert.checkpoint import ENGLISH, ENGLISH_DIGEST, MULTILINGUAL, Checkpoint, find_checkpoint
+from extractor.metrics.bert.checkpoint import ENGLISH, MULTILINGUAL, Checkpoint, find_checkpoint
 from extractor.metrics.bert.encoder import Encoder
+from extractor.metrics.bert.layers import AUTO, THREE_QUARTERS, choose_layer, parse_layer
 from extractor.metrics.bert.network import Architecture
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import ANY_LANGUAGE, Setting
@@ -21,7 +20,6 @@ from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 
-DEFAULT_DEPTH = 0.75  # the share of an encoder's layers; the last ones serve its training's task
 MAX_CHARACTERS = 100_000  # in a segment; matching takes the product of two segments' lengths
 TOKENS_AT_ONCE, ROWS_AT_ONCE = 1 << 15, 512
 NOTHING = (0.0, 0.0, 0.0)  # the parts, if either text is empty
@@ -33,8 +31,8 @@ class BertScore(Ratio):
     settings = {
         "lang": ANY_LANGUAGE,
         "encoder": Setting(str, "", is_path=True, may_be_name=True, of_corpus=True),
-        "layer": Setting(lambda text: parse_integer(text, 1), ""),
-        "quantize": Setting.choice("true", "false"),
+        "layer": Setting(parse_layer, AUTO, former_default=THREE_QUARTERS),
+        "quantize": Setting.choice("false", "true")._replace(former_default="true"),
         "idf": Setting.choice("false", "true"),
         "part": Setting.choice("f1", "precision", "recall", only_formula=True),
     }
@@ -44,12 +42,12 @@ class BertScore(Ratio):
         self, style: TextStyle, lang: str, encoder: str, layer: int | str, quantize: str, idf: str, part: str
     ) -> None:
         super().__init__(style, part)
-        self._name, self._language = encoder or (ENGLISH if lang == "en" else MULTILINGUAL), lang
-        self._given_layer, self._number_type, self._has_idf = (
-            layer,
-            "int8" if quantize == "true" else "float32",
-            idf == "true",
-        )
+        self._language = lang or "en"
+        self._name = encoder or (ENGLISH if self._language == "en" else MULTILINGUAL)
+        self._assumes_english = not (lang or encoder)
+        self._layer_setting = layer
+        self._is_quantised = quantize == "true"
+        self._has_idf = idf == "true"
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
@@ -57,10 +55,11 @@ class BertScore(Ratio):
 
     @cached_property
     def _layer(self) -> int:
-        layers = Architecture.read(self._checkpoint.config).layers
-        if int(self._given_layer or 0) > layers:
-            raise InputError(f"{self._name} has only {layers} layers", f"the setting layer:{self._given_layer}")
-        return int(self._given_layer or math.ceil(DEFAULT_DEPTH * layers))
+        return choose_layer(self._layer_setting, self._name, Architecture.read(self._checkpoint.config))
+
+    def _encoder(self) -> Encoder:
+        number_type = "int8" if self._is_quantised else "float32"
+        return _shared_encoder(self._checkpoint, self._checkpoint.digest, self._layer, number_type)
 
     def files(self) -> tuple[str, ...]:
         return self._checkpoint
@@ -68,19 +67,14 @@ class BertScore(Ratio):
     def contents(self) -> str:
         return f"layer {self._layer} of the encoder whose digest is {self._checkpoint.digest}"
 
-    def digests(self) -> dict[str, str]:
-        return {"encoder_digest": self._checkpoint.digest}
+    def implied_settings(self) -> dict[str, str]:
+        return {"lang": self._language}
 
-    def _check_language(self, lines: Sequence[str], path: str) -> None:
-        """English is only a default, and its encoder finds any two words of an unknown script alike."""
-        if (
-            self._language == "en"
-            and is_plainly_not_english(lines)
-            and (self._name == ENGLISH or self._checkpoint.digest == ENGLISH_DIGEST)
-        ):
-            raise InputError(
-                "this text is not English, as the encoder is; name its language, as in the setting lang:de", path
-            )
+    def resource_settings(self) -> dict[str, str]:
+        settings = {"layer": str(self._layer), "encoder_digest": self._checkpoint.digest}
+        if self._is_quantised:
+            settings["backend"] = self._encoder().back_end
+        return settings
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references
@@ -88,10 +82,14 @@ class BertScore(Ratio):
         styled = references.styled(self.style)
         by_file = [_lines(file, styled.reference_style) for file in styled.files]
         texts_of = [list(filter(None, texts)) for texts in zip(*by_file, strict=True)]
-        self._check_language(by_file[0], styled.files[0].path)
-        encoder = _encoder(self._checkpoint, self._checkpoint.digest, self._layer, self._number_type)
+        # The English encoder finds any two words of an unknown script alike.
+        if self._assumes_english and is_plainly_not_english(by_file[0]):
+            cause = "this text is not English, as the default encoder is; name its language, as in the setting lang:de"
+            raise InputError(cause, styled.files[0].path)
+        encoder = self._encoder()
         weights_of = _idf(encoder, [text for texts in texts_of for text in texts]) if self._has_idf else _alike
-        producer = f"BERTSCORE, {self.contents()}, {self._number_type}"
+        arithmetic = f"int8 by {encoder.back_end}" if self._is_quantised else "float32"
+        producer = f"BERTSCORE, {self.contents()}, {arithmetic}"
 
         def statistics(hypotheses: Segments) -> Floats:
             rows, tokens = (
@@ -112,7 +110,7 @@ class BertScore(Ratio):
 
 
 @lru_cache(2)
-def _encoder(checkpoint: Checkpoint, _digest: str, layer: int, number_type: str) -> Encoder:
+def _shared_encoder(checkpoint: Checkpoint, _digest: str, layer: int, number_type: str) -> Encoder:
     """Members, sets and calls of the API share one."""
     return Encoder(checkpoint, layer, number_type)
 

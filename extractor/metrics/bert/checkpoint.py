@@ -18,7 +18,6 @@ REVISIONS = {
     ENGLISH: "a50ef00143b4d5391434df20ae11632588ac25be",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
-ENGLISH_DIGEST = "3848d4c7eb95"  # by which a copy in a folder is known
 
 
 class Checkpoint(NamedTuple):

@@ -1,20 +1,25 @@
 """From texts to a unit vector for each of their tokens."""
 
+import ctypes
+import os
+import zlib
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from threading import Lock
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
 from extractor.arrays import Floats, Ids
 from extractor.errors import InputError
 from extractor.metrics.bert.checkpoint import Checkpoint
-from extractor.metrics.bert.network import Architecture, load_network
+from extractor.metrics.bert.network import Architecture, integer_library, load_network
 
 TOKENS_PER_BATCH = 1024
 REMEMBERED_BYTES = 256 << 20
+PROBE = "Twelve quick brown foxes jumped over the lazy dog, and then slept until 9 o'clock."
 
 
 class Encoder:
@@ -38,6 +43,22 @@ class Encoder:
         self._width = Architecture.read(checkpoint.config).window - len(ends)
         self._arguments, self._lock = (checkpoint, layer, number_type), Lock()
         self._remembered, self._remembered_bytes = OrderedDict[bytes, Floats](), 0
+        _ENCODERS.add(self)
+
+    @cached_property
+    def back_end(self) -> str:
+        """Names the 8-bit arithmetic in use, as in `onednn-1f0c42e7`.
+
+        One library rounds differently on different processors, so the name ends in a checksum of a text's vectors.
+        """
+        (vectors,) = self.vectors([self.tokens(PROBE)])
+        return f"{integer_library()}-{zlib.crc32(vectors.tobytes()):08x}"
+
+    def restart_after_fork(self) -> None:
+        """Makes the next call load a new network, since a forked child has none of the old one's threads."""
+        self._lock = Lock()
+        if network := vars(self).pop("_network", None):
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(network))  # freeing it would wait for those threads for ever
 
     def tokens(self, text: str) -> Ids:
         """Without the special ones."""
@@ -93,3 +114,12 @@ class Encoder:
                 self._remembered.move_to_end(key)
             while self._remembered_bytes > REMEMBERED_BYTES:
                 self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes
+
+
+def _restart_encoders() -> None:
+    for encoder in _ENCODERS:
+        encoder.restart_after_fork()
+
+
+_ENCODERS: WeakSet[Encoder] = WeakSet()
+os.register_at_fork(after_in_child=_restart_encoders)

@@ -1,6 +1,7 @@
 """Hands a checkpoint's weights to CTranslate2. Its own converter would need PyTorch, and could run a model's code."""
 
 import json
+import platform
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -38,6 +39,7 @@ ACTIVATIONS = {"gelu": "GELU", "gelu_new": "GELUTanh", "relu": "RELU"}
 
 @dataclass(frozen=True)
 class Architecture:
+    family: str
     layers: int
     heads: int
     activation: str
@@ -55,7 +57,7 @@ class Architecture:
             first = 0 if family in ("bert", "distilbert") else int(config["pad_token_id"]) + 1
             sizes = int(config["num_hidden_layers"]), int(config["num_attention_heads"])
             epsilon, window = float(config.get("layer_norm_eps", 1e-12)), int(config["max_position_embeddings"]) - first
-            return cls(*sizes, config["hidden_act"], epsilon, first, window)
+            return cls(family, *sizes, config["hidden_act"], epsilon, first, window)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -65,6 +67,7 @@ class Architecture:
 def load_network(checkpoint: Checkpoint, layers: int, number_type: str) -> Any:
     """A ctranslate2.Encoder of the first layers. Each calling thread gets one core, or else all share a GPU."""
     import ctranslate2
+    import ml_dtypes  # noqa: F401  (it teaches numpy bfloat16)
     from safetensors import SafetensorError, safe_open
 
     try:
@@ -84,6 +87,17 @@ def load_network(checkpoint: Checkpoint, layers: int, number_type: str) -> Any:
         del spec
         replicas = 1 if ctranslate2.get_cuda_device_count() else default_threads()
         return ctranslate2.Encoder(folder, "auto", inter_threads=replicas, intra_threads=1)
+
+
+def integer_library() -> str:
+    """Names the library with which CTranslate2 multiplies 8-bit matrices on this machine."""
+    import ctranslate2
+
+    if ctranslate2.get_cuda_device_count():
+        return "cuda"
+    if "int16" in ctranslate2.get_supported_compute_types("cpu"):  # which no other library has
+        return "mkl"
+    return "onednn" if platform.machine() == "x86_64" else "ruy"
 
 
 def _in_berts_terms(key: str) -> str:

@@ -43,8 +43,9 @@ class Learned(Ratio):
     def files(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([self._loaded().path, *self._loaded().members.files()]))
 
-    def digests(self) -> dict[str, str]:
-        return {key: digest for member in self._loaded().members.members for key, digest in member.digests().items()}
+    def resource_settings(self) -> dict[str, str]:
+        members = self._loaded().members.members
+        return {key: value for member in members for key, value in member.resource_settings().items()}
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         members, weights, bias, path, contents = self._loaded()

@@ -10,11 +10,11 @@ from extractor.metrics.setting import LANGUAGE, Setting
 from extractor.text.languages import OTHER
 from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
 from extractor.text.references import References
-from extractor.text.style import TextStyle
+from extractor.text.style import NONE, TextStyle
 from extractor.text.tokenisers import tokenise
 
 LEXICON_KEYS = {
-    "jar": Setting.resource_file(meteor_folder.DESCRIPTION),
+    "jar": Setting.resource_file(meteor_folder.DESCRIPTION)._replace(former_default=NONE),
     "paraphrases": Setting.resource_file("the paraphrase table that it was trained with"),
     "lang": LANGUAGE,
     "norm": Setting(lambda text: parse_choice(text, *LEVELS), LOWER),

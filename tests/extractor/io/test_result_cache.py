@@ -49,3 +49,17 @@ def test_what_is_damaged_is_computed_again(computed, tmp_path):
     assert computed(["a", "b"]) == ["a"]
     path.write_text("damaged" * 100)
     assert (computed(["b"]), computed(["b"])) == (["b"], [])
+
+
+def test_a_file_with_any_byte_of_its_header_or_schema_damaged_is_rebuilt(computed, tmp_path):
+    computed(["a"])
+    path = tmp_path / "multimert" / "results-v1.sqlite"
+    whole = path.read_bytes()
+    schema = whole.index(b"CREATE TABLE")
+    for position in [*range(120), *range(schema - 30, schema + 90)]:
+        for flipped_bits in (0x01, 0x80):
+            damaged = bytearray(whole)
+            damaged[position] ^= flipped_bits
+            path.write_bytes(damaged)
+            computed(["a", "b"])
+            assert computed(["b"]) == []

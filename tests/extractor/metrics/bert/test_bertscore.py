@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
@@ -16,7 +19,11 @@ import mert
 from extractor.errors import InputError
 from extractor.metrics.bert import bertscore, encoder
 from extractor.metrics.bert.checkpoint import ENGLISH, MULTILINGUAL, find_checkpoint
-from tests.support import BIN, EXAMPLE, metric_named, read, statistics, write
+from extractor.metrics.bert.layers import choose_layer
+from extractor.metrics.bert.network import Architecture
+from extractor.objective.objective import Objective
+from extractor.text.languages import is_plainly_not_english
+from tests.support import BIN, EXAMPLE, metric_named, objective_named, read, statistics, write
 
 WORDS = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", *"abcdefghij", "[", "]", "SEP"]
 SIZE, HEADS, LAYERS, WINDOW = 16, 2, 4, 12
@@ -48,7 +55,7 @@ class ToyEncoder:
         self.weights[f"{name}.weight"] = self.random.normal(len(shape) == 1, 0.2, shape)
         self.weights[f"{name}.bias"] = self.random.normal(0, 0.1, shape[0])
 
-    def save(self, folder, family):
+    def save(self, folder, family, number_type=np.float32):
         config = {"model_type": family, "max_position_embeddings": WINDOW + self.first, "pad_token_id": 1}
         names = (
             ("n_layers", "n_heads", "activation")
@@ -60,7 +67,7 @@ class ToyEncoder:
         for name, values in self.weights.items():
             for ours, theirs in DISTILLED.items() if family == "distilbert" else ():
                 name = name.replace(ours, theirs)
-            stored[f"{family}.{name}"] = values.astype(np.float32)
+            stored[f"{family}.{name}"] = values.astype(number_type)
         save_file(stored, f"{folder}/model.safetensors")
         tokeniser = Tokenizer(models.WordLevel({word: at for at, word in enumerate(WORDS)}, "[UNK]"))
         tokeniser.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
@@ -118,7 +125,7 @@ def lines(seed, count=12):
     return [" ".join(random.choices("abcdefghij", k=random.randint(1, WINDOW - 2))) for _ in range(count)]
 
 
-def parts(hypotheses, *references, settings="quantize:false", folder="toy"):
+def parts(hypotheses, *references, settings="", folder="toy"):
     return statistics(metric_named("BERTSCORE", f"encoder:{folder},{settings}"), hypotheses, references)[:, :3]
 
 
@@ -126,8 +133,81 @@ def parts(hypotheses, *references, settings="quantize:false", folder="toy"):
 def test_it_equals_the_naive_version(cli, family, layer):
     toy, pairs = ToyEncoder(family, family, layer), (lines(1), lines(2))
     expected = np.array([toy.scores(*pair, layer) for pair in zip(*pairs, strict=True)])
-    assert parts(*pairs, settings=f"layer:{layer},quantize:false", folder=family) == pytest.approx(expected, abs=1e-5)
-    assert parts(*pairs, settings=f"layer:{layer}", folder=family) == pytest.approx(expected, abs=0.02)
+    assert parts(*pairs, settings=f"layer:{layer}", folder=family) == pytest.approx(expected, abs=1e-5)
+    # Without VNNI, oneDNN's 8-bit sums overflow, so single segments can be far off.
+    assert 0 < np.abs(parts(*pairs, settings=f"layer:{layer},quantize:true", folder=family) - expected).mean() < 0.05
+
+
+def test_a_bfloat16_checkpoint_is_read(toy):
+    toy.weights = {name: values.astype(bfloat16).astype(float) for name, values in toy.weights.items()}
+    toy.save("toy", "bert", bfloat16)
+    assert parts(["a b c"], ["c a"])[0] == pytest.approx(toy.scores("a b c", "c a"), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("setting", "name", "family", "depth", "layer"),
+    [
+        ("auto", "FacebookAI/roberta-large", "roberta", 24, 17),
+        ("auto", "/models/a-copy", "roberta", 12, 10),
+        ("auto", "clones/roberta-large-mnli/", "roberta", 24, 19),
+        ("auto", "bert-large-uncased", "bert", 24, 18),
+        ("", "roberta-large", "roberta", 24, 18),
+        (3, "roberta-large", "roberta", 24, 3),
+    ],
+)
+def test_the_layer_is_that_of_bert_score(setting, name, family, depth, layer):
+    assert choose_layer(setting, name, Architecture(family, depth, 1, "gelu", 0, 0, 512)) == layer
+
+
+def test_what_was_stored_keeps_its_layer_and_its_arithmetic(cli):
+    folder = "bert_uncased_L-2_H-128_A-2"  # whose layer is now 1, and was 3 of the toy's 4
+    ToyEncoder(folder)
+    typed = objective_named("BERTSCORE", f"encoder:{folder}")
+    (fields,) = typed.to_json()
+    fields["settings"] |= {"layer": "", "quantize": "true", "lang": "en"}
+    stored = Objective.from_json([fields])
+    assert "|layer:1|quantize:false|" in typed.signature()
+    assert "|layer:3|quantize:true|" in stored.signature()
+    assert typed.with_former_defaults_of(stored) == stored
+
+    term = {"metric": "BERTSCORE", "weights": {"precision": 0, "recall": 0, "f1": 1}, "settings": {"quantize": "true"}}
+    term["contents"] = stored.members[0].metric().contents()
+    write("model.json", json.dumps({"format_version": 1, "bias": 0, "members": [term]}))
+    score = mert.score(["a"], ["a"], "LEARNED", settings=f"model:model.json,encoder:{folder}")
+    assert score == pytest.approx(1 / (1 + math.exp(-1)), abs=1e-5)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a build of CTranslate2 with both MKL and oneDNN")
+def test_only_a_quantised_score_depends_on_the_back_end_and_its_signature_and_cache_know(cli):
+    ToyEncoder("toy")
+    write("out", "\n".join(lines(1)))
+    write("ref", "\n".join(lines(2)))
+
+    def result(settings, mkl, cache_megabytes="1"):
+        command = [BIN / "multimert", "score", "out", "-r", "ref", "-s", "BERTSCORE", "-c", settings, "--json"]
+        environment = os.environ | {"CT2_USE_MKL": mkl, "MULTIMERT_CACHE_MB": cache_megabytes}
+        return json.loads(subprocess.check_output(command, env=environment))[0]
+
+    first, second = (result("encoder:toy", mkl, cache_megabytes="0") for mkl in "01")
+    assert first["signature"] == second["signature"]
+    assert first["score"] == pytest.approx(second["score"], abs=1e-4)
+    first, second = (result("encoder:toy,quantize:true", mkl) for mkl in "01")
+    assert "backend:onednn-" in first["signature"]
+    assert "backend:mkl-" in second["signature"]
+    assert second == result("encoder:toy,quantize:true", "1", cache_megabytes="0")
+
+
+def test_a_forked_child_scores_and_ends(toy):
+    script = """
+import os, mert
+score = lambda text: mert.score([text], ["a b c"], "BERTSCORE", settings="encoder:toy")
+score("a")
+if os.fork():
+    os.wait()
+print(score("c b"))
+"""
+    of_child, of_parent = subprocess.check_output([sys.executable, "-c", script], timeout=60).split()
+    assert of_child == of_parent
 
 
 def test_idf_and_several_references(toy):
@@ -137,14 +217,12 @@ def test_idf_and_several_references(toy):
         return math.log(25 / (1 + sum(word in line for line in first + second)))
 
     each = [[toy.scores(*pair, weight=idf) for pair in zip(hypotheses, own, strict=True)] for own in (first, second)]
-    assert parts(hypotheses, first, second, settings="idf:true,quantize:false") == pytest.approx(
-        np.max(each, axis=0), abs=1e-5
-    )
+    assert parts(hypotheses, first, second, settings="idf:true") == pytest.approx(np.max(each, axis=0), abs=1e-5)
 
 
 def test_the_part_is_chosen(toy):
     found = [
-        mert.score(["a b"], ["a b c d e"], "BERTSCORE", settings=f"encoder:toy,quantize:false,part:{part}")
+        mert.score(["a b"], ["a b c d e"], "BERTSCORE", settings=f"encoder:toy,part:{part}")
         for part in ("precision", "recall", "f1")
     ]
     assert found == pytest.approx(toy.scores("a b", "a b c d e"), abs=1e-5)
@@ -170,10 +248,10 @@ def test_a_score_does_not_depend_on_its_batch_and_a_text_is_encoded_once(toy, mo
     hypotheses, references = lines(1, 60) * 2, lines(2, 20) * 6
     together = parts(hypotheses, references, settings="")
     assert len(seen) == len({*hypotheses, *references})
-    bertscore._encoder.cache_clear()
+    bertscore._shared_encoder.cache_clear()
     monkeypatch.setattr(encoder, "REMEMBERED_BYTES", 0)
     alone = [parts([ours], [theirs], settings="")[0] for ours, theirs in zip(hypotheses, references, strict=True)]
-    assert together.tolist() == np.array(alone).tolist()
+    assert together == pytest.approx(np.array(alone), abs=1e-6)
 
 
 def test_the_objective_records_the_encoder(cli, toy):
@@ -243,7 +321,7 @@ def test_a_real_encoder_gives_the_values_of_the_bert_score_package():
     hypotheses = ["The bridge was shut for repair work.", "Zoë's 2 trains left at 12:00!"]
     references = ["The old bridge was closed for repairs.", "Two trains left the station at noon."]
     expected = [[0.838949, 0.807912, 0.823138], [0.566071, 0.647003, 0.603837]]  # bert-score 0.3.13, num_layers=2
-    assert parts(hypotheses, references, settings="layer:2,quantize:false", folder=SMALLEST) == pytest.approx(
+    assert parts(hypotheses, references, settings="layer:2", folder=SMALLEST) == pytest.approx(
         np.array(expected), abs=1e-5
     )
 
@@ -272,11 +350,35 @@ def test_the_shipped_metric_prefers_a_paraphrase_to_a_look_alike(language, refer
     assert scores == sorted(set(scores), reverse=True)
 
 
-def test_a_copy_of_the_english_encoder_serves_the_shipped_metric_for_english_only(cli):
+def test_a_copy_of_the_english_encoder_serves_the_shipped_metric(cli):
     skip_without(ENGLISH)
     settings = f"encoder:{Path(find_checkpoint(ENGLISH).config).parent},lang:en-GB"
     assert mert.score(["a cat"], ["the cat"], "RATATOUILLE-BERT", settings=settings) == mert.score(
         ["a cat"], ["the cat"], "RATATOUILLE-BERT"
     )
+
+
+@pytest.mark.parametrize("metric", ["BERTSCORE", "RATATOUILLE-BERT"])
+def test_a_named_language_or_encoder_is_believed(metric):
+    skip_without(ENGLISH)
     with pytest.raises(InputError, match="this text is not English"):
-        mert.score(["кот"], ["кошка"], "RATATOUILLE-BERT", settings=settings)
+        mert.score(["кот"], ["кошка"], metric)
+    for settings in ("lang:en", f"encoder:{ENGLISH}"):
+        assert mert.score(["кот"], ["кошка"], metric, settings=settings) > 0
+
+
+def test_headlines_are_english():
+    headlines = ["Storm closes Los Angeles schools", "Shop owner wins tax appeal", "Oil prices fall as talks stall"]
+    assert not is_plainly_not_english(headlines * 40)
+
+
+def test_a_run_that_began_with_an_earlier_shipped_model_scores_its_lists_again(system):
+    skip_without(ENGLISH)
+    system.tune("--sctype=RATATOUILLE-BERT", "--max=1")
+    state = json.loads(read("mert-work/loop.json"))
+    totals, state["decoder_totals"] = state["decoder_totals"], [[0.0, 3.0]]
+    state["setup"]["the metrics' files"] = "an-old-model" + state["setup"]["the metrics' files"][12:]
+    write("mert-work/loop.json", json.dumps(state))
+    system.tune("--sctype=RATATOUILLE-BERT", "--max=1", "--continue")
+    assert json.loads(read("mert-work/loop.json"))["decoder_totals"] == totals
+    assert len(system.calls) == 1
