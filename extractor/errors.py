@@ -1,7 +1,38 @@
 """The one exception for input that we refuse."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+# From an option's name and value to the way a front end's user types them; None if it has no such option.
+Spelling = Callable[[str, str], str | None]
+
+# Unicode sets these noncharacters aside for a program's own use.
+NAME_MARK, VALUE_MARK, END_MARK = "\ufdd0", "\ufdd1", "\ufdd2"
+OPTION = re.compile(f"{NAME_MARK}(.*?){VALUE_MARK}(.*?){END_MARK}", re.DOTALL)
+
+
+def option(name: str, value: str = "") -> str:
+    """Stands for an option in a message, so that each front end can spell it in its own way.
+
+    `option("text_format", "lines")` becomes `--text-format lines` in a command, and `text_format="lines"` in Python.
+    """
+    return f"{NAME_MARK}{name}{VALUE_MARK}{value}{END_MARK}"
+
+
+def as_keyword(name: str, value: str) -> str:
+    """Spells an option as an argument of a Python function."""
+    return f'{name}="{value}"' if value else f"{name}="
+
+
+def spelled(message: str, spell: Spelling) -> str:
+    """Returns the message with its options spelled out. Advice after a `; ` is left out if an option is not offered."""
+    clauses = []
+    for clause in message.split("; "):
+        is_offered = all(spell(name, value) for name, value in OPTION.findall(clause))
+        if is_offered or not clauses:
+            clauses.append(OPTION.sub(lambda match: spell(match[1], match[2]) or match[1], clause))
+    return "; ".join(clauses)
 
 
 class InputError(ValueError):
@@ -12,9 +43,14 @@ class InputError(ValueError):
         self.cause, self.path, self.line = cause, path, line
 
     def __str__(self) -> str:
+        return self.message(as_keyword)
+
+    def message(self, spell: Spelling) -> str:
+        """Returns the whole message, with its options as a front end spells them."""
         if self.path is None:
-            return self.cause
-        return f"{self.path}: {self.cause}" if self.line is None else f"{self.path}:{self.line}: {self.cause}"
+            return spelled(self.cause, spell)
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return spelled(f"{place}: {self.cause}", spell)
 
 
 @contextmanager

@@ -16,19 +16,19 @@ my @OPTIONS = qw(
     nbest=i decoder-flags=s inputtype=i transform-decoded-file=s use-config-weights-for-first-run
     filter-phrase-table! filtercmd=s filterfile=s rootdir=s mertdir=s
     continue skip-decoder schedule=s maximum-iterations=i return-best-dev predictable-seeds threads=s verbose
-    jobs=i scheduler=s
+    jobs=i launcher=s queue-flags=s cache-model=s scheduler=s
     random-restarts=i random-directions number-of-random-directions=i historic-bests historic-interpolation=f
     prev-aggregate-nbestlist=i activate-features=s range=s
     steady validated pairwise-ranked pro-starting-point batch-mira
     mertargs=s mertmertargs=s extractorargs=s proargs=s batch-mira-args=s
 );
 
-my $GRID = q(use --scheduler; or on a grid engine, keep Moses' mert-moses.pl and point its --mertdir at multimert's commands);
 my %NOT_OFFERED = (
-    'hg-mira' => 'use --batch-mira, which works on n-best lists',
-    (map { $_ => $GRID } qw(queue-flags=s qsubwrapper=s mosesparallelcmd=s cache-model=s old-sge)),
-    (map { $_ => q(it needs Moses' mert-moses.pl) }
-        qw(promix-training=s promix-table=s lattice-samples=i spe-symal=s multi-moses)),
+    'hg-mira'     => 'use --batch-mira, which works on n-best lists',
+    'multi-moses' => 'use --jobs N, which decodes N parts of the input at once',
+    (map { $_ => 'use --jobs N with --queue-flags, or with a --launcher of your own' }
+        qw(qsubwrapper=s mosesparallelcmd=s old-sge)),
+    (map { $_ => q(it needs Moses' mert-moses.pl) } qw(promix-training=s promix-table=s lattice-samples=i spe-symal=s)),
     'lambdas=s' => q(set the start weights in CONFIG, and their ranges with --range),
 );
 
@@ -98,9 +98,11 @@ Run
 Decoder
   --nbest=N                         the size of each sentence's list (100)
   --jobs=N                          decode N parts of INPUT at once, each by its own decoder
+  --launcher='COMMAND'              run each part on a grid through this prefix, such as 'srun --mem=8G'
+  --queue-flags='FLAGS'             with --jobs: run each part as a qsub job with these flags
   --scheduler=ADDRESS               decode those parts on this Dask cluster
   --decoder-flags='FLAGS'           also written to moses.ini
-  --inputtype=N                     0 text, 1 confusion networks, 2 lattices, 3 trees
+  --inputtype=N                     0 text, 1 confusion networks, 2 lattices, 3 trees (as in FLAGS or CONFIG)
   --use-config-weights-for-first-run
   --transform-decoded-file=HOW      bpe, or a command that rewrites each list
   --no-filter-phrase-table          do not filter the model for INPUT first
@@ -125,4 +127,4 @@ Optimiser
   --mertargs, --mertmertargs, --extractorargs, --proargs, --batch-mira-args='ARGUMENTS'
                                     options for mert, extractor, pro and kbmira
 
---mertdir, --nonorm and --verbose are accepted, with no effect.
+--mertdir, --cache-model, --nonorm and --verbose are accepted, with no effect.

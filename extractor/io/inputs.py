@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import IO, Any
 
-from extractor.errors import InputError
+from extractor.errors import InputError, option
 from extractor.io.line_count import count_lines
 from extractor.io.values import without_nul
 from extractor.limits import MAX_LINE_BYTES
 
 CHUNK_BYTES = 1 << 19
 UTF8 = "utf-8"
-NAME_THE_ENCODING = "name its encoding, with a setting such as encoding:cp1252, or else with --encoding"
+NAME_THE_ENCODING = f"name its encoding, as in {option('encoding', 'cp1252')}"
 # Each format's first bytes, since a pipe has no suffix; its opener; and what that raises on damage.
 DECOMPRESSORS = {
     rb"\x1f\x8b": ("isal.igzip:open", "isal.isal_zlib:error"),
@@ -81,7 +81,9 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = 
         start = b""
         if line == 1:
             if UTF16_START.match(text):
-                cause = "this is UTF-16: save it as UTF-8, or if all text is UTF-16, set encoding:utf-16"
+                cause = (
+                    f"this is UTF-16: save it as UTF-8; or if all text is UTF-16, give {option('encoding', 'utf-16')}"
+                )
                 raise InputError(cause, path, 1)
             if b"\n" not in text and b"\r" in text.strip() and not allows_cr:
                 raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)

@@ -7,7 +7,7 @@ from extractor.native.buffer cimport Buffer
 from extractor.native.decimal cimport LONGEST_NUMBER, put_number, take_number
 from extractor.native.sparse_collector cimport SparseCollector
 from extractor.native.sparse_entry cimport SparseEntry
-from extractor.native.spans cimport Span, byte, length, next_line, quoted, skip_spaces, span_of, take_word
+from extractor.native.spans cimport Span, byte, length, next_line, quoted, skip_spaces, span_of, take_feature_name
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
                 if take_number(&line, &row[count]):
                     count += 1
                     continue
-                word = take_word(&line)
+                word = take_feature_name(&line)
                 if not (allow_sparse and split_pair(word, &name, &value)):
                     with gil:
                         raise InputError(f"{quoted(word)} is not a finite number", path, line_number)

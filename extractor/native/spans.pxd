@@ -86,6 +86,16 @@ cdef inline Span take_word(Span* text) noexcept nogil:
     return word
 
 
+cdef inline Span take_feature_name(Span* text) noexcept nogil:
+    """As `take_word`, but only an ASCII space ends a sparse name, which may hold a word such as French `10 000`."""
+    cdef Span word = take_word(text)
+    if word.end < text.end and word.end[0] > 32 and (word.end - 1)[0] != c"=" and contains(word, c"_"):
+        while word.end < text.end and word.end[0] > 32:
+            word.end += 1
+        text.start = word.end
+    return word
+
+
 cdef inline bint take_until(Span* text, byte mark, Span* taken) noexcept nogil:
     """Takes the text before the mark and skips the mark; or takes it all, and returns False."""
     cdef const byte* found = <const byte*>memchr(text.start, mark, length(text[0]))

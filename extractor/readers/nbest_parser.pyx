@@ -19,6 +19,7 @@ from extractor.native.spans cimport (
     skip_spaces,
     span_of,
     stripped,
+    take_feature_name,
     take_until,
     take_word,
 )
@@ -225,7 +226,7 @@ cdef class NbestParser:
                 if feature.is_sparse and feature.index:
                     self.refuse(NOT_ONE_VALUE, feature.label, line_number)
                 return True
-            word = take_word(field)
+            word = take_feature_name(field)
             if is_labelled and feature.is_sparse and label_end(word):
                 self.refuse(NOT_ONE_VALUE, feature.label, line_number)
             feature.label = Span(word.start, label_end(word))

@@ -6,8 +6,9 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from extractor.errors import InputError
@@ -22,18 +23,21 @@ class Answered(Exception):
     """The command line asked only for help or the version, which is printed."""
 
 
+ALSO_SETTINGS = ("encoding", "text_format")
 MODULES = {"mert-moses.multi.pl": "loop", "multimert-decode": "decode"}  # where a command's name is no module's
 
 
 def run_command(name: str, arguments: Sequence[str]) -> int:
     """Returns the exit code. This is the one place where bad input becomes a message."""
+    module_name = MODULES.get(name, name.split()[-1].replace("-", "_"))
+    command = importlib.import_module(f"mert.cli.commands.{module_name}")
     try:
         with suppress(Answered):
-            module = MODULES.get(name, name.split()[-1].replace("-", "_"))
-            importlib.import_module(f"mert.cli.commands.{module}").main(arguments)
+            command.main(arguments)
         sys.stdout.flush()
     except InputError as error:
-        cause = str(error)
+        offered = {option.attribute for option in getattr(command, "OPTIONS", ())}
+        cause = error.message(partial(_as_flag, offered))
     except MemoryError:
         cause = "out of memory"
     except BrokenPipeError:
@@ -44,6 +48,15 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         return 0
     LOG.say(f"{name}: {cause}")
     return 1
+
+
+def _as_flag(offered: Collection[str], name: str, value: str) -> str | None:
+    """Spells an option for a command that offers these. Some commands take it only as a setting."""
+    if name in offered:
+        return f"--{name.replace('_', '-')} {value}".rstrip()
+    if name in ALSO_SETTINGS and "scconfig" in offered:
+        return f"--scconfig {name}:{value}"
+    return None
 
 
 def run_process(name: str, arguments: Sequence[str]) -> NoReturn:

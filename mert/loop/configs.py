@@ -1,8 +1,10 @@
 """The decoder's configuration: the start weights that it holds, and its text with tuned ones."""
 
+import re
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from extractor.errors import InputError
 from mert.loop.corpus import digest
@@ -11,10 +13,25 @@ from mert.loop.folder import WorkFolder
 from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_ADD, WEIGHT_FILE, WEIGHT_OVERWRITE, MosesIni
 from mert.moses.switches import Switches, overlaid
 from mert.moses.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
+from mert.reporting.scores import format_score
 from mert.weights import Weights
 
-COMMENT = "# Tuned by multimert: "
+# Moses' experiment manager and users' scripts parse the last two, which say BLEU whatever the metric is.
+HEADER = """\
+# Tuned by multimert: {note}
+# BLEU {score} on dev {input}
+# We were before running iteration {run}
+"""
+EARLIER_HEADER = re.compile(r"# (Tuned by multimert: |BLEU \S+ on dev |We were before running iteration )")
 SUPERSEDED = (WEIGHT_FILE, WEIGHT_ADD, WEIGHT_OVERWRITE)  # sections that would overrule the tuned weights
+
+
+class Origin(NamedTuple):
+    """Where a configuration's weights come from, for its header."""
+
+    note: str
+    run: int  # the one that decodes with them, or would
+    score: float | None  # on the tuning set, if it is known
 
 
 def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
@@ -41,14 +58,16 @@ class ConfigWriter:
 
     Attributes:
         sparse_names: The sparse weights that the run began with. The weight file takes over their lines in [weight].
+        input_path: The tuning set's source text.
     """
 
     switches: Switches
     features: FeatureList
     sparse_names: Collection[str]
     folder: WorkFolder
+    input_path: str
 
-    def write(self, ini: MosesIni, weights: Weights, note: str, name: str) -> None:
+    def write(self, ini: MosesIni, weights: Weights, origin: Origin, name: str) -> None:
         """The file with new weights, and a section for each switch. Untuneable weights stay."""
         sections = {name: ini.paths(name) for name in OUR_PATH_SECTIONS if ini.entries(name)}  # the file is moving
         for switch, values in self.switches.items():
@@ -64,9 +83,13 @@ class ConfigWriter:
         configured = {label: values for label, values in ini.weights().items() if label not in self.sparse_names}
         sections[WEIGHT] = labelled_lines(configured | self.features.filled(weights.dense, configured))
         kept = [
-            (within, line) for within, line in ini.lines if within not in SUPERSEDED and not line.startswith(COMMENT)
+            (within, line) for within, line in ini.lines if within not in SUPERSEDED and not EARLIER_HEADER.match(line)
         ]
-        self.folder.write(f"{COMMENT}{note}\n{MosesIni(ini.path, kept).replacing(sections)}", name)
+        self.folder.write(self._header(origin) + MosesIni(ini.path, kept).replacing(sections), name)
+
+    def _header(self, origin: Origin) -> str:
+        score = "--not-estimated--" if origin.score is None else format_score(origin.score)  # as Moses has it
+        return HEADER.format(note=origin.note, score=score, input=self.input_path.replace("\n", " "), run=origin.run)
 
     def left_out(self) -> str:
         """The switches whose values no section can hold, as on a command line."""

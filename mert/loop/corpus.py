@@ -44,12 +44,12 @@ class Corpus:
     has_surplus: bool
 
     @classmethod
-    def read(cls, settings: LoopSettings) -> Self:
+    def read(cls, settings: LoopSettings, input_type: int) -> Self:
         path, references = settings.decoder.input, read_references(settings.references, settings.reading)
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
         lines = read_byte_lines(path)
-        if settings.decoder.input_type == CONFUSION_NETWORKS:
+        if input_type == CONFUSION_NETWORKS:
             return cls(references, references.required, lines, path, has_surplus=False)
         length = len(lines)
         while len(lines) > references.required and not lines[-1]:

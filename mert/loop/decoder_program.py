@@ -6,12 +6,13 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
-from extractor.errors import InputError
+from extractor.errors import InputError, located
 from extractor.io.outputs import write_together
+from extractor.io.values import parse_integer
 from mert.loop.folder import FILTERED, FINAL_CONFIG, WorkFolder
 from mert.loop.programs import run_program
 from mert.loop.settings import DecoderSettings
-from mert.moses.ini import WEIGHT, WEIGHT_ADD
+from mert.moses.ini import INPUT_TYPE, WEIGHT, WEIGHT_ADD, MosesIni
 from mert.moses.switches import parse_switches
 
 # The loop gives these itself, and Moses would take the user's instead.
@@ -28,6 +29,12 @@ class DecoderProgram:
             raise InputError(f"--decoder-flags may not hold -{taken[0]}, which the loop sets from its arguments")
         if any("_" in line.rpartition("=")[0] for name in (WEIGHT, WEIGHT_ADD) for line in self.switches.get(name, [])):
             raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
+
+    def input_type(self, ini: MosesIni) -> int:
+        """Returns the type as the decoder finds it: on its command line, or else in its configuration."""
+        values = self.switches.get(INPUT_TYPE) or ini.values(INPUT_TYPE) or ["0"]
+        with located(f"the decoder's {INPUT_TYPE}"):
+            return parse_integer(values[0])
 
     def filter_model(self) -> None:
         settings = self._settings

@@ -12,7 +12,7 @@ from extractor.io.inputs import read_byte_lines
 from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
 from mert.cluster import Cluster
-from mert.loop.configs import ConfigWriter
+from mert.loop.configs import ConfigWriter, Origin
 from mert.loop.corpus import Corpus
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
@@ -37,7 +37,8 @@ class FolderDecoder:
         folder = self.history.folder
         if run > self.history.finished:
             ini = MosesIni.read(self.program.config)
-            self.configs.write(ini, weights, f"the weights of run {run}", f"run{run}.moses.ini")
+            score = self.history.tuned_scores[run - 2] if run > 1 else None
+            self.configs.write(ini, weights, Origin(f"the weights of run {run}", run, score), f"run{run}.moses.ini")
             folder.write(format_dense_weights(self.features.names, weights.dense), f"run{run}.dense")
             if self.history.decoded < run or not folder.has_list(run):
                 self._decode(run, weights, ini)
@@ -67,12 +68,14 @@ class FolderDecoder:
         command = command_for(os.path.basename(folder.raw_list(run)), self.corpus.input_for_decoder(folder))
         shards = settings.jobs or self.cluster.size()
         remark = f"  # in {counted(shards, 'shard')}" if settings.is_sharded else ""
+        if settings.launcher:
+            remark += f", each run by {shlex.join(settings.launcher)}"
         self.history.log.say(f"({run}) {shlex.join(command)}{remark}")
         self.forget(run)
         for stale in (folder.raw_list(run), folder.packed_list(run)):
             Path(stale).unlink(missing_ok=True)
         if settings.is_sharded:
-            decode_in_shards(run, command_for, self.corpus.lines, shards, folder, self.cluster)
+            decode_in_shards(run, command_for, self.corpus.lines, shards, folder, self.cluster, settings.launcher)
         else:
             self.program.decode(run, command)
         self.history.decoded = run

@@ -16,7 +16,7 @@ from extractor.pool import Pool
 from extractor.scoring import Scorer
 from mert.cluster import open_cluster
 from mert.loop.adoption import adopt, is_adoptable
-from mert.loop.configs import ConfigWriter, named_files, start_weights
+from mert.loop.configs import ConfigWriter, Origin, named_files, start_weights
 from mert.loop.corpus import CONFUSION_NETWORKS, Corpus, digest
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
@@ -44,7 +44,9 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             features = setup.prepare()
             log.say(f"Tuning {history.objective} in {folder.path} with the seed {history.seed}")
             log.say(f"The references are {', '.join(settings.references)}")
-            configs = ConfigWriter(setup.program.switches, features, history.weights[0].sparse, folder)
+            configs = ConfigWriter(
+                setup.program.switches, features, history.weights[0].sparse, folder, setup.corpus.path
+            )
             decoder = FolderDecoder(setup.program, features, configs, setup.corpus, setup.scorer, history, cluster)
             sentences = setup.corpus.sentence_count
             loop = Loop(decoder, history.objective, setup.scorer, sentences, settings.plan, history, log)
@@ -57,7 +59,7 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             history.write_progress()
             if history.schedule != MOSES_SCHEDULE:
                 folder.write(format_weights(result.weights.dense) + "\n", "weights.txt")
-            configs.write(setup.ini, result.weights, result.note, FINAL_CONFIG)
+            configs.write(setup.ini, result.weights, Origin(result.note, result.run, result.score), FINAL_CONFIG)
             if switches := configs.left_out():
                 log.say(f"No moses.ini can hold {switches}, so give the decoder that on its command line")
             log.say(f"Wrote {folder / FINAL_CONFIG}: {result.note}")
@@ -68,15 +70,17 @@ class _Setup:
     """Checks the inputs, and settles the history. An earlier run is moved aside as late as possible."""
 
     def __init__(self, settings: LoopSettings, workers: Workers, log: Log) -> None:
-        if settings.is_sharded and settings.decoder.input_type == CONFUSION_NETWORKS:
-            raise InputError("--jobs splits the input by lines, and a confusion network has several")
         if len(set(labels := settings.objective.labels)) < len(labels):
             raise InputError(f"members of {','.join(labels)} would share files; name them, as in BLEU@first")
         self.settings, self.log, self.filters = settings, log, bool(settings.decoder.filter_command)
         self.folder = WorkFolder(os.path.abspath(settings.folder), settings.decoder.nbest)
         self.ini = MosesIni.read(settings.decoder.config)
         self.ini.weights()  # or a fault in them would show only when the result is written
-        self.program, self.corpus = DecoderProgram(settings.decoder, self.folder), Corpus.read(settings)
+        self.program = DecoderProgram(settings.decoder, self.folder)
+        input_type = self.program.input_type(self.ini)
+        if settings.is_sharded and input_type == CONFUSION_NETWORKS:
+            raise InputError("--jobs splits the input by lines, and a confusion network has several")
+        self.corpus = Corpus.read(settings, input_type)
         seed = seed_from_clock() if settings.seed is None else settings.seed
         self.history = FolderHistory(
             seed, folder=self.folder, objective=settings.objective, settings=settings, workers=workers, log=log

@@ -39,6 +39,8 @@ class Decoder(Protocol):
 class LoopResult:
     weights: Weights
     note: str  # which weights these are, for people
+    run: int  # the one that decoded with them, or would have
+    score: float | None  # the decoder's, or else on the lists; None if Moses' script found them
     feature_names: tuple[str, ...]
     decoder_totals: list[list[float]]  # each run's summed statistics
 
@@ -112,13 +114,15 @@ class Loop:
     def _result(self) -> LoopResult:
         history, totals = self.history, np.array(self.history.decoder_totals)
         run, note = history.finished + 1, f"{self.objective}, after run {history.finished}"
+        score = history.tuned_scores[-1]
         has_a_choice = bool(history.ending) or len(totals) > 1  # a cap of one run asks for the first step
         if self.plan.return_best or (history.schedule != MOSES_SCHEDULE and has_a_choice):
             scores = self.objective.metric().scores(totals)
             run = 1 + int(scores.argmax()) if self.plan.return_best else kept_run(scores, history.noise)
+            score = float(scores[run - 1])
             which = f"the weights of run {run}" if run > 1 else "tuning gained nothing, so these are the start weights"
             note = f"{which}, which decoded to {describe_scores(self.objective, totals[run - 1])}"
-        return LoopResult(self._decoding_weights(run), note, self.decoder.features.names, totals.tolist())
+        return LoopResult(self._decoding_weights(run), note, run, score, self.decoder.features.names, totals.tolist())
 
 
 def empty_translations(sentences: Sequence[int], feature_names: Sequence[str], objective: Objective) -> Candidates:

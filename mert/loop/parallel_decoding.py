@@ -15,6 +15,7 @@ from extractor.io.outputs import write_together
 from mert.cluster import Cluster
 from mert.loop.corpus import digest
 from mert.loop.folder import WorkFolder
+from mert.loop.launcher import launch
 from mert.loop.programs import FIRST_SENTENCE, run_program
 
 Command = Callable[[str, str], list[str]]  # from the paths of the list and of the input
@@ -29,17 +30,21 @@ class Shard:
     folder: str
     sentences: range
     command: Sequence[str]  # with `{list}` for the list's path
+    launcher: Sequence[str]  # the command that runs it on a grid, if any
 
     def __call__(self) -> None:
         if os.path.exists(self.folder):
             return
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(self.folder)) as scratch:
+        role = f"the decoder of lines {self.sentences.start + 1}-{self.sentences.stop}"
+        environment = {FIRST_SENTENCE: str(self.sentences.start)}
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(self.folder), ignore_cleanup_errors=True) as scratch:
             os.mkdir(attempt := os.path.join(scratch, "attempt"))
             command = [os.path.join(attempt, "list") if word == "{list}" else word for word in self.command]
-            with open(f"{attempt}/err", "w+b") as log, open(f"{attempt}/out", "wb") as output:
-                first = self.sentences.start
-                role = f"the decoder of lines {first + 1}-{self.sentences.stop}"
-                run_program(role, command, self.work_folder, log, output, environment={FIRST_SENTENCE: str(first)})
+            if self.launcher:
+                launch(self.launcher, role, command, environment, self.work_folder, attempt)
+            else:
+                with open(f"{attempt}/err", "w+b") as log, open(f"{attempt}/out", "wb") as output:
+                    run_program(role, command, self.work_folder, log, output, environment=environment)
             if not os.path.exists(f"{attempt}/list"):
                 raise InputError(f"{role} ended without writing its list")
             with suppress(OSError):  # another attempt was first
@@ -63,7 +68,13 @@ def shards_folder(folder: WorkFolder, run: int) -> str:
 
 
 def decode_in_shards(
-    run: int, command: Command, lines: Sequence[bytes], count: int, folder: WorkFolder, cluster: Cluster
+    run: int,
+    command: Command,
+    lines: Sequence[bytes],
+    count: int,
+    folder: WorkFolder,
+    cluster: Cluster,
+    launcher: Sequence[str],
 ) -> None:
     """Writes the run's files as one decoder would. Shards that an earlier attempt finished are not decoded again."""
     os.makedirs(home := shards_folder(folder, run), exist_ok=True)
@@ -72,7 +83,8 @@ def decode_in_shards(
         stem = os.path.join(home, f"{start + 1}-{end}")
         write_together((f"{stem}.input", (line + b"\n" for line in lines[start:end])))
         words = command("{list}", f"{stem}.input")
-        shards.append(Shard(folder.path, f"{stem}.{digest(os.fsencode(repr(words)))}", range(start, end), words))
+        shard_folder = f"{stem}.{digest(os.fsencode(repr(words)))}"
+        shards.append(Shard(folder.path, shard_folder, range(start, end), words, launcher))
     list(cluster.run(shards))
     write_together(
         (folder / f"run{run}.decoder.err", (Path(shard.folder, "err").read_bytes() for shard in shards)),

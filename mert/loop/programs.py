@@ -1,4 +1,4 @@
-"""Runs the loop's child programs. No path or text of the user's passes through a shell."""
+"""Runs the loop's child programs. No shell reads a path or text of the user's as code."""
 
 import os
 import shlex
@@ -26,20 +26,33 @@ def run_program(
     stdout: IO[bytes] | None = None,
     stdin: IO[bytes] | None = None,
     environment: Mapping[str, str] | None = None,
+    seconds_to_end: int = 0,
 ) -> None:
     """Runs in `folder`. Its messages go to `log`, which must be readable, and so does its output by default."""
+    streams = {"stdin": stdin or subprocess.DEVNULL, "stdout": stdout or log, "stderr": log}
+    variables = {**os.environ, **(environment or {})}
     try:
-        streams = {"stdin": stdin or subprocess.DEVNULL, "stdout": stdout or log, "stderr": log}
-        with child(arguments, cwd=folder, env={**os.environ, **(environment or {})}, **streams) as process:
+        with child(arguments, seconds_to_end, cwd=folder, env=variables, **streams) as process:
             status = _wait(process)
     except OSError as error:
         raise InputError(f"cannot start {role}: {error.strerror}", arguments[0]) from None
-    if status:
-        log.seek(max(log.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
-        tail = log.read().decode(errors="replace").splitlines()[-TAIL_LINES:] or ["(nothing)"]
-        fate = f"failed with status {status}" if status > 0 else f"was ended by a signal ({signal.strsignal(-status)})"
-        lines = [f"{role} {fate}. The end of its messages:", *(f"    {line}" for line in tail)]
-        raise InputError("\n".join([*lines, f"The command, in {folder}: {shlex.join(arguments)}"]))
+    if status > 0:
+        raise failure(f"{role} failed with status {status}", log, arguments, folder)
+    if status < 0:
+        raise failure(f"{role} was ended by a signal ({signal.strsignal(-status)})", log, arguments, folder)
+
+
+def failure(cause: str, log: IO[bytes], arguments: Sequence[str], folder: str) -> InputError:
+    """Returns the error for a program that failed, with its last messages and its command."""
+    command = f"The command, in {folder}: {shlex.join(arguments)}"
+    return InputError(f"{cause}. The end of its messages:\n{last_messages(log)}\n{command}")
+
+
+def last_messages(log: IO[bytes]) -> str:
+    """Returns the log's last lines, indented."""
+    log.seek(max(log.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
+    lines = log.read().decode(errors="replace").splitlines()[-TAIL_LINES:] or ["(nothing)"]
+    return "\n".join(f"    {line}" for line in lines)
 
 
 def _wait(process: subprocess.Popen[bytes]) -> int:

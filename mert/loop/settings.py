@@ -61,6 +61,7 @@ class LoopSettings:
         seed: From the clock, if None.
         schedule: If None, that of the run that is resumed, or else the default.
         jobs: How many shards to decode at once; if None, 1, or one for each of the scheduler's workers.
+        launcher: The command that runs each shard as a job of a grid, such as `srun`; empty for none.
     """
 
     folder: str
@@ -78,7 +79,8 @@ class LoopSettings:
     threads: int = 1
     jobs: int | None = None
     scheduler: str | None = None
+    launcher: Sequence[str] = ()
 
     @property
     def is_sharded(self) -> bool:
-        return bool(self.scheduler) or (self.jobs or 1) > 1
+        return bool(self.scheduler or self.launcher) or (self.jobs or 1) > 1

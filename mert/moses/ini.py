@@ -11,6 +11,7 @@ from extractor.io.values import parse_float32, without_nul
 from mert.moses.weight_files import split_labelled
 
 WEIGHT, WEIGHT_ADD, WEIGHT_OVERWRITE, WEIGHT_FILE = "weight", "weight-add", "weight-overwrite", "weight-file"
+INPUT_TYPE = "inputtype"
 CANDIDATES = "candidates"
 SYSTEMS, LANGUAGE, LOCAL_VOTING = "systems", "language", "local-voting"  # of a combination
 OUR_PATH_SECTIONS = (CANDIDATES, SYSTEMS, LOCAL_VOTING)  # multimert-decode's

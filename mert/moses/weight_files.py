@@ -1,5 +1,6 @@
 """Moses' files of weights: init.opt, named dense weights, sparse weights, and what kbmira writes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -69,7 +70,7 @@ def read_dense_weights(path: str, feature_names: Sequence[str]) -> Doubles:
 
 def split_labelled(line: str, path: str, number: int) -> tuple[str, list[str]]:
     label, equals, values = line.rpartition("=")
-    if not equals or len(label.split()) > 1:
+    if not equals or re.search(r"\s", label.strip(), re.ASCII):
         raise InputError("expected `Name= weight ...`", path, number)
     return label.strip(), values.split()
 
@@ -116,7 +117,8 @@ def read_sparse_weights(path: str) -> dict[str, float]:
     """Lines of `name weight`."""
     weights: dict[str, float] = {}
     for number, line in enumerate(read_byte_lines(path), 1):
-        words = line.decode(errors="surrogateescape").split()  # names are made from hypotheses, stray bytes too
+        # Names are made from hypotheses, with their no-break spaces and stray bytes.
+        words = [word.decode(errors="surrogateescape") for word in line.split()]
         if not words or words[0].startswith("#"):
             continue
         if len(words) != 2:

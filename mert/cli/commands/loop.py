@@ -11,11 +11,12 @@ from extractor.native.workers import default_threads
 from extractor.objective.resolve import MOSES, resolve_objectives
 from extractor.objective.words import Settings
 from mert.cli.commands import extractor, kbmira, mert, pro
-from mert.cli.options import parse_arguments, split_options, switch
+from mert.cli.options import SCCONFIG, parse_arguments, split_options, switch
 from mert.cli.terminal import LOG, Terminal
 from mert.loop.corpus import find_references
 from mert.loop.folder_loop import run_loop
 from mert.loop.history import SCHEDULES
+from mert.loop.launcher import QSUB
 from mert.loop.programs import executable
 from mert.loop.settings import DecoderSettings, LoopSettings, Plan
 from mert.moses.tuning import Search
@@ -23,6 +24,7 @@ from mert.optimize.och import Och
 from mert.optimize.steady import Steady
 from mert.optimize.validated import Validated
 
+OPTIONS = (SCCONFIG,)  # those that the library's messages may advise
 SEARCHES = {"mert": mert, "pro": pro, "kbmira": kbmira}
 METHODS = {
     "steady": ["mert"],
@@ -113,6 +115,9 @@ def _settings(given: Given) -> LoopSettings:
     threads = (0 if given.get("threads") == "all" else given.integer("threads", 0)) or default_threads()
     if given.get("mertdir"):
         LOG.say("--mertdir is not used: multimert's own tools always run")
+    if given.get("cache-model"):
+        LOG.say("--cache-model is not used: no model is copied, and each decoder reads it where its moses.ini says")
+    jobs = max(given.integer("jobs", 0, least=-1), 0)
     metrics = list(map(parse_sctype, passed.sctypes or ["BLEU"]))
     extraction = parse_arguments("extractor", "", extractor.OPTIONS, passed.arguments["extractor"])
     settings = replace(Settings.parse(passed.scconfig), factors=extraction.factors, filters=extraction.filter)
@@ -133,9 +138,24 @@ def _settings(given: Given) -> LoopSettings:
         resume=given.is_on("continue"),
         skip_decoder=given.is_on("skip-decoder"),
         threads=threads,
-        jobs=max(given.integer("jobs", 0, least=-1), 0) or None,
+        jobs=jobs or None,
         scheduler=given.get("scheduler") or None,
+        launcher=_launcher(given, has_jobs=bool(jobs)),
     )
+
+
+def _launcher(given: Given, has_jobs: bool) -> list[str]:
+    """Returns the command that runs each part of the input on a grid. `--queue-flags` is a way to name `qsub`."""
+    ways = [name for name in ("launcher", "queue-flags", "scheduler") if given.all(name)]
+    if "queue-flags" in ways and not has_jobs:  # Moses' experiment manager passes it to every step
+        LOG.say("--queue-flags is not used without --jobs")
+        ways.remove("queue-flags")
+    if len(ways) > 1:
+        raise InputError(f"--{ways[0]} and --{ways[1]} exclude each other")
+    words = [*QSUB, *given.words("queue-flags")] if "queue-flags" in ways else given.words("launcher")
+    if not words:
+        return []
+    return [executable(words[0], f"the command for --{ways[0]}"), *words[1:]]
 
 
 def _decoder_settings(given: Given) -> DecoderSettings:

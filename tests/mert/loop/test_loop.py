@@ -161,7 +161,10 @@ def test_the_help_names_every_option():
     ("options", "cause"),
     [
         (["--hg-mira"], "--hg-mira is not offered"),
-        (["--queue-flags", "-hard"], "--queue-flags is not offered"),
+        (["--multi-moses"], "--multi-moses is not offered: use --jobs"),
+        (["--launcher=absent -x"], "absent: the command for --launcher is not an executable file"),
+        (["--launcher=env", "--jobs=2", "--queue-flags=-hard"], "--launcher and --queue-flags exclude each other"),
+        (["--jobs=2", "--decoder-flags=-inputtype 1"], "a confusion network has several"),
         (["--sctyp", "TER", "--nbets", "5"], "unknown option: nbets"),
         (["extra"], "expected INPUT REFS DECODER CONFIG"),
         ([PAPER, "--mertargs=--sctype TER"], "two objectives"),
