@@ -7,7 +7,7 @@ KERNEL_TESTS := tests/extractor tests/mert/optimize tests/mert/combination/test_
 KERNEL_TESTS += --ignore tests/extractor/metrics/bert -k 'not test_training_gives_a_parser'
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: build demo combine test checked clang lint bytecode bench quality scale wmt11 gale speech encoders models clean
+.PHONY: build demo combine test checked clang lint bytecode bench quality schedule scale wmt11 gale speech encoders models clean
 
 demo: bytecode
 	$(BIN)/python examples/demo.py out/demo
@@ -48,6 +48,9 @@ bench: build bytecode
 quality: build bytecode
 	$(PIP) optuna
 	$(BIN)/python -m tests.bench.quality --data "$(or $(DATA),../shared/data)" $(if $(BEAMS),--beams "$(BEAMS)") $(JOBS)
+
+schedule: build
+	$(BIN)/python -m tests.bench.schedule --data "$(or $(DATA),../shared/data)"
 
 scale: build bytecode
 	$(BIN)/python -m tests.bench.scale

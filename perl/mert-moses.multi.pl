@@ -15,7 +15,7 @@ my @OPTIONS = qw(
     sctype|sc-config=s scconfig=s shortest average closest nocase nonorm
     nbest=i decoder-flags=s inputtype=i transform-decoded-file=s use-config-weights-for-first-run
     filter-phrase-table! filtercmd=s filterfile=s rootdir=s mertdir=s
-    continue skip-decoder schedule=s maximum-iterations=i return-best-dev predictable-seeds threads=s verbose
+    continue skip-decoder schedule=s maximum-iterations=i minimum-iterations=i return-best-dev predictable-seeds threads=s verbose
     jobs=i launcher=s queue-flags=s cache-model=s scheduler=s
     random-restarts=i random-directions number-of-random-directions=i historic-bests historic-interpolation=f
     prev-aggregate-nbestlist=i activate-features=s range=s
@@ -91,6 +91,7 @@ Run
   --schedule=careful|moses          careful steps only as far as the lists reach, stops once decoding will not pay,
                                     and returns weights that decoded well; moses is Moses' own rule (careful)
   --maximum-iterations=N            (25; 0 for no limit)
+  --minimum-iterations=N            do not stop sooner; with --continue, this takes up a run that stopped by itself
   --return-best-dev                 keep the weights that decoded best, under either schedule
   --predictable-seeds               iteration N uses the seed 1000 N
   --threads=N|all                   for extraction and optimisation (the cores, at most 8)

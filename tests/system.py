@@ -30,6 +30,7 @@ class System:
 
     def __init__(self, home):
         self.home = home
+        self.prefix = []  # of the loop's command
         write("calls", "")
         write("decoder", DECODER.format(python=sys.executable, home=str(home), decode=str(BIN / "multimert-decode")))
         os.chmod("decoder", 0o755)
@@ -54,7 +55,7 @@ class System:
         self.arguments += ["--nbest", "4", "--random-restarts", "2"]
 
     def command(self, *options):
-        return [BIN / "mert-moses.multi.pl", *self.arguments, *map(str, options)]
+        return [*self.prefix, BIN / "mert-moses.multi.pl", *self.arguments, *map(str, options)]
 
     def tune(self, *options, folder="mert-work"):
         """Returns the final weights by label."""

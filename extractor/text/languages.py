@@ -27,10 +27,10 @@ NAMES = {  # the first is Meteor's and Snowball's
     OTHER: (OTHER, "xx"),
 }
 # The commonest words of English, and of other languages in the Latin script. Neither set has a word of the other side.
-COMMON_IN_ENGLISH = frozenset("the and of that with this you it have not from they what by after says".split())
-COMMON_ELSEWHERE = frozenset(
-    "de la le les et des du un une el los las y que en del di che il e um uma da der das und ist nicht ein eine zu "
-    "het een och att og er det ja ei je se na w z nie ve bir yang dan ang ng sa ya wa".split()
+COMMON_IN_ENGLISH = re.compile("the|and|of|that|with|this|you|it|have|not|from|they|what|by|after|says")
+COMMON_ELSEWHERE = re.compile(
+    "de|la|le|les|et|des|du|un|une|el|los|las|y|que|en|del|di|che|il|e|um|uma|da|der|das|und|ist|nicht|ein|eine|zu|"
+    "het|een|och|att|og|er|det|ja|ei|je|se|na|w|z|nie|ve|bir|yang|dan|ang|ng|sa|ya|wa"
 )
 CHARACTERS_TO_TELL = 1000
 LEAST_FOREIGN_SHARE = 0.1  # of the words
@@ -68,6 +68,6 @@ def is_plainly_not_english(lines: Sequence[str]) -> bool:
     letters = "".join(words)
     if 2 * sum(letter > LAST_LATIN for letter in letters) > len(letters):
         return True
-    english = sum(word in COMMON_IN_ENGLISH for word in words)
-    foreign = sum(word in COMMON_ELSEWHERE or not word.isascii() for word in words)
+    english = sum(1 for word in words if COMMON_IN_ENGLISH.fullmatch(word))
+    foreign = sum(1 for word in words if COMMON_ELSEWHERE.fullmatch(word) or not word.isascii())
     return len(sample) >= CHARACTERS_TO_TELL and foreign > max(2 * english, LEAST_FOREIGN_SHARE * len(words))

@@ -25,6 +25,7 @@ def adopt(state: State, names: Sequence[str]) -> None:
         starts = [_start_of(run, folder, names) for run in range(1, finished + 1)]
         state.set_weights([*starts, _result_of(finished, folder, len(names))])
     state.tuned_scores = [None] * finished
+    state.kept_runs, state.radii, state.whole_steps = [0] * finished, [0.0] * finished, [True] * finished
     # gzip removes the raw list last, and starts only once the decoder has ended.
     state.decoded = finished + 1 if os.path.exists(folder.packed_list(finished + 1)) else finished
 

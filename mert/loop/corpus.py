@@ -10,6 +10,7 @@ from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import write_together
 from extractor.readers.text_files import read_references
 from extractor.text.references import References
+from mert.loop.decoder_program import input_type
 from mert.loop.folder import WorkFolder
 from mert.loop.settings import LoopSettings
 
@@ -44,12 +45,14 @@ class Corpus:
     has_surplus: bool
 
     @classmethod
-    def read(cls, settings: LoopSettings, input_type: int) -> Self:
+    def read(cls, settings: LoopSettings) -> Self:
         path, references = settings.decoder.input, read_references(settings.references, settings.reading)
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
         lines = read_byte_lines(path)
-        if input_type == CONFUSION_NETWORKS:
+        if input_type(settings.decoder) == CONFUSION_NETWORKS:
+            if settings.is_sharded:
+                raise InputError("--jobs splits the input by lines, and a confusion network has several")
             return cls(references, references.required, lines, path, has_surplus=False)
         length = len(lines)
         while len(lines) > references.required and not lines[-1]:

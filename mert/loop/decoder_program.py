@@ -19,22 +19,28 @@ from mert.moses.switches import parse_switches
 OWN_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
 
 
+def input_type(settings: DecoderSettings) -> int:
+    """Returns the input's type as the decoder finds it: on its command line, or else in its configuration."""
+    flags = [*settings.flags, *_input_type_flags(settings)]
+    values = parse_switches(flags).get(INPUT_TYPE) or MosesIni.read(settings.config).values(INPUT_TYPE) or ["0"]
+    with located(f"the decoder's {INPUT_TYPE}"):
+        return parse_integer(values[0])
+
+
+def _input_type_flags(settings: DecoderSettings) -> list[str]:
+    return [] if settings.input_type is None else [f"-{INPUT_TYPE}", str(settings.input_type)]
+
+
 class DecoderProgram:
     def __init__(self, settings: DecoderSettings, folder: WorkFolder) -> None:
         self._settings, self._folder = settings, folder
         self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
-        input_type = [] if settings.input_type is None else ["-inputtype", str(settings.input_type)]
-        self._input_type, self.switches = input_type, parse_switches([*settings.flags, *input_type])
+        self._input_type = _input_type_flags(settings)
+        self.switches = parse_switches([*settings.flags, *self._input_type])
         if taken := [name for name in OWN_SWITCHES if name in self.switches]:
             raise InputError(f"--decoder-flags may not hold -{taken[0]}, which the loop sets from its arguments")
         if any("_" in line.rpartition("=")[0] for name in (WEIGHT, WEIGHT_ADD) for line in self.switches.get(name, [])):
             raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
-
-    def input_type(self, ini: MosesIni) -> int:
-        """Returns the type as the decoder finds it: on its command line, or else in its configuration."""
-        values = self.switches.get(INPUT_TYPE) or ini.values(INPUT_TYPE) or ["0"]
-        with located(f"the decoder's {INPUT_TYPE}"):
-            return parse_integer(values[0])
 
     def filter_model(self) -> None:
         settings = self._settings

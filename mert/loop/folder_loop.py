@@ -17,7 +17,7 @@ from extractor.scoring import Scorer
 from mert.cluster import open_cluster
 from mert.loop.adoption import adopt, is_adoptable
 from mert.loop.configs import ConfigWriter, Origin, named_files, start_weights
-from mert.loop.corpus import CONFUSION_NETWORKS, Corpus, digest
+from mert.loop.corpus import Corpus, digest
 from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
 from mert.loop.folder import FINAL_CONFIG, FINISHED_STEP, STATE, WorkFolder
@@ -62,6 +62,8 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             configs.write(setup.ini, result.weights, Origin(result.note, result.run, result.score), FINAL_CONFIG)
             if switches := configs.left_out():
                 log.say(f"No moses.ini can hold {switches}, so give the decoder that on its command line")
+            if history.ending:
+                log.say(f"To go on anyway, add --continue --minimum-iterations {history.finished + 1} or more")
             log.say(f"Wrote {folder / FINAL_CONFIG}: {result.note}")
             return result
 
@@ -77,10 +79,7 @@ class _Setup:
         self.ini = MosesIni.read(settings.decoder.config)
         self.ini.weights()  # or a fault in them would show only when the result is written
         self.program = DecoderProgram(settings.decoder, self.folder)
-        input_type = self.program.input_type(self.ini)
-        if settings.is_sharded and input_type == CONFUSION_NETWORKS:
-            raise InputError("--jobs splits the input by lines, and a confusion network has several")
-        self.corpus = Corpus.read(settings, input_type)
+        self.corpus = Corpus.read(settings)
         seed = seed_from_clock() if settings.seed is None else settings.seed
         self.history = FolderHistory(
             seed, folder=self.folder, objective=settings.objective, settings=settings, workers=workers, log=log
@@ -119,7 +118,7 @@ class _Setup:
         if not history.decoded or not history.weights:
             history.weights = [start]
         history.save_sparse_weights()
-        if settings.skip_decoder and not history.ending:
+        if settings.skip_decoder and not settings.plan.is_over(history):
             self._check_list_exists(history.finished + 1)
             history.decoded = history.finished + 1
         folder.write(answer, "features.list")
@@ -162,7 +161,7 @@ class _Setup:
         trial = History(0, weights=[start := start_weights(self.ini, features, self.folder)])
         batch = empty_translations(range(self.corpus.sentence_count), features.names, objective)
         pool = Pool.gather(self.scorer.rows_of([batch]))
-        optimise(pool, range(1, 2), self.settings.plan, features, objective, trial)
+        optimise(pool, range(1, 2), [1], self.settings.plan, features, objective, trial)
         return answer, features, start
 
     def _start_afresh(self) -> None:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.io.log import SILENT, Log
 from extractor.pool import Pool
 from mert.moses.tuning import Search
@@ -24,7 +25,10 @@ class Step(NamedTuple):
     weights: Weights  # for the next run
     score: float  # theirs, on the lists
     ending: str = ""  # why no further run should decode them
-    noise: float = 0.0
+    # The careful schedule's own; see History.
+    kept_run: int = 0
+    radius: float = 0.0
+    is_whole: bool = True
 
 
 @dataclass
@@ -39,7 +43,9 @@ class History:
         underived: For each run that was scored, the sentences for which the decoder found no derivation.
         tuned_scores: The score on the lists of each finished run's new weights; None if Moses' script made that run.
         ending: Why the loop stopped by itself, for people; empty until then.
-        noise: The standard error of a score on the tuning set, as the last step found it.
+        kept_runs: For each finished run, the run that its step started from; 0 unless the schedule was careful.
+        radii: Likewise, the radius of that step's trust region.
+        whole_steps: Likewise, whether that step went all the way to the optimiser's weights.
         scratch: Holds each run's rows. A temporary file keeps them out of memory.
     """
 
@@ -50,13 +56,19 @@ class History:
     underived: list[list[int]] = field(default_factory=list)
     tuned_scores: list[float | None] = field(default_factory=list)
     ending: str = ""
-    noise: float = 0.0
+    kept_runs: list[int] = field(default_factory=list)
+    radii: list[float] = field(default_factory=list)
+    whole_steps: list[bool] = field(default_factory=list)
     scratch: IO[bytes] = field(default_factory=BytesIO)
     _offsets: list[int] = field(default_factory=list, init=False)
 
     @property
     def finished(self) -> int:
         return len(self.tuned_scores)
+
+    def kept_run(self, scores: Doubles) -> int:
+        """Returns the run that the careful schedule kept last, or else the best of the finished runs' scores."""
+        return self.kept_runs[-1] or 1 + int(scores.argmax())
 
     def has_statistics(self, run: int) -> bool:
         return len(self.decoder_totals) >= run
@@ -93,4 +105,7 @@ class History:
     def add_result(self, step: Step) -> None:
         self.weights[self.finished + 1 :] = [step.weights]
         self.tuned_scores.append(step.score)
-        self.ending, self.noise = step.ending, step.noise
+        self.kept_runs.append(step.kept_run)
+        self.radii.append(step.radius)
+        self.whole_steps.append(step.is_whole)
+        self.ending = step.ending

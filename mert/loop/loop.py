@@ -19,7 +19,7 @@ from extractor.text.segments import Segments
 from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE, History, Step
 from mert.loop.optimisation import optimise
-from mert.loop.schedule import CarefulSchedule, full_step, kept_run
+from mert.loop.schedule import CarefulSchedule, full_step
 from mert.loop.settings import Plan
 from mert.reporting.scores import describe_scores
 from mert.weights import Weights
@@ -57,10 +57,10 @@ class Loop:
 
     def run(self) -> LoopResult:
         """Goes on from wherever the history has come."""
-        history, max_runs = self.history, self.plan.max_runs
+        history = self.history
         for run in range(1, history.finished + 1):
             self._score(run)
-        while not history.ending and (max_runs is None or history.finished < max_runs):
+        while not (self.plan.is_over(history) or self.plan.is_at_limit(history)):
             self._score(run := history.finished + 1)
             history.add_result(self._step(run))
         self.log.say(f"Stopped after run {history.finished}: {history.ending or 'that is the most allowed'}")
@@ -106,10 +106,12 @@ class Loop:
         plan, history, features = self.plan, self.history, self.decoder.features
         runs = range(1 if plan.earlier_runs is None else max(run - plan.earlier_runs, 1), run + 1)
         pool = history.pool_of(runs)
-        optimum, score = optimise(pool, runs, plan, features, self.objective, history)
         if history.schedule == MOSES_SCHEDULE:
+            optimum, score = optimise(pool, runs, [run], plan, features, self.objective, history)
             return full_step(optimum, score, [history.weights[run - 1], self._decoding_weights(run)])
-        return CarefulSchedule(pool, self.objective.metric(), plan, history).step(optimum)
+        schedule = CarefulSchedule(pool, self.objective.metric(), plan, history)
+        optimum, _ = optimise(pool, runs, schedule.start_runs(), plan, features, self.objective, history)
+        return schedule.step(optimum)
 
     def _result(self) -> LoopResult:
         history, totals = self.history, np.array(self.history.decoder_totals)
@@ -118,7 +120,7 @@ class Loop:
         has_a_choice = bool(history.ending) or len(totals) > 1  # a cap of one run asks for the first step
         if self.plan.return_best or (history.schedule != MOSES_SCHEDULE and has_a_choice):
             scores = self.objective.metric().scores(totals)
-            run = 1 + int(scores.argmax()) if self.plan.return_best else kept_run(scores, history.noise)
+            run = 1 + int(scores.argmax()) if self.plan.return_best else history.kept_run(scores)
             score = float(scores[run - 1])
             which = f"the weights of run {run}" if run > 1 else "tuning gained nothing, so these are the start weights"
             note = f"{which}, which decoded to {describe_scores(self.objective, totals[run - 1])}"

@@ -1,5 +1,6 @@
 """One run's searches on the lists so far."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from extractor.errors import InputError
 from extractor.objective.objective import Objective
 from extractor.pool import Pool
 from mert.loop.features import FeatureList
-from mert.loop.history import MOSES_SCHEDULE, History
+from mert.loop.history import History
 from mert.loop.settings import Plan
 from mert.moses.weight_files import Starts
 from mert.weights import Weights, sparse_vector
@@ -17,15 +18,22 @@ FIRST_INTERPOLATED_RUN = 4
 
 
 def optimise(
-    pool: Pool, runs: range, plan: Plan, features: FeatureList, objective: Objective, history: History
+    pool: Pool,
+    runs: range,
+    start_runs: Sequence[int],
+    plan: Plan,
+    features: FeatureList,
+    objective: Objective,
+    history: History,
 ) -> tuple[Weights, float]:
-    """The best weights for the pool of these runs' lists, and the last search's score."""
+    """Returns the best weights for the pool of these runs' lists, and the last search's score.
+
+    The searches start from the weights of `start_runs`. MIRA and PRO use only the first.
+    """
     run = runs[-1]
-    earlier = [history.weights[other - 1] for other in runs[-2::-1]] if plan.historic_bests else []
-    if history.schedule != MOSES_SCHEDULE and run > 1 and not earlier:  # so that a step that failed is no trap
-        best_run = 1 + objective.metric().scores(np.array(history.decoder_totals)).argmax()
-        earlier = [history.weights[best_run - 1]] if best_run < run else []
-    ranges, results = features.ranges(plan.ranges), [history.weights[run - 1]]
+    start_runs = list(dict.fromkeys([*start_runs, *(reversed(runs) if plan.historic_bests else [])]))
+    first_start, *earlier = (history.weights[start_run - 1] for start_run in start_runs)
+    ranges, results = features.ranges(plan.ranges), [first_start]
     for search in plan.searches:
         search = replace(search, seed=history.seed + 1000 * run if search.seed is None else search.seed)
         first, tunes_sparse = results[0], search.optimiser.tunes_sparse

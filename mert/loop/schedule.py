@@ -1,12 +1,12 @@
 """How far each run steps towards the optimiser's weights, when the loop stops, and which weights it keeps.
 
 Moses takes the whole step, and stops once no weight moves. But an optimiser sees only the hypotheses near weights that
-were decoded, so its first steps go far astray, and its last ones fit noise. The careful schedule mends both.
-docs/loop.md has the measurements behind its constants.
+were decoded, so its first steps go far astray, and its last ones fit noise. The careful schedule is a trust-region
+method (Nocedal and Wright 2006, chapter 4), in which the lists are the model and the decoder is the truth.
+Its constants were chosen on the tuning sets of the experiments in docs/loop.md.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,71 +15,100 @@ from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.loop.history import History, Step
 from mert.loop.settings import Plan
-from mert.loop.trust_region import TrustRegion
+from mert.loop.trust_region import TrustRegion, distance
 from mert.optimize.base import chosen_statistics
+from mert.optimize.evidence import paired_standard_error
 from mert.weights import Weights
 
 MIN_CHANGE = 1e-5
 NO_WEIGHT_MOVED = "no weight moved"
-FIRST_RADIUS, GROWTH = 0.25, 1.5  # the trust region grows with each run that sets a record
-WORTH_DECODING, AS_GOOD = 0.5, 0.25  # differences in score, in units of the tuning set's noise
+FIRST_RADIUS = 0.25  # as a share of the weights' L1 norm
+GROWTH, SHRINKAGE = 2, 0.5
+# Differences between two runs' scores, in standard errors of that difference
+NOISE, FAILURE = 1, 3
+RUNS_TO_TRUST = 5  # with fewer lists, a promise of no gain was often wrong
 
 
 def full_step(optimum: Weights, score: float, last: Iterable[Weights]) -> Step:
-    """Moses' rule. `last` holds the last run's weights, at each scale that they had."""
-    return Step(optimum, score, NO_WEIGHT_MOVED if min(map(optimum.largest_change, last)) < MIN_CHANGE else "")
+    """Returns the step by Moses' rule. `last` holds the last run's weights, at each scale that they had."""
+    has_moved = min(map(optimum.largest_change, last)) >= MIN_CHANGE
+    return Step(optimum, score, "" if has_moved else NO_WEIGHT_MOVED)
 
 
-def kept_run(scores: Doubles, noise: float) -> int:
-    """Of the runs that beat the start and are about as good as any, the last, which rests on most lists; or else 1."""
-    is_good = (scores > scores[0]) & (scores >= scores.max() - AS_GOOD * noise)
-    return 1 + int(np.flatnonzero(is_good).max(initial=0))
-
-
-@dataclass(frozen=True)
 class CarefulSchedule:
-    """For one step: `pool` holds the lists so far, and `history` has the last run's score but not yet its result."""
+    """Judges the run that was just decoded, and then chooses the next step.
 
-    pool: Pool
-    metric: Metric
-    plan: Plan
-    history: History
+    Args:
+        pool: The lists so far.
+        history: It has the last run's score, but not yet its result.
+
+    Attributes:
+        kept_run: The last run that beat the start and was within the noise of the best; or else 1. Steps start there.
+    """
+
+    def __init__(self, pool: Pool, metric: Metric, plan: Plan, history: History) -> None:
+        self._pool, self._metric, self._plan, self._history = pool, metric, plan, history
+        self._scores = metric.scores(np.array(history.decoder_totals))
+        self._run = history.finished + 1
+        self._best_run = 1 + int(self._scores.argmax())
+        self._base_run = history.kept_run(self._scores[:-1]) if self._run > 1 else 1  # where the last step started
+
+        shortfall = self._scores.max() - self._scores[-1]
+        best, last = (self._choices(self._weights_of(run)) for run in (self._best_run, self._run))
+        noise = paired_standard_error(metric, best, last)
+        is_kept = shortfall <= NOISE * noise and self._scores[-1] > self._scores[0]
+        self.kept_run = self._run if is_kept else self._base_run
+        self._has_failed = bool(shortfall > FAILURE * noise)
+
+    def start_runs(self) -> list[int]:
+        """Returns the runs from whose weights the optimiser starts, so that a failed step is no trap."""
+        return list(dict.fromkeys([self.kept_run, self._best_run, self._run]))
 
     def step(self, optimum: Weights) -> Step:
-        scores = self.metric.scores(np.array(self.history.decoder_totals))
-        noise = self._noise(self.history.weights[scores.argmax()])
-        base = self.history.weights[kept_run(scores, noise) - 1]
-        expected_gain = self._score(optimum) - self._score(base)
-        weights = self._trusted(base, optimum, scores, must_gain=expected_gain > 0)
+        """Returns the step from the kept weights towards the optimiser's."""
+        base, radius = self._weights_of(self.kept_run), self._radius()
+        weights, is_whole = optimum, True
+        if not self._lists_hold_everything():
+            region = TrustRegion(self._pool, base, optimum, self._plan.searches[-1], self._history.weights)
+            weights, is_whole = region.step(radius), region.reaches(radius)
+        score = self._metric.score(self._choices(weights).sum(axis=0))
+        return Step(weights, score, self._ending(base, weights, is_whole), self.kept_run, radius, is_whole)
 
-        ending = ""
-        if len(scores) == 1:
-            ending = "" if expected_gain > 0 else "the lists promise no gain over the start"
-        elif max(last_gain := max(scores[-1] - scores[:-1].max(), 0), expected_gain) < WORTH_DECODING * noise:
-            gains = f"the last one gained {last_gain:.6f} and the lists promise {max(expected_gain, 0):.6f} more"
-            ending = f"another decoding would not pay, as {gains}, where the tuning set's noise is {noise:.6f}"
-        if any(weights.normalised().largest_change(own.normalised()) < MIN_CHANGE for own in self.history.weights):
-            ending = ending or "the lists' best weights have been decoded already"
-        return Step(weights, self._score(weights), ending, noise)
+    def _radius(self) -> float:
+        """The region grows past a step that the decoder bore out, and shrinks inside one that failed."""
+        if self._run == 1:
+            return FIRST_RADIUS
+        radius = self._history.radii[-1] or FIRST_RADIUS
+        last_step = distance(self._weights_of(self._base_run), self._weights_of(self._run), self._keeps_scale())
+        if self._has_failed:
+            return SHRINKAGE * min(radius, max(last_step, FIRST_RADIUS))
+        return max(radius, GROWTH * last_step)
 
-    def _trusted(self, base: Weights, optimum: Weights, scores: Doubles, must_gain: bool) -> Weights:
-        if 2 * np.diff(self.pool.offsets).max() <= self.plan.list_size:
-            return optimum  # lists that are this far from full hold all that the decoder has
-        region = TrustRegion(self.pool, base, optimum, self.plan.searches[-1])
-        records = np.count_nonzero(np.diff(np.maximum.accumulate(scores)))
-        radius = FIRST_RADIUS * GROWTH**records
-        while must_gain and not region.reaches(radius) and self._score(region.step(radius)) <= self._score(base):
-            radius *= GROWTH
-        return region.step(radius)
+    def _ending(self, base: Weights, weights: Weights, is_whole: bool) -> str:
+        """Returns the reason to decode no more, or "" if there is none."""
+        changes = (weights.normalised().largest_change(old.normalised()) for old in self._history.weights)
+        if min(changes) < MIN_CHANGE:
+            return "the lists' best weights have been decoded already"
+        before, after = self._choices(base), self._choices(weights)
+        if self._has_failed and np.array_equal(before, after):
+            return "each step that changes a translation has decoded worse"
+        if self._run < RUNS_TO_TRUST or self._has_failed or not (is_whole and self._history.whole_steps[-1]):
+            return ""
+        promise = self._metric.score(after.sum(axis=0)) - self._metric.score(before.sum(axis=0))
+        noise = paired_standard_error(self._metric, before, after)
+        if promise > NOISE * noise:
+            return ""
+        return f"another decoding would not pay: the lists promise {promise:+z.6f}, and its noise is {noise:.6f}"
+
+    def _lists_hold_everything(self) -> bool:
+        """Whether the lists are so far from full that the decoder has nothing else."""
+        return bool(2 * np.diff(self._pool.offsets).max() <= self._plan.list_size)
+
+    def _keeps_scale(self) -> bool:
+        return not self._plan.searches[-1].free_mask(self._pool).all()
+
+    def _weights_of(self, run: int) -> Weights:
+        return self._history.weights[run - 1]
 
     def _choices(self, weights: Weights) -> Doubles:
-        return chosen_statistics(self.pool, weights.as_vector(self.pool.sparse.names))
-
-    def _score(self, weights: Weights) -> float:
-        return self.metric.score(self._choices(weights).sum(axis=0))
-
-    def _noise(self, weights: Weights) -> float:
-        """The standard error of the weights' score over the choice of sentences, by the jackknife."""
-        choices = self._choices(weights)
-        without_each = self.metric.scores(choices.sum(axis=0) - choices)
-        return float(np.sqrt((len(choices) - 1) * without_each.var()))
+        return chosen_statistics(self._pool, weights.as_vector(self._pool.sparse.names))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from extractor.objective.objective import Objective
 from extractor.text.reading import Reading
+from mert.loop.history import History
 from mert.moses.tuning import Search
 
 
@@ -37,6 +38,7 @@ class Plan:
         config_weights_first: Whether run 1 decodes with the start weights as they are, not scaled.
         return_best: Whether the result is the weights that decoded best, under Moses' schedule too.
         must_tune_sparse: Whether lists with sparse features are refused if the search cannot tune them.
+        min_runs: The loop does not stop by itself before this run.
     """
 
     searches: Sequence[Search]
@@ -50,6 +52,14 @@ class Plan:
     return_best: bool = False
     keep_duplicates: bool = False
     must_tune_sparse: bool = False
+    min_runs: int = 0
+
+    def is_over(self, history: History) -> bool:
+        """Whether the schedule has found a reason to stop, and may."""
+        return bool(history.ending) and history.finished >= self.min_runs
+
+    def is_at_limit(self, history: History) -> bool:
+        return self.max_runs is not None and history.finished >= self.max_runs
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """loop.json: how far a run has come. It is rewritten after each step, so a step is either done or to be done again."""
 
 import os
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,17 +10,15 @@ from extractor.errors import InputError
 from extractor.io.versioned import format_versioned, read_versioned
 from extractor.moses.provenance import settings_difference
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import MOSES, resolve_objective
-from extractor.objective.words import Settings
 from mert.loop.folder import STATE, WorkFolder
-from mert.loop.history import MOSES_SCHEDULE, History
-from mert.loop.schedule import NO_WEIGHT_MOVED
+from mert.loop.history import History
+from mert.loop.migrations import FORMAT_VERSION, migrated
 from mert.moses.weight_files import format_sparse_weights, read_sparse_weights
 from mert.weights import Weights
 
-FORMAT_VERSION = 2
-HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending", "noise")
-PLAIN_FIELDS = (*HISTORY_FIELDS, "setup", "filtered_from", "feature_names", "decoded")
+HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending")
+STEP_FIELDS = ("kept_runs", "radii", "whole_steps")
+PLAIN_FIELDS = (*HISTORY_FIELDS, *STEP_FIELDS, "setup", "filtered_from", "feature_names", "decoded")
 
 
 @dataclass(kw_only=True)
@@ -45,7 +42,7 @@ class State(History):
         """Becomes the stored state."""
         fields = read_versioned(path := self.folder / STATE, FORMAT_VERSION, "mert-moses.multi.pl")
         try:
-            fields = _migrated(fields) if fields["format_version"] == 1 else fields
+            fields = migrated(fields)
             for name in PLAIN_FIELDS:
                 if type(fields[name]) is not type(getattr(self, name)):
                     raise TypeError(name)
@@ -67,6 +64,7 @@ class State(History):
         """Forgets all that came after this run."""
         del self.weights[finished + 1 :], self.tuned_scores[finished:]
         del self.decoder_totals[finished:], self.underived[finished:]
+        del self.kept_runs[finished:], self.radii[finished:], self.whole_steps[finished:]
         self.decoded, self.ending = finished, ""
         self.save()
 
@@ -100,14 +98,3 @@ class State(History):
             if now != before:
                 cause = f"cannot continue with {name} {now or 'none'}, as this run was made with {before or 'none'}"
                 raise InputError(f"{cause}; pass the same options and files, or leave out --continue", self.folder.path)
-
-
-def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 held the user's words for the objective, took a missing jar for `jar:none`, and had one schedule."""
-    setup = dict(fields["setup"])
-    typed = Settings.parse(setup.pop("the settings"))
-    typed = replace(typed, factors=setup.pop("the factors"), filters=setup.pop("the filter"))
-    objective = resolve_objective(setup.pop("the objective"), Settings.implied(jar="none") + typed, MOSES)
-    fields |= {"schedule": MOSES_SCHEDULE, "ending": NO_WEIGHT_MOVED if fields["converged"] else ""}
-    fields |= {"underived": [[] for _ in fields["decoder_totals"]], "noise": 0.0}
-    return fields | {"objective": objective.to_json(), "setup": setup | {"the encoding": typed.encoding}}

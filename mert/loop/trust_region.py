@@ -4,7 +4,12 @@ Lists say little about a direction in which their hypotheses hardly differ, such
 decoder never chose. An optimiser moves far in just those directions, and the decoder then finds garbage there. So a
 step is damped as in Levenberg-Marquardt: along each principal axis of the features' variance within sentences, it goes
 variance / (variance + damping) of the way.
+
+The worst garbage comes when a penalty turns into a reward, which the decoder then collects wherever it can. So weights
+may go only a little further past zero than any that were decoded.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,19 +19,32 @@ from mert.optimize.spread import covariance, rounded, score_spread
 from mert.weights import Weights, sparse_vector
 
 DAMPINGS = np.geomspace(1e-12, 1e4, 200)  # as shares of the largest variance
+# How far past zero, as a share of the L1 norm. Of 960 decodings by Moses, none within this lost a sixth of its score,
+# and those beyond it lost up to nine tenths.
+MAX_REVERSAL = 0.06
+
+
+def distance(base: Weights, other: Weights, keeps_scale: bool) -> float:
+    """Returns how far the dense weights move, as a share of the base's L1 norm. Only fixed weights make scale count."""
+    if not keeps_scale:
+        base, other = base.normalised(), other.normalised()
+    return float(np.abs(other.dense - base.dense).sum() / (np.abs(base.dense).sum() or 1))
 
 
 class TrustRegion:
     """Steps from `base` towards `optimum`, under the search's limits. All sparse weights move as one more axis."""
 
-    def __init__(self, pool: Pool, base: Weights, optimum: Weights, search: Search) -> None:
+    def __init__(self, pool: Pool, base: Weights, optimum: Weights, search: Search, decoded: Sequence[Weights]) -> None:
         self._free, self._positive = search.free_mask(pool), search.positive_mask(pool)
         scaled = optimum
         if self._free.all():  # then scale means nothing, and the two are compared where their scores spread alike
             base = base.normalised()
-            wanted, own = (score_spread(pool, weights.as_vector(pool.sparse.names)) for weights in (base, optimum))
-            scaled = optimum.scaled(wanted / (own or 1) or 1)
+            decoded = [weights.normalised() for weights in decoded]
+            base_spread = score_spread(pool, base.as_vector(pool.sparse.names))
+            optimum_spread = score_spread(pool, optimum.as_vector(pool.sparse.names))
+            scaled = optimum.scaled(base_spread / (optimum_spread or 1) or 1)
         self._base, self._optimum = base, self._allowed(optimum)
+        self._decoded = np.array([weights.dense for weights in decoded])
         self._move = scaled + base.scaled(-1)
         sparse_move = sparse_vector(self._move.sparse, pool.sparse.names)
         self._sparse_size = float(np.linalg.norm(sparse_move)) or 1
@@ -36,21 +54,32 @@ class TrustRegion:
         self._variances = np.maximum(variances, 0) / (variances.max() or 1)
 
     def step(self, radius: float) -> Weights:
-        """The least damped step whose dense weights move at most this share of their L1 norm."""
+        """Returns the least damped step whose dense weights move at most this share of their L1 norm."""
         if self.reaches(radius):
             return self._optimum
-        steps = map(self._damped, DAMPINGS)
-        step = next((step for step in steps if self._distance(step) <= radius), self._damped(DAMPINGS[-1]))
+        step = self._optimum
+        for damping in DAMPINGS:
+            if distance(self._base, step, keeps_scale=True) <= radius:
+                break
+            step = self._damped(damping)
+        step = self._with_limited_reversal(step)
         sparse = zip(step.sparse, rounded(np.array(list(step.sparse.values()))).tolist(), strict=True)
         dense = np.where(self._free, rounded(step.dense), step.dense)
         return Weights(dense, {name: weight for name, weight in sparse if weight})
 
     def reaches(self, radius: float) -> bool:
-        """Whether the optimum itself is within this radius."""
-        return self._distance(self._optimum) <= radius
+        """Whether the optimum itself is in the region of this radius."""
+        is_near = distance(self._base, self._optimum, keeps_scale=True) <= radius
+        return is_near and self._with_limited_reversal(self._optimum) is self._optimum
 
-    def _distance(self, weights: Weights) -> float:
-        return float(np.abs(weights.dense - self._base.dense).sum() / (np.abs(self._base.dense).sum() or 1))
+    def _with_limited_reversal(self, step: Weights) -> Weights:
+        """Returns the step itself, unless its weights go further than MAX_REVERSAL past zero and all decoded ones."""
+        explored = np.clip(step.dense, self._decoded.min(axis=0, initial=0), self._decoded.max(axis=0, initial=0))
+        excess = np.where(step.dense * self._base.dense <= 0, step.dense - explored, 0)
+        total, limit = np.abs(excess).sum(), MAX_REVERSAL * np.abs(self._base.dense).sum()
+        if total <= limit:
+            return step
+        return self._allowed(Weights(step.dense - excess * (1 - limit / total), step.sparse))
 
     def _damped(self, damping: float) -> Weights:
         along_axes = self._axes.T @ np.append(self._move.dense, self._sparse_size)

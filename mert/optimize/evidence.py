@@ -16,8 +16,7 @@ def gain_in_standard_errors(metric: Metric, before: Doubles, alternatives: Seque
     gain = error = 0.0
     for after in alternatives:
         gain += metric.score(after.sum(axis=0)) - metric.score(before.sum(axis=0))
-        without_each = metric.scores(after.sum(axis=0) - after) - metric.scores(before.sum(axis=0) - before)
-        error += np.sqrt((len(before) - 1) * without_each.var())
+        error += paired_standard_error(metric, before, after)
     return float(gain / max(error, 1e-12))
 
 
@@ -29,3 +28,9 @@ def helps_every_sentence(problem: Problem, before: Doubles, after: Doubles) -> b
         return False
     best = np.maximum.reduceat(metric.scores(pool.statistics, of_sentences=True), pool.offsets[:-1])
     return bool(((new > old) | (new >= best)).all())
+
+
+def paired_standard_error(metric: Metric, before: Doubles, after: Doubles) -> float:
+    """Returns the standard error of the difference between two choices' scores, by the jackknife over sentences."""
+    without_each = metric.scores(after.sum(axis=0) - after) - metric.scores(before.sum(axis=0) - before)
+    return float(np.sqrt((len(before) - 1) * without_each.var()))

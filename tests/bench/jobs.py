@@ -270,7 +270,7 @@ def encoder_jobs(inputs):
     peer = {"peer_name": "bert-score", "peer": python and [python, script, ENGLISH, "9", "bert.out", "bert.ref"]}
     scoring = "score", "bert.out", "-r", "bert.ref", "-s", "BERTSCORE"
     yield job("`multimert score -s BERTSCORE`, 1,000 lines", *scoring, **peer, seeds=range(1, 4))
-    yield job("`multimert score -s BERTSCORE -c quantize:false`", *scoring, "-c", "quantize:false", seeds=[1])
+    yield job("`multimert score -s BERTSCORE -c quantize:true`", *scoring, "-c", "quantize:true", seeds=[1])
     tuning = "tune", "bert.nbest", "-r", "bert.nbest.ref", "-s", "RATATOUILLE-BERT"
     yield job("`multimert tune -s RATATOUILLE-BERT`, 1,000 sentences of 20", *tuning, seeds=[1])
 

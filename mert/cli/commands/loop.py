@@ -49,7 +49,7 @@ SET_BY_THE_LOOP = {
 
 def main(words: Sequence[str]) -> None:
     try:
-        run_loop(_settings(Given(words)), Terminal(on_stdout=True))
+        run_loop(loop_settings(Given(words)), Terminal(on_stdout=True))
     except BaseException:
         LOG.say("ERROR: the tuning did not finish")  # the word by which Moses' experiment manager knows
         raise
@@ -110,7 +110,7 @@ class PassedOn:
         self.scconfig = ",".join([*scconfigs, "case:false"] if given.is_on("nocase") else scconfigs)
 
 
-def _settings(given: Given) -> LoopSettings:
+def loop_settings(given: Given) -> LoopSettings:
     passed = PassedOn(given)
     threads = (0 if given.get("threads") == "all" else given.integer("threads", 0)) or default_threads()
     if given.get("mertdir"):
@@ -219,10 +219,12 @@ def _plan(given: Given, searches: Sequence[Search], keep_duplicates: bool) -> Pl
     if not 0 <= interpolation <= 1:
         raise InputError("--historic-interpolation is a share from 0 to 1")
     earlier_runs = given.integer("prev-aggregate-nbestlist", -1, least=-1)
+    min_runs = given.integer("minimum-iterations", 0)
     return Plan(
         searches,
         list_size=given.integer("nbest", 100, least=1),
-        max_runs=given.integer("maximum-iterations", 25) or None,
+        max_runs=given.integer("maximum-iterations", max(min_runs, 25)) or None,
+        min_runs=min_runs,
         ranges=given.all("range"),
         historic_bests=given.is_on("historic-bests"),
         earlier_runs=None if earlier_runs == -1 else earlier_runs,

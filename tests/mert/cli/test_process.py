@@ -80,7 +80,9 @@ def test_the_extractor_package_stands_alone():
     assert not {"mert", "sacrebleu", "tqdm", "isal"} & set(loaded)
 
 
-@pytest.mark.parametrize("name", ["inputs.py", "loop.py", "objective.py", "real_runs.py", "files.py"])
+@pytest.mark.parametrize(
+    "name", ["inputs.py", "loop.py", "objective.py", "real_runs.py", "files.py", "moses_habits.py"]
+)
 def test_acceptance_cases(name):
     cases = SHARED.parent / "acceptance" / name
     if not cases.exists():

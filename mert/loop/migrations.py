@@ -1,0 +1,51 @@
+"""Brings the fields of an older loop.json up to the present version."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from extractor.objective.objective import Objective
+from extractor.objective.resolve import MOSES, resolve_objective
+from extractor.objective.words import Settings
+from mert.loop.history import MOSES_SCHEDULE
+from mert.loop.schedule import NO_WEIGHT_MOVED
+
+FORMAT_VERSION = 3
+
+
+def migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Returns the fields of any version as the present version has them."""
+    if fields["format_version"] < 2:
+        fields = _from_version_1(fields)
+    if fields["format_version"] < 3:
+        fields = _from_version_2(fields)
+    return fields
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 held the user's words for the objective, took a missing jar for `jar:none`, and had one schedule."""
+    setup = dict(fields["setup"])
+    typed = Settings.parse(setup.pop("the settings"))
+    typed = replace(typed, factors=setup.pop("the factors"), filters=setup.pop("the filter"))
+    objective = resolve_objective(setup.pop("the objective"), Settings.implied(jar="none") + typed, MOSES)
+    return fields | {
+        "objective": objective.to_json(),
+        "setup": setup | {"the encoding": typed.encoding},
+        "schedule": MOSES_SCHEDULE,
+        "ending": NO_WEIGHT_MOVED if fields["converged"] else "",
+        "underived": [[] for _ in fields["decoder_totals"]],
+        "noise": 0.0,
+    }
+
+
+def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 kept the last run that beat the start and came within a quarter of its `noise` of the best."""
+    metric = Objective.from_json(fields["objective"]).metric()
+    scores = np.array([metric.score(totals) for totals in fields["decoder_totals"]])
+    finished = len(fields["tuned_scores"])
+    kept_runs = [0] * finished
+    for run in range(1, min(finished, len(scores)) + 1):
+        is_good = (scores[:run] > scores[0]) & (scores[:run] >= scores[:run].max() - fields["noise"] / 4)
+        kept_runs[run - 1] = 1 + int(np.flatnonzero(is_good).max(initial=0))
+    return fields | {"kept_runs": kept_runs, "radii": [0.0] * finished, "whole_steps": [False] * finished}
