@@ -67,12 +67,13 @@ class Architecture:
 def load_network(checkpoint: Checkpoint, layers: int, number_type: str) -> Any:
     """A ctranslate2.Encoder of the first layers. Each calling thread gets one core, or else all share a GPU."""
     import ctranslate2
-    import ml_dtypes  # noqa: F401  (it teaches numpy bfloat16)
     from safetensors import SafetensorError, safe_open
 
     try:
         with safe_open(checkpoint.weights, "numpy") as file:
             keys = {_in_berts_terms(key): key for key in file.keys()}  # noqa: SIM118  (it is no dictionary)
+            if any(file.get_slice(key).get_dtype() == "BF16" for key in keys.values()):
+                import ml_dtypes  # noqa: F401  (it teaches numpy that type, and is slow to import)
             tensors = {
                 name: (lambda key=key: file.get_tensor(key).astype(np.float32, copy=False))
                 for name, key in keys.items()

@@ -94,7 +94,7 @@ def test_a_list_whose_transform_failed_is_not_decoded_again(system):
         (["--nbest=5"], {}, "--nbest 5"),
         ([], {"ref": REFERENCE.replace("noon", "dusk")}, "cannot continue with references"),
         ([], {"source": "one\ntwo\nthree\n"}, "cannot continue with input"),
-        ([], {"mert-work/loop.json": '{"format_version": 3}'}, "needs a newer multimert"),
+        ([], {"mert-work/loop.json": '{"format_version": 4}'}, "needs a newer multimert"),
         ([], {"mert-work/loop.json": "{"}, "loop.json:1: this is not JSON"),
         ([], {"mert-work/loop.json": '{"format_version": 2}'}, "loop.json: the file is damaged"),
     ],
