@@ -10,9 +10,9 @@ from extractor.errors import InputError
 from extractor.metrics.base import Metric, WordMetric
 from extractor.metrics.ngram.chrf_rivals import ChrfRivals
 from extractor.metrics.rivals import RivalKernel
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.registry import metric_of
+from extractor.parallel.threads import Workers
 from extractor.text.references import References, check_has_words
 from extractor.text.segments import Segments
 from extractor.text.style import WORDS

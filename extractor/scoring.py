@@ -11,9 +11,9 @@ from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.metrics.base import Metric
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Rows
 from extractor.readers.candidates import Candidates
 from extractor.readers.external_scores import with_scores

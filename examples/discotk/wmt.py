@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.native.workers import Workers, default_threads
 from extractor.objective.words import MetricList, Settings
+from extractor.parallel.threads import Workers, default_threads
 from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.learn.training import Examples, fit
@@ -34,7 +32,7 @@ class Agreement:
 def examples_of(meteor: str, folder: Path) -> Examples:
     judged = JudgedSet(str(folder), Settings.parse(f"jar:{meteor},{SETTINGS}"))
     metric = judged.objectives([MetricList.parse(MEMBERS)])[0].metric()
-    with Workers() as workers:
+    with Workers(default_threads()) as workers:
         return Examples(np.array(list(map(metric.part_scores, judged.statistics(metric, workers)))), judged.preferences)
 
 
@@ -58,11 +56,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds wmt12/ and wmt13/")
     parser.add_argument("meteor", help="the folder of Meteor 1.5")
     options = parser.parse_args()
-    with ProcessPoolExecutor(default_threads()) as pool:  # parsing holds the GIL
-        jobs = {
-            y: pool.map(partial(examples_of, options.meteor), sorted(options.data.glob(f"{y}/*-en"))) for y in YEARS
-        }
-        sets = {year: list(own) for year, own in jobs.items()}
+    sets = {
+        year: [examples_of(options.meteor, folder) for folder in sorted(options.data.glob(f"{year}/*-en"))]
+        for year in YEARS
+    }
     rows = [["test", "metric", "tau", "Pearson", "Spearman"]]
     for year, other in zip(YEARS, YEARS[::-1], strict=True):
         variants = {

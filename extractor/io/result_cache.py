@@ -39,12 +39,12 @@ def cached(producer: str, inputs: Iterable[str], compute: Callable[[list[str]], 
     keys = {text: _key(producer, text) for text in inputs}
     found = _transaction(lambda database: dict(_look_up(database, keys))) if _limit() else {}
     if new := [text for text in keys if text not in found]:
-        store(producer, computed := dict(zip(new, compute(new), strict=True)))
+        _store(producer, computed := dict(zip(new, compute(new), strict=True)))
         found |= computed
     return found
 
 
-def store(producer: str, results: Mapping[str, bytes]) -> None:
+def _store(producer: str, results: Mapping[str, bytes]) -> None:
     pairs = ((_key(producer, text), value) for text, value in results.items())
     rows = [(key, value, zlib.crc32(key + value), time.time_ns()) for key, value in pairs]
 

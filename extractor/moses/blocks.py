@@ -12,7 +12,7 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import CHUNK_BYTES, Chunk, chunks_of, is_stream, open_input
 from extractor.limits import MAX_LINE_BYTES
 from extractor.moses.block_text import RowPrinter, parse_rows
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
 

@@ -10,10 +10,10 @@ from extractor.moses.loading import open_pairs
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.moses.pool_files import FilePair, write_pool
 from extractor.moses.provenance import Provenance
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import MOSES, STORED_STATISTICS, resolve_objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool, Rows
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer

@@ -8,10 +8,10 @@ from extractor.io.log import SILENT, Log
 from extractor.moses.merge_init import MERGE_INIT, is_merge, parse_sctype, read_merge_init
 from extractor.moses.pool_files import MERGE, FilePair, pair_up
 from extractor.moses.provenance import Provenance, portable
-from extractor.native.workers import Workers
 from extractor.objective.objective import Member, Objective
 from extractor.objective.resolve import STORED_STATISTICS, Rules, resolve_objective
 from extractor.objective.words import MetricList, Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool, Rows
 
 Paths = Sequence[str] | None  # None for the default

@@ -12,11 +12,11 @@ from extractor.io.outputs import write_together
 from extractor.metrics.merge import Merge
 from extractor.moses.blocks import FEATURES, SCORES, Block, BlockReader, print_blocks
 from extractor.moses.provenance import Provenance, format_provenance, read_provenance, write_beside
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.registry import setting_of
 from extractor.objective.resolve import STORED_STATISTICS, resolve_objective
 from extractor.objective.words import MetricList, Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool, Rows
 
 MERGE = "MERGE"  # stands for the metrics in merge.init

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.inputs import Chunk, decoded, is_stream, read_chunks
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.readers.entries import ENTRIES_PER_BATCH, Entry, batches_of
 from extractor.readers.external_scores import with_added_feature

@@ -13,7 +13,7 @@ from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8, Chunk, read_chunks
 from extractor.io.values import parse_float32
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.readers.list_options import ListOptions
 from extractor.readers.nbest_parser import NbestParser

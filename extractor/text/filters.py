@@ -27,7 +27,7 @@ class _Filter:
     def __init__(self, command: str, cleanup: ExitStack) -> None:
         from subprocess import PIPE  # slow to import, and most commands start no program
 
-        from extractor.io.children import child
+        from extractor.parallel.children import child
 
         self._command = command
         # The command is the user's own shell code, as in Moses. Their text only passes through the pipes.

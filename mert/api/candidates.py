@@ -12,7 +12,7 @@ from extractor.arrays import Doubles, Offsets
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.io.values import LARGEST_FLOAT32, parse_choice, parse_encoding
-from extractor.native.workers import Workers, default_threads
+from extractor.parallel.threads import Workers, default_threads
 from extractor.readers.candidates import Candidates
 from extractor.readers.entries import ENTRIES_PER_BATCH, Entry, batches_of, encode_line
 from extractor.readers.json_lists import object_entries

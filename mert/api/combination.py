@@ -8,8 +8,8 @@ from typing import Any
 from extractor.errors import InputError
 from extractor.io.log import SILENT
 from extractor.io.values import parse_choice
-from extractor.native.workers import Workers, default_threads
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers, default_threads
 from extractor.readers.entries import encode_line
 from mert.api.objectives import Metrics, objective_of
 from mert.api.texts import Labelled, Path, ReferenceTexts, Texts, in_order, references_of, strings, without_series

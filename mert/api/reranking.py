@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extractor.native.workers import Workers, default_threads
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers, default_threads
 from extractor.readers.candidates import numbered
 from extractor.readers.list_options import ListOptions, checked_columns
 from extractor.text.keys import Key, Keys

@@ -9,10 +9,10 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.metrics.merge import Merge
-from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.one_sentence import SentenceScorer
+from extractor.parallel.threads import Workers
 from extractor.readers.entries import ENTRIES_PER_BATCH, encode_line
 from extractor.scoring import Scorer
 from extractor.text.keys import Keys, key_of

@@ -13,9 +13,9 @@ from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_text
 from extractor.io.values import parse_choice
-from extractor.native.workers import Workers, default_threads
 from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers, default_threads
 from extractor.readers.candidates import spelt_as_in
 from extractor.readers.list_options import REFERENCE, SOURCE, FeatureChoice, ListOptions, checked_columns
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, CandidateList, Hypotheses, candidates_of, finite, records_of

@@ -10,8 +10,8 @@ from typing import Any
 
 from extractor.errors import InputError, located
 from extractor.io.values import parse_choice, parse_integer, split_list
-from extractor.native.workers import default_threads
 from extractor.objective.words import Settings
+from extractor.parallel.threads import default_threads
 from extractor.text.reading import OUTPUT_FORMATS, TEXT_FORMATS
 from mert import __version__
 from mert.cli.process import Answered

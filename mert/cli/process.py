@@ -74,13 +74,21 @@ def run_process(name: str, arguments: Sequence[str]) -> NoReturn:
     except Stopped as stopped:
         number = stopped.args[0]
     else:
+        _end_workers()
         with suppress(OSError):
             sys.stderr.flush()
         os._exit(code)  # without waiting for threads whose results nobody wants any more
     # Leaving the handler has closed the generators that the exception kept alive.
+    _end_workers()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
     os._exit(128 + number)
+
+
+def _end_workers() -> None:
+    """Ends the worker processes, if the command had a use for any."""
+    if processes := sys.modules.get("extractor.parallel.processes"):
+        processes.end_workers()
 
 
 def _open_closed_streams() -> None:

@@ -10,8 +10,8 @@ from extractor.io.outputs import check_outputs, write_together
 from extractor.io.values import split_list
 from extractor.moses.loading import open_for_tuning
 from extractor.moses.merge_init import MERGE_INIT
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool
 from mert.cli.options import RSEED, SCCONFIG, THREADS, Arguments, Option, input_files
 from mert.cli.terminal import LOG

@@ -12,7 +12,6 @@ ORDERS = 4
 LM_WEIGHTS = np.array([0, 0.1, 0.3, 0.6, 0])  # the language model's interpolation weights, by order from 0
 SHARPNESS_OF_TRUST = 6
 LOCAL_VOTING = "LocalVoting"
-OPTIONAL = ("TrustedVotes", "Usage", "TrustedShared")  # a model or a moses.ini may lack these, which then weigh 0
 # docs/combination.md says how these were chosen. They treat all systems alike.
 VOTE = {"Primary": [0.05], "TrustedVotes": [1, 0.9], "LM": [0.1], "TrustedShared": [0.4]}
 

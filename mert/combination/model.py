@@ -12,17 +12,17 @@ from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.io.outputs import write_together
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
-from extractor.native.workers import Workers
 from extractor.objective.registry import TEXT_KEYS
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.text.languages import NAMES
 from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import LANGUAGE, Combiner
-from mert.combination.features import OPTIONAL, feature_names, vote_weights
+from mert.combination.features import feature_names, vote_weights
 from mert.combination.local_voting import LocalVoting
+from mert.combination.migrations import FORMAT_VERSION, migrated
 from mert.combination.sharing import map_sentences
 
-FORMAT_VERSION = 2  # 1 lacks the OPTIONAL features, and `subwords`, `normalize`, `fallback` and `usage`
 WEIGHTS, VOTING = "combination.json", "voting.npz"
 VOTE_KEYS = {**TEXT_KEYS, "lang": LANGUAGE}
 
@@ -77,7 +77,7 @@ class CombinationModel:
         path = os.path.join(folder, WEIGHTS)
         if not os.path.isfile(path):
             raise InputError(f"there is no {WEIGHTS} here; name a folder from `multimert combine train` first", folder)
-        fields = read_versioned(path, FORMAT_VERSION, "multimert combine train")
+        fields = migrated(read_versioned(path, FORMAT_VERSION, "multimert combine train"))
         systems, language, fallback = fields.get("systems"), fields.get("language"), fields.get("fallback", "")
         if not (isinstance(systems, list) and all(isinstance(name, str) for name in systems) and language in [*NAMES]):
             raise InputError("its `systems` or `language` are not as `multimert combine train` writes them", path)
@@ -92,8 +92,6 @@ class CombinationModel:
 
 def _weights(fields: Mapping[str, Any], names: Sequence[str], path: str) -> Doubles:
     weights = named_numbers(fields.get("weights"), "weights", path)
-    if fields["format_version"] == 1:
-        weights |= {name: 0 for name in names if name.startswith(OPTIONAL)}
     if odd := sorted(weights.keys() ^ set(names)):
         raise InputError(f"the weight of {odd[0]} is {'missing' if odd[0] in names else 'of no feature'}", path)
     return np.array([weights[name] for name in names], np.float64)

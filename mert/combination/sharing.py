@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, starmap
 from typing import Any, TypeVar
 
-from extractor.native.processes import call_in_process
-from extractor.native.workers import Workers
+from extractor.parallel.processes import call_in_process
+from extractor.parallel.threads import Workers
 
 Result = TypeVar("Result")
 Calls = list[tuple[Any, ...]]  # the arguments of each, of which the first is a sentence's lines

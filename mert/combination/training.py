@@ -12,10 +12,10 @@ from extractor.arrays import Doubles, Mask
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.log import Log
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.readers.text_files import fitted
 from extractor.scoring import Scorer
 from extractor.text.references import References
@@ -35,7 +35,7 @@ from mert.combination.tuning_set import Lines, TuningSet
 from mert.combination.word_classes import word_classes
 from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop
-from mert.loop.settings import Plan
+from mert.loop.plan import Plan
 from mert.moses.tuning import Search
 from mert.optimize.base import Problem
 from mert.optimize.evidence import gain_in_standard_errors

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.text.segments import Segments
 from mert.combination.combiner import Combiner, Paths

@@ -8,7 +8,7 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.moses.block_text import RowPrinter
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.sparse import SparseRows
 from mert.weights import Weights
 

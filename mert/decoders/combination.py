@@ -8,18 +8,17 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError, counted, located
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.sparse import SparseRows
 from extractor.text.languages import parse_language
 from extractor.text.reading import Reading
 from mert.combination.combiner import Combiner
-from mert.combination.features import OPTIONAL, feature_names
+from mert.combination.features import feature_names
 from mert.combination.local_voting import LocalVoting
 from mert.combination.outputs import read_outputs
 from mert.combination.sharing import map_sentences
 from mert.decoders.base import Ranked, Request, print_features
 from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
-from mert.moses.weight_files import label_of
 
 
 class Combination:
@@ -29,10 +28,8 @@ class Combination:
         with located(ini.path, number):
             language = parse_language(language)
         voting = next((LocalVoting.read(path, len(paths)) for path in ini.paths(LOCAL_VOTING)), None)
-        self._combiner, names = Combiner(language, voting), feature_names(len(paths), bool(voting))
-        left_out = set(OPTIONAL).difference(ini.weights())
-        self._names = [name for name in names if label_of(name) not in left_out]
-        self._is_used = np.isin(names, self._names)
+        self._combiner = Combiner(language, voting)
+        self._names = feature_names(len(paths), bool(voting))
 
     def feature_names(self, workers: Workers) -> Sequence[str]:
         return self._names
@@ -40,13 +37,10 @@ class Combination:
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
         if (request.end or 0) > len(self._outputs):
             raise InputError(f"has {counted(len(self._outputs), 'line')}, but the input has more", self.paths[0])
-        weights = np.zeros(len(self._is_used))
-        weights[self._is_used] = request.weights.dense
+        weights = request.weights.dense
 
         def ranked(texts: Sequence[str], features: Doubles) -> list[Ranked]:
-            fields = print_features(
-                self._names, features[:, self._is_used].astype(np.float32, "C"), SparseRows.empty(len(texts))
-            )
+            fields = print_features(self._names, features.astype(np.float32, "C"), SparseRows.empty(len(texts)))
             return list(map(Ranked, map(str.encode, texts), fields, (features @ weights).tolist()))
 
         best = partial(self._combiner.best_of_line, weights=weights, count=request.count)

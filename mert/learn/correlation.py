@@ -8,9 +8,9 @@ import numpy as np
 from extractor.arrays import Doubles
 from extractor.io.log import Log
 from extractor.metrics.merge import Merge
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.words import MetricList
+from extractor.parallel.threads import Workers
 from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tau_counts, tau_of
 from mert.learn.judged_set import JudgedSet
 from mert.reporting.significance import central_interval

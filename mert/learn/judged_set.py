@@ -11,10 +11,10 @@ from extractor.arrays import Floats, Mask
 from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.objective.words import MetricList, Settings
+from extractor.parallel.threads import Workers
 from extractor.readers.external_scores import with_scores
 from extractor.readers.text_files import read_references, read_translations
 from extractor.scoring import Scorer

@@ -12,11 +12,11 @@ from extractor.arrays import Doubles, Offsets
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.log import Log
-from extractor.native.workers import Workers
 from extractor.objective.building import term_of
 from extractor.objective.model_file import LearnedModel, Term
 from extractor.objective.objective import Objective
 from extractor.objective.words import MetricList
+from extractor.parallel.threads import Workers
 from mert import __version__
 from mert.learn.agreement import tau_counts, tau_of
 from mert.learn.judged_set import JudgedSet

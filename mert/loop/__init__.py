@@ -1,1 +1,1 @@
-"""The tuning loop: decode, extract, optimise, and again."""
+"""The tuning loop and its schedule, for any decoder. It touches no file."""

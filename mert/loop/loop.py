@@ -1,6 +1,6 @@
 """The tuning loop: decode, score the lists, optimise over all lists so far, and again.
 
-It touches no file. `folder_loop.py` gives it a decoder program and a history that is kept in a work folder.
+It touches no file. `mert/work_folder/` gives it a decoder program and a history that is kept in a work folder.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -19,8 +19,8 @@ from extractor.text.segments import Segments
 from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE, History, Step
 from mert.loop.optimisation import optimise
+from mert.loop.plan import Plan
 from mert.loop.schedule import CarefulSchedule, full_step
-from mert.loop.settings import Plan
 from mert.reporting.scores import describe_scores
 from mert.weights import Weights
 

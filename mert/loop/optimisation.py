@@ -10,7 +10,7 @@ from extractor.objective.objective import Objective
 from extractor.pool import Pool
 from mert.loop.features import FeatureList
 from mert.loop.history import History
-from mert.loop.settings import Plan
+from mert.loop.plan import Plan
 from mert.moses.weight_files import Starts
 from mert.weights import Weights, sparse_vector
 

@@ -14,7 +14,7 @@ from extractor.arrays import Doubles
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.loop.history import History, Step
-from mert.loop.settings import Plan
+from mert.loop.plan import Plan
 from mert.loop.trust_region import TrustRegion, distance
 from mert.optimize.base import chosen_statistics
 from mert.optimize.evidence import paired_standard_error

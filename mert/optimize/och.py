@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from mert.optimize.base import Optimiser, Outcome, Problem
 from mert.optimize.line_search.search import NO_AXES, LineSearch, LineSearchResult
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from extractor.arrays import Doubles, Mask
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from mert.optimize.base import Optimiser, Outcome, Problem, contenders
 from mert.optimize.lbfgs import minimise
 from mert.optimize.pro_pairs import Differences, sample_pairs

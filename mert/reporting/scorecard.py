@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from extractor.metrics.edit.wer import Wer
-from extractor.native.workers import Workers
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.scoring import Scorer
 from extractor.text.references import References
 from mert.reporting.figures import Figures

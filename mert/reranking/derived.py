@@ -8,7 +8,7 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.io.values import LARGEST_FLOAT32
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.text.lines import count_words
 from mert.optimize.list_order import neighbours, revealed_weights, weights_explaining

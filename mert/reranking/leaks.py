@@ -8,10 +8,10 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.errors import InputError
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool
 from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer

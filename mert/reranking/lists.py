@@ -7,8 +7,8 @@ from itertools import zip_longest
 
 from extractor.errors import InputError, located
 from extractor.io.inputs import read_lines
-from extractor.native.workers import Workers
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates, joined, with_same_features
 from extractor.readers.json_lists import json_objects
 from extractor.readers.list_options import REFERENCE, SOURCE, ListOptions

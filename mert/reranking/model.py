@@ -8,7 +8,7 @@ import numpy as np
 
 from extractor.errors import InputError, located
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates, numbered, spelt_as_in, with_same_features
 from extractor.readers.list_options import FeatureChoice, ListOptions, checked_columns
 from extractor.text.keys import Key, Keys

@@ -8,9 +8,9 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.io.log import SILENT, Log
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool
 from extractor.readers.candidates import Candidates
 from extractor.readers.list_options import ListOptions

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 from extractor.errors import InputError
 from extractor.io.versioned import read_versioned
-from mert.loop import state
-from mert.loop.folder import STATE
 from mert.loop.history import CAREFUL_SCHEDULE, MOSES_SCHEDULE
+from mert.work_folder import state
+from mert.work_folder.files import STATE
 
 FORMAT_VERSION = 1
 ACCOUNT = "study.json"

@@ -8,8 +8,8 @@ import numpy as np
 from extractor.arrays import Doubles, Floats
 from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.readers.lists import files_of_lists
 from extractor.readers.nbest import moses_names

@@ -9,8 +9,8 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.io.log import Log
-from extractor.native.workers import Workers
-from mert.cluster import Cluster
+from extractor.parallel.clusters import Cluster
+from extractor.parallel.threads import Workers
 from mert.optimize.registry import FOR_SPARSE_FEATURES
 from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures

@@ -16,8 +16,6 @@ from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, c
 from extractor.readers.lists import LIST_FORMATS
 from extractor.text.style import NONE
 from mert.loop.history import SCHEDULES
-from mert.loop.programs import executable
-from mert.loop.settings import DecoderSettings
 from mert.optimize.base import Optimiser
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named, parse_optimiser
@@ -25,6 +23,8 @@ from mert.reporting.figures import Figures
 from mert.reranking.lists import ListFiles, with_given_sources
 from mert.study.earlier import EarlierRun
 from mert.study.toml_table import TomlTable
+from mert.work_folder.programs import executable
+from mert.work_folder.settings import DecoderSettings
 
 FORMAT_VERSION = 1
 LIST_KEYS = ("format", "columns", "features", "exclude")

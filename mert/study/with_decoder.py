@@ -10,22 +10,23 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.io.inputs import read_byte_lines
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.text_files import fitted, read_references
 from extractor.scoring import Scorer
 from extractor.text.references import References
-from mert.loop.corpus import Corpus
-from mert.loop.decoder_program import DecoderProgram
-from mert.loop.folder import FINAL_CONFIG, WorkFolder
-from mert.loop.folder_loop import run_loop
 from mert.loop.history import MOSES_SCHEDULE
-from mert.loop.settings import DecoderSettings, LoopSettings, Plan
+from mert.loop.plan import Plan
 from mert.moses.ini import CANDIDATES, MosesIni
 from mert.moses.tuning import Search
 from mert.study.cells import UNTUNED, Cell, Tuned, cells_of, search_key
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, digests, key_of, metric_key
 from mert.weights import Weights
+from mert.work_folder.corpus import Corpus
+from mert.work_folder.decoder_program import DecoderProgram
+from mert.work_folder.files import FINAL_CONFIG, WorkFolder
+from mert.work_folder.run import run_loop
+from mert.work_folder.settings import DecoderSettings, LoopSettings
 
 SEED_SPACING = 10**6  # the loop adds 1000 to its seed for each run
 

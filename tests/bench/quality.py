@@ -16,7 +16,7 @@ from random import Random
 import numpy as np
 
 import mert
-from extractor.native.workers import default_threads
+from extractor.parallel.threads import default_threads
 from tests.bench.jobs import BIN
 
 GRID_POINTS, OPTUNA_TRIALS, DRAWS = 4000, 300, 20

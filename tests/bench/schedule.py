@@ -17,8 +17,8 @@ import numpy as np
 
 import mert
 from mert.cli.commands.loop import Given, loop_settings
-from mert.loop.folder_loop import run_loop
 from mert.moses.ini import WEIGHT, MosesIni
+from mert.work_folder.run import run_loop
 from tests.support import EXAMPLE
 
 OBJECTIVE = "BLEU:2,TER:1"

@@ -14,7 +14,7 @@ import numpy as np
 from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.metrics.bert.checkpoint import Checkpoint
-from extractor.native.workers import default_threads
+from extractor.parallel.threads import default_threads
 
 FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
 # Other names for BERT's settings and weights

@@ -2,22 +2,17 @@
 
 import json
 import os
-import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
 from functools import cache, cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-from extractor.io.cache import cache_folder
 from extractor.io.inputs import digest_of
-from extractor.io.result_cache import cached, store
+from extractor.io.result_cache import cached
 from extractor.metrics.discourse.parser import SHIPPED, Parser
 from extractor.metrics.discourse.syntax import Syntax, parse_texts, pipeline_version
 from extractor.metrics.discourse.trees import Tree
-from extractor.native.processes import call_in_process
+from extractor.parallel.processes import call_in_process
 
-ROWS_MOVED_AT_ONCE = 10_000
 WORTH_A_PROCESS = 100  # texts; a process takes as long to start as to parse several times that
 
 
@@ -40,7 +35,6 @@ class Analyser:
         return os.path.abspath(self.parser_path)
 
     def analyse(self, texts: Iterable[str]) -> dict[str, Analysis]:
-        self._move_own_cache()
         stored = cached(self.contents, texts, self._parse)
         parts = zip(stored, map(json.loads, stored.values()), strict=True)
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
@@ -48,16 +42,6 @@ class Analyser:
     def _parse(self, texts: Sequence[str]) -> list[bytes]:
         """spaCy and our discourse parser hold the GIL."""
         return call_in_process(parses_of, self._checked_path, texts, worth_a_process=len(texts) >= WORTH_A_PROCESS)
-
-    def _move_own_cache(self) -> None:
-        """Release 0.1.0 kept parses in a file for each parser."""
-        path = os.path.join(cache_folder(), f"parses-v1-{'-'.join(self.contents.replace(',', '').split())}.sqlite")
-        if os.path.exists(path):
-            with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as database:
-                rows = database.execute("SELECT text, parse FROM parses WHERE json_valid(parse)")
-                while batch := rows.fetchmany(ROWS_MOVED_AT_ONCE):
-                    store(self.contents, {text: parse.encode() for text, parse in batch})
-            Path(path).unlink(missing_ok=True)
 
 
 def parses_of(parser_path: str, texts: Sequence[str]) -> list[bytes]:

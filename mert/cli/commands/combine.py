@@ -10,10 +10,10 @@ from extractor.io.inputs import UTF8
 from extractor.io.outputs import check_outputs, write_text
 from extractor.io.values import parse_encoding
 from extractor.moses.merge_init import parse_sctype
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import resolve_objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.readers.text_files import read_references
 from extractor.text.keys import Keys
 from extractor.text.output_formats import format_sentences

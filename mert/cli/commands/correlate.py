@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from mert.cli.options import RANKINGS, SEED, SETTINGS, THREADS, Option, one_of, parse_arguments
 from mert.cli.terminal import LOG
 from mert.learn.agreement import TIES

@@ -11,15 +11,15 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import check_outputs, write_together
 from extractor.io.values import parse_float32, parse_integer
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from mert.cli.options import parse_threads
 from mert.decoders.base import BuiltInDecoder, Ranked, Request
 from mert.decoders.reranker import Reranking
-from mert.loop.programs import FIRST_SENTENCE
 from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni
 from mert.moses.switches import Switches, parse_switches
 from mert.moses.weight_files import by_label, label_of, labelled_lines, read_sparse_weights
 from mert.weights import Weights
+from mert.work_folder.programs import FIRST_SENTENCE
 
 HELP = """\
 usage: multimert-decode -config FILE [switches]

@@ -12,10 +12,10 @@ from extractor.io.inputs import UTF8
 from extractor.io.values import parse_integer
 from extractor.metrics.merge import Merge
 from extractor.moses.merge_init import parse_sctype
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.readers.text_files import read_references
 from extractor.scoring import Scorer
 from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch

@@ -7,7 +7,7 @@ from extractor.errors import InputError
 from extractor.io.values import parse_integer
 from extractor.moses.extraction import Extraction
 from extractor.moses.pool_files import pair_up
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from mert.cli.options import FACTORS, FILTER, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch
 from mert.cli.terminal import LOG
 

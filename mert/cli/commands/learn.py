@@ -5,8 +5,8 @@ from statistics import mean
 
 from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
-from extractor.native.workers import Workers
 from extractor.objective.words import MetricList
+from extractor.parallel.threads import Workers
 from mert.cli.options import RANKINGS, SETTINGS, THREADS, Option, at_least, parse_arguments
 from mert.cli.terminal import LOG
 from mert.learn.judged_set import JudgedSet

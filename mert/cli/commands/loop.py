@@ -7,22 +7,23 @@ from dataclasses import replace
 from extractor.errors import InputError, located
 from extractor.io.values import parse_choice, parse_integer, parse_number, split_words
 from extractor.moses.merge_init import parse_sctype
-from extractor.native.workers import default_threads
 from extractor.objective.resolve import MOSES, resolve_objectives
 from extractor.objective.words import Settings
+from extractor.parallel.threads import default_threads
 from mert.cli.commands import extractor, kbmira, mert, pro
 from mert.cli.options import SCCONFIG, parse_arguments, split_options, switch
 from mert.cli.terminal import LOG, Terminal
-from mert.loop.corpus import find_references
-from mert.loop.folder_loop import run_loop
 from mert.loop.history import SCHEDULES
-from mert.loop.launcher import QSUB
-from mert.loop.programs import executable
-from mert.loop.settings import DecoderSettings, LoopSettings, Plan
+from mert.loop.plan import Plan
 from mert.moses.tuning import Search
 from mert.optimize.och import Och
 from mert.optimize.steady import Steady
 from mert.optimize.validated import Validated
+from mert.work_folder.corpus import find_references
+from mert.work_folder.launcher import QSUB
+from mert.work_folder.programs import executable
+from mert.work_folder.run import run_loop
+from mert.work_folder.settings import DecoderSettings, LoopSettings
 
 OPTIONS = (SCCONFIG,)  # those that the library's messages may advise
 SEARCHES = {"mert": mert, "pro": pro, "kbmira": kbmira}

@@ -7,9 +7,9 @@ from dataclasses import replace
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding
-from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.readers.list_options import ListOptions, checked_columns
 from extractor.text.output_formats import format_sentences
 from mert.cli.list_options import ADD, AGGREGATE, COLUMNS, FORMAT, SAMPLES

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
-from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objectives
+from extractor.parallel.threads import Workers
 from extractor.readers.text_files import read_references
 from mert.cli.options import REFERENCE, SEED, SETTINGS, TEXT_FORMAT, THREADS, Option, parse_arguments, switch
 from mert.reporting.figures import Figures

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from extractor.native.workers import Workers
 from extractor.objective.resolve import SCORING, resolve_objective
+from extractor.parallel.threads import Workers
 from extractor.readers.line_formats import OUTPUT
 from extractor.readers.text_files import in_batches, read_references
 from extractor.readers.text_formats import read_text

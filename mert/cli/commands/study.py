@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 
 from extractor.errors import InputError
-from extractor.native.workers import Workers
+from extractor.parallel.clusters import open_cluster
+from extractor.parallel.threads import Workers
 from mert.cli.options import THREADS, Option, at_least, parse_arguments
 from mert.cli.terminal import LOG
-from mert.cluster import open_cluster
 from mert.reporting.tables import as_text
 from mert.study import summaries
 from mert.study.earlier import EarlierRun

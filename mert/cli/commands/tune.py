@@ -6,8 +6,8 @@ from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
 from extractor.io.values import parse_float32, parse_integer, split_list
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
-from extractor.native.workers import Workers
 from extractor.objective.resolve import TUNING, resolve_objectives
+from extractor.parallel.threads import Workers
 from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, checked_columns
 from extractor.scoring import list_fields
 from mert.cli.list_options import ADD, AGGREGATE, COLUMNS, FORMAT, SAMPLES

@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 from extractor.errors import InputError
-from extractor.native.workers import Workers
+from extractor.parallel.threads import Workers
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.lists import read_lists
 from tests.support import write

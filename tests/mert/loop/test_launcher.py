@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from extractor.io.children import child
+from extractor.parallel.children import child
 from tests.support import read, write
 
 OPTIONS = ("--predictable-seeds", "--maximum-iterations", 2)

@@ -10,8 +10,8 @@ import pytest
 
 from extractor.pool import Pool
 from mert.loop.history import History
+from mert.loop.plan import Plan
 from mert.loop.schedule import CarefulSchedule
-from mert.loop.settings import Plan
 from mert.loop.trust_region import TrustRegion
 from mert.moses.tuning import Search
 from mert.optimize.och import Och

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from extractor.io.children import child
+from extractor.parallel.children import child
 from tests.support import BIN, read, write
 
 OPTIONS = ("--predictable-seeds", "--maximum-iterations", 2)
@@ -32,7 +32,7 @@ class Cluster(ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder, self.workers = folder, []
-        write(folder / "broken" / "mert.py", "raise ImportError('not here')")
+        write(folder / "broken" / "extractor.py", "raise ImportError('not here')")
 
     def start(self, *words, lacking, **options):
         environment = os.environ | ({"PYTHONPATH": str(self.folder / "broken")} if lacking else {})

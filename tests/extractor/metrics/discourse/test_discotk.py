@@ -1,16 +1,12 @@
 import json
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from extractor.errors import InputError
-from extractor.io.cache import cache_folder
 from extractor.metrics.discourse import analyses
 from extractor.metrics.discourse.dependencies import CategoryChains, RelationChains, RelationOverlap
 from extractor.metrics.discourse.parser import SHIPPED
@@ -76,20 +72,6 @@ def test_each_distinct_sentence_is_parsed_once(tmp_path, monkeypatch):
     first, second = (statistics(metric_named("DISCOTK-LIGHT,DP-OR"), *arguments).tolist() for _ in range(2))
     assert (first, sorted(seen)) == (second, ["He left.", "She ran."])
     assert (tmp_path / "multimert").stat().st_mode & 0o077 == 0
-
-
-@needs_spacy
-def test_the_parse_cache_of_version_1_moves_into_the_shared_one(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    analyser = analyses.Analyser()
-    (parse,) = map(bytes.decode, analyses.parses_of(SHIPPED, ["He left."]))
-    path = Path(cache_folder(), f"parses-v1-{analyser.contents.replace(',', '').replace(' ', '-')}.sqlite")
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE parses (text TEXT PRIMARY KEY, parse TEXT)")
-        database.executemany("INSERT INTO parses VALUES (?, ?)", [("He left.", parse), ("Cut", parse[:9])])
-    monkeypatch.setattr(analyses.Analyser, "_parse", None)
-    assert list(analyser.analyse(["He left."])["He left."].syntax.words) == ["He", "left", "."]
-    assert not path.exists()
 
 
 def test_given_trees_need_no_parser(cli):

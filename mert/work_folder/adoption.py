@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
-from mert.loop.folder import FINISHED_STEP, WorkFolder
-from mert.loop.state import State
 from mert.moses.weight_files import read_dense_weights, read_numbered_weights, read_result
+from mert.work_folder.files import FINISHED_STEP, WorkFolder
+from mert.work_folder.state import State
 
 
 def is_adoptable(folder: WorkFolder) -> bool:

@@ -10,15 +10,15 @@ from contextvars import ContextVar
 from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar
 
+from extractor import __version__
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.io.log import Log
-from mert import __version__
 
 Result = TypeVar("Result")
 CONNECT_SECONDS = 10
 PATIENCE = 1.0  # seconds between looks at the workers
-VERSION = "mert:__version__"  # asked for through the standard library, which every machine has
+VERSION = "extractor:__version__"  # asked for through the standard library, which every machine has
 # Within a job: whether nobody waits for it any more. A job that runs a child program asks, and ends that program.
 is_abandoned: ContextVar[Callable[[], bool]] = ContextVar("is_abandoned")
 

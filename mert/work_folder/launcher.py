@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from extractor.errors import InputError
-from mert.loop.programs import failure, last_messages, run_program
+from mert.work_folder.programs import failure, last_messages, run_program
 
 # Waits for the job, and gives it our environment and a POSIX shell. Its own log goes to the job's folder.
 QSUB = ("qsub", "-sync", "y", "-V", "-S", "/bin/sh", "-cwd", "-j", "y", "-o", "scheduler.log")

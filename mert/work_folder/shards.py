@@ -12,11 +12,11 @@ from pathlib import Path
 
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_together
-from mert.cluster import Cluster
-from mert.loop.corpus import digest
-from mert.loop.folder import WorkFolder
-from mert.loop.launcher import launch
-from mert.loop.programs import FIRST_SENTENCE, run_program
+from extractor.parallel.clusters import Cluster
+from mert.work_folder.corpus import digest
+from mert.work_folder.files import WorkFolder
+from mert.work_folder.launcher import launch
+from mert.work_folder.programs import FIRST_SENTENCE, run_program
 
 Command = Callable[[str, str], list[str]]  # from the paths of the list and of the input
 LIST_LINE = re.compile(rb"\s*(\d+)(\s*\|\|\|.*)", re.DOTALL)

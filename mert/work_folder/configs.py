@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from extractor.errors import InputError
-from mert.loop.corpus import digest
 from mert.loop.features import FeatureList
-from mert.loop.folder import WorkFolder
 from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_ADD, WEIGHT_FILE, WEIGHT_OVERWRITE, MosesIni
 from mert.moses.switches import Switches, overlaid
 from mert.moses.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
 from mert.reporting.scores import format_score
 from mert.weights import Weights
+from mert.work_folder.corpus import digest
+from mert.work_folder.files import WorkFolder
 
 # Moses' experiment manager and users' scripts parse the last two, which say BLEU whatever the metric is.
 HEADER = """\

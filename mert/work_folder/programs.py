@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import IO
 
 from extractor.errors import InputError
-from extractor.io.children import child
-from mert.cluster import is_abandoned
+from extractor.parallel.children import child
+from extractor.parallel.clusters import is_abandoned
 
 FIRST_SENTENCE = "MULTIMERT_FIRST_SENTENCE"  # tells a decoder where in the corpus its shard starts
 PATIENCE = 0.5  # seconds between looks at whether the job is still wanted

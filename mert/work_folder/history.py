@@ -13,18 +13,18 @@ from extractor.moses.loading import StoredStatistics
 from extractor.moses.merge_init import MERGE_INIT, format_merge_init
 from extractor.moses.pool_files import MERGE, FilePair, write_pool
 from extractor.moses.provenance import Provenance
-from extractor.native.workers import Workers
 from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool
-from mert.loop.folder import FINISHED_STEP
 from mert.loop.history import Step
-from mert.loop.settings import LoopSettings
-from mert.loop.state import State
 from mert.moses.tuning import Search
 from mert.moses.weight_files import Starts, format_init, format_numbered_weights, format_sparse_weights, format_weights
 from mert.reporting.scores import format_score, value_labels
 from mert.weights import Weights
+from mert.work_folder.files import FINISHED_STEP
+from mert.work_folder.settings import LoopSettings
+from mert.work_folder.state import State
 
 
 class Transcript(Log):

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from extractor.errors import counted
 from extractor.io.inputs import read_byte_lines
+from extractor.parallel.clusters import Cluster
 from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
-from mert.cluster import Cluster
-from mert.loop.configs import ConfigWriter, Origin
-from mert.loop.corpus import Corpus
-from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
-from mert.loop.folder_history import FolderHistory
-from mert.loop.parallel_decoding import decode_in_shards, remove_shards
 from mert.moses.ini import WEIGHT_FILE, MosesIni
 from mert.moses.weight_files import format_dense_weights
 from mert.weights import Weights
+from mert.work_folder.configs import ConfigWriter, Origin
+from mert.work_folder.corpus import Corpus
+from mert.work_folder.decoder_program import DecoderProgram
+from mert.work_folder.history import FolderHistory
+from mert.work_folder.shards import decode_in_shards, remove_shards
 
 
 @dataclass

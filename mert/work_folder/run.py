@@ -10,27 +10,27 @@ from extractor.errors import InputError
 from extractor.io.inputs import digest_of
 from extractor.io.log import SILENT, Log
 from extractor.moses.provenance import Provenance
-from extractor.native.workers import Workers
 from extractor.objective.registry import SHIPPED_MODELS
+from extractor.parallel.clusters import open_cluster
+from extractor.parallel.threads import Workers
 from extractor.pool import Pool
 from extractor.scoring import Scorer
-from mert.cluster import open_cluster
-from mert.loop.adoption import adopt, is_adoptable
-from mert.loop.configs import ConfigWriter, Origin, named_files, start_weights
-from mert.loop.corpus import Corpus, digest
-from mert.loop.decoder_program import DecoderProgram
 from mert.loop.features import FeatureList
-from mert.loop.folder import FINAL_CONFIG, FINISHED_STEP, STATE, WorkFolder
-from mert.loop.folder_decoder import FolderDecoder
-from mert.loop.folder_history import FolderHistory
 from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop, LoopResult, empty_translations
 from mert.loop.optimisation import optimise
-from mert.loop.settings import LoopSettings
 from mert.moses.ini import MosesIni
 from mert.moses.weight_files import format_weights
 from mert.seeds import seed_from_clock
 from mert.weights import Weights
+from mert.work_folder.adoption import adopt, is_adoptable
+from mert.work_folder.configs import ConfigWriter, Origin, named_files, start_weights
+from mert.work_folder.corpus import Corpus, digest
+from mert.work_folder.decoder import FolderDecoder
+from mert.work_folder.decoder_program import DecoderProgram
+from mert.work_folder.files import FINAL_CONFIG, FINISHED_STEP, STATE, WorkFolder
+from mert.work_folder.history import FolderHistory
+from mert.work_folder.settings import LoopSettings
 
 METRIC_FILES = "the metrics' files"
 

@@ -9,11 +9,11 @@ from typing import IO
 from extractor.errors import InputError, located
 from extractor.io.outputs import write_together
 from extractor.io.values import parse_integer
-from mert.loop.folder import FILTERED, FINAL_CONFIG, WorkFolder
-from mert.loop.programs import run_program
-from mert.loop.settings import DecoderSettings
 from mert.moses.ini import INPUT_TYPE, WEIGHT, WEIGHT_ADD, MosesIni
 from mert.moses.switches import parse_switches
+from mert.work_folder.files import FILTERED, FINAL_CONFIG, WorkFolder
+from mert.work_folder.programs import run_program
+from mert.work_folder.settings import DecoderSettings
 
 # The loop gives these itself, and Moses would take the user's instead.
 OWN_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")

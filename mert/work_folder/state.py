@@ -10,11 +10,11 @@ from extractor.errors import InputError
 from extractor.io.versioned import format_versioned, read_versioned
 from extractor.moses.provenance import settings_difference
 from extractor.objective.objective import Objective
-from mert.loop.folder import STATE, WorkFolder
 from mert.loop.history import History
-from mert.loop.migrations import FORMAT_VERSION, migrated
 from mert.moses.weight_files import format_sparse_weights, read_sparse_weights
 from mert.weights import Weights
+from mert.work_folder.files import STATE, WorkFolder
+from mert.work_folder.migrations import FORMAT_VERSION, migrated
 
 HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending")
 STEP_FIELDS = ("kept_runs", "radii", "whole_steps")

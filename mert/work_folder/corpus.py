@@ -10,9 +10,9 @@ from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import write_together
 from extractor.readers.text_files import read_references
 from extractor.text.references import References
-from mert.loop.decoder_program import input_type
-from mert.loop.folder import WorkFolder
-from mert.loop.settings import LoopSettings
+from mert.work_folder.decoder_program import input_type
+from mert.work_folder.files import WorkFolder
+from mert.work_folder.settings import LoopSettings
 
 CONFUSION_NETWORKS = 1  # the one input type that has several lines a sentence
 
