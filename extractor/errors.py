@@ -22,12 +22,18 @@ def option(name: str, value: str = "") -> str:
 
 def as_keyword(name: str, value: str) -> str:
     """Spells an option as an argument of a Python function."""
-    return f'{name}="{value}"' if value else f"{name}="
+    if name == "columns":
+        return f"columns={dict(pair.split('=') for pair in value.split(','))}".replace("'", '"')
+    if name in ("features", "exclude"):
+        return f"{name}={value.split(',')}".replace("'", '"')
+    if not value:
+        return f"`{name}`"
+    return f"{name}={value}" if value in ("N", "FILE") else f'{name}="{value}"'
 
 
 def spelled(message: str, spell: Spelling) -> str:
     """Returns the message with its options spelled out. Advice after a `; ` is left out if an option is not offered."""
-    clauses = []
+    clauses: list[str] = []
     for clause in message.split("; "):
         is_offered = all(spell(name, value) for name, value in OPTION.findall(clause))
         if is_offered or not clauses:

@@ -121,6 +121,12 @@ class Pool:
         offsets = np.append(0, np.add.reduceat(is_kept, starts, dtype=np.int64).cumsum())
         return self._take(self.sentence_ids, offsets, np.flatnonzero(is_kept))
 
+    def shuffled(self, seed: int) -> Pool:
+        """The pool with each sentence's rows in a random order."""
+        sentence_of_row = np.repeat(np.arange(self.sentence_count), np.diff(self.offsets))
+        rows = np.lexsort((np.random.default_rng(seed).random(self.row_count), sentence_of_row))
+        return self._take(self.sentence_ids, self.offsets, rows)
+
     def _take(self, sentence_ids: Ids, offsets: Offsets, rows: Offsets) -> Pool:
         features, statistics = self.features.take(rows, axis=0), self.statistics.take(rows, axis=0)
         return Pool(self.feature_names, sentence_ids, offsets, features, statistics, self.sparse.take(rows))

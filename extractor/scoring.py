@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
-from typing import Self
 
 import numpy as np
 
@@ -18,10 +17,10 @@ from extractor.pool import Rows
 from extractor.readers.candidates import Candidates
 from extractor.readers.external_scores import with_scores
 from extractor.readers.nbest import read_nbest
-from extractor.readers.text_files import read_translations
+from extractor.readers.texts import read_translations
 from extractor.text.filters import through_filters
 from extractor.text.keys import Keys
-from extractor.text.mismatches import Comparison, StyleCheck
+from extractor.text.mismatches import MetricView, StyleCheck
 from extractor.text.references import References
 from extractor.text.segments import Batch, Segments
 from extractor.text.style import WORDS
@@ -36,21 +35,6 @@ class Scorer:
             raise InputError("the metric needs references, and none are given")
         self.references, self._metric, self._statistics = references, metric, metric.prepare(references)
         self._workers, self._encoding = workers, encoding
-        self._style_check: StyleCheck | None = None
-
-    @classmethod
-    def checking(
-        cls, objective: Objective, settings: Settings, references: References | None, workers: Workers
-    ) -> Self:
-        """One that refuses hypotheses whose style is not the references', unless the settings have chosen."""
-        scorer, comparisons = cls(merge := objective.metric(), references, workers, settings.encoding), []
-        for label, metric in zip(objective.labels, merge.members, strict=True):
-            if metric.compares_literally and metric.style:
-                chosen = tuple(key for key in ("case", "normalize") if settings.reaching(label, key))
-                comparisons.append(Comparison(metric.style, getattr(metric, "unit", WORDS), chosen))
-        if references and merge.styles():
-            scorer._style_check = StyleCheck(references, comparisons, settings.value_of("empty") == "allow")
-        return scorer
 
     def read_lists(self, paths: Sequence[str]) -> Iterable[Candidates]:
         """As Moses reads them."""
@@ -79,11 +63,11 @@ class Scorer:
             batches = through_filters(dict.fromkeys(style.filter for style in styles if style.filter), batches, cleanup)
             if self.references:
                 batches = checked_for_subwords(batches, styles, self.references)
-            scored = self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
-            yield from self._style_check.of(scored) if self._style_check else scored
+            yield from self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
 
-    def rows_of(self, batches: Iterable[Candidates]) -> Iterator[Rows]:
-        for batch, statistics in self.scored(batches):
+    def rows_of(self, batches: Iterable[Candidates], style_check: StyleCheck | None = None) -> Iterator[Rows]:
+        scored = self.scored(batches)
+        for batch, statistics in style_check.of_lists(scored) if style_check else scored:
             yield Rows(batch.path, batch.feature_names, batch.sentence_ids, batch.features, statistics, batch.sparse)
 
     def by_sentence(self, batches: Iterable[Segments]) -> Floats:
@@ -95,6 +79,16 @@ class Scorer:
         for field in self._metric.fields():
             batches = with_scores(batches, field, field.name) if field.is_file else batches
         return batches
+
+
+def style_check_of(objective: Objective, settings: Settings, references: References | None) -> StyleCheck:
+    """Returns the check that hypotheses are written as the references are, but for what the settings have chosen."""
+    metrics, views = objective.metric(), []
+    for label, metric in zip(objective.labels, metrics.members, strict=True):
+        if metric.compares_literally and metric.style:
+            chosen_keys = tuple(key for key in ("case", "normalize", "tokenize") if settings.reaching(label, key))
+            views.append(MetricView(metric.style, getattr(metric, "unit", WORDS), chosen_keys))
+    return StyleCheck(references if metrics.styles() else None, views, settings.value_of("empty") == "allow")
 
 
 def list_fields(metric: Metric) -> list[str]:

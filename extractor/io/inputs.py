@@ -5,7 +5,7 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -108,7 +108,11 @@ def read_lines(path: str) -> list[str]:
 
 def read_text_lines(path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
     """The lines as they are, without their ends and byte order marks."""
-    texts = ((decoded(chunk, path, encoding, mend), chunk.line_count) for chunk in read_chunks(path, encoding))
+    return lines_of_chunks(read_chunks(path, encoding), path, encoding, mend)
+
+
+def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
+    texts = ((decoded(chunk, path, encoding, mend), chunk.line_count) for chunk in chunks)
     return [line.removeprefix("\ufeff").rstrip("\r") for text, count in texts for line in text.split("\n")[:count]]
 
 

@@ -15,7 +15,7 @@ from extractor.objective.resolve import MOSES, STORED_STATISTICS, resolve_object
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool, Rows
-from extractor.readers.text_files import read_references
+from extractor.readers.texts import read_references
 from extractor.scoring import Scorer
 
 

@@ -11,6 +11,7 @@ from extractor.io.values import parse_encoding, parse_integer, parse_number, spl
 from extractor.metrics.setting import Setting
 from extractor.objective.registry import parse_label, setting_of
 from extractor.text.reading import Reading, parse_text_formats
+from extractor.text.references import GIVEN_SOURCES
 from extractor.text.style import NONE
 
 # Keys that belong to no metric. Only `weights` is part of the objective.
@@ -105,6 +106,10 @@ class Settings:
         """For a command that reads a key itself: one of RUN_KEYS, or else as `setting` says."""
         given, setting = self.reaching("", key), setting or RUN_KEYS[key]
         return given[-1].value(setting) if given else setting.default
+
+    def with_given_sources(self, are_given: bool = True) -> Self:
+        """Returns the settings under which metrics read the sources that are in memory, if there are any."""
+        return self.implied(source=GIVEN_SOURCES) + self if are_given else self
 
     @property
     def encoding(self) -> str:

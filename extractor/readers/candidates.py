@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from extractor.arrays import Doubles, Floats
+from extractor.arrays import Doubles, Floats, Offsets
 from extractor.errors import InputError
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table, take, values_of
 from extractor.sparse import SparseRows
-from extractor.text.keys import Key, Keys
+from extractor.text.keys import Key, Keys, key_of
+from extractor.text.lines import line_offsets
 from extractor.text.segments import Field, Segments
 
 
@@ -19,9 +21,10 @@ class Candidates(Segments):
     """Hypotheses with their features.
 
     Attributes:
-        keys: Until the batch is `joined` to the references, its sentence ids are places among these.
+        keys: Until the batch is joined to the references, its sentence ids are places among these.
         sentence_texts: Such as the references, if the list holds them: by their role, and then by key.
         totals: The decoder's own scores, in a format that has them beside the features; NaN where a line has none.
+        table: The rows as they came, unless they came from Moses' format.
     """
 
     feature_names: tuple[str, ...]
@@ -30,12 +33,39 @@ class Candidates(Segments):
     keys: Sequence[Key] = ()
     sentence_texts: Mapping[str, Mapping[Key, tuple[str, ...]]] = field(default_factory=dict)
     totals: Doubles | None = None
+    table: Table | None = None
 
     @classmethod
     def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Self:
         """Without sparse features."""
         sparse = SparseRows.empty(len(text))
         return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
+
+    def given_texts(self, rows: Offsets) -> list[str]:
+        """Returns these rows' texts as they came, line breaks included. A stray byte becomes a lone surrogate."""
+        if self.table is not None:
+            return values_of(take(self.table.columns[TEXT_COLUMN], rows))
+        offsets = line_offsets(self.text)
+        spans = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
+        return [self.text[start : end - 1].decode(errors="surrogateescape") for start, end in spans]
+
+    def given_keys(self) -> list[object]:
+        """Returns each of `keys` as its table has it: perhaps as a number, or as a name beside a position."""
+        if self.table is None or KEY_COLUMN not in self.table.columns:
+            return list(self.keys)
+        _, first_rows = np.unique(self.sentence_ids, return_index=True)
+        return values_of(take(self.table.columns[KEY_COLUMN], first_rows))
+
+    def by_name(self) -> Self:
+        """Returns the batch keyed by its sentences' names, where it has those beside their positions."""
+        has_names = self.table is not None and KEY_COLUMN in self.table.columns
+        return replace(self, keys=list(map(key_of, self.given_keys()))) if has_names else self
+
+    def goes_by_name(self, keys: Keys) -> bool:
+        """Whether the batch's sentences have positions, and beside them names that are among these keys."""
+        return isinstance(self.keys[0], int) and any(
+            isinstance(key, str) and key in keys for key in self.by_name().keys
+        )
 
     def column_of(self, name: str) -> int:
         name = spelt_as_in(self.feature_names, name)
@@ -107,20 +137,23 @@ def may_be_sparse(name: str) -> bool:
     return "_" in name and not name.rpartition("_")[2].isdecimal()
 
 
-def joined(batches: Iterable[Candidates], keys: Keys) -> Iterator[Candidates]:
-    """The batches, with their own keys turned into the numbers of these sentences."""
+def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator[Candidates]:
+    """Yields the batches with their own keys turned into the numbers of these sentences."""
+    goes_by_name = None
     for batch in batches:
+        if goes_by_name is None:
+            goes_by_name = batch.goes_by_name(keys)
         numbers = np.empty(len(batch.keys), np.int32)
-        for own_id, key in enumerate(batch.keys):
+        for place, key in enumerate(batch.by_name().keys if goes_by_name else batch.keys):
             try:
-                numbers[own_id] = keys.number(key)
+                numbers[place] = keys.number(key)
             except InputError as error:
-                raise batch.refusal(np.argmax(batch.sentence_ids == own_id), error.cause) from None
+                raise batch.refusal(np.argmax(batch.sentence_ids == place), error.cause) from None
         yield replace(batch, sentence_ids=numbers[batch.sentence_ids], keys=())
 
 
 def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:
-    """As `joined`, where the sentences are not known beforehand: `numbers` gains each new key."""
+    """As `with_sentence_numbers`, where the sentences are not known beforehand: `numbers` gains each new key."""
     for batch in batches:
         own = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
         yield replace(batch, sentence_ids=own[batch.sentence_ids], keys=())

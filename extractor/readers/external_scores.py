@@ -10,6 +10,7 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import read_lines
 from extractor.io.values import parse_float32
 from extractor.readers.candidates import Candidates
+from extractor.readers.nesting import CANDIDATE_KEY_COLUMN
 from extractor.readers.precision import Rounding
 from extractor.text.segments import Batch, Field
 
@@ -25,7 +26,7 @@ def with_added_feature(batches: Iterable[Candidates], name: str, path: str, need
     lines, rounding = _lines_of(path), Rounding(path, [name])
     has_keys = bool(lines) and len(lines[0].split()) == 2
     if needs_keys and not has_keys:
-        raise InputError("a folder's hypotheses have no one order, so each line here must be `key number`", path, 1)
+        raise InputError("these lists' hypotheses have no one order, so each line here must be `key number`", path, 1)
     for batch, values in (_by_key if has_keys else _in_order)(batches, lines, path):
         yield batch.with_feature(name, rounding.rounded(values[:, None], batch.sentence_ids, batch.keys))
     rounding.check()
@@ -56,7 +57,7 @@ def _by_key(batches: Iterable[Candidates], lines: list[str], path: str) -> Itera
         scores[key].append(parse_float32(" ".join(value), path, number))
     for batch in batches:
         values = []
-        for key in (str(batch.keys[own_id]) for own_id in batch.sentence_ids.tolist()):
+        for key in _row_keys(batch):
             if key not in scores:
                 raise InputError(f"has no key {key}, which the lists have; its own are like {next(iter(scores))}", path)
             if not scores[key]:
@@ -65,3 +66,11 @@ def _by_key(batches: Iterable[Candidates], lines: list[str], path: str) -> Itera
         yield batch, np.array(values)
     if left := [key for key, own in scores.items() if own]:
         raise InputError(f"has more numbers for the sentence {left[0]} than the lists have hypotheses", path)
+
+
+def _row_keys(batch: Candidates) -> list[str]:
+    """Returns each candidate's own key, as in Kaldi's lists, or else its sentence's."""
+    if batch.table is not None and CANDIDATE_KEY_COLUMN in batch.table.columns:
+        return batch.table.values(CANDIDATE_KEY_COLUMN)
+    keys = list(map(str, batch.keys))
+    return [keys[place] for place in batch.sentence_ids.tolist()]

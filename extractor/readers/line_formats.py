@@ -1,84 +1,110 @@
-"""Text with one sentence a line: plain, after or before its key, or side by side."""
+"""Text with one sentence a line: plain, with its key or its score, or with several references side by side."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import zip_longest
-from typing import Self
+from collections.abc import Sequence
+from itertools import product
 
-from extractor.errors import InputError
-from extractor.text.corrections import CorrectedSentence
-from extractor.text.references import Alternatives
+from extractor.errors import InputError, located
+from extractor.io.values import NUMBER
+from extractor.readers.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.text.reading import KALDI, LINES, SCORED, TRN, TSV
+from extractor.text.segments import Alternatives
 
-ROLES = REFERENCE, OUTPUT, SOURCE = "reference", "output", "source"
 TRN_LINE = re.compile(r"(.*?)\(([^()\s]+)(?: +-?[0-9.]+)?\)")  # Sphinx adds a score after the id
-ALTERNATIVES = re.compile(r"\{([^{}]*/[^{}]*)\}")
+TRN_COMMENTS = (";;", "**")
+MAX_READINGS = 1000  # of one pair of braces, whose nested alternatives multiply
+SCORE = rf"{NUMBER.pattern}|-inf"
+# As CTranslate2 and OpenNMT-tf print it, and as OpenNMT-py does
+SCORED_LINES = (
+    re.compile(rf"(?P<score>{SCORE}) \|\|\|(?P<text>(?:(?!\|\|\|).)*)"),
+    re.compile(rf"(?P<text>[^\t]*)\t *(?P<score>{SCORE}) *"),
+)
 
 
-@dataclass(frozen=True)
-class TextFile:
-    """The sentences of a file of any format.
-
-    Attributes:
-        columns: Each reference's sentences, or the one output's.
-        keys: One for each sentence, or none. `is_ordered` is as for Keys.
-        line_numbers: Where each keyed sentence is.
-    """
-
-    path: str
-    columns: Sequence[list[str]]
-    keys: Sequence[str] = ()
-    line_numbers: Sequence[int] = ()
-    is_ordered: bool = False
-    alternatives: Mapping[int, Alternatives] = field(default_factory=dict)
-    corrections: Sequence[CorrectedSentence] = ()
-
-    @classmethod
-    def keyed(cls, path: str, sentences: Iterable[tuple[int, str, str]], is_ordered: bool = False) -> Self:
-        """From each sentence's line number, key and text."""
-        line_of_key, texts = dict[str, int](), []
-        for number, key, text in sentences:
-            if key in line_of_key:
-                raise InputError(f"the key {key} is on line {line_of_key[key]} already", path, number)
-            line_of_key[key] = number
-            texts.append(text.strip())
-        return cls(path, [texts], list(line_of_key), list(line_of_key.values()), is_ordered)
+def parse_lines(path: str, lines: list[str]) -> Table:
+    return Table.of(path, LINES, {TEXT_COLUMN: lines})
 
 
-def parse_lines(path: str, lines: list[str], role: str) -> TextFile:
-    return TextFile(path, [lines])
+def parse_kaldi(path: str, lines: list[str]) -> Table:
+    """Parses lines of `key words`."""
+    rows = [line.split(None, 1) for line in lines]
+    line_numbers = [number for number, row in enumerate(rows, 1) if row]
+    keys = [row[0] for row in rows if row]
+    texts = [row[1].rstrip() if len(row) > 1 else "" for row in rows if row]
+    return Table.of(path, KALDI, {KEY_COLUMN: keys, TEXT_COLUMN: texts}, line_numbers)
 
 
-def parse_kaldi(path: str, lines: list[str], role: str) -> TextFile:
-    """`key words`."""
-    rows = ((number, [*line.split(None, 1), ""]) for number, line in enumerate(lines, 1) if line.strip())
-    return TextFile.keyed(path, ((number, parts[0], parts[1]) for number, parts in rows))
+def parse_tsv(path: str, lines: list[str]) -> Table:
+    """Parses each sentence's references, between tabs."""
+    return Table.of(path, TSV, {TEXT_COLUMN: [line.split("\t") for line in lines]})
 
 
-def parse_trn(path: str, lines: list[str], role: str) -> TextFile:
-    """sclite's `words (key)`. A reference may have `{ a / b / @ }`, of which the text keeps the first."""
-    sentences, alternatives = list[tuple[int, str, str]](), {}
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or line.startswith(";;"):
+def parse_scored(path: str, lines: list[str]) -> Table:
+    """Parses lines of `score ||| text`, or of `text TAB score`."""
+    while lines and not lines[-1].strip():
+        lines = lines[:-1]
+    layout = SCORED_LINES[0] if lines and SCORED_LINES[0].fullmatch(lines[0]) else SCORED_LINES[1]
+    texts, scores = [], []
+    for line_number, line in enumerate(lines, 1):
+        match = layout.fullmatch(line)
+        if not match:
+            raise InputError("expected `score ||| text`, or `text TAB score`, as on the first line", path, line_number)
+        texts.append(match["text"].strip())
+        scores.append(match["score"])
+    return Table.of(path, SCORED, {TEXT_COLUMN: texts, "score": scores})
+
+
+def parse_trn(path: str, lines: list[str]) -> Table:
+    """Parses sclite's `words (key)`. Of alternatives such as `{ a / b / @ }`, the text keeps the first."""
+    keys, texts, alternatives, line_numbers = [], [], [], []
+    for line_number, line in enumerate(lines, 1):
+        if not line.strip() or line.startswith(TRN_COMMENTS):
             continue
-        if not (found := TRN_LINE.fullmatch(line.strip())):
-            raise InputError("expected `words (key)`, as in sclite's trn", path, number)
-        text, key = found.groups()
-        if role == REFERENCE and len(pieces := ALTERNATIVES.split(text)) > 1:
-            if re.search(r"(?<!\S)[{}](?!\S)", " ".join(pieces[::2])):
-                raise InputError("alternatives in { / } cannot be nested or left open", path, number)
-            slots = [_options(piece) if at % 2 else [piece.strip()] for at, piece in enumerate(pieces)]
-            alternatives[len(sentences)], text = slots, " ".join(filter(None, (options[0] for options in slots)))
-        sentences.append((number, key, text))
-    return replace(TextFile.keyed(path, sentences), alternatives=alternatives)
+        match = TRN_LINE.fullmatch(line.strip())
+        if not match:
+            raise InputError("expected `words (key)`, as in sclite's trn", path, line_number)
+        with located(path, line_number):
+            slots = _slots(match[1])
+        keys.append(match[2])
+        texts.append(" ".join(filter(None, (options[0] for options in slots))))
+        alternatives.append(slots if any(len(options) > 1 for options in slots) else None)
+        line_numbers.append(line_number)
+    columns = {KEY_COLUMN: keys, TEXT_COLUMN: texts, ALTERNATIVES_COLUMN: alternatives}
+    return Table.of(path, TRN, columns, line_numbers)
 
 
-def _options(text: str) -> list[str]:
+def _slots(text: str) -> Alternatives:
+    """Returns the text's pieces in order, each with the texts that may stand there."""
+    # For each open brace, its options so far; each option is a list of slots. The first entry is the whole text.
+    open_braces: list[list[list[list[str]]]] = [[[]]]
+    for piece in re.split("([{}])", text):
+        if piece == "{":
+            open_braces.append([[]])
+        elif piece == "}":
+            if len(open_braces) == 1:
+                raise InputError("a } closes no alternatives")
+            readings = _readings(open_braces.pop())
+            open_braces[-1][-1].append(readings)
+        else:
+            first, *others = piece.split("/") if len(open_braces) > 1 else [piece]
+            open_braces[-1][-1].append([_words(first)])
+            open_braces[-1] += [[[_words(other)]] for other in others]
+    if len(open_braces) > 1:
+        raise InputError("alternatives in { / } are left open")
+    return open_braces[0][0]
+
+
+def _readings(options: Sequence[Alternatives]) -> list[str]:
+    """Returns every text that one of these options can stand for."""
+    readings = []
+    for slots in options:
+        for pieces in product(*slots):
+            readings.append(" ".join(filter(None, pieces)))
+            if len(readings) > MAX_READINGS:
+                raise InputError(f"one pair of braces has over {MAX_READINGS:,} readings, which is the limit")
+    return readings
+
+
+def _words(text: str) -> str:
     """`@` stands for no word."""
-    return [" ".join(word for word in option.split() if word != "@") for option in text.split("/")]
-
-
-def parse_tsv(path: str, lines: list[str], role: str) -> TextFile:
-    """Each sentence's references, side by side."""
-    columns = [list(column) for column in zip_longest(*(line.split("\t") for line in lines), fillvalue="")]
-    return TextFile(path, [column for column in columns if any(map(str.strip, column))] or [lines])
+    return " ".join(word for word in text.split() if word != "@") if "@" in text else text.strip()

@@ -1,17 +1,15 @@
 """What a user may say about lists: their format, their columns, and which of their numbers are features."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from extractor.errors import InputError
-from extractor.io.inputs import UTF8
-from extractor.io.values import parse_choice, split_list
-
-COLUMNS = ID, TEXT, REFERENCE, SOURCE = "id", "text", "reference", "source"
+from extractor.io.values import split_list
+from extractor.text.reading import Reading
 
 
 class FeatureChoice:
-    """`--features` and `--exclude`. A name matches in any letter case, and `TM0` stands for `TM0_0`, `TM0_1`, ..."""
+    """The features that the user chose or left out, in any letter case. `TM0` stands for `TM0_0`, `TM0_1`, ..."""
 
     def __init__(self, features: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> None:
         self.features = None if features is None else {name.strip().casefold(): name for name in features}
@@ -42,33 +40,46 @@ class ListOptions:
     """How to read lists.
 
     Attributes:
-        format: Empty to tell it from the content.
-        columns: The lists' names for any of COLUMNS.
+        reading: The encoding, the names of columns and the log; and the format of samples.
+        format: Empty to tell it from the name or the content.
         added: For each further feature, the file that holds its values.
         fields: The columns that the metric reads, which are then no features.
-        utterances: How many lines NeMo's manifest has; 0 without one.
-        samples: If not 0, the lists are outputs with this many lines for each sentence, in `text_format`.
+        sentence_roles: Which of the sentences' references and sources are wanted from the lists.
+        manifest: NeMo's, which tells how many utterances its beams are for.
+        samples: If not 0, the lists are outputs with this many lines for each sentence.
         omittable: Dense features that count as 0 in a format that leaves zeros out, even if a list never has them.
         needs_features: Whether a list without any is refused.
     """
 
-    encoding: str = UTF8
+    reading: Reading = field(default_factory=lambda: Reading(is_plain=False))
     format: str = ""
-    columns: Mapping[str, str] = field(default_factory=dict)
     choice: FeatureChoice = field(default_factory=FeatureChoice)
     added: Mapping[str, str] = field(default_factory=dict)
     fields: Collection[str] = ()
-    utterances: int = 0
+    sentence_roles: Sequence[str] = ()
+    manifest: str | None = None
     samples: int = 0
-    text_format: str = ""
     omittable: Collection[str] = ()
     needs_features: bool = True
 
-    def column(self, role: str) -> str:
-        return self.columns.get(role, role).casefold()
+    @property
+    def encoding(self) -> str:
+        return self.reading.encoding
+
+    @property
+    def columns(self) -> Mapping[str, str]:
+        return self.reading.columns
 
     def wants(self, name: str) -> bool:
-        return name.casefold() in map(str.casefold, self.fields) or self.choice.wants(name)
+        """Whether a column of numbers is to be read."""
+        return self._is_field(name) or self.choice.wants(name)
+
+    def is_named(self, name: str) -> bool:
+        """Whether the user, the weights or the metric have asked for this very column."""
+        return self._is_field(name) or bool((self.choice.features or {}).keys() & _spellings(name))
+
+    def _is_field(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.fields)
 
 
 def parse_pairs(text: str) -> list[tuple[str, str]]:
@@ -77,7 +88,3 @@ def parse_pairs(text: str) -> list[tuple[str, str]]:
     if odd := ["".join(pair) for pair in pairs if not all(map(str.strip, pair))]:
         raise InputError(f"expected NAME=VALUE, not {odd[0]!r}")
     return [(name.strip(), value.strip()) for name, _, value in pairs]
-
-
-def checked_columns(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    return {parse_choice(role, *COLUMNS): str(name) for role, name in pairs}

@@ -1,158 +1,181 @@
-"""The formats of lists, and how the content tells which one a list has, since a pipe has no suffix."""
+"""Reads n-best lists of any format as batches of candidates."""
 
-import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
-from typing import NamedTuple
 
-from extractor.errors import InputError
-from extractor.extras import require
-from extractor.io.inputs import Chunk, decoded, is_stream, read_chunks
+import numpy as np
+
+from extractor.errors import InputError, counted, option
 from extractor.parallel.threads import Workers
+from extractor.readers import toolkits
 from extractor.readers.candidates import Candidates
-from extractor.readers.entries import ENTRIES_PER_BATCH, Entry, batches_of
 from extractor.readers.external_scores import with_added_feature
-from extractor.readers.json_lists import json_objects, object_entries
+from extractor.readers.formats import FORMAT_OF_SUFFIX, header_of, read_table, starts_as_json
+from extractor.readers.input_file import InputFile, suffix_of
+from extractor.readers.join import joined, keys_of_table
 from extractor.readers.list_options import ListOptions
-from extractor.readers.nbest import omits_zeros, parse_keyed_nbest
-from extractor.readers.samples import read_samples
-from extractor.readers.tables import table_objects
-from extractor.readers.toolkits import espnet_entries, espnet_files, fairseq_entries, nemo_entries
+from extractor.readers.list_tables import candidates_of
+from extractor.readers.names import TEXT
+from extractor.readers.nbest import NBEST_FORMATS, nbest_format_of, parse_keyed_nbest
+from extractor.readers.nesting import POSITION_COLUMN
+from extractor.readers.parquet import is_parquet, read_parquet
+from extractor.readers.sentences import read_rows, sentences_of
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.text.keys import Keys
+from extractor.text.reading import JSONL, KALDI, LINES, PARQUET, SCORED, TABLE
 
-MOSES, JSON = re.compile(rb"\s*[^\s,;\"{]*\s*\|\|\|"), re.compile(rb"\s*(\{\s*[\"'}]|\{\s*\n|\[\s*\{|//|```)")
-FAIRSEQ = re.compile(rb"^[HD]-\d+\t", re.MULTILINE)
-
-
-class ListFile(NamedTuple):
-    """A list that is open. `start` is its first text, which `chunks` still holds; a folder or Parquet file has none."""
-
-    path: str
-    options: ListOptions
-    workers: Workers
-    start: bytes = b""
-    chunks: Iterable[Chunk] = ()
-
-    def lines(self, newline: str = "\n") -> Iterator[str]:
-        for chunk in self.chunks:
-            yield from io.StringIO(decoded(chunk, self.path, self.options.encoding), newline=newline)
-
-    def batches(self, entries: Iterable[Entry]) -> Iterator[Candidates]:
-        return batches_of(entries, self.path, self.options)
-
-
-class ListFormat(NamedTuple):
-    names: tuple[str, ...]
-    recognise: Callable[[ListFile], object]
-    read: Callable[[ListFile], Iterable[Candidates]]
-
-
-def _read_espnet(file: ListFile) -> Iterator[Candidates]:
-    for path, entries in espnet_entries(file.path, file.options.encoding):
-        yield from batches_of(entries, path, file.options) if entries else ()
-
-
-def _is_parquet(file: ListFile) -> bool:
-    if is_stream(file.path) or not os.path.isfile(file.path):
-        return False
-    with open(file.path, "rb") as data:
-        return data.read(5) == b"PAR1\x15"
-
-
-def _read_parquet(file: ListFile) -> Iterator[Candidates]:
-    require("parquet", "a Parquet file")
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(file.path) as table:
-            rows = (row for batch in table.iter_batches(ENTRIES_PER_BATCH) for row in batch.to_pylist())
-            yield from file.batches(object_entries(enumerate(rows, 1), file.path, file.options))
-    except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"cannot read it as Parquet ({error})", file.path) from None
-
-
-def _read_nbest(file: ListFile, by_name: bool = False) -> Iterator[Candidates]:
-    return parse_keyed_nbest(file.path, file.chunks, file.workers, file.options, by_name)
-
-
-def _read_json(file: ListFile) -> Iterator[Candidates]:
-    return file.batches(object_entries(json_objects(file.lines(), file.path), file.path, file.options))
-
-
-def _read_nemo(file: ListFile) -> Iterator[Candidates]:
-    if JSON.match(file.start):
-        return _read_json(file)
-    return file.batches(nemo_entries(file.lines(), file.options.utterances, file.path))
-
-
-def _read_table(file: ListFile) -> Iterator[Candidates]:
-    rows = table_objects(list(file.lines(newline="")), file.path, file.options)
-    return file.batches(object_entries(rows, file.path, file.options))
-
-
-# The first that fits decides.
-BINARY_FORMATS = [
-    ListFormat(("espnet",), lambda file: os.path.isdir(file.path), _read_espnet),
-    ListFormat(("parquet",), _is_parquet, _read_parquet),
-]
-TEXT_FORMATS = [
-    ListFormat(
-        ("cdec", "joshua"),
-        lambda file: MOSES.match(file.start) and omits_zeros(file.start),
-        lambda file: _read_nbest(file, True),
-    ),
-    ListFormat(("moses", "marian"), lambda file: MOSES.match(file.start), _read_nbest),
-    ListFormat(("jsonl", "sockeye"), lambda file: JSON.match(file.start), _read_json),
-    ListFormat(
-        ("fairseq",), lambda file: FAIRSEQ.search(file.start), lambda file: file.batches(fairseq_entries(file.lines()))
-    ),
-    ListFormat(("nemo",), lambda file: file.options.utterances, _read_nemo),
-    ListFormat(("csv", "tsv"), lambda _: True, _read_table),
-]
-LIST_FORMATS = [name for found in (*BINARY_FORMATS, *TEXT_FORMATS) for name in found.names]
+ESPNET, FAIRSEQ, NEMO, SOCKEYE, CSV, TSV = "espnet", "fairseq", "nemo", "sockeye", "csv", "tsv"
+LIST_FORMATS = (*NBEST_FORMATS, JSONL, CSV, TSV, PARQUET, ESPNET, KALDI, NEMO, SOCKEYE, FAIRSEQ)
+NBEST_START = re.compile(rb"\s*[^\s,;\"{]*\s*\|\|\|")
+FAIRSEQ_LINE = re.compile(rb"^[HD]-\d+\t", re.MULTILINE)
+FEATURES_SHOWN = 30
 
 
 def read_lists(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterable[Candidates]:
-    """Batches that have their own keys, and their wanted features under plain names."""
-    batches: Iterable[Candidates] = (
-        read_samples(paths, options) if options.samples else _read_all(paths, options, workers)
-    )
+    """Returns batches that have their own keys, and their wanted features under plain names."""
+    batches: Iterable[Candidates] = _read_samples(paths, options) if options.samples else _read(paths, options, workers)
     for name, path in options.added.items():
         options.choice.wants(name)
-        batches = with_added_feature(batches, name, path, needs_keys=any(map(os.path.isdir, paths)))
+        has_no_order = options.format == KALDI or any(map(os.path.isdir, paths))
+        batches = with_added_feature(batches, name, path, needs_keys=has_no_order)
     return batches
 
 
 def files_of_lists(paths: Iterable[str]) -> list[str]:
-    return [file for path in paths for file in (espnet_files(path) if os.path.isdir(path) else [path])]
+    """Returns the files that these lists consist of."""
+    return [file for path in paths for file in (toolkits.espnet_files(path) if os.path.isdir(path) else [path])]
 
 
-def _read_all(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterator[Candidates]:
+def read_manifest(path: str) -> Table:
+    """Reads NeMo's manifest, which has a row for each utterance."""
+    with closing(InputFile(path, "utf-8")) as file:
+        if not file.start.strip():
+            raise InputError("the manifest is empty", path)
+        return Table.concatenated(list(read_table(file, JSONL, {})))
+
+
+def _read(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterator[Candidates]:
     for path in paths:
-        for batch in _read(ListFile(path, options, workers)):
+        for batch in _described(_read_one(path, options, workers), path, options):
             yield batch
         options = replace(options, omittable=[*options.omittable, *batch.feature_names])
 
 
-def _read(file: ListFile) -> Iterator[Candidates]:
-    if found := _format_among(BINARY_FORMATS, file):
-        yield from found.read(file)
-        return
-    with closing(read_chunks(file.path, file.options.encoding, allows_cr=True)) as chunks:
-        start = list[Chunk]()
-        while not (start and start[-1].text.strip()):
-            if not (chunk := next(chunks, None)):
-                raise InputError("the list is empty", file.path)
-            start.append(chunk if b"\n" in chunk.text else replace(chunk, text=chunk.text.replace(b"\r", b"\n")))
-        file = file._replace(start=start[-1].text, chunks=chain(start, chunks))
-        found = _format_among(TEXT_FORMATS, file)
-        assert found
-        yield from found.read(file)
+def _read_one(path: str, options: ListOptions, workers: Workers) -> Iterator[Candidates]:
+    format = options.format or _binary_format(path)
+    if format == ESPNET:
+        yield from candidates_of(toolkits.espnet_tables(path, options.encoding), path, options)
+    elif format == PARQUET:
+        yield from candidates_of(read_parquet(path), path, options)
+    else:
+        with closing(InputFile(path, options.encoding)) as file:
+            if not file.start.strip():
+                raise InputError("the list is empty", path)
+            format = format or _text_format(file, options)
+            if format in NBEST_FORMATS:
+                yield from parse_keyed_nbest(path, file.chunks(), workers, options, format)
+            else:
+                yield from candidates_of(_tables(file, format, options), path, options)
 
 
-def _format_among(formats: Iterable[ListFormat], file: ListFile) -> ListFormat | None:
-    name = file.options.format
-    return next((found for found in formats if (name in found.names if name else found.recognise(file))), None)
+def _binary_format(path: str) -> str:
+    if os.path.isdir(path):
+        return ESPNET
+    return PARQUET if suffix_of(path) == ".parquet" or is_parquet(path) else ""
+
+
+def _text_format(file: InputFile, options: ListOptions) -> str:
+    by_name = FORMAT_OF_SUFFIX.get(suffix_of(file.path))
+    if by_name == JSONL or (by_name != TABLE and starts_as_json(file)):
+        return JSONL
+    if by_name != TABLE and NBEST_START.match(file.start) and file.start.lstrip().split(b"\n", 1)[0].count(b"|||") > 1:
+        return nbest_format_of(file.start)
+    if by_name != TABLE and FAIRSEQ_LINE.search(file.start):
+        return FAIRSEQ
+    header = header_of(file, options.columns)
+    if header and (header.known_count > 1 or not options.manifest):
+        return TABLE
+    if options.manifest:
+        return NEMO
+    advice = [
+        f"name a table's columns with {option('columns', 'id=NAME,text=NAME')}",
+        f"lines without ids, with or without scores, need {option('samples', 'N')}",
+        f"NeMo's beams need {option('manifest', 'FILE')}",
+        f"Kaldi's need {option('format', KALDI)}",
+    ]
+    cause = "found neither `id ||| text ||| features` nor a header row with an id and a text"
+    raise InputError("; ".join([cause, *advice]), file.path, 1)
+
+
+def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Table]:
+    if format in (JSONL, SOCKEYE) or (format == NEMO and starts_as_json(file)):
+        return read_table(file, JSONL, options.columns)
+    if format == FAIRSEQ:
+        return toolkits.fairseq_table(file.path, file.lines()).batches()
+    if format == KALDI:
+        return toolkits.kaldi_table(file.path, file.lines()).batches()
+    if format == NEMO:
+        if not options.manifest:
+            raise InputError(f"NeMo's beams have no ids, and need {option('manifest', 'FILE')}", file.path)
+        return toolkits.nemo_table(file.path, file.lines(), len(read_manifest(options.manifest))).batches()
+    has_tabs = b"\t" in file.start[:10_000]
+    return read_table(file, TABLE, options.columns, is_quoted={CSV: True, TSV: not has_tabs}.get(format))
+
+
+def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candidates]:
+    """A file of N samples is N outputs whose lines alternate, so it may have any format that an output has."""
+    size, reading = options.samples, options.reading
+    keys: Keys | None = None
+    count = 0  # of the sentences
+    for path in paths:
+        table = read_rows(path, TEXT, reading, keys.names if keys else (), stride=size)
+        row_count = len(table)
+        while table.format == LINES and row_count and not table.columns[TEXT_COLUMN][row_count - 1].strip():
+            if not (row_count % size or 0 < count < row_count // size):  # any other blank line is an empty candidate
+                break
+            row_count -= 1
+        outputs = []
+        for turn in range(size):
+            output = sentences_of(table.take(np.arange(turn, row_count, size)), TEXT, reading)
+            keys = keys or keys_of_table(output, reading._replace(is_plain=True))  # samples of prose share first words
+            outputs.append(joined(output, keys, reading))
+            count = count or len(output)
+            if not count or len(outputs[-1]) != count:
+                sentences = "its sentences" if path == paths[0] else f"the {count} sentences of {paths[0]}"
+                raise InputError(f"has {counted(row_count, 'line')}, not {size} for each of {sentences}", path)
+        assert keys
+        samples = _by_sentence(outputs, keys).batches()
+        yield from _described(candidates_of(samples, path, replace(options, needs_features=False)), path, options)
+
+
+def _by_sentence(outputs: Sequence[Table], keys: Keys) -> Table:
+    """Returns the rows of the joined outputs in turns, each with its sentence. Only a decoder's score is a feature."""
+    count = len(outputs[0])
+    table = Table.concatenated(outputs).take(np.arange(len(outputs) * count).reshape(-1, count).T.ravel())
+    columns = {
+        name: table.columns[name] for name in ([TEXT_COLUMN, "score"] if table.format == SCORED else [TEXT_COLUMN])
+    }
+    sentences = np.repeat(np.arange(count), len(outputs))
+    if keys.names:
+        return replace(table, columns=columns | {KEY_COLUMN: [keys.names[sentence] for sentence in sentences.tolist()]})
+    return replace(table, columns=columns | {POSITION_COLUMN: sentences})
+
+
+def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -> Iterator[Candidates]:
+    """Passes a list's batches on, and then tells the log what the list was."""
+    keys, row_count = set[object](), 0
+    for batch in batches:
+        keys.update(batch.keys)
+        row_count += len(batch)
+        yield batch
+    table = batch.table
+    roles = [f"the {role} from {name}" for role, name in (table.taken if table else {}).items()]
+    names = [*batch.feature_names[:FEATURES_SHOWN], *(["..."] if batch.feature_names[FEATURES_SHOWN:] else [])]
+    roles.append(f"the features {', '.join(names)}" if names else "no features")
+    sizes = f"{counted(row_count, 'candidate')} of {counted(len(keys), 'sentence')}"
+    options.reading.log.say(
+        f"Read {path} as {table.format if table else 'an n-best list'}: {sizes}, with {' and '.join(roles)}"
+    )

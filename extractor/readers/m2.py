@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError
 from extractor.limits import MAX_TOKENS
-from extractor.readers.line_formats import TextFile
+from extractor.readers.table import CORRECTIONS_COLUMN, TEXT_COLUMN, Table
 from extractor.text.corrections import CorrectedSentence, GoldEdit
+from extractor.text.reading import M2
 
 EDIT_FORM = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
 EDIT = re.compile(r"A (-?\d{1,9}) (-?\d{1,9})\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\| *(\d{1,9})")
@@ -14,10 +15,11 @@ NO_EDIT, NO_WORDS = "noop", "-NONE-"
 MAX_ANNOTATORS = 100
 
 
-def parse_m2(path: str, lines: Sequence[str], role: str) -> TextFile:
-    """Its texts are the annotators' corrected sentences.
+def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
+    """Returns a table whose texts are the annotators' corrected sentences.
 
-    An edit may lie past its sentence's end, as some in JFLEG do. It then counts, and nothing matches it.
+    An edit may lie past its sentence's end, as some in JFLEG do. The official scorer drops it. Moses counts it as an
+    edit that nothing matches, and so do we with `keeps_stray_edits`.
     """
     sentences = list[tuple[str, dict[int, list[GoldEdit]]]]()
     everyone, has_noop = set[int](), False
@@ -29,7 +31,8 @@ def parse_m2(path: str, lines: Sequence[str], role: str) -> TextFile:
             if kind == NO_EDIT:
                 has_noop = True
             elif 0 <= int(start) <= int(end):
-                edits.append(GoldEdit(int(start), int(end), tuple(corrections.replace(NO_WORDS, "").split("||"))))
+                if keeps_stray_edits or int(end) <= len(sentences[-1][0].split()):
+                    edits.append(GoldEdit(int(start), int(end), tuple(corrections.replace(NO_WORDS, "").split("||"))))
             else:
                 raise InputError(f"no edit can start at word {start} and end at word {end}", path, number)
             if len(everyone) > MAX_ANNOTATORS:
@@ -47,9 +50,8 @@ def parse_m2(path: str, lines: Sequence[str], role: str) -> TextFile:
         for source, edits in sentences
     ]
     annotators = range(max((len(sentence.edits) for sentence in corrected), default=1))
-    return TextFile(
-        path, [[own.corrected(annotator) for own in corrected] for annotator in annotators], corrections=corrected
-    )
+    texts = [[sentence.corrected(annotator) for annotator in annotators] for sentence in corrected]
+    return Table.of(path, M2, {TEXT_COLUMN: texts, CORRECTIONS_COLUMN: corrected})
 
 
 def _in_order(edits: list[GoldEdit]) -> list[GoldEdit]:

@@ -5,67 +5,96 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 from xml.parsers import expat
 
 from extractor.errors import InputError
-from extractor.readers.line_formats import OUTPUT, REFERENCE, SOURCE, TextFile
+from extractor.readers.names import REFERENCE, SOURCE, TEXT
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.text.reading import SGML, XML
 
-ROLE_OF_TAG = {"refset": REFERENCE, "ref": REFERENCE, "tstset": OUTPUT, "hyp": OUTPUT, "srcset": SOURCE, "src": SOURCE}
+ROLE_OF_TAG = {"refset": REFERENCE, "ref": REFERENCE, "tstset": TEXT, "hyp": TEXT, "srcset": SOURCE, "src": SOURCE}
+SUPPLEMENT = "supplemental"  # such as a cleaned source; it has no role
 AUTHOR_ATTRIBUTES = ("refid", "sysid", "translator", "system")
 SGML_TAG = re.compile(r"<(/?)(seg|doc|refset|tstset|srcset)\b([^<>]*)>", re.IGNORECASE)
 SGML_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))""")
 ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);")
 
 
+class _Segment(NamedTuple):
+    line: int
+    pieces: list[str]
+
+    def text(self) -> str:
+        return " ".join("".join(self.pieces).split())
+
+
 class _Segments:
     """Hears a document's tags and text, and sorts its segments by their role and author."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._role, self._author, self._document, self._is_test_suite = path, "", "", "", False
-        self._found: dict[str, dict[str, list[tuple[int, str, list[str]]]]] = defaultdict(lambda: defaultdict(list))
+        self._path = path
+        self._role = self._author = self._document = ""
+        self._is_test_suite = False  # which has no references, and WMT does not score
+        self._segments: dict[str, dict[str, dict[str, _Segment]]] = defaultdict(lambda: defaultdict(dict))
         self._open: list[str] | None = None
 
     def start(self, tag: str, attributes: Mapping[str, str], line: int) -> None:
         if self._open is not None and tag == "seg":
             raise InputError("the <seg> before this one is not closed", self._path, line)
-        self._role = ROLE_OF_TAG.get(tag, self._role)
+        self._role = SUPPLEMENT if tag == SUPPLEMENT else ROLE_OF_TAG.get(tag, self._role)
         self._author = next((attributes[name] for name in AUTHOR_ATTRIBUTES if name in attributes), self._author)
         if tag == "doc":
             self._document = attributes.get("docid") or attributes.get("id", "")
-            self._is_test_suite = "testsuite" in attributes  # which has no references, and WMT does not score
+            self._is_test_suite = "testsuite" in attributes
         elif tag == "seg":
             self._open = []
-            if not self._is_test_suite:
-                own = self._found[self._role][self._author]
-                own.append((line, f"{self._document}/{attributes.get('id', len(own) + 1)}", self._open))
+            if not self._is_test_suite and self._role != SUPPLEMENT:
+                self._add(attributes.get("id"), _Segment(line, self._open))
 
     def text(self, text: str) -> None:
         if self._open is not None:
             self._open.append(text)
 
     def end(self, tag: str) -> None:
-        self._open = None if tag == "seg" else self._open
+        if tag == "seg":
+            self._open = None
 
-    def of_role(self, role: str) -> TextFile:
-        """Or else those of the only other role that fits, such as a reference that is scored as an output."""
+    def table(self, role: str, format: str) -> Table:
+        """Returns a role's segments, or those of the only other role that fits, as a reference scored as an output."""
         if self._open is not None:
             raise InputError("the file ends inside a <seg>", self._path)
-        others = [other for other in self._found if other != SOURCE or role == SOURCE]
-        if role not in self._found and len(others) != 1:
-            raise InputError(f"has no {role} segments", self._path)
-        authors = self._found[role if role in self._found else others[0]]
+        others = [other for other in self._segments if other != SOURCE or role == SOURCE]
+        if role not in self._segments and len(others) != 1:
+            raise InputError(f"has no {'output' if role == TEXT else role} segments", self._path)
+        authors = self._segments[role if role in self._segments else others[0]]
         if len(authors) > 1 and role != REFERENCE:
             raise InputError(f"holds the texts of {', '.join(authors)}; give each a file of its own", self._path)
-        rows = ([(line, key, " ".join("".join(text).split())) for line, key, text in own] for own in authors.values())
-        files = [TextFile.keyed(self._path, own) for own in rows]
-        lines = {key: line for file in files for key, line in zip(file.keys, file.line_numbers, strict=True)}
-        keys = sorted(lines, key=lines.__getitem__) if len(files[0].keys) < len(lines) else files[0].keys
-        texts = (dict(zip(file.keys, file.columns[0], strict=True)) for file in files)
-        columns = [[own.get(key, "") for key in keys] for own in texts]  # a translator may have done only a part
-        return replace(files[0], columns=columns, keys=keys, line_numbers=[lines[key] for key in keys], is_ordered=True)
+
+        sources = list(self._segments.get(SOURCE, {}).values()) if role == REFERENCE else []
+        lines: dict[str, int] = {}
+        for segments in [*sources, *authors.values()]:
+            lines = {key: segment.line for key, segment in segments.items()} | lines
+        fullest = max([*sources, *authors.values()], key=len)
+        keys = list(fullest) if len(fullest) == len(lines) else sorted(lines, key=lines.__getitem__)
+        absent = _Segment(0, [])  # a translator may have done only a part
+        texts = [[segments.get(key, absent).text() for segments in authors.values()] for key in keys]
+        table = Table.of(self._path, format, {KEY_COLUMN: keys, TEXT_COLUMN: texts}, [lines[key] for key in keys])
+        if not sources:
+            return table
+        # As in sacrebleu, a segment counts only if it has a reference.
+        left_out = {key: row for row, key in enumerate(keys) if not any(texts[row])}
+        return replace(table.take([row for row, key in enumerate(keys) if key not in left_out]), left_out=left_out)
+
+    def _add(self, number: str | None, segment: _Segment) -> None:
+        segments = self._segments[self._role]["" if self._role == SOURCE else self._author]
+        key = f"{self._document}/{number or len(segments) + 1}"
+        if key in segments:
+            raise InputError(f"the key {key} is on line {segments[key].line} already", self._path, segment.line)
+        segments[key] = segment
 
 
-def parse_xml(path: str, lines: list[str], role: str) -> TextFile:
+def parse_xml(path: str, lines: list[str], role: str) -> Table:
     segments, parser = _Segments(path), expat.ParserCreate()
     parser.StartElementHandler = lambda tag, attributes: segments.start(tag, attributes, parser.CurrentLineNumber)
     parser.CharacterDataHandler, parser.EndElementHandler = segments.text, segments.end
@@ -73,10 +102,10 @@ def parse_xml(path: str, lines: list[str], role: str) -> TextFile:
         parser.Parse("\n".join(lines).lstrip(), True)
     except expat.ExpatError as error:
         raise InputError(f"this is not XML ({expat.ErrorString(error.code)})", path, error.lineno) from None
-    return segments.of_role(role)
+    return segments.table(role, XML)
 
 
-def parse_sgml(path: str, lines: list[str], role: str) -> TextFile:
+def parse_sgml(path: str, lines: list[str], role: str) -> Table:
     """No parser reads these files, whose text holds `<` and `&` as they are."""
     segments = _Segments(path)
     for number, line in enumerate(lines, 1):
@@ -89,7 +118,7 @@ def parse_sgml(path: str, lines: list[str], role: str) -> TextFile:
             if is_end or inside.endswith("/"):
                 segments.end(tag.lower())
             segments.text(_unescaped(text))
-    return segments.of_role(role)
+    return segments.table(role, SGML)
 
 
 def _unescaped(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The n-best lists of Moses, Marian, cdec and Joshua, in batches."""
+"""The n-best lists of Moses, Marian, cdec, Joshua and Travatar, in batches."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ import numpy as np
 from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8, Chunk, read_chunks
-from extractor.io.values import parse_float32
+from extractor.io.values import NUMBER, parse_float32
 from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.readers.list_options import ListOptions
@@ -20,6 +20,7 @@ from extractor.readers.nbest_parser import NbestParser
 from extractor.readers.precision import Rounding
 from extractor.text.segments import Field
 
+NBEST_FORMATS = MOSES, MARIAN, CDEC, JOSHUA, TRAVATAR = "moses", "marian", "cdec", "joshua", "travatar"
 FILLED_LINE = re.compile(rb"\S.*")
 GLUED_LABEL, FEW_LABELS = re.compile(rb"\S+=[-+]?[.0-9]\S*"), 50
 UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)")
@@ -34,25 +35,40 @@ def read_nbest(path: str, workers: Workers, encoding: str = UTF8, fields: Collec
 
 
 def parse_keyed_nbest(
-    path: str, all_chunks: Iterable[Chunk], workers: Workers, options: ListOptions, by_name: bool
+    path: str, all_chunks: Iterable[Chunk], workers: Workers, options: ListOptions, format: str
 ) -> Iterator[Candidates]:
     """Ids are any text. A label with one value is its feature's name, and `_` alone does not make it sparse.
 
-    With `by_name`, as for cdec and Joshua, features come in any order, and one that a line leaves out is 0.
+    In the lists of cdec, Joshua and Travatar, features come in any order, and one that a line leaves out is 0.
     """
+    by_name, has_total_first = format in (CDEC, JOSHUA, TRAVATAR), format == TRAVATAR
     first, line, chunks = _start(path, all_chunks)
     dense = [name.encode() for name in options.fields if not name.isdecimal()]
-    dense += _common_labels(first.text, options.omittable) if by_name else _ordinary_labels(first.text)
-    parser = NbestParser(path, *line, tuple(dict.fromkeys(dense)), has_keys=True, by_name=by_name)
+    dense += (
+        _ordinary_labels(first.text) if not by_name else _common_labels(first.text, options.omittable, has_total_first)
+    )
+    parser = NbestParser(path, *line, tuple(dict.fromkeys(dense)), True, by_name, has_total_first)
     names = _plain(parser.feature_names)
     for batch in _batches(path, parser, names, chunks, workers, {name: name for name in options.fields}, options.wants):
         unwanted = [name for name in batch.sparse.names if not options.wants(name)]
         yield replace(batch, sparse=batch.sparse.without(unwanted)) if unwanted else batch
 
 
-def omits_zeros(text: bytes) -> bool:
-    """Whether each of the first line's features is `Name=value`, as in cdec and Joshua. Marian's `F0=` never lacks."""
-    features = b"".join(text.lstrip().partition(b"\n")[0].split(b"|||")[2:3]).split()
+def nbest_format_of(text: bytes) -> str:
+    """Tells the dialect by the first line that has features; Joshua lists a sentence that it failed on without any.
+
+    cdec, Joshua and Travatar write each feature as `Name=value`. So does Marian, whose `F0=` never lacks.
+    """
+    for line in FILLED_LINE.finditer(text):
+        third, fourth, *_ = [field.split() for field in line[0].split(b"|||")[2:]] + [[], []]
+        if len(third) == 1 and NUMBER.fullmatch(third[0].decode(errors="replace")) and _are_glued(fourth):
+            return TRAVATAR
+        if third or any(b"=" in word for word in fourth):
+            return CDEC if _are_glued(third) else MOSES
+    return MOSES
+
+
+def _are_glued(features: Sequence[bytes]) -> bool:
     return bool(features) and all(map(GLUED_LABEL.fullmatch, features)) and not features[0].startswith(b"F0=")
 
 
@@ -123,9 +139,10 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
     return [label for label in has_fractions if 2 * counts[label] > len(lines)]
 
 
-def _common_labels(text: bytes, omittable: Collection[str]) -> list[bytes]:
+def _common_labels(text: bytes, omittable: Collection[str], has_total_first: bool) -> list[bytes]:
     """The dense features of a list that omits zeros: all at its start, or if there are many, those of most lines."""
-    lines = [b"".join(line.split(b"|||")[2:3]) for line in text.split(b"\n") if line.strip()]
+    field = slice(3, 4) if has_total_first else slice(2, 3)
+    lines = [b"".join(line.split(b"|||")[field]) for line in text.split(b"\n") if line.strip()]
     counts = Counter(word.rpartition(b"=")[0] for line in lines for word in line.split() if b"=" in word)
     if omittable:  # an earlier list, or the weights, have settled which are dense
         known = {name.casefold() for name in omittable}

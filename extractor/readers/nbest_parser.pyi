@@ -11,6 +11,7 @@ class NbestParser:
         dense_labels: tuple[bytes, ...] = ...,
         has_keys: bool = ...,
         by_name: bool = ...,
+        has_total_first: bool = ...,
     ) -> None: ...
     def parse(
         self, text: bytes, first_line: int

@@ -52,7 +52,8 @@ cdef class NbestParser:
     """Takes the dense features from a list's first line, and holds every line to them. Threads may share it.
 
     The labels in `dense_labels` are dense although they hold `_`. With `by_name`, they are all the dense features; a
-    line may have them in any order, and one that it lacks is 0. With `has_keys`, an id is any text.
+    line may have them in any order, and one that it lacks is 0. With `has_keys`, an id is any text. With
+    `has_total_first`, the total comes before the features, as in Travatar.
     """
 
     cdef str path
@@ -63,10 +64,11 @@ cdef class NbestParser:
     cdef Buffer column_memory
     cdef const Feature* columns
     cdef Py_ssize_t column_count
-    cdef bint has_total, may_lack_features, has_keys, by_name
+    cdef bint has_total, may_lack_features, has_keys, by_name, has_total_first
 
     def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=(),
-                 bint has_keys=False, bint by_name=False):
+                 bint has_keys=False, bint by_name=False, bint has_total_first=False):
+        self.has_total_first = has_total_first
         self.has_keys, self.by_name, self.may_lack_features = has_keys, by_name, by_name
         self.path, self.first_line, self.column_memory = path, first_line, Buffer()
         self.dense_label_text, self.dense_labels = dense_labels, Vocabulary()
@@ -144,8 +146,12 @@ cdef class NbestParser:
         cdef Span total = Span(line.end, line.end)
         if not (take_field(&line, &fields.id) and take_field(&line, &fields.hypothesis)):
             self.refuse(b"expected `id ||| hypothesis ||| features ||| total`", line, line_number)
-        fields.has_total = take_field(&line, &fields.features)
         fields.appended = Span(line.end, line.end)
+        if self.has_total_first:
+            fields.has_total = take_field(&line, &fields.total)
+            take_field(&line, &fields.features)
+            return 0
+        fields.has_total = take_field(&line, &fields.features)
         # Marian writes alignments and word scores before the features. An empty hypothesis has an empty alignment.
         cdef bint is_aside = is_alignment(fields.features) and (length(fields.features) or not self.may_lack_features)
         while fields.has_total and (is_aside or starts_marians_field(line)):

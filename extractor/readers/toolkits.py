@@ -1,91 +1,137 @@
-"""Lists as fairseq-generate prints them, as NeMo saves its beams, and as ESPnet fills its folders."""
+"""Lists as fairseq prints them, as NeMo saves its beams, as ESPnet fills its folders, and as Kaldi numbers them."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from glob import escape, glob
-from itertools import groupby, pairwise
+from itertools import groupby, zip_longest
+
+import numpy as np
 
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_text_lines
 from extractor.io.values import NUMBER
-from extractor.readers.entries import Entry
-from extractor.readers.json_lists import named_scores
-from extractor.readers.line_formats import OUTPUT, parse_kaldi
+from extractor.readers.cells import feature_values
+from extractor.readers.join import joined, keys_of_table
+from extractor.readers.line_formats import parse_kaldi
+from extractor.readers.nesting import CANDIDATE_KEY_COLUMN, POSITION_COLUMN, named_scores
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.text.reading import Reading
 
 FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t([^\t\r\n]*)\t?(.*)", re.DOTALL)
+KALDI_KEY = re.compile(r"(.+)-([0-9]{1,9})")
 RANK_FOLDER = re.compile(r"(\d+)best_recog")
-TENSOR = re.compile(r"tensor\(\[?([^,\])]*)[^)]*\)")  # as in tensor(-1.5, device='cuda:0')
-NAMED_SCORE = re.compile(r"""["']([^"']+)["']\s*:\s*["']?([^"',}\s]*)""")
+# A number as in `-1.5`, `"tensor(-1.5)"` or `tensor([-1.5], device='cuda:0')`
+TENSOR = rf"""["']?(?:tensor\(\[?)?({NUMBER.pattern.replace("(", "(?:")})(?:\]?(?:, \w+=[^)]*)?\))?["']?"""
+SCORER_NAME = re.compile(r"""["']([^"']+)["']\s*:\s""")
+# Two beams of one utterance are more alike than the first, and those of two utterances less than the second.
+LIKE_ONE_UTTERANCE, LIKE_TWO_UTTERANCES = 80, 50  # in percent, by rapidfuzz's ratio
 
 
-def fairseq_entries(lines: Iterable[str]) -> Iterator[Entry]:
-    """Each `H-id score text` line, with the detokenised text of the `D-` line after it. Other lines are its log."""
-    pending = None
-    for number, line in enumerate(lines, 1):
-        if found := FAIRSEQ_LINE.match(line):
-            kind, sentence, score, text = found.groups()
-            if pending and (kind, sentence) != ("D", pending.key):
-                yield pending
-            pending = Entry(number, sentence, text, {"score": score})
-            if kind == "D":
-                yield pending
-                pending = None
-    if pending:
-        yield pending
+def fairseq_table(path: str, lines: Sequence[str]) -> Table:
+    """Reads each `H-id score text` line, with the detokenised text of the `D-` line after it. The rest is its log."""
+    rows: list[tuple[int, str, str, str]] = []
+    last_kind = ""
+    for line_number, line in enumerate(lines, 1):
+        if match := FAIRSEQ_LINE.match(line):
+            kind, sentence, score, text = match.groups()
+            if (last_kind, kind) == ("H", "D") and rows[-1][1] == sentence:
+                rows.pop()
+            rows.append((line_number, sentence, text, score))
+            last_kind = kind
+    line_numbers, keys, texts, scores = map(list, zip(*rows, strict=True)) if rows else ([], [], [], [])
+    return Table.of(path, "fairseq", {KEY_COLUMN: keys, TEXT_COLUMN: texts, "score": scores}, line_numbers)
 
 
-def nemo_entries(lines: Iterable[str], utterances: int, path: str) -> list[Entry]:
-    """Rows of `text TAB score`, equally many for each line of the manifest, and the best first."""
-    if not utterances:
-        raise InputError("NeMo's beams have no ids, and need --manifest", path)
-    rows = [(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(lines, 1) if line.strip()]
-    beams, left_over = divmod(len(rows), utterances)
-    mend = "use the manifest that NeMo writes with `beams`"
-    if left_over or not beams:
-        cause = f"{counted(len(rows), 'row')} are no equal beams for the manifest's {utterances} lines"
-        raise InputError(f"{cause}; {mend}", path)
-    entries = [
-        Entry(number, position // beams, beam, named_scores(map(str.strip, scores)))
-        for position, (number, (beam, *scores)) in enumerate(rows)
-    ]
-    scored = [(entry, float(text)) for entry in entries if NUMBER.fullmatch(text := str(entry.values.get("score")))]
-    for (before, higher), (entry, score) in pairwise(scored):
-        if entry.key == before.key and score > higher:
-            cause = f"the score rises within what would be an utterance's {beams} beams, so their numbers differ"
-            raise InputError(f"{cause}; {mend}", path, entry.line)
-    return entries
+def kaldi_table(path: str, lines: list[str]) -> Table:
+    """Reads lines of `utterance-rank words`, as from nbest-to-linear. Each utterance's rows go in order of rank."""
+    table = parse_kaldi(path, lines)
+    utterances, ranks = [], []
+    for row, key in enumerate(table.columns[KEY_COLUMN]):
+        match = KALDI_KEY.fullmatch(key)
+        if not match:
+            raise table.refusal(row, f"expected a key with a rank, such as utt-1, not {key[:60]!r}")
+        utterances.append(match[1])
+        ranks.append(int(match[2]))
+    joined(table, keys_of_table(table, Reading()), Reading())  # refuses a key that repeats
+    columns = {**table.columns, CANDIDATE_KEY_COLUMN: table.columns[KEY_COLUMN], KEY_COLUMN: utterances}
+    table = replace(table, columns=columns)
+    return table.take(np.lexsort((np.array(ranks), table.distinct(KEY_COLUMN)[1])))
+
+
+def nemo_table(path: str, lines: Sequence[str], utterance_count: int) -> Table:
+    """Reads rows of `text TAB score`, equally many for each line of the manifest."""
+    line_numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    beam_size, left_over = divmod(len(line_numbers), utterance_count)
+    advice = "use the manifest that NeMo writes with `beams`"
+    if left_over or not beam_size:
+        cause = f"{counted(len(line_numbers), 'row')} are no equal beams for the manifest's {utterance_count} lines"
+        raise InputError(f"{cause}; {advice}", path)
+    texts, *scores = map(list, zip_longest(*(lines[number - 1].split("\t") for number in line_numbers)))
+    columns = {POSITION_COLUMN: np.arange(len(texts)) // beam_size, TEXT_COLUMN: texts, **named_scores(scores)}
+    table = Table.of(path, "NeMo's beams", columns, line_numbers)
+    if scores and (row := _misplaced_start(texts, feature_values(table, ["score"])[:, 0], beam_size)):
+        cause = (
+            f"another utterance seems to start within what would be one's {beam_size} beams, so their numbers differ"
+        )
+        raise table.refusal(row, f"{cause}; {advice}")
+    return table
+
+
+def _misplaced_start(texts: Sequence[str], scores: np.ndarray, beam_size: int) -> int:
+    """Returns a row at which the score rises and the text changes, in beams that go on like their neighbours'; or 0.
+
+    A rise alone says nothing, since a transducer's beams are sorted by score over length.
+    """
+    from rapidfuzz.fuzz import ratio
+
+    for row in (1 + np.flatnonzero(np.diff(scores) > 0)).tolist():
+        start = row - row % beam_size
+        if row == start or ratio(texts[row - 1], texts[row]) > LIKE_TWO_UTTERANCES:
+            continue
+        for border in (start, start + beam_size):
+            is_inside = 0 < border < len(texts) and len(texts[border].split()) > 2  # short utterances repeat
+            if is_inside and ratio(texts[border - 1], texts[border]) > LIKE_ONE_UTTERANCE:
+                return row
+    return 0
 
 
 def espnet_files(folder: str) -> list[str]:
-    """The `text`, `score` and `scores` of each rank, the best first; also in the folders of parallel jobs."""
-    own = glob(os.path.join(escape(folder), "*best_recog"))
-    paths = own or glob(os.path.join(escape(folder), "**", "*best_recog"), recursive=True)
-    ranks = [(int(found[1]), path) for path in paths if (found := RANK_FOLDER.fullmatch(os.path.basename(path)))]
+    """Returns the `text`, `score` and `scores` of each rank, the best first; also in the folders of parallel jobs."""
+    paths = glob(os.path.join(escape(folder), "*best_recog"))
+    paths = paths or glob(os.path.join(escape(folder), "**", "*best_recog"), recursive=True)
+    ranks = [(int(match[1]), path) for path in paths if (match := RANK_FOLDER.fullmatch(os.path.basename(path)))]
     if not ranks:
         raise InputError("a list is a file, or the folder that holds ESPnet's 1best_recog, 2best_recog, ...", folder)
     files = (os.path.join(path, name) for _, path in sorted(ranks) for name in ("text", "score", "scores"))
     return [file for file in files if not file.endswith("scores") or os.path.exists(file)]
 
 
-def espnet_entries(folder: str, encoding: str) -> Iterator[tuple[str, list[Entry]]]:
-    """Each rank's `text` file and its entries. `scores`, if it is there, has each scorer's part of the `score`."""
+def espnet_tables(folder: str, encoding: str) -> Iterator[Table]:
+    """Yields a table for each rank. `scores`, if it is there, has each scorer's part of the `score`."""
     for _, paths in groupby(espnet_files(folder), os.path.dirname):
-        texts, *others = (parse_kaldi(path, read_text_lines(path, encoding), OUTPUT) for path in paths)
-        values: dict[str, dict[str, object]] = {key: {} for key in texts.keys}
-        for file in others:
-            if odd := values.keys() ^ set(file.keys):
-                raise InputError(f"only one of this file and `text` beside it has the utterance {min(odd)}", file.path)
-            for key, line, text in zip(file.keys, file.line_numbers, file.columns[0], strict=True):
-                values[key] |= _espnet_scores(text, file.path, line)
-        rows = zip(texts.line_numbers, texts.keys, texts.columns[0], strict=True)
-        yield texts.path, [Entry(line, key, text, values[key]) for line, key, text in rows]
+        texts, *others = (parse_kaldi(path, read_text_lines(path, encoding)) for path in paths)
+        columns, keys = dict(texts.columns), texts.columns[KEY_COLUMN]
+        for table in [texts, *others] if len(set(keys)) < len(keys) else others:
+            if table is texts or table.columns[KEY_COLUMN] != keys:
+                table = joined(table, keys_of_table(texts, Reading()), Reading())
+            columns |= _espnet_scores(table)
+        if keys:
+            yield replace(texts, format="ESPnet's folders", columns=columns)
 
 
-def _espnet_scores(text: str, path: str, line: int) -> dict[str, object]:
-    """From `tensor(-1.5)`, or from a dictionary of such, in JSON or as Python prints it."""
-    plain = TENSOR.sub(r"\1", text)
-    scores = dict(NAMED_SCORE.findall(plain)) if plain.startswith("{") else {"score": plain}
-    if not scores or not all(map(NUMBER.fullmatch, scores.values())):
-        raise InputError(f"expected a finite score such as tensor(-1.5), not {text[:60]!r}", path, line)
-    return dict(scores)
+def _espnet_scores(table: Table) -> dict[str, Sequence[str]]:
+    """Reads a tensor a line, or a dictionary of tensors, in JSON or as Python prints it. The first line names them."""
+    cells = table.columns[TEXT_COLUMN]
+    if not cells:
+        return {}
+    names = SCORER_NAME.findall(cells[0])
+    items = (rf"""["']{re.escape(name)}["']: *{TENSOR}""" for name in names)
+    layout = re.compile(rf"\{{ *{', *'.join(items)} *\}}" if names else TENSOR)
+    matches = list(map(layout.fullmatch, cells))
+    if None in matches:
+        row = matches.index(None)
+        expected = f"finite scores for {', '.join(names)}" if names else "a finite score such as tensor(-1.5)"
+        raise table.refusal(row, f"expected {expected}, not {cells[row][:60]!r}")
+    return {name: [match[group] for match in matches if match] for group, name in enumerate(names or ["score"], 1)}

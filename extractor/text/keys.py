@@ -1,61 +1,101 @@
 """How files name their sentences, and the numbers from 0 that all other code uses for them."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from itertools import count
+from typing import Self
 
-from extractor.errors import InputError
+from extractor.errors import InputError, option
 
 Key = str | int  # an id as a file spells it; or, in a format without ids, the sentence's position
-WHOLE_NUMBER = re.compile(r"[0-9]{1,10}")
+WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(\.0+)?")  # spreadsheets and data frames turn 7 into 7.0
 MAX_SENTENCES = 2**31 - 1
 
 
 def key_of(value: object) -> str:
-    """An id as text. Spreadsheets and data frames turn 7 into 7.0."""
-    return re.sub(r"^([0-9]+)\.0+$", r"\1", str(value).strip())
+    """Returns an id as text. A string stays as it is spelled, but for spaces around it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def is_line_number(key: str) -> bool:
+    match = WHOLE_NUMBER.fullmatch(key)
+    return match is not None and int(match[1]) < MAX_SENTENCES
 
 
 class Keys:
-    """The sentences of the references, to which every other file is joined.
+    """The sentences of the references, to which every other input is joined.
 
     Args:
         path: For messages.
         names: Each sentence's key. Without any, sentences go by their line numbers.
         is_ordered: Whether the keys' order is the corpus' own, as in SGML, so that a position names a sentence too.
+        folds_case: Whether keys match in any letter case, as in sclite.
+
+    Attributes:
+        left_out: The keys of sentences that are not to be scored, each with its position among all the sentences.
+        first_words: Of plain lines, if those words could be keys.
+        is_in_memory: Whether they come from Python, and not from a file.
     """
 
-    def __init__(self, path: str = "", names: Sequence[str] = (), is_ordered: bool = False) -> None:
-        self.path, self.names, self.is_ordered = path, names, is_ordered or not names
-        self._numbers = {name: number for number, name in enumerate(names)}
+    def __init__(
+        self, path: str = "", names: Sequence[str] = (), is_ordered: bool = False, folds_case: bool = False
+    ) -> None:
+        self.path, self.names = path, names
+        self.is_ordered = is_ordered or not names
         self.takes_line_numbers = self.is_ordered and not any(map(WHOLE_NUMBER.fullmatch, names))
+        self.left_out: Mapping[str, int] = {}
+        self.first_words: frozenset[str] = frozenset()
+        self.is_in_memory = False
+        self._folds_case = folds_case
+        self._numbers = {name: number for number, name in enumerate(names)}
+        self._loose_numbers: dict[str, int] = {}
 
     @classmethod
-    def of_lists(cls, path: str, keys: Iterable[Key], *, are_names: bool | None = False) -> "Keys":
-        """For lists without references. Whole numbers are line numbers, unless `are_names`.
+    def of_lists(cls, path: str, keys: Iterable[Key], *, are_names: bool | None = False) -> Self:
+        """Returns the sentences of lists without references. Whole numbers are line numbers, unless `are_names`.
 
         With None for that, they are line numbers just if they count from 0.
         """
         distinct = dict.fromkeys(keys)
-        if are_names is None:
-            are_names = set(map(str, distinct)) != set(map(str, range(len(distinct))))
         names = [key for key in distinct if isinstance(key, str)]
-        is_numbered = len(names) < len(distinct) or (not are_names and all(map(WHOLE_NUMBER.fullmatch, names)))
+        if are_names is None:
+            are_names = set(map(_without_zeros, map(str, distinct))) != set(map(str, range(len(distinct))))
+        is_numbered = len(names) < len(distinct) or (not are_names and all(map(is_line_number, names)))
         return cls(path, () if is_numbered else names)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._numbers
+
+    def folding_case(self) -> Self:
+        """Returns the same sentences, whose keys match in any letter case."""
+        keys = copy(self)
+        keys._folds_case, keys._loose_numbers = True, {}
+        return keys
+
     def number(self, key: Key) -> int:
+        """Returns the number of the sentence that the key or position names."""
         if isinstance(key, int):
             if not self.is_ordered:
                 raise InputError(f"its sentences have no ids, and those of {self.path} go by key")
             return key
         if key in self._numbers:
             return self._numbers[key]
-        if self.takes_line_numbers and WHOLE_NUMBER.fullmatch(key) and int(key) < MAX_SENTENCES:
-            return int(key)
-        if self.names:
+        if self.takes_line_numbers and is_line_number(key):
+            return int(_without_zeros(key))
+        if not self.names:
+            cause = f"{key[:60]!r} is not a line number from 0, and {self.path} has no keys"
+            raise InputError(f"{cause}; if it has, name its format with {option('text_format', 'NAME')}")
+        if not self._loose_numbers:
+            self._loose_numbers = {self._loosely(name): number for number, name in enumerate(self.names)}
+        if len(self._loose_numbers) < len(self._numbers) or self._loosely(key) not in self._loose_numbers:
             raise InputError(f"{self.path} has no sentence {key[:60]!r}; its keys are like {self.names[0]!r}")
-        cause = f"{key[:60]!r} is not a line number from 0, and {self.path} has no keys"
-        raise InputError(f"{cause}; if it has, name its format with --text-format")
+        return self._loose_numbers[self._loosely(key)]
+
+    def _loosely(self, key: str) -> str:
+        return _without_zeros(key.casefold() if self._folds_case else key)
 
     def name(self, number: int) -> str:
         return self.names[number] if self.names else str(number)
@@ -68,3 +108,9 @@ class Keys:
             raise InputError(f"has nothing for the sentence {self.names[absent]}, which {self.path} has", path)
         if absent < max(least, len(present)):
             raise InputError(f"the list has no hypothesis for sentence {absent}, which is line {absent + 1}", path)
+
+
+def _without_zeros(key: str) -> str:
+    """Returns `7` for `7.0`."""
+    match = WHOLE_NUMBER.fullmatch(key)
+    return match[1] if match else key

@@ -1,43 +1,64 @@
 """Refuses hypotheses that are written in another style than their references, since the score would measure that."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from unicodedata import is_normalized
 
+import numpy as np
+
 from extractor.arrays import Floats
 from extractor.errors import InputError
+from extractor.io.log import Log
 from extractor.limits import MAX_RECORDING_TOKENS
+from extractor.text.lines import line_offsets
 from extractor.text.references import References
 from extractor.text.segments import Batch, Segments
-from extractor.text.style import CHARACTERS_AND_SPACES, TextStyle
+from extractor.text.style import CHARACTERS, CHARACTERS_AND_SPACES, TextStyle
 
 SAMPLE_SENTENCES = 100
 LEAST_SENTENCES, LEAST_CHARACTERS = 3, 2000  # either is enough to judge by
 RARE = 0.05  # of the other side's rate: then a side lacks the trait, but for a stray <UNK> or abbreviation
 INNER_SPACE = re.compile(r"\S[^\S\n]+(?=\S)")
 SENTENCE_MARK = re.compile(r"[.,?!;:](?!\w)|[\u3001\u3002\uff01\uff0c\uff1f\u060c\u061f\u0964]")
+SPLIT_MARK = re.compile(r"\w [.,](?!\S)")  # French has a space before other marks
+ESCAPE = re.compile(r"&(apos|quot|amp|lt|gt|#\d+);")
+
+
+def _counter(pattern: re.Pattern[str]) -> Callable[[str], int]:
+    return lambda text: len(pattern.findall(text))
 
 
 class Trait(NamedTuple):
+    """Something that one side's text may have while the other's lacks it."""
+
     name: str
     count: Callable[[str], int]
-    mend: str
-    lift: str  # a user who gives this setting's key, with any value, has chosen
+    advice: str
+    override: str  # a user who gives this setting's key, with any value, has chosen
+    least_share: float = 0.5  # of a side's lines, before the trait counts as its style
 
 
-TRAITS = [
-    Trait("capital letters", lambda text: sum(map(str.isupper, text)), "case:false", "case:true"),
-    Trait("lower-case letters", lambda text: sum(map(str.islower, text)), "case:false", "case:true"),
-    Trait("punctuation", lambda text: len(SENTENCE_MARK.findall(text)), "normalize:nopunct", "normalize:none"),
-]
+CAPITALS = Trait("capital letters", lambda text: sum(map(str.isupper, text)), "use the setting case:false", "case:true")
+LOWER_CASE = CAPITALS._replace(name="lower-case letters", count=lambda text: sum(map(str.islower, text)))
+PUNCTUATION = Trait("punctuation", _counter(SENTENCE_MARK), "use the setting normalize:nopunct", "normalize:none")
 SPACES = Trait(
-    "spaces, which CER counts,", lambda text: len(INNER_SPACE.findall(text)), "normalize:nospace", "normalize:none"
+    "spaces, which CER counts,", _counter(INNER_SPACE), "use the setting normalize:nospace", "normalize:none"
 )
+SPLIT_PUNCTUATION = Trait(
+    "tokenised punctuation",
+    _counter(SPLIT_MARK),
+    "detokenise the text, or use the setting tokenize:13a",
+    "tokenize:none",
+)
+ESCAPES = Trait(
+    "a tokeniser's escapes, such as &apos;,", _counter(ESCAPE), "detokenise or unescape the text", "normalize:none", 0.1
+)
+TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, SPLIT_PUNCTUATION]}  # chrF sees no spaces
 
 
-class Comparison(NamedTuple):
+class MetricView(NamedTuple):
     """How one metric sees the text, and which keys the user has set for it."""
 
     style: TextStyle
@@ -45,59 +66,95 @@ class Comparison(NamedTuple):
     chosen_keys: Collection[str]
 
     def traits(self) -> list[Trait]:
-        traits = [*TRAITS, SPACES] if self.unit == CHARACTERS_AND_SPACES else TRAITS
-        return [trait for trait in traits if trait.lift.partition(":")[0] not in self.chosen_keys]
+        traits = [CAPITALS, LOWER_CASE, PUNCTUATION, *TRAITS_OF_UNIT.get(self.unit, [SPLIT_PUNCTUATION]), ESCAPES]
+        return [trait for trait in traits if trait.override.partition(":")[0] not in self.chosen_keys]
 
 
 class StyleCheck(NamedTuple):
-    references: References
-    comparisons: Collection[Comparison]
+    """Compares hypotheses with the references. Without references, it refuses nothing."""
+
+    references: References | None
+    views: Collection[MetricView]
     allows_empty: bool
 
-    def of(self, scored: Iterable[tuple[Batch, Floats]]) -> Iterator[tuple[Batch, Floats]]:
+    def of_lists(self, scored: Iterable[tuple[Batch, Floats]]) -> Iterator[tuple[Batch, Floats]]:
         """Passes scored batches on. It judges by the first hypothesis of each of the first sentences."""
-        sample, rows, has_words = dict[int, bytes](), 0, False
+        sample: dict[int, bytes] = {}
+        row_count, has_words = 0, False
         for batch, statistics in scored:
-            rows, has_words = rows + len(batch), has_words or not batch.text.isspace()
+            row_count += len(batch)
+            has_words = has_words or not batch.text.isspace()
             if len(sample) < SAMPLE_SENTENCES:
                 for sentence, line in zip(batch.sentence_ids.tolist(), batch.lines(), strict=True):
                     sample.setdefault(sentence, line)
                     if len(sample) == SAMPLE_SENTENCES:
-                        _check(sample, batch.path, self.comparisons, self.references)
+                        self._check(sample, batch.path)
                         break
             yield batch, statistics
-        if rows >= LEAST_SENTENCES and not (has_words or self.allows_empty):
-            raise InputError(
-                "every hypothesis is empty; check the file (or the setting empty:allow insists)", batch.path
-            )
+        if row_count and not has_words:
+            self._check_empty(row_count, batch.path)
         if 0 < len(sample) < SAMPLE_SENTENCES:
-            _check(sample, batch.path, self.comparisons, self.references)
+            self._check(sample, batch.path)
 
+    def check_outputs(self, outputs: Sequence[Sequence[Segments]], log: Log) -> None:
+        """Refuses the outputs if none is in the references' style. Otherwise the log names those that are not."""
+        refusals = []
+        for batches in outputs:
+            try:
+                self._check_output(batches)
+            except InputError as error:
+                refusals.append(error)
+        if refusals and len(refusals) == len(outputs):
+            raise refusals[0]
+        for refusal in refusals:
+            log.say(f"{refusal.path} is scored as it is, although {refusal.cause.partition('; ')[0]}")
 
-def _check(sample: dict[int, bytes], path: str, comparisons: Iterable[Comparison], references: References) -> None:
-    sample = {sentence: line for sentence, line in sample.items() if line.strip()}
-    if len(sample) < LEAST_SENTENCES and sum(map(len, sample.values())) < LEAST_CHARACTERS:
-        return
-    as_they_are = references.styled(TextStyle(max_tokens=MAX_RECORDING_TOKENS))
-    lines = {"hypotheses": sample.values(), "references": [as_they_are.of_sentence(at)[0].encode() for at in sample]}
-    for comparison in comparisons:
-        style = replace(comparison.style, max_tokens=MAX_RECORDING_TOKENS)
-        texts = {
-            side: Segments.of_lines(path, own).styled(style)[0].decode(errors="replace") for side, own in lines.items()
+    def _check_output(self, batches: Sequence[Segments]) -> None:
+        """Judges by sentences from all parts of the output."""
+        row_count = sum(map(len, batches))
+        if all(batch.text.isspace() for batch in batches):
+            self._check_empty(row_count, batches[0].path)
+        stride, sample = -(-row_count // SAMPLE_SENTENCES), {}
+        for batch in batches:
+            offsets = line_offsets(batch.text)
+            for row in np.flatnonzero(batch.sentence_ids % stride == 0).tolist():
+                sample[int(batch.sentence_ids[row])] = batch.text[offsets[row] : offsets[row + 1] - 1]
+        self._check(sample, batches[0].path)
+
+    def _check_empty(self, row_count: int, path: str) -> None:
+        if self.references and row_count >= LEAST_SENTENCES and not self.allows_empty:
+            raise InputError("every hypothesis is empty; check the file (or the setting empty:allow insists)", path)
+
+    def _check(self, sample: dict[int, bytes], path: str) -> None:
+        sample = {sentence: line for sentence, line in sample.items() if line.strip()}
+        is_enough = len(sample) >= LEAST_SENTENCES or sum(map(len, sample.values())) >= LEAST_CHARACTERS
+        if not (self.references and is_enough):
+            return
+        as_they_are = self.references.styled(TextStyle(max_tokens=MAX_RECORDING_TOKENS))
+        sides = {
+            "hypotheses": Segments.of_lines(path, sample.values()),
+            "references": Segments.of_lines(
+                path, (as_they_are.of_sentence(sentence)[0].encode() for sentence in sample)
+            ),
         }
-        if texts["references"].strip():
-            _check_traits(texts, comparison, path)
+        for view in self.views:
+            style = replace(view.style, max_tokens=MAX_RECORDING_TOKENS)
+            texts = {side: segments.styled(style)[0].decode(errors="replace") for side, segments in sides.items()}
+            if texts["references"].strip():
+                _check_traits(texts, view, path)
 
 
-def _check_traits(texts: dict[str, str], comparison: Comparison, path: str) -> None:
-    for trait in comparison.traits():
+def _check_traits(texts: dict[str, str], view: MetricView, path: str) -> None:
+    for trait in view.traits():
         counts = {side: list(map(trait.count, text.split("\n")[:-1])) for side, text in texts.items()}
         (low, poor), (high, rich) = sorted((sum(counts[side]) / len(texts[side]), side) for side in texts)
-        is_common = sum(counts[rich]) >= LEAST_SENTENCES and 2 * sum(map(bool, counts[rich])) >= len(counts[rich])
+        is_common = sum(counts[rich]) >= LEAST_SENTENCES and np.count_nonzero(counts[rich]) >= trait.least_share * len(
+            counts[rich]
+        )
         if is_common and low < RARE * high:
             cause = f"the {rich} have {trait.name} and the {poor} do not"
-            raise InputError(f"{cause}; use the setting {trait.mend} (or {trait.lift} to insist)", path)
+            raise InputError(f"{cause}; {trait.advice} (or set {trait.override} to insist)", path)
     forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}
-    if forms.keys() == {(True, False), (False, True)} and "normalize" not in comparison.chosen_keys:
+    if forms.keys() == {(True, False), (False, True)} and "normalize" not in view.chosen_keys:
         cause = f"the {forms[False, True]} spell accents as separate characters, and the {forms[True, False]} do not"
         raise InputError(f"{cause}; use the setting normalize:nfc (or normalize:none to insist)", path)

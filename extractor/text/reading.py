@@ -1,29 +1,36 @@
 """How a command reads files of text: references, sources and systems' outputs."""
 
 import re
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8
+from extractor.io.log import SILENT, Log
 from extractor.io.values import parse_choice
 
-TEXT_FORMATS = ("lines", "kaldi", "trn", "sgml", "xml", "tsv", "jsonl", "table", "m2")
-LINES, KALDI, TRN, SGML, XML, TSV, JSONL, TABLE, M2 = TEXT_FORMATS
+TEXT_FORMATS = ("lines", "kaldi", "trn", "scored", "sgml", "xml", "tsv", "jsonl", "table", "parquet", "m2")
+LINES, KALDI, TRN, SCORED, SGML, XML, TSV, JSONL, TABLE, PARQUET, M2 = TEXT_FORMATS
 OUTPUT_FORMATS = (LINES, KALDI, TRN, JSONL)
-PLAIN_FORMATS = (LINES, M2)  # those of Moses' commands
 
 
 class Reading(NamedTuple):
     """The user's choices, and the command's own.
 
     Attributes:
-        formats: One for references, and one for outputs and sources. An empty one is told from the content.
-        is_plain: Whether only PLAIN_FORMATS are read, as in Moses' commands.
+        formats: One for references, and one for outputs and sources. An empty one is told from the file.
+        is_plain: Whether only plain lines and `.m2` are read, as in Moses' commands.
+        columns: The user's name for the column of each role, in any table.
+        optional_roles: Those of them that a table may lack, since the name was meant for another input.
+        log: Gets a line about each input.
     """
 
     encoding: str = UTF8
     formats: tuple[str, str] = ("", "")
     is_plain: bool = True
+    columns: Mapping[str, str] = {}
+    optional_roles: Collection[str] = ()
+    log: Log = SILENT
 
 
 def parse_text_formats(text: str) -> tuple[str, str]:
@@ -31,5 +38,7 @@ def parse_text_formats(text: str) -> tuple[str, str]:
     names = [parse_choice(name, *TEXT_FORMATS) for name in re.split("[+,]", text)]
     if len(names) > 2:
         raise InputError("expected one format, or one for the references and one for the outputs")
+    if names == [SCORED]:
+        return "", SCORED
     is_for_references = len(names) == 1 and names[0] not in (LINES, KALDI, TRN)  # the others show what they are
     return names[0], "" if is_for_references else names[-1]

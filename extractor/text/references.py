@@ -17,12 +17,12 @@ from extractor.text.filters import through_filters
 from extractor.text.keys import Keys
 from extractor.text.reading import Reading
 from extractor.text.scripts import unsplit_script
-from extractor.text.segments import Segments
+from extractor.text.segments import Alternatives, Segments
 from extractor.text.style import NONE, WORDS, TextStyle
 from extractor.text.subwords import SUBWORDS, MarkTally
 from extractor.text.words import Words
 
-Alternatives = Sequence[Sequence[str]]  # a reference's pieces in order, each with the texts that may stand there
+GIVEN_SOURCES = "<sources>"  # stands for the file of the setting `source`, where the sources are in memory
 
 
 class References:

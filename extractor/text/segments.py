@@ -19,6 +19,7 @@ from extractor.text.tokenisers import TOKENISERS, tokenise, tokenise_as_tercom
 from extractor.text.transcripts import NORMALISERS
 
 Batch = TypeVar("Batch", bound="Segments")
+Alternatives = Sequence[Sequence[str]]  # a segment's pieces in order, each with the texts that may stand there
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Segments:
     text: bytes
     filtered: dict[str, bytes] = field(default_factory=dict, kw_only=True)  # by command; see filters.py
     fields: dict[Field, Floats] = field(default_factory=dict, kw_only=True)
+    alternatives: dict[int, Alternatives] = field(default_factory=dict, kw_only=True)  # by row, as in sclite's trn
 
     @staticmethod
     def of_lines(path: str, lines: Iterable[bytes], first_id: int = 0) -> Segments:

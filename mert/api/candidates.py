@@ -1,32 +1,35 @@
-"""Candidates as Python holds them: in lists or dictionaries beside arrays, as records, or in a data frame."""
+"""Candidates as Python holds them: in lists or dictionaries beside arrays, as records, in a data frame, or in files."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extractor.arrays import Doubles, Offsets
+from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
-from extractor.io.values import LARGEST_FLOAT32, parse_choice, parse_encoding
+from extractor.io.values import LARGEST_FLOAT32, parse_choice
 from extractor.parallel.threads import Workers, default_threads
 from extractor.readers.candidates import Candidates
-from extractor.readers.entries import ENTRIES_PER_BATCH, Entry, batches_of, encode_line
-from extractor.readers.json_lists import object_entries
-from extractor.readers.list_options import ID, TEXT, FeatureChoice, ListOptions, checked_columns
+from extractor.readers.join import joined
+from extractor.readers.list_options import ListOptions
+from extractor.readers.list_tables import candidates_of
 from extractor.readers.lists import LIST_FORMATS, read_lists
-from extractor.readers.precision import Rounding
-from extractor.text.keys import Key, key_of
-from extractor.text.segments import Field, Segments
-from mert.api.texts import Labelled, Path, keys_of, strings, without_series
-from mert.reranking.lists import count_utterances
+from extractor.readers.memory import SEQUENCE, SERIES, is_frame, materialised, table_by_sentence, table_of_rows
+from extractor.readers.names import ID, REFERENCE, SOURCE, TEXT
+from extractor.readers.nesting import POSITION_COLUMN
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take
+from extractor.text.keys import Keys, key_of
+from extractor.text.reading import Reading
+from mert.api.texts import Path, reading_of
 
 NAME = "hypotheses"
 GIVEN_SCORES = "scores"
-Hypotheses: TypeAlias = Any  # see `candidates_of`; a data frame has no one type
+Hypotheses: TypeAlias = Any  # see `given_lists`; a data frame has no one type
 Arrays: TypeAlias = Sequence[Any] | Mapping[Any, Any] | np.ndarray  # for each sentence, an item for each candidate
 
 
@@ -39,19 +42,17 @@ class CandidateList:
 
     def records(self) -> list[dict[str, Any]]:
         """Returns a dictionary for each candidate, with its `id`, `text`, any `reference`, and its dense features."""
-        found = []
-        for batch in self._read(self._options):
-            for own_id, line, row in zip(
-                batch.sentence_ids.tolist(), batch.lines(), batch.features.tolist(), strict=True
-            ):
-                record = {ID: (key := batch.keys[own_id]), TEXT: line.decode(errors="replace")}
-                record |= {role: list(texts.get(key, ())) for role, texts in batch.sentence_texts.items()}
-                found.append(record | dict(zip(batch.feature_names, row, strict=True)))
-        return found
-
-    def _read(self, options: ListOptions) -> list[Candidates]:
+        roles = [REFERENCE, SOURCE] if SOURCE in self._options.columns else [REFERENCE]
+        records = []
         with Workers(default_threads()) as workers:
-            return list(read_lists(self._paths, options, workers))
+            for batch in read_lists(self._paths, replace(self._options, sentence_roles=roles), workers):
+                texts = batch.given_texts(np.arange(len(batch)))
+                for place, text, row in zip(batch.sentence_ids.tolist(), texts, batch.features.tolist(), strict=True):
+                    key = batch.keys[place]
+                    record: dict[str, Any] = {ID: key, TEXT: text}
+                    record |= {role: list(by_key[key]) for role, by_key in batch.sentence_texts.items()}
+                    records.append(record | dict(zip(batch.feature_names, row, strict=True)))
+        return records
 
 
 def read_list(
@@ -60,16 +61,20 @@ def read_list(
     columns: Mapping[str, str] | None = None,
     add: Mapping[str, Path] | None = None,
     manifest: Path | None = None,
+    samples: int = 0,
+    text_format: str = "",
     encoding: str = UTF8,
 ) -> CandidateList:
     """Opens n-best lists in any format that `multimert tune` reads.
 
     Args:
         paths: Files, or ESPnet's folders. Several are pooled by sentence.
-        format: Such as "nemo" or "cdec". By default the content tells.
-        columns: The lists' names for "id", "text", "reference" and "source", where they differ.
+        format: Such as "kaldi" or "cdec". By default the file's name or content tells.
+        columns: The lists' names for "id", "text", "reference" and "source", where they are not among the usual ones.
         add: For each further feature, a file with its number for each hypothesis.
         manifest: For NeMo's beams without ids.
+        samples: If the lists are outputs with several lines for each sentence, that number.
+        text_format: Of such outputs.
         encoding: Of the lists.
 
     Returns:
@@ -77,162 +82,100 @@ def read_list(
     """
     if not paths:
         raise TypeError("read_list needs a path")
-    added = {name: os.fspath(path) for name, path in (add or {}).items()}
-    options = ListOptions(parse_encoding(encoding), format and parse_choice(format, *LIST_FORMATS), added=added)
-    utterances = count_utterances(os.fspath(manifest)) if manifest else 0
-    options = replace(options, columns=checked_columns((columns or {}).items()), utterances=utterances)
-    return CandidateList([os.fspath(path) for path in paths], replace(options, needs_features=not added))
+    if samples < 0:
+        raise InputError("samples must be 1 or more")
+    options = ListOptions(
+        reading_of(encoding, text_format, columns),
+        format and parse_choice(format, *LIST_FORMATS),
+        added={name: os.fspath(path) for name, path in (add or {}).items()},
+        manifest=os.fspath(manifest) if manifest else None,
+        samples=samples,
+        needs_features=not add,
+    )
+    return CandidateList([os.fspath(path) for path in paths], options)
 
 
-@dataclass
-class Given:
-    """Candidates in batches with their own keys, and the way back to the caller's ids and strings."""
+@dataclass(frozen=True)
+class GivenLists:
+    """The argument `hypotheses`, as files or as a table with a row for each candidate.
 
-    options: ListOptions
-    batches: list[Candidates] = field(default_factory=list)
-    ids: dict[Key, Hashable] = field(default_factory=dict)
-    texts: dict[tuple[Key, bytes], str] = field(default_factory=dict)  # those that a batch's line does not give back
+    Attributes:
+        is_table: Whether the caller gave rows with named columns, and not each sentence's candidates.
+        is_dictionary: Whether those were in a dictionary, whose keys then are keys even if they are whole numbers.
+        has_named_features: Columns without names are the caller's own choice, and are not checked for leaks.
+    """
+
+    source: CandidateList | Table
+    is_table: bool = True
     is_dictionary: bool = False
+    has_named_features: bool = True
 
-    def note(self, key: Key, text: str) -> bytes:
-        if (line := encode_line(text)).decode() != text:
-            self.texts.setdefault((key, line), text)
-        return line
+    def options(self, wanted: ListOptions) -> ListOptions:
+        """Returns the options for reading the lists: what is wanted of them, and what `read_list` was told."""
+        if isinstance(self.source, Table):
+            return wanted
+        told = self.source._options
+        reading = told.reading._replace(columns={**wanted.columns, **told.columns})
+        needs_features = wanted.needs_features and told.needs_features
+        chosen = {"choice": wanted.choice, "fields": wanted.fields, "omittable": wanted.omittable}
+        return replace(told, reading=reading, needs_features=needs_features, **chosen)  # type: ignore[arg-type]
+
+    def column_numbers(self) -> list[str]:
+        """Returns the names of the features that came in arrays."""
+        assert isinstance(self.source, Table)
+        return [name for name in self.source.columns if name.isdecimal()]
+
+    def read(self, options: ListOptions, workers: Workers) -> Iterable[Candidates]:
+        """Returns the batches, which have their own keys."""
+        if isinstance(self.source, Table):
+            return candidates_of(self.source.batches(), NAME, options)
+        return read_lists(self.source._paths, options, workers)
 
 
-def candidates_of(
-    hypotheses: Hypotheses, features: Arrays | None, scores: Arrays | None, options: ListOptions
-) -> Given:
-    """From a CandidateList, a data frame, a list of records, or each sentence's candidates in a list or dictionary.
+def given_lists(hypotheses: Hypotheses, features: Any = None, scores: Any = None) -> GivenLists:
+    """Takes a CandidateList, a table, or each sentence's candidates in a list or dictionary.
 
     A sentence's candidates are records, or strings. Their `features` are an array, or a dictionary for each.
+    Beside a table, `features` and `scores` are not looked at.
     """
     if isinstance(hypotheses, str | os.PathLike):
         raise TypeError("hypotheses must hold the candidates; for a file, pass mert.read_list(path)")
     if isinstance(hypotheses, CandidateList):
-        own = hypotheses._options
-        options = replace(options, encoding=own.encoding, format=own.format, added=own.added, utterances=own.utterances)
-        options = replace(
-            options,
-            columns={**options.columns, **own.columns},
-            needs_features=options.needs_features and own.needs_features,
-        )
-        return Given(options, hypotheses._read(options))
-    if (records := records_of(hypotheses := without_series(hypotheses, NAME))) is not None:
-        return _of_records(records, Given(options))
-    given = Given(options, is_dictionary=isinstance(hypotheses, Mapping))
-    ids: list[Any] = list(hypotheses) if given.is_dictionary else list(range(len(hypotheses)))
-    keys: Sequence[Key] = keys_of(hypotheses, NAME) if given.is_dictionary else ids
-    lists = list(hypotheses.values() if given.is_dictionary else hypotheses)
-    if not lists:
+        return GivenLists(hypotheses)
+    hypotheses = materialised(hypotheses)
+    table = table_of_rows(hypotheses, NAME)
+    if table is not None:
+        return GivenLists(table)
+
+    sentences = table_by_sentence(hypotheses, NAME)
+    is_dictionary = KEY_COLUMN in sentences.columns
+    ids = sentences.columns[KEY_COLUMN] if is_dictionary else list(range(len(sentences)))
+    if not ids:
         raise InputError("hypotheses is empty")
-    given.ids = dict(zip(keys, ids, strict=True))
-    rows, given_scores = (
-        None if own is None else _beside(own, ids, given, name)
-        for own, name in [(features, "features"), (scores, GIVEN_SCORES)]
-    )
-    if rows is not None and _is_frame(rows[0]):
-        rows = [list(_rows_of(frame)) for frame in rows]
-    if rows is None or _are_records(rows[0]):
-        return _of_sentences(keys, lists, rows, given_scores, given)
-    lines = [
-        [given.note(key, text) for text in strings(own, f"{NAME}[{id!r}]")]
-        for key, id, own in zip(keys, ids, lists, strict=True)
+    if is_dictionary and len(set(map(key_of, ids))) < len(ids):
+        raise InputError("hypotheses has two keys that read alike, such as 7 and '7'")
+    lists = [
+        _candidates(items, f"{NAME}[{id!r}]") for id, items in zip(ids, sentences.values(TEXT_COLUMN), strict=True)
     ]
-    offsets = np.cumsum([0, *map(len, lines)])
-    values = _stacked(rows, ids, offsets, "features", 2)
-    fields = (
-        {} if given_scores is None else {Field(GIVEN_SCORES): _stacked(given_scores, ids, offsets, GIVEN_SCORES, 1)}
-    )
-    given.batches = list(_array_batches(keys, lines, values, fields))
-    given.options = replace(options, choice=FeatureChoice(()))  # columns without names are the caller's own choice
-    return given
+    sizes = list(map(len, lists))
+    rows = np.repeat(np.arange(len(lists)), sizes)
+    columns: dict[str, Column] = {KEY_COLUMN: take(ids, rows)} if is_dictionary else {POSITION_COLUMN: rows}
+    candidates = list(chain.from_iterable(lists))
+    columns |= {TEXT_COLUMN: candidates} if isinstance(candidates[0], str) else columns_of_records(candidates)
 
-
-def records_of(hypotheses: Hypotheses) -> Iterable[Mapping[str, Any]] | None:
-    """The rows of a data frame, or a list of such. None for anything else."""
-    if _is_frame(hypotheses):
-        has_named_index = hasattr(hypotheses, "iloc") and set(hypotheses.index.names) - {None, *hypotheses.columns}
-        return _rows_of(hypotheses.reset_index() if has_named_index else hypotheses)
-    return hypotheses if not isinstance(hypotheses, Mapping) and _are_records(hypotheses) else None
-
-
-def _is_frame(value: object) -> bool:
-    return hasattr(type(value), "columns")
-
-
-def _rows_of(frame: Any) -> Iterator[dict[str, Any]]:
-    import narwhals  # slow to import
-
-    for row in narwhals.from_native(frame).lazy().collect().iter_rows(named=True):
-        yield {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in row.items()}
-
-
-def _are_records(items: Iterable[object]) -> bool:
-    return isinstance(items, Iterable) and isinstance(next(iter(items), None), Mapping)
-
-
-def _of_records(records: Iterable[Mapping[str, Any]], given: Given) -> Given:
-    id_column = given.options.column(ID)
-
-    def noted() -> Iterator[tuple[int, Mapping[str, Any]]]:
-        for number, record in enumerate(records, 1):
-            for name, value in record.items():
-                if str(name).casefold() == id_column:
-                    given.ids.setdefault(key_of(value), value)
-            yield number, record
-
-    return _with_batches(object_entries(noted(), NAME, given.options), given)
-
-
-def _of_sentences(
-    keys: Sequence[Key], lists: Sequence[Any], rows: Sequence[Any] | None, scores: Sequence[Any] | None, given: Given
-) -> Given:
-    """Candidates whose features have names. The line of a refusal counts all candidates."""
-    entries: list[Entry] = []
-    for at, (key, candidates) in enumerate(zip(keys, lists, strict=True)):
-        name = f"{NAME}[{given.ids[key]!r}]"
-        records = candidates if _are_records(candidates) else [{TEXT: text} for text in strings(candidates, name)]
-        besides = [] if rows is None else [rows[at]]
-        besides += [] if scores is None else [[{GIVEN_SCORES: score} for score in scores[at]]]
-        if any(len(own) != len(records) for own in besides):
-            raise InputError(
-                f"{name} has {counted(len(records), 'candidate')}, and its features or scores differ in number"
-            )
-        for record, *others in zip(records, *besides, strict=True):
-            values = {str(name): value for own in (record, *others) for name, value in own.items()}
-            text = values.pop(given.options.columns.get(TEXT, TEXT), None)
-            entries.append(Entry(len(entries) + 1, key, text, values))
-    return _with_batches(entries, given)
-
-
-def _with_batches(entries: Iterable[Entry], given: Given) -> Given:
-    def noted() -> Iterator[Entry]:
-        for entry in entries:
-            if isinstance(entry.text, str):
-                given.note(entry.key, entry.text)
-            yield entry
-
-    given.batches = list(batches_of(noted(), NAME, given.options))
-    return given
-
-
-def _beside(arrays: Arrays, ids: Sequence[Any], given: Given, name: str) -> Sequence[Any]:
-    """An item for each sentence, in the order of the hypotheses."""
-    if isinstance(arrays := without_series(arrays, name), Labelled) and not given.is_dictionary:
-        raise InputError(f"{name} has labels, and the hypotheses have none; pass .tolist() to go by position")
-    if isinstance(arrays, Mapping):
-        if odd := arrays.keys() ^ set(ids):
-            raise InputError(f"only one of hypotheses and {name} has the sentence {min(odd, key=str)!r}")
-        return [arrays[id] for id in ids]
-    if given.is_dictionary:
-        raise InputError(f"the hypotheses go by key, so {name} must be a dictionary too")
-    if len(arrays) != len(ids):
-        raise InputError(f"{name} has {counted(len(arrays), 'sentence')}, but hypotheses has {len(ids)}")
-    return list(arrays)
+    has_named_features = True
+    if features is not None:
+        arrays = _beside(features, "features", ids, is_dictionary)
+        has_named_features = table_of_rows(arrays[0], "features") is not None
+        columns |= (_named_columns if has_named_features else _numbered_columns)(arrays, ids, sizes)
+    if scores is not None:
+        arrays = _beside(scores, GIVEN_SCORES, ids, is_dictionary)
+        columns[GIVEN_SCORES] = _stacked(arrays, GIVEN_SCORES, ids, sizes, dimensions=1)
+    return GivenLists(Table.of(NAME, SEQUENCE, columns), False, is_dictionary, has_named_features)
 
 
 def finite(values: ArrayLike, name: str, dimensions: int) -> Doubles:
+    """Returns the argument as an array of so many dimensions, whose values a 32-bit float can hold."""
     try:
         array = np.asarray(values, np.float64)
     except ValueError:
@@ -245,26 +188,55 @@ def finite(values: ArrayLike, name: str, dimensions: int) -> Doubles:
     return array
 
 
-def _stacked(arrays: Sequence[ArrayLike], ids: Sequence[Any], offsets: Offsets, name: str, dimensions: int) -> Doubles:
+def _candidates(items: Any, name: str) -> list[Any]:
+    """Returns one sentence's candidates: all strings, or all records."""
+    is_list = isinstance(items, Iterable) and not isinstance(items, str | Mapping) and not is_frame(items)
+    candidates = list(items) if is_list else [None]
+    if not candidates:
+        raise InputError(f"{name} is empty")
+    kinds = set(map(type, candidates))
+    if not (all(issubclass(kind, str) for kind in kinds) or all(issubclass(kind, Mapping) for kind in kinds)):
+        raise TypeError(f"{name} must be a list of strings")
+    return candidates
+
+
+def _beside(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -> list[Any]:
+    """Returns an item for each sentence, in the order of the hypotheses."""
+    table = table_by_sentence(arrays, name)
+    if table.format == SERIES and not is_dictionary:
+        raise InputError(f"{name} has labels, and the hypotheses have none; pass .tolist() to go by position")
+    if is_dictionary and KEY_COLUMN not in table.columns:
+        raise InputError(f"the hypotheses go by key, so {name} must be a dictionary too")
+    if KEY_COLUMN in table.columns:
+        table = replace(table, columns={**table.columns, KEY_COLUMN: list(map(key_of, table.columns[KEY_COLUMN]))})
+        table = joined(table, Keys(NAME, list(map(key_of, ids))), Reading())
+    if len(table) != len(ids):
+        raise InputError(f"{name} has {counted(len(table), 'sentence')}, but hypotheses has {len(ids)}")
+    return table.values(TEXT_COLUMN)
+
+
+def _named_columns(arrays: Sequence[Any], ids: Sequence[Any], sizes: Sequence[int]) -> Mapping[str, Column]:
+    """Each sentence's features are a data frame, or a dictionary for each candidate."""
+    tables = []
+    for id, rows, size in zip(ids, arrays, sizes, strict=True):
+        table = table_of_rows(rows, f"features[{id!r}]")
+        if table is None or len(table) != size:
+            raise InputError(f"features[{id!r}] needs named features for each of its {counted(size, 'candidate')}")
+        tables.append(table)
+    return Table.concatenated(tables).columns
+
+
+def _numbered_columns(arrays: Sequence[ArrayLike], ids: Sequence[Any], sizes: Sequence[int]) -> Mapping[str, Column]:
+    values = _stacked(arrays, "features", ids, sizes, dimensions=2)
+    return {str(number): column for number, column in enumerate(values.T)}
+
+
+def _stacked(
+    arrays: Sequence[ArrayLike], name: str, ids: Sequence[Any], sizes: Sequence[int], dimensions: int
+) -> Doubles:
     parts = [finite(array, f"{name}[{id!r}]", dimensions) for id, array in zip(ids, arrays, strict=True)]
-    for id, part, rows in zip(ids, parts, np.diff(offsets).tolist(), strict=True):
-        if part.shape != (expected := (rows, *parts[0].shape[1:])):
+    for id, part, size in zip(ids, parts, sizes, strict=True):
+        expected = (size, *parts[0].shape[1:])
+        if part.shape != expected:
             raise InputError(f"{name}[{id!r}] has the shape {part.shape}, but needs {expected}")
-    return np.ascontiguousarray(np.concatenate(parts))
-
-
-def _array_batches(
-    keys: Sequence[Key], lists: Sequence[list[bytes]], values: Doubles, fields: Mapping[Field, Doubles]
-) -> Iterator[Candidates]:
-    """The features are named by their columns' numbers."""
-    lines, names = [line for own in lists for line in own], tuple(map(str, range(values.shape[1])))
-    ids = np.repeat(np.arange(len(lists), dtype=np.int32), list(map(len, lists)))
-    rounding = Rounding("features", [f"in column {name}" for name in names])
-    features = rounding.rounded(values, ids)
-    rounding.check()
-    for start in range(0, len(lines), ENTRIES_PER_BATCH):
-        rows = slice(start, start + ENTRIES_PER_BATCH)
-        batch = Candidates.of(Segments.of_lines(NAME, lines[rows], start), names, features[rows])
-        first, last = ids[rows][[0, -1]].tolist()
-        own_fields = {name: own[rows].astype(np.float32) for name, own in fields.items()}
-        yield replace(batch, sentence_ids=ids[rows] - first, keys=keys[first : last + 1], fields=own_fields)
+    return np.concatenate(parts)

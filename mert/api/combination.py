@@ -10,15 +10,18 @@ from extractor.io.log import SILENT
 from extractor.io.values import parse_choice
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers, default_threads
-from extractor.readers.entries import encode_line
+from extractor.readers.join import joined, keys_of_table
+from extractor.readers.memory import is_frame, is_series, materialised, table_of_sentences
+from extractor.readers.names import TEXT
+from extractor.readers.table import KEY_COLUMN
+from extractor.text.keys import Keys
 from mert.api.objectives import Metrics, objective_of
-from mert.api.texts import Labelled, Path, ReferenceTexts, Texts, in_order, references_of, strings, without_series
+from mert.api.texts import IN_MEMORY, Path, ReferenceTexts, Texts, references_of, sentence_table
 from mert.combination.local_voting import FORMS
 from mert.combination.model import CombinationModel
-from mert.combination.outputs import check_system_count
+from mert.combination.outputs import check_system_count, texts_by_sentence
 from mert.combination.training import ITERATIONS, OPTIMISER, RULES, Training
 from mert.optimize.registry import parse_optimiser
-from mert.reranking.lists import with_given_sources
 
 Systems = Sequence[Texts] | Mapping[str, Texts]
 
@@ -114,15 +117,12 @@ def train_combination(
     """
     if iterations < 2:
         raise InputError("iterations must be 2 or more")
-    named, parsed = (
-        _named(systems),
-        with_given_sources(Settings.parse(settings), sources is not None),
-    )
-    objective, own = objective_of(metric, parsed, RULES), references_of(references, sources)
-    outputs = _by_sentence({name: in_order(texts, own, f"the system {name}") for name, texts in named.items()})
+    named, parsed = _named(systems), Settings.parse(settings).with_given_sources(sources is not None)
+    objective, joined_references = objective_of(metric, parsed, RULES), references_of(references, sources)
+    outputs = _by_sentence(named, joined_references.keys)
     how = voting and parse_choice(voting, *FORMS), parse_optimiser(optimizer), iterations, seed
     with Workers(default_threads() if threads is None else threads) as workers:
-        trained = Training(objective, parsed, workers, SILENT, *how).run([*named], [*named], outputs, own)
+        trained = Training(objective, parsed, workers, SILENT, *how).run([*named], [*named], outputs, joined_references)
     score = objective.metric().score
     held_out = None if trained.held_out is None else score(trained.held_out)
     of_systems = dict(zip(named, map(score, trained.of_systems), strict=True))
@@ -141,39 +141,29 @@ def load_combination(folder: Path) -> Combination:
     return Combination(CombinationModel.read(os.fspath(folder)))
 
 
-def _named(systems: Systems) -> dict[str, Texts]:
-    if hasattr(systems, "columns"):  # its rows or its columns could be the systems, and a column could hold keys
+def _named(systems: Systems) -> dict[str, Any]:
+    if is_frame(systems):  # its rows or its columns could be the systems, and a column could hold keys
         raise InputError("name a data frame's systems, as in {name: frame[name] for name in ['a', 'b']}")
-    given: dict[object, Any] = dict(systems.items() if isinstance(systems, Mapping) else enumerate(systems))
-    named = {str(name): without_series(texts, f"the system {name}") for name, texts in given.items()}
-    if any(isinstance(texts, Labelled) for texts in named.values()):  # then all Series go by their labels
-        named |= {str(name): Labelled(texts.items()) for name, texts in given.items() if hasattr(texts, "iloc")}
+    given = systems.items() if isinstance(systems, Mapping) else enumerate(systems)
+    named = {str(name): materialised(texts) for name, texts in given}
     check_system_count(len(named))
+    series = {name: texts for name, texts in named.items() if is_series(texts)}
+    if any(KEY_COLUMN in table_of_sentences(texts, name).columns for name, texts in series.items()):
+        named |= {name: dict(texts.items()) for name, texts in series.items()}  # then all go by their labels
     return dict(sorted(named.items()))  # so that their order decides no tie
 
 
 def _combined(model: CombinationModel, named: Mapping[str, Texts], threads: int | None) -> list[str] | dict[Any, str]:
-    first_name, first = next(iter(named.items()))
-    keys = list(first) if isinstance(first, Mapping) else None
-    columns = {}
-    for name, texts in named.items():
-        if isinstance(texts, Mapping) != (keys is not None):
-            raise InputError("give all systems' texts by key, or all in lists")
-        if isinstance(texts, Mapping) and (
-            odd := [key for key in [*first, *texts] if key not in texts or key not in first]
-        ):
-            raise InputError(f"only one of the systems {first_name} and {name} has the sentence {odd[0]!r}")
-        columns[name] = [texts[key] for key in first] if isinstance(texts, Mapping) else texts
     with Workers(default_threads() if threads is None else threads) as workers:
-        combined = model.combine(_by_sentence(columns), workers, SILENT)
-    return combined if keys is None else dict(zip(keys, combined, strict=True))
+        combined = model.combine(_by_sentence(named, None), workers, SILENT)
+    given_keys = table_of_sentences(next(iter(named.values())), "").columns.get(KEY_COLUMN)
+    return combined if given_keys is None else dict(zip(given_keys, combined, strict=True))
 
 
-def _by_sentence(columns: Mapping[str, Sequence[str]]) -> list[tuple[str, ...]]:
-    checked = [strings(texts, f"the system {name}") for name, texts in columns.items()]
-    if len(set(map(len, checked))) > 1:
-        sizes = ", ".join(f"{name} has {len(texts)}" for name, texts in columns.items())
-        raise InputError(f"the systems differ in their number of sentences: {sizes}")
-    return list(
-        zip(*([encode_line(text).decode(errors="replace") for text in texts] for texts in checked), strict=True)
-    )
+def _by_sentence(named: Mapping[str, Texts], keys: Keys | None) -> list[tuple[str, ...]]:
+    """Returns each sentence's text from each system, in the order of the keys or else of the first system."""
+    tables = [sentence_table(texts, f"the system {name}", TEXT) for name, texts in named.items()]
+    if keys is None and len({KEY_COLUMN in table.columns for table in tables}) > 1:
+        raise InputError("give all systems' texts by key, or all in lists")
+    keys = keys or keys_of_table(tables[0], IN_MEMORY)
+    return texts_by_sentence([joined(table, keys, IN_MEMORY) for table in tables])

@@ -1,6 +1,6 @@
 """Choosing among candidates from Python: by weights, or by consensus."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers, default_threads
-from extractor.readers.candidates import numbered
-from extractor.readers.list_options import ListOptions, checked_columns
+from extractor.readers.candidates import Candidates, numbered
+from extractor.readers.list_options import ListOptions
 from extractor.text.keys import Key, Keys
-from mert.api.candidates import NAME, Given, Hypotheses, candidates_of
+from mert.api.candidates import NAME, GivenLists, Hypotheses, given_lists
 from mert.api.objectives import Metrics, objective_of
-from mert.api.texts import without_series
-from mert.api.tuning import Result, reranker_of
+from mert.api.texts import reading_of
+from mert.api.tuning import Result, named_if_labelled, reranker_of
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
 
@@ -48,14 +48,13 @@ def rerank(
     features, weights = (None, features) if weights is None else (features, weights)
     if weights is None:
         raise TypeError("rerank needs weights")
-    options = ListOptions(columns=checked_columns((columns or {}).items()))
-    if isinstance(weights := without_series(weights, "weights"), Mapping | Result):
-        reranker = reranker_of(weights, ())
-        given = candidates_of(hypotheses, features, None, reranker.reading(options))
-    else:
-        given = candidates_of(hypotheses, features, None, options)
-        reranker = reranker_of(weights, given.batches[0].feature_names)
-    return _best_of(given, reranker, None)
+    given, weights = given_lists(hypotheses, features), named_if_labelled(weights)
+    feature_names: tuple[str, ...] = ()
+    if not isinstance(weights, Mapping | Result):  # then they go by the order of the columns
+        with Workers() as workers:
+            options = given.options(ListOptions(reading_of(columns=columns)))
+            feature_names = next(iter(given.read(options, workers))).feature_names
+    return _best_of(given, reranker_of(weights, feature_names), columns, None)
 
 
 def mbr(
@@ -81,8 +80,8 @@ def mbr(
         >>> mbr([["a b c", "a b d", "x b d"]], "WER")
         ['a b d']
     """
-    _, reranker, given = _for_consensus(hypotheses, metric, settings, aggregate, columns)
-    return _best_of(given, reranker, threads)
+    reranker = Reranker.by_consensus(_consensus(metric, settings, aggregate))
+    return _best_of(given_lists(hypotheses), reranker, columns, threads)
 
 
 def consensus_scores(
@@ -106,36 +105,47 @@ def consensus_scores(
         >>> consensus_scores([["a b", "a c"]], "WER")
         [[0.75, 0.75]]
     """
-    consensus, _, given = _for_consensus(hypotheses, metric, settings, aggregate, columns)
+    consensus, given = _consensus(metric, settings, aggregate), given_lists(hypotheses)
     numbers: dict[Key, int] = {}
-    batches = list(numbered(given.batches, numbers))
+    given_keys: dict[Key, Any] = {}
     with Workers(default_threads() if threads is None else threads) as workers:
-        values = consensus.values(batches, workers)[:, 0]
-    ids = np.concatenate([batch.sentence_ids for batch in batches])
+        batches = _read(given, Reranker.by_consensus(consensus), columns, workers, given_keys)
+        numbered_batches = list(numbered(batches, numbers))
+        values = consensus.values(numbered_batches, workers)[:, 0]
+    ids = np.concatenate([batch.sentence_ids for batch in numbered_batches])
     groups = np.split(values[np.argsort(ids, kind="stable")], np.bincount(ids).cumsum()[:-1])
     keys = Keys.of_lists(NAME, numbers, are_names=given.is_dictionary or None)
-    return _as_given(given, keys, {key: groups[number].tolist() for key, number in numbers.items()})
+    return _as_given([groups[numbers[key]].tolist() for key in sorted(numbers, key=keys.number)], keys, given_keys)
 
 
-def _for_consensus(
-    hypotheses: Hypotheses, metric: Metrics, settings: str, aggregate: bool, columns: Mapping[str, str] | None
-) -> tuple[Consensus, Reranker, Given]:
-    objective = objective_of(metric, Settings.parse(settings), SCORING._replace(run_keys=()))
-    reranker = Reranker.by_consensus(consensus := Consensus(objective, aggregate))
-    options = reranker.reading(ListOptions(columns=checked_columns((columns or {}).items())))
-    return consensus, reranker, candidates_of(hypotheses, None, None, options)
+def _consensus(metric: Metrics, settings: str, aggregate: bool) -> Consensus:
+    return Consensus(objective_of(metric, Settings.parse(settings), SCORING._replace(run_keys=())), aggregate)
 
 
-def _best_of(given: Given, reranker: Reranker, threads: int | None) -> list[str] | dict[Any, str]:
-    layout = replace(reranker.layout, keyed=given.is_dictionary or reranker.layout.keyed)
+def _read(
+    given: GivenLists,
+    reranker: Reranker,
+    columns: Mapping[str, str] | None,
+    workers: Workers,
+    given_keys: dict[Key, Any],
+) -> Iterator[Candidates]:
+    """Yields the batches that the reranker needs. `given_keys` gains each key as the caller has it."""
+    options = given.options(reranker.reading(ListOptions(reading_of(columns=columns))))
+    for batch in given.read(options, workers):
+        given_keys.update(zip(batch.by_name().keys, batch.given_keys(), strict=True))
+        yield batch
+
+
+def _best_of(
+    given: GivenLists, reranker: Reranker, columns: Mapping[str, str] | None, threads: int | None
+) -> list[str] | dict[Any, str]:
+    reranker = replace(reranker, layout=replace(reranker.layout, keyed=given.is_dictionary or reranker.layout.keyed))
+    given_keys: dict[Key, Any] = {}
     with Workers(default_threads() if threads is None else threads) as workers:
-        keys, best = replace(reranker, layout=layout).best_texts(given.batches, NAME, workers)
-    lines = {key: best[keys.number(key)] for batch in given.batches for key in batch.keys}
-    texts = {key: given.texts.get((key, line), line.decode(errors="replace")) for key, line in lines.items()}
-    return _as_given(given, keys, texts)
+        keys, best = reranker.best_texts(_read(given, reranker, columns, workers, given_keys), NAME, workers)
+    return _as_given(best, keys, given_keys)
 
 
-def _as_given(given: Given, keys: Keys, items: Mapping[Key, Item]) -> list[Item] | dict[Any, Item]:
-    """Under the caller's ids, or in a list if the sentences have no keys."""
-    ordered = sorted(items, key=keys.number)
-    return {given.ids.get(key, key): items[key] for key in ordered} if keys.names else [items[key] for key in ordered]
+def _as_given(items: list[Item], keys: Keys, given_keys: Mapping[Key, Any]) -> list[Item] | dict[Any, Item]:
+    """Returns the sentences' items under the caller's keys, or in a list if the sentences have no keys."""
+    return dict(zip((given_keys[name] for name in keys.names), items, strict=True)) if keys.names else items

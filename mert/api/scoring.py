@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.io.log import SILENT
 from extractor.metrics.merge import Merge
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.one_sentence import SentenceScorer
 from extractor.parallel.threads import Workers
-from extractor.readers.entries import ENTRIES_PER_BATCH, encode_line
-from extractor.scoring import Scorer
+from extractor.readers.memory import materialised, table_of_sentences
+from extractor.readers.names import TEXT
+from extractor.readers.table import KEY_COLUMN, ROWS_PER_BATCH
+from extractor.readers.texts import translations_of
+from extractor.scoring import Scorer, style_check_of
 from extractor.text.keys import Keys, key_of
-from extractor.text.segments import Segments
+from extractor.text.lines import joined_lines
 from mert.api.objectives import Metrics, check_scores_fit, objective_of
-from mert.api.texts import ReferenceTexts, Texts, in_order, references_of, strings, without_series
+from mert.api.texts import ReferenceTexts, Texts, references_of, sentence_table
 from mert.reporting import significance
 from mert.reporting.comparison import of_equal_length
-from mert.reranking.lists import with_given_sources
 
 RULES = SCORING._replace(run_keys=("empty",))
 
@@ -97,10 +100,11 @@ def segment_scores(
         >>> segment_scores({"u2": "a x", "u1": "a b"}, {"u1": "a b", "u2": "a b"}, "WER")
         {'u2': 0.5, 'u1': 1.0}
     """
-    translations = without_series(translations, "translations")
+    translations = materialised(translations)
     merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, settings, sources)
     values: list[float] = merge.scores(statistics, of_sentences=True).tolist()
-    return {id: values[keys.number(key_of(id))] for id in translations} if isinstance(translations, Mapping) else values
+    given_keys = table_of_sentences(translations, "translations").columns.get(KEY_COLUMN)
+    return values if given_keys is None else {key: values[keys.number(key_of(key))] for key in given_keys}
 
 
 def compare(
@@ -139,7 +143,7 @@ def _score_of_one(translations: list[Any], references: list[Any], metric: str, s
     texts = [*translations, *(references[0] if type(references[0]) is list else references)]
     if len(texts) < 2 or any(type(text) is not str for text in texts):
         return None
-    hypothesis, *lines = map(encode_line, texts)
+    hypothesis, *lines = joined_lines(texts).split(b"\n")[:-1]
     return _sentence_scorer(metric, settings).score(hypothesis, lines)
 
 
@@ -152,14 +156,13 @@ def _statistics(
     systems: Mapping[str, Texts], references: ReferenceTexts, metric: Metrics, settings: str, sources: Texts | None
 ) -> tuple[Merge, list[Doubles], Keys]:
     """The metric, each system's statistics in the order of the references, and those sentences."""
-    parsed = with_given_sources(Settings.parse(settings), sources is not None)
+    parsed = Settings.parse(settings).with_given_sources(sources is not None)
     check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
-    own, found = references_of(references, sources), []
+    joined_references = references_of(references, sources)
+    tables = (sentence_table(texts, name, TEXT) for name, texts in systems.items())
+    outputs = [translations_of(table, joined_references, ROWS_PER_BATCH) for table in tables]
     with Workers() as workers:
-        scorer = Scorer.checking(objective, parsed, own, workers)
-        for name, texts in systems.items():
-            lines = strings(in_order(texts, own, name), name)
-            starts = range(0, len(lines), ENTRIES_PER_BATCH)
-            batches = (Segments.of_texts(name, lines[start : start + ENTRIES_PER_BATCH], start) for start in starts)
-            found.append(scorer.by_sentence(batches).astype(np.float64))
-    return objective.metric(), found, own.keys
+        scorer = Scorer(objective.metric(), joined_references, workers)
+        statistics = [scorer.by_sentence(batches).astype(np.float64) for batches in outputs]
+    style_check_of(objective, parsed, joined_references).check_outputs(outputs, SILENT)
+    return objective.metric(), statistics, joined_references.keys

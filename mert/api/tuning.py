@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,24 @@ from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers, default_threads
 from extractor.readers.candidates import spelt_as_in
-from extractor.readers.list_options import REFERENCE, SOURCE, FeatureChoice, ListOptions, checked_columns
-from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, CandidateList, Hypotheses, candidates_of, finite, records_of
+from extractor.readers.joined_lists import JoinedLists
+from extractor.readers.list_options import FeatureChoice, ListOptions
+from extractor.readers.memory import is_series
+from extractor.readers.names import REFERENCE, SOURCE
+from extractor.text.reading import Reading
+from extractor.text.references import References
+from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, Hypotheses, finite, given_lists
 from mert.api.objectives import Metrics, check_scores_fit, objectives_of
-from mert.api.texts import Path, ReferenceTexts, Texts, in_order, references_of, without_series
+from mert.api.texts import Path, ReferenceTexts, Texts, reading_of, references_of
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.oracle import oracle_totals
 from mert.reporting.significance import difference
+from mert.reranking import building
+from mert.reranking.building import ScoredLists
 from mert.reranking.consensus import Consensus
 from mert.reranking.derived import LENGTH_UNITS, TOTAL, WORDS, DerivedFeatures
-from mert.reranking.lists import JoinedLists, with_given_sources
 from mert.reranking.model import Reranker
-from mert.reranking.training import ScoredLists
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 from mert.weights import Weights
 
@@ -127,7 +133,8 @@ class CandidatePool:
         held = {names.get(own, str(own)): float(finite(weight, "fixed", 0)) for own, weight in (fixed or {}).items()}
         threads = default_threads() if threads is None else threads
         name = DEFAULT_OPTIMISER if optimizer is None else optimizer
-        best = self._lists.tune(tuner := Tuner(name, seed, restarts, held, folds, threads, self._smoothing))
+        tuner = Tuner(name, seed, restarts, held, folds, threads, self._smoothing)
+        best = tuner.tune(pool, metric, self._lists.list_weights)
         if best.held_out is None:
             return self._result(best, tuner)
         before, after = pool.first_statistics()[None], best.held_out[None]
@@ -216,34 +223,42 @@ def build_pool(
     Raises:
         InputError: For a bad value, such as a setting that no metric reads, or a column that leaks the references.
     """
-    is_table = isinstance(hypotheses, CandidateList) or records_of(hypotheses) is not None
-    named = checked_columns((columns or {}).items())
-    if is_table:
-        if not (isinstance(scores, str | None) and all(isinstance(name, str) for name in features or ())):
+    given = given_lists(hypotheses, features, scores)
+    named, chosen = dict(columns or {}), None
+    if given.is_table:
+        if not (
+            isinstance(scores, str | None)
+            and all(isinstance(name, str) for name in (() if features is None else features))
+        ):
             raise TypeError("beside a table, features and scores are names of its columns")
+        chosen = None if features is None else _names(features)
         if isinstance(references, str):
             named[REFERENCE], references = references, None
         if isinstance(sources, str):
             named[SOURCE], sources = sources, None
     fields = [] if scores is None else [scores if isinstance(scores, str) else GIVEN_SCORES]
-    choice = FeatureChoice(_names(features) if is_table and features is not None else None, _names(exclude))
-    options = ListOptions(columns=named, choice=choice, fields=fields, needs_features=not (add_length or consensus))
-    given = candidates_of(hypotheses, None if is_table else features, None if is_table else scores, options)
+    if not given.has_named_features:
+        chosen = given.column_numbers()
+    wanted = ListOptions(reading_of(columns=named), choice=FeatureChoice(chosen, _names(exclude)), fields=fields)
+    options = given.options(replace(wanted, needs_features=not (add_length or consensus)))
 
     parsed = Settings.parse(settings) + (Settings.implied(field=fields[0]) if fields else Settings())
-    parsed = with_given_sources(parsed, sources is not None or SOURCE in given.options.columns)
+    parsed = parsed.with_given_sources(sources is not None or SOURCE in options.columns)
     objective, *of_consensus = objectives_of([metric, *filter(None, [consensus])], parsed, RULES)
     check_scores_fit(objective, scores is not None)
     derived = DerivedFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
     derived = replace(derived, consensus=Consensus(of_consensus[0], aggregate) if of_consensus else None)
-    own_references = None if references is None else references_of(references, sources)
-    if own_references and not is_table:
-        in_order(hypotheses, own_references, NAME)  # for its plainer refusals
-    lists = JoinedLists.of(NAME, lambda: given.batches, own_references, given.options)
-    if sources is not None and lists.references and not own_references:
-        lists = replace(lists, references=references_of(lists.references, sources))
+
+    def given_references(reading: Reading, _: Collection[str]) -> References:
+        assert references is not None
+        return references_of(references, None, reading)
+
     with Workers(default_threads() if threads is None else threads) as workers:
-        scored = ScoredLists.of(lists, given.options, objective, parsed, derived, workers)
+        read = partial(given.read, workers=workers)
+        lists = JoinedLists(NAME, read, options, None if references is None else given_references)
+        if sources is not None and lists.references:
+            lists.references = references_of(lists.references, sources)
+        scored = building.build_pool(lists, objective, parsed, derived, workers)
     return CandidatePool(scored, Smoothing(*parsed.smoothing))
 
 
@@ -280,7 +295,8 @@ def tune(
 
 
 def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
-    if isinstance(weights := without_series(weights, "weights"), Result):
+    weights = named_if_labelled(weights)
+    if isinstance(weights, Result):
         return weights._reranker
     if isinstance(weights, Mapping):
         named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}
@@ -290,6 +306,11 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
         cause = f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}"
         raise InputError(cause + "; if tuning derived some, pass its whole Result" * (len(vector) > len(names)))
     return Reranker(dict(zip(names, vector.tolist(), strict=True)))
+
+
+def named_if_labelled(weights: Any) -> Any:
+    """Returns a pandas Series as a dictionary, unless its labels count from 0. Anything else stays as it is."""
+    return dict(weights.items()) if is_series(weights) and list(weights.index) != list(range(len(weights))) else weights
 
 
 def _names(names: Any) -> list[str]:

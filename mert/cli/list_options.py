@@ -4,15 +4,13 @@ from extractor.readers.list_options import parse_pairs
 from extractor.readers.lists import LIST_FORMATS
 from mert.cli.options import Option, at_least, one_of, switch
 
-FORMAT = Option("", "format", "NAME", f"the lists': {', '.join(LIST_FORMATS)} (by content)", one_of(*LIST_FORMATS), "")
-COLUMNS = Option(
+FORMAT = Option(
     "",
-    "columns",
-    "id=A,text=B,...",
-    "the lists' names for id, text, reference and source",
-    parse_pairs,
-    [],
-    adds_up=True,
+    "format",
+    "NAME",
+    f"format of the n-best lists: {', '.join(LIST_FORMATS)} (default: detected)",
+    one_of(*LIST_FORMATS),
+    "",
 )
 ADD = Option("", "add", "NAME=FILE", "one more feature: a number a line for each hypothesis", parse_pairs, [], True)
 SAMPLES = Option("", "samples", "N", "the lists are plain text, with N lines for each sentence", at_least(1), 0)

@@ -12,7 +12,7 @@ from extractor.errors import InputError, located
 from extractor.io.values import parse_choice, parse_integer, split_list
 from extractor.objective.words import Settings
 from extractor.parallel.threads import default_threads
-from extractor.text.reading import OUTPUT_FORMATS, TEXT_FORMATS
+from extractor.text.reading import OUTPUT_FORMATS
 from mert import __version__
 from mert.cli.process import Answered
 
@@ -79,14 +79,6 @@ FILTER = Option("l", "filter", "COMMAND", "pass all text through this shell comm
 RSEED = Option("r", "rseed", "N", "the random seed (from the clock)", at_least(None))
 # Those of the `multimert` subcommands
 SETTINGS = replace(SCCONFIG, help="settings such as case:false; may be repeated", adds_up=True)
-TEXT_FORMAT = Option(
-    "",
-    "text-format",
-    "NAME[+NAME]",
-    f"of references and outputs, or of each: {', '.join(TEXT_FORMATS)} (by content)",
-    lambda text: Settings.parse(f"text_format:{text.replace(',', '+')}"),
-    Settings(),
-)
 OUTPUT_FORMAT = Option(
     "",
     "output-format",

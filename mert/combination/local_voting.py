@@ -48,7 +48,7 @@ class LocalVoting:
             inputs.append(_inputs(networks, arcs, form, classes))
             labels.append(is_best[arcs])
         if not any(map(len, labels)):
-            raise InputError("the systems agree on all lines that local voting could learn from; pass --voting none")
+            raise InputError("the systems agree on all lines that local voting could learn from; train without it")
         network = MLPClassifier([HIDDEN], alpha=PENALTY, max_iter=EPOCHS, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early is the aim
             network.fit(vstack(inputs), np.concatenate(labels))

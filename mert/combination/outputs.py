@@ -1,15 +1,15 @@
 """The systems' output files, side by side."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from extractor.errors import InputError, counted
-from extractor.readers.line_formats import OUTPUT
-from extractor.readers.text_files import in_order_of_keys, keys_of
-from extractor.readers.text_formats import read_text
+from extractor.readers.cells import text_lines
+from extractor.readers.join import side_by_side
+from extractor.readers.table import TEXT_COLUMN, Table
+from extractor.readers.texts import read_outputs
 from extractor.text.keys import Keys
 from extractor.text.reading import Reading
 
@@ -47,26 +47,17 @@ def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> lis
     return [by_name[name] for name in systems]
 
 
-def read_outputs(
+def read_systems(
     paths: Sequence[str], reading: Reading, keys: Keys | None = None
 ) -> tuple[Keys, list[tuple[str, ...]]]:
-    """The sentences, by default the first file's, and each one's text from each system.
-
-    A line is as it is but for its line end. Surplus blank lines at the end go.
-    """
+    """Returns the sentences, by default the first file's, and each one's text from each system."""
     check_system_count(len(paths))
-    files = []
-    for path in paths:
-        file = read_text(path, OUTPUT, reading, set(keys.names) if keys else ())
-        file = in_order_of_keys(keys := keys or keys_of(file), file, reading)
-        files.append(file.columns[0])
-    assert keys
-    shortest = min(map(len, files))
-    if any(line.strip() for lines in files for line in lines[shortest:]):
-        sizes = [len(lines) for lines in files]
-        usual = max(Counter(sizes).items(), key=lambda item: item[::-1])[0]
-        odd = next(at for at, size in enumerate(sizes) if size < usual or "".join(files[at][usual:]).strip())
-        raise InputError(f"has {counted(sizes[odd], 'line')}, but {paths[sizes.index(usual)]} has {usual}", paths[odd])
-    if not shortest:
-        raise InputError("the file is empty", paths[files.index([])])
-    return keys, list(zip(*files, strict=False))
+    keys, tables = read_outputs(paths, reading, keys)
+    return keys, texts_by_sentence(tables)
+
+
+def texts_by_sentence(tables: Sequence[Table]) -> list[tuple[str, ...]]:
+    """Returns each sentence's text from each of the joined outputs, on one line."""
+    for table in tables:
+        text_lines(table, TEXT_COLUMN)  # refuses half a character
+    return [tuple(text.replace("\n", " ") for text in texts) for texts in side_by_side(tables)]

@@ -16,9 +16,10 @@ from extractor.objective.objective import Objective
 from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
-from extractor.readers.text_files import fitted
-from extractor.scoring import Scorer
+from extractor.readers.texts import segments_of_lines
+from extractor.scoring import Scorer, style_check_of
 from extractor.text.references import References
+from extractor.text.segments import Segments
 from extractor.text.style import NONE
 from mert import __version__
 from mert.combination.best_bleu_paths import oracle_arcs
@@ -77,8 +78,9 @@ class Training:
         if metric.fields():
             raise InputError("EXTERNAL has no scores for sentences that are yet to be combined")
         columns, scorer = list(zip(*outputs, strict=True)), Scorer(metric, references, self.workers)
-        of_systems = [_statistics(scorer, *own).sum(axis=0) for own in zip(paths, columns, strict=True)]
-        _check_styles(Scorer.checking(self.objective, self.settings, references, self.workers), paths, columns)
+        batches = [_batches(path, lines, references) for path, lines in zip(paths, columns, strict=True)]
+        of_systems = [scorer.by_sentence(output).sum(axis=0, dtype=np.float64) for output in batches]
+        style_check_of(self.objective, self.settings, references).check_outputs(batches, self.log)
         leader = int(metric.scores(np.array(of_systems)).argmax())
 
         outputs = outputs[: references.available]  # the rest is blank, or scoring would have refused it
@@ -151,7 +153,12 @@ def _voting_example(combiner: Combiner, lines: Sequence[str], references: Sequen
 
 
 def _statistics(scorer: Scorer, name: str, lines: Sequence[str]) -> Doubles:
-    return scorer.by_sentence(fitted(name, [line.encode() for line in lines], scorer.references)).astype(np.float64)
+    assert scorer.references
+    return scorer.by_sentence(_batches(name, lines, scorer.references)).astype(np.float64)
+
+
+def _batches(name: str, lines: Sequence[str], references: References) -> list[Segments]:
+    return segments_of_lines(name, [line.encode() for line in lines], references)
 
 
 def _without_subwords(objective: Objective) -> Objective:
@@ -160,15 +167,3 @@ def _without_subwords(objective: Objective) -> Objective:
         replace(own, settings=tuple((dict(own.settings) | {"subwords": NONE}).items())) for own in objective.members
     )
     return replace(objective, members=tuple(members))
-
-
-def _check_styles(scorer: Scorer, paths: Sequence[str], columns: Lines) -> None:
-    """Some systems may write in another style than the references, as long as one does not."""
-    refusals = []
-    for path, lines in zip(paths, columns, strict=True):
-        try:
-            _statistics(scorer, path, lines)
-            return
-        except InputError as refusal:
-            refusals.append(refusal)
-    raise refusals[0]

@@ -6,7 +6,7 @@ from typing import Self
 
 from extractor.limits import MAX_LINE_BYTES
 from extractor.objective.objective import Objective
-from extractor.readers.text_files import read_parallel
+from extractor.readers.texts import read_parallel
 from extractor.text.references import References
 from extractor.text.style import TextStyle
 from mert.combination.cleaning import Cleaning

@@ -15,7 +15,7 @@ from extractor.text.reading import Reading
 from mert.combination.combiner import Combiner
 from mert.combination.features import feature_names
 from mert.combination.local_voting import LocalVoting
-from mert.combination.outputs import read_outputs
+from mert.combination.outputs import read_systems
 from mert.combination.sharing import map_sentences
 from mert.decoders.base import Ranked, Request, print_features
 from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
@@ -23,7 +23,7 @@ from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
 
 class Combination:
     def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
-        self.paths, self._outputs = paths, read_outputs(paths, Reading())[1]
+        self.paths, self._outputs = paths, read_systems(paths, Reading())[1]
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
         with located(ini.path, number):
             language = parse_language(language)

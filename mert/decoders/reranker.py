@@ -14,8 +14,6 @@ from mert.decoders.base import Ranked, Request, print_features
 from mert.optimize.ranking import FeatureMatrix
 from mert.weights import Weights
 
-ROUNDING = 1e-14  # scores this close, as a share, differ only by their order of addition
-
 
 class Reranking:
     def __init__(self, paths: Sequence[str]) -> None:
@@ -59,20 +57,3 @@ def _first_of_each_text(candidates: Iterable[Ranked]) -> Iterable[Ranked]:
     for candidate in candidates:
         first.setdefault(candidate.text, candidate)
     return first.values()
-
-
-def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> list[dict[int, bytes]]:
-    """For each choice of weights, each sentence's best hypothesis: the one that tuning counted, also in a tie."""
-    leaders: list[dict[int, tuple[float, bytes]]] = [{} for _ in choices]
-    for batch in batches:
-        order = np.argsort(batch.sentence_ids, kind="stable")
-        ids, starts = np.unique(batch.sentence_ids[order], return_index=True)
-        features, lines = FeatureMatrix(batch.features[order], batch.sparse.take(order)), batch.lines()
-        for weights, leader in zip(choices, leaders, strict=True):
-            vector = weights.as_vector(batch.sparse.names)
-            rows = features.best_rows(np.append(starts, len(batch)), vector)
-            scores = features.scores(vector)[rows]
-            for sentence, row, score in zip(ids.tolist(), order[rows].tolist(), scores, strict=True):
-                if sentence not in leader or score > leader[sentence][0] + ROUNDING * abs(score):
-                    leader[sentence] = score, lines[row]
-    return [{sentence: text for sentence, (_, text) in leader.items()} for leader in leaders]

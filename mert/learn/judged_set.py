@@ -16,7 +16,7 @@ from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.objective.words import MetricList, Settings
 from extractor.parallel.threads import Workers
 from extractor.readers.external_scores import with_scores
-from extractor.readers.text_files import read_references, read_translations
+from extractor.readers.texts import read_references, read_translations
 from extractor.scoring import Scorer
 from extractor.text.languages import NAMES, OTHER, code_of
 from extractor.text.segments import Segments

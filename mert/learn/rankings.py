@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import permutations
 from typing import NamedTuple
 
-from extractor.errors import InputError, counted
-from extractor.io.inputs import read_lines
+from extractor.errors import InputError
+from extractor.io.inputs import UTF8
 from extractor.io.values import parse_number
-from extractor.readers.tables import COMMA_DECIMAL, find_header, table_rows
+from extractor.readers.cells import COMMA_DECIMAL
+from extractor.readers.delimited import HEADER_WITHIN, Header, find_header, read_delimited
+from extractor.readers.input_file import InputFile
 from extractor.text.languages import NAMES, code_of
 
 UNRANKED = -1
@@ -123,18 +126,18 @@ def _integer(text: str) -> int | None:
 
 def _rows(path: str, columns: Sequence[str], has_optional_header: bool = False) -> Iterator[tuple[int, dict[str, str]]]:
     """Numbered rows by their columns' names, in lower case."""
-    lines = [f"{line}\n" for line in read_lines(path)]
-    if found := find_header(lines, [column.lower() for column in columns]):
-        rows = table_rows(lines, *found, path)
-        header = [cell.strip().lower() for cell in next(rows)[1]]
-    elif has_optional_header and lines and lines[0].count("\t") == len(columns) - 1:
-        rows, header = table_rows(lines, 0, "\t", path), list(columns)
-    else:
-        lacking = [column for column in columns if not find_header(lines, [column.lower()])] or columns
-        raise InputError(f"found no header row with {', '.join(lacking)}", path, 1)
-    for number, row in rows:
-        cells = [cell.strip().strip('"') for cell in row]
-        if any(cells[len(header) :]) or len(cells) <= max(header.index(column.lower()) for column in columns):
-            raise InputError(f"the row has {counted(len(cells), 'cell')}, but needs {len(header)}", path, number)
-        if [cell.lower() for cell in cells] != header:  # as where files were joined
-            yield number, dict(zip(header, cells, strict=False))
+    wanted = [column.lower() for column in columns]
+    with closing(InputFile(path, UTF8)) as file:
+        lines = file.first_lines(HEADER_WITHIN)
+        header = find_header(lines, lambda name: name.lower() in wanted)
+        names = [name.lower() for name in header.names] if header else []
+        if not header and has_optional_header and lines[0].count("\t") == len(columns) - 1:
+            header = Header(0, "\t", columns)
+        elif not header or set(wanted) - set(names):
+            lacking = [column for column in columns if column.lower() not in names]
+            raise InputError(f"found no header row with {', '.join(lacking)}", path, 1)
+        for table in read_delimited(file, header, is_quoted=True, doubt=""):
+            names = [name.lower() for name in table.columns]
+            rows = zip(*map(table.values, table.columns), strict=True)
+            for line_number, cells in zip(table.line_numbers.tolist(), rows, strict=True):
+                yield line_number, dict(zip(names, map(str.strip, cells), strict=True))

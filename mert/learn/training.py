@@ -49,8 +49,10 @@ def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:
     scale[scale == 0] = 1
     gaps = (better - worse) / scale
     labels = np.repeat([True, False], len(gaps))  # each pair in both orders
-    learner = LogisticRegression(C=1 / (PENALTY * len(labels)), fit_intercept=False, solver="newton-cholesky", tol=1e-8)
-    weights: Doubles = learner.fit(np.vstack([gaps, -gaps]), labels).coef_[0] / scale
+    learner = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-8)
+    # The pairs' weight sets the penalty, since scikit-learn's own parameter for it differs between versions.
+    pair_weights = np.full(len(labels), 1 / (PENALTY * len(labels)))
+    weights: Doubles = learner.fit(np.vstack([gaps, -gaps]), labels, pair_weights).coef_[0] / scale
     return weights, float(-np.mean(better + worse, axis=0) @ weights / 2)
 
 

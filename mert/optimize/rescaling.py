@@ -14,10 +14,11 @@ Found = TypeVar("Found", bound=Outcome)
 MAX_EXPONENT = 100  # of a scaled feature, which so stays far inside the range of a 32-bit float
 
 
-def in_own_scale(problem: Problem, optimise: Callable[[Problem], Found]) -> Found:
+def in_own_scale(problem: Problem, optimise: Callable[[Problem], Found], keeps_ranges: bool = False) -> Found:
     """Optimises with each feature divided by about its range. Powers of two scale without rounding.
 
-    Random starts then come from -1..1, or from as far as the fixed weights reach. A constant feature's are 0.
+    Unless `keeps_ranges`, random starts then come from -1..1, or from as far as the fixed weights reach, and a constant
+    feature's are 0.
     """
     pool, space, dense = problem.pool, problem.space, slice(len(problem.pool.feature_names))
     ranges, sizes = half_ranges(pool), np.maximum(pool.features.max(axis=0), -pool.features.min(axis=0))
@@ -31,6 +32,7 @@ def in_own_scale(problem: Problem, optimise: Callable[[Problem], Found]) -> Foun
     starts = [converted(start, -1) for start in problem.starts]
     reach = np.where(ranges > 0, np.abs(starts[0][dense][~space.free]).max(initial=0) or 1, 0.0)
     scaled = replace(pool, features=np.ldexp(pool.features, exponents))
-    found = optimise(replace(problem, pool=scaled, starts=starts, space=replace(space, low=-reach, high=reach)))
+    low, high = np.ldexp([space.low, space.high], -exponents) if keeps_ranges else (-reach, reach)
+    found = optimise(replace(problem, pool=scaled, starts=starts, space=replace(space, low=low, high=high)))
     outcome = problem.evaluate(converted(found.weights, 1))
     return replace(found, weights=outcome.weights, totals=outcome.totals, score=outcome.score)

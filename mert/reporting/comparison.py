@@ -6,7 +6,9 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats
 from extractor.errors import InputError
+from extractor.io.log import Log
 from extractor.scoring import Scorer
+from extractor.text.mismatches import StyleCheck
 from mert.reporting.figures import Figures
 from mert.reporting.significance import compare, estimate
 
@@ -18,13 +20,20 @@ def of_equal_length(runs: Sequence[Floats | Doubles]) -> Doubles:
 
 
 def comparison_table(
-    systems: Sequence[tuple[str, Sequence[str]]], figures: Figures, scorer: Scorer, seed: int, shuffles: int
+    systems: Sequence[tuple[str, Sequence[str]]],
+    figures: Figures,
+    scorer: Scorer,
+    style_check: StyleCheck,
+    log: Log,
+    seed: int,
+    shuffles: int,
 ) -> list[list[str]]:
     """`systems` holds each one's name and its runs' files."""
     if figures.metric.fields():
         raise InputError("EXTERNAL has one set of scores, and so cannot tell systems apart")
-    outputs = (scorer.read_translations(path) for _, paths in systems for path in paths)
+    outputs = [list(scorer.read_translations(path)) for _, paths in systems for path in paths]
     runs = of_equal_length(list(map(scorer.by_sentence, outputs)))
+    style_check.check_outputs(outputs, log)
     each = np.split(runs, np.cumsum([len(paths) for _, paths in systems[:-1]]))
     rows = [["system", "metric", "score", "95% interval", "difference", "95% interval", "p"]]
     for (name, _), system in zip(systems, each, strict=True):

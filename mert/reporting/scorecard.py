@@ -8,8 +8,9 @@ import numpy as np
 from extractor.metrics.edit.wer import Wer
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
-from extractor.scoring import Scorer
+from extractor.scoring import Scorer, style_check_of
 from extractor.text.references import References
+from extractor.text.segments import Segments
 from mert.reporting.figures import Figures
 from mert.reporting.significance import estimate
 from mert.reporting.tables import as_text
@@ -21,13 +22,22 @@ KINDS_OF_EDIT = ("substitutions", "deletions", "insertions")
 class Scorecard:
     def __init__(self, figures: Figures, settings: Settings, references: References, workers: Workers) -> None:
         self._figures, self._references, self._workers = figures, references, workers
-        self._scorer = Scorer.checking(figures.objective, settings, references, workers)
+        self._scorer = Scorer(figures.metric, references, workers, settings.encoding)
+        self._style_check = style_check_of(figures.objective, settings, references)
         metrics = enumerate(figures.metric.members)
         self._counters = {column: metric.counter(references) for column, metric in metrics if isinstance(metric, Wer)}
 
-    def scores(self, path: str, with_segments: bool, interval_seed: int | None) -> Iterator[Score]:
-        """One for each metric. With a seed, each has its interval."""
-        figures, batches = self._figures, list(self._scorer.read_translations(path))
+    def scores(self, paths: Sequence[str], with_segments: bool, interval_seed: int | None) -> list[Score]:
+        """Returns one for each output and metric. With a seed, each has its interval."""
+        outputs = [list(self._scorer.read_translations(path)) for path in paths]
+        scores = [score for batches in outputs for score in self._scores_of(batches, with_segments, interval_seed)]
+        self._style_check.check_outputs(outputs, self._references.reading.log)
+        return scores
+
+    def _scores_of(
+        self, batches: Sequence[Segments], with_segments: bool, interval_seed: int | None
+    ) -> Iterator[Score]:
+        figures, path = self._figures, batches[0].path
         statistics = self._scorer.by_sentence(batches).astype(np.float64)
         values, of_segments = figures.of(statistics.sum(axis=0)), figures.of(statistics, of_sentences=True)
         interval = None if interval_seed is None else estimate(statistics[None], figures.of, interval_seed)

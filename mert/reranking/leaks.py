@@ -1,14 +1,19 @@
-"""Refuses a column that was computed from the references. It would win the tuning, and new text cannot have it."""
+"""Finds what was computed from the references: a column, or the rows' order. It would win any tuning, and new text
+cannot have it.
+
+The test asks whether an honest column could choose as well, between two candidates or among them all. The best honest
+column that we know is ESPnet's score on LibriSpeech. Its tau is 0.57, and it misses the best candidate in a seventh
+of the sentences that have a perfect one, and in half of the others.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from extractor.arrays import Doubles
-from extractor.errors import InputError
-from extractor.objective.objective import Objective
+from extractor.arrays import Doubles, Offsets
+from extractor.errors import InputError, option
+from extractor.objective.objective import Member, Objective
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
@@ -21,83 +26,134 @@ METRIC_WORD = re.compile(
     r"(sent|sentence|sacre|s)?(wer|cer|ter|bleu|gleu|chrf(pp)?|x?comet|bleurt|meteor|rouge[lw]?|ribes|bertscore|metricx)"
     r"(score|rate)?|errors|oracle"
 )
-WITHOUT_REFERENCES = {"qe", "kiwi", "mbr", "consensus", "expected", "predicted"}
+WITH_REFERENCE = re.compile(r"[-_.]ref[A-Z]$")  # as WMT marks its metrics' scores
+WITHOUT_REFERENCE = re.compile(r"[-_. ]src|qe|kiwi|mbr|consensus|expected|predicted", re.IGNORECASE)
 USUAL_METRICS = "WER,BLEU,CHRF"  # a leak may come from another metric than the objective's
-# Kendall's tau with a metric, within sentences. The best honest feature that we know, ESPnet's score, has 0.57.
-MAX_AGREEMENT, LEAST_SENTENCES = 0.75, 50
-SAMPLE_SENTENCES, ROWS_PER_SENTENCE = 300, 8
+
+MAX_HONEST_TAU, LEAST_SENTENCES = 0.7, 25
+# How often an honest column misses the best candidate at the least, as a share of how often chance does
+LEAST_MISSES, LEAST_MISSES_BESIDE_PERFECT = 0.3, 0.05
+TELLING_RATIO = 5  # so many misses must be due, and so many times as many as were made
+PAIRED_ROWS = 8  # of each sentence's first candidates
+SAMPLE_SENTENCES, LEAST_SAMPLE_SENTENCES, SAMPLE_ROWS, ROWS_PER_SENTENCE = 300, 100, 10_000, 128
 
 
 class LeakCheck:
-    """Judges the dense features by their names, and by how they order a sample of the candidates.
+    """Keeps a sample of the candidates that pass, and then judges the columns and the order by it.
 
     Args:
-        vouched_for: The features that the user has named, which are not judged.
+        vouched_for: The features that the user has named, which are not judged. None stands for all.
     """
 
-    def __init__(self, vouched_for: Collection[str]) -> None:
+    def __init__(
+        self, objective: Objective, references: References | None, vouched_for: Collection[str] | None, workers: Workers
+    ) -> None:
+        self._objective, self._references, self._workers = objective, references, workers
         self._vouched_for = vouched_for
-        self._sample, self._sampled = list[Candidates](), Counter[int]()
+        self._sample: list[Candidates] = []
+        self._room: dict[int, int] = {}  # for more rows of each sampled sentence
+        self.order_leaks = False
 
-    def sampled(self, batches: Iterable[Candidates]) -> Iterator[Candidates]:
+    def checked(self, batches: Iterable[Candidates]) -> Iterator[Candidates]:
+        """Passes the batches on, and at their end refuses every feature that leaks. If a name does, none is passed."""
+        causes: dict[str, str] = {}
         for batch in batches:
             if not self._sample:
-                self._check_names(batch)
-            rows = []
-            for sentence in np.unique(batch.sentence_ids).tolist():
-                if sentence in self._sampled or len(self._sampled) < SAMPLE_SENTENCES:
-                    own = np.flatnonzero(batch.sentence_ids == sentence)[: ROWS_PER_SENTENCE - self._sampled[sentence]]
-                    self._sampled[sentence] += len(own)
-                    rows += own.tolist()
-            if rows:
-                self._sample.append(
-                    Candidates.of(batch.take(np.array(rows)), batch.feature_names, batch.features[rows])
+                causes = dict.fromkeys(
+                    filter(_is_named_as_leak, self._judged(batch.feature_names)), "is named like one"
                 )
-            yield batch
+                rows_per_sentence = len(batch) // len(np.unique(batch.sentence_ids))
+                sentence_count = np.clip(SAMPLE_ROWS // rows_per_sentence, LEAST_SAMPLE_SENTENCES, SAMPLE_SENTENCES)
+            self._add_to_sample(batch, sentence_count)
+            if not causes:
+                yield batch
+        for member, pool, values in self._scored_samples():
+            for name in self._judged(pool.feature_names):
+                column = pool.features[:, pool.feature_names.index(name)].astype(np.float64)
+                if any(chooses_too_well(sign * column, values, pool.offsets) for sign in (1, -1)):
+                    causes.setdefault(name, f"chooses among the candidates as {member.label} does")
+            self.order_leaks |= order_chooses_too_well(values, pool.offsets)
+        if causes:
+            raise _refusal(causes, self._sample[0].path)
 
-    def check_order(self, objective: Objective, references: References, workers: Workers) -> None:
-        """After `sampled`. Of the objective's members, it tries those that are quick."""
-        if len(self._sampled) < LEAST_SENTENCES:
+    def _judged(self, names: Sequence[str]) -> list[str]:
+        return [] if self._vouched_for is None else [name for name in names if name not in self._vouched_for]
+
+    def _add_to_sample(self, batch: Candidates, sentence_count: int) -> None:
+        rows = []
+        for sentence in np.unique(batch.sentence_ids).tolist():
+            if sentence not in self._room and len(self._room) < sentence_count:
+                self._room[sentence] = ROWS_PER_SENTENCE
+            if self._room.get(sentence):
+                sentence_rows = np.flatnonzero(batch.sentence_ids == sentence)[: self._room[sentence]]
+                self._room[sentence] -= len(sentence_rows)
+                rows += sentence_rows.tolist()
+        if rows:
+            self._sample.append(Candidates.of(batch.take(np.array(rows)), batch.feature_names, batch.features[rows]))
+
+    def _scored_samples(self) -> Iterator[tuple[Member, Pool, Doubles]]:
+        """Yields the sample with each candidate's value, under the usual metrics and the objective's quick ones."""
+        if not self._references or len(self._room) < LEAST_SENTENCES:
             return
         usual = resolve_objective(USUAL_METRICS, Settings.implied(case="false"), SCORING).members
-        for member in [*usual, *(own for own in objective.members if own.metric().compares_literally)]:
+        for member in [*usual, *(member for member in self._objective.members if member.metric().compares_literally)]:
             metric = member.metric()
             try:
-                pool = Pool.gather(Scorer(metric, references, workers).rows_of(self._sample))
+                rows = Scorer(metric, self._references, self._workers).rows_of(self._sample)
+                pool = Pool.gather(rows, keep_duplicates=True)
             except InputError:  # the text does not suit this metric
                 continue
-            for name, agreement in _agreements(pool, metric.scores(pool.statistics, of_sentences=True)):
-                if abs(agreement) > MAX_AGREEMENT and name not in self._vouched_for:
-                    cause = (
-                        f"orders the candidates almost as {member.label} on the references does (tau {agreement:.2f})"
-                    )
-                    raise _refusal(name, cause, self._sample[0].path)
-
-    def _check_names(self, batch: Candidates) -> None:
-        for name in batch.feature_names:
-            words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()))
-            if (
-                any(map(METRIC_WORD.fullmatch, words))
-                and not words & WITHOUT_REFERENCES
-                and name not in self._vouched_for
-            ):
-                raise _refusal(name, "is named like a metric on the references", batch.path)
+            yield member, pool, metric.scores(pool.statistics, of_sentences=True)
 
 
-def _agreements(pool: Pool, values: Doubles) -> Iterator[tuple[str, float]]:
-    """Each feature's tau, over the pairs of one sentence's candidates whose values differ. Too few give nothing."""
-    sentence_of_row = pool.as_rows().sentence_ids
-    first = np.repeat(np.arange(pool.row_count), ROWS_PER_SENTENCE - 1)
-    second = first + np.tile(np.arange(1, ROWS_PER_SENTENCE), pool.row_count)
-    first, second = first[second < pool.row_count], second[second < pool.row_count]
-    counts = (sentence_of_row[first] == sentence_of_row[second]) & (values[first] != values[second])
-    first, second = first[counts], second[counts]
-    if len(np.unique(sentence_of_row[first])) >= LEAST_SENTENCES:
-        order = np.sign(values[first] - values[second])
-        for name, column in zip(pool.feature_names, pool.features.T, strict=True):
-            yield name, float((order * np.sign(column[first].astype(np.float64) - column[second])).mean())
+def order_chooses_too_well(values: Doubles, offsets: Offsets) -> bool:
+    """Whether each sentence's rows are sorted by these values, the best first, as no model could sort them."""
+    return chooses_too_well(-np.arange(len(values), dtype=np.float64), values, offsets)
 
 
-def _refusal(name: str, cause: str, path: str) -> InputError:
-    mend = f"leave it out with --exclude {name}, or if new text will have it too, name it in --features"
-    return InputError(f"the feature {name} {cause}; {mend}", path)
+def chooses_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -> bool:
+    """Whether the highest scores find the highest values better than an honest column can.
+
+    Sentence s has the rows `offsets[s:s + 2]`.
+    """
+    return _orders_pairs_too_well(scores, values, offsets) or _finds_the_best_too_well(scores, values, offsets)
+
+
+def _orders_pairs_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -> bool:
+    """Judges by each sentence's Kendall's tau, over the pairs whose values differ."""
+    rows = offsets[:-1, None] + np.arange(PAIRED_ROWS)
+    first, second = (rows[:, places] for places in np.triu_indices(PAIRED_ROWS, 1))
+    exists = second < offsets[1:, None]
+    first, second = np.where(exists, first, 0), np.where(exists, second, 0)
+    truth = np.sign(values[first] - values[second])
+    agreement, pair_counts = (truth * np.sign(scores[first] - scores[second])).sum(axis=1), np.abs(truth).sum(axis=1)
+    taus = agreement[pair_counts > 0] / pair_counts[pair_counts > 0]
+    return len(taus) >= LEAST_SENTENCES and bool(taus.mean() - 2 * taus.std() / np.sqrt(len(taus)) > MAX_HONEST_TAU)
+
+
+def _finds_the_best_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -> bool:
+    """Judges by how often the highest score misses the highest value. A tie counts as a random choice."""
+    starts, sizes = offsets[:-1], np.diff(offsets)
+    best_values = np.maximum.reduceat(values, starts)
+    is_miss = values < np.repeat(best_values, sizes)
+    is_chosen = scores == np.repeat(np.maximum.reduceat(scores, starts), sizes)
+    misses = np.add.reduceat(is_miss & is_chosen, starts, dtype=float) / np.add.reduceat(is_chosen, starts, dtype=float)
+    misses_by_chance = np.add.reduceat(is_miss, starts, dtype=float) / sizes
+    misses_due = misses_by_chance @ np.where(np.isclose(best_values, 1), LEAST_MISSES_BESIDE_PERFECT, LEAST_MISSES)
+    return bool(misses_due >= TELLING_RATIO * max(misses.sum(), 1))
+
+
+def _is_named_as_leak(name: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
+    is_marked = any(map(METRIC_WORD.fullmatch, words)) or bool(WITH_REFERENCE.search(name))
+    return is_marked and not WITHOUT_REFERENCE.search(name)
+
+
+def _refusal(causes: dict[str, str], path: str) -> InputError:
+    reasons = ", and ".join(f"{name} {cause}" for name, cause in causes.items())
+    names = ",".join(name.replace(",", "\\,") for name in causes)
+    cause = f"a feature must not be a metric on the references, and {reasons}"
+    advice = (
+        f"leave it out with {option('exclude', names)}, or if new text will have it, name it in {option('features')}"
+    )
+    return InputError(f"{cause}; {advice}", path)

@@ -10,9 +10,10 @@ from extractor.errors import InputError, located
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
 from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates, numbered, spelt_as_in, with_same_features
-from extractor.readers.list_options import FeatureChoice, ListOptions, checked_columns
+from extractor.readers.list_options import FeatureChoice, ListOptions
+from extractor.readers.names import checked_columns
 from extractor.text.keys import Key, Keys
-from mert.decoders.reranker import best_texts
+from mert.reranking.choosing import best_texts
 from mert.reranking.consensus import BY_SCORE, UNIFORM, Consensus
 from mert.reranking.derived import TOTAL, DerivedFeatures, is_list_of_names
 from mert.weights import Weights
@@ -72,11 +73,17 @@ class Reranker:
         names = self._names_to_read()
         choice, columns = FeatureChoice([*names, *self.sparse_weights]), {**self.layout.columns, **options.columns}
         omittable = [name for name in self.layout.omittable if name in names]
-        return replace(options, columns=columns, choice=choice, omittable=omittable, needs_features=False)
+        return replace(
+            options,
+            reading=options.reading._replace(columns=columns),
+            choice=choice,
+            omittable=omittable,
+            needs_features=False,
+        )
 
     def best_texts(
         self, batches: Iterable[Candidates], path: str, workers: Workers, least: int = 0
-    ) -> tuple[Keys, list[bytes]]:
+    ) -> tuple[Keys, list[str]]:
         """The sentences of batches that have their own keys, and the best text of each. There must be `least`.
 
         Features are matched by name, whether dense or sparse, and those without a weight count for nothing.
@@ -88,6 +95,8 @@ class Reranker:
             total=self.derived.total and TOTAL in names,
             consensus=self._consensus(),
         )
+        if self.layout.keyed:
+            batches = map(Candidates.by_name, batches)
         batches = derived.added_to(numbered(batches, numbers), workers)
         matched = with_same_features(batches, list(needed), allow_others=True)
         (best,) = best_texts(matched, [Weights(np.array(list(needed.values())), self.sparse_weights)])

@@ -13,7 +13,7 @@ from mert.optimize.starts import best_single_feature
 from mert.optimize.validated import Validation
 from mert.reporting.figures import Figures
 from mert.reporting.significance import difference
-from mert.reranking.training import ScoredLists
+from mert.reranking.building import ScoredLists
 
 
 def best_feature(lists: ScoredLists) -> Outcome:

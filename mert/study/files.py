@@ -16,7 +16,7 @@ from mert.moses.weight_files import by_label, format_sparse_weights, labelled_li
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from mert.study import summaries
 from mert.study.cells import UNTUNED, Tuned
-from mert.study.earlier import ACCOUNT, FORMAT_VERSION
+from mert.study.migrations import ACCOUNT, FORMAT_VERSION
 from mert.study.report import report
 from mert.study.results import Results
 from mert.study.spec import Study, file_name

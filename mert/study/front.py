@@ -11,6 +11,7 @@ import numpy as np
 from extractor.metrics.bounded import Bounded
 from mert.optimize.base import Problem, evaluate
 from mert.optimize.och import Och
+from mert.optimize.space import WeightSpace
 from mert.study.cells import Tuned
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import FrontSpec, Wish
@@ -76,6 +77,8 @@ class FrontTracer:
         if not (found := store.load("point", key)):
             pool = self._pool.with_statistics(figures.statistic_columns([figures.names[goal], figures.names[guard]]))
             metric = Bounded(figures.metric.members[goal], figures.metric.members[guard], floor - SLACK)
-            best = Och(restarts=0).optimise(Problem(pool, metric, starts, self._experiment.space, 1, self._threads))
-            store.save("point", found := Tuned(key, pool.feature_names, Weights(best.weights)))
+            best = Och(restarts=0).optimise(
+                Problem(pool, metric, starts, WeightSpace.unconstrained(len(pool.feature_names)), 1, self._threads)
+            )
+            store.save("point", found := Tuned(key, self._experiment.feature_names, Weights(best.weights)))
         self._known.append((found, self._values(found)))

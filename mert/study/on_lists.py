@@ -1,80 +1,97 @@
-"""A study on fixed lists: it tunes on one pool, and reranks the others."""
+"""A study on fixed lists: it tunes on one pool as `multimert tune` does, and reranks the others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from extractor.arrays import Doubles, Floats
+from extractor.arrays import Floats
 from extractor.errors import InputError
-from extractor.io.log import SILENT, Log
+from extractor.io.log import Log
 from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
+from extractor.pool import Pool
 from extractor.readers.candidates import Candidates
 from extractor.readers.lists import files_of_lists
 from extractor.readers.nbest import moses_names
 from extractor.scoring import list_fields
 from extractor.text.references import References
-from mert.decoders.reranker import best_texts
 from mert.moses.weight_files import read_starts
-from mert.optimize.base import Optimiser, Problem
+from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.ranking import FeatureMatrix
-from mert.optimize.space import WeightSpace
-from mert.optimize.starts import starts_from_order
-from mert.optimize.validated import Validated
-from mert.reranking.training import scored_pool, tuning_batches
+from mert.reranking.building import build_pool, scored_pool
+from mert.reranking.choosing import best_texts
+from mert.reranking.derived import TOTAL, DerivedFeatures
+from mert.reranking.tuning import Tuner
 from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, digests, key_of, metric_key
 from mert.weights import Weights
+
+METHOD_VERSION = 2  # in every key, so that no study mixes cells that were tuned in different ways
 
 
 class ListExperiment:
     """Each set's statistics are computed once, for all metrics, and stored as a pool."""
 
     def __init__(self, study: Study, store: Store, workers: Workers, log: Log) -> None:
-        self.study, self.store = study, store
-        self._lists = {  # all references before any work
-            data.name: data.files.joined(data.settings.reading(), list_fields(data.figures.metric), workers)
-            for data in study.sets
-        }
-        for data in study.sets:
+        self.study, self.store, self._workers = study, store, workers
+        self._lists = {}
+        for data in study.sets:  # all references before any work
+            options = replace(data.files.options, reading=data.files.options.reading._replace(log=log))
+            self._lists[data.name] = replace(data.files, options=options).joined(
+                list_fields(data.figures.metric), workers
+            )
             if not self.references(data):
                 raise InputError(f"the set {data.name} needs `references`, since its lists hold none")
-        self._plain_names = next(iter(self._lists[study.tuning.name].read())).feature_names
-        self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
-        self.start, self.space = _start_and_space(study.start, len(self.feature_names))
         self._content = {data.name: _content_key(data) for data in study.sets}
-        for data in study.sets:
+
+        tuning, *tests = study.sets
+        if not store.has_pool(self.pool_key(tuning)):
+            log.say(f"Scoring the lists of {tuning.name}")
+            lists = self._lists[tuning.name]
+            scored = build_pool(lists, tuning.figures.objective, tuning.settings, DerivedFeatures(), workers, log)
+            store.save_pool(self.pool_key(tuning), scored.pool, scored.list_weights)
+        self._plain_names = store.load_pool(self.pool_key(tuning)).feature_names
+        if not self._plain_names:
+            raise InputError("the lists have no dense features")
+        self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
+        self._start = read_starts([study.start], len(self.feature_names)) if study.start else None
+        for data in tests:
             if not store.has_pool(self.pool_key(data)):
                 log.say(f"Scoring the lists of {data.name}")
-                lists, objective = self._lists[data.name], data.figures.objective
-                batches = self._batches(data)
-                if data is study.tuning:
-                    batches = self._renamed(tuning_batches(lists, data.files.options, objective, workers))
-                pool = scored_pool(lists, batches, objective, data.settings, workers, SILENT)
-                store.save_pool(self.pool_key(data), pool)
+                lists, batches = self._lists[data.name], self._batches(data)
+                store.save_pool(
+                    self.pool_key(data), scored_pool(lists, batches, data.figures.objective, data.settings, workers)
+                )
 
     def references(self, data: DataSet) -> References | None:
         return self._lists[data.name].references
 
     def pool_key(self, data: DataSet) -> str:
-        return key_of(self._content[data.name], metric_key(data.figures.objective), self.feature_names)
+        """A test set's pool has the features of the tuning set's."""
+        features = None if data is self.study.tuning else self._plain_names
+        return key_of(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
         if cell == UNTUNED or self.store.load("cell", key := self._cell_key(cell)):
             return None
-        tuning, optimiser = self.study.tuning, self.study.optimiser(cell.optimiser)
+        study, tuning = self.study, self.study.tuning
         objective = tuning.objectives[cell.objective]
         columns = tuning.figures.statistic_columns(objective.labels)
-        start = self.tuned(UNTUNED).weights.dense if isinstance(optimiser, Validated) else self.start
-        search = objective, optimiser, start, self.space, cell.seed, threads
-        return _Tuning(self.store, self.pool_key(tuning), key, columns, *search)
+        smooths = hasattr(study.optimiser(cell.optimiser), "smoothing")
+        smoothing = Smoothing(*tuning.settings.smoothing) if smooths else NO_SMOOTHING
+        tuner = Tuner(
+            cell.optimiser, cell.seed, study.restarts, threads=threads, smoothing=smoothing, start=self._start
+        )
+        return _Tuning(self.store, self.pool_key(tuning), key, columns, objective, tuner)
 
     def tuned(self, cell: Cell) -> Tuned:
-        if cell == UNTUNED:  # under weights of 0 all hypotheses tie, and the first wins
-            return Tuned("", self.feature_names, Weights(self.start if self.study.start else np.zeros_like(self.start)))
-        return self.store.cell(self._cell_key(cell))
+        if cell != UNTUNED:
+            return self.store.cell(self._cell_key(cell))
+        # Under weights of 0 all hypotheses tie, and the first wins.
+        weights = self._start.points[0] if self._start else np.zeros(len(self.feature_names))
+        return Tuned("", self.feature_names, Weights(weights))
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         pool = self.store.load_pool(self.pool_key(data))
@@ -84,49 +101,34 @@ class ListExperiment:
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
         best = best_texts(self._batches(data), [result.weights for result in tuned])
-        return [[texts[at] for at in sorted(texts)] for texts in best]
+        return [[texts[sentence].encode(errors="surrogateescape") for sentence in sorted(texts)] for texts in best]
 
-    def _batches(self, data: DataSet) -> Iterator[Candidates]:
-        return self._renamed(self._lists[data.name].batches(self._plain_names))
-
-    def _renamed(self, batches: Iterator[Candidates]) -> Iterator[Candidates]:
-        return (replace(batch, feature_names=self.feature_names) for batch in batches)
+    def _batches(self, data: DataSet) -> Iterable[Candidates]:
+        batches = self._lists[data.name].batches([name for name in self._plain_names if name != TOTAL])
+        return DerivedFeatures(total=TOTAL in self._plain_names).added_to(batches, self._workers)
 
     def _cell_key(self, cell: Cell) -> str:
         """The other metrics of the study are not in it, so adding one redoes no cell."""
         objective, content = self.study.tuning.objectives[cell.objective], self._content[self.study.tuning.name]
         settings = [metric_key(objective), *search_key(self.study, cell)]
-        start = np.array([self.start, self.space.low, self.space.high]).tolist()
-        return key_of(content, self.feature_names, objective.weights, settings, start, cell.optimiser, cell.seed)
+        start = self._start and np.array([*self._start.points, self._start.low, self._start.high]).tolist()
+        return key_of(METHOD_VERSION, content, objective.weights, settings, start, cell.optimiser, cell.seed)
 
 
 def _content_key(data: DataSet) -> str:
-    score_files = [field.name for field in data.figures.metric.fields() if field.is_file]
     files, options = data.files, data.files.options
-    parts = digests(files_of_lists(files.paths)), digests(files.references), digests(score_files), options.encoding
-    # Choices are part of the key only where there are any, as in the first caches.
-    added = dict(zip(options.added, digests(options.added.values()), strict=True))
-    manifest, text_format = digests(filter(None, [files.manifest])), "".join(data.settings.reading().formats)
-    choices = (
-        options.format,
-        options.columns,
+    score_files = [field.name for field in data.figures.metric.fields() if field.is_file]
+    paths = [*files_of_lists(files.paths), *files.references, *score_files, *options.added.values()]
+    paths += [options.manifest] if options.manifest else []
+    reading = options.encoding, options.reading.formats, options.format, options.columns
+    return key_of(
+        digests(paths),
+        len(files.references),
+        reading,
         options.choice.features,
         options.choice.exclude,
-        added,
-        manifest,
-        text_format,
+        list(options.added),
     )
-    return key_of(*parts, *(choices if any(choices) else ()))
-
-
-def _start_and_space(path: str | None, dimensions: int) -> tuple[Doubles, WeightSpace]:
-    space = WeightSpace.unconstrained(dimensions)
-    if not dimensions:
-        raise InputError("the lists have no dense features")
-    if path is None:
-        return np.full(dimensions, 1 / dimensions), replace(space, low=-space.high)
-    (start,), low, high = read_starts([path], dimensions)
-    return start, replace(space, low=low, high=high)
 
 
 @dataclass(frozen=True)
@@ -138,18 +140,12 @@ class _Tuning:
     key: str
     columns: Sequence[int]
     objective: Objective
-    optimiser: Optimiser
-    start: Doubles
-    space: WeightSpace
-    seed: int
-    threads: int
+    tuner: Tuner
 
     def __call__(self) -> None:
         pool = self.store.load_pool(self.pool_key).with_statistics(self.columns)
-        starts = [self.space.scaled(self.start)]
-        if not self.start.any() and isinstance(self.optimiser, Validated):
-            starts = starts_from_order(pool, self.start, self.space.free)
-        problem = Problem(pool, self.objective.metric(), starts, self.space, self.seed, self.threads)
-        vector = FeatureMatrix(pool.features, pool.sparse).padded(self.optimiser.optimise(problem).weights)
-        weights = Weights(self.start).updated(vector, pool.sparse.names)
-        self.store.save("cell", Tuned(self.key, pool.feature_names, weights))
+        pool = Pool.gather([pool.as_rows()])  # some rows differed only in another objective's statistics
+        best = self.tuner.tune(pool, self.objective.metric(), self.store.load_list_weights(self.pool_key))
+        vector = FeatureMatrix(pool.features, pool.sparse).padded(best.weights)
+        weights = Weights(np.zeros(len(pool.feature_names))).updated(vector, pool.sparse.names)
+        self.store.save("cell", Tuned(self.key, moses_names(pool.feature_names), weights))

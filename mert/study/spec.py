@@ -1,5 +1,6 @@
 """STUDY.toml: what a study is to do. All of it is checked before any work."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -7,21 +8,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from extractor.errors import InputError
-from extractor.io.values import parse_choice, split_words
+from extractor.io.values import parse_choice, split_list, split_words
 from extractor.objective.objective import Objective
 from extractor.objective.registry import parse_label
 from extractor.objective.resolve import TUNING, resolve_objectives
 from extractor.objective.words import MetricList, Settings
-from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, checked_columns
+from extractor.readers.joined_lists import ListFiles
+from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.lists import LIST_FORMATS
-from extractor.text.style import NONE
+from extractor.readers.names import SOURCE, checked_columns
 from mert.loop.history import SCHEDULES
 from mert.optimize.base import Optimiser
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named, parse_optimiser
 from mert.reporting.figures import Figures
-from mert.reranking.lists import ListFiles, with_given_sources
-from mert.study.earlier import EarlierRun
 from mert.study.toml_table import TomlTable
 from mert.work_folder.programs import executable
 from mert.work_folder.settings import DecoderSettings
@@ -91,21 +91,20 @@ class Study:
         return list(filter(None, paths))
 
 
-def read_study(path: str, earlier: EarlierRun) -> Study:
+def read_study(path: str, default_schedule: str) -> Study:
     top = TomlTable.read(path)
     keys = "format_version title objectives optimizers seeds restarts start metrics scconfig tune test decoder front"
     top.allow(*keys.split(), *LIST_KEYS)
     if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise top.refusal("format_version", "this version needs a newer multimert")
     with top.reading("scconfig"):
-        implied = Settings.implied(jar=NONE) if earlier.lacked_jar else Settings()
-        settings = implied + Settings.parse(top.get("scconfig", ""), top.folder)
+        settings = Settings.parse(top.get("scconfig", ""), top.folder)
     if len(top.tables("tune")) != 1:
         raise top.refusal("tune", "a study needs one [tune] table")
     has_decoder = "decoder" in top.values
     scconfig = ",".join(table.get("scconfig", "") for table in [top, *top.tables("tune")]).strip(",")
     tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
-    sets = [_data_set(table, key, top, settings, scconfig == earlier.scconfig) for table, key in tables]
+    sets = [_data_set(table, key, top, settings) for table, key in tables]
     _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
     if has_decoder and (misplaced := sorted({"start", "front", *LIST_KEYS} & top.values.keys())):
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
@@ -118,9 +117,23 @@ def read_study(path: str, earlier: EarlierRun) -> Study:
         restarts=top.count("restarts", 0) if "restarts" in top.values else None,
         start=top.file("start"),
         sets=sets,
-        decoder=next((_decoder(table, sets[0], earlier) for table in top.tables("decoder")), None),
+        decoder=next((_decoder(table, sets[0], default_schedule) for table in top.tables("decoder")), None),
         front=next((_front(table, sets[0].figures) for table in top.tables("front")), None),
     )
+
+
+def as_key(name: str, value: str) -> str | None:
+    """Spells an option as a key of a study's file."""
+    if name in ("encoding", "text_format"):
+        return f'scconfig = "{name}:{value}"'
+    if name == "columns":
+        pairs = (pair.split("=") for pair in value.split(","))
+        return "columns = {" + ", ".join(f'{role} = "{column}"' for role, column in pairs) + "}"
+    if name not in (*LIST_KEYS, "manifest"):
+        return None
+    if not value:
+        return f"`{name}`"
+    return f"{name} = {json.dumps(split_list(value) if name in ('features', 'exclude') else value)}"
 
 
 def file_name(name: str) -> str:
@@ -149,7 +162,7 @@ def _seeds(top: TomlTable) -> list[int]:
     return seeds
 
 
-def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Settings, ran_before: bool) -> DataSet:
+def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Settings) -> DataSet:
     has_decoder, names = "decoder" in top.values, ["".join(name.split()) for name in top.several("objectives", str)]
     if not names:
         raise top.refusal("objectives", 'a study needs some, such as ["BLEU", "BLEU:2,TER:1"]')
@@ -167,9 +180,9 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
         raise table.refusal("name", "expected one line of text")
     with (table if "scconfig" in table.values else top).reading("scconfig"):
         settings = shared + Settings.parse(table.get("scconfig", ""), table.folder)
-        files = _list_files(table, top, settings.encoding)
-        settings = with_given_sources(settings, SOURCE in files.options.columns)
-        rules = TUNING._replace(raw_text=False, strict=not ran_before)
+        files = _list_files(table, top, settings)
+        settings = settings.with_given_sources(SOURCE in files.options.columns)
+        rules = TUNING._replace(raw_text=False)
         resolved = resolve_objectives([*reported, *tuned], settings, rules)
         figures = Figures(member for objective in resolved for member in objective.members)
         figures.objective.input_files()  # names a resource that is lacking
@@ -177,7 +190,7 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
     return DataSet(name, files, table.file("input"), settings, dict(zip(names, objectives, strict=True)), figures)
 
 
-def _list_files(table: TomlTable, top: TomlTable, encoding: str) -> ListFiles:
+def _list_files(table: TomlTable, top: TomlTable, settings: Settings) -> ListFiles:
     """A set's LIST_KEYS default to the study's."""
     of_format, of_columns, of_features, of_exclude = (table if key in table.values else top for key in LIST_KEYS)
     with of_format.reading("format"):
@@ -190,11 +203,18 @@ def _list_files(table: TomlTable, top: TomlTable, encoding: str) -> ListFiles:
         FeatureChoice(features, of_exclude.several("exclude", str)),
         {key: str(added.file(key)) for key in added.values},
     )
-    options = ListOptions(encoding, name, columns, choice, paths, needs_features=not paths)
-    return ListFiles(table.files("lists", or_folders=True), options, table.files("references"), table.file("manifest"))
+    options = ListOptions(
+        settings.reading()._replace(columns=columns),
+        name,
+        choice,
+        paths,
+        manifest=table.file("manifest"),
+        needs_features=not paths,
+    )
+    return ListFiles(table.files("lists", or_folders=True), options, table.files("references"))
 
 
-def _decoder(table: TomlTable, tuning: DataSet, earlier: EarlierRun) -> DecoderSpec:
+def _decoder(table: TomlTable, tuning: DataSet, default_schedule: str) -> DecoderSpec:
     table.allow(
         "program", "config", "flags", "nbest", "filter", "transform", "iterations", "return_best_dev", "schedule"
     )
@@ -221,7 +241,7 @@ def _decoder(table: TomlTable, tuning: DataSet, earlier: EarlierRun) -> DecoderS
         transform=table.get("transform", ""),
     )
     with table.reading("schedule"):
-        schedule = parse_choice(table.get("schedule", earlier.schedule), *SCHEDULES)
+        schedule = parse_choice(table.get("schedule", default_schedule), *SCHEDULES)
     return DecoderSpec(settings, table.count("iterations", 25, least=1), table.get("return_best_dev", False), schedule)
 
 

@@ -6,14 +6,17 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.inputs import digest_of
 from extractor.io.outputs import write_text, write_together
@@ -75,10 +78,11 @@ class Store:
             raise InputError(MISSING, self.path("cell", key, ".json"))
         return tuned
 
-    def save_pool(self, key: str, pool: Pool) -> None:
+    def save_pool(self, key: str, pool: Pool, list_weights: Sequence[Doubles] = ()) -> None:
         np.savez(
             archive := BytesIO(),
             names=np.array(json.dumps([pool.feature_names, pool.sparse.names])),
+            list_weights=np.array(list_weights),
             sentence_ids=pool.sentence_ids,
             offsets=pool.offsets,
             features=pool.features,
@@ -89,13 +93,23 @@ class Store:
         write_together((self.path("pool", key, ".npz"), [archive.getvalue()]))
 
     def load_pool(self, key: str) -> Pool:
+        with self._arrays(key) as arrays:
+            names, sparse_names = json.loads(str(arrays["names"]))
+            sparse = SparseRows(sparse_names, arrays["sparse_offsets"], arrays["sparse_entries"])
+            features, statistics = arrays["features"], arrays["statistics"]
+            return Pool(tuple(names), arrays["sentence_ids"], arrays["offsets"], features, statistics, sparse)
+
+    def load_list_weights(self, key: str) -> list[Doubles]:
+        """Returns the weights that made each of the pool's lists."""
+        with self._arrays(key) as arrays:
+            return list(arrays["list_weights"])
+
+    @contextmanager
+    def _arrays(self, key: str) -> Iterator[Any]:
         path = self.path("pool", key, ".npz")
         try:
             with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
-                names, sparse_names = json.loads(str(arrays["names"]))
-                sparse = SparseRows(sparse_names, arrays["sparse_offsets"], arrays["sparse_entries"])
-                parts = (arrays[name] for name in ("sentence_ids", "offsets", "features", "statistics"))
-                return Pool(tuple(names), next(parts), next(parts), next(parts), next(parts), sparse)
+                yield arrays
         except FileNotFoundError:
             raise InputError(MISSING, path) from None
         except (ValueError, KeyError, EOFError, OSError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile):

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
-from extractor.errors import InputError
+from extractor.errors import InputError, option
 from extractor.io.inputs import read_lines
 
 Value = TypeVar("Value")
@@ -100,4 +100,4 @@ class TomlTable:
         try:
             yield
         except InputError as error:
-            raise error if error.line else self.refusal(key, str(error)) from None
+            raise error if error.line else self.refusal(key, error.message(option)) from None

@@ -11,7 +11,7 @@ import numpy as np
 from extractor.arrays import Floats
 from extractor.io.inputs import read_byte_lines
 from extractor.parallel.threads import Workers
-from extractor.readers.text_files import fitted, read_references
+from extractor.readers.texts import read_references, segments_of_lines
 from extractor.scoring import Scorer
 from extractor.text.references import References
 from mert.loop.history import MOSES_SCHEDULE
@@ -19,6 +19,7 @@ from mert.loop.plan import Plan
 from mert.moses.ini import CANDIDATES, MosesIni
 from mert.moses.tuning import Search
 from mert.study.cells import UNTUNED, Cell, Tuned, cells_of, search_key
+from mert.study.migrations import compress_translations
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, digests, key_of, metric_key
 from mert.weights import Weights
@@ -34,6 +35,7 @@ SEED_SPACING = 10**6  # the loop adds 1000 to its seed for each run
 class DecoderExperiment:
     def __init__(self, study: Study, decoder: DecoderSpec, store: Store, workers: Workers) -> None:
         self._study, self._decoder, self._store = study, decoder, store
+        compress_translations(store.folder)
         settings = decoder.settings
         for data in study.sets:
             Corpus.read(self._loop_settings(next(cells_of(study)), "", 1, data))
@@ -64,9 +66,8 @@ class DecoderExperiment:
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         scorer = self._scorers[data.name]
         paths = (self._output_path(result.key, data) for result in tuned)
-        batches = map(
-            fitted, paths, self.outputs(data, tuned), repeat(scorer.references)
-        )  # a decoder's stray bytes too
+        assert scorer.references
+        batches = map(segments_of_lines, paths, self.outputs(data, tuned), repeat(scorer.references))
         return [scorer.by_sentence(scorer.with_score_files(own)) for own in batches]
 
     def references(self, data: DataSet) -> References | None:
@@ -85,9 +86,8 @@ class DecoderExperiment:
         return key_of(self._system, objective.weights, settings, cell.optimiser, cell.seed)
 
     def _output_path(self, key: str, data: DataSet) -> str:
-        """Compressed, since gzip notices damage. A folder of 0.1.0 has plain files."""
-        plain = self._store.path("output", key_of(key, self._inputs[data.name]), ".txt")
-        return plain if os.path.exists(plain) else f"{plain}.gz"
+        """Compressed, since gzip notices damage."""
+        return self._store.path("output", key_of(key, self._inputs[data.name]), ".txt.gz")
 
     def _settings_for(self, data: DataSet) -> DecoderSettings:
         """A set's lists, if it has any, are the candidates of multimert-decode."""

@@ -8,7 +8,7 @@ from typing import Self
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import write_together
-from extractor.readers.text_files import read_references
+from extractor.readers.texts import read_references
 from extractor.text.references import References
 from mert.work_folder.decoder_program import input_type
 from mert.work_folder.files import WorkFolder

@@ -10,11 +10,13 @@ from rapidfuzz.distance import Levenshtein
 
 from extractor.arrays import Floats, Offsets
 from extractor.limits import MAX_RECORDING_TOKENS, MAX_TOKENS
-from extractor.text.references import Alternatives, References
-from extractor.text.segments import Segments
+from extractor.text.references import References
+from extractor.text.segments import Alternatives, Segments
 from extractor.text.style import WORDS, TextStyle
 
 Units = Sequence[int] | str  # numbered words, or characters
+Slots = Sequence[Sequence[Units]]  # a segment's pieces in order, each with its options
+Row = list[np.ndarray]
 FIRST_BAND = 64  # rapidfuzz widens it as needed, so that like texts cost little
 
 
@@ -46,10 +48,15 @@ class EditCounter:
 
     def _best(self, hypotheses: Segments) -> Iterator[tuple[int, int, EditCounts | tuple[Units, Units]]]:
         lines = hypotheses.styled(self._style, self._unit)[0].decode(errors="surrogateescape").split("\n")
-        for sentence, line in zip(hypotheses.sentence_ids.tolist(), lines, strict=False):
-            yield min(self._against_each(sentence, line), key=lambda own: (Fraction(own[0], own[1] or 1), own[1]))
+        for row, (sentence, line) in enumerate(zip(hypotheses.sentence_ids.tolist(), lines, strict=False)):
+            slots = self._in_style(hypotheses.alternatives[row]) if row in hypotheses.alternatives else None
+            yield min(
+                self._against_each(sentence, line, slots), key=lambda own: (Fraction(own[0], own[1] or 1), own[1])
+            )
 
-    def _against_each(self, sentence: int, line: str) -> Iterator[tuple[int, int, EditCounts | tuple[Units, Units]]]:
+    def _against_each(
+        self, sentence: int, line: str, hypothesis_slots: Alternatives | None
+    ) -> Iterator[tuple[int, int, EditCounts | tuple[Units, Units]]]:
         numbers: dict[str, int] = {}
 
         def units(text: str) -> Units:
@@ -60,10 +67,14 @@ class EditCounter:
 
         hypothesis, texts = units(line), self._styled.all_of_sentence(sentence)
         for file, text in enumerate(texts):
-            if self._unit == WORDS and (slots := self._alternatives.get((sentence, file))):
-                counts, length = _against_alternatives([list(map(units, slot)) for slot in slots], hypothesis)
+            reference_slots = self._alternatives.get((sentence, file))
+            if not (text or reference_slots) and any(texts):  # this reference is absent
+                continue
+            if self._unit == WORDS and (reference_slots or hypothesis_slots):
+                sides = reference_slots or [[text]], hypothesis_slots or [[line]]
+                counts, length = _closest_readings(*([list(map(units, slot)) for slot in slots] for slots in sides))
                 yield sum(counts), length, counts
-            elif text or not any(texts):
+            else:
                 reference = units(text)
                 edits = Levenshtein.distance(reference, hypothesis, score_hint=FIRST_BAND)
                 yield edits, len(reference), (reference, hypothesis)
@@ -80,27 +91,48 @@ def _counted(reference: Units, hypothesis: Units) -> EditCounts:
     return EditCounts(*map(kinds.count, ("replace", "delete", "insert")))
 
 
-def _against_alternatives(slots: Sequence[Sequence[Units]], hypothesis: Units) -> tuple[EditCounts, int]:
-    """The counts and the length of the closest reading; of equals, as in sclite, one with fewer substitutions.
+def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, int]:
+    """Returns the counts and the reference's length of the closest readings; of equals, as in sclite, one with fewer
+    substitutions.
 
-    It is edit distance with a row for each word of each option. A cost's digits are the edits, the substitutions, and
-    minus the reference words so far.
+    It is edit distance with a row for each word of each of the reference's options. A row holds an array of costs
+    for each of the hypothesis' options. A cost's digits are the edits, the substitutions, minus the reference's words
+    so far, and the deletions.
     """
-    words, radix = np.array(hypothesis, np.int64), 1 << 20
-    edit = radix * radix
-    ramp = np.arange(len(words) + 1) * edit
+    radix = 2 + sum(max(map(len, slot)) for slot in [*reference, *hypothesis])
+    number_type = np.int64 if radix**4 < 2**62 else object
+    insertion = radix**3
+    match, substitution, deletion = -radix, insertion + radix**2 - radix, insertion - radix + 1
+    options = [np.array(option, np.int64) for slot in hypothesis for option in slot]
+    ramps = [np.arange(len(words) + 1).astype(number_type) * insertion for words in options]
 
-    def after(row: Offsets, option: Units) -> Offsets:
-        for word in option:
-            diagonal = row[:-1] + np.where(words == word, 0, edit + radix)
-            row = np.append(row[0] + edit, np.minimum(diagonal, row[1:] + edit)) - 1
-            row = np.minimum.accumulate(row - ramp) + ramp  # any run of insertions
+    def with_insertions(row: Row) -> Row:
+        """Lets each cell be reached from the left, also from the best end of the slot before."""
+        result: Row = []
+        entry = row[0][0]
+        for slot in hypothesis:
+            for _ in slot:
+                costs, ramp = row[len(result)].copy(), ramps[len(result)]
+                costs[0] = min(costs[0], entry)
+                result.append(np.minimum.accumulate(costs - ramp) + ramp)
+            entry = min(costs[-1] for costs in result[-len(slot) :])
+        return result
+
+    def after(row: Row, words: Units) -> Row:
+        for word in words:
+            below = [costs + deletion for costs in row]
+            for costs, above, option in zip(below, row, options, strict=True):
+                steps = np.where(option == word, match, substitution).astype(number_type)
+                costs[1:] = np.minimum(costs[1:], above[:-1] + steps)
+            row = with_insertions(below)
         return row
 
-    row = ramp
-    for slot in slots:
-        row = np.min([after(row, option) for option in slot], axis=0)
-    length = -int(row[-1]) % radix
-    edits, substitutions = divmod((int(row[-1]) + length) // radix, radix)
-    deletions = (edits - substitutions + length - len(words)) // 2
+    unreached = radix * insertion
+    row = with_insertions([ramp + (unreached if position else 0) for position, ramp in enumerate(ramps)])
+    for slot in reference:
+        rows = [after(row, option) for option in slot]
+        row = [np.min(costs, axis=0) for costs in zip(*rows, strict=True)]
+    rest, deletions = divmod(int(min(costs[-1] for costs in row[-len(hypothesis[-1]) :])), radix)
+    length = -rest % radix
+    edits, substitutions = divmod((rest + length) // radix, radix)
     return EditCounts(substitutions, deletions, edits - substitutions - deletions), length

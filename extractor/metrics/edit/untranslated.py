@@ -10,7 +10,7 @@ from extractor.arrays import Floats
 from extractor.errors import InputError
 from extractor.metrics.edit.edit_rate import EditRate
 from extractor.metrics.setting import SOURCE, SOURCE_NEEDED
-from extractor.readers.text_files import read_parallel
+from extractor.readers.texts import read_parallel
 from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle

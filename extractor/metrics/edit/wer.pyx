@@ -23,7 +23,12 @@ cdef class Wer(EditRate):
         if references.alternatives or references.longest_line() > MAX_TOKENS:
             return counter().statistics
         by_kernel = EditRate.prepare(self, references)
-        return lambda batch: by_kernel(batch) if batch.longest_line() <= MAX_TOKENS else counter().statistics(batch)
+
+        def statistics(batch):
+            suits_kernel = not batch.alternatives and batch.longest_line() <= MAX_TOKENS
+            return by_kernel(batch) if suits_kernel else counter().statistics(batch)
+
+        return statistics
 
     def counter(self, references):
         from extractor.metrics.edit.edit_counts import EditCounter  # slow to import

@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extractor.errors import InputError, counted
-from extractor.io.inputs import UTF8
 from extractor.io.outputs import check_outputs, write_text
-from extractor.io.values import parse_encoding
 from extractor.moses.merge_init import parse_sctype
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import resolve_objective
-from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
-from extractor.readers.text_files import read_references
+from extractor.readers.texts import read_references
 from extractor.text.keys import Keys
 from extractor.text.output_formats import format_sentences
 from mert.cli.options import (
@@ -22,7 +19,6 @@ from mert.cli.options import (
     REFERENCE,
     SEED,
     SETTINGS,
-    TEXT_FORMAT,
     THREADS,
     Arguments,
     Option,
@@ -31,10 +27,11 @@ from mert.cli.options import (
     parse_arguments,
     run_action,
 )
+from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.combination import drawing, local_voting
 from mert.combination.model import CombinationModel, model_files
-from mert.combination.outputs import in_order_of, read_outputs, system_names
+from mert.combination.outputs import in_order_of, read_systems, system_names
 from mert.combination.training import ITERATIONS, OPTIMISER, RULES, Trained, Training
 from mert.optimize.registry import OPTIMISERS, parse_optimiser
 from mert.reporting.figures import Figures
@@ -47,10 +44,11 @@ usage: multimert combine vote SYSTEM_FILE...                         print their
        multimert combine show MODEL_DIR SYSTEM_FILE... --line N      draw one sentence's network
 
 Each has --help. Files hold raw text, plain or with keys, and a system goes by its file's name."""
-ENCODING = Option("", "encoding", "NAME", "of the systems' files (utf-8)", parse_encoding, UTF8)
 TRAIN_OPTIONS = (
     REFERENCE,
     TEXT_FORMAT,
+    COLUMNS,
+    ENCODING,
     Option("o", "output", "MODEL_DIR", "the folder for the model"),
     Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (BLEU)", default="BLEU"),
     SETTINGS,
@@ -72,7 +70,9 @@ SHOW_OPTIONS = (
     Option("", "svg", "FILE", "write a picture, in place of the text"),
     ENCODING,
     TEXT_FORMAT,
+    COLUMNS,
 )
+OPTIONS = (ENCODING, TEXT_FORMAT, COLUMNS, OUTPUT_FORMAT, THREADS)  # of `apply`, and of `vote` with its settings
 
 
 def main(words: Sequence[str]) -> None:
@@ -81,19 +81,13 @@ def main(words: Sequence[str]) -> None:
 
 def _vote(words: Sequence[str]) -> None:
     summary = "Prints a combination of the systems' outputs that needs no references and no model."
-    known = [
-        replace(SETTINGS, help="such as normalize:nopunct or lang:de; may be repeated"),
-        ENCODING,
-        TEXT_FORMAT,
-        OUTPUT_FORMAT,
-        THREADS,
-    ]
+    known = [replace(SETTINGS, help="such as normalize:nopunct or lang:de; may be repeated"), *OPTIONS]
     options = parse_arguments("multimert combine vote", summary, known, words, "SYSTEM_FILE...")
-    settings = Settings.implied(encoding=options.encoding) + options.scconfig + options.text_format
+    settings = settings_of(options)
     model = CombinationModel.vote(
         system_names(paths := _in_fixed_order(options)), settings, ("encoding", "text_format")
     )
-    _print_combination(model, *read_outputs(paths, settings.reading()), options)
+    _print_combination(model, *read_systems(paths, reading_of(options)), options)
 
 
 def _in_fixed_order(options: Arguments) -> list[str]:
@@ -106,12 +100,12 @@ def _train(words: Sequence[str]) -> None:
     options = parse_arguments("multimert combine train", summary, TRAIN_OPTIONS, words, "SYSTEM_FILE...")
     if not options.reference or not options.output:
         raise InputError("give references with -r, and a folder for the model with -o")
-    settings = options.scconfig + options.text_format
+    settings = settings_of(options)
     objective = resolve_objective(parse_sctype(options.sctype), settings, RULES)
     _check_folder(options.output, [*options.inputs, *objective.metric().files()])
     paths = _in_fixed_order(options)
-    references = read_references(options.reference, settings.reading())
-    _, outputs = read_outputs(paths, settings.reading(), references.keys)
+    references = read_references(options.reference, reading_of(options))
+    _, outputs = read_systems(paths, references.reading, references.keys)
     form = None if options.voting == "none" else options.voting
     with Workers(options.threads) as workers:
         training = Training(
@@ -144,9 +138,7 @@ def _check_folder(folder: str, inputs: Sequence[str]) -> None:
 
 def _apply(words: Sequence[str]) -> None:
     summary, operands = "Prints the combination of the systems' outputs.", "MODEL_DIR SYSTEM_FILE..."
-    options = parse_arguments(
-        "multimert combine apply", summary, [ENCODING, TEXT_FORMAT, OUTPUT_FORMAT, THREADS], words, operands
-    )
+    options = parse_arguments("multimert combine apply", summary, OPTIONS, words, operands)
     _print_combination(*_model_and_outputs(options), options)
 
 
@@ -154,8 +146,8 @@ def _print_combination(
     model: CombinationModel, keys: Keys, outputs: Sequence[Sequence[str]], options: Arguments
 ) -> None:
     with Workers(options.threads) as workers:
-        texts = [text.encode() for text in model.combine(outputs, workers, LOG)]
-    sys.stdout.buffer.writelines(format_sentences(texts, keys, options.output_format))
+        texts = model.combine(outputs, workers, LOG)
+    sys.stdout.buffer.writelines(format_sentences(texts, keys, options.output_format, LOG))
 
 
 def _show(words: Sequence[str]) -> None:
@@ -177,5 +169,5 @@ def _show(words: Sequence[str]) -> None:
 
 def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, Keys, list[tuple[str, ...]]]:
     folder, *paths = options.operands
-    model, reading = CombinationModel.read(folder), options.text_format.reading()._replace(encoding=options.encoding)
-    return model, *read_outputs(in_order_of(model.systems, paths, folder), reading)
+    model = CombinationModel.read(folder)
+    return model, *read_systems(in_order_of(model.systems, paths, folder), reading_of(options))

@@ -6,19 +6,19 @@ from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.parallel.threads import Workers
-from extractor.readers.text_files import read_references
-from extractor.scoring import Scorer
+from extractor.readers.texts import read_references
+from extractor.scoring import Scorer, style_check_of
 from mert.cli.options import (
     REFERENCE,
     SEED,
     SETTINGS,
-    TEXT_FORMAT,
     THREADS,
     Option,
     at_least,
     parse_arguments,
     split_paths,
 )
+from mert.cli.reading import COLUMNS, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import comparison_table
 from mert.reporting.figures import Figures
@@ -31,6 +31,7 @@ A system may be a comma-separated list of files: its runs with different seeds."
 OPTIONS = (
     REFERENCE,
     TEXT_FORMAT,
+    COLUMNS,
     Option("s", "sctype", "METRICS", "the metrics, each tested alone (BLEU,TER)", lambda text: [text], adds_up=True),
     SETTINGS,
     Option("", "trials", "N", f"shuffles for a p-value ({SHUFFLES})", at_least(1), SHUFFLES),
@@ -44,12 +45,13 @@ def main(words: Sequence[str]) -> None:
     systems = [(name, split_paths(name)) for name in options.operands]
     if not options.reference or len(systems) < 2 or not all(paths for _, paths in systems):
         raise InputError("give references with -r, a baseline, and at least one other system")
-    settings = options.scconfig + options.text_format
+    settings = settings_of(options)
     objectives = resolve_objectives(list(map(parse_sctype, options.sctype or ["BLEU,TER"])), settings, SCORING)
     figures = Figures((own for objective in objectives for own in objective.members), half_gap=False)
     with Workers(options.threads) as workers:
-        references = read_references(options.reference, settings.reading())
-        scorer = Scorer.checking(figures.objective, settings, references, workers)
-        rows = comparison_table(systems, figures, scorer, options.seed, options.trials)
+        references = read_references(options.reference, reading_of(options))
+        scorer = Scorer(figures.metric, references, workers, settings.encoding)
+        style_check = style_check_of(figures.objective, settings, references)
+        rows = comparison_table(systems, figures, scorer, style_check, LOG, options.seed, options.trials)
     LOG.say(figures.objective.signature())
     print(as_text(rows, labels=2), end="")

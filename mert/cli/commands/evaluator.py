@@ -16,7 +16,7 @@ from extractor.objective.objective import Objective
 from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
-from extractor.readers.text_files import read_references
+from extractor.readers.texts import read_references
 from extractor.scoring import Scorer
 from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch
 from mert.cli.terminal import LOG

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extractor.errors import InputError
-from extractor.io.inputs import UTF8
-from extractor.io.values import parse_encoding
 from extractor.objective.resolve import SCORING, resolve_objective
-from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
-from extractor.readers.list_options import ListOptions, checked_columns
+from extractor.readers.list_options import ListOptions
+from extractor.readers.lists import read_lists, read_manifest
 from extractor.text.output_formats import format_sentences
-from mert.cli.list_options import ADD, AGGREGATE, COLUMNS, FORMAT, SAMPLES
-from mert.cli.options import OUTPUT_FORMAT, SETTINGS, TEXT_FORMAT, THREADS, Arguments, Option, parse_arguments
+from mert.cli.list_options import ADD, AGGREGATE, FORMAT, SAMPLES
+from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Arguments, Option, parse_arguments
+from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of
+from mert.cli.terminal import LOG
 from mert.reranking.consensus import Consensus
-from mert.reranking.lists import ListFiles
 from mert.reranking.model import Reranker
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`, or by consensus."
@@ -28,10 +27,10 @@ OPTIONS = (
     FORMAT,
     SAMPLES,
     replace(TEXT_FORMAT, help="of those samples, such as lines or kaldi (by content)"),
-    replace(COLUMNS, help=f"{COLUMNS.help} (as in tuning)"),
+    replace(COLUMNS, help="names of the lists' columns for id and text (default: as in tuning)"),
     ADD,
     Option("", "manifest", "FILE", "for NeMo's beams: the manifest"),
-    Option("", "encoding", "NAME", "the lists' encoding (utf-8); the output is UTF-8", parse_encoding, UTF8),
+    ENCODING,
     THREADS,
 )
 
@@ -49,10 +48,12 @@ def _reranker(options: Arguments) -> Reranker:
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert rerank", SUMMARY, OPTIONS, words, "LIST...")
-    reranker, columns = _reranker(options), checked_columns(options.columns)
-    text = (Settings.implied(encoding=options.encoding) + options.scconfig + options.text_format).reading()
-    reading = ListOptions(text.encoding, options.format, columns, added=dict(options.add))
-    reading = replace(reading, samples=options.samples, text_format=text.formats[1])
+    reranker = _reranker(options)
+    list_options = ListOptions(
+        reading_of(options), options.format, added=dict(options.add), manifest=options.manifest, samples=options.samples
+    )
+    sentence_count = len(read_manifest(options.manifest)) if options.manifest else 0
     with Workers(options.threads) as workers:
-        keys, best = ListFiles(options.operands, reading, manifest=options.manifest).reranked(reranker, workers)
-    sys.stdout.buffer.writelines(format_sentences(best, keys, options.output_format))
+        batches = read_lists(options.operands, reranker.reading(list_options), workers)
+        keys, best = reranker.best_texts(batches, ",".join(options.operands), workers, sentence_count)
+    sys.stdout.buffer.writelines(format_sentences(best, keys, options.output_format, LOG))

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from extractor.extras import require
-from extractor.io.inputs import UTF8
 from extractor.io.outputs import check_outputs, write_text
-from extractor.io.values import parse_encoding
 from extractor.metrics.discourse.analyses import Analyser
 from extractor.metrics.discourse.comparing import parsable_lines
 from extractor.metrics.discourse.parser import SHIPPED, Parser
 from extractor.metrics.discourse.syntax import pipeline_version
 from extractor.metrics.discourse.trees import brackets_of
-from extractor.readers.text_files import read_translations
+from extractor.readers.texts import read_translations
 from mert import __version__
 from mert.cli.options import Option, one_of, parse_arguments, run_action
+from mert.cli.reading import ENCODING
 from mert.learn.rst import gum
 from mert.learn.rst.training import examples_of, f1_scores, train
 from mert.reporting.tables import as_text
@@ -26,6 +25,7 @@ usage: multimert rst parse FILE...            print each line's discourse tree
 
 Each has --help. The text is English."""
 PARSER = Option("", "parser", "FILE", "a parser from `multimert rst train` (ours)", default=SHIPPED)
+OPTIONS = (PARSER, ENCODING)  # of `parse`
 
 
 def main(words: Sequence[str]) -> None:
@@ -33,9 +33,8 @@ def main(words: Sequence[str]) -> None:
 
 
 def _parse(words: Sequence[str]) -> None:
-    encoding = Option("", "encoding", "NAME", "the files' encoding (utf-8)", parse_encoding, UTF8)
     summary = "Prints a tree for each line."
-    options = parse_arguments("multimert rst parse", summary, [PARSER, encoding], words, "FILE...")
+    options = parse_arguments("multimert rst parse", summary, OPTIONS, words, "FILE...")
     batches = [batch for path in options.operands for batch in read_translations(path, None, options.encoding)]
     analyser = Analyser(options.parser)
     for lines in [parsable_lines(batch, batch.text) for batch in batches]:

@@ -4,30 +4,27 @@ from collections.abc import Callable, Iterable, Sequence
 
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.parallel.threads import Workers
-from extractor.readers.line_formats import OUTPUT
-from extractor.readers.text_files import in_batches, read_references
-from extractor.readers.text_formats import read_text
+from extractor.readers.names import TEXT
+from extractor.readers.sentences import read_sentences
+from extractor.readers.texts import read_references, segments_of
 from extractor.scoring import Scorer
 from extractor.text.reading import Reading
 from extractor.text.segments import Segments
 from mert.cli.options import SCCONFIG, THREADS, parse_arguments
 
 STDIN = "/dev/stdin"
+OPTIONS = (SCCONFIG, THREADS)
 
 
 def main(words: Sequence[str]) -> None:
     summary = "Reads a translation a line from standard input, and prints each one's add-one smoothed BLEU."
-    print_scores("sentence-bleu", summary, words, lambda _, reading: in_batches(STDIN, _lines(reading)))
-
-
-def _lines(reading: Reading) -> list[bytes]:
-    return [line.encode() for line in read_text(STDIN, OUTPUT, reading).columns[0]]
+    print_scores("sentence-bleu", summary, words, lambda _, reading: segments_of(read_sentences(STDIN, TEXT, reading)))
 
 
 def print_scores(
     command: str, summary: str, words: Sequence[str], read: Callable[[Scorer, Reading], Iterable[Segments]]
 ) -> None:
-    options = parse_arguments(command, summary, (SCCONFIG, THREADS), words, operands="REFERENCE...")
+    options = parse_arguments(command, summary, OPTIONS, words, operands="REFERENCE...")
     metric = resolve_objective("BLEU", options.scconfig, SCORING._replace(raw_text=False)).metric()
     reading = options.scconfig.reading(is_plain=True)
     references = read_references(options.operands, reading)

@@ -10,11 +10,11 @@ from mert.cli.options import THREADS, Option, at_least, parse_arguments
 from mert.cli.terminal import LOG
 from mert.reporting.tables import as_text
 from mert.study import summaries
-from mert.study.earlier import EarlierRun
 from mert.study.files import can_plot, check_folder, write_results
+from mert.study.migrations import stored_schedule
 from mert.study.report import NO_PLOTS
 from mert.study.results import run_study
-from mert.study.spec import read_study
+from mert.study.spec import as_key, read_study
 
 SUMMARY = "Tunes each objective with each optimiser and seed, scores the test sets, and reports what differs."
 OPTIONS = (
@@ -23,13 +23,14 @@ OPTIONS = (
     Option("", "scheduler", "ADDRESS", "tune the cells on this Dask cluster, each on one thread"),
     THREADS,
 )
+SPELLING = as_key  # a study's file has what other commands take as options
 
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert study", SUMMARY, OPTIONS, words, "STUDY.toml")
     if not options.output:
         raise InputError("give a folder with -o")
-    study = read_study(options.operands[0], EarlierRun.in_folder(options.output))
+    study = read_study(options.operands[0], stored_schedule(options.output))
     threads = 1 if options.scheduler else max(options.threads // options.jobs, 1)
     with open_cluster(options.jobs, options.scheduler, LOG) as cluster, Workers(options.threads) as workers:
         check_folder(options.output, study, options.operands[0])

@@ -8,14 +8,15 @@ from extractor.io.values import parse_float32, parse_integer, split_list
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.objective.resolve import TUNING, resolve_objectives
 from extractor.parallel.threads import Workers
-from extractor.readers.list_options import SOURCE, FeatureChoice, ListOptions, checked_columns
+from extractor.readers.joined_lists import ListFiles
+from extractor.readers.list_options import FeatureChoice, ListOptions
+from extractor.readers.names import SOURCE
 from extractor.scoring import list_fields
-from mert.cli.list_options import ADD, AGGREGATE, COLUMNS, FORMAT, SAMPLES
+from mert.cli.list_options import ADD, AGGREGATE, FORMAT, SAMPLES
 from mert.cli.options import (
     REFERENCE,
     SEED,
     SETTINGS,
-    TEXT_FORMAT,
     THREADS,
     Option,
     at_least,
@@ -23,15 +24,15 @@ from mert.cli.options import (
     parse_arguments,
     switch,
 )
+from mert.cli.reading import COLUMNS, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import OPTIMISERS, parse_optimiser
 from mert.reporting.tables import as_text
+from mert.reranking.building import build_pool
 from mert.reranking.consensus import Consensus
 from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
-from mert.reranking.lists import ListFiles, with_given_sources
 from mert.reranking.report import best_feature, remarks, score_table
-from mert.reranking.training import ScoredLists
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
 
@@ -72,8 +73,8 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert tune", SUMMARY, OPTIONS, words, "LIST...")
-    columns = checked_columns(options.columns)
-    settings = with_given_sources(options.scconfig + options.text_format, SOURCE in columns)
+    reading = reading_of(options)
+    settings = settings_of(options).with_given_sources(SOURCE in reading.columns)
     metrics = [parse_sctype(options.sctype), *filter(None, [options.consensus])]
     objective, *of_consensus = resolve_objectives(metrics, settings, TUNING)
     if options.aggregate and not of_consensus:
@@ -83,23 +84,23 @@ def main(words: Sequence[str]) -> None:
     tuner = Tuner(*search, Smoothing(*settings.smoothing))
     per_length = list(dict.fromkeys(options.per_length))
     derived = DerivedFeatures(options.add_length, per_length, options.length_unit, consensus=consensus)
-    reading = ListOptions(
-        settings.encoding,
+    list_options = ListOptions(
+        reading,
         options.format,
-        columns,
         FeatureChoice(options.features, options.exclude),
         dict(options.add),
+        manifest=options.manifest,
         samples=options.samples,
-        text_format=settings.reading().formats[1],
         needs_features=not (options.add or options.add_length or consensus),
     )
-    files = ListFiles(options.operands, reading, options.reference, options.manifest)
+    files = ListFiles(options.operands, list_options, options.reference)
     check_outputs([options.output], [*files.input_files(), *objective.input_files(), MERGE_INIT])
     with Workers(options.threads) as workers:
-        lists = files.joined(settings.reading(), list_fields(objective.metric()), workers)
-        scored = ScoredLists.of(lists, reading, objective, settings, derived, workers, LOG)
-    LOG.say(f"Read {scored.pool}")
-    best, alone = scored.tune(tuner, LOG), best_feature(scored)
+        lists = files.joined(list_fields(objective.metric()), workers)
+        scored = build_pool(lists, objective, settings, derived, workers, LOG)
+    LOG.say(f"The pool has {scored.pool}")
+    best = tuner.tune(scored.pool, objective.metric(), scored.list_weights, LOG)
+    alone = best_feature(scored)
     reranker, scores = scored.reranker(best, tuner), score_table(scored, best, alone, options.seed)
     write_text(options.output, reranker.to_json())
     for remark in remarks(scored, best, alone, bool(options.fix)):

@@ -87,8 +87,8 @@ def _fit(rows: Sequence[Row], inverse_penalty: float) -> dict[Hashable, dict[str
 
     uses, vectoriser = Counter(cue for cues, _ in rows for cue in cues), DictVectorizer()
     inputs = vectoriser.fit_transform({cue: cues[cue] for cue in cues if uses[cue] >= MIN_USES} for cues, _ in rows)
-    learner = LogisticRegression(C=inverse_penalty, fit_intercept=False, max_iter=1000)
-    learner.fit(inputs, [label for _, label in rows])
+    learner = LogisticRegression(fit_intercept=False, max_iter=1000)
+    learner.fit(inputs, [label for _, label in rows], sample_weight=[inverse_penalty] * len(rows))
     names, classes = vectoriser.get_feature_names_out().tolist(), learner.classes_.tolist()
     return {label: {} for label in classes} | {
         label: {name: round(weight, 3) for name, weight in zip(names, row, strict=True) if abs(weight) >= MIN_WEIGHT}

@@ -43,19 +43,15 @@ def test_what_a_worker_prints_is_a_message(tmp_path):
 
 
 def test_a_script_runs_once_and_its_fork_has_workers_of_its_own(tmp_path):
-    text = (
-        "first = call_in_process(os.getpid)\nif os.fork():\n    os.wait()\n"
+    text = "first = call_in_process(os.getpid)\nif os.fork():\n    os.wait()\n"
     text += "print(call_in_process(os.getpid) == first)\n"
-    )
     assert run_script(tmp_path, text)[0] == "False\nTrue\n"
 
 
 def test_a_worker_of_the_users_own_pool_may_call(tmp_path):
     text = "import multiprocessing\ncall_in_process(abs, 1)\n"
-    text += (
-        "with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+    text += "with multiprocessing.get_context('fork').Pool(1) as pool:\n"
     text += "    print(pool.apply(call_in_process, (abs, -2)))"
-    )
     assert run_script(tmp_path, text)[0] == "2\n"
 
 

@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from extractor.readers.text_formats import read_text
 
 from extractor.errors import InputError
 from extractor.readers.line_formats import REFERENCE
-from extractor.readers.text_files import read_parallel, read_references, read_translations
-from extractor.readers.text_formats import read_text
+from extractor.readers.texts import read_parallel, read_references, read_translations
 from extractor.text.reading import Reading
 from tests.support import shared, write
 

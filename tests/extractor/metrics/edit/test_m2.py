@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from extractor.readers.text_files import read_references
+from extractor.readers.texts import read_references
 from extractor.text.reading import Reading
 from extractor.text.segments import Segments
 from tests.support import blocks, metric_named, read, shared, write

@@ -1,0 +1,147 @@
+"""Tells what a table's columns hold, and reads them as numbers, keys or lines of text."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from extractor.arrays import Doubles, Ids
+from extractor.errors import InputError
+from extractor.io.values import LARGEST_FLOAT32, NUMBER
+from extractor.readers.table import Column, Table, is_arrow, values_of
+from extractor.text.keys import key_of
+from extractor.text.lines import joined_lines
+
+NUMBER_TYPES = (float, int, Decimal, np.integer, np.floating, np.bool_)
+GAP = re.compile(r"\s*([-+]?nan|n/?a|<na>|null|none|#\S+|)\s*", re.IGNORECASE)  # as programs write a missing value
+# Lenient, so that a column of `1,234` or `5%` is refused, and not passed over as text.
+LIKE_A_NUMBER = re.compile(r"\s*([-+\u2212(]?[\d.,\s]*\d\S{0,5}|true|false|[-+]?inf(inity)?)\s*", re.IGNORECASE)
+COMMA_DECIMAL = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # such as 1,234, whose comma may separate thousands
+LARGEST_EXACT_INTEGER = 2**53  # of a double
+
+
+def is_missing(value: object) -> bool:
+    """Whether a cell is empty: None, NaN, or blank."""
+    return value is None or value != value or (isinstance(value, str) and not value.strip())
+
+
+def is_empty(table: Table, name: str) -> bool:
+    """Whether a column is empty throughout, and so does not count."""
+    return all(map(is_missing, table.sample(name))) and all(map(is_missing, table.distinct(name)[0]))
+
+
+def holds_numbers(table: Table, name: str) -> bool:
+    """Whether the column has numbers, and no more words than numbers. Its first rows tell, unless they are gaps."""
+    values = [value for value in table.sample(name) if not _is_gap(value)]
+    if not values:
+        values = [value for value in table.distinct(name)[0] if not _is_gap(value)]
+    number_count = sum(map(_is_number, values))
+    return number_count > 0 and 2 * number_count >= len(values)
+
+
+def holds_words(table: Table, name: str) -> bool:
+    """Whether the column has any cell that is neither empty nor a number."""
+    is_number = holds_numbers(table, name) and all(_is_gap(value) or _is_number(value) for value in table.sample(name))
+    return not is_number and not is_empty(table, name)
+
+
+def feature_values(table: Table, names: Sequence[str]) -> Doubles:
+    """Returns an array (rows, names). True and false are 1 and 0. What is not a finite 32-bit float is refused."""
+    columns = [table.columns[name] if name in table.columns else table.values(name) for name in names]
+    values = np.empty((len(table), len(names)))
+    has_decimal_commas = None
+    for position, column in enumerate(columns):
+        numbers = _plain_numbers(column)
+        if numbers is None:
+            if has_decimal_commas is None:
+                has_decimal_commas = bool(table.delimiter) and _has_decimal_commas(columns, table.delimiter)
+            numbers = _written_numbers(column, has_decimal_commas)
+        values[:, position] = numbers
+    is_finite = np.abs(values) <= LARGEST_FLOAT32
+    if not is_finite.all():
+        row, position = np.argwhere(~is_finite)[0]
+        (cell,) = values_of(columns[position][row : row + 1])
+        fault = f"is {str(cell)[:60]!r}, which is not a finite number"
+        raise table.refusal(row, f"the feature {names[position]} {'is missing' if is_missing(cell) else fault}")
+    return values
+
+
+def key_values(table: Table, name: str, shown_name: str) -> tuple[list[str], list[Any], Ids]:
+    """Returns a column's distinct keys, each of them as it was given, and each row's place among them."""
+    given, ids = table.distinct(name)
+    for place, value in enumerate(given):
+        if is_missing(value):
+            raise table.refusal(np.argmax(ids == place), f"the key {shown_name} is missing")
+        if isinstance(value, float) and abs(value) >= LARGEST_EXACT_INTEGER:
+            raise table.refusal(np.argmax(ids == place), f"the key {shown_name} has lost digits; write it as a string")
+    return list(map(key_of, given)), given, ids
+
+
+def text_lines(table: Table, name: str) -> bytes:
+    """Returns a column's texts as metrics see them: UTF-8, with one text a line."""
+    texts = table.values(name)
+    with suppress(TypeError, InputError):
+        return joined_lines(texts)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise table.refusal(row, "the text is missing, or is no string")
+        try:
+            joined_lines([text])
+        except InputError as error:
+            raise table.refusal(row, error.cause) from None
+    raise AssertionError("one of the texts was refused")
+
+
+def _is_gap(value: object) -> bool:
+    return bool(GAP.fullmatch(value)) if isinstance(value, str) else is_missing(value)
+
+
+def _is_number(value: object) -> bool:
+    return bool(LIKE_A_NUMBER.fullmatch(value)) if isinstance(value, str) else isinstance(value, NUMBER_TYPES)
+
+
+def _plain_numbers(column: Column) -> Doubles | None:
+    """Returns the column as doubles, or None if some cell needs a closer look."""
+    with suppress(ValueError, TypeError, OverflowError, NotImplementedError):  # Arrow's errors derive from these
+        numbers = np.from_dlpack(column.cast("float64", safe=False)) if is_arrow(column) else np.asarray(column, float)
+        return numbers if numbers.ndim == 1 else None
+    return None
+
+
+def _written_numbers(column: Column, has_decimal_commas: bool) -> Doubles:
+    """Reads numbers as people write them. A cell that holds none gives NaN."""
+    import pyarrow
+    from pyarrow import compute
+
+    if not is_arrow(column) or column.null_count or "string" not in str(column.type):
+        column = pyarrow.array(list(map(str, values_of(column))), pyarrow.string())
+    cells = compute.utf8_lower(compute.utf8_trim_whitespace(column))
+    if has_decimal_commas:
+        cells = compute.replace_substring(cells, ",", ".")
+    for word, digit in (("true", "1"), ("false", "0")):
+        cells = compute.replace_substring_regex(cells, f"^{word}$", digit)
+    is_number = compute.match_substring_regex(cells, f"^{NUMBER.pattern}$")
+    numbers = np.full(len(cells), np.nan)
+    numbers[np.from_dlpack(is_number.cast("uint8")) == 1] = np.from_dlpack(cells.filter(is_number).cast("float64"))
+    return numbers
+
+
+def _has_decimal_commas(columns: Sequence[Column], delimiter: str) -> bool:
+    """Commas are decimal if no number has a point, and the delimiter is `;` or one cannot separate thousands."""
+    from pyarrow import compute
+
+    def matches(cells: Column, pattern: str) -> Any:
+        return compute.match_substring_regex(cells, rf"^\s*{pattern}\s*$")
+
+    if any(matches(cells, r"[-+]?\d*\.\d+\S*").true_count for cells in columns):
+        return False
+    if delimiter == ";":
+        return True
+    return any(
+        matches(cells, COMMA_DECIMAL.pattern).true_count > matches(cells, THOUSANDS.pattern).true_count
+        for cells in columns
+    )

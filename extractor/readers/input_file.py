@@ -1,0 +1,63 @@
+"""A text file that is open: its first lines can be looked at, and all of it can then be read once, as from a pipe."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from extractor.io.inputs import Chunk, decoded, lines_of_chunks, read_chunks
+from extractor.io.line_count import count_lines
+
+COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz)$")
+
+
+def suffix_of(path: str) -> str:
+    """Returns the name's suffix in lower case, before any that tells its compression: `.csv` for `dev.CSV.gz`."""
+    return os.path.splitext(COMPRESSION_SUFFIX.sub("", path.lower()))[1]
+
+
+class InputFile:
+    """Opens the file, and reads up to its first text.
+
+    Args:
+        allows_cr: Whether lines may end in carriage returns alone, as old Macs save them.
+
+    Attributes:
+        start: The file's first half megabyte or so, as UTF-8.
+    """
+
+    def __init__(self, path: str, encoding: str, allows_cr: bool = True) -> None:
+        self.path, self.encoding = path, encoding
+        self._rest = read_chunks(path, encoding, allows_cr)
+        self._first: list[Chunk] = []
+        for chunk in self._rest:
+            if b"\n" not in chunk.text and allows_cr:
+                text = chunk.text.replace(b"\r", b"\n")
+                chunk = replace(chunk, text=text, line_count=count_lines(text))
+            self._first.append(chunk)
+            if chunk.text.strip():
+                break
+        self.start = b"".join(chunk.text for chunk in self._first)
+
+    def close(self) -> None:
+        self._rest.close()
+
+    def first_lines(self, count: int) -> list[str]:
+        """Returns up to this many lines from the start, for telling the format. Stray bytes do no harm here."""
+        return [line.decode(errors="replace").rstrip("\r") for line in self.start.split(b"\n", count)[:count]]
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yields the whole file, in which stray bytes may remain."""
+        return chain(self._first, self._rest)
+
+    def valid_chunks(self) -> Iterator[Chunk]:
+        """Yields the whole file, and refuses a byte that does not fit its encoding."""
+        for chunk in self.chunks():
+            if not chunk.text.isascii():
+                decoded(chunk, self.path, self.encoding)
+            yield chunk
+
+    def lines(self) -> list[str]:
+        """Returns all lines as they are, without their ends and byte order marks."""
+        return lines_of_chunks(self.chunks(), self.path, self.encoding)

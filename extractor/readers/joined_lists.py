@@ -1,0 +1,138 @@
+"""Users' lists, joined to their sentences: those of the references, or else the lists' own."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from extractor.errors import InputError, located
+from extractor.io.log import SILENT
+from extractor.parallel.threads import Workers
+from extractor.readers.candidates import Candidates, with_same_features, with_sentence_numbers
+from extractor.readers.input_file import suffix_of
+from extractor.readers.join import reference_columns
+from extractor.readers.list_options import ListOptions
+from extractor.readers.lists import files_of_lists, read_lists, read_manifest
+from extractor.readers.names import ID, REFERENCE, SOURCE, TEXT, named_column
+from extractor.readers.texts import read_references
+from extractor.text.keys import Keys
+from extractor.text.reading import JSONL, Reading
+from extractor.text.references import GIVEN_SOURCES, References
+
+ListReader = Callable[[ListOptions], Iterable[Candidates]]  # gives batches with their own keys, anew for each call
+ReferenceReader = Callable[[Reading, Collection[str]], References]  # also gets the lists' first keys
+
+
+class JoinedLists:
+    """Opens lists, and finds their sentences. The lists stream, unless they hold the references or the sources.
+
+    Args:
+        path: Names the lists in messages.
+        read_references: None to take the references from the lists, if they hold any.
+
+    Attributes:
+        has_keys: Whether later lists' ids are keys even if they are whole numbers, or stand beside positions.
+    """
+
+    def __init__(
+        self, path: str, read: ListReader, options: ListOptions, read_references: ReferenceReader | None
+    ) -> None:
+        roles = [] if read_references else [REFERENCE]
+        roles += [SOURCE] if SOURCE in options.columns else []
+        self.path, self.options = path, replace(options, sentence_roles=roles)
+        self._read = read
+        batches = iter(read(self.options))
+        first = next(batches)
+        self._unread: Iterable[Candidates] | None = chain([first], batches)
+        self._stored = list(self._unread) if roles else None
+
+        self.references: References | None
+        if read_references:
+            list_keys = [key for key in first.by_name().keys if isinstance(key, str)]
+            self.references = read_references(_for_references(options.reading, first), list_keys)
+            self.keys = self.references.keys
+        else:
+            self.keys, self.references = _own_sentences(path, self._stored or [])
+        if self.references and SOURCE in roles:
+            sources = _sentence_texts(self._stored or [], SOURCE, self.keys, self.references.required)
+            self.references = copy(self.references)
+            self.references.given_texts = {GIVEN_SOURCES: ["".join(texts[:1]) for texts in sources]}
+        is_manifest = first.table is not None and first.table.taken.get(ID) == "audio_filepath"
+        self.has_keys = not self.keys.takes_line_numbers or (first.goes_by_name(self.keys) and not is_manifest)
+
+    def batches(self, feature_names: Sequence[str] | None = None) -> Iterator[Candidates]:
+        """Yields the batches with their sentences' numbers, and these dense features or else the first list's."""
+        batches, self._unread = self._stored or self._unread, None
+        if batches is None:
+            batches = self._read(replace(self.options, reading=self.options.reading._replace(log=SILENT)))
+        return with_sentence_numbers(with_same_features(batches, feature_names), self.keys)
+
+
+@dataclass(frozen=True)
+class ListFiles:
+    """Lists in files, and their references."""
+
+    paths: Sequence[str]
+    options: ListOptions
+    references: Sequence[str] = ()
+
+    def input_files(self) -> list[str]:
+        manifest = [self.options.manifest] if self.options.manifest else []
+        return [*files_of_lists(self.paths), *self.references, *manifest, *self.options.added.values()]
+
+    def joined(self, fields: Sequence[str], workers: Workers) -> JoinedLists:
+        """Opens the lists. `fields` are their columns that the metric reads.
+
+        NeMo's manifest may be given as the references, and its transcripts stand in for them if none are given.
+        """
+        options, paths = replace(self.options, fields=fields), self.references
+        if options.manifest and not paths and TEXT in read_manifest(options.manifest).columns:
+            paths = [options.manifest]
+            options = replace(options, reading=options.reading._replace(formats=(JSONL, "")))
+        elif not options.manifest and len(paths) == 1 and suffix_of(paths[0]) in (".json", ".jsonl"):
+            options = replace(options, manifest=paths[0])
+
+        def references(reading: Reading, list_keys: Collection[str]) -> References:
+            return read_references(paths, reading, list_keys)
+
+        def lists(options: ListOptions) -> Iterable[Candidates]:
+            return read_lists(self.paths, options, workers)
+
+        return JoinedLists(",".join(self.paths), lists, options, references if paths else None)
+
+
+def _for_references(reading: Reading, first: Candidates) -> Reading:
+    """A column that the user named and the lists have need not be in the references too."""
+    table = first.table
+    if table is None:
+        return reading
+    roles = [role for role, name in reading.columns.items() if role in table.taken or named_column(table, name)]
+    return reading._replace(optional_roles=roles)
+
+
+def _own_sentences(path: str, batches: Sequence[Candidates]) -> tuple[Keys, References | None]:
+    """Beside their own references, ids that do not count from 0 are keys."""
+    list_keys = dict.fromkeys(key for batch in batches for key in batch.keys)
+    if not any(any(batch.sentence_texts.get(REFERENCE, {}).values()) for batch in batches):
+        return Keys.of_lists(path, list_keys), None
+    keys = Keys.of_lists(path, list_keys, are_names=None)
+    with located(path):
+        texts = _sentence_texts(batches, REFERENCE, keys, len(list_keys))
+    return keys, References([(path, column) for column in reference_columns(texts)], keys)
+
+
+def _sentence_texts(batches: Iterable[Candidates], role: str, keys: Keys, count: int) -> list[tuple[str, ...]]:
+    """Returns each sentence's references or source, as the lists hold them."""
+    found: dict[int, tuple[str, ...]] = {}
+    for batch in batches:
+        by_key = batch.sentence_texts.get(role, {})
+        names = batch.by_name().keys if batch.goes_by_name(keys) else batch.keys
+        for name, texts in zip(names, by_key.values(), strict=False):
+            sentence = keys.number(name)
+            earlier = found.get(sentence)
+            if earlier and texts and earlier != texts:
+                raise InputError(f"the sentence {name} has another {role} on an earlier line", batch.path)
+            found[sentence] = earlier or texts
+    if absent := [sentence for sentence in range(count) if sentence not in found]:
+        raise InputError(f"the sentence {keys.name(absent[0])} has no {role}", keys.path)
+    return [found[sentence] for sentence in range(count)]

@@ -1,0 +1,120 @@
+"""JSON as a table: one value a line, one array of values, or one object that is keyed by sentence.
+
+An object is a row. Any other value is the row's `text`: a string, or an array of references or candidates.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from extractor.errors import InputError
+from extractor.io.inputs import Chunk
+from extractor.readers.input_file import InputFile
+from extractor.readers.names import ID, TEXT
+from extractor.readers.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records
+
+JSON = "JSON"
+LAYOUTS = "expected one JSON object a line, or one array of objects, as from to_json(orient='records')"
+ITEM_START = re.compile(r"[^\s,]")
+
+
+def read_json(file: InputFile, is_known: Callable[[str], bool]) -> Iterator[Table]:
+    """Yields the file's rows. `is_known` tells a column's name from a sentence's key."""
+    first_line, _, rest = file.start.lstrip().partition(b"\n")
+    try:
+        first_value = json.loads(first_line)
+        is_one_document = not rest.strip()
+    except (ValueError, RecursionError):
+        first_value, is_one_document = None, True
+    chunks = list(file.valid_chunks()) if is_one_document else file.valid_chunks()
+    if is_one_document and (first_value is None or len(list(chunks)) == 1):
+        yield from _document_table(b"".join(chunk.text for chunk in chunks).decode(), file.path, is_known).batches()
+        return
+    for chunk in chunks:
+        table = _by_arrow(chunk, file.path) if _is_flat(first_value) else None
+        if len(table := table or _line_by_line(chunk, file.path)):
+            yield table
+
+
+def table_of_values(values: Sequence[Any], path: str, format: str, line_numbers: Sequence[int] = ()) -> Table:
+    """Returns a table with a row for each record, or for each other value as its text."""
+    records = [value if hasattr(value, "keys") else {TEXT: value} for value in values]
+    return Table.of(path, format, columns_of_records(records), line_numbers or range(1, len(records) + 1))
+
+
+def _is_flat(value: object) -> bool:
+    """Whether the value is a record without candidates inside it, whose fields Arrow can keep by column."""
+    if not isinstance(value, dict):
+        return False
+    arrays = (field for field in value.values() if isinstance(field, list))
+    return not any(isinstance(item, list | dict) for array in arrays for item in array)
+
+
+def _by_arrow(chunk: Chunk, path: str) -> Table | None:
+    """Returns None unless each line is an object, and each field keeps its type. Arrow names no line of a fault."""
+    import pyarrow.json
+
+    if not chunk.text.startswith(b"{") or chunk.text.count(b"\n{") + 1 != chunk.line_count:
+        return None
+    with suppress(pyarrow.ArrowException, InputError):
+        options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk.text) + 1)
+        table = pyarrow.json.read_json(pyarrow.BufferReader(chunk.text), options)
+        table.validate(full=True)
+        has_dates = any("timestamp" in str(column.type) for column in table.columns)  # which were strings
+        if table.num_rows == chunk.line_count and not has_dates:
+            line_numbers = range(chunk.first_line, chunk.first_line + chunk.line_count)
+            return Table.of(path, JSON, columns_of_arrow(table), line_numbers)
+    return None
+
+
+def _line_by_line(chunk: Chunk, path: str) -> Table:
+    values, line_numbers = [], []
+    for line_number, line in enumerate(chunk.text.decode().split("\n"), chunk.first_line):
+        if text := line.removeprefix("\ufeff").strip():
+            values.append(_parse(text, path, line_number))
+            line_numbers.append(line_number)
+    return table_of_values(values, path, JSON, line_numbers)
+
+
+def _document_table(text: str, path: str, is_known: Callable[[str], bool]) -> Table:
+    document = _parse(text, path, 1, object_pairs_hook=_without_repeats)
+    if isinstance(document, list):
+        return table_of_values(document, path, JSON, list(_item_lines(text)))
+    if not isinstance(document, dict) or any(map(is_known, document)):
+        if isinstance(document, dict) and isinstance(document.get(ID), dict):  # pandas' default, column by column
+            raise InputError(LAYOUTS, path, 1)
+        return table_of_values([document], path, JSON)
+    table = table_of_values(list(document.values()), path, JSON, [1] * len(document))
+    return Table(path, JSON, {KEY_COLUMN: list(document), **table.columns}, table.line_numbers)
+
+
+def _parse(text: str, path: str, first_line: int, **options: Any) -> Any:
+    try:
+        return json.loads(text, **options)
+    except InputError as error:
+        raise InputError(error.cause, path) from None
+    except (ValueError, RecursionError) as error:
+        cause = f"{LAYOUTS} ({getattr(error, 'msg', 'too large')})"
+        raise InputError(cause, path, first_line + getattr(error, "lineno", 1) - 1) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            raise InputError(f"an object has the key {name} twice")
+        fields[name] = value
+    return fields
+
+
+def _item_lines(array: str) -> Iterator[int]:
+    """Yields the line on which each item of a valid array starts."""
+    decoder = json.JSONDecoder()
+    line_number, counted_to, end = 1, 0, array.index("[") + 1
+    while (item := ITEM_START.search(array, end)) and item[0] != "]":
+        line_number += array.count("\n", counted_to, item.start())
+        counted_to = item.start()
+        yield line_number
+        _, end = decoder.raw_decode(array, item.start())

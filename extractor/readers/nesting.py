@@ -1,0 +1,189 @@
+"""Brings a list's tables to one row for each candidate, and settles which columns hold its key and its texts."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from extractor.errors import option
+from extractor.readers.cells import holds_words, is_empty
+from extractor.readers.json_tables import JSON
+from extractor.readers.names import (
+    CANDIDATE_LISTS,
+    ID,
+    NAMES_IN_LISTS,
+    REFERENCE,
+    SOURCE,
+    TEXT,
+    find_columns,
+    find_text_columns,
+    matching,
+    named_column,
+    no_column,
+)
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take
+
+POSITION_COLUMN = "#position"  # each row's sentence, from 0, in a list that has its sentences in order
+CANDIDATE_KEY_COLUMN = "#candidate"  # where each candidate has a key of its own
+COLUMN_OF_ROLE = {ID: KEY_COLUMN, TEXT: TEXT_COLUMN, REFERENCE: "#reference", SOURCE: "#source"}
+
+
+def named_scores(scores: Iterable[Any]) -> dict[str, Any]:
+    """Names them `score`, `score2`, ..., for a format that names none."""
+    return {f"score{number if number > 1 else ''}": score for number, score in enumerate(scores, 1)}
+
+
+class RowLayout:
+    """Learns a list's layout from its first table, and holds the later ones to it.
+
+    Args:
+        named: The user's names for columns.
+        sentence_roles: Which of REFERENCE and SOURCE are wanted from the list.
+    """
+
+    def __init__(self, first: Table, named: Mapping[str, str], sentence_roles: Sequence[str]) -> None:
+        self._named = named
+        self._sentence_count = 0
+        self._is_sockeyes = first.format == JSON and {"sentence_id", "translation"} <= first.columns.keys()
+        self._names: dict[str, list[str]] = {}
+        self._lists = None
+        if TEXT_COLUMN in first.columns:
+            return
+        self._lists = None if self._is_sockeyes else _candidate_lists(first, named)
+        if not {KEY_COLUMN, POSITION_COLUMN} & first.columns.keys():
+            self._names[ID] = self._key_names(first)
+        if not (self._lists or self._is_sockeyes):
+            self._names[TEXT] = _text_names(first, named.get(TEXT))
+        for role in sentence_roles:
+            self._names[role] = self._sentence_text_names(first, role)
+
+    def candidates(self, table: Table) -> Table:
+        """Returns a table with one row for each candidate, and with each role's column under its settled name."""
+        columns, taken = dict(table.columns), dict(table.taken)
+        for role, names in self._names.items():
+            if names:
+                values = [columns.pop(name) if name in columns else table.values(name) for name in names]
+                several = zip(*map(table.values, names), strict=True) if names[1:] else ()
+                columns[COLUMN_OF_ROLE[role]] = list(map(list, several)) if names[1:] else values[0]
+                taken[role] = ", ".join(names)
+        table = replace(table, columns=columns, taken=taken)
+        if self._is_sockeyes:
+            return self._unnested(_with_sockeyes_lists(table), "translations")
+        return self._unnested(table, self._lists) if self._lists else table
+
+    def _key_names(self, table: Table) -> list[str]:
+        if name := named_column(table, self._named.get(ID)):
+            return [name]
+        patterns = NAMES_IN_LISTS[ID][:1] if self._is_sockeyes else NAMES_IN_LISTS[ID]
+        names = find_columns(table, ID, patterns, lambda name: not is_empty(table, name))
+        has_order = self._lists or self._is_sockeyes
+        if not names and (ID in self._named or not has_order):
+            raise no_column(table, ID, self._named.get(ID))
+        return names
+
+    def _sentence_text_names(self, table: Table, role: str) -> list[str]:
+        if role in self._named:
+            if name := named_column(table, self._named[role]):
+                return [name]
+            raise no_column(table, role, self._named[role])
+        names = find_columns(table, role, NAMES_IN_LISTS[role], lambda name: holds_words(table, name))
+        is_nemos_manifest = self._lists == "beams" and role == REFERENCE and TEXT in table.columns
+        return names or ([TEXT] if is_nemos_manifest else [])
+
+    def _unnested(self, table: Table, name: str) -> Table:
+        """Returns the candidates of rows that are sentences. Of a sentence's fields, only those with a role stay."""
+        lists = table.values(name)
+        for row, items in enumerate(lists):
+            if not isinstance(items, list | tuple) or not items:
+                raise table.refusal(row, "the sentence has no candidates")
+        sentences = np.repeat(np.arange(len(table)), list(map(len, lists)))
+        items = list(chain.from_iterable(lists))
+        inner = replace(
+            table, columns=_columns_of_items(items, table, name), line_numbers=table.line_numbers[sentences]
+        )
+        columns = dict(inner.columns)
+        if TEXT_COLUMN not in columns:
+            (text_name,) = _text_names(inner, named_column(inner, self._named.get(TEXT)))
+            columns[TEXT_COLUMN] = columns.pop(text_name)
+            columns.pop(ID, None)  # a candidate's own number
+        columns |= {role: take(column, sentences) for role, column in table.columns.items() if role.startswith("#")}
+        if POSITION_COLUMN not in columns and not self._has_certain_keys(table):
+            columns[POSITION_COLUMN] = self._sentence_count + sentences
+        self._sentence_count += len(table)
+        return replace(inner, columns=columns, taken={**table.taken, TEXT: name})
+
+    def _has_certain_keys(self, table: Table) -> bool:
+        """A column such as `audio_filepath` is the key only if the references have such keys too."""
+        name = table.taken.get(ID, ID)
+        return KEY_COLUMN in table.columns and (ID in self._named or name.casefold() == ID)
+
+
+def _text_names(table: Table, name: str | None) -> list[str]:
+    if name is None:
+        names = find_text_columns(table, TEXT, NAMES_IN_LISTS[TEXT])
+    else:
+        names = list(filter(None, [named_column(table, name)]))
+    if not names:
+        raise no_column(table, TEXT, name)
+    return names
+
+
+def _candidate_lists(table: Table, named: Mapping[str, str]) -> str | None:
+    """Returns the column that holds each sentence's candidates, or None if each row is a candidate."""
+    first_items = {}
+    for name in table.columns:
+        lists = [value for value in table.sample(name) if isinstance(value, list | tuple)]
+        if lists and not matching([name], "|".join(NAMES_IN_LISTS[REFERENCE])) and name != named.get(REFERENCE):
+            first_items[name] = next(chain.from_iterable(lists), None)
+    if text_name := named_column(table, named.get(TEXT)):
+        return text_name if text_name in first_items else None
+    text_names = matching(table.columns, NAMES_IN_LISTS[TEXT][0])
+    names = [*matching(first_items, CANDIDATE_LISTS), *(name for name in text_names if name in first_items)]
+    if not names and not text_names:  # a list of any other name counts only if the row has no text of its own
+        names = [name for name, item in first_items.items() if isinstance(item, dict | list | tuple)]
+        names = names or [name for name, item in first_items.items() if isinstance(item, str)]
+    if len(names) > 1:
+        advice = f"say which with {option('columns', 'text=NAME')}"
+        raise table.refusal(0, f"either {names[0]} or {names[1]} may hold the candidates; {advice}")
+    return names[0] if names else None
+
+
+def _columns_of_items(items: list[Any], table: Table, name: str) -> dict[str, Column]:
+    """The candidates are records, or arrays of a text and its scores, or texts beside other lists of their length."""
+    if isinstance(items[0], Mapping):
+        return columns_of_records([item if isinstance(item, Mapping) else {} for item in items])
+    if isinstance(items[0], list | tuple):
+        arrays = (item if isinstance(item, list | tuple) and item else [None] for item in items)
+        return columns_of_records([{TEXT_COLUMN: text, **named_scores(scores)} for text, *scores in arrays])
+    columns, sizes = {TEXT_COLUMN: items}, list(map(len, table.values(name)))
+    for other in table.columns:
+        if other != name and not other.startswith("#") and isinstance(table.sample(other)[0], list | tuple):
+            lists = table.values(other)
+            if len(lists[0]) == sizes[0]:
+                pairs = zip(lists, sizes, strict=True)
+                fitting = (values if _has_length(values, size) else [None] * size for values, size in pairs)
+                columns[other] = list(chain.from_iterable(fitting))
+    return columns
+
+
+def _has_length(value: object, length: int) -> bool:
+    return isinstance(value, list | tuple) and len(value) == length
+
+
+def _with_sockeyes_lists(table: Table) -> Table:
+    """Gives each row `translations` and their `score`. Sockeye's `scores` may hold its factors' after each total."""
+    all_texts, all_totals = [], []
+    rows = zip(*map(table.values, ("translation", "score", "translations", "scores")), strict=True)
+    for text, score, texts, scores in rows:
+        totals = [value[0] if isinstance(value, list) and value else value for value in scores or [score]]
+        all_texts.append(texts or [text])
+        all_totals.append([0] if totals in ([math.inf], [-math.inf]) else totals)  # that of an empty line
+    columns = {name: column for name, column in table.columns.items() if name.startswith("#")}
+    numbers = table.values("sentence_id")
+    if KEY_COLUMN not in columns:  # it counts the input's lines from 1, unless the input gave it keys
+        counts_lines = all(isinstance(number, int) and number > 0 for number in numbers)
+        columns |= {POSITION_COLUMN: np.array(numbers) - 1} if counts_lines else {KEY_COLUMN: numbers}
+    return replace(table, columns=columns | {"translations": all_texts, "score": all_totals})

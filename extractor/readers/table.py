@@ -1,0 +1,164 @@
+"""The Table, which every reader returns: named columns, and the line that each row came from.
+
+A column stays as its reader made it: an Arrow array, a numpy array or a list. So plain text needs no pyarrow, which
+Moses' commands must not import. Arrow's `to_numpy` and its scalars are avoided, since they import pandas.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from extractor.arrays import Ids, Offsets
+from extractor.errors import InputError
+
+Column: TypeAlias = Any
+
+# The names of columns whose role is settled. No format's own names start with `#`.
+KEY_COLUMN, TEXT_COLUMN = "#key", "#text"
+ALTERNATIVES_COLUMN, CORRECTIONS_COLUMN = "#alternatives", "#corrections"
+ROWS_PER_BATCH = 4096
+SAMPLE_ROWS = 200  # enough to tell what a column holds
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of one input: all of them, or one batch of a stream.
+
+    Attributes:
+        path: Names the input in messages.
+        format: The name of the input's format.
+        line_numbers: Where each row starts, from 1. In memory and in Parquet, they count the rows.
+        delimiter: Of a text table. It is evidence of how numbers are written.
+        taken: The input's own name for each role whose column is settled.
+        left_out: The keys of sentences that are not to be scored, each with its position among all the sentences.
+    """
+
+    path: str
+    format: str
+    columns: Mapping[str, Column]
+    line_numbers: Offsets
+    delimiter: str = ""
+    taken: Mapping[str, str] = field(default_factory=dict)
+    left_out: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, path: str, format: str, columns: Mapping[str, Column], line_numbers: Sequence[int] = ()) -> Self:
+        """Makes a table whose rows are on these lines, or else on the lines from 1."""
+        if len(line_numbers):
+            return cls(path, format, columns, np.array(line_numbers, np.int64))
+        row_count = len(next(iter(columns.values()), ()))
+        return cls(path, format, columns, np.arange(1, row_count + 1))
+
+    @classmethod
+    def concatenated(cls, tables: Sequence[Self]) -> Self:
+        """Joins the batches of one input. A column that a batch lacks is empty there."""
+        if len(tables) == 1:
+            return tables[0]
+        names = dict.fromkeys(name for table in tables for name in table.columns)
+        columns = {name: list(chain.from_iterable(table.values(name) for table in tables)) for name in names}
+        line_numbers = np.concatenate([table.line_numbers for table in tables])
+        return replace(tables[0], columns=columns, line_numbers=line_numbers)
+
+    def __len__(self) -> int:
+        return len(self.line_numbers)
+
+    def values(self, name: str) -> list[Any]:
+        """Returns a column's values as Python's. A missing one is None."""
+        return values_of(self.columns[name]) if name in self.columns else [None] * len(self)
+
+    def sample(self, name: str) -> list[Any]:
+        """Returns a column's first values."""
+        return values_of(self.columns[name][:SAMPLE_ROWS])
+
+    def distinct(self, name: str) -> tuple[list[Any], Ids]:
+        """Returns a column's distinct values in order of appearance, and each row's place among them."""
+        column = self.columns[name]
+        if is_arrow(column) and not column.type.num_fields and column.null_count < len(column):
+            encoded = column.dictionary_encode(null_encoding="encode")
+            return encoded.dictionary.to_pylist(), np.asarray(np.from_dlpack(encoded.indices), np.int32)
+        places: dict[Any, int] = {}
+        hashable = (_hashable(value) if isinstance(value, list | dict) else value for value in values_of(column))
+        ids = np.array([places.setdefault(value, len(places)) for value in hashable], np.int32)
+        return list(places), ids
+
+    def take(self, rows: Sequence[int] | Offsets) -> Self:
+        """Returns the table of these rows, in this order."""
+        rows = np.asarray(rows, np.int64)
+        columns = {name: take(column, rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, line_numbers=self.line_numbers[rows])
+
+    def batches(self, size: int = ROWS_PER_BATCH) -> Iterator[Self]:
+        """Cuts the table into pieces that are worth a thread's while."""
+        for start in range(0, len(self), size):
+            rows = slice(start, start + size)
+            columns = {name: column[rows] for name, column in self.columns.items()}
+            yield replace(self, columns=columns, line_numbers=self.line_numbers[rows])
+
+    def refusal(self, row: int | np.integer, cause: str) -> InputError:
+        """Returns an error that names this row's file and line."""
+        return InputError(cause, self.path, int(self.line_numbers[row]) if len(self) else None)
+
+
+def is_arrow(column: Column) -> bool:
+    return hasattr(column, "to_pylist")
+
+
+def values_of(column: Column) -> list[Any]:
+    """Returns a column's values as Python's."""
+    if isinstance(column, list):
+        return column
+    values: list[Any] = column.to_pylist() if is_arrow(column) else column.tolist()
+    return values
+
+
+def take(column: Column, rows: Offsets) -> Column:
+    """Returns the column of these rows."""
+    if isinstance(column, list):
+        return [column[row] for row in rows.tolist()]
+    if not is_arrow(column):
+        return column[rows]
+    import pyarrow
+
+    buffer = pyarrow.py_buffer(np.ascontiguousarray(rows, np.int64))
+    return column.take(pyarrow.Array.from_buffers(pyarrow.int64(), len(rows), [None, buffer]))
+
+
+def columns_of_records(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
+    """Returns a column for each name that any record has."""
+    names = dict.fromkeys(chain.from_iterable(records))
+    return {str(name): [record.get(name) for record in records] for name in names}
+
+
+def columns_of_arrow(batch: Any) -> dict[str, Column]:
+    """Returns the columns of an Arrow table or record batch, each as one array of a type that all kernels take."""
+    import pyarrow
+
+    check_distinct_names(batch.schema.names)
+    columns = {}
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        if isinstance(column, pyarrow.ChunkedArray):
+            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        if column.type == pyarrow.string_view():
+            column = column.cast(pyarrow.large_string())
+        elif pyarrow.types.is_dictionary(column.type) or "_view" in str(column.type):
+            column = column.to_pylist()
+        columns[name] = column
+    return columns
+
+
+def check_distinct_names(names: Iterable[str], path: str | None = None, line: int | None = None) -> None:
+    """Refuses two columns whose names differ at most in letter case."""
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise InputError(f"two columns are called {name}", path, line)
+        seen.add(name.casefold())
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, dict):
+        value = list(value.items())
+    return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,130 @@
+"""The one pool builder, for commands, the API and studies: from joined lists to their features and statistics."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from extractor.arrays import Doubles
+from extractor.io.log import SILENT, Log
+from extractor.objective.objective import Objective
+from extractor.objective.words import Settings
+from extractor.parallel.threads import Workers
+from extractor.pool import Pool
+from extractor.readers.candidates import Candidates
+from extractor.readers.joined_lists import JoinedLists
+from extractor.readers.list_options import ListOptions
+from extractor.scoring import Scorer, style_check_of
+from mert import __version__
+from mert.optimize.base import Outcome
+from mert.optimize.list_order import revealed_weights
+from mert.reranking.derived import TOTAL, DerivedFeatures, totals_say_more, weights_behind
+from mert.reranking.leaks import LeakCheck, order_chooses_too_well
+from mert.reranking.model import ListLayout, Reranker
+from mert.reranking.tuning import Tuner
+
+SHUFFLING_SEED = 1
+
+
+@dataclass(frozen=True)
+class ScoredLists:
+    """A pool, and what a reranker must know to read other lists as these were read.
+
+    Attributes:
+        list_weights: The weights that made each list, where its first lines reveal them.
+    """
+
+    pool: Pool
+    objective: Objective
+    derived: DerivedFeatures
+    layout: ListLayout
+    list_weights: Sequence[Doubles]
+
+    def reranker(self, best: Outcome, tuner: Tuner | None) -> Reranker:
+        """Returns the reranker with these weights, which the tuner found if one is given."""
+        pool, objective = self.pool, self.objective
+        dense, sparse = np.split(best.weights, [len(pool.feature_names)])
+        account: dict[str, object] = {"multimert": __version__, "objective": str(objective)}
+        account["signature"] = objective.signature()
+        if tuner:
+            account |= {"optimizer": tuner.optimiser, "seed": tuner.seed}
+        named = dict(zip(pool.feature_names, dense.tolist(), strict=True))
+        sparse_pairs = zip(pool.sparse.names, sparse.tolist(), strict=False)
+        named_sparse = {name: weight for name, weight in sparse_pairs if weight}
+        return Reranker(named, named_sparse, self.derived, self.layout, account | {"score": best.score})
+
+
+def build_pool(
+    lists: JoinedLists,
+    objective: Objective,
+    settings: Settings,
+    derived: DerivedFeatures,
+    workers: Workers,
+    log: Log = SILENT,
+) -> ScoredLists:
+    """Derives the features of lists to tune on, checks them for leaks, and computes their statistics."""
+    options = lists.options
+    vouched_for = options.added if options.choice.features is None else None
+    leaks = LeakCheck(objective, lists.references, vouched_for, workers)
+    derived, batches = _with_derived(leaks.checked(lists.batches()), derived, options, workers)
+    first_of_list: dict[str, Candidates] = {}
+
+    def noted(batch: Candidates) -> Candidates:
+        first_of_list.setdefault(batch.path, batch)
+        return batch
+
+    pool = scored_pool(lists, map(noted, batches), objective, settings, workers, log)
+    options.choice.check_found()
+    list_weights = [weights for weights in map(weights_behind, first_of_list.values()) if weights is not None]
+    if not list_weights and _is_sorted_by_quality(pool, objective, leaks.order_leaks):
+        log.say("The candidates are sorted by their quality, which new ones cannot be, so they are tuned on shuffled")
+        pool = pool.shuffled(SHUFFLING_SEED)
+
+    omittable = [pool.feature_names[column] for column in np.flatnonzero(~pool.features.all(axis=0))]
+    omittable = [name for name in omittable if name not in options.added and not name.startswith("#")]
+    layout = ListLayout(dict(options.columns), lists.has_keys, omittable)
+    return ScoredLists(pool, objective, derived, layout, list_weights)
+
+
+def scored_pool(
+    lists: JoinedLists,
+    batches: Iterable[Candidates],
+    objective: Objective,
+    settings: Settings,
+    workers: Workers,
+    log: Log = SILENT,
+) -> Pool:
+    """Returns the pool of the lists' batches, whose features are settled. It must have every sentence."""
+    scorer = Scorer(objective.metric(), lists.references, workers, settings.encoding)
+    style_check = style_check_of(objective, settings, lists.references)
+    rows = scorer.rows_of(scorer.with_score_files(batches), style_check)
+    pool = Pool.gather(log.tracked(rows, "Scoring", "hypotheses", size=len))
+    least = lists.references.required if lists.references else 0
+    lists.keys.check_complete(pool.sentence_ids.tolist(), least, lists.path)
+    return pool
+
+
+def _with_derived(
+    batches: Iterator[Candidates], derived: DerivedFeatures, options: ListOptions, workers: Workers
+) -> tuple[DerivedFeatures, Iterable[Candidates]]:
+    """Settles what only the lists can tell: whether their total is a feature, and their rivals' probabilities."""
+    first, choice = next(batches), options.choice
+    if first.totals is not None and choice.wants(TOTAL):
+        # The total holds all the decoder's features, so it must not bring back one that the user left out.
+        is_total = choice.features is not None or (not choice.exclude and totals_say_more(derived.with_length(first)))
+        derived = replace(derived, total=is_total)
+    simple = replace(derived, consensus=None).added_to(chain([first], batches), workers)
+    if not derived.consensus:
+        return derived, simple
+    simple = list(simple)
+    consensus = derived.consensus.fitted_to(simple)
+    return replace(derived, consensus=consensus), consensus.added_to(simple, workers)
+
+
+def _is_sorted_by_quality(pool: Pool, objective: Objective, by_usual_metrics: bool) -> bool:
+    """Whether the order is too good to be a model's, by the usual metrics or the objective, and no weights give it."""
+    values = objective.metric().scores(pool.statistics, of_sentences=True)
+    if not (by_usual_metrics or order_chooses_too_well(values, pool.offsets)):
+        return False
+    return revealed_weights(pool.features, pool.as_rows().sentence_ids) is None
