@@ -24,10 +24,10 @@ def as_keyword(name: str, value: str) -> str:
     """Spells an option as an argument of a Python function."""
     if name == "columns":
         return f"columns={dict(pair.split('=') for pair in value.split(','))}".replace("'", '"')
-    if name in ("features", "exclude"):
-        return f"{name}={value.split(',')}".replace("'", '"')
     if not value:
         return f"`{name}`"
+    if name in ("features", "exclude"):
+        return f"{name}={value.split(',')}".replace("'", '"')
     return f"{name}={value}" if value in ("N", "FILE") else f'{name}="{value}"'
 
 

@@ -14,4 +14,5 @@ def test_imports_run_one_way():
             needs[part] |= set(re.findall(r"(?m)^\s*from ((?:extractor|mert)\.\w+)", path.read_text())) - {part}
     order = list(TopologicalSorter(needs).static_order())  # raises on a cycle
     assert {"extractor.metrics", "mert.cli"} < set(order)
+    assert not {"mert.decoders", "mert.combination"} & needs["mert.reranking"]
     assert not any(need.startswith("mert") for part in needs if part.startswith("extractor") for need in needs[part])

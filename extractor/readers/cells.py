@@ -106,9 +106,11 @@ def _is_number(value: object) -> bool:
 
 def _plain_numbers(column: Column) -> Doubles | None:
     """Returns the column as doubles, or None if some cell needs a closer look."""
+    if is_arrow(column) and column.null_count:
+        return None
     with suppress(ValueError, TypeError, OverflowError, NotImplementedError):  # Arrow's errors derive from these
-        numbers = np.from_dlpack(column.cast("float64", safe=False)) if is_arrow(column) else np.asarray(column, float)
-        return numbers if numbers.ndim == 1 else None
+        numbers = np.from_dlpack(column.cast("float64", safe=False)) if is_arrow(column) else column
+        return np.asarray(numbers, float).reshape(len(column))
     return None
 
 

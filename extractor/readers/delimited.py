@@ -59,6 +59,7 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None, doub
     if is_quoted is None and header.delimiter in ",;":
         is_quoted = True
     header_line = b"".join(file.start.split(b"\n", header.line_number)[header.line_number - 1 : header.line_number])
+    is_padded = f"{header.delimiter} ".encode() in header_line  # as in `id, text`
     unfinished = None
     for chunk in _after_header(file.valid_chunks(), header, header_line):
         if unfinished:
@@ -69,7 +70,7 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None, doub
         unfinished = None if whole else chunk
         if unfinished and len(chunk.text) > MAX_LINE_BYTES:
             break
-        if whole and len(table := _table_of(whole, header, bool(is_quoted), file.path)):
+        if whole and len(table := _table_of(whole, header, bool(is_quoted), is_padded, file.path)):
             yield table
     if unfinished:
         raise _bad_quote(unfinished, _end_of_good_quotes(unfinished.text, header.delimiter), file.path)
@@ -141,10 +142,12 @@ def _bad_quote(chunk: Chunk, position: int, path: str) -> InputError:
     return InputError("the row cannot be read, as a cell's quotes do not close at its end", path, line_number)
 
 
-def _table_of(chunk: Chunk, header: Header, is_quoted: bool, path: str) -> Table:
+def _table_of(chunk: Chunk, header: Header, is_quoted: bool, is_padded: bool, path: str) -> Table:
     from pyarrow import compute
 
     cells = _parse(chunk, header, is_quoted, path)
+    if is_padded:
+        cells = [compute.utf8_trim(column, " ") for column in cells]
     line_numbers = chunk.first_line + np.arange(len(cells[0]))
     if len(line_numbers) < chunk.line_count:
         breaks = sum(np.from_dlpack(compute.count_substring(column, "\n")) for column in cells)

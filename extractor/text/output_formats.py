@@ -20,7 +20,7 @@ def format_sentences(texts: Sequence[str], keys: Keys, format: str | None, log: 
         records = ({"id": key, "text": text} for key, text in zip(keys.names or range(len(texts)), texts, strict=True))
         return [json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n" for record in records]
 
-    lines = [re.sub(r"\r?\n", " ", text).strip() for text in texts]
+    lines = [re.sub(r"\r?\n", " ", text.strip("\r\n")) for text in texts]
     if broken_count := sum("\n" in text.strip() for text in texts):
         log.say(f"Line breaks became spaces in {counted(broken_count, 'text')}; the output format {JSONL} keeps them")
     if format != LINES:

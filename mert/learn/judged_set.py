@@ -8,7 +8,7 @@ from glob import escape, glob
 import numpy as np
 
 from extractor.arrays import Floats, Mask
-from extractor.errors import InputError
+from extractor.errors import InputError, option
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
 from extractor.objective.objective import Objective
@@ -39,7 +39,9 @@ class JudgedSet:
 
         tables = [rankings] if rankings else [] if self._found("pairs.tsv") else self._found("*.csv")
         if not tables and min_gap > 1:
-            raise InputError("has no ranks, and so no gaps; give WMT's CSV with --rankings", self._path("pairs.tsv"))
+            raise InputError(
+                f"has no ranks, and so no gaps; give WMT's CSV with {option('rankings')}", self._path("pairs.tsv")
+            )
         found = [read_five_way(table, index, self._languages, min_gap) for table in tables]
         pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), index)] for pair in own]
         if not pairs:

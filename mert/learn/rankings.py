@@ -42,6 +42,8 @@ class SetIndex:
         """The index of the system with this name, or else of the only one whose name differs just in WMT's affixes."""
         if name in self.systems:
             return self.systems.index(name)
+        if not name:
+            raise InputError("the row lacks a system's name", path, line)
         matches = [at for at, system in enumerate(self.systems) if _bare(system) == _bare(name)]
         if len(matches) != 1:
             raise InputError(f"{name[:80]!r} fits {'several files' if matches else 'no file'} in systems/", path, line)

@@ -2,8 +2,8 @@
 cannot have it.
 
 The test asks whether an honest column could choose as well, between two candidates or among them all. The best honest
-column that we know is ESPnet's score on LibriSpeech. Its tau is 0.57, and it misses the best candidate in a seventh
-of the sentences that have a perfect one, and in half of the others.
+column that we know is ESPnet's score on LibriSpeech. Its tau among the first candidates is 0.68. It misses the best
+candidate 0.22 times as often as chance does where one is perfect, and 0.64 times as often elsewhere.
 """
 
 import re

@@ -56,6 +56,10 @@ def main():
     if systems.is_dir() and (not options.jobs or "mert.score" in options.jobs):
         print("\n| job | CPU s | peer | its CPU s | speed-up |\n|---|--:|---|--:|--:|", flush=True)
         subprocess.run([sys.executable, "-m", "tests.bench.api_peers", systems], check=True)
+    nbest = options.data.resolve() / "newstest2009.run2.nbest.xz"
+    if nbest.is_file() and (not options.jobs or "formats" in options.jobs):
+        print(flush=True)
+        subprocess.run([sys.executable, "-m", "tests.bench.tables", nbest], check=True)
 
 
 main()

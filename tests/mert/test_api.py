@@ -65,7 +65,7 @@ def test_the_features_scales_do_not_matter(optimizer):
             r"features\[1\] has the shape \(2, 2\), but needs \(3, 2\)",
         ),
         ({"features": [[[1, np.nan], [0, 1]], FEATURES[1]]}, ValueError, r"features\[0\] holds a value that is not"),
-        ({"references": ["a"]}, ValueError, "references needs an item for each"),
+        ({"references": ["a"]}, ValueError, "sentence 1 has no reference"),
         ({"references": None}, ValueError, "needs references"),
         ({"metric": "EXTERNAL"}, ValueError, "go together"),
         ({"metric": "BLUE"}, ValueError, "no metric"),

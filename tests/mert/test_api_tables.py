@@ -31,7 +31,7 @@ TABLES = [
 @pytest.mark.parametrize("references", ["gold", REFERENCES])
 def test_tables(table, references, tmp_path):
     options = {"references": references, "metric": "WER", "columns": {"id": "utt"}}
-    with pytest.raises(ValueError, match="the feature wer is named like a metric"):
+    with pytest.raises(ValueError, match=r'wer is named like one; leave it out with exclude=\["wer"\]'):
         mert.tune(table(COLUMNS), **options)
     result = mert.tune(table(COLUMNS), exclude=["wer"], folds=2, **options)
     assert (result.named_weights, result.score, result.held_out) == ({"am": -1}, 1, 1)
@@ -68,7 +68,7 @@ def test_dictionaries_by_key(candidates):
     [
         ({"u_1": "a"}, "translations: has nothing for the sentence u_2"),
         ({**BEST, "u_3": "a"}, "references has no sentence 'u_3'"),
-        (["a b", "c d"], "translations must be a dictionary too"),
+        (["a b", "c d"], "references has keys and translations has none"),
     ],
 )
 def test_keys_that_do_not_join(translations, message):
@@ -128,7 +128,7 @@ def test_a_series_goes_by_its_labels():
     assert mert.score(references[::-1], references, "WER") == 1
     assert mert.segment_scores(references[::-1].replace("one two", "one"), references, "WER") == {"u2": 1, "u1": 0.5}
     assert mert.score(pandas.Series(["one two", "three four"]), references.tolist(), "WER") == 1
-    with pytest.raises(mert.InputError, match="has labels, and the references have none"):
+    with pytest.raises(mert.InputError, match="translations has keys and references has none"):
         mert.score(pandas.Series(["three four", "one two"], index=[1, 0]), references.tolist(), "WER")
 
 

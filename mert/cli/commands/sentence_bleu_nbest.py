@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from mert.cli.commands.sentence_bleu import STDIN, print_scores
+from mert.cli.options import SCCONFIG, THREADS
 
+OPTIONS = (SCCONFIG, THREADS)
 SUMMARY = "Reads an n-best list from standard input, and prints each line's add-one smoothed BLEU."
 
 

@@ -12,6 +12,8 @@ from extractor.errors import InputError
 from extractor.parallel.threads import Workers
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.lists import read_lists
+from extractor.text.keys import is_line_number
+from extractor.text.reading import Reading
 from tests.support import write
 
 HEADER = ["id", "text", "r2l_score", "lm"]
@@ -35,7 +37,11 @@ def records(tmp_path, content, **options):
     with Workers() as workers:
         batches = list(read_lists([str(tmp_path / "list")], ListOptions(**options), workers))
     return [
-        (int(key) if str(key).isdecimal() else key, line.decode(), dict(zip(batch.feature_names, row, strict=True)))
+        (
+            int(float(key)) if is_line_number(str(key)) else key,
+            line.decode(),
+            dict(zip(batch.feature_names, row, strict=True)),
+        )
         for batch in batches
         for key, line, row in zip(
             np.take(batch.keys, batch.sentence_ids), batch.lines(), batch.features.tolist(), strict=True
@@ -80,6 +86,7 @@ SAME = {
         ],
         delimiter=";",
     ),
+    "spaces after tabs": "".join("\t ".join(map(str, row)) + "\n" for row in [HEADER, *ROWS]),
     "joined": table([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "line break in a cell": table([HEADER, *ROWS]).replace("naïve, no", "naïve,\nno"),
 }
@@ -103,13 +110,14 @@ def test_excels_quotes_around_commas_need_evidence_or_a_format(tmp_path):
         == "Yes, we can."
     )
     assert records(tmp_path, header + row, format="tsv")[0][1] == '"Yes, we can."'
-    with pytest.raises(InputError, match="--format csv or --format tsv"):
+    with pytest.raises(InputError, match='format="csv" or format="tsv"'):
         records(tmp_path, header + row)
 
 
 def test_named_columns_truth_values_and_a_choice_of_features(tmp_path):
     content = "Utt,id,HYP,text,ok,lm,gaps\na b,7,yes,no,TRUE,1,\na b,8,so,no,false,2,nan\n"
-    options = {"columns": {"id": "utt", "text": "hyp"}, "choice": FeatureChoice(exclude=["GAPS", "id"])}
+    reading = Reading(is_plain=False, columns={"id": "utt", "text": "hyp"})
+    options = {"reading": reading, "choice": FeatureChoice(exclude=["GAPS", "id"])}
     assert records(tmp_path, content, **options) == [
         ("a b", "yes", {"ok": 1, "lm": 1}),
         ("a b", "so", {"ok": 0, "lm": 2}),
@@ -168,7 +176,7 @@ def test_espnets_jobs_and_ranks(tmp_path):
     with pytest.raises(InputError, match="must be `key number`"):
         records(tmp_path, None, added={"x": str(tmp_path / "lm")})
     write(folder / "score", "u_3 tensor(-1.)\n")
-    with pytest.raises(InputError, match="score: only one of this file and `text` beside it has the utterance u_1"):
+    with pytest.raises(InputError, match=r"score:1: .*text has no sentence 'u_3'"):
         records(tmp_path, None)
 
 
@@ -186,13 +194,43 @@ def test_fairseq(tmp_path):
 def test_nemo(tmp_path):
     beams = "a b\t-1.0\n\t-2.0\nc\t-3.0\nnull\t-4.0\n"
     expected = [(0, "a b", {"score": -1}), (0, "", {"score": -2}), (1, "c", {"score": -3}), (1, "null", {"score": -4})]
-    assert records(tmp_path, beams, utterances=2) == expected
+    two, three = (str(tmp_path / name) for name in ("two", "three"))
+    write(two, 2 * '{"text": "a"}\n')
+    write(three, 3 * '{"text": "a"}\n')
+    assert records(tmp_path, beams, manifest=two) == expected
     with pytest.raises(InputError, match="4 rows are no equal beams"):
-        records(tmp_path, beams, utterances=3)
-    with pytest.raises(InputError, match="list:2: the score rises"):
-        records(tmp_path, "a\t-2\nb\t-1\nc\t-3\nd\t-4\n", utterances=2)
-    with pytest.raises(InputError, match="need --manifest"):
+        records(tmp_path, beams, manifest=three)
+    assert len(records(tmp_path, "a b\t-2\na\t-1\nc\t-3\nd\t-4\n", manifest=two)) == 4  # as a transducer sorts
+    uneven = "yes\t-2\nwe saw the cat\t-1\nwe saw the cap\t-3\nwe saw a cat\t-4\n"
+    with pytest.raises(InputError, match="list:2: another utterance seems to start"):
+        records(tmp_path, uneven, manifest=two)
+    with pytest.raises(InputError, match="need manifest=FILE"):
         records(tmp_path, beams)
+
+
+def test_kaldis_candidates_go_by_utterance_and_rank(tmp_path):
+    write(tmp_path / "lm", "a-1-1 1\nb-1 4\na-1-10 3\na-1-2 2\n")
+    found = records(
+        tmp_path,
+        "a-1-1 x\na-1-10 z\nb-1\na-1-2 y\n",
+        format="kaldi",
+        added={"lm": str(tmp_path / "lm")},
+        needs_features=False,
+    )
+    assert found == [("a-1", "x", {"lm": 1}), ("a-1", "y", {"lm": 2}), ("a-1", "z", {"lm": 3}), ("b", "", {"lm": 4})]
+
+
+@pytest.mark.parametrize("line", ["{text}\t{score}\n", "{score} ||| {text}\n"])
+def test_samples_with_their_scores(tmp_path, line):
+    content = "".join(line.format(text=text, score=score) for text, score in [("a b", -0.5), ("c", -1.5)])
+    assert records(tmp_path, content, samples=2) == [(0, "a b", {"score": -0.5}), (0, "c", {"score": -1.5})]
+
+
+def test_a_table_of_several_chunks_keeps_its_line_numbers(tmp_path):
+    rows = [[row // 10, f"one\ntwo {row}", row] for row in range(60_000)]
+    assert [row["lm"] for *_, row in records(tmp_path, table([["id", "text", "lm"], *rows]))] == list(range(60_000))
+    with pytest.raises(InputError, match="list:120002: the feature lm is 'x'"):
+        records(tmp_path, table([["id", "text", "lm"], *rows, [0, "a", "x"]]))
 
 
 def test_counts_with_underscores_stay_sparse(tmp_path):
@@ -206,11 +244,11 @@ def test_counts_with_underscores_stay_sparse(tmp_path):
     ("form", "old", "new", "message"),
     [
         ("marian", "r2l_score=-0.25 ", "", ":2: found the feature lm_0 where the first line has r2l_score_0"),
-        ("jsonl", "-0.25", "NaN", ":2: the feature r2l_score is 'nan', which is not a finite number"),
+        ("jsonl", "-0.25", "NaN", ":2: the feature r2l_score is missing"),
         ("jsonl", "-1.5", "null", ":1: the feature r2l_score is missing"),
         ("jsonl", ', "lm": 2', "", ":1: the feature lm is missing"),
         ("jsonl", '"id": 1, "text": "1999"', '"id": 1, "text": 1999', ":3: the text is missing"),
-        ("jsonl", '"id": 1', '"utt": 1', ":3: there is no id; the line has utt, text,"),
+        ("jsonl", '"id": 1', '"utt": 1', ":3: the key id is missing"),
         ("jsonl", "1999", "\\ud83d", ":3: the text holds '\\ud83d', which is half a character"),
         ("cdec", "lm=3", "lm=3 lm=4", ":2: expected each feature once"),
         ("parallel lists", '["1999", "na\\u00efve, no?"]', "[]", ":2: the sentence has no candidates"),

@@ -3,10 +3,11 @@
 import json
 
 import pytest
-from extractor.readers.text_formats import read_text
 
 from extractor.errors import InputError
-from extractor.readers.line_formats import REFERENCE
+from extractor.readers.names import REFERENCE
+from extractor.readers.sentences import read_sentences
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN
 from extractor.readers.texts import read_parallel, read_references, read_translations
 from extractor.text.reading import Reading
 from tests.support import shared, write
@@ -101,11 +102,13 @@ def test_ordinary_sentences_are_plain(text):
     ],
 )
 def test_what_could_go_either_way_needs_the_option(text, name):
-    with pytest.raises(InputError, match=f"r:1: this may be .*--text-format {name} or --text-format lines"):
+    with pytest.raises(InputError, match=f'r:1: this may be .*text_format="{name}" or text_format="lines"'):
         joined(text, text)
     assert joined(text, text, GUESSING._replace(formats=("lines", "lines")))[1] == text.splitlines()
     assert joined(text, text, Reading())[1] == text.splitlines()
-    assert read_text("r", REFERENCE, GUESSING._replace(formats=(name, ""))).columns[0] != text.splitlines()
+    assert (
+        read_sentences("r", REFERENCE, GUESSING._replace(formats=(name, ""))).values(TEXT_COLUMN) != text.splitlines()
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,9 +117,9 @@ def test_what_could_go_either_way_needs_the_option(text, name):
         (KALDI, KALDI + "sw_1 again\n", "o:4: the key sw_1 is on line 2 already"),
         (KALDI, KALDI + "sw_4 more\n", "o:4: r has no sentence 'sw_4'"),
         (KALDI, KALDI.replace("sw_3\n", ""), "o: has nothing for the sentence sw_3"),
-        (KALDI, "a\nb\nc\n", r"r has keys and o has none; .* kaldi\+lines"),
-        ("a\nb\nc\n", KALDI, r"o has keys and r has none; .* lines\+kaldi"),
-        ("a { b / { c / d } } (u_1)\nb (u_2)\n", "", "r:1: alternatives in"),
+        (KALDI, "a\nb\nc\n", r"r has keys and o has none; .*kaldi\+lines"),
+        ("a\nb\nc\n", KALDI, r"o has keys and r has none; .*lines\+kaldi"),
+        ("a { b / { c / d } (u_1)\nb (u_2)\n", "", "r:1: alternatives in"),
         ("call 1 0.10 0.25 word 0.9\ncall 1 0.40 0.25 more 0.8\n", "", "r: this is CTM"),
         ("call 1 anna 0.10 2.25 <o,f0> some words\n", "", "r: this is STM"),
         (SGML.replace("</seg>\n<seg id=2>", "\n<seg id=2>"), "", "r:4: the <seg> before this one is not closed"),
@@ -144,7 +147,7 @@ def test_no_stretch_of_real_text_is_taken_for_keyed():
     for size in (1, 2, 3, 10):
         for start in range(0, 1500, size):
             write("r", "\n".join(lines[start : start + size]))
-            assert not read_text("r", REFERENCE, GUESSING).keys
+            assert KEY_COLUMN not in read_sentences("r", REFERENCE, GUESSING).columns
 
 
 def json_lines(*records):
@@ -175,11 +178,11 @@ def test_sockeyes_output_is_its_translation_and_not_its_source():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (json_lines({"translation": {"fr": "un", "en": "one"}}), "r:1: expected the reference as a string"),
-        ('[\n {"text": "a"},\n {"txt":\n "b"}\n]', "r:3: expected the reference as a string"),
-        ('{\n "utts": {}\n}', "r:1: expected one JSON object a line, or one array"),
-        ("id,words\nu1,a b\n", "r:2: expected the reference .* the record has id, words"),
-        ("id,text\nu1,a, b\n", "r:2: the row has more cells than the header"),
+        (json_lines({"translation": {"fr": "un", "en": "one"}}), "r:1: the reference is missing"),
+        ('[\n {"text": "a"},\n {"txt":\n "b"}\n]', "r:3: the reference is missing"),
+        ('{\n "utts": {}\n}', "r:1: no column is known to be the reference"),
+        ("id,words\nu1,a b\n", "r:2: no column is known to be the reference, among id, words"),
+        ("id,text\nu1,a, b\n", "r:2: the row has 3 cells"),
         ("LJ001-0001|a b\nLJ001-0002|c d\n", "a table without a header"),
         ("D-0\t-0.3\ta b\nD-1\t-0.2\tc d\n", "an n-best list"),
         ("0 ||| a b ||| F= 1 ||| 1\n", "an n-best list"),

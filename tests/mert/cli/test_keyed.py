@@ -94,9 +94,7 @@ def test_a_column_from_another_metric_leaks_too_and_a_good_model_does_not(cli):
             rows.append(f"{sentence},{text},{random.gauss(-wrong, 2)},{wrong / 12}")
     write("table", "\n".join(rows))
     write("text", f"{' '.join(words)}\n" * 80)
-    assert "the feature x7 orders the candidates almost as WER" in cli.refusal(
-        TUNE, "table", "-r", "text", "-s", "RIBES"
-    )
+    assert "x7 chooses among the candidates as WER does" in cli.refusal(TUNE, "table", "-r", "text", "-s", "RIBES")
     cli.run(TUNE, "table", "-r", "text", "--exclude", "x7")
 
 

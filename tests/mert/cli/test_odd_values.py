@@ -68,5 +68,5 @@ def test_a_feature_that_floats_would_flatten_is_refused_by_name(cli, low, high):
     write_list(low, high)
     for command in [("multimert tune", "list.jsonl"), ("multimert tune", "list.txt"), ("extractor", "-n", "list.txt")]:
         assert "the values of the feature prob" in cli.refusal(*command, "-r", "ref")
-    with pytest.raises(ValueError, match="the values of the feature in column 0 are too small or too close"):
+    with pytest.raises(ValueError, match="the values of the feature 0 are too small or too close"):
         mert.tune([[WORSE, BETTER]], [[[low], [high]]], [BETTER])

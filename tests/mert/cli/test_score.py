@@ -69,6 +69,27 @@ def test_alternatives_against_trying_each_reading(cli):
     assert [sum(segment[kind] for kind in KINDS) for segment in found["segments"]] == expected
 
 
+def test_alternatives_on_both_sides_against_trying_each_pair(cli):
+    random = Random(3)
+
+    def slots():
+        return [[" ".join(random.choices("abc", k=random.randint(0, 2))) for _ in range(2)] for _ in range(2)]
+
+    def line(slots, number):
+        return "z " + " ".join(f"{{ {first or '@'} / {second or '@'} }}" for first, second in slots) + f" (u_{number})"
+
+    def errors(reference, output):
+        counts = jiwer.process_words(" ".join(["z", *reference]), " ".join(["z", *output]))
+        return sum(getattr(counts, kind) for kind in KINDS)
+
+    references, outputs = ([slots() for _ in range(100)] for _ in range(2))
+    sides = (list(map(line, side, range(100))) for side in (references, outputs))
+    (found,) = scored(cli, *sides, "-s", "WER", "--segments")
+    for segment, reference, output in zip(found["segments"], references, outputs, strict=True):
+        least = min(errors(*pair) for pair in product(product(*reference), product(*output)))
+        assert sum(segment[kind] for kind in KINDS) == least
+
+
 @pytest.mark.skipif(not shutil.which("sctk"), reason="needs sctk")
 def test_librispeech_as_sclite_scores_it(cli):
     with tarfile.open(shared("librispeech.tar.xz")) as archive:

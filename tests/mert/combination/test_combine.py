@@ -110,6 +110,7 @@ def test_files_as_people_save_them(cli, stored):
 def test_the_loop_can_be_run_by_hand_on_the_decoder(cli):
     write_sets()
     labels = {"Votes": "1 1 1", "Skips": 1, "Primary": 0, "Words": 0, "LM": 0.1, "Shared": "0 0 0", "Matches": "0 0 0"}
+    labels |= {"TrustedVotes": "0 0", "Usage": 0, "TrustedShared": 0}
     weights = "".join(f"{label}= {values}\n" for label, values in labels.items())
     write("dev/moses.ini", f"[systems]\na\nb\nc\n[weight]\n{weights}")
     write("three", "x\ny\nz\n")
@@ -240,9 +241,9 @@ def test_the_api_trains_the_commands_model(cli):
     [
         ([["a"]], "got 1 system"),
         (pd.DataFrame({"id": ["u1"], "text": ["a"]}), "name a data frame's systems"),
-        ([["a"], ["a", "b"]], "0 has 1, 1 has 2"),
+        ([["a"], ["a", "b"]], "has 1 line, but the system 1 has 2"),
         ([{"x": "a"}, ["a"]], "all systems' texts by key"),
-        ([{"x": "a"}, {"y": "a"}], "only one of the systems 0 and 1 has the sentence 'x'"),
+        ([{"x": "a"}, {"y": "a"}], "the system 0 has no sentence 'y'"),
     ],
 )
 def test_the_api_refuses_systems_that_do_not_fit(systems, message):

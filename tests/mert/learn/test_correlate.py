@@ -132,7 +132,7 @@ def test_the_folder_gives_the_source_and_its_language(correlate, toy_meteor):
     [
         ("pairs.tsv", PAIRS + "3\tgood\tbad\n", "fr-en/pairs.tsv:7: '3' is not a line number from 1 to 2"),
         ("pairs.tsv", PAIRS + "1\tgood\tugly\n", "fr-en/pairs.tsv:7: 'ugly' fits no file in systems/"),
-        ("pairs.tsv", PAIRS + "1\tgood\n", "fr-en/pairs.tsv:7: the row has 2 cells, but needs 3"),
+        ("pairs.tsv", PAIRS + "1\tgood\n", "fr-en/pairs.tsv:7: the row lacks a system's name"),
         ("pairs.tsv", PAIRS + "1\tbad\tbad\n", "fr-en/pairs.tsv:7: bad is compared with itself"),
         ("pairs.tsv", "seg\tbetter\tworse\n", "fr-en/pairs.tsv: no row prefers one system to another"),
         (

@@ -304,7 +304,7 @@ def test_without_the_extra_only_this_metric_is_missed(cli, toy):
 
 def test_a_download_is_announced_and_its_failure_named(cli):
     command = [BIN / "multimert", "score", "ref", "-r", "ref", "-s", "BERTSCORE", "-c", "encoder:some/model"]
-    notice, refusal = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    *_, notice, refusal = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     assert notice.startswith("Fetching config.json, tokenizer.json, model.safetensors of the encoder some/model from")
     assert refusal.startswith("multimert score: the encoder some/model: this is no folder, and the hub did not give")
 
