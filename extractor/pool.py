@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 
@@ -114,6 +114,11 @@ class Pool:
         """The pool of the sentences at these positions, which may repeat."""
         return self._take(self.sentence_ids[positions], *gather_ranges(self.offsets, positions))
 
+    def sample(self, row_count: int) -> Pool:
+        """The pool of evenly spaced sentences that have about this many rows, or fewer."""
+        stride = self.row_count // row_count + 1
+        return self if stride == 1 else self.take_sentences(np.arange(0, self.sentence_count, stride))
+
     def without(self, unwanted: Mask) -> Pool:
         """The pool less these rows. A sentence that has no others keeps them."""
         sizes, starts = np.diff(self.offsets), self.offsets[:-1]
@@ -130,6 +135,20 @@ class Pool:
     def _take(self, sentence_ids: Ids, offsets: Offsets, rows: Offsets) -> Pool:
         features, statistics = self.features.take(rows, axis=0), self.statistics.take(rows, axis=0)
         return Pool(self.feature_names, sentence_ids, offsets, features, statistics, self.sparse.take(rows))
+
+    def with_columns(self, columns: Mapping[str, Floats]) -> Pool:
+        """The pool with other values for these dense features."""
+        features = self.features.copy() if columns else self.features
+        for name, values in columns.items():
+            features[:, self.feature_names.index(name)] = values
+        return replace(self, features=features)
+
+    def without_feature(self, name: str) -> Pool:
+        """The pool less one dense feature."""
+        features = np.delete(self.features, self.feature_names.index(name), axis=1)
+        return replace(
+            self, feature_names=tuple(other for other in self.feature_names if other != name), features=features
+        )
 
     def with_statistics(self, columns: Sequence[int]) -> Pool:
         return replace(self, statistics=self.statistics.take(columns, axis=1))

@@ -11,7 +11,7 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import Chunk
 from extractor.limits import MAX_LINE_BYTES
 from extractor.readers.input_file import InputFile
-from extractor.readers.table import Table, check_distinct_names
+from extractor.readers.table import INDEX_COLUMN, Table, check_distinct_names
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 20  # lines; a title may come first
@@ -157,6 +157,8 @@ def _table_of(chunk: Chunk, header: Header, is_quoted: bool, is_padded: bool, pa
         return np.from_dlpack(compute.binary_length(compute.utf8_trim_whitespace(column))) > 0
 
     columns = {name: column for name, column in zip(header.names, cells, strict=True) if name}
+    if not header.names[0]:
+        columns[INDEX_COLUMN] = cells[0]
     table = Table(path, "TSV" if header.delimiter == "\t" else "CSV", columns, line_numbers, header.delimiter)
     width = 1 + max(position for position, name in enumerate(header.names) if name)
     for position, column in enumerate(cells[width:], width + 1):

@@ -44,7 +44,9 @@ MOST = 0.8  # of the lines; a format that fits this share, but not all, may be t
 MANY = 10  # lines, of which no ordinary text starts each with another code or number
 
 JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\}|\'[^\'\n]*\'\s*:|$)|\[\s*(\{|\[\s*["\[{]|"[^\n]*"\s*[,\]]|$))')
-CODE = re.compile(r"(?=.*(\d|\w_+\w))(?=.*([^\W\d]|\d-+\d))[\w.:/+#@=-]*\w")  # such as utt1, 12-7 and A320
+CODE = re.compile(
+    r"(?=.*(\d|\w_+\w|\.(wav|flac)$))(?=.*([^\W\d]|\d-+\d))[\w.:/+#@=-]*\w"
+)  # such as utt1, 12-7 and A320
 # A code that no sentence starts with: it has an underscore, a leading 0, a long number, or several numbers.
 NO_WORD = re.compile(r"(?!\d{4}-\d\d-\d\d$).*(\w_+\w|(?<![\d.])0\d|\d{5}|\d-\d+-\d|[a-zA-Z]\d+\w*-\w*\d|\.(wav|flac)$)")
 TIME = r"\d+(\.\d+)?"
@@ -114,6 +116,7 @@ def text_format_of(
 def undecided(format: str, path: str) -> InputError:
     """Returns the error for a file that may be in this format, or plain lines."""
     advice = f"say which with {option('text_format', format)} or {option('text_format', LINES)}"
+    advice += f"; two formats, as in {option('text_format', 'kaldi+trn')}, are the references' and the others'"
     return InputError(f"this may be {DESCRIPTIONS[format]}, or plain lines; {advice}", path, 1)
 
 

@@ -7,9 +7,16 @@ import numpy as np
 
 from extractor.errors import InputError, counted, option
 from extractor.readers.formats import undecided
-from extractor.readers.memory import DICTIONARY, SERIES
+from extractor.readers.memory import DICTIONARY, SEQUENCE, SERIES
 from extractor.readers.names import ID, plain_name
-from extractor.readers.table import ALTERNATIVES_COLUMN, CORRECTIONS_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.readers.table import (
+    ALTERNATIVES_COLUMN,
+    CORRECTIONS_COLUMN,
+    INDEX_COLUMN,
+    KEY_COLUMN,
+    TEXT_COLUMN,
+    Table,
+)
 from extractor.text.keys import Keys, is_line_number
 from extractor.text.reading import KALDI, LINES, TRN, Reading
 from extractor.text.references import References
@@ -24,7 +31,8 @@ def keys_of_table(table: Table, reading: Reading) -> Keys:
     names = table.columns.get(KEY_COLUMN, ())
     keys = Keys(table.path, names, table.format not in UNORDERED_FORMATS, folds_case=table.format == TRN)
     keys.left_out, keys.first_words = table.left_out, _possible_keys(table, reading)
-    keys.is_in_memory = table.format in IN_MEMORY
+    keys.shuffled_index = _shuffled_index(table)
+    keys.is_in_memory = table.format in (*IN_MEMORY, SEQUENCE)
     return keys
 
 
@@ -36,6 +44,9 @@ def joined(table: Table, keys: Keys, reading: Reading) -> Table:
     is_ordered = keys.is_ordered and table.format not in UNORDERED_FORMATS
     if not is_ordered and LINES not in reading.formats:
         raise _one_sided(table, keys)
+    if _shuffled_index(table) != keys.shuffled_index:
+        cause = f"by a data frame's index, its rows are in another order than those of {keys.path}"
+        raise InputError(f"{cause}; sort both by the index, or drop it if the order is right", table.path)
     if keys.first_words and table.path != keys.path and _possible_keys(table, reading) == keys.first_words:
         raise undecided(KALDI, table.path)
     if keys.left_out and len(table) >= len(keys.names) + len(keys.left_out):  # it has a line for each of those too
@@ -103,6 +114,15 @@ def side_by_side(tables: Sequence[Table]) -> list[tuple[str, ...]]:
     if not min(sizes):
         raise InputError("the file is empty", tables[sizes.index(0)].path)
     return list(zip(*columns, strict=False))
+
+
+def _shuffled_index(table: Table) -> Sequence[int]:
+    """Returns the row numbers that pandas kept, if they are distinct and out of order."""
+    for name in {INDEX_COLUMN, "__index_level_0__"} & table.columns.keys():
+        numbers = [int(cell) for cell in map(str, table.values(name)) if cell.isdecimal()]
+        if len(set(numbers)) == len(table) and numbers != sorted(numbers):
+            return numbers
+    return ()
 
 
 def _counts_lines(table: Table) -> bool:

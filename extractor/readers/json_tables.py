@@ -12,7 +12,7 @@ from typing import Any
 from extractor.errors import InputError
 from extractor.io.inputs import Chunk
 from extractor.readers.input_file import InputFile
-from extractor.readers.names import ID, TEXT
+from extractor.readers.names import TEXT
 from extractor.readers.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records
 
 JSON = "JSON"
@@ -82,12 +82,18 @@ def _document_table(text: str, path: str, is_known: Callable[[str], bool]) -> Ta
     document = _parse(text, path, 1, object_pairs_hook=_without_repeats)
     if isinstance(document, list):
         return table_of_values(document, path, JSON, list(_item_lines(text)))
+    if isinstance(document, dict) and _is_by_column(document, is_known):
+        raise InputError(LAYOUTS, path, 1)
     if not isinstance(document, dict) or any(map(is_known, document)):
-        if isinstance(document, dict) and isinstance(document.get(ID), dict):  # pandas' default, column by column
-            raise InputError(LAYOUTS, path, 1)
         return table_of_values([document], path, JSON)
     table = table_of_values(list(document.values()), path, JSON, [1] * len(document))
     return Table(path, JSON, {KEY_COLUMN: list(document), **table.columns}, table.line_numbers)
+
+
+def _is_by_column(document: dict[str, Any], is_known: Callable[[str], bool]) -> bool:
+    """Whether the object is a frame in pandas' default layout, or in its layouts `split` or `table`."""
+    has_parts = "data" in document and bool({"columns", "schema"} & document.keys())
+    return has_parts or (any(map(is_known, document)) and all(isinstance(cells, dict) for cells in document.values()))
 
 
 def _parse(text: str, path: str, first_line: int, **options: Any) -> Any:

@@ -8,7 +8,15 @@ import numpy as np
 from extractor.errors import InputError, located
 from extractor.readers.json_tables import table_of_values
 from extractor.readers.names import NAMES_IN_TEXTS, REFERENCE, TEXT, matching
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, check_distinct_names, columns_of_arrow
+from extractor.readers.table import (
+    INDEX_COLUMN,
+    KEY_COLUMN,
+    TEXT_COLUMN,
+    Column,
+    Table,
+    check_distinct_names,
+    columns_of_arrow,
+)
 
 FRAME, RECORDS, SEQUENCE, DICTIONARY, SERIES = "a data frame", "records", "a list", "a dictionary", "a Series"
 
@@ -96,7 +104,8 @@ def _columns_of_frame(frame: Any) -> dict[str, Column]:
     if set(frame.index.names) - {None, *frame.columns}:  # an index with a name is a column
         frame = frame.reset_index()
     check_distinct_names(map(str, frame.columns))
-    return {str(name): _column_of_series(series) for name, series in frame.items()}
+    columns = {str(name): _column_of_series(series) for name, series in frame.items()}
+    return columns | ({INDEX_COLUMN: frame.index.to_numpy()} if frame.index.dtype.kind == "i" else {})
 
 
 def _column_of_series(series: Any) -> Column:

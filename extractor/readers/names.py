@@ -33,7 +33,7 @@ NAMES_IN_LISTS = {
 NAMES_IN_TEXTS = {
     ID: ("id", _UTTERANCE),
     TEXT: ("pred_text.*", _HYPOTHESIS, f"{_ANY_TEXT}|output"),
-    REFERENCE: (_REFERENCE, "translation", f"{_ANY_TEXT}|{_TARGET}"),
+    REFERENCE: (_REFERENCE, _TARGET, "translation", _ANY_TEXT),
     SOURCE: ("source|src", _ANY_TEXT),
 }
 KEYS_IF_DISTINCT = (_FILE, f"{_SENTENCE}|.*_id")  # for sentences; `speaker_id` is no key, as it repeats
@@ -105,4 +105,8 @@ def no_column(table: Table, role: str, name: str | None) -> InputError:
 
 def checked_columns(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Returns the user's name for each role's column."""
-    return {parse_choice(role, *ROLES): str(name) for role, name in pairs}
+    named: dict[str, str] = {}
+    for role, name in pairs:
+        if named.setdefault(parse_choice(role, *ROLES), str(name)) != str(name):
+            raise InputError(f"{option('columns')} names two columns as the {role}, and takes only one")
+    return named

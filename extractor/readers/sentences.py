@@ -16,10 +16,11 @@ from extractor.readers.names import (
     KEYS_IF_DISTINCT,
     NAMES_IN_TEXTS,
     REFERENCE,
+    SOURCE,
     TEXT,
     find_columns,
     find_text_columns,
-    is_known,
+    matching,
     named_column,
     no_column,
 )
@@ -106,9 +107,11 @@ def description_of(table: Table) -> str:
     return description
 
 
-def unused_texts(table: Table, named: Mapping[str, str]) -> list[str]:
-    """Returns the names of the columns that hold sentences, and have no role."""
-    names = [name for name in table.columns if not name.startswith("#") and not is_known(name, named)]
+def other_texts(table: Table) -> list[str]:
+    """Returns the names of the columns that hold other sentences than the table's text, and are not its source."""
+    texts = table.sample(TEXT_COLUMN)
+    names = [name for name in table.columns if not name.startswith("#") and name not in table.taken.values()]
+    names = [name for name in names if not matching([name], NAMES_IN_TEXTS[SOURCE][0]) and table.sample(name) != texts]
     return [name for name in names if any(isinstance(cell, str) and " " in cell for cell in table.sample(name))]
 
 

@@ -18,6 +18,7 @@ Column: TypeAlias = Any
 
 # The names of columns whose role is settled. No format's own names start with `#`.
 KEY_COLUMN, TEXT_COLUMN = "#key", "#text"
+INDEX_COLUMN = "#index"  # as pandas keeps and saves it
 ALTERNATIVES_COLUMN, CORRECTIONS_COLUMN = "#alternatives", "#corrections"
 ROWS_PER_BATCH = 4096
 SAMPLE_ROWS = 200  # enough to tell what a column holds

@@ -9,7 +9,7 @@ from extractor.io.inputs import UTF8
 from extractor.readers.cells import text_lines
 from extractor.readers.join import fitted, joined, keys_of_table, references_of_tables
 from extractor.readers.names import REFERENCE, SOURCE, TEXT
-from extractor.readers.sentences import read_sentences, unused_texts
+from extractor.readers.sentences import other_texts, read_sentences
 from extractor.readers.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.text.keys import Keys
 from extractor.text.reading import Reading
@@ -53,7 +53,7 @@ def translations_of(table: Table, references: References, batch_size: int = SENT
     """Returns an output's sentences in batches, in the order of the references."""
     table = fitted(joined(table, references.keys, references.reading), references)
     batches = segments_of(table, batch_size)
-    others = [] if TEXT in references.reading.columns else unused_texts(table, references.reading.columns)
+    others = [] if TEXT in references.reading.columns else other_texts(table)
     if others and b"".join(batch.text for batch in batches).rstrip() == references.content().partition(b"\0")[0]:
         cause = f"its column {table.taken[TEXT]} equals the references, and the output may be in {others[0]}"
         raise InputError(f"{cause}; say which with {option('columns', 'text=NAME,reference=NAME')}", table.path)

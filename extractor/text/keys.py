@@ -37,6 +37,7 @@ class Keys:
     Attributes:
         left_out: The keys of sentences that are not to be scored, each with its position among all the sentences.
         first_words: Of plain lines, if those words could be keys.
+        shuffled_index: A data frame's row numbers, if they are out of order.
         is_in_memory: Whether they come from Python, and not from a file.
     """
 
@@ -48,6 +49,7 @@ class Keys:
         self.takes_line_numbers = self.is_ordered and not any(map(WHOLE_NUMBER.fullmatch, names))
         self.left_out: Mapping[str, int] = {}
         self.first_words: frozenset[str] = frozenset()
+        self.shuffled_index: Sequence[int] = ()
         self.is_in_memory = False
         self._folds_case = folds_case
         self._numbers = {name: number for number, name in enumerate(names)}
@@ -87,7 +89,8 @@ class Keys:
             return int(_without_zeros(key))
         if not self.names:
             cause = f"{key[:60]!r} is not a line number from 0, and {self.path} has no keys"
-            raise InputError(f"{cause}; if it has, name its format with {option('text_format', 'NAME')}")
+            advice = f"if it has, name its format with {option('text_format', 'NAME')}"
+            raise InputError(f"{cause}; {'pass it as a dictionary' if self.is_in_memory else advice}")
         if not self._loose_numbers:
             self._loose_numbers = {self._loosely(name): number for number, name in enumerate(self.names)}
         if len(self._loose_numbers) < len(self._numbers) or self._loosely(key) not in self._loose_numbers:

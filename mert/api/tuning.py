@@ -34,8 +34,10 @@ from mert.reporting.significance import difference
 from mert.reranking import building
 from mert.reranking.building import ScoredLists
 from mert.reranking.consensus import Consensus
-from mert.reranking.derived import LENGTH_UNITS, TOTAL, WORDS, DerivedFeatures
+from mert.reranking.derived import LENGTH_UNITS, RANK, TOTAL, WORDS, DerivedFeatures
+from mert.reranking.lexical import Lexicon
 from mert.reranking.model import Reranker
+from mert.reranking.report import baseline_statistics
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 from mert.weights import Weights
 
@@ -52,7 +54,8 @@ class Result:
         member_scores: The value of each of its metrics, by name.
         held_out: The objective when each sentence is ranked by weights that were tuned without its fold. None for a
             single sentence, and for another optimiser than the default without `folds`.
-        gain_interval: The 95% interval of `held_out` less the value of each sentence's first candidate.
+        gain_interval: The 95% interval of `held_out` less the value of each sentence's first candidate, or of the
+            best single feature if the candidates are in no order.
     """
 
     weights: Doubles
@@ -117,8 +120,8 @@ class CandidatePool:
         """Finds the weights whose best candidates score highest.
 
         Args:
-            optimizer: The default, "validated", checks itself on held-out sentences. Or "steady", "mert", "pro" or
-                "mira".
+            optimizer: The default, "validated", is minimum risk training that is pulled towards its start.
+                Or "steady", "mert", "pro" or "mira".
             seed: One seed gives one result, on any number of threads.
             restarts: Random restarts of "validated" (12), "steady" (60) and "mert" (20).
             fixed: Weights to hold, by feature name or column. Without any, the weights have L1 norm 1, or are all 0
@@ -129,15 +132,15 @@ class CandidatePool:
         Returns:
             The weights, with their scores on this pool.
         """
-        pool, metric, names = self._lists.pool, self._lists.objective.metric(), dict(enumerate(self.feature_names))
+        metric, names = self._lists.objective.metric(), dict(enumerate(self.feature_names))
         held = {names.get(own, str(own)): float(finite(weight, "fixed", 0)) for own, weight in (fixed or {}).items()}
         threads = default_threads() if threads is None else threads
         name = DEFAULT_OPTIMISER if optimizer is None else optimizer
         tuner = Tuner(name, seed, restarts, held, folds, threads, self._smoothing)
-        best = tuner.tune(pool, metric, self._lists.list_weights)
+        best = self._lists.tuned(tuner)
         if best.held_out is None:
             return self._result(best, tuner)
-        before, after = pool.first_statistics()[None], best.held_out[None]
+        before, after = baseline_statistics(self._lists)[None], best.held_out[None]
         gain = difference(before, after, lambda totals: metric.scores(totals)[..., None], seed)
         held_out, interval = metric.score(best.held_out.sum(axis=0)), (gain.low.item(), gain.high.item())
         return replace(self._result(best, tuner), held_out=held_out, gain_interval=interval)
@@ -192,6 +195,7 @@ def build_pool(
     length_unit: str = WORDS,
     consensus: Metrics | None = None,
     aggregate: bool = False,
+    lexical: bool = False,
     threads: int | None = None,
 ) -> CandidatePool:
     """Scores every candidate, once for any number of tunings.
@@ -215,6 +219,7 @@ def build_pool(
         length_unit: "words" or "characters".
         consensus: A metric under which each candidate's expected score against its rivals gives two more features.
         aggregate: For that metric, as in `mbr`.
+        lexical: Whether to add a feature that learns which words the references prefer.
         threads: By default the cores that the process may use, at most 8.
 
     Returns:
@@ -240,7 +245,7 @@ def build_pool(
     if not given.has_named_features:
         chosen = given.column_numbers()
     wanted = ListOptions(reading_of(columns=named), choice=FeatureChoice(chosen, _names(exclude)), fields=fields)
-    options = given.options(replace(wanted, needs_features=not (add_length or consensus)))
+    options = given.options(replace(wanted, needs_features=not (add_length or consensus or lexical)))
 
     parsed = Settings.parse(settings) + (Settings.implied(field=fields[0]) if fields else Settings())
     parsed = parsed.with_given_sources(sources is not None or SOURCE in options.columns)
@@ -248,6 +253,7 @@ def build_pool(
     check_scores_fit(objective, scores is not None)
     derived = DerivedFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
     derived = replace(derived, consensus=Consensus(of_consensus[0], aggregate) if of_consensus else None)
+    derived = replace(derived, lexicon=Lexicon({}) if lexical else None)
 
     def given_references(reading: Reading, _: Collection[str]) -> References:
         assert references is not None
@@ -301,7 +307,9 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
     if isinstance(weights, Mapping):
         named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}
         unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in named), None)
-        return Reranker(named, derived=DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in named))
+        return Reranker(
+            named, derived=DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in named, rank=RANK in named)
+        )
     if len(vector := finite(weights, "weights", 1)) != len(names):
         cause = f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}"
         raise InputError(cause + "; if tuning derived some, pass its whole Result" * (len(vector) > len(names)))

@@ -49,7 +49,7 @@ class AlignedSentence:
 class Combiner:
     language: str  # whose stems help to align
     voting: LocalVoting | None = None
-    usage: Mapping[str, float] = field(default_factory=dict)  # see usage.py
+    usage: Mapping[str, float] = field(default_factory=dict)  # see mert/lexical
 
     def sentence(self, lines: Sequence[str]) -> AlignedSentence:
         return AlignedSentence(lines, _lexicon(self.language))

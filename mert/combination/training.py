@@ -38,16 +38,16 @@ from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop
 from mert.loop.plan import Plan
 from mert.moses.tuning import Search
-from mert.optimize.base import Problem
+from mert.moses.weight_files import Starts
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
-from mert.optimize.space import WeightSpace
-from mert.optimize.validated import NO_EVIDENCE, Validated, Validation
+from mert.reranking.tuning import DEFAULT_FOLDS, DEFAULT_OPTIMISER, Tuner, Validation
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
-OPTIMISER, ITERATIONS, RESTARTS = "mira", 5, 4
+OPTIMISER, ITERATIONS, RESTARTS = DEFAULT_OPTIMISER, 5, 4
+NO_EVIDENCE = 0.5  # a held-out gain in standard errors
 LEANINGS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
 
 
@@ -115,7 +115,7 @@ class Training:
         found = self._tune(objective, decoder, scorer, len(sentences), starts[int(np.argmax(scores))])
 
         of_leader = _statistics(scorer, "the best system", [lines[leader] for lines in sentences.outputs])
-        evidence = 0 if found.held_out is None else gain_in_standard_errors(metric, of_leader, [found.held_out])
+        evidence = 0 if found.held_out is None else gain_in_standard_errors(metric, of_leader, found.held_out)
         return decoder.combiner, found, evidence
 
     def _tune(
@@ -131,10 +131,11 @@ class Training:
             history = History(self.seed, MOSES_SCHEDULE, [Weights(start)], scratch=scratch)
             Loop(decoder, objective, scorer, count, plan, history, self.log).run()
             pool = history.pool_of(range(1, history.finished + 1))
-        problem = Problem(
-            pool, objective.metric(), [start], WeightSpace.unconstrained(len(start)), self.seed, threads, self.log
-        )
-        return (optimiser if isinstance(optimiser, Validated) else Validated(tuner=optimiser)).optimise(problem)
+        reach = np.full(len(start), np.abs(start).max())
+        smoothing, given = Smoothing(*self.settings.smoothing), Starts([start], -reach, reach)
+        folds = min(DEFAULT_FOLDS, count) if count > 1 else 0
+        tuner = Tuner(self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, given)
+        return tuner.tune(pool, objective.metric(), log=self.log)
 
     def _train_voting(self, form: str, combiner: Combiner, sentences: TuningSet) -> LocalVoting:
         require("learn", "local voting")

@@ -3,23 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
+from extractor.text.lines import joined_lines
 from extractor.text.segments import Segments
 from mert.combination.combiner import Combiner, Paths
 from mert.combination.features import feature_names, vote_weights
 from mert.combination.sharing import map_sentences
+from mert.combination.spelling import tokens_of
 from mert.combination.tuning_set import TuningSet
-from mert.combination.usage import WordCounts, usage_of
+from mert.lexical.counts import BLOCKS, LexicalCounts, block_of
 from mert.loop.features import FeatureList
 from mert.weights import Weights
 
-LIST_SIZE, SENTENCES_PER_BATCH, USAGE_PARTS = 100, 16, 5
+LIST_SIZE, SENTENCES_PER_BATCH = 100, 16
 
 
 class TuningDecoder:
@@ -30,17 +32,13 @@ class TuningDecoder:
 
     def __init__(self, combiner: Combiner, sentences: TuningSet, workers: Workers) -> None:
         self._outputs, self._workers = sentences.outputs, workers
-        shape, files = (len(sentences.outputs[0]), bool(combiner.voting)), len(sentences.references[0])
+        shape = len(sentences.outputs[0]), bool(combiner.voting)
         self.features = FeatureList(tuple(feature_names(*shape)), vote_weights(*shape), {})
 
-        bounds = pairwise(len(sentences) * part // USAGE_PARTS for part in range(USAGE_PARTS + 1))
-        parts = [sentences.part(slice(*own)) for own in bounds]
-        counts = [WordCounts.of(part.references, part.outputs) for part in parts]
-        self.combiner = replace(combiner, usage=usage_of(counts, files, shape[0]))  # for new text
-        self._combiners: list[Combiner] = []
-        for at, part in enumerate(parts):
-            usage = usage_of([*counts[:at], *counts[at + 1 :]], files, shape[0])
-            self._combiners += [replace(combiner, usage=usage)] * len(part)
+        counts = LexicalCounts(zip(map(_words, sentences.outputs), map(_words, sentences.references), strict=True))
+        self.combiner = replace(combiner, usage=counts.table())  # for new text
+        of_blocks = [replace(combiner, usage=counts.table(without=[block])) for block in range(BLOCKS)]
+        self._combiners = [of_blocks[block_of(sentence, len(sentences))] for sentence in range(len(sentences))]
 
     def underived(self, run: int) -> tuple[()]:
         return ()
@@ -57,6 +55,11 @@ class TuningDecoder:
     def decode(self, points: Sequence[Doubles], count: int) -> Iterator[list[Paths]]:
         """Each sentence's list under each of several weights."""
         return map_sentences(self._workers, partial(_lists, points, count), self._outputs, self._combiners)
+
+
+def _words(lines: Sequence[str]) -> bytes:
+    """Returns the lines as the words by which a network knows them."""
+    return joined_lines(" ".join(token.word for token in tokens_of(line)) for line in lines)
 
 
 def _lists(points: Sequence[Doubles], count: int, lines: Sequence[str], combiner: Combiner) -> list[Paths]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids, Offsets
+from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.optimize.spread import rounded
 
@@ -19,9 +20,13 @@ def revealed_weights(features: Floats, sentence_ids: Ids) -> Doubles | None:
     return weights_explaining(features[higher].astype(np.float64) - features[lower])
 
 
-def is_arbitrary(pool: Pool) -> bool:
-    """Whether the order shows in no feature, as in shuffled rows: first hypotheses are like the last ones."""
-    gaps = pool.features[pool.offsets[:-1]].astype(np.float64) - pool.features[pool.offsets[1:] - 1]
+def is_arbitrary(pool: Pool, metric: Metric) -> bool:
+    """Returns whether the order shows neither in a feature nor in the metric: first hypotheses are like last ones."""
+
+    def traits(rows: Offsets) -> Doubles:
+        return np.column_stack((pool.features[rows], metric.scores(pool.statistics[rows], of_sentences=True)))
+
+    gaps = traits(pool.offsets[:-1]) - traits(pool.offsets[1:] - 1)
     return bool((np.abs(gaps.sum(axis=0)) <= CHANCE * np.sqrt((gaps**2).sum(axis=0))).all())
 
 

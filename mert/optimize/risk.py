@@ -1,6 +1,5 @@
 """Minimum risk training (Smith and Eisner 2006): the metric of the expected statistics is smooth in the weights."""
 
-from dataclasses import dataclass
 from random import Random
 
 import numpy as np
@@ -8,82 +7,99 @@ import numpy as np
 from extractor.arrays import Doubles, Mask
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
-from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
+from mert.optimize.base import Problem, chosen_statistics
 from mert.optimize.lbfgs import minimise
 from mert.optimize.ranking import FeatureMatrix
 from mert.optimize.soft_choice import SoftChoice
-from mert.optimize.spread import covariance, rounded
+from mert.optimize.space import POSITIVE_SHARE
+from mert.optimize.spread import WeightNorm, spread_of
 
-CONTENDERS, ROUNDS, STEPS_PER_ROUND = 30, 5, 12
-SHARPNESS = 8  # the standard deviation of the contenders' log probabilities
-RIDGE = 0.1  # of each feature's own variance, so that weights which cancel each other have a price
+START_NORM = 2  # the standard deviation of the contenders' log probabilities at the start
+STEPS_PER_ROUND = 25
 OTHER_CORPORA = 8
+NUDGE = 2e-4  # the share of a total by which it moves, to measure the metric's slope
 
 
-@dataclass(frozen=True)
-class Risk(Optimiser):
-    """Climbs from the first start. Each round sees only the hypotheses that have been among a sentence's best."""
+class SmoothMetric:
+    """The metric's mean over corpora like this one, which rounds off a kink such as the brevity penalty's.
 
-    def optimise(self, problem: Problem) -> Outcome:
-        pool, space, start = problem.pool, problem.space, problem.starts[0]
-        features, weights = FeatureMatrix(pool.features, pool.sparse), space.project(start, fixed=start)
-        shifts = _resampling_shifts(chosen_statistics(pool, weights))
-        has_contended = np.zeros(pool.row_count, bool)
-        for _ in range(ROUNDS):
-            contends = features.among_best(pool.offsets, weights, CONTENDERS)
-            has_contended |= contends
-            variances = rounded(covariance(pool.without(~contends)))
-            climb = _Climb(pool.without(~has_contended), problem.metric, variances, shifts)
-            weights = space.project(climb.from_weights(weights, space.free), fixed=start)
-        return problem.evaluate(weights)
+    Args:
+        statistics: Those of one hypothesis for each sentence. They tell how the totals of such corpora differ.
+    """
+
+    def __init__(self, metric: Metric, statistics: Doubles) -> None:
+        self._metric = metric
+        random = Random("corpora")
+        deviations = statistics - statistics.mean(axis=0)
+        signs = np.array([random.choices([-0.5, 0.5], k=len(statistics)) for _ in range(OTHER_CORPORA)])
+        shifts = np.array([(of_corpus[:, None] * deviations).sum(axis=0) for of_corpus in signs])
+        self._shifts = np.concatenate((shifts, -shifts))
+
+    def value_and_slopes(self, totals: Doubles) -> tuple[float, Doubles]:
+        """Returns the value at these totals, and its derivative by each of them."""
+        corpora = totals + np.clip(self._shifts, -np.abs(totals) / 2, np.abs(totals) / 2)
+        nudges = NUDGE * np.abs(totals)
+        above = self._metric.scores(corpora[:, None] + np.diag(nudges))
+        below = self._metric.scores(corpora[:, None] - np.diag(nudges))
+        slopes = np.divide((above - below).mean(axis=0), 2 * nudges, where=nudges > 0, out=np.zeros(len(totals)))
+        return float(self._metric.scores(corpora).mean()), slopes
 
 
-def _resampling_shifts(statistics: Doubles) -> Doubles:
-    """How the totals of other corpora like this one would differ. A mean over them rounds off a brevity penalty."""
-    random, deviations = Random("corpora"), statistics - statistics.mean(axis=0)
-    signs = np.array([random.choices([-0.5, 0.5], k=len(statistics)) for _ in range(OTHER_CORPORA)])
-    shifts = np.array([(own[:, None] * deviations).sum(axis=0) for own in signs])
-    return np.concatenate((shifts, -shifts))
+class RiskClimb:
+    """Maximises metric(expected statistics) / u - pull * |w - start|^2, in the norm of the start's contenders.
 
+    Here u is the standard deviation, within sentences, of the metric linearised at the corpus' totals. It shrinks as
+    the corpus grows, so that more data outweighs the pull. Each round sees only the hypotheses that have been among
+    a sentence's `contenders` best.
+    """
 
-class _Climb:
-    """Maximises the smoothed metric. The weights are scaled to SHARPNESS first, or they would just grow."""
+    def __init__(self, problem: Problem, start: Doubles, contenders: int) -> None:
+        pool, space = problem.pool, problem.space
+        self._pool, self._space, self._contenders = pool, space, contenders
+        self._features = FeatureMatrix(pool.features, pool.sparse)
+        self._given_start = self._features.padded(start)
+        self._has_contended = self._features.among_best(pool.offsets, start, contenders)
+        short_list = pool.without(~self._has_contended)
 
-    def __init__(self, pool: Pool, metric: Metric, variances: Doubles, shifts: Doubles) -> None:
-        self._choice, self._metric, self._shifts = SoftChoice(pool), metric, shifts
-        self._variances = variances + RIDGE * np.diag(variances.diagonal())
+        self._norm = WeightNorm(short_list)
+        self._sharpness = START_NORM / (self._norm(self._given_start) or 1)
+        self._start = self._weights = self._sharpness * self._given_start
+        self._metric = SmoothMetric(problem.metric, chosen_statistics(short_list, start))
+        _, slopes = self._metric.value_and_slopes(SoftChoice(short_list).expected_totals(self._start))
+        self._metric_unit = spread_of((short_list.statistics * slopes).sum(axis=1), short_list.offsets)
 
-    def from_weights(self, start: Doubles, free: Mask) -> Doubles:
-        if not (size := self._size(start)):
-            return start
-        deviations = np.sqrt(self._variances.diagonal())
-        unit: Doubles = np.divide(free * size, deviations, where=deviations > 0, out=np.zeros(len(start)))
-        first, slope = self._value_and_gradient(start)
-        if not (scale := SHARPNESS * float(np.sqrt(((unit * slope) ** 2).sum()))):
-            return start
+        sparse_count = len(pool.sparse.names)
+        self._free: Mask = np.append(space.free, np.ones(sparse_count, bool))
+        self._positive: Mask = np.append(space.positive, np.zeros(sparse_count, bool))
+
+    def climb(self, pull: float, rounds: int) -> Doubles:
+        """Goes on from where it last stopped, and returns the weights on the scale of the start."""
+        for _ in range(rounds if self._metric_unit else 0):
+            self._weights = self._round(self._pool.without(~self._has_contended), pull)
+            self._keep_positive()
+            self._has_contended |= self._features.among_best(self._pool.offsets, self._weights, self._contenders)
+        is_moved = self._weights != self._start
+        return np.where(is_moved, self._weights / self._sharpness, self._given_start)
+
+    def _round(self, short_list: Pool, pull: float) -> Doubles:
+        choice, origin, axes = SoftChoice(short_list), self._weights, self._norm.of_axes()
+        steps: Doubles = np.divide(self._free, axes, where=axes > 0, out=np.zeros(len(axes)))
+        # A guess of the curvature, which makes the first step a modest one
+        curvature = 2 * pull + short_list.sentence_count / 10
+        baseline, _ = self._metric.value_and_slopes(choice.expected_totals(origin))
 
         def loss(point: Doubles) -> tuple[float, Doubles]:
-            """On a scale that makes the first step a modest one, whatever the metric's unit."""
-            value, gradient = self._value_and_gradient(start + unit * point)
-            return (first - value) / scale - 1, -unit * gradient / scale
+            weights = origin + steps * point
+            value, slopes = self._metric.value_and_slopes(choice.expected_totals(weights))
+            pulled = pull * self._norm.times(weights - self._start)
+            gain = (value - baseline) / self._metric_unit - (pulled * (weights - self._start)).sum()
+            gradient = choice.gradient(slopes) / self._metric_unit - 2 * pulled
+            return 1 - gain / curvature, -steps * gradient / curvature
 
-        return start + unit * minimise(loss, np.zeros(len(start)), STEPS_PER_ROUND, least_progress=1e-5)
+        return origin + steps * minimise(loss, np.zeros(len(origin)), STEPS_PER_ROUND, least_progress=1e-5)
 
-    def _size(self, weights: Doubles) -> float:
-        return float(np.sqrt(max((weights * self._times_variances(weights)).sum(), 0)))
-
-    def _times_variances(self, weights: Doubles) -> Doubles:
-        """Without BLAS, whose rounding depends on the processor."""
-        product: Doubles = (self._variances * weights).sum(axis=1)
-        return product
-
-    def _value_and_gradient(self, weights: Doubles) -> tuple[float, Doubles]:
-        factor = SHARPNESS / (size := self._size(weights) or 1)
-        totals = self._choice.expected_totals(factor * weights)
-        corpora = totals + np.clip(self._shifts, -np.abs(totals) / 2, np.abs(totals) / 2)
-        nudges = 2e-4 * np.abs(totals)
-        above, below = (self._metric.scores(corpora[:, None] + sign * np.diag(nudges)) for sign in (1, -1))
-        slopes = np.divide((above - below).mean(axis=0), 2 * nudges, where=nudges > 0, out=np.zeros(len(totals)))
-        gradient = factor * self._choice.gradient(slopes)
-        along_size = self._times_variances(weights) * (gradient * weights).sum() / size**2
-        return float(self._metric.scores(corpora).mean()), gradient - along_size
+    def _keep_positive(self) -> None:
+        """Holds a weight that must be positive, and has crossed 0, just above 0 from now on."""
+        has_crossed = self._positive & self._free & (self._weights <= 0)
+        self._weights = np.where(has_crossed, POSITIVE_SHARE * self._start, self._weights)
+        self._free = self._free & ~has_crossed

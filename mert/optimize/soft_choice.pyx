@@ -1,40 +1,45 @@
-"""Each sentence draws a hypothesis with a probability in proportion to exp(its weighted sum of dense features)."""
+"""Each sentence draws a hypothesis with a probability in proportion to exp(its weighted sum of features)."""
 
+cimport cython
 from libc.math cimport exp
 from libc.stdint cimport int64_t
 
-from mert.optimize.ranking cimport find_extremes, score_rows
+from extractor.native.sparse_entry cimport SparseEntry
+from mert.optimize.ranking cimport FeatureMatrix, find_extremes, score_rows
 
 import numpy as np
 
 cdef double FAR_BELOW = 12  # a hypothesis that scores this far under the top is never drawn
 
 
+@cython.final
 cdef class SoftChoice:
-    """For one thread at a time."""
+    """The expected statistics of a pool, and their gradient. For one thread at a time."""
 
-    cdef const float[:, ::1] features, statistics
+    cdef FeatureMatrix features
+    cdef const float[:, ::1] statistics
     cdef const int64_t[::1] offsets
     cdef double[::1] chances, gains
 
     def __init__(self, pool):
-        self.features, self.statistics, self.offsets = pool.features, pool.statistics, pool.offsets
+        self.features = FeatureMatrix(pool.features, pool.sparse)
+        self.statistics, self.offsets = pool.statistics, pool.offsets
         self.chances, self.gains = np.empty(pool.row_count), np.empty(pool.row_count)
 
-    def expected_totals(self, const double[::1] weights):
-        """The expected sum of the statistics."""
-        if weights.shape[0] != self.features.shape[1]:
-            raise ValueError(f"expected {self.features.shape[1]} weights")
+    def expected_totals(self, weights):
+        """Returns the expected sum of the statistics."""
+        cdef const double[::1] padded = self.features.padded(weights)
         result = np.zeros(self.statistics.shape[1])
         cdef double[::1] totals = result
         cdef double* chances = &self.chances[0]
         cdef Py_ssize_t sentence, first, end, row
         cdef double lowest, top, mass
         with nogil:
-            score_rows(&self.features[0, 0], self.features.shape[0], weights.shape[0], &weights[0], chances)
+            self.features.score(0, self.chances.shape[0], &padded[0], chances)
             for sentence in range(self.offsets.shape[0] - 1):
-                first, end, mass = self.offsets[sentence], self.offsets[sentence + 1], 0
+                first, end = self.offsets[sentence], self.offsets[sentence + 1]
                 find_extremes(chances + first, end - first, &lowest, &top)
+                mass = 0
                 for row in range(first, end):
                     chances[row] = exp(chances[row] - top) if top - chances[row] < FAR_BELOW else 0
                     mass += chances[row]
@@ -44,10 +49,13 @@ cdef class SoftChoice:
         return result
 
     def gradient(self, const double[::1] slopes):
-        """Of `slopes` times the expected totals, at the last weights: the covariance of that gain and the features."""
+        """Returns the gradient of `slopes` times the expected totals, at the weights that were given last.
+
+        It is the covariance of that gain and the features.
+        """
         if slopes.shape[0] != self.statistics.shape[1]:
             raise ValueError(f"expected {self.statistics.shape[1]} slopes")
-        result = np.zeros(self.features.shape[1])
+        result = np.zeros(self.features.column_count)
         cdef double[::1] gradient = result
         cdef double* gains = &self.gains[0]
         cdef Py_ssize_t sentence, row
@@ -59,13 +67,21 @@ cdef class SoftChoice:
                 for row in range(self.offsets[sentence], self.offsets[sentence + 1]):
                     mean += self.chances[row] * gains[row]
                 for row in range(self.offsets[sentence], self.offsets[sentence + 1]):
-                    add_scaled(
-                        &gradient[0], &self.features[row, 0], gradient.shape[0], self.chances[row] * (gains[row] - mean)
-                    )
+                    self.add_row(&gradient[0], row, self.chances[row] * (gains[row] - mean))
         return result
+
+    @cython.boundscheck(False)  # an array without columns has an address but no item
+    cdef inline void add_row(self, double* sums, Py_ssize_t row, double factor) noexcept nogil:
+        cdef Py_ssize_t at, dense_count = self.features.dense_count
+        cdef SparseEntry entry
+        add_scaled(sums, &self.features.dense[row, 0], dense_count, factor)
+        for at in range(self.features.sparse_offsets[row], self.features.sparse_offsets[row + 1]):
+            entry = self.features.sparse_entries[at]
+            sums[dense_count + entry.column] += factor * entry.value
 
 
 cdef inline void add_scaled(double* sums, const float* values, Py_ssize_t count, double factor) noexcept nogil:
     cdef Py_ssize_t i
-    for i in range(count if factor else 0):
-        sums[i] += factor * values[i]
+    if factor:
+        for i in range(count):
+            sums[i] += factor * values[i]

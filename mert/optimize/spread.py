@@ -7,16 +7,49 @@ from extractor.pool import Pool
 from mert.optimize.ranking import FeatureMatrix
 
 DIGITS = 6  # fewer than linear algebra libraries agree on, so that the processor does not change a result
+RIDGE = 0.1  # of each feature's own variance, so that weights which cancel each other have a price
+
+
+class WeightNorm:
+    """Measures weights by how far they spread the scores of a sentence's hypotheses.
+
+    The squared norm is w'Cw, where C is the features' covariance within sentences plus RIDGE times its diagonal.
+    A sparse feature counts as much as if every sentence had it, so that a rare one cannot take a large weight for free.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        variances = rounded(covariance(pool))
+        self._dense = variances + RIDGE * np.diag(variances.diagonal())
+        columns, values = pool.sparse.entries["column"], pool.sparse.entries["value"].astype(np.float64)
+        counts = np.bincount(columns, minlength=len(pool.sparse.names))
+        mean_squares = np.bincount(columns, values**2, len(counts)) / np.maximum(counts, 1)
+        self._sparse = mean_squares / 4  # the variance of a feature that half of the hypotheses have
+
+    def __call__(self, weights: Doubles) -> float:
+        return float(np.sqrt(max((weights * self.times(weights)).sum(), 0)))
+
+    def times(self, weights: Doubles) -> Doubles:
+        """Returns Cw. It uses no BLAS, whose rounding depends on the processor."""
+        dense, sparse = np.split(weights, [len(self._dense)])
+        return np.concatenate(((self._dense * dense).sum(axis=1), self._sparse * sparse))
+
+    def of_axes(self) -> Doubles:
+        """Returns the norm of each weight's unit vector."""
+        return np.sqrt(np.concatenate((self._dense.diagonal(), self._sparse)))
 
 
 def score_spread(pool: Pool, weights: Doubles) -> float:
-    """The standard deviation of the weighted sums."""
-    scores = FeatureMatrix(pool.features, pool.sparse).scores(weights)
-    return float(_centred(scores[:, None], pool.offsets).std())
+    """Returns the standard deviation of the weighted sums."""
+    return spread_of(FeatureMatrix(pool.features, pool.sparse).scores(weights), pool.offsets)
+
+
+def spread_of(values: Doubles, offsets: Offsets) -> float:
+    """Returns the standard deviation of a value for each row."""
+    return float(_centred(values[:, None], offsets).std())
 
 
 def covariance(pool: Pool) -> Doubles:
-    """Of the dense features."""
+    """Returns the covariance of the dense features."""
     total = np.zeros((len(pool.feature_names),) * 2)
     for job in pool.jobs():
         offsets = pool.offsets[job.start : job.stop + 1]
@@ -26,7 +59,7 @@ def covariance(pool: Pool) -> Doubles:
 
 
 def half_ranges(pool: Pool) -> Doubles:
-    """For each feature, half its median range over the sentences in which it varies. No outlier moves that."""
+    """Returns, for each feature, half its median range over the sentences in which it varies. No outlier moves that."""
     starts = pool.offsets[:-1]
     highest, lowest = np.maximum.reduceat(pool.features, starts), np.minimum.reduceat(pool.features, starts)
     ranges = (highest.astype(np.float64) - lowest) / 2
@@ -34,12 +67,12 @@ def half_ranges(pool: Pool) -> Doubles:
 
 
 def rounded(values: Doubles) -> Doubles:
-    """For a result of linear algebra."""
+    """Rounds a result of linear algebra to DIGITS significant digits."""
     return np.array([float(f"{value:.{DIGITS}g}") for value in values.ravel().tolist()]).reshape(values.shape)
 
 
 def _centred(rows: Doubles, offsets: Offsets) -> Doubles:
-    """Each row less its sentence's mean."""
+    """Returns each row less its sentence's mean."""
     sizes = np.diff(offsets)
     centred: Doubles = rows - np.repeat(np.add.reduceat(rows, offsets[:-1]) / sizes[:, None], sizes, axis=0)
     return centred

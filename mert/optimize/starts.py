@@ -8,10 +8,12 @@ import numpy as np
 from extractor.arrays import Doubles, Mask
 from extractor.pool import Pool
 from mert.optimize.base import Outcome, Problem
+from mert.optimize.evidence import is_clearly_better
 from mert.optimize.list_order import revealed_weights
 from mert.optimize.spread import score_spread
 
 DROWNING = 1000
+SAMPLE_ROWS = 100_000  # enough to tell which feature is the best
 
 
 def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence[Doubles] = ()) -> list[Doubles]:
@@ -33,13 +35,20 @@ def best_single_feature(problem: Problem) -> Outcome:
     fixed = np.where(space.free, 0, problem.starts[0][: len(space.free)])
     reach, columns = np.maximum(space.high, -space.low) * space.free, np.arange(len(fixed))
     alone = (sign * reach * (columns == column) for sign in (1, -1) for column in np.flatnonzero(reach))
-    return problem.best_of(space.project(weights, fixed) for weights in (alone if reach.any() else [fixed]))
+    sample = replace(problem, pool=problem.pool.sample(SAMPLE_ROWS))
+    best = sample.best_of(space.project(weights, fixed) for weights in (alone if reach.any() else [fixed]))
+    return problem.evaluate(best.weights)
 
 
 def around_best_start(problem: Problem) -> Problem:
-    """With one start: the best that is not all 0, or a single feature that beats it. Random starts keep its signs."""
+    """With one start: the best that is not all 0, or a single feature that clearly beats it.
+
+    On few sentences, one of the many single features would often win by luck. Random starts keep the start's signs.
+    """
     starts, space = [start for start in problem.starts if start.any()], problem.space
-    start = problem.best_of([*starts, best_single_feature(problem).weights]).weights
+    start = best_single_feature(problem).weights
+    if starts and not is_clearly_better(problem, given := problem.best_of(starts).weights, start):
+        start = given
     signs = np.sign(start[: len(space.free)])
     space = replace(space, low=np.where(signs > 0, 0, space.low), high=np.where(signs < 0, 0, space.high))
     return replace(problem, starts=[start], space=space)

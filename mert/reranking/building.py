@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.errors import InputError, option
 from extractor.io.log import SILENT, Log
 from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
@@ -18,11 +19,12 @@ from extractor.readers.list_options import ListOptions
 from extractor.scoring import Scorer, style_check_of
 from mert import __version__
 from mert.optimize.base import Outcome
-from mert.optimize.list_order import revealed_weights
-from mert.reranking.derived import TOTAL, DerivedFeatures, totals_say_more, weights_behind
+from mert.optimize.list_order import is_arbitrary, revealed_weights
+from mert.reranking.derived import RANK, TOTAL, DerivedFeatures, totals_say_more, weights_behind
 from mert.reranking.leaks import LeakCheck, order_chooses_too_well
+from mert.reranking.lexical import cross_fitted, lexical_folds, with_one_lexical_column
 from mert.reranking.model import ListLayout, Reranker
-from mert.reranking.tuning import Tuner
+from mert.reranking.tuning import Fold, Tuner, Validation
 
 SHUFFLING_SEED = 1
 
@@ -33,6 +35,7 @@ class ScoredLists:
 
     Attributes:
         list_weights: The weights that made each list, where its first lines reveal them.
+        folds: Those of the learned word feature, if there is one.
     """
 
     pool: Pool
@@ -40,6 +43,11 @@ class ScoredLists:
     derived: DerivedFeatures
     layout: ListLayout
     list_weights: Sequence[Doubles]
+    folds: Sequence[Fold] = ()
+
+    def tuned(self, tuner: Tuner, log: Log = SILENT) -> Validation:
+        """Returns the weights that the tuner finds."""
+        return tuner.tune(self.pool, self.objective.metric(), self.list_weights, log, self.folds)
 
     def reranker(self, best: Outcome, tuner: Tuner | None) -> Reranker:
         """Returns the reranker with these weights, which the tuner found if one is given."""
@@ -67,24 +75,31 @@ def build_pool(
     options = lists.options
     vouched_for = options.added if options.choice.features is None else None
     leaks = LeakCheck(objective, lists.references, vouched_for, workers)
-    derived, batches = _with_derived(leaks.checked(lists.batches()), derived, options, workers)
-    first_of_list: dict[str, Candidates] = {}
-
-    def noted(batch: Candidates) -> Candidates:
-        first_of_list.setdefault(batch.path, batch)
-        return batch
-
-    pool = scored_pool(lists, map(noted, batches), objective, settings, workers, log)
+    derived, batches, list_weights = _with_derived(leaks.checked(lists.batches()), derived, options, workers)
+    if derived.lexicon:
+        if not lists.references:
+            raise InputError(f"{option('lexical')} learns from references, and there are none")
+        lexicon, batches = cross_fitted(list(batches), lists.references)
+        derived = replace(derived, lexicon=lexicon)
+    pool = scored_pool(lists, batches, objective, settings, workers, log)
     options.choice.check_found()
-    list_weights = [weights for weights in map(weights_behind, first_of_list.values()) if weights is not None]
-    if not list_weights and _is_sorted_by_quality(pool, objective, leaks.order_leaks):
+
+    unranked = pool.without_feature(RANK) if derived.rank else pool
+    if not list_weights and _is_sorted_by_quality(unranked, objective, leaks.order_leaks):
         log.say("The candidates are sorted by their quality, which new ones cannot be, so they are tuned on shuffled")
-        pool = pool.shuffled(SHUFFLING_SEED)
+        pool, derived = unranked.shuffled(SHUFFLING_SEED), replace(derived, rank=False)
+    elif derived.rank and (list_weights or is_arbitrary(unranked, objective.metric())):
+        pool, derived = unranked, replace(derived, rank=False)
+    folds: Sequence[Fold] = ()
+    if derived.lexicon:
+        pool, by_fold = with_one_lexical_column(pool)
+        folds = lexical_folds(pool, by_fold)
+    starts = [np.array([weights.get(name, 0.0) for name in pool.feature_names]) for weights in list_weights]
 
     omittable = [pool.feature_names[column] for column in np.flatnonzero(~pool.features.all(axis=0))]
     omittable = [name for name in omittable if name not in options.added and not name.startswith("#")]
     layout = ListLayout(dict(options.columns), lists.has_keys, omittable)
-    return ScoredLists(pool, objective, derived, layout, list_weights)
+    return ScoredLists(pool, objective, derived, layout, starts, folds)
 
 
 def scored_pool(
@@ -107,19 +122,42 @@ def scored_pool(
 
 def _with_derived(
     batches: Iterator[Candidates], derived: DerivedFeatures, options: ListOptions, workers: Workers
-) -> tuple[DerivedFeatures, Iterable[Candidates]]:
-    """Settles what only the lists can tell: whether their total is a feature, and their rivals' probabilities."""
+) -> tuple[DerivedFeatures, Iterable[Candidates], list[dict[str, float]]]:
+    """Settles what only the lists can tell: whether their total or rank is a feature, and their rivals' probabilities.
+
+    Last come the weights behind the lists, by feature. That list fills as the batches are read.
+    """
     first, choice = next(batches), options.choice
+    # The total and the rank hold all the decoder's features, so they must not bring back one that the user left out.
+    is_choice_open = choice.features is None and not choice.exclude
     if first.totals is not None and choice.wants(TOTAL):
-        # The total holds all the decoder's features, so it must not bring back one that the user left out.
-        is_total = choice.features is not None or (not choice.exclude and totals_say_more(derived.with_length(first)))
+        is_total = options.is_named(TOTAL) or (is_choice_open and totals_say_more(derived.with_length(first)))
         derived = replace(derived, total=is_total)
-    simple = replace(derived, consensus=None).added_to(chain([first], batches), workers)
-    if not derived.consensus:
-        return derived, simple
-    simple = list(simple)
-    consensus = derived.consensus.fitted_to(simple)
-    return replace(derived, consensus=consensus), consensus.added_to(simple, workers)
+    simple = replace(derived, consensus=None, lexicon=None)
+    (widened_first,) = simple.added_to([first], workers)
+    if choice.wants(RANK) and (is_choice_open or options.is_named(RANK)):
+        derived = replace(derived, rank=weights_behind(widened_first) is None)
+
+    list_weights: list[dict[str, float]] = []
+    widened: Iterable[Candidates] = _noting_weights(simple.added_to(chain([first], batches), workers), list_weights)
+    if derived.consensus:
+        widened = list(widened)
+        derived = replace(derived, consensus=derived.consensus.fitted_to(widened))
+    return (
+        derived,
+        DerivedFeatures(consensus=derived.consensus, rank=derived.rank).added_to(widened, workers),
+        list_weights,
+    )
+
+
+def _noting_weights(batches: Iterable[Candidates], list_weights: list[dict[str, float]]) -> Iterator[Candidates]:
+    """Passes the batches on, and notes the weights that made each list, where its first batch reveals them."""
+    paths = set()
+    for batch in batches:
+        if batch.path not in paths and (weights := weights_behind(batch)) is not None:
+            list_weights.append(dict(zip(batch.feature_names, weights.tolist(), strict=True)))
+        paths.add(batch.path)
+        yield batch
 
 
 def _is_sorted_by_quality(pool: Pool, objective: Objective, by_usual_metrics: bool) -> bool:

@@ -1,5 +1,6 @@
 """Features that are made from the lists, alike in tuning and in reranking. Their names start with `#`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -13,9 +14,10 @@ from extractor.readers.candidates import Candidates
 from extractor.text.lines import count_words
 from mert.optimize.list_order import neighbours, revealed_weights, weights_explaining
 from mert.reranking.consensus import Consensus
+from mert.reranking.lexical import Lexicon
 
 LENGTH_UNITS = WORDS, CHARACTERS = "words", "characters"
-TOTAL = "#total"
+TOTAL, RANK = "#total", "#rank"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class DerivedFeatures:
         length: Whether to add the hypothesis' length, as `#words` or `#characters`.
         per_length: Each of these is divided by that length, or by 1 if it is 0.
         total: Whether to add the total of a list in Moses' format.
+        rank: Whether to add -log(1 + the number of the sentence's earlier hypotheses).
+        lexicon: Gives the learned word feature. Before tuning, it is empty.
     """
 
     length: bool = False
@@ -33,14 +37,18 @@ class DerivedFeatures:
     unit: str = WORDS
     total: bool = False
     consensus: Consensus | None = None
+    rank: bool = False
+    lexicon: Lexicon | None = None
 
     def to_json(self) -> dict[str, object]:
-        return vars(self) | {"consensus": self.consensus and self.consensus.to_json()}
+        consensus, lexicon = self.consensus and self.consensus.to_json(), self.lexicon and vars(self.lexicon)
+        return vars(self) | {"consensus": consensus, "lexicon": lexicon}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         consensus = fields.get("consensus") and Consensus.from_json(fields["consensus"])
-        derived = cls(**{**fields, "consensus": consensus})
+        lexicon = fields.get("lexicon") and Lexicon.from_json(fields["lexicon"])
+        derived = cls(**{**fields, "consensus": consensus, "lexicon": lexicon})
         if derived.unit not in LENGTH_UNITS or not is_list_of_names(derived.per_length):
             raise ValueError
         return derived
@@ -48,7 +56,11 @@ class DerivedFeatures:
     def added_to(self, batches: Iterable[Candidates], workers: Workers) -> Iterable[Candidates]:
         """The batches' ids must be the sentences' numbers."""
         batches = map(self.with_length, _with_totals(batches) if self.total else batches)
-        return self.consensus.added_to(list(batches), workers) if self.consensus else batches
+        if self.consensus:
+            batches = self.consensus.added_to(list(batches), workers)
+        if self.rank:
+            batches = _with_ranks(batches)
+        return workers.map(self.lexicon.added_to, batches) if self.lexicon else batches
 
     def with_length(self, batch: Candidates) -> Candidates:
         if not self.length and not self.per_length:
@@ -95,3 +107,15 @@ def _with_totals(batches: Iterable[Candidates]) -> Iterator[Candidates]:
         if not (is_finite := np.abs(totals) <= LARGEST_FLOAT32).all():
             raise batch.refusal(is_finite.argmin(), f"the line has no finite total, which is the feature {TOTAL}")
         yield batch.with_feature(TOTAL, totals.astype(np.float32))
+
+
+def _with_ranks(batches: Iterable[Candidates]) -> Iterator[Candidates]:
+    seen: Counter[int] = Counter()
+    for batch in batches:
+        order = np.argsort(batch.sentence_ids, kind="stable")
+        sentences, starts, sizes = np.unique(batch.sentence_ids[order], return_index=True, return_counts=True)
+        earlier = np.array([seen[sentence] for sentence in sentences.tolist()])
+        seen.update(dict(zip(sentences.tolist(), sizes.tolist(), strict=True)))
+        ranks = np.empty(len(batch))
+        ranks[order] = np.arange(len(batch)) + np.repeat(earlier - starts, sizes)
+        yield batch.with_feature(RANK, -np.log1p(ranks).astype(np.float32))

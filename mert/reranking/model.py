@@ -15,10 +15,11 @@ from extractor.readers.names import checked_columns
 from extractor.text.keys import Key, Keys
 from mert.reranking.choosing import best_texts
 from mert.reranking.consensus import BY_SCORE, UNIFORM, Consensus
-from mert.reranking.derived import TOTAL, DerivedFeatures, is_list_of_names
+from mert.reranking.derived import RANK, TOTAL, DerivedFeatures, is_list_of_names
+from mert.reranking.lexical import LEXICAL
 from mert.weights import Weights
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ACCOUNT = ("multimert", "objective", "signature", "optimizer", "seed", "score")
 
 
@@ -94,6 +95,8 @@ class Reranker:
             per_length=[name for name in self.derived.per_length if spelt_as_in(names, name) in names],
             total=self.derived.total and TOTAL in names,
             consensus=self._consensus(),
+            rank=self.derived.rank and RANK in names,
+            lexicon=self.derived.lexicon if LEXICAL in names else None,
         )
         if self.layout.keyed:
             batches = map(Candidates.by_name, batches)

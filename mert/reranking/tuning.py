@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
-from extractor.arrays import Doubles
+from extractor.arrays import Doubles, Floats, Offsets
 from extractor.errors import InputError, counted, option
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
@@ -14,20 +16,37 @@ from extractor.readers.candidates import spelt_as_in
 from mert.moses.weight_files import Starts
 from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
+from mert.optimize.redundancy import without_redundant
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
 from mert.optimize.rescaling import in_own_scale
 from mert.optimize.space import WeightSpace
 from mert.optimize.starts import around_best_start, starts_from_order
-from mert.optimize.validated import Validated, Validation, split_into_folds
+from mert.optimize.validated import Validated
 
-DEFAULT_OPTIMISER = "validated"
+DEFAULT_OPTIMISER, DEFAULT_FOLDS = "validated", 5
+
+
+class Fold(NamedTuple):
+    """Sentences to hold out, and each learned feature as it is without those sentences' references."""
+
+    positions: Offsets
+    learned_columns: Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Validation(Outcome):
+    """An outcome, with each sentence's statistics under weights that were tuned without its fold, if it had folds."""
+
+    held_out: Doubles | None
 
 
 @dataclass(frozen=True)
 class Tuner:
-    """The user's choices. `folds` is None for the default optimiser's own number, and for none under the others.
+    """The user's choices.
 
-    Without a `start`, the search starts from the weights that the lists' order reveals, and picks its own ranges.
+    Attributes:
+        folds: None for DEFAULT_FOLDS under the default optimiser, and for none under the others. 0 is for none.
+        start: Without one, the search starts from the weights that the lists' order reveals, and picks its own ranges.
     """
 
     optimiser: str = DEFAULT_OPTIMISER
@@ -44,22 +63,52 @@ class Tuner:
         if (self.restarts or 0) < 0 or self.threads < 1:
             raise InputError("restarts must be 0 or more, and threads 1 or more")
 
-    def tune(self, pool: Pool, metric: Metric, of_lists: Sequence[Doubles] = (), log: Log = SILENT) -> Validation:
-        """The dense weights have L1 norm 1, unless some are fixed or all are 0. `of_lists` made the pool's lists."""
+    def tune(
+        self,
+        pool: Pool,
+        metric: Metric,
+        of_lists: Sequence[Doubles] = (),
+        log: Log = SILENT,
+        given_folds: Sequence[Fold] = (),
+    ) -> Validation:
+        """Returns weights whose dense part has L1 norm 1, unless some are fixed or all are 0.
+
+        Args:
+            of_lists: The weights that made the pool's lists.
+            given_folds: Those of a feature that was learned from the references.
+        """
         optimiser = optimiser_named(self.optimiser, self.restarts, self.smoothing)
-        if self.folds is not None and not 2 <= self.folds <= pool.sentence_count:
-            raise InputError(f"cannot make {counted(self.folds, 'fold')} of {counted(pool.sentence_count, 'sentence')}")
         problem = self._problem(pool, metric, of_lists, optimiser, log)
-        if isinstance(optimiser, Validated):
-            return replace(optimiser, folds=self.folds or optimiser.folds).optimise(problem)
-        best, held_out = self._tuned(problem, optimiser), None
-        if self.folds:
-            held_out = np.empty((pool.sentence_count, metric.width))
-            for fold in split_into_folds(pool, self.folds, self.seed):
-                rest = pool.take_sentences(np.setdiff1d(np.arange(pool.sentence_count), fold))
-                weights = self._tuned(replace(problem, pool=rest), optimiser).weights
-                held_out[fold] = chosen_statistics(pool.take_sentences(fold), weights)
-        return Validation(best.weights, best.totals, best.score, 1, held_out)
+        folds = self._folds(pool, given_folds)
+        best = self._tuned(problem, optimiser)
+        if not self.start:  # a decoder's own features all keep their weights
+            best = _simplified(problem, best)
+
+        held_out = np.empty((pool.sentence_count, metric.width)) if folds else None
+        for fold in log.tracked(folds, "Validating", "folds", len(folds)):
+            assert held_out is not None
+            whole = pool.with_columns(fold.learned_columns)
+            rest = whole.take_sentences(np.setdiff1d(np.arange(pool.sentence_count), fold.positions))
+            weights = self._tuned(replace(problem, pool=rest, log=SILENT), optimiser).weights
+            held_out[fold.positions] = chosen_statistics(whole.take_sentences(fold.positions), weights)
+        return Validation(best.weights, best.totals, best.score, held_out)
+
+    def _folds(self, pool: Pool, given_folds: Sequence[Fold]) -> Sequence[Fold]:
+        """Returns folds of which none is empty, and which do not depend on the order of the lists."""
+        if self.folds and not 2 <= self.folds <= pool.sentence_count:
+            raise InputError(f"cannot make {counted(self.folds, 'fold')} of {counted(pool.sentence_count, 'sentence')}")
+        if self.folds and given_folds and self.folds != len(given_folds):
+            raise InputError(
+                f"{option('lexical')} has {len(given_folds)} folds of its own, so {option('folds')} is idle"
+            )
+        count = self.folds
+        if count is None:
+            count = min(DEFAULT_FOLDS, pool.sentence_count) if self.optimiser.lower() == DEFAULT_OPTIMISER else 0
+        if count < 2:
+            return []
+        order = np.argsort(pool.sentence_ids).tolist()
+        Random(f"{self.seed} folds").shuffle(order)
+        return given_folds or [Fold(np.array(order[fold::count]), {}) for fold in range(count)]
 
     def _problem(
         self, pool: Pool, metric: Metric, of_lists: Sequence[Doubles], optimiser: Optimiser, log: Log
@@ -82,9 +131,22 @@ class Tuner:
 
     def _tuned(self, problem: Problem, optimiser: Optimiser) -> Outcome:
         """Returns the optimiser's result, unless a start is better."""
+        if isinstance(optimiser, Validated):  # it sees to all this by itself, as the loop needs that too
+            return optimiser.optimise(problem)
 
         def optimise(scaled: Problem) -> Outcome:
             best = optimiser.optimise(scaled if self.start else around_best_start(scaled))
             return scaled.best_of([best.weights, *scaled.starts])
 
         return in_own_scale(problem, optimise, keeps_ranges=bool(self.start))
+
+
+def _simplified(problem: Problem, best: Outcome) -> Outcome:
+    """Returns the outcome without weights on redundant features, unless their last digits were what kept the order."""
+    weights = without_redundant(problem.pool, best.weights, problem.space.free)
+    if np.array_equal(weights, best.weights):
+        return best
+    size = np.abs(weights[: len(problem.space.free)]).sum() if problem.space.free.all() else 1
+    simple = problem.evaluate(weights / (size or 1))
+    first_score = problem.metric.score(problem.pool.first_totals())
+    return simple if simple.score >= min(best.score, first_score) else best

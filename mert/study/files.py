@@ -113,6 +113,7 @@ def _account(results: Results) -> str:
         "seeds": study.seeds,
         "restarts": study.restarts,  # null: each optimiser's default
         "start": study.start,
+        "lexical": study.lexical,
         "scconfig": study.scconfig,
         "sets": sets,
     }

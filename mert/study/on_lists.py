@@ -16,19 +16,21 @@ from extractor.readers.lists import files_of_lists
 from extractor.readers.nbest import moses_names
 from extractor.scoring import list_fields
 from extractor.text.references import References
-from mert.moses.weight_files import read_starts
+from mert.moses.weight_files import Starts, read_starts
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.ranking import FeatureMatrix
 from mert.reranking.building import build_pool, scored_pool
 from mert.reranking.choosing import best_texts
-from mert.reranking.derived import TOTAL, DerivedFeatures
+from mert.reranking.derived import RANK, TOTAL, DerivedFeatures
+from mert.reranking.lexical import LEXICAL, Lexicon
 from mert.reranking.tuning import Tuner
 from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, digests, key_of, metric_key
 from mert.weights import Weights
 
-METHOD_VERSION = 2  # in every key, so that no study mixes cells that were tuned in different ways
+METHOD_VERSION = 3  # in every key, so that no study mixes cells that were tuned in different ways
+DERIVED = TOTAL, RANK, LEXICAL
 
 
 class ListExperiment:
@@ -50,13 +52,15 @@ class ListExperiment:
         if not store.has_pool(self.pool_key(tuning)):
             log.say(f"Scoring the lists of {tuning.name}")
             lists = self._lists[tuning.name]
-            scored = build_pool(lists, tuning.figures.objective, tuning.settings, DerivedFeatures(), workers, log)
-            store.save_pool(self.pool_key(tuning), scored.pool, scored.list_weights)
+            derived = DerivedFeatures(lexicon=Lexicon({}) if study.lexical else None)
+            scored = build_pool(lists, tuning.figures.objective, tuning.settings, derived, workers, log)
+            store.save_pool(self.pool_key(tuning), scored.pool, scored.list_weights, scored.derived)
+        self._derived = store.load_derived(self.pool_key(tuning))
         self._plain_names = store.load_pool(self.pool_key(tuning)).feature_names
         if not self._plain_names:
             raise InputError("the lists have no dense features")
         self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
-        self._start = read_starts([study.start], len(self.feature_names)) if study.start else None
+        self._start = _read_start(study.start, self._plain_names) if study.start else None
         for data in tests:
             if not store.has_pool(self.pool_key(data)):
                 log.say(f"Scoring the lists of {data.name}")
@@ -70,7 +74,7 @@ class ListExperiment:
 
     def pool_key(self, data: DataSet) -> str:
         """A test set's pool has the features of the tuning set's."""
-        features = None if data is self.study.tuning else self._plain_names
+        features = self.study.lexical if data is self.study.tuning else [self._plain_names, self._derived.to_json()]
         return key_of(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
@@ -82,7 +86,7 @@ class ListExperiment:
         smooths = hasattr(study.optimiser(cell.optimiser), "smoothing")
         smoothing = Smoothing(*tuning.settings.smoothing) if smooths else NO_SMOOTHING
         tuner = Tuner(
-            cell.optimiser, cell.seed, study.restarts, threads=threads, smoothing=smoothing, start=self._start
+            cell.optimiser, cell.seed, study.restarts, folds=0, threads=threads, smoothing=smoothing, start=self._start
         )
         return _Tuning(self.store, self.pool_key(tuning), key, columns, objective, tuner)
 
@@ -104,15 +108,25 @@ class ListExperiment:
         return [[texts[sentence].encode(errors="surrogateescape") for sentence in sorted(texts)] for texts in best]
 
     def _batches(self, data: DataSet) -> Iterable[Candidates]:
-        batches = self._lists[data.name].batches([name for name in self._plain_names if name != TOTAL])
-        return DerivedFeatures(total=TOTAL in self._plain_names).added_to(batches, self._workers)
+        batches = self._lists[data.name].batches([name for name in self._plain_names if name not in DERIVED])
+        return self._derived.added_to(batches, self._workers)
 
     def _cell_key(self, cell: Cell) -> str:
         """The other metrics of the study are not in it, so adding one redoes no cell."""
         objective, content = self.study.tuning.objectives[cell.objective], self._content[self.study.tuning.name]
         settings = [metric_key(objective), *search_key(self.study, cell)]
         start = self._start and np.array([*self._start.points, self._start.low, self._start.high]).tolist()
-        return key_of(METHOD_VERSION, content, objective.weights, settings, start, cell.optimiser, cell.seed)
+        return key_of(
+            METHOD_VERSION, content, objective.weights, settings, start, self.study.lexical, cell.optimiser, cell.seed
+        )
+
+
+def _read_start(path: str, names: Sequence[str]) -> Starts:
+    """Reads an init.opt, which knows only the lists' own features. Derived ones start at 0."""
+    padding = 0, sum(name in DERIVED for name in names)
+    start = read_starts([path], len(names) - padding[1])
+    points = [np.pad(point, padding) for point in start.points]
+    return Starts(points, np.pad(start.low, padding), np.pad(start.high, padding))
 
 
 def _content_key(data: DataSet) -> str:

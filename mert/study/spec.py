@@ -73,6 +73,7 @@ class Study:
     seeds: Sequence[int]
     restarts: int | None
     start: str | None
+    lexical: bool
     sets: Sequence[DataSet]  # the tuning set, then the test sets
     decoder: DecoderSpec | None
     front: FrontSpec | None
@@ -93,8 +94,8 @@ class Study:
 
 def read_study(path: str, default_schedule: str) -> Study:
     top = TomlTable.read(path)
-    keys = "format_version title objectives optimizers seeds restarts start metrics scconfig tune test decoder front"
-    top.allow(*keys.split(), *LIST_KEYS)
+    keys = "format_version title objectives optimizers seeds restarts start lexical metrics scconfig"
+    top.allow(*keys.split(), "tune", "test", "decoder", "front", *LIST_KEYS)
     if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise top.refusal("format_version", "this version needs a newer multimert")
     with top.reading("scconfig"):
@@ -106,7 +107,7 @@ def read_study(path: str, default_schedule: str) -> Study:
     tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
     sets = [_data_set(table, key, top, settings) for table, key in tables]
     _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
-    if has_decoder and (misplaced := sorted({"start", "front", *LIST_KEYS} & top.values.keys())):
+    if has_decoder and (misplaced := sorted({"start", "lexical", "front", *LIST_KEYS} & top.values.keys())):
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
     return Study(
         title=top.get("title", Path(path).stem),
@@ -116,6 +117,7 @@ def read_study(path: str, default_schedule: str) -> Study:
         seeds=_seeds(top),
         restarts=top.count("restarts", 0) if "restarts" in top.values else None,
         start=top.file("start"),
+        lexical=top.get("lexical", False),
         sets=sets,
         decoder=next((_decoder(table, sets[0], default_schedule) for table in top.tables("decoder")), None),
         front=next((_front(table, sets[0].figures) for table in top.tables("front")), None),

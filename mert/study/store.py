@@ -24,6 +24,7 @@ from extractor.objective.objective import Objective
 from extractor.objective.registry import metric_class
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
+from mert.reranking.derived import DerivedFeatures
 from mert.study.cells import Tuned
 
 FORMAT_VERSION = 1  # part of every key, so an item of another version is never misread
@@ -78,10 +79,13 @@ class Store:
             raise InputError(MISSING, self.path("cell", key, ".json"))
         return tuned
 
-    def save_pool(self, key: str, pool: Pool, list_weights: Sequence[Doubles] = ()) -> None:
+    def save_pool(
+        self, key: str, pool: Pool, list_weights: Sequence[Doubles] = (), derived: DerivedFeatures | None = None
+    ) -> None:
         np.savez(
             archive := BytesIO(),
             names=np.array(json.dumps([pool.feature_names, pool.sparse.names])),
+            derived=np.frombuffer(json.dumps(derived and derived.to_json()).encode(), np.uint8),
             list_weights=np.array(list_weights),
             sentence_ids=pool.sentence_ids,
             offsets=pool.offsets,
@@ -103,6 +107,11 @@ class Store:
         """Returns the weights that made each of the pool's lists."""
         with self._arrays(key) as arrays:
             return list(arrays["list_weights"])
+
+    def load_derived(self, key: str) -> DerivedFeatures:
+        """Returns how the tuning pool's further features were made."""
+        with self._arrays(key) as arrays:
+            return DerivedFeatures.from_json(json.loads(arrays["derived"].tobytes()))
 
     @contextmanager
     def _arrays(self, key: str) -> Iterator[Any]:

@@ -17,9 +17,11 @@ import numpy as np
 
 import mert
 from extractor.parallel.threads import default_threads
+from tests.bench import tuners
 from tests.bench.jobs import BIN
 
 GRID_POINTS, OPTUNA_TRIALS, DRAWS = 4000, 300, 20
+TOKENISED, LEXICAL = {"settings": "tokenize:none"}, {"lexical": True}
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,10 @@ def untuned(split, seed, weights):
 
 
 def by_default(split, seed, weights):
-    options = [f"--{name.replace('_', '-')}" + f"={value}" * (value is not True) for name, value in split.build.items()]
+    flags = {
+        f"--{name.replace('_', '-').replace('settings', 'scconfig')}": value for name, value in split.build.items()
+    }
+    options = [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
     references = (f"-r{path}" for path in split.tuning_references)
     run("tune", *split.tuning_lists, *references, "-s", split.metric, *options, "--seed", seed, "-o", weights)
 
@@ -109,9 +114,10 @@ def in_parallel(job, items):
         return np.array(list(threads.map(job, items)))
 
 
-def print_row(name, splits, references, scoring, figure=lambda scores: scores[0], has_grid=True, seeds=10):
+def print_row(name, splits, references, scoring, figure=lambda scores: scores[0], rivals=False, has_grid=True):
+    """The default's weights do not depend on the seed, so it runs once."""
     cells = []
-    for method, count in [(untuned, 1), (by_grid, has_grid), (by_optuna, 3), (by_default, seeds)]:
+    for method, count in [(untuned, 1), (by_grid, rivals and has_grid), (by_optuna, 3 * rivals), (by_default, 1)]:
         runs = in_parallel(
             lambda seed, method=method: figure(scores_of(method, splits, references, scoring, seed)),
             range(1, count + 1),
@@ -134,18 +140,25 @@ def wmt11(options, folder):
     data = options.data / "wmt11-fr-en"
     tuning, test = (sorted(data.glob(f"newstest{year}.*.nbest.xz")) for year in (2009, 2011))
     scoring = ["-s", "BLEU,TER", "-c", "BLEU.tokenize:none"]
-    for metric in ("BLEU", "BLEU:1,TER:1"):
-        splits, name = [Split(tuning, [data / "newstest2009.en"], test, metric)], f"WMT11, `-s {metric}`"
-        print_row(name, splits, [data / "newstest2011.en"], scoring, lambda own: (own[1] - own[0]) / 2, has_grid=False)
+    for metric, build in [("BLEU", TOKENISED), ("BLEU:1,TER:1", TOKENISED), ("BLEU:1,TER:1", TOKENISED | LEXICAL)]:
+        splits, name = [Split(tuning, [data / "newstest2009.en"], test, metric, build)], f"WMT11, {metric}, {build}"
+        figure = lambda scores: (scores[1] - scores[0]) / 2  # noqa: E731
+        print_row(
+            name, splits, [data / "newstest2011.en"], scoring, figure, options.rivals and "lexical" not in build, False
+        )
+
+
+def unpacked_librispeech(options, folder):
+    with tarfile.open(options.data / "librispeech.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return next(folder.rglob("dev_other.text")).parent
 
 
 def librispeech(options, folder):
-    with tarfile.open(options.data / "librispeech.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    data = next(folder.rglob("dev_other.text")).parent
+    data = unpacked_librispeech(options, folder)
     sets = [data / "dev_other"], [data / "dev_other.text"], [data / "test_other"]
     split = Split(*sets, "WER", {"add_length": True, "consensus": "CER"})
-    print_row("LibriSpeech", [split], [data / "test_other.text"], ["-s", "WER"])
+    print_row("LibriSpeech", [split], [data / "test_other.text"], ["-s", "WER"], rivals=options.rivals)
 
 
 def wmt21(options, folder):
@@ -161,13 +174,20 @@ def wmt21(options, folder):
         ]
         for texts in zip(*systems.values(), strict=True)
     ]
-    print_row("WMT21's systems", halves(folder, "systems", candidates, references), references, [], has_grid=False)
+    print_row(
+        "WMT21's systems",
+        halves(folder, "systems", candidates, references),
+        references,
+        [],
+        rivals=options.rivals,
+        has_grid=False,
+    )
     if not options.beams:
         return
     beams = [[] for _ in candidates]
     for beam in map(json.loads, lines_of(options.beams)):
         beams[beam["id"]].append(beam)
-    print_row("neural", halves(folder, "neural", beams, references), references, [])
+    print_row("neural", halves(folder, "neural", beams, references), references, [], rivals=options.rivals)
     marian = (
         f"{beam['id']} ||| {beam['text']} ||| F0= {beam['t5'] * (beam['length'] + 1)} ||| {beam['t5']}\n"
         for own in beams
@@ -182,13 +202,13 @@ def wmt21(options, folder):
 
 def few_sentences(options, folder):
     """The gain over the list's order on its other sentences: the mean and the worst draw."""
-    for name in ("newstest2011.bleu", "newstest2009.run1"):
+    for name, build in [("newstest2011.bleu", {}), ("newstest2011.bleu", LEXICAL), ("newstest2009.run1", {})]:
         data, lists, cells = options.data / "wmt11-fr-en", defaultdict(list), []
         for sentence, rest in (line.split(" ", 1) for line in lines_of(data / f"{name}.nbest.xz")):
             lists[int(sentence)].append(rest)
         references = lines_of(data / f"{name.partition('.')[0]}.en")
 
-        def gain(size_and_seed, lists=lists, references=references):
+        def gain(size_and_seed, lists=lists, references=references, build=TOKENISED | build):
             (size, seed), order = size_and_seed, list(lists)
             Random(f"{size} {seed}").shuffle(order)
             with tempfile.TemporaryDirectory() as own:
@@ -198,23 +218,29 @@ def few_sentences(options, folder):
                     texts = (references[sentence] for sentence in sentences)
                     files += [[written(Path(own, part), rows)], [written(Path(own, f"{part}.ref"), texts)]]
                 (after,), (before,) = (
-                    scores_of(method, [Split(*files[:3])], files[3], [], seed) for method in (by_default, untuned)
+                    scores_of(method, [Split(*files[:3], build=build)], files[3], ["-ctokenize:none"], seed)
+                    for method in (by_default, untuned)
                 )
             return after - before
 
         for size in (30, 60, 120, 500):
             gains = in_parallel(gain, product([size], range(DRAWS)))
             cells.append(f"{gains.mean():+z.2f} ({gains.min():+z.2f})")
-        print(f"| {name}, on 30, 60, 120 and 500 sentences | {' | '.join(cells)} |", flush=True)
+        print(f"| {name}, {build}, on 30, 60, 120 and 500 sentences | {' | '.join(cells)} |", flush=True)
+
+
+def optimisers(options, folder):
+    tuners.print_table(tuners.development_pools(options.data / "wmt11-fr-en", unpacked_librispeech(options, folder)))
 
 
 def main():
-    jobs = {job.__name__: job for job in (wmt11, librispeech, wmt21, few_sentences)}
+    jobs = {job.__name__: job for job in (wmt11, librispeech, wmt21, few_sentences, optimisers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--data", type=Path, required=True, help="holds wmt11-fr-en, wmt21-en-de and librispeech.tar.xz"
     )
     parser.add_argument("--beams", type=Path, help="from examples/neural/beams.py")
+    parser.add_argument("--no-rivals", dest="rivals", action="store_false", help="leave out the grid and Optuna")
     parser.add_argument("jobs", nargs="*", help=f"of {', '.join(jobs)} (all)")
     options = parser.parse_args()
     print("| data | untuned | grid | Optuna | `multimert tune` |\n|---|--:|--:|--:|--:|")

@@ -23,7 +23,7 @@ from tests.support import EXAMPLE
 
 OBJECTIVE = "BLEU:2,TER:1"
 DECODER_FLAGS = "-cbp 20 -v 0"
-OPTIMISERS = {"MERT": [], "MIRA": ["batch-mira=1"], "PRO": ["pairwise-ranked=1"]}
+OPTIMISERS = {"MERT": [], "MIRA": ["batch-mira=1"], "PRO": ["pairwise-ranked=1"], "validated": ["validated=1"]}
 STARTS = ("the model's own", "all weights 1", "tuned on newstest2009", "word penalty -3")
 LABELS = {"LexicalReordering0": 6, "Distortion0": 1, "LM0": 1, "WordPenalty0": 1, "PhrasePenalty0": 1}
 LABELS |= {"TranslationModel0": 4}  # in the order of the lists' columns

@@ -18,7 +18,7 @@ from mert.cli.options import (
     parse_arguments,
     split_paths,
 )
-from mert.cli.reading import COLUMNS, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import comparison_table
 from mert.reporting.figures import Figures
@@ -30,6 +30,7 @@ Scores outputs of raw text, and tests each against the first. Metrics default to
 A system may be a comma-separated list of files: its runs with different seeds."""
 OPTIONS = (
     REFERENCE,
+    ENCODING,
     TEXT_FORMAT,
     COLUMNS,
     Option("s", "sctype", "METRICS", "the metrics, each tested alone (BLEU,TER)", lambda text: [text], adds_up=True),

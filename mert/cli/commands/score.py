@@ -9,13 +9,14 @@ from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.parallel.threads import Workers
 from extractor.readers.texts import read_references
 from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, parse_arguments, switch
-from mert.cli.reading import COLUMNS, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
 from mert.reporting.figures import Figures
 from mert.reporting.scorecard import Scorecard
 
 SUMMARY = "Scores systems' outputs of raw text. Metrics default to sacrebleu's settings."
 OPTIONS = (
     REFERENCE,
+    ENCODING,
     TEXT_FORMAT,
     COLUMNS,
     Option("s", "sctype", "METRICS", "such as WER,CER; may be repeated (BLEU)", lambda text: [text], adds_up=True),

@@ -1,6 +1,7 @@
 """`multimert tune`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
@@ -24,7 +25,7 @@ from mert.cli.options import (
     parse_arguments,
     switch,
 )
-from mert.cli.reading import COLUMNS, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import OPTIMISERS, parse_optimiser
@@ -32,6 +33,7 @@ from mert.reporting.tables import as_text
 from mert.reranking.building import build_pool
 from mert.reranking.consensus import Consensus
 from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
+from mert.reranking.lexical import Lexicon
 from mert.reranking.report import best_feature, remarks, score_table
 from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
@@ -44,6 +46,7 @@ def _parse_fixed(text: str) -> list[tuple[str, float]]:
 SUMMARY = "Tunes a reranker's weights on n-best lists of raw text. Metrics default to sacrebleu's settings."
 OPTIONS = (
     REFERENCE,
+    ENCODING,
     TEXT_FORMAT,
     FORMAT,
     SAMPLES,
@@ -59,12 +62,13 @@ OPTIONS = (
         "", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} ({DEFAULT_OPTIMISER})", parse_optimiser, DEFAULT_OPTIMISER
     ),
     SEED,
-    Option("", "restarts", "N", "random restarts (12; 60 for steady, 20 for mert)", parse_integer),
+    Option("", "restarts", "N", "of MERT (12, on a few sentences; 60 for steady, 20 for mert)", parse_integer),
     switch("", "add-length", "add the hypothesis' length as a feature"),
     Option("", "per-length", "NAME,...", "divide these features by that length", split_list, [], adds_up=True),
     Option("", "length-unit", "UNIT", "words or characters (words)", one_of(*LENGTH_UNITS), WORDS),
     Option("", "consensus", "METRIC", "add each hypothesis' expected score against its rivals as features"),
     AGGREGATE,
+    switch("", "lexical", "add a feature that learns which words the references prefer"),
     Option("", "fix", "NAME=WEIGHT,...", "hold these weights; a bare name at 1", _parse_fixed, [], adds_up=True),
     Option("", "folds", "N", "of the cross-validation (5; none for the other optimizers)", at_least(2)),
     THREADS,
@@ -84,6 +88,7 @@ def main(words: Sequence[str]) -> None:
     tuner = Tuner(*search, Smoothing(*settings.smoothing))
     per_length = list(dict.fromkeys(options.per_length))
     derived = DerivedFeatures(options.add_length, per_length, options.length_unit, consensus=consensus)
+    derived = replace(derived, lexicon=Lexicon({}) if options.lexical else None)
     list_options = ListOptions(
         reading,
         options.format,
@@ -91,7 +96,7 @@ def main(words: Sequence[str]) -> None:
         dict(options.add),
         manifest=options.manifest,
         samples=options.samples,
-        needs_features=not (options.add or options.add_length or consensus),
+        needs_features=not (options.add or options.add_length or options.lexical or consensus),
     )
     files = ListFiles(options.operands, list_options, options.reference)
     check_outputs([options.output], [*files.input_files(), *objective.input_files(), MERGE_INIT])
@@ -99,11 +104,11 @@ def main(words: Sequence[str]) -> None:
         lists = files.joined(list_fields(objective.metric()), workers)
         scored = build_pool(lists, objective, settings, derived, workers, LOG)
     LOG.say(f"The pool has {scored.pool}")
-    best = tuner.tune(scored.pool, objective.metric(), scored.list_weights, LOG)
+    best = scored.tuned(tuner, LOG)
     alone = best_feature(scored)
     reranker, scores = scored.reranker(best, tuner), score_table(scored, best, alone, options.seed)
     write_text(options.output, reranker.to_json())
-    for remark in remarks(scored, best, alone, bool(options.fix)):
+    for remark in remarks(scored, best, alone):
         LOG.say(remark)
     weights = ([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())
     print(as_text(scores), as_text([["feature", "weight"], *weights]), sep="\n", end="")

@@ -124,6 +124,9 @@ def test_what_could_go_either_way_needs_the_option(text, name):
         ("call 1 anna 0.10 2.25 <o,f0> some words\n", "", "r: this is STM"),
         (SGML.replace("</seg>\n<seg id=2>", "\n<seg id=2>"), "", "r:4: the <seg> before this one is not closed"),
         (XML.replace("</src>", ""), "", "r:6: this is not XML"),
+        ("a\nb\n", ",text\n1,b\n0,a\n", "o: by a data frame's index, its rows are in another order"),
+        ("a\nb\n", '{"text": {"0": "a", "1": "b"}}', "o:1: expected one JSON object a line"),
+        (*["translation,sentence\na b,c d\n"] * 2, "o: its column translation equals the references"),
         ("a\nb\n", SGML, "o: holds the texts of A, B"),
         ("a\nb\n", "a\ncafé\n".encode("cp1252"), "o:2: the line is not valid UTF-8; .*encoding"),
     ],
@@ -192,3 +195,12 @@ def test_structured_text_is_never_scored_as_plain_lines(text, cause):
     write("r", text)
     with pytest.raises(InputError, match=cause):
         read_references(["r"], GUESSING)
+
+
+def test_recordings_names_are_keys():
+    assert joined("one.wav a b\ntwo.wav c\n", "two.wav d\none.wav a\n") == ([("a b",), ("c",)], ["a", "d"])
+
+
+def test_one_shuffled_table_holds_both_sides():
+    table = ",translation,gold\n1,a x,a b\n0,c x,c d\n"
+    assert joined(table, table) == ([("a b",), ("c d",)], ["a x", "c x"])

@@ -72,6 +72,8 @@ def test_derived_and_fixed_features_are_stored_and_matched_by_name(cli):
     cli.run(TUNE, "beams", "-r", "ref", "--add-length", "--per-length", "model", "--fix", "model=2,lm=0", "-o", "w")
     stored = json.loads(read("w"))
     assert stored["derived"] == {
+        "rank": False,
+        "lexicon": None,
         "length": True,
         "per_length": ["model"],
         "unit": "words",
@@ -145,7 +147,7 @@ def test_sparse_weights(cli):
         ((TUNE, "nbest", "-r", "ref", "--folds", 4), "", "cannot make 4 folds of 3 sentences"),
         ((TUNE, "nbest", "-r", "ref", "-o", "ref"), "", "ref: this output would replace"),
         ((RERANK, "other"), NBEST[NBEST.index("1 ||| my") :], "other: the list has no hypothesis for sentence 0"),
-        ((RERANK, "nbest", "-w", "other"), '{"format_version": 3}', "other: has format version 3"),
+        ((RERANK, "nbest", "-w", "other"), '{"format_version": 4}', "other: has format version 4"),
         ((RERANK, "nbest", "-w", "other"), '{"format_version": 1, "weights": {"a": NaN}}', "other: the weight of a"),
         ((RERANK, "nbest", "-w", "other"), "0.5 0.5", "other:1: this is not JSON"),
     ],

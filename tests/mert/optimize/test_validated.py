@@ -10,7 +10,6 @@ import mert
 from mert.optimize.base import Problem, contenders
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.list_order import revealed_weights
-from mert.optimize.risk import Risk
 from mert.optimize.soft_choice import SoftChoice
 from mert.optimize.space import WeightSpace
 from mert.optimize.validated import Validated
@@ -48,8 +47,10 @@ def test_soft_choice_equals_a_softmax_and_its_numeric_gradient(seed):
 
 def test_minimum_risk_finds_the_weights_behind_the_rewards():
     lists = pool_of(*ordered_lists(np.random.default_rng(1), 400, LISTS, noise=0.3))._lists
-    found = Risk().optimise(Problem(lists.pool, lists.objective.metric(), [LISTS], WeightSpace.unconstrained(6), 1))
-    assert found.weights == pytest.approx(TRUE / np.abs(TRUE).sum(), abs=0.02)
+    found = Validated().optimise(
+        Problem(lists.pool, lists.objective.metric(), [LISTS], WeightSpace.unconstrained(6), 1)
+    )
+    assert found.weights == pytest.approx(TRUE / np.abs(TRUE).sum(), abs=0.05)
 
 
 @pytest.mark.parametrize("scales", [1, [1e-6, 1, 1e6, 1, 1, 1]])
@@ -67,7 +68,7 @@ def test_the_order_reveals_the_weights(scales):
 def test_the_evidence_for_a_mean_is_its_t_statistic():
     gains = np.random.default_rng(1).normal(0.3, size=50)
     before, after = (np.column_stack((values, np.ones(50))) for values in (0 * gains, gains))
-    found = gain_in_standard_errors(metric_named("EXTERNAL", "field:x"), before, [after])
+    found = gain_in_standard_errors(metric_named("EXTERNAL", "field:x"), before, after)
     assert found == pytest.approx(gains.mean() / gains.std(ddof=1) * 50**0.5)
 
 
@@ -141,3 +142,35 @@ def test_shuffled_rows_are_not_an_order_to_keep():
     features = random.normal(size=(50, 12, 6))
     result = pool_of(features, features @ TRUE + random.normal(scale=6, size=(50, 12))).tune(threads=1)
     assert result.weights @ TRUE > 0.3
+
+
+def test_soft_choice_treats_sparse_features_as_dense_ones():
+    random = np.random.default_rng(1)
+    pool = random_pool(random, metric_named("BLEU"), lambda rows: random.integers(2, size=(rows, 5)))
+    sparse = pool.sparse.beside(["a_", "b_"], pool.features[:, 3:])
+    split = replace(pool, feature_names=pool.feature_names[:3], features=pool.features[:, :3].copy(), sparse=sparse)
+    weights, slopes = random.normal(size=5), random.normal(size=9)
+    dense_choice, split_choice = SoftChoice(pool), SoftChoice(split)
+    assert split_choice.expected_totals(weights) == pytest.approx(dense_choice.expected_totals(weights))
+    assert split_choice.gradient(slopes) == pytest.approx(dense_choice.gradient(slopes))
+
+
+def test_a_total_beside_its_parts_gets_no_weight():
+    features, rewards = ordered_lists(np.random.default_rng(1), 400, LISTS, noise=0.3)
+    total = (features @ np.abs(LISTS))[..., None].round(4)
+    weights = pool_of(np.concatenate((total, features), axis=2), rewards).tune(threads=1).weights
+    assert weights[0] == 0
+    assert weights[1:] == pytest.approx(TRUE / np.abs(TRUE).sum(), abs=0.07)
+
+
+def test_an_order_that_no_weights_explain_is_a_feature():
+    random = np.random.default_rng(1)
+
+    def table(sentences):
+        features, rewards = ordered_lists(random, sentences, TRUE, noise=0.5)  # but only one feature is given
+        ids = np.repeat(np.arange(sentences), 12)
+        return {"id": ids, "text": list(map(str, rewards.ravel())), "x": features[..., 1].ravel(), "y": rewards.ravel()}
+
+    result, unseen = mert.tune(table(200), metric="EXTERNAL", scores="y"), table(500)
+    assert result.named_weights["#rank"] > 0.5
+    assert np.mean(list(map(float, mert.rerank(unseen, result)))) > unseen["y"][::12].mean() - 0.02

@@ -1,0 +1,21 @@
+"""Prints tuned weights as ESPnet's and Kaldi's own settings: python decoder_weights.py weights.json."""
+
+import sys
+
+import mert
+
+
+def main(path: str) -> None:
+    weights = mert.load_weights(path).named_weights
+    others = [name for name, weight in weights.items() if weight and name not in ("decoder", "ctc", "lm", "#words")]
+    if others:
+        sys.exit(f"A decoder has no setting for {', '.join(others)}; tune with only decoder, ctc, lm and --add-length")
+    ctc, lm, words = (weights.get(name, 0.0) for name in ("ctc", "lm", "#words"))
+    acoustic = weights.get("decoder", 0.0) + ctc
+    print(f"ESPnet: --ctc_weight {ctc / acoustic:.3f} --lm_weight {lm / acoustic:.3f} --penalty {words / acoustic:.3f}")
+    if lm:  # Kaldi divides the acoustic cost by LMWT, and adds the penalty to the language model's cost
+        print(f"Kaldi: LMWT {lm / acoustic:.3f}, word insertion penalty {-words / lm:.3f}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

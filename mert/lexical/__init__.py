@@ -1,0 +1,1 @@
+"""Learns which words the references prefer, for `tune --lexical` and for combination."""

@@ -1,0 +1,72 @@
+"""Learns a value for each word: how much more often the references have it than its share of candidates suggests."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+
+from extractor.arrays import Doubles, Ids, Offsets
+from mert.lexical.words import NumberedLines
+
+BLOCKS = 5  # of neighbouring sentences, since those of one document share their words
+SHARE_BINS = 12
+PRIOR_COUNT = 10  # occurrences with a residual of 0, which every word is taken to have
+LEAST_COUNT = 2  # words that were seen once gain nothing; nor did word pairs and triples, on newstest2010
+DECIMALS = 4
+Sentences = TypeVar("Sentences", int, Ids, Offsets)
+
+
+def block_of(sentence: Sentences, sentence_count: int) -> Sentences:
+    """Returns the block that the sentence is in."""
+    return sentence * BLOCKS // sentence_count
+
+
+class LexicalCounts:
+    """Observes each occurrence of a word that only some of a sentence's candidates have.
+
+    Its residual is whether a reference has it, less the rate for all words in about that share of the candidates.
+
+    Args:
+        sentences: For each sentence, the lines of its candidates and the lines of its references.
+
+    Attributes:
+        places: For each sentence, the row of `values` that each word of its lines has.
+    """
+
+    def __init__(self, sentences: Iterable[tuple[bytes, bytes]]) -> None:
+        self._numbers: dict[bytes, int] = defaultdict(count().__next__)
+        self.places: list[Ids] = []
+        observations = [self._observe(candidates, references) for candidates, references in sentences]
+        words, bins, hits = map(np.concatenate, zip(*observations, strict=True))
+        sentence_of = np.repeat(np.arange(len(observations)), [len(observed[0]) for observed in observations])
+
+        rates = np.bincount(bins, hits) / np.maximum(np.bincount(bins), 1)
+        cells = words.astype(np.int64) * BLOCKS + block_of(sentence_of, len(observations))
+        size = len(self._numbers) * BLOCKS
+        self._residuals = np.bincount(cells, hits - rates[bins], size).reshape(-1, BLOCKS)
+        self._counts = np.bincount(cells, minlength=size).reshape(-1, BLOCKS)
+
+    def values(self, without: Collection[int] = ()) -> Doubles:
+        """Returns each word's value, as learned without these blocks."""
+        blocks = [block for block in range(BLOCKS) if block not in without]
+        counts = self._counts[:, blocks].sum(axis=1)
+        values = self._residuals[:, blocks].sum(axis=1) / (counts + PRIOR_COUNT)
+        return np.where(counts >= LEAST_COUNT, values.round(DECIMALS), 0)
+
+    def table(self, without: Collection[int] = ()) -> dict[str, float]:
+        """Returns the values that are not 0, by word."""
+        pairs = zip(self._numbers, self.values(without).tolist(), strict=True)
+        return {word.decode(errors="replace"): value for word, value in sorted(pair for pair in pairs if pair[1])}
+
+    def _observe(self, candidates: bytes, references: bytes) -> tuple[Ids, Ids, Ids]:
+        """Returns each contested occurrence's word, the bin of its share, and whether a reference has it."""
+        candidate_count = candidates.count(b"\n")
+        lines = NumberedLines(candidates + references)
+        places = np.fromiter(map(self._numbers.__getitem__, lines.words), np.int32)
+        self.places.append(places)
+        of_occurrence, holders, in_references = lines.occurrences(candidate_count)
+        is_contested = (holders > 0) & (holders < candidate_count)
+        bins = (np.sqrt(holders[is_contested] / candidate_count) * SHARE_BINS).astype(np.int32)
+        return places[of_occurrence[is_contested]], bins, np.minimum(in_references[is_contested], 1)

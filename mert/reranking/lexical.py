@@ -1,0 +1,102 @@
+"""The learned word feature: the sum of the values of a candidate's words."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from extractor.arrays import Floats
+from extractor.io.versioned import named_numbers
+from extractor.pool import Pool
+from extractor.readers.candidates import Candidates
+from extractor.text.lines import joined_lines, line_offsets
+from extractor.text.references import References
+from mert.lexical.counts import BLOCKS, LexicalCounts, block_of
+from mert.lexical.words import NumberedLines
+from mert.reranking.tuning import Fold
+
+LEXICAL = "#lexical"
+BY_FOLD = tuple(f"{LEXICAL} without block {block}" for block in range(BLOCKS))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """The values of words. Any other word has 0."""
+
+    values: Mapping[str, float]
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(named_numbers(fields["values"], "values", ""))
+
+    def added_to(self, batch: Candidates) -> Candidates:
+        """Returns the batch with the feature, as for new text."""
+        lines = NumberedLines(batch.text)
+        values = [self.values.get(word.decode(errors="replace"), 0.0) for word in lines.words]
+        return batch.with_feature(LEXICAL, lines.sums(np.array(values, float).reshape(-1, 1)).astype(np.float32))
+
+
+class _Run(NamedTuple):
+    """Neighbouring rows of one sentence in one batch."""
+
+    batch: int
+    rows: slice
+    text: memoryview
+
+
+def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple[Lexicon, list[Candidates]]:
+    """Learns the lexicon, and returns it with the batches to tune on, which have the further columns BY_FOLD.
+
+    Column f is learned without block f and without the row's own block. So no row knows its own reference, and the
+    fold that holds out block f knows none of that block's.
+    """
+    for batch in batches:
+        references.check_covers(batch)
+    runs, reference_texts = _runs_by_sentence(batches), references.by_sentence()
+
+    def lines_of(sentence: int) -> tuple[bytes, bytes]:
+        return b"".join(run.text for run in runs[sentence]), joined_lines(reference_texts[sentence])
+
+    counts = LexicalCounts(map(lines_of, runs))
+    columns = [np.empty((len(batch), BLOCKS), np.float32) for batch in batches]
+    values_block = None
+    for position, sentence in enumerate(runs):
+        if values_block != (block := block_of(position, len(runs))):
+            values, values_block = np.column_stack([counts.values({block, fold}) for fold in range(BLOCKS)]), block
+        sums = NumberedLines(b"".join(lines_of(sentence))).sums(values[counts.places[position]])
+        for run in runs[sentence]:
+            columns[run.batch][run.rows], sums = np.split(sums, [run.rows.stop - run.rows.start])
+    widened = [
+        replace(batch, feature_names=(*batch.feature_names, *BY_FOLD), features=np.hstack((batch.features, more)))
+        for batch, more in zip(batches, columns, strict=True)
+    ]
+    return Lexicon(counts.table()), widened
+
+
+def with_one_lexical_column(pool: Pool) -> tuple[Pool, Floats]:
+    """Returns the pool with LEXICAL in the place of its last columns, which are BY_FOLD; and those columns."""
+    others, by_fold = pool.features[:, :-BLOCKS], pool.features[:, -BLOCKS:].copy()
+    blocks = np.repeat(block_of(pool.sentence_ids, pool.sentence_count), np.diff(pool.offsets))
+    features = np.column_stack((others, by_fold[np.arange(pool.row_count), blocks]))
+    return replace(pool, feature_names=(*pool.feature_names[:-BLOCKS], LEXICAL), features=features), by_fold
+
+
+def lexical_folds(pool: Pool, by_fold: Floats) -> list[Fold]:
+    """Returns a fold for each block that has sentences."""
+    blocks = block_of(pool.sentence_ids, pool.sentence_count)
+    return [Fold(np.flatnonzero(blocks == block), {LEXICAL: by_fold[:, block]}) for block in np.unique(blocks)]
+
+
+def _runs_by_sentence(batches: Sequence[Candidates]) -> dict[int, list[_Run]]:
+    """Returns each sentence's rows, with the sentences in their order."""
+    runs = defaultdict(list)
+    for number, batch in enumerate(batches):
+        offsets, text = line_offsets(batch.text), memoryview(batch.text)
+        starts = np.flatnonzero(np.diff(batch.sentence_ids, prepend=-1)).tolist()
+        for start, end in pairwise([*starts, len(batch)]):
+            run = _Run(number, slice(start, end), text[offsets[start] : offsets[end]])
+            runs[int(batch.sentence_ids[start])].append(run)
+    return dict(sorted(runs.items()))

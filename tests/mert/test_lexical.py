@@ -1,0 +1,90 @@
+"""The learned word feature."""
+
+import json
+from collections import Counter, defaultdict
+from random import Random
+
+import numpy as np
+import pytest
+
+import mert
+from extractor.text.lines import joined_lines
+from mert.lexical.counts import LexicalCounts
+from tests.support import read, write
+
+
+def occurrences(line):
+    return {(word, number) for word, count in Counter(line.split()).items() for number in range(count)}
+
+
+def naive_table(sentences, without):
+    observations = []
+    for at, (candidates, references) in enumerate(sentences):
+        for occurrence, holders in Counter(found for line in candidates for found in occurrences(line)).items():
+            if holders < len(candidates):
+                is_hit = any(occurrence in occurrences(line) for line in references)
+                share_bin = int(12 * (holders / len(candidates)) ** 0.5)
+                observations.append((5 * at // len(sentences), occurrence[0], share_bin, is_hit))
+    rates = {
+        key: np.mean([row[3] for row in observations if row[2] == key]) for key in {row[2] for row in observations}
+    }
+    residuals = defaultdict(list)
+    for block, word, share_bin, is_hit in observations:
+        if block not in without:
+            residuals[word].append(is_hit - rates[share_bin])
+    return {word: sum(values) / (len(values) + 10) for word, values in residuals.items() if len(values) > 1}
+
+
+@pytest.mark.parametrize("without", [(), (0, 3)])
+def test_the_table_equals_a_naive_one(without):
+    random = Random(1)
+
+    def lines(count):
+        return [" ".join(random.choices("abcdéfg", k=random.randrange(9))) for _ in range(count)]
+
+    sentences = [(lines(random.randint(1, 7)), lines(2)) for _ in range(40)]
+    counts = LexicalCounts(tuple(map(joined_lines, sentence)) for sentence in sentences)
+    assert counts.table(without) == pytest.approx(naive_table(sentences, without), abs=1e-4)
+
+
+def corpus(random, count, vocabulary):
+    """The references prefer each `good` word to its `bad` one, which the only feature does not know."""
+    rows = []
+    for sentence in range(count):
+        stems = random.sample(range(vocabulary), 4)
+        for _ in range(6):
+            text = " ".join(f"{random.choice(['good', 'bad'])}{stem}" for stem in stems)
+            reference = " ".join(f"good{stem}" for stem in stems)
+            rows.append({"id": sentence, "text": text, "reference": reference, "model": random.random()})
+    return rows
+
+
+def test_the_command_learns_words_and_reranks_by_them(cli):
+    random = Random(1)
+    for name in ("dev", "test"):
+        write(f"{name}.jsonl", "".join(json.dumps(row) + "\n" for row in corpus(random, 200, 20)))
+    cli.run("multimert tune", "dev.jsonl", "-s", "WER", "--lexical")
+    stored = json.loads(read("weights.json"))
+    assert stored["derived"]["lexicon"]["values"]["good3"] > 0 > stored["derived"]["lexicon"]["values"]["bad3"]
+    output = cli.run("multimert rerank", "test.jsonl").out
+    assert output.count("good") > 3 * output.count("bad")
+    by_api = mert.tune(mert.read_list("dev.jsonl"), metric="WER", lexical=True)
+    assert by_api.named_weights == stored["weights"]
+
+
+def test_words_that_never_recur_gain_nothing_on_held_out_sentences():
+    rows = corpus(Random(2), 200, 10**9)
+    twice = [row | {"id": 2 * row["id"] + copy} for row in rows for copy in (0, 1)]  # as within a document
+    result = mert.tune(twice, metric="WER", lexical=True)
+    assert result.held_out < 0.56
+
+
+def test_a_study_takes_the_feature_to_its_test_sets(cli):
+    random = Random(3)
+    for name in ("dev", "test"):
+        write(f"{name}.jsonl", "".join(json.dumps(row) + "\n" for row in corpus(random, 100, 20)))
+    sets = '[tune]\nname = "dev"\nlists = "dev.jsonl"\n[[test]]\nname = "test"\nlists = "test.jsonl"\n'
+    write("study.toml", f'objectives = ["TER"]\noptimizers = ["validated"]\nseeds = 1\nlexical = true\n{sets}')
+    cli.run("multimert study", "study.toml", "-o", "out")
+    (row,) = (line.split("\t") for line in read("out/results.tsv").decode().splitlines() if "1\ttest" in line)
+    assert float(row[5]) < 25
