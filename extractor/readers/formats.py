@@ -44,9 +44,7 @@ MOST = 0.8  # of the lines; a format that fits this share, but not all, may be t
 MANY = 10  # lines, of which no ordinary text starts each with another code or number
 
 JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\}|\'[^\'\n]*\'\s*:|$)|\[\s*(\{|\[\s*["\[{]|"[^\n]*"\s*[,\]]|$))')
-CODE = re.compile(
-    r"(?=.*(\d|\w_+\w|\.(wav|flac)$))(?=.*([^\W\d]|\d-+\d))[\w.:/+#@=-]*\w"
-)  # such as utt1, 12-7 and A320
+CODE = re.compile(r"(?=.*(\d|\w_+\w|\.(wav|flac)$))(?=.*([^\W\d]|\d-+\d))[\w.:/+#@=-]*\w")  # such as utt1 and 12-7
 # A code that no sentence starts with: it has an underscore, a leading 0, a long number, or several numbers.
 NO_WORD = re.compile(r"(?!\d{4}-\d\d-\d\d$).*(\w_+\w|(?<![\d.])0\d|\d{5}|\d-\d+-\d|[a-zA-Z]\d+\w*-\w*\d|\.(wav|flac)$)")
 TIME = r"\d+(\.\d+)?"

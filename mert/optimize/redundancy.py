@@ -4,12 +4,11 @@ import numpy as np
 
 from extractor.arrays import Doubles, Mask
 from extractor.pool import Pool
-from mert.optimize.spread import covariance, rounded
+from mert.optimize.spread import SAMPLE_ROWS, covariance, rounded
 
 UNEXPLAINED = 1e-7  # the share of a feature's variance that is put down to its printed digits
 NEGLIGIBLE_PART = 1e-3  # of a dependence among features
 LEAST_ROWS_PER_FEATURE = 10  # fewer rows may depend on each other by chance
-SAMPLE_ROWS = 100_000
 
 
 def without_redundant(pool: Pool, weights: Doubles, free: Mask) -> Doubles:

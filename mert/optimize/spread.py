@@ -7,6 +7,7 @@ from extractor.pool import Pool
 from mert.optimize.ranking import FeatureMatrix
 
 DIGITS = 6  # fewer than linear algebra libraries agree on, so that the processor does not change a result
+SAMPLE_ROWS = 100_000
 RIDGE = 0.1  # of each feature's own variance, so that weights which cancel each other have a price
 
 
@@ -60,15 +61,22 @@ def covariance(pool: Pool) -> Doubles:
 
 def half_ranges(pool: Pool) -> Doubles:
     """Returns, for each feature, half its median range over the sentences in which it varies. No outlier moves that."""
-    starts = pool.offsets[:-1]
-    highest, lowest = np.maximum.reduceat(pool.features, starts), np.minimum.reduceat(pool.features, starts)
-    ranges = (highest.astype(np.float64) - lowest) / 2
+    ranges = _ranges(pool.sample(SAMPLE_ROWS)) / 2
+    if not ranges.any(axis=0).all():  # a rare feature may vary only in other sentences
+        ranges = _ranges(pool) / 2
     return np.array([np.median(column[column > 0]) if column.any() else 0 for column in ranges.T])
 
 
 def rounded(values: Doubles) -> Doubles:
     """Rounds a result of linear algebra to DIGITS significant digits."""
     return np.array([float(f"{value:.{DIGITS}g}") for value in values.ravel().tolist()]).reshape(values.shape)
+
+
+def _ranges(pool: Pool) -> Doubles:
+    starts = pool.offsets[:-1]
+    highest, lowest = np.maximum.reduceat(pool.features, starts), np.minimum.reduceat(pool.features, starts)
+    ranges: Doubles = highest.astype(np.float64) - lowest
+    return ranges
 
 
 def _centred(rows: Doubles, offsets: Offsets) -> Doubles:

@@ -13,7 +13,7 @@ from mert.optimize.list_order import revealed_weights
 from mert.optimize.spread import score_spread
 
 DROWNING = 1000
-SAMPLE_ROWS = 100_000  # enough to tell which feature is the best
+SAMPLE_ROWS, FINALISTS = 50_000, 3  # the features that do best on a sample are scored on the whole pool
 
 
 def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence[Doubles] = ()) -> list[Doubles]:
@@ -36,8 +36,8 @@ def best_single_feature(problem: Problem) -> Outcome:
     reach, columns = np.maximum(space.high, -space.low) * space.free, np.arange(len(fixed))
     alone = (sign * reach * (columns == column) for sign in (1, -1) for column in np.flatnonzero(reach))
     sample = replace(problem, pool=problem.pool.sample(SAMPLE_ROWS))
-    best = sample.best_of(space.project(weights, fixed) for weights in (alone if reach.any() else [fixed]))
-    return problem.evaluate(best.weights)
+    candidates = [space.project(weights, fixed) for weights in (alone if reach.any() else [fixed])]
+    return problem.best_of(sorted(candidates, key=lambda weights: -sample.evaluate(weights).score)[:FINALISTS])
 
 
 def around_best_start(problem: Problem) -> Problem:

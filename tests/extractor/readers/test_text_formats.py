@@ -181,7 +181,7 @@ def test_sockeyes_output_is_its_translation_and_not_its_source():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (json_lines({"translation": {"fr": "un", "en": "one"}}), "r:1: the reference is missing"),
+        (json_lines({"translation": {"fr": "un", "en": "one"}}) * 2, "r:1: the reference is missing"),
         ('[\n {"text": "a"},\n {"txt":\n "b"}\n]', "r:3: the reference is missing"),
         ('{\n "utts": {}\n}', "r:1: no column is known to be the reference"),
         ("id,words\nu1,a b\n", "r:2: no column is known to be the reference, among id, words"),
