@@ -10,7 +10,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids, Mask, Offsets
 from extractor.errors import InputError, counted
-from extractor.native.row_store import RowStore
+from extractor.native.row_store import RowStore, reorder_rows
 from extractor.sparse import SparseRows, gather_ranges
 
 FOLDED_SPARSE = "sparse"  # the name of the column that `with_sparse_folded` adds
@@ -216,7 +216,7 @@ class _Gatherer:
         run_order = np.argsort(first_runs[sentence_of_run], kind="stable")
         run_offsets, rows = gather_ranges(run_offsets, run_order)
         opens_sentence = np.flatnonzero(np.isin(run_order, first_runs))
-        features = features.take(rows, axis=0)  # one array at a time, so that each old one is freed first
-        statistics = statistics.take(rows, axis=0)
+        for values in (features, statistics):
+            reorder_rows(values, rows)
         offsets = np.append(run_offsets[opens_sentence], len(rows))
         return Pool(self._feature_names, run_ids[np.sort(first_runs)], offsets, features, statistics, sparse.take(rows))

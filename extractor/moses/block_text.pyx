@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcmp
 
 from extractor.native.buffer cimport Buffer
-from extractor.native.decimal cimport LONGEST_NUMBER, put_number, take_number
+from extractor.native.decimal cimport LONGEST_NUMBER, put_number, take_number, take_short_number
 from extractor.native.sparse_collector cimport SparseCollector
 from extractor.native.sparse_entry cimport SparseEntry
 from extractor.native.spans cimport Span, byte, length, next_line, quoted, skip_spaces, span_of, take_feature_name
@@ -31,6 +31,7 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
     cdef Marker marker
     cdef float* row
     cdef float value
+    cdef double exact
     with nogil:
         while next_line(&rest, &line):
             line_number += 1
@@ -45,9 +46,15 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
             # Room for what the line can hold, as a damaged header may claim any number of columns.
             row = <float*>values.room_for((length(line) // 2 + 1) * sizeof(float))
             count = 0
-            while skip_spaces(&line):
+            while True:
+                while take_short_number(&line.start, rest.end, &exact):
+                    row[count] = <float>exact
+                    count += 1
+                if not skip_spaces(&line):
+                    break
                 if take_number(&line, &row[count]):
                     count += 1
+                    line.start += line.start < line.end and line.start[0] == c" "
                     continue
                 word = take_feature_name(&line)
                 if not (allow_sparse and split_pair(word, &name, &value)):

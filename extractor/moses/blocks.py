@@ -167,7 +167,7 @@ def print_blocks(
 
 
 def _split_header(line: bytes) -> tuple[re.Match[bytes] | None, str]:
-    header, *provenance = PROVENANCE.split(line.rstrip(), 1)
+    header, *provenance = PROVENANCE.split(line.rstrip(), 1) if b"{" in line else [line.rstrip()]
     return HEADER.fullmatch(header), provenance[0].decode(errors="replace") if provenance else ""
 
 

@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memcpy
 
-from extractor.native.compiler cimport bits_above, four_bytes
+from extractor.native.compiler cimport bits_above, eight_bytes, four_bytes, lowest_bit
 from extractor.native.spans cimport Span, byte, space_width
 
 cdef extern from * nogil:
@@ -40,6 +40,40 @@ cdef inline bint take_number(Span* text, float* number) noexcept nogil:
     cdef bint is_number = take_double(text, &exact)
     number[0] = <float>exact
     return is_number
+
+
+cdef inline bint take_short_number(const byte** text, const byte* readable_end, double* number) noexcept nogil:
+    """As `take_double`, for the usual number: up to eight digits or a point, and then a space, which it takes too.
+
+    It has no branch on the number's length, which nothing predicts: all its digits are converted in one machine word.
+    """
+    if readable_end - text[0] < 10:
+        return False
+    # The next number waits only for `end`, so that is found first and by itself.
+    cdef uint64_t spaces = eight_bytes(text[0] + 1) ^ 0x2020202020202020ULL
+    cdef const byte* end = text[0] + 1 + bytes_before((spaces - 0x0101010101010101ULL) & ~spaces & 0x8080808080808080ULL)
+    cdef bint negative = text[0][0] == c"-"
+    cdef const byte* at = text[0] + negative
+    cdef Py_ssize_t size = end - at
+    cdef uint64_t digits = eight_bytes(at) ^ 0x3030303030303030ULL
+    cdef uint64_t others = (digits + 0x7676767676767676ULL | digits) & 0x8080808080808080ULL  # the bytes over 9
+    cdef Py_ssize_t whole = bytes_before(others)
+    cdef uint64_t has_point = at[whole] == c"."
+    if (end[0] != c" ") | (size != bytes_before(others & (others - has_point))) | (size == <Py_ssize_t>has_point):
+        return False
+    cdef uint64_t up_to_point = (others ^ (others - 1)) & -has_point
+    digits = (digits << 8 & up_to_point | digits & ~up_to_point) << (64 - 8 * size)
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FFULL
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFFULL
+    digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFFULL
+    number[0] = <int64_t>digits / POWERS_OF_TEN[size - whole - has_point] * (1 - 2 * <int>negative)
+    text[0] = end + 1
+    return True
+
+
+cdef inline Py_ssize_t bytes_before(uint64_t marks) noexcept nogil:
+    """The number of bytes before the first whose top bit is set, or 8."""
+    return (lowest_bit(marks >> 1 | 1ULL << 63) + 1) >> 3
 
 
 cdef inline bint take_double(Span* text, double* number) noexcept nogil:

@@ -15,6 +15,7 @@ from extractor.errors import InputError
 from extractor.sparse import ENTRY
 
 cdef enum:
+    STRIP_COLUMNS = 5
     LOOKAHEAD = 8  # rows; the table outgrows the cache, so its slots are fetched early
 
 
@@ -163,3 +164,21 @@ cdef class RowStore:
                         at = (at + 1) & (slot_count - 1)
                     slots[at] = old[i]
         self.slots, self.slot_count = grown, slot_count
+
+
+def reorder_rows(float[:, ::1] values, const int64_t[::1] rows):
+    """Sets `values` to `values[rows]`. It moves a few columns at a time, as a whole copy would set a run's peak memory."""
+    if rows.shape[0] != values.shape[0]:
+        raise ValueError("the arrays' shapes disagree")
+    cdef float[:, ::1] strip = np.empty((rows.shape[0], STRIP_COLUMNS), np.float32)
+    cdef Py_ssize_t row, column, width, first = 0
+    with nogil:
+        while first < values.shape[1]:
+            width = min(STRIP_COLUMNS, values.shape[1] - first)
+            for row in range(rows.shape[0]):
+                for column in range(STRIP_COLUMNS):
+                    strip[row, column] = values[rows[row], first + min(column, width - 1)]
+            for row in range(rows.shape[0]):
+                for column in range(STRIP_COLUMNS):
+                    values[row, first + min(column, width - 1)] = strip[row, column]
+            first += width

@@ -20,14 +20,13 @@ def default_threads() -> int:
 
 
 class Workers:
-    """A pool of threads. Even a single job runs off the calling thread, which so stays free to hear Ctrl-C."""
+    """A pool of threads. With one, the calling thread does the work, since handing it over costs a tenth."""
 
     def __init__(self, threads: int = 1) -> None:
         if threads < 1:
             raise InputError("threads must be 1 or more")
         self.threads = threads
         self._executor = ThreadPoolExecutor(threads)
-        self._in_flight = 1 if threads == 1 else 2 * threads
         self.closed = False  # long jobs poll this, and give up
 
     def __enter__(self) -> Self:
@@ -39,10 +38,13 @@ class Workers:
 
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in the order of `items`, which is read only a few items ahead."""
+        return map(job, items) if self.threads == 1 else self._map_on_threads(job, items)
+
+    def _map_on_threads(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(self._executor.submit(job, item))
-            if len(pending) == self._in_flight:
+            if len(pending) == 2 * self.threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

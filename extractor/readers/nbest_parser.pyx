@@ -5,7 +5,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcmp, memset, strlen
 
 from extractor.native.buffer cimport Buffer
-from extractor.native.decimal cimport is_digit, take_double
+from extractor.native.decimal cimport is_digit, take_double, take_short_number
 from extractor.native.sparse_collector cimport SparseCollector
 from extractor.native.spans cimport (
     Span,
@@ -46,6 +46,7 @@ cdef struct Feature:
     Py_ssize_t index  # among the label's values
     bint is_sparse
     double value
+    Span lead  # in the first line, the text between the space after the value before and this value
 
 
 cdef class NbestParser:
@@ -64,7 +65,7 @@ cdef class NbestParser:
     cdef Buffer column_memory
     cdef const Feature* columns
     cdef Py_ssize_t column_count
-    cdef bint has_total, may_lack_features, has_keys, by_name, has_total_first
+    cdef bint has_total, may_lack_features, has_keys, by_name, has_total_first, has_template
 
     def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=(),
                  bint has_keys=False, bint by_name=False, bint has_total_first=False):
@@ -79,8 +80,14 @@ cdef class NbestParser:
         cdef Feature feature = no_feature(fields.features)
         cdef bint has_sparse = False
         names = [f"{decoded(span_of(label))}_0" for label in dense_labels] if by_name else []
+        cdef const byte* lead = fields.features.start
+        self.has_template = not (by_name or length(fields.appended))
         while not by_name and self.next_of_line(&fields, &feature, line_number):
             has_sparse |= feature.is_sparse
+            self.has_template &= not has_sparse
+            if self.has_template:
+                feature.lead = Span(lead, value_start(lead, fields.features.start))
+                lead = fields.features.start + 1
             if not feature.is_sparse:
                 self.column_memory.append(&feature, sizeof(Feature))
                 names.append(name_of(feature))
@@ -124,7 +131,7 @@ cdef class NbestParser:
                 values = <double*>features.room_for(row_size)
                 if self.by_name:
                     self.parse_by_name(fields.features, values, sparse, row, line_number)
-                else:
+                elif not self.parse_by_template(&fields, rest.end, values):
                     self.parse_features(&fields, values, sparse, row, line_number)
                 features.size += row_size
                 if self.has_keys:
@@ -193,6 +200,24 @@ cdef class NbestParser:
                 values[id - 1] = feature.value
         return 0
 
+    cdef inline bint parse_by_template(self, const Fields* fields, const byte* readable_end,
+                                       double* values) noexcept nogil:
+        """Parses the features if all but their values are spelt as in the first line, and returns whether they are."""
+        if not self.has_template or length(fields.appended):
+            return False
+        cdef Span rest = fields.features, lead
+        cdef Py_ssize_t column
+        for column in range(self.column_count):
+            lead = self.columns[column].lead
+            if length(rest) <= length(lead) or length(lead) and memcmp(rest.start, lead.start, length(lead)):
+                return False
+            rest.start += length(lead)
+            if not take_short_number(&rest.start, readable_end, &values[column]):
+                if not take_double(&rest, &values[column]) or rest.start < rest.end and rest.start[0] != c" ":
+                    return False
+                rest.start += 1
+        return rest.start > rest.end
+
     cdef int parse_features(self, Fields* fields, double* values, SparseCollector sparse, Py_ssize_t row,
                             Py_ssize_t line_number) except -1 nogil:
         cdef Feature feature = no_feature(fields.features)
@@ -259,7 +284,14 @@ cdef class NbestParser:
 
 
 cdef inline Feature no_feature(Span field) noexcept nogil:
-    return Feature(Span(field.start, field.start), -1, False, 0)
+    return Feature(Span(field.start, field.start), -1, False, 0, Span(NULL, NULL))
+
+
+cdef inline const byte* value_start(const byte* earliest, const byte* end) noexcept nogil:
+    """Where the number starts that ends at `end`."""
+    while end > earliest and (is_digit((end - 1)[0]) or (end - 1)[0] in b"+-.eE"):
+        end -= 1
+    return end
 
 
 cdef str name_of(Feature feature):

@@ -1,28 +1,36 @@
 """Minimum error rate training (Och 2003): line searches from several starts, of which the best result wins."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.io.log import SILENT
 from extractor.parallel.threads import Workers
+from extractor.sparse import SparseRows
 from mert.optimize.base import Optimiser, Outcome, Problem
+from mert.optimize.centre import Neighbourhood
 from mert.optimize.line_search.search import NO_AXES, LineSearch, LineSearchResult
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 
 METHODS = POWELL, RANDOM_DIRECTION, RANDOM = "powell", "random-direction", "random"
 MIN_GAIN = 1e-4
+LARGE_POOL = 100_000  # rows; on the example's 40,000, restarts near the centre lost 0.001 BLEU on its test set
+SCOUTING_ROWS, SCOUTS = 10_000, 3
+FINALISTS = 3
 
 
 @dataclass(frozen=True)
 class Och(Optimiser):
     """Climbs from each given start and from `restarts` random ones. Fixed weights are those of the first start.
 
-    POWELL searches every free axis and `random_directions` more lines, moves along the best, and stops at a gain
-    under MIN_GAIN. RANDOM_DIRECTION takes one line at a time, and stops after `random_directions` without such a
+    POWELL searches every free axis and `random_directions` more lines, moves along the best, and stops where none
+    gains MIN_GAIN. RANDOM_DIRECTION takes one line at a time, and stops after `random_directions` without such a
     gain. RANDOM only scores the starts.
+
+    On a LARGE_POOL, POWELL restarts near a centre and climbs on a short list. The FINALISTS then go on in the whole.
     """
 
     restarts: int = 20
@@ -32,32 +40,61 @@ class Och(Optimiser):
     verbose: bool = False  # whether the log hears each start's result
 
     def optimise(self, problem: Problem) -> Outcome:
-        return max(self.climbs(problem), key=lambda outcome: outcome.score)
+        return max(self.climbs(problem), key=_score)
 
-    def climbs(self, problem: Problem) -> Iterator[Outcome]:
-        """Where each start leads, in the order of the starts."""
-        space, starts = problem.space, problem.starts
+    def climbs(self, problem: Problem) -> list[Outcome]:
+        """Returns where each start leads, with its score on the whole pool."""
+        problem = replace(problem, pool=replace(problem.pool, sparse=SparseRows.empty(problem.pool.row_count)))
         with Workers(problem.threads) as workers:
+            if self.method == POWELL and self.restarts and problem.pool.row_count >= LARGE_POOL:
+                outcomes = self._climbs_near_centre(problem, workers)
+            else:
+                outcomes = self._climb_from(problem, problem.starts, problem.space.random_point, workers)
+        for outcome in outcomes if self.verbose else ():
+            problem.log.say(f"A start reached {outcome.score:z.6f}")
+        return outcomes
 
-            def climb(number: int) -> Outcome:
-                random = Random(f"{problem.seed} start {number}")  # its own, so that threads cannot change the draws
-                start = starts[number] if number < len(starts) else space.random_point(random)
-                weights = space.project(start, fixed=starts[0])
-                if self.method == RANDOM:
-                    return problem.evaluate(weights)
-                search = LineSearch(problem.pool, problem.metric, space, self.smoothing)
-                walk = self._powell if self.method == POWELL else self._random_directions
-                path = walk(search, weights, random)
-                reached = next(path)
-                while not workers.closed and (further := next(path, None)):
-                    reached = further
-                return reached
+    def _climbs_near_centre(self, problem: Problem, workers: Workers) -> list[Outcome]:
+        quiet = replace(problem, log=SILENT)
+        starts = [problem.space.project(start, fixed=problem.starts[0]) for start in problem.starts]
+        # Restarts from anywhere still look for a distant, higher peak, which shows in a few sentences too.
+        sample = replace(quiet, pool=problem.pool.sample(SCOUTING_ROWS))
+        scouts = sorted(self._climb_from(sample, [], problem.space.random_point, workers), key=_score, reverse=True)
+        near = Neighbourhood(problem, [*starts, *(scout.weights for scout in scouts[:SCOUTS])], starts)
 
-            count = len(starts) + self.restarts
-            for outcome in problem.log.tracked(workers.map(climb, range(count)), "Tuning", "starts", count):
-                if self.verbose:
-                    problem.log.say(f"A start reached {outcome.score:z.6f}")
-                yield outcome
+        on_short_list = replace(problem, pool=near.short_list)
+        climbs = self._climb_from(on_short_list, [*starts, near.centre.weights], near.random_point, workers)
+        outcomes = sorted(
+            [near.centre, *workers.map(problem.evaluate, (climb.weights for climb in climbs))], key=_score
+        )
+        finalists = [outcome.weights for outcome in outcomes[-FINALISTS:]]
+        return [*self._climb_from(quiet, finalists, None, workers), *outcomes[:-FINALISTS]]
+
+    def _climb_from(
+        self,
+        problem: Problem,
+        starts: Sequence[Doubles],
+        random_start: Callable[[Random], Doubles] | None,
+        workers: Workers,
+    ) -> list[Outcome]:
+        """Climbs from the starts, and from `restarts` points that `random_start` draws, if it is given."""
+
+        def climb(number: int) -> Outcome:
+            random = Random(f"{problem.seed} start {number}")  # its own, so that threads cannot change the draws
+            start = random_start(random) if random_start and number >= len(starts) else starts[number]
+            weights = problem.space.project(start, fixed=problem.starts[0])
+            if self.method == RANDOM:
+                return problem.evaluate(weights)
+            search = LineSearch(problem.pool, problem.metric, problem.space, self.smoothing)
+            walk = self._powell if self.method == POWELL else self._random_directions
+            path = walk(search, weights, random)
+            reached = next(path)
+            while not workers.closed and (further := next(path, None)):
+                reached = further
+            return reached
+
+        count = len(starts) + (self.restarts if random_start else 0)
+        return list(problem.log.tracked(workers.map(climb, range(count)), "Tuning", "starts", count))
 
     def _powell(self, search: LineSearch, weights: Doubles, random: Random) -> Iterator[Outcome]:
         def look_around(weights: Doubles, arrival: Doubles | None = None) -> LineSearchResult:
@@ -71,8 +108,9 @@ class Och(Optimiser):
         yield here.origin
         while here.moves:
             move = here.moves.pop(0)
-            goes_on = move.score - here.origin.score >= MIN_GAIN
-            there = look_around(move.weights, move.direction) if goes_on else search.search_from(move.weights)
+            if move.score - here.origin.score < MIN_GAIN:
+                continue
+            there = look_around(move.weights, move.direction)
             if there.origin.score > here.origin.score:  # a move counts only once its weights are scored afresh
                 here = there
                 yield here.origin
@@ -89,3 +127,7 @@ class Och(Optimiser):
                 if there.score > here.score:
                     here = there
             yield here
+
+
+def _score(outcome: Outcome) -> float:
+    return outcome.score

@@ -15,7 +15,6 @@ from mert.optimize.space import POSITIVE_SHARE
 from mert.optimize.spread import WeightNorm, spread_of
 
 START_NORM = 2  # the standard deviation of the contenders' log probabilities at the start
-STEPS_PER_ROUND = 25
 OTHER_CORPORA = 8
 NUDGE = 2e-4  # the share of a total by which it moves, to measure the metric's slope
 
@@ -53,9 +52,10 @@ class RiskClimb:
     a sentence's `contenders` best.
     """
 
-    def __init__(self, problem: Problem, start: Doubles, contenders: int) -> None:
+    def __init__(self, problem: Problem, start: Doubles, contenders: int, steps_per_round: int) -> None:
         pool, space = problem.pool, problem.space
         self._pool, self._space, self._contenders = pool, space, contenders
+        self._steps_per_round = steps_per_round
         self._features = FeatureMatrix(pool.features, pool.sparse)
         self._given_start = self._features.padded(start)
         self._has_contended = self._features.among_best(pool.offsets, start, contenders)
@@ -96,7 +96,7 @@ class RiskClimb:
             gradient = choice.gradient(slopes) / self._metric_unit - 2 * pulled
             return 1 - gain / curvature, -steps * gradient / curvature
 
-        return origin + steps * minimise(loss, np.zeros(len(origin)), STEPS_PER_ROUND, least_progress=1e-5)
+        return origin + steps * minimise(loss, np.zeros(len(origin)), self._steps_per_round, least_progress=1e-5)
 
     def _keep_positive(self) -> None:
         """Holds a weight that must be positive, and has crossed 0, just above 0 from now on."""

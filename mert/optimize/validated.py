@@ -18,7 +18,7 @@ from mert.optimize.rescaling import in_own_scale
 from mert.optimize.risk import RiskClimb
 from mert.optimize.starts import around_best_start
 
-CONTENDERS, ROUNDS = 30, 3
+CONTENDERS, ROUNDS, STEPS_PER_ROUND = 30, 3, 25
 PULL, WEAKER_PULLS = 8, (2, 0.5)
 FEW_SENTENCES = 20
 
@@ -49,7 +49,7 @@ class Validated(Optimiser):
         untuned = problem.best_of(problem.starts).weights
         centred = around_best_start(problem)
 
-        risk = RiskClimb(centred, centred.starts[0], CONTENDERS)
+        risk = RiskClimb(centred, centred.starts[0], CONTENDERS, STEPS_PER_ROUND)
         tuned = risk.climb(PULL, ROUNDS)
         for pull in WEAKER_PULLS:
             looser = risk.climb(pull, rounds=1)

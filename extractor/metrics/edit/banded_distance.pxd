@@ -34,6 +34,8 @@ cdef struct RowState:
     uint64_t from_diagonal  # the columns that a cheapest path may enter diagonally
     uint64_t from_above
     uint64_t matches
+    uint64_t inserts  # the reference words that some cheapest path inserts in this row
+    uint64_t deletes  # not 0 if some cheapest path deletes this row's word
 
 
 @cython.final
@@ -42,16 +44,19 @@ cdef class BandedDistance:
     cdef const uint8_t* positions
     cdef Py_ssize_t positions_stride, length
     cdef Py_ssize_t least_cost_outside  # of any alignment that leaves the band
-    cdef bint is_wide
+    cdef bint is_wide, is_banded
     cdef BandRow* band
     cdef RowState* states
+    cdef Buffer whole_memory  # rows without a band
     cdef Buffer position_memory, band_memory, state_memory, lane_memory, cost_memory, step_memory
 
     cdef int set_reference(self, Segment reference, word_t largest_word) except -1 nogil
     cdef int set_length(self, Py_ssize_t length) except -1 nogil
+    cdef int start(self, const word_t* words, Alignment alignment) except -1 nogil
     cdef int align(self, const word_t* words, Py_ssize_t unchanged, Alignment alignment) except -1 nogil
     cdef int try_rotations(self, const word_t* words, const Rotation* rotations, int count,
                            int32_t* distances) except -1 nogil
+    cdef void mark_cheapest_paths(self) noexcept nogil
     cdef int fill_states(self, const word_t* words, Py_ssize_t unchanged) noexcept nogil
     cdef int fill_cells(self, const word_t* words) except -1 nogil
 
@@ -59,6 +64,12 @@ cdef class BandedDistance:
 cdef inline uint64_t positions_of(BandedDistance distance, word_t word, Py_ssize_t start) noexcept nogil:
     """Bit k tells whether reference word `start + k` is this word, for k up to 56."""
     return eight_bytes(distance.positions + word * distance.positions_stride + (start >> 3)) >> (start & 7)
+
+
+cdef inline bint may_save_two(BandedDistance distance, word_t word, Py_ssize_t start, Py_ssize_t row) noexcept nogil:
+    """After `mark_cheapest_paths`: whether one deletes the word `start`, and one inserts it after `row` words."""
+    cdef uint64_t insertions = distance.states[row].inserts & positions_of(distance, word, distance.band[row].anchor)
+    return (distance.states[start + 1].deletes != 0) & ((insertions != 0) | (row == 0))
 
 
 cdef inline void put_rotated(word_t* out, const word_t* words, Rotation rotation) noexcept nogil:

@@ -11,6 +11,9 @@ instead, which never lie on a cheapest path, and so leave the band's costs as th
 - On the left, the anchor column costs one more than the cell above it, as column 0 does.
 - On the right, the row above is continued by insertions, and no word matches past its end.
 
+Most sentences need no band at all: a reference of under 64 words fits a machine word, and if the distance is less than
+any alignment outside the band costs, the band changes nothing. The same steps then run without the band's shifts.
+
 Only a reference over 50 times as long as the hypothesis widens the band past a machine word. Such a table is filled
 cell by cell.
 """
@@ -49,10 +52,11 @@ cdef struct RotationBatch:
 
 @cython.final
 cdef class BandedDistance:
-    """One thread's table. Call `set_reference`, `set_length` and `align`, and then `try_rotations` as needed."""
+    """One thread's table. Call `set_reference`, `set_length` and `start`; then `try_rotations` and `align`."""
 
     def __init__(self):
         self.position_memory, self.band_memory, self.state_memory = Buffer(), Buffer(), Buffer()
+        self.whole_memory = Buffer()
         self.lane_memory, self.cost_memory, self.step_memory = Buffer(), Buffer(), Buffer()
 
     cdef int set_reference(self, Segment reference, word_t largest_word) except -1 nogil:
@@ -62,6 +66,7 @@ cdef class BandedDistance:
         for j in range(reference.length):
             positions[reference.words[j] * stride + (j >> 3)] |= 1 << (j & 7)
         self.reference, self.positions, self.positions_stride, self.length = reference, positions, stride, -1
+        self.whole_memory.size = 0
         return 0
 
     cdef int set_length(self, Py_ssize_t length) except -1 nogil:
@@ -75,7 +80,7 @@ cdef class BandedDistance:
         self.band = <BandRow*>self.band_memory.reserve((length + 1) * sizeof(BandRow))
         self.states = <RowState*>self.state_memory.reserve((length + 1) * sizeof(RowState))
         self.band[0] = BandRow(0, end, 0, 0, 0)
-        self.states[0] = RowState(~0ULL, 0, 0, 0, 0, 0)
+        self.states[0] = RowState(~0ULL, 0, 0, 0, 0, 0, 0, 0)
         cdef BandRow* row
         self.least_cost_outside = UNREACHABLE
         for i in range(1, length + 1):
@@ -91,6 +96,20 @@ cdef class BandedDistance:
                 self.least_cost_outside = min(self.least_cost_outside, cost_through(i, row.high, length, end - 1))
         self.band[1].beyond_above = ~0ULL  # row 0 is nothing but insertions
         return 0
+
+    cdef int start(self, const word_t* words, Alignment alignment) except -1 nogil:
+        """As `align`, for a new hypothesis. Its shifts only lower the distance, so this settles whether it needs a band."""
+        cdef BandRow whole_row = BandRow(0, self.reference.length + 1, 0, 0, ~0ULL)
+        cdef int distance
+        if self.reference.length < 64 and not self.is_wide:
+            while self.whole_memory.size <= self.length * <Py_ssize_t>sizeof(BandRow):
+                self.whole_memory.append(&whole_row, sizeof(BandRow))
+            self.band, self.is_banded = <BandRow*>self.whole_memory.data, False
+            distance = self.align(words, 0, alignment)
+            if distance < self.least_cost_outside:
+                return distance
+        self.band, self.is_banded = <BandRow*>self.band_memory.data, True
+        return self.align(words, 0, alignment)
 
     cdef int align(self, const word_t* words, Py_ssize_t unchanged, Alignment alignment) except -1 nogil:
         """Fills `alignment` by tracing a cheapest path back, and returns the distance.
@@ -141,14 +160,37 @@ cdef class BandedDistance:
             distances[i] = self.fill_cells(rotated)
         return 0
 
+    cdef void mark_cheapest_paths(self) noexcept nogil:
+        """Sets each row's `inserts` and `deletes`, by tracing all cheapest paths back at once. The band is not wide.
+
+        Bit k of `reached` is the column anchor + k.
+        """
+        cdef Py_ssize_t i
+        cdef RowState* state
+        cdef uint64_t further, rises
+        cdef uint64_t reached = 1ULL << (self.reference.length - self.band[self.length].anchor)
+        for i in range(self.length, 0, -1):
+            state = &self.states[i]
+            rises = state.rises
+            reached |= reached >> 1 & rises
+            rises &= rises >> 1  # from here on, two insertions at a step
+            further = reached >> 2 & rises & ~reached
+            while further:
+                reached |= further
+                further = further >> 2 & rises & ~reached
+            state.inserts = reached >> 1 & state.rises
+            state.deletes = reached & (state.from_above << 1 | 1)
+            reached = state.deletes | reached >> 1 & state.from_diagonal
+            reached <<= self.band[i].anchor - self.band[i - 1].anchor
+
     cdef int fill_states(self, const word_t* words, Py_ssize_t unchanged) noexcept nogil:
         """Computes and saves the bit vectors of the rows after the `unchanged` words. Returns the distance."""
         cdef RowState state = self.states[unchanged]
         cdef Py_ssize_t i
         for i in range(unchanged + 1, self.length + 1):
             state.matches = positions_of(self, words[i - 1], self.band[i].anchor)
-            advance(&self.band[i], &state.matches, &state.rises, &state.falls, &state.anchor_cost,
-                    &state.from_diagonal, &state.from_above)
+            advance(&self.band[i] if self.is_banded else NULL, &state.matches, &state.rises, &state.falls,
+                    &state.anchor_cost, &state.from_diagonal, &state.from_above)
             self.states[i] = state
         return self.length + last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
 
@@ -180,12 +222,18 @@ cdef class BandedDistance:
 
 
 cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
+    """Calls `fill_lanes` with a constant, so that the compiler makes a version without the band."""
+    cdef RotationBatch batch = (<RotationBatch*>argument)[0]
+    return fill_lanes(batch, True) if (<BandedDistance>batch.distance).is_banded else fill_lanes(batch, False)
+
+
+cdef inline int fill_lanes(RotationBatch batch, bint is_banded) noexcept nogil:
     """Computes the distances of a RotationBatch, with one rotated hypothesis in each vector lane.
 
     All lanes start from the saved row before the first word that any of them moves. They also reuse the saved match
     vectors, except for the words that their own rotation moves.
     """
-    cdef RotationBatch batch = (<RotationBatch*>argument)[0]
+    cdef const BandRow* row
     cdef const BandRow* band = (<BandedDistance>batch.distance).band
     cdef const RowState* states = (<BandedDistance>batch.distance).states
     cdef lanes_t* matches = <lanes_t*>(<BandedDistance>batch.distance).lane_memory.data
@@ -198,8 +246,10 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
     for lane in range(batch.count):
         rotation = batch.rotations[lane]
         seam = rotation.first + rotation.last - rotation.middle
-        put_matches(<BandedDistance>batch.distance, batch.words + rotation.middle, rotation.first, seam, lane)
-        put_matches(<BandedDistance>batch.distance, batch.words + rotation.first, seam, rotation.last, lane)
+        put_matches(<BandedDistance>batch.distance, batch.words + rotation.middle,
+                    rotation.first, seam, lane, is_banded)
+        put_matches(<BandedDistance>batch.distance, batch.words + rotation.first,
+                    seam, rotation.last, lane, is_banded)
 
     cdef lanes_t[2] rises, falls, anchor_cost
     cdef lanes_t unused
@@ -207,8 +257,9 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
         rises[half], falls[half] = in_all_lanes(states[unchanged].rises), in_all_lanes(states[unchanged].falls)
         anchor_cost[half] = in_all_lanes(states[unchanged].anchor_cost)
     for i in range(unchanged, n):
-        advance(&band[i + 1], &matches[2 * i], &rises[0], &falls[0], &anchor_cost[0], &unused, &unused)
-        advance(&band[i + 1], &matches[2 * i + 1], &rises[1], &falls[1], &anchor_cost[1], &unused, &unused)
+        row = &band[i + 1] if is_banded else NULL
+        advance(row, &matches[2 * i], &rises[0], &falls[0], &anchor_cost[0], &unused, &unused)
+        advance(row, &matches[2 * i + 1], &rises[1], &falls[1], &anchor_cost[1], &unused, &unused)
     for half in range(2):
         for lane in range(LANES):
             batch.distances[half * LANES + lane] = n + last_cost(
@@ -218,14 +269,14 @@ cdef int try_in_lanes "try_in_lanes"(void* argument) noexcept nogil:
 
 
 cdef inline void put_matches(BandedDistance distance, const word_t* words, Py_ssize_t start, Py_ssize_t end,
-                             Py_ssize_t lane) noexcept nogil:
+                             Py_ssize_t lane, bint is_banded) noexcept nogil:
     """Sets one lane's match vectors, for these words at the positions start:end."""
     cdef const uint8_t* positions = distance.positions
     cdef const BandRow* band = distance.band + 1
     cdef uint64_t* matches = <uint64_t*>distance.lane_memory.data + lane
     cdef Py_ssize_t i, anchor, stride = distance.positions_stride
     for i in range(start, end):
-        anchor = band[i].anchor
+        anchor = band[i].anchor if is_banded else 0
         matches[i * BATCH_SIZE] = eight_bytes(positions + words[i - start] * stride + (anchor >> 3)) >> (anchor & 7)
 
 
@@ -243,18 +294,20 @@ cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bit
                          bits_t* from_diagonal, bits_t* from_above) noexcept nogil:
     """Turns the bit vectors of the row above into those of this row, for one hypothesis or one in each lane.
 
-    It first shifts them to this row's anchor. Then comes Myers' step, with one vector negated, which nearly halves its
-    longest chain of dependent operations.
+    With a band's `row`, it first shifts them to that row's anchor. Then comes Myers' step, with one vector negated,
+    which nearly halves its longest chain of dependent operations.
     """
-    cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0]
+    cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0], equal = matches[0]
     cdef int32_t _
-    for _ in range(row.anchor - (row - 1).anchor):
-        cost = cost + (up & 1) - (down & 1)
-        up, down = up >> 1, down >> 1
-    up |= row.beyond_above
-    down &= ~row.beyond_above
+    if row != NULL:
+        for _ in range(row.anchor - (row - 1).anchor):
+            cost = cost + (up & 1) - (down & 1)
+            up, down = up >> 1, down >> 1
+        up |= row.beyond_above
+        down &= ~row.beyond_above
+        equal &= row.has_diagonal
 
-    cdef bits_t equal = matches[0] & row.has_diagonal, carried = (equal & up) + up
+    cdef bits_t carried = (equal & up) + up
     cdef bits_t as_diagonal = (carried ^ up) | (equal | down)
     cdef bits_t not_over_above = (carried | (equal | up)) & ~down, under_above = as_diagonal & up
     from_diagonal[0], from_above[0] = equal | ~as_diagonal, ~not_over_above

@@ -10,10 +10,11 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
 from extractor.native.buffer cimport Buffer
-from extractor.metrics.edit.banded_distance cimport BATCH_SIZE, Alignment, BandedDistance, Rotation, put_rotated
+from extractor.metrics.edit.banded_distance cimport BATCH_SIZE, Alignment, BandedDistance, Rotation
+from extractor.metrics.edit.banded_distance cimport may_save_two, put_rotated
 from extractor.metrics.base cimport WordKernel, edit_rate
 from extractor.metrics.edit.edit_rate cimport EditRate
-from extractor.metrics.edit.shift_list cimport LONGEST_SHIFT, MAX_TRIES, SHIFT_BITS, WINDOW
+from extractor.metrics.edit.shift_list cimport LONGEST_SHIFT, MAX_TRIES, MIDDLE, SHIFT_BITS, WINDOW
 from extractor.metrics.edit.shift_list cimport ShiftList, list_shifts, shift_t
 from extractor.native.vocabulary cimport UNKNOWN
 from extractor.text.words cimport Segment, Sentence, word_t
@@ -51,6 +52,8 @@ cdef class _TerKernel(WordKernel):
     cdef word_t* shifted_words
     cdef Alignment alignment
     cdef ShiftList shifts
+    cdef shift_t[BATCH_SIZE] batch  # the shifts that wait for their try
+    cdef Py_ssize_t batch_size
     cdef int64_t best  # distance << SHIFT_BITS | shift, so that the minimum also breaks ties as sacrebleu does
 
     def __init__(self):
@@ -77,7 +80,7 @@ cdef class _TerKernel(WordKernel):
         if hypothesis.length == 0 or self.distance.reference.length == 0:
             return hypothesis.length + self.distance.reference.length
         self.start(hypothesis)
-        cdef int distance = self.distance.align(self.words, 0, self.alignment), shifts_made = 0
+        cdef int distance = self.distance.start(self.words, self.alignment), shifts_made = 0
         cdef Rotation rotation
         while list_shifts(&self.shifts, self.distance, self.words, self.alignment) and self.choose_shift(distance):
             rotation = rotation_of(self.best, hypothesis.length)
@@ -103,32 +106,56 @@ cdef class _TerKernel(WordKernel):
         """Sets `best` to the shift that lowers the distance most, and returns whether there is one.
 
         Moving n words saves at most 2 n edits, so most shifts need no try once a good one is known. Phrases go first,
-        as they are few and save most. That bound holds for the distance without a band, which may be lower than the
-        banded one, so it starts from a lower bound on that distance.
+        as they are few and save most. Next come the words that may save 2, since a cheapest path deletes them and one
+        inserts them at their target. The other words save 1 at most. These bounds hold for the distance without a
+        band, which may be lower than the banded one, so they start from a lower bound on that distance.
         """
-        cdef Py_ssize_t unbanded = min(distance, self.distance.least_cost_outside), i, lanes = 0
-        cdef shift_t[BATCH_SIZE] batch
+        cdef Py_ssize_t unbanded = min(distance, self.distance.least_cost_outside), i, start
+        cdef Py_ssize_t unlikely_end = self.shifts.end
+        cdef shift_t* items = self.shifts.items
+        cdef Rotation rotation
         cdef shift_t shift
-        self.best = <int64_t>distance << SHIFT_BITS
-        for i in range(self.shifts.first, self.shifts.end):
-            batch[lanes] = shift = self.shifts.items[i]
-            lanes += (unbanded - 2 * size_of(shift)) * (1LL << SHIFT_BITS) + shift < self.best
-            if lanes == BATCH_SIZE:
-                self.try_shifts(batch, lanes)
-                lanes = 0
-        if lanes:
-            self.try_shifts(batch, lanes)
+        self.best, self.batch_size = <int64_t>distance << SHIFT_BITS, 0
+        for i in range(self.shifts.first, MIDDLE):
+            self.consider(items[i], unbanded - 2 * size_of(items[i]))
+
+        cdef bint knows_paths = distance < self.distance.least_cost_outside and not self.distance.is_wide
+        if knows_paths and self.shifts.end - MIDDLE + self.batch_size > BATCH_SIZE:
+            self.distance.mark_cheapest_paths()
+            unlikely_end = MIDDLE
+            for i in range(MIDDLE, self.shifts.end):
+                shift = items[unlikely_end] = items[i]
+                start, rotation = <uint16_t>(shift >> 16), rotation_of(shift, self.distance.length)
+                if may_save_two(self.distance, self.words[start], start,
+                                rotation.first if rotation.first < start else rotation.last):
+                    self.consider(shift, unbanded - 2)
+                else:
+                    unlikely_end += 1
+            self.try_batch()
+            unbanded += 1
+        for i in range(MIDDLE, unlikely_end):
+            self.consider(items[i], unbanded - 2)
+        self.try_batch()
         return self.best >> SHIFT_BITS < distance
 
-    cdef inline int try_shifts(self, const shift_t* shifts, Py_ssize_t count) except -1 nogil:
+    cdef inline int consider(self, shift_t shift, Py_ssize_t least_distance) except -1 nogil:
+        """Adds the shift to the batch, unless it could not win even with this distance."""
+        self.batch[self.batch_size] = shift
+        self.batch_size += least_distance * (1LL << SHIFT_BITS) + shift < self.best
+        return self.try_batch() if self.batch_size == BATCH_SIZE else 0
+
+    cdef int try_batch(self) except -1 nogil:
         cdef Rotation[BATCH_SIZE] rotations
         cdef int32_t[BATCH_SIZE] distances
-        cdef Py_ssize_t lane
+        cdef Py_ssize_t lane, count = self.batch_size
+        if not count:
+            return 0
         for lane in range(BATCH_SIZE):
-            rotations[lane] = rotation_of(shifts[min(lane, count - 1)], self.distance.length)
+            rotations[lane] = rotation_of(self.batch[min(lane, count - 1)], self.distance.length)
         self.distance.try_rotations(self.words, rotations, count, distances)
         for lane in range(count):
-            self.best = min(self.best, <int64_t>distances[lane] << SHIFT_BITS | shifts[lane])
+            self.best = min(self.best, <int64_t>distances[lane] << SHIFT_BITS | self.batch[lane])
+        self.batch_size = 0
         return 0
 
 
