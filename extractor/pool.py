@@ -202,9 +202,7 @@ class _Gatherer:
         row_ids, features, statistics, sparse_offsets, sparse_entries = self._store.take_arrays()
         if joined_statistics is not None:
             statistics = joined_statistics
-        names = tuple(self._sparse_columns)
-        # Without names the offsets are all 0, and fresh zeros take no memory until they are written.
-        sparse = SparseRows(names, sparse_offsets, sparse_entries) if names else SparseRows.empty(len(row_ids))
+        sparse = SparseRows(tuple(self._sparse_columns), sparse_offsets, sparse_entries)
 
         # Rows come in runs of one sentence, and it is far quicker to sort the runs.
         run_offsets = np.concatenate(([0], np.flatnonzero(np.diff(row_ids)) + 1, [len(row_ids)]))

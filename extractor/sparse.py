@@ -80,4 +80,6 @@ def gather_ranges(offsets: Offsets, chosen: Ids | Offsets) -> tuple[Offsets, Off
     starts = offsets[chosen]
     lengths = offsets[chosen + 1] - starts
     new_offsets = np.concatenate(([0], np.cumsum(lengths)))
-    return new_offsets, np.repeat(starts - new_offsets[:-1], lengths) + np.arange(new_offsets[-1])
+    items = np.repeat(starts - new_offsets[:-1], lengths)
+    items += np.arange(len(items), dtype=np.min_scalar_type(-len(items)))  # small, as this may set a run's peak memory
+    return new_offsets, items

@@ -112,8 +112,13 @@ def read_text_lines(path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> 
 
 
 def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
-    texts = ((decoded(chunk, path, encoding, mend), chunk.line_count) for chunk in chunks)
-    return [line.removeprefix("\ufeff").rstrip("\r") for text, count in texts for line in text.split("\n")[:count]]
+    lines = []
+    for chunk in chunks:
+        text = decoded(chunk, path, encoding, mend)
+        of_chunk = text.split("\n")[: chunk.line_count]
+        has_marks = "\r" in text or "\ufeff" in text
+        lines += [line.removeprefix("\ufeff").rstrip("\r") for line in of_chunk] if has_marks else of_chunk
+    return lines
 
 
 def decoded(chunk: Chunk, path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> str:

@@ -74,7 +74,7 @@ class FilePair:
             start = rows.stop
             if len(features) and rows.stop <= len(sentence_ids):
                 names = names or self._feature_names()
-                yield Rows(self.features.path, names, sentence_ids[rows], features, statistics[rows], sparse)
+                yield Rows(self.features.path, names, sentence_ids[rows], features, statistics[rows].copy(), sparse)
         for ours, theirs in zip_longest(self.features.blocks, self.scores.blocks):
             if ours is None or theirs is None or ours[:2] != theirs[:2]:
                 cause = f"has {_describe(theirs)} where {self.features.path} has {_describe(ours)}"
@@ -103,7 +103,10 @@ class FilePair:
         if layout.width != self.scores.columns:
             raise InputError(f"has {self.scores.columns} columns, but {','.join(labels)} has {layout.width}", path, 1)
         columns = [column for position in positions for column in layout.columns_of(position)]
-        statistics = np.concatenate([values.take(columns, axis=1) for values, _ in self.scores.parts])
+        data = bytearray()  # it grows in place, where joining the parts would hold them twice
+        for values, _ in self.scores.parts:
+            data += values.take(columns, axis=1).data
+        statistics = np.frombuffer(data, np.float32).reshape(-1, len(columns))
         if (impossible := objective.metric().first_impossible(statistics)) is not None:
             cause = f"a row holds numbers that cannot be statistics of {','.join(objective.labels)}"
             raise InputError(cause, path, self.scores.line_of_row(impossible))

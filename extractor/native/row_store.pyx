@@ -15,7 +15,7 @@ from extractor.errors import InputError
 from extractor.sparse import ENTRY
 
 cdef enum:
-    STRIP_COLUMNS = 5
+    STRIP_COLUMNS = 3
     LOOKAHEAD = 8  # rows; the table outgrows the cache, so its slots are fetched early
 
 
@@ -61,8 +61,6 @@ cdef class RowStore:
         self.keeps_duplicates = keep_duplicates
         self.sentence_ids, self.features, self.statistics = Buffer(), Buffer(), Buffer()
         self.sparse_offsets, self.sparse_entries, self.slots = Buffer(), Buffer(), Buffer()
-        self.sparse_offsets.zeroed(sizeof(int64_t))
-        self.sparse_offsets.size = sizeof(int64_t)
 
     def add(self, const int32_t[::1] sentence_ids, const float[:, ::1] features, const float[:, ::1] statistics,
             const int64_t[::1] sparse_offsets, const SparseEntry[::1] sparse_entries):
@@ -95,11 +93,13 @@ cdef class RowStore:
 
     def take_arrays(self):
         """Empties the store into its sentence ids, features, statistics, sparse offsets and sparse entries."""
+        if self.sparse_entries.size:
+            self.extend_sparse_offsets(self.count + 1)
         arrays = (
             self.sentence_ids.take_array(np.int32),
             self.features.take_array(np.float32).reshape(self.count, self.feature_count),
             self.statistics.take_array(np.float32).reshape(self.count, self.statistic_count),
-            self.sparse_offsets.take_array(np.int64),
+            self.sparse_offsets.take_array(np.int64) if self.sparse_entries.size else np.zeros(self.count + 1, np.int64),
             self.sparse_entries.take_array(ENTRY),
         )
         self.count = self.slot_count = 0
@@ -124,7 +124,7 @@ cdef class RowStore:
         return self.store(row)
 
     cdef bint equals(self, Py_ssize_t number, const Row* row) noexcept nogil:
-        cdef const int64_t* offsets = <int64_t*>self.sparse_offsets.data + number
+        cdef int64_t[2] offsets = [self.sparse_start(number), self.sparse_start(number + 1)]
         cdef const float* features = <float*>self.features.data + number * self.feature_count
         cdef const float* statistics = <float*>self.statistics.data + number * self.statistic_count
         cdef const SparseEntry* sparse = <SparseEntry*>self.sparse_entries.data + offsets[0]
@@ -140,11 +140,23 @@ cdef class RowStore:
         self.sentence_ids.append(&row.sentence_id, sizeof(int32_t))
         self.features.append(row.features, self.feature_count * sizeof(float))
         self.statistics.append(row.statistics, self.statistic_count * sizeof(float))
-        self.sparse_entries.append(row.sparse, row.sparse_count * sizeof(SparseEntry))
-        cdef int64_t sparse_end = self.sparse_entries.size // sizeof(SparseEntry)
-        self.sparse_offsets.append(&sparse_end, sizeof(int64_t))
+        if row.sparse_count:
+            self.extend_sparse_offsets(self.count + 1)
+            self.sparse_entries.append(row.sparse, row.sparse_count * sizeof(SparseEntry))
         self.count += 1
         return self.count - 1
+
+    cdef int64_t sparse_start(self, Py_ssize_t number) noexcept nogil:
+        """The offsets end with the last row that has sparse features, so that most pools need none."""
+        if number * <Py_ssize_t>sizeof(int64_t) < self.sparse_offsets.size:
+            return (<int64_t*>self.sparse_offsets.data)[number]
+        return self.sparse_entries.size // sizeof(SparseEntry)
+
+    cdef int extend_sparse_offsets(self, Py_ssize_t count) except -1 nogil:
+        cdef int64_t end = self.sparse_entries.size // sizeof(SparseEntry)
+        while self.sparse_offsets.size < count * <Py_ssize_t>sizeof(int64_t):
+            self.sparse_offsets.append(&end, sizeof(int64_t))
+        return 0
 
     cdef grow_table(self, Py_ssize_t rows):
         """Makes the hash table large enough to be at most two thirds full with this many rows."""

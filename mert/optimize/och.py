@@ -43,7 +43,7 @@ class Och(Optimiser):
         return max(self.climbs(problem), key=_score)
 
     def climbs(self, problem: Problem) -> list[Outcome]:
-        """Returns where each start leads, with its score on the whole pool."""
+        """Returns where the starts lead, with scores on the whole pool. On a LARGE_POOL, the worse half is left out."""
         problem = replace(problem, pool=replace(problem.pool, sparse=SparseRows.empty(problem.pool.row_count)))
         with Workers(problem.threads) as workers:
             if self.method == POWELL and self.restarts and problem.pool.row_count >= LARGE_POOL:
@@ -64,6 +64,7 @@ class Och(Optimiser):
 
         on_short_list = replace(problem, pool=near.short_list)
         climbs = self._climb_from(on_short_list, [*starts, near.centre.weights], near.random_point, workers)
+        climbs = sorted(climbs, key=_score, reverse=True)[: max(len(climbs) // 2, 2 * FINALISTS)]
         outcomes = sorted(
             [near.centre, *workers.map(problem.evaluate, (climb.weights for climb in climbs))], key=_score
         )

@@ -1,6 +1,7 @@
 """What `multimert score` does: each output's figures, as people quote them, and how they were made."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ class Scorecard:
         self._scorer = Scorer(figures.metric, references, workers, settings.encoding)
         self._style_check = style_check_of(figures.objective, settings, references)
         metrics = enumerate(figures.metric.members)
-        self._counters = {column: metric.counter(references) for column, metric in metrics if isinstance(metric, Wer)}
+        self._counters = {
+            column: metric.prepare_counts(references) for column, metric in metrics if isinstance(metric, Wer)
+        }
 
     def scores(self, paths: Sequence[str], with_segments: bool, interval_seed: int | None) -> list[Score]:
         """Returns one for each output and metric. With a seed, each has its interval."""
@@ -46,11 +49,12 @@ class Scorecard:
             score["signature"] = f"{member.signature()}|references:{self._references.count}"
             if interval:
                 score["interval"] = [float(interval.low[column]), float(interval.high[column])]
-            segments = [{"id": self._id(at), "score": own} for at, own in enumerate(of_segments[:, column].tolist())]
+            shown = of_segments[:, column].tolist() if with_segments else []
+            segments = [{"id": self._id(at), "score": own} for at, own in enumerate(shown)]
             if counter := self._counters.get(column):
-                counts = np.concatenate(list(self._workers.map(counter.counts, batches)))
-                for counted, own in zip([score, *segments], [counts.sum(axis=0), *counts], strict=True):
-                    counted.update(zip(KINDS_OF_EDIT, own.tolist(), strict=True))
+                counts = np.concatenate(list(self._workers.map(counter, batches))).astype(np.int64)
+                for counted, row in zip([score, *segments], chain([counts.sum(axis=0)], counts), strict=False):
+                    counted.update(zip(KINDS_OF_EDIT, row.tolist(), strict=True))
             yield score | {"segments": segments} if with_segments else score
 
     def as_text(self, scores: Sequence[Score]) -> str:

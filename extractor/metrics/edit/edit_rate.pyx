@@ -1,7 +1,6 @@
 """What the edit rates share: rows that start with edits and reference length, and bit vectors over the hypothesis."""
 
 from extractor.metrics.base cimport edit_rate
-from extractor.text.words cimport Sentence
 
 from extractor.text.style import WORDS, TextStyle
 
@@ -46,21 +45,29 @@ cdef class BitVectorKernel(WordKernel):
         return 0
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
-        cdef Py_ssize_t i, r, at, edits, length
-        cdef double excess
-        cdef Segment hypothesis
-        cdef uint64_t* positions
+        cdef Py_ssize_t i
         for i in range(sentence.hypothesis_count):
-            hypothesis = sentence.hypotheses[i]
-            self.blocks = hypothesis.length // 64 + 1
-            positions = <uint64_t*>self.position_memory.zeroed((sentence.largest_word + 1) * self.blocks * 8)
-            for at in range(hypothesis.length):
-                positions[hypothesis.words[at] * self.blocks + (at >> 6)] |= 1ULL << (at & 63)
-            self.positions, self.state = positions, <uint64_t*>self.state_memory.reserve(2 * self.blocks * 8)
-            for r in range(sentence.reference_count):
-                edits, length = self.edits(hypothesis.length, sentence.references[r]), sentence.references[r].length
-                excess = edits * <double>statistics[REFERENCE_LENGTH] - length * <double>statistics[EDITS]
-                if r == 0 or excess < 0 or excess == 0 and length < statistics[REFERENCE_LENGTH]:
-                    statistics[EDITS], statistics[REFERENCE_LENGTH] = edits, length
-            statistics += WIDTH
+            self.count_one(sentence, sentence.hypotheses[i], statistics + i * WIDTH)
+        return 0
+
+    cdef Py_ssize_t count_one(self, const Sentence* sentence, Segment hypothesis, float* statistics) except -1 nogil:
+        """Sets one hypothesis' statistics, and returns the number of the reference that they are against."""
+        cdef Py_ssize_t r, edits, length, closest = 0
+        cdef double excess
+        self.set_hypothesis(hypothesis, sentence.largest_word)
+        for r in range(sentence.reference_count):
+            edits, length = self.edits(hypothesis.length, sentence.references[r]), sentence.references[r].length
+            excess = edits * <double>statistics[REFERENCE_LENGTH] - length * <double>statistics[EDITS]
+            if r == 0 or excess < 0 or excess == 0 and length < statistics[REFERENCE_LENGTH]:
+                statistics[EDITS], statistics[REFERENCE_LENGTH] = edits, length
+                closest = r
+        return closest
+
+    cdef int set_hypothesis(self, Segment hypothesis, word_t largest_word) except -1 nogil:
+        cdef Py_ssize_t at
+        self.blocks = hypothesis.length // 64 + 1
+        cdef uint64_t* positions = <uint64_t*>self.position_memory.zeroed((largest_word + 1) * self.blocks * 8)
+        for at in range(hypothesis.length):
+            positions[hypothesis.words[at] * self.blocks + (at >> 6)] |= 1ULL << (at & 63)
+        self.positions, self.state = positions, <uint64_t*>self.state_memory.reserve(2 * self.blocks * 8)
         return 0

@@ -1,8 +1,11 @@
-from extractor.metrics.edit.edit_counts import EditCounter
+from collections.abc import Callable
+
+from extractor.arrays import Floats
 from extractor.metrics.edit.edit_rate import EditRate
 from extractor.text.references import References
+from extractor.text.segments import Segments
 
 class Wer(EditRate):
-    def counter(self, references: References) -> EditCounter: ...
+    def prepare_counts(self, references: References) -> Callable[[Segments], Floats]: ...
 
 class Cer(Wer): ...

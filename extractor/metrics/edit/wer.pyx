@@ -2,15 +2,19 @@
 
 from libc.stdint cimport uint64_t
 
+from extractor.native.buffer cimport Buffer
 from extractor.native.compiler cimport count_bits
-from extractor.metrics.base cimport WordKernel
+from extractor.metrics.base cimport WordKernel, WordMetric
 from extractor.metrics.edit.edit_rate cimport BitVectorKernel, EditRate
-from extractor.text.words cimport Segment
+from extractor.text.words cimport Segment, Sentence
 
 from functools import cache
 
 from extractor.limits import MAX_TOKENS
 from extractor.text.style import CHARACTERS_AND_SPACES
+
+cdef enum:
+    SUBSTITUTIONS, DELETIONS, INSERTIONS, KINDS
 
 
 cdef class Wer(EditRate):
@@ -18,22 +22,31 @@ cdef class Wer(EditRate):
         return _WerKernel()
 
     def prepare(self, references):
-        """The kernel's tables suit sentences. Whole recordings, and alternatives, go to the edit counter."""
-        counter = cache(lambda: self.counter(references))
-        if references.alternatives or references.longest_line() > MAX_TOKENS:
-            return counter().statistics
-        by_kernel = EditRate.prepare(self, references)
+        return _by_length(self, references, lambda counter: counter.statistics)
 
-        def statistics(batch):
-            suits_kernel = not batch.alternatives and batch.longest_line() <= MAX_TOKENS
-            return by_kernel(batch) if suits_kernel else counter().statistics(batch)
+    def prepare_counts(self, references):
+        """As `prepare`, for the substitutions, deletions and insertions in place of the statistics."""
+        return _by_length(_KindsOfEdit(self.style, self.unit), references, lambda counter: counter.counts)
 
-        return statistics
 
-    def counter(self, references):
+def _by_length(metric, references, method_of):
+    """The kernels' tables suit sentences. Whole recordings, and alternatives, go to that method of an edit counter."""
+
+    @cache
+    def by_counter():
         from extractor.metrics.edit.edit_counts import EditCounter  # slow to import
 
-        return EditCounter(references, self.style, self.unit)
+        return method_of(EditCounter(references, metric.style, metric.unit))
+
+    if references.alternatives or references.longest_line() > MAX_TOKENS:
+        return by_counter()
+    by_kernel = WordMetric.prepare(metric, references)
+
+    def statistics(batch):
+        suits_kernel = not batch.alternatives and batch.longest_line() <= MAX_TOKENS
+        return by_kernel(batch) if suits_kernel else by_counter()(batch)
+
+    return statistics
 
 
 class Cer(Wer):
@@ -46,6 +59,8 @@ cdef class _WerKernel(BitVectorKernel):
     A row is two bit vectors over the hypothesis: where the cost rises by one from the cell on the left, and where it
     falls. `over` and `under` are the same against the cell above. The last row's rises and falls sum to the distance.
     """
+
+    cdef uint64_t* steps  # unless NULL, it gets each block's `over` and `under`
 
     cdef Py_ssize_t edits(self, Py_ssize_t hypothesis_length, Segment reference) noexcept nogil:
         cdef uint64_t* rises = self.state
@@ -60,6 +75,9 @@ cdef class _WerKernel(BitVectorKernel):
                 equal = self.positions[reference.words[j] * self.blocks + block] | under_before
                 as_diagonal = (((equal & rises[block]) + rises[block]) ^ rises[block]) | equal | falls[block]
                 over, under = falls[block] | ~(as_diagonal | rises[block]), as_diagonal & rises[block]
+                if self.steps:
+                    self.steps[2 * (j * self.blocks + block)] = over
+                    self.steps[2 * (j * self.blocks + block) + 1] = under
                 over, over_before = over << 1 | over_before, over >> 63
                 under, under_before = under << 1 | under_before, under >> 63
                 rises[block], falls[block] = under | ~(as_diagonal | over), as_diagonal & over
@@ -68,3 +86,66 @@ cdef class _WerKernel(BitVectorKernel):
         for block in range(self.blocks):
             distance += count_bits(rises[block]) - count_bits(falls[block])
         return distance
+
+
+cdef class _KindsOfEdit(WordMetric):
+    def __init__(self, style, unit):
+        self.width, self.style, self.unit = KINDS, style, unit
+
+    cdef WordKernel kernel(self):
+        return _KindsKernel()
+
+
+cdef class _KindsKernel(_WerKernel):
+    """Counts the edits of the alignment that rapidfuzz, and so jiwer, picks among the cheapest."""
+
+    cdef Buffer step_memory
+
+    def __init__(self):
+        super().__init__()
+        self.step_memory = Buffer()
+
+    cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
+        cdef Py_ssize_t i, closest = 0
+        cdef Segment hypothesis, reference
+        cdef float[2] rate = [0, 0]
+        for i in range(sentence.hypothesis_count):
+            hypothesis = sentence.hypotheses[i]
+            if sentence.reference_count > 1:
+                self.steps = NULL
+                closest = self.count_one(sentence, hypothesis, rate)
+            reference = sentence.references[closest]
+            drop_shared_ends(&hypothesis, &reference)
+            self.set_hypothesis(hypothesis, sentence.largest_word)
+            self.steps = <uint64_t*>self.step_memory.reserve(2 * reference.length * self.blocks * 8)
+            self.edits(hypothesis.length, reference)
+            self.trace_back(hypothesis, reference, statistics + i * KINDS)
+        return 0
+
+    cdef void trace_back(self, Segment hypothesis, Segment reference, float* counts) noexcept nogil:
+        cdef Py_ssize_t i = hypothesis.length, j = reference.length
+        while i and j:
+            if self.step_bit(j, i, 0):
+                counts[DELETIONS] += 1
+                j -= 1
+            elif i > 1 and self.step_bit(j, i - 1, 1):
+                counts[INSERTIONS] += 1
+                i -= 1
+            else:
+                i, j = i - 1, j - 1
+                counts[SUBSTITUTIONS] += hypothesis.words[i] != reference.words[j]
+        counts[DELETIONS] += j
+        counts[INSERTIONS] += i
+
+    cdef bint step_bit(self, Py_ssize_t row, Py_ssize_t column, bint is_under) noexcept nogil:
+        """Whether the cell costs more than the one above it; or with `is_under`, less."""
+        return self.steps[2 * ((row - 1) * self.blocks + ((column - 1) >> 6)) + is_under] >> ((column - 1) & 63) & 1
+
+
+cdef inline void drop_shared_ends(Segment* first, Segment* second) noexcept nogil:
+    while first.length and second.length and first.words[0] == second.words[0]:
+        first[0] = Segment(first.words + 1, first.length - 1)
+        second[0] = Segment(second.words + 1, second.length - 1)
+    while first.length and second.length and first.words[first.length - 1] == second.words[second.length - 1]:
+        first.length -= 1
+        second.length -= 1

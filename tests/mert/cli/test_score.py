@@ -211,3 +211,14 @@ def test_a_stray_tag_is_no_style_and_a_metric_that_folds_case_needs_no_setting()
         mert.score(own.splitlines(), LINES, "METEOR", settings="jar:none") for own in (REFERENCE.upper(), REFERENCE)
     )
     assert upper == lower
+
+
+@pytest.mark.parametrize(("metric", "process"), [("WER", jiwer.process_words), ("CER", jiwer.process_characters)])
+def test_the_kinds_of_edit_are_jiwers_in_sentences_of_several_machine_words(cli, metric, process):
+    random = Random(4)
+    references, outputs = (
+        [" ".join(random.choices("abc", k=random.randint(1, 150))) for _ in range(150)] for _ in "ro"
+    )
+    (found,) = scored(cli, references, outputs, "-s", metric, "--segments")
+    for segment, reference, output in zip(found["segments"], references, outputs, strict=True):
+        assert [segment[kind] for kind in KINDS] == [getattr(process(reference, output), kind) for kind in KINDS]
