@@ -1,5 +1,6 @@
 """From hypotheses to their statistics, streamed over threads."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -42,7 +43,16 @@ class Scorer:
         return self.with_score_files(chain.from_iterable(lists))
 
     def read_translations(self, path: str) -> Iterable[Segments]:
-        return self.with_score_files(read_translations(path, self.references, self._encoding))
+        """Reads an output. Where a metric's scores are in a folder, those are in the file of the output's name."""
+        return self.with_score_files(read_translations(path, self.references, self._encoding), os.path.basename(path))
+
+    def read_outputs(self, paths: Sequence[str]) -> list[list[Segments]]:
+        """Reads several systems' outputs, each of which needs outside scores of its own."""
+        for field in self._metric.fields() if len(set(paths)) > 1 else ():
+            if not os.path.isdir(field.name) or len(set(map(os.path.basename, paths))) < len(set(paths)):
+                advice = "use the setting scores:DIR, a folder with a file of scores under each output's own name"
+                raise InputError(f"one set of scores cannot tell systems apart; {advice}")
+        return [list(self.read_translations(path)) for path in paths]
 
     def first_hypotheses(self, path: str) -> Iterator[Segments]:
         """The first hypothesis of each sentence of an n-best list, which must have them all."""
@@ -75,9 +85,11 @@ class Scorer:
         ids, statistics = zip(*((batch.sentence_ids, rows) for batch, rows in self.scored(batches)), strict=True)
         return np.concatenate(statistics)[np.argsort(np.concatenate(ids))]
 
-    def with_score_files(self, batches: Iterable[Batch]) -> Iterable[Batch]:
+    def with_score_files(self, batches: Iterable[Batch], output_name: str = "") -> Iterable[Batch]:
         for field in self._metric.fields():
-            batches = with_scores(batches, field, field.name) if field.is_file else batches
+            is_in_folder = bool(output_name) and os.path.isdir(field.name)
+            path = os.path.join(field.name, output_name) if is_in_folder else field.name
+            batches = with_scores(batches, field, path) if field.is_file else batches
         return batches
 
 

@@ -1,4 +1,4 @@
-"""Tunes a reranker's weights on any metric. See `tune`, `rerank`, `score` and `build_pool`."""
+"""Tunes a reranker's weights on any metric. See `tune`, `rerank`, `evaluate` and `build_pool`."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -10,11 +10,13 @@ __all__ = [
     "CandidatePool",
     "Combination",
     "Comparison",
+    "Evaluation",
     "InputError",
     "Result",
     "build_pool",
     "compare",
     "consensus_scores",
+    "evaluate",
     "load_combination",
     "load_weights",
     "mbr",
@@ -34,9 +36,10 @@ if TYPE_CHECKING:
     from mert.api.candidates import CandidateList, read_list
     from mert.api.combination import Combination, load_combination, train_combination, vote
     from mert.api.reranking import consensus_scores, mbr, rerank
-    from mert.api.scoring import Comparison, compare, score, segment_scores
+    from mert.api.scoring import Comparison, compare, evaluate, score, segment_scores
     from mert.api.texts import read_output, read_references
     from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, tune
+    from mert.reporting.scorecard import Evaluation
 else:
 
     def __getattr__(name):  # every command imports this package, and most need none of the API

@@ -11,6 +11,7 @@ from extractor.text.words import Words
 class Metric:
     settings: ClassVar[Mapping[str, Setting]]
     raw_text_defaults: ClassVar[Mapping[str, str]]
+    counts_characters: ClassVar[bool]
     is_negated: ClassVar[bool]
     in_percent: ClassVar[bool]
     parts: ClassVar[tuple[str, ...]]

@@ -22,6 +22,7 @@ cdef class Metric:
         raw_text_defaults: Where its defaults for raw text differ from those for tokenised text, as in its tokeniser.
         compares_text: Whether the text keys `case`, `tokenize` and `subwords` mean anything to it.
         compares_literally: Whether case and punctuation count as they stand, so that a mismatch of style is refused.
+        counts_characters: Whether raw text needs no tokeniser for it, so that only `METRIC.tokenize` gives it one.
         is_negated: Whether the value is 1 minus the figure that people quote.
         in_percent: Whether people quote 100 times that figure.
         parts: The names of its `part_scores`, to each of which a learned model gives a weight.
@@ -31,6 +32,7 @@ cdef class Metric:
     raw_text_defaults = {}
     compares_text = True
     compares_literally = False
+    counts_characters = False
     is_negated = False
     in_percent = True
     parts = ("score",)

@@ -21,6 +21,9 @@ def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Met
     if is_learned(label):
         return Learned(lambda: _regression(*read_model(label, values), values, style))
     build: Callable[..., Metric] = metric_class(label)
+    name, _, tag = label.partition("@")
+    if name == "EXTERNAL" and not (values["scores"] or values["field"]):
+        values = {**values, "field": tag}
     style = replace(
         style, lowercase=values["case"] == "false", normalize=values["normalize"], tokenize=values["tokenize"]
     )

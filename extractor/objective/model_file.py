@@ -45,9 +45,13 @@ class LearnedModel:
 
     @classmethod
     def read(cls, path: str) -> LearnedModel:
+        return cls.parse(read_versioned(path, FORMAT_VERSION, "multimert learn"), path)
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any], path: str) -> LearnedModel:
         try:
             with located(path):
-                return _model_of(read_versioned(path, FORMAT_VERSION, "multimert learn"), path)
+                return _model_of(fields, path)
         except (KeyError, TypeError, AttributeError, RecursionError):
             raise InputError("its `members` and `bias` are not as `multimert learn` writes them", path) from None
 

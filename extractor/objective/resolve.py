@@ -9,7 +9,8 @@ from extractor.io.values import split_commas
 from extractor.objective.building import read_model, users_keys
 from extractor.objective.objective import Member, Objective
 from extractor.objective.registry import is_learned, keys_of, metric_class, metric_names, metric_of, setting_of
-from extractor.objective.words import RUN_KEYS, Assignment, MetricList, Settings
+from extractor.objective.words import RUN_KEYS, TARGET_LANGUAGE, Assignment, MetricList, Settings
+from extractor.text.tokenisers import TOKENISER_OF_LANGUAGE
 
 
 class Rules(NamedTuple):
@@ -74,6 +75,8 @@ class _Resolver:
 
     def member(self, label: str, factors: tuple[int, ...], command: str, stored: Member | None) -> Member:
         defaults = dict(metric_class(label).raw_text_defaults) if self._rules.raw_text else {}
+        if defaults.get("tokenize") == "13a" and (languages := self._settings.reaching("", TARGET_LANGUAGE)):
+            defaults["tokenize"] = TOKENISER_OF_LANGUAGE.get(languages[-1].text, "13a")
         defaults |= stored.settings if stored else {}
         values = {key: self._value(label, key, defaults.get(key, own.default)) for key, own in keys_of(label).items()}
         if is_learned(label) and self._rules.scores_text:
@@ -89,6 +92,8 @@ class _Resolver:
         given = self._settings.reaching(label, key)
         if key in metric_class(label).settings or metric_class(label).compares_text:
             self._read.update(given)
+        if key == "tokenize" and self._rules.raw_text and metric_class(label).counts_characters:
+            given = [item for item in given if item.member]
         return given[-1].value(setting_of(label, key)) if given else default
 
     def weights(self, metrics: MetricList) -> tuple[float, ...]:

@@ -10,10 +10,12 @@ from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding, parse_integer, parse_number, split_list, without_nul
 from extractor.metrics.setting import Setting
 from extractor.objective.registry import parse_label, setting_of
+from extractor.text.languages import NAMES, OTHER, parse_any_language
 from extractor.text.reading import Reading, parse_text_formats
 from extractor.text.references import GIVEN_SOURCES
 from extractor.text.style import NONE
 
+TARGET_LANGUAGE = "target_language"  # only ever implied
 # Keys that belong to no metric. Only `weights` is part of the objective.
 RUN_KEYS = {
     "weights": Setting(lambda text: tuple(map(parse_number, re.split(r"(?<![eE])\+", text)))),
@@ -110,6 +112,17 @@ class Settings:
     def with_given_sources(self, are_given: bool = True) -> Self:
         """Returns the settings under which metrics read the sources that are in memory, if there are any."""
         return self.implied(source=GIVEN_SOURCES) + self if are_given else self
+
+    def with_language(self, language: str) -> Self:
+        """Returns the settings for a target language such as `zh`, or a pair such as `en-zh`. Typed ones still win."""
+        if not language:
+            return self
+        first, dash, rest = language.partition("-")
+        is_pair = bool(dash) and not re.fullmatch("[A-Z]{2}|[A-Z][a-z]{3}", rest)  # and no region or script
+        target = parse_any_language(rest if is_pair else language)
+        facts = {TARGET_LANGUAGE: target, "lang": target if target in NAMES else OTHER}
+        facts |= {"source_lang": parse_any_language(first)} if is_pair else {}
+        return self.implied(**facts) + self
 
     @property
     def encoding(self) -> str:

@@ -44,8 +44,11 @@ def _in_order(batches: Iterable[Batch], lines: list[str], path: str) -> Iterator
     used = 0
     for batch in batches:
         start, used = used, used + len(batch)
-        if used <= len(scores):
-            yield batch, scores[start:used]
+        rows = np.arange(start, used) if batch.given_rows is None else batch.given_rows
+        if rows.max(initial=0) < len(scores):
+            yield batch, scores[rows]
+        else:
+            used = max(used, len(scores) + 1)
     if used != len(scores):
         raise InputError(f"has {counted(len(scores), 'score')} for {counted(used, 'hypothesis', 'hypotheses')}", path)
 

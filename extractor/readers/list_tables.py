@@ -36,9 +36,9 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
     if first is None:
         raise InputError("the list is empty", path)
     layout = RowLayout(first, options.columns, options.sentence_roles)
-    first = layout.candidates(first)
-    vector_sizes = _vector_sizes(first)
-    first = _flattened(first, vector_sizes)
+    first_as_given = layout.candidates(first)
+    vector_sizes = _vector_sizes(first_as_given)
+    first = _flattened(first_as_given, vector_sizes)
     names = _feature_names(first, options)
     if not names and options.needs_features:
         options.choice.check_found()
@@ -48,12 +48,12 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
     known_names = {name for name in _free_names(first) if name in names or not all(map(is_missing, first.sample(name)))}
 
     rounding = Rounding(path, names)
-    later = (_flattened(layout.candidates(table), vector_sizes) for table in tables)
-    for table in chain([first], later):
+    for as_given in chain([first_as_given], map(layout.candidates, tables)):
+        table = _flattened(as_given, vector_sizes)
         if new_names := _feature_names(table, options, skipped=known_names):
             row = [is_missing(value) for value in table.values(new_names[0])].index(False)
             raise table.refusal(row, f"the feature {new_names[0]} is missing from the lines before")
-        yield _batch_of(table, names, rounding, options)
+        yield replace(_batch_of(table, names, rounding, options), table=as_given)
     rounding.check()
 
 
@@ -66,7 +66,7 @@ def _batch_of(table: Table, names: Sequence[str], rounding: Rounding, options: L
     text = text_lines(table, TEXT_COLUMN)
     features = rounding.rounded(feature_values(table, names), ids, keys)
     sparse = SparseRows.empty(len(table))
-    batch = Candidates(table.path, table.line_numbers, ids, text, tuple(names), features, sparse, keys, table=table)
+    batch = Candidates(table.path, table.line_numbers, ids, text, tuple(names), features, sparse, keys)
     roles = [role for role in (REFERENCE, SOURCE) if COLUMN_OF_ROLE[role] in table.columns]
     batch.sentence_texts = {role: _sentence_texts(table, role, keys, ids) for role in roles}
     for name in options.fields:

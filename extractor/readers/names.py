@@ -10,7 +10,7 @@ from extractor.readers.cells import holds_words
 from extractor.readers.table import Table
 
 # The roles whose columns a user may name
-ROLES = ID, TEXT, REFERENCE, SOURCE = "id", "text", "reference", "source"
+ROLES = ID, TEXT, REFERENCE, SOURCE, GROUP, DOCUMENT = "id", "text", "reference", "source", "group", "document"
 
 _UTTERANCE = "key|utt|utt_?id|utterance_?id"
 _SENTENCE = "sent_?id|sentence_?id|seg_?id|segment_?id|request_id"

@@ -86,14 +86,22 @@ def sentences_of(table: Table, role: str, reading: Reading) -> Table:
         texts = [table.values(name) for name in names]
         columns[TEXT_COLUMN] = texts[0] if len(names) == 1 else list(map(list, zip(*texts, strict=True)))
         taken[role] = ", ".join(names)
-        if KEY_COLUMN not in columns and (key_name := _key_name(table, named)):
-            columns[KEY_COLUMN], taken[ID] = _with_offsets(table, key_name), key_name
+        keyed = with_keys(table, named)
+        columns, taken = {**keyed.columns, **columns}, {**taken, **keyed.taken}
     table = replace(table, columns=columns, taken=taken)
     columns[TEXT_COLUMN] = _checked_texts(table, role)
     if KEY_COLUMN in columns:
         keys, _, places = key_values(table, KEY_COLUMN, taken.get(ID, "of the sentence"))
         columns[KEY_COLUMN] = keys if len(keys) == len(table) else [keys[place] for place in places.tolist()]
     return table
+
+
+def with_keys(table: Table, named: Mapping[str, str]) -> Table:
+    """Returns the table with KEY_COLUMN, if one of its columns holds the sentences' keys."""
+    name = None if KEY_COLUMN in table.columns else _key_name(table, named)
+    if not name:
+        return table
+    return replace(table, columns={**table.columns, KEY_COLUMN: _with_offsets(table, name)}, taken={ID: name})
 
 
 def description_of(table: Table) -> str:

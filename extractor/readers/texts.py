@@ -1,6 +1,7 @@
 """References, and the outputs and sources that are joined to them."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from extractor.text.references import References
 from extractor.text.segments import Segments
 
 SENTENCES_PER_BATCH = 256
+ROW_COLUMN = "#row"
 
 
 def read_references(paths: Sequence[str], reading: Reading, known_keys: Collection[str] = ()) -> References:
@@ -51,6 +53,7 @@ def read_translations(path: str, references: References | None, encoding: str = 
 
 def translations_of(table: Table, references: References, batch_size: int = SENTENCES_PER_BATCH) -> list[Segments]:
     """Returns an output's sentences in batches, in the order of the references."""
+    table = replace(table, columns={**table.columns, ROW_COLUMN: np.arange(len(table))})
     table = fitted(joined(table, references.keys, references.reading), references)
     batches = segments_of(table, batch_size)
     others = [] if TEXT in references.reading.columns else other_texts(table)
@@ -69,6 +72,7 @@ def segments_of(table: Table, batch_size: int = SENTENCES_PER_BATCH) -> list[Seg
         batch.alternatives = {
             row: slots for row, slots in enumerate(part.columns.get(ALTERNATIVES_COLUMN, ())) if slots
         }
+        batch.given_rows = part.columns.get(ROW_COLUMN)
         batches.append(batch)
         start += len(part)
     return batches

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from extractor.errors import InputError, counted, option
 from extractor.io.log import Log
@@ -10,15 +10,33 @@ from extractor.text.keys import Keys
 from extractor.text.reading import JSONL, KALDI, LINES
 
 
-def format_sentences(texts: Sequence[str], keys: Keys, format: str | None, log: Log) -> list[bytes]:
+def format_sentences(
+    texts: Sequence[str],
+    keys: Keys,
+    format: str | None,
+    log: Log,
+    sentences: Sequence[int] = (),
+    fields: Sequence[Mapping[str, object]] = (),
+) -> list[bytes]:
     """Returns the lines to print. By default they are Kaldi's if the sentences have keys, and plain if not.
 
     A stray byte of a decoder's is a lone surrogate in the texts, and comes out as that byte where it can.
+
+    Args:
+        sentences: Each text's sentence, unless there is one text for each.
+        fields: Each text's further fields, for JSONL.
     """
-    format = format or (LINES if keys.takes_line_numbers else KALDI)
+    format, sentences = format or (LINES if keys.takes_line_numbers else KALDI), sentences or range(len(texts))
     if format == JSONL:
-        records = ({"id": key, "text": text} for key, text in zip(keys.names or range(len(texts)), texts, strict=True))
-        return [json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n" for record in records]
+        ids = [keys.names[sentence] for sentence in sentences] if keys.names else sentences
+        rows = zip(ids, texts, fields or [{}] * len(texts), strict=True)
+        records = (
+            {"id": id, "text": text} | {name: more[name] for name in more if name not in ("id", "text")}
+            for id, text, more in rows
+        )
+        return [
+            json.dumps(record, ensure_ascii=False, default=str).encode(errors="replace") + b"\n" for record in records
+        ]
 
     lines = [re.sub(r"\r?\n", " ", text.strip("\r\n")) for text in texts]
     if broken_count := sum("\n" in text.strip() for text in texts):
@@ -29,5 +47,8 @@ def format_sentences(texts: Sequence[str], keys: Keys, format: str | None, log: 
                 f"the format {format} cannot hold the key {odd[0]!r}; use {option('output_format', JSONL)}"
             )
         template = "{key} {text}" if format == KALDI else "{text} ({key})"
-        lines = [template.format(key=keys.name(number), text=line).strip() for number, line in enumerate(lines)]
+        lines = [
+            template.format(key=keys.name(number), text=line).strip()
+            for number, line in zip(sentences, lines, strict=True)
+        ]
     return [line.encode(errors="surrogateescape") + b"\n" for line in lines]

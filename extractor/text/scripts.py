@@ -14,6 +14,7 @@ class Script(NamedTuple):
     tokeniser: str
 
 
+LETTERS_PER_TELLING = 20  # a Japanese name or quotation in Chinese text stays far under this share
 KANA, HAN = "\u3040-\u30ff", "\u3400-\u9fff"
 OTHERS = {
     "Thai": "\u0e00-\u0e7f",
@@ -26,7 +27,7 @@ OTHERS = {
     "Yi": "\ua000-\ua48f",
 }
 SCRIPTS = [
-    Script("Japanese", KANA + HAN, KANA, 3, "char"),
+    Script("Japanese", KANA + HAN, "\u3041-\u3096\u30a1-\u30fa", 3, "char"),
     Script("Chinese", HAN, HAN, 3, "zh"),
     *(Script(name, letters, letters, 8, "char") for name, letters in OTHERS.items()),
 ]
@@ -38,7 +39,7 @@ def unsplit_script(text: bytes) -> Script | None:
         return None  # since each of these letters has three bytes, and such a first one
     decoded = text.decode(errors="replace")
     for script in SCRIPTS:
-        if re.search(f"[{script.telling}]", decoded):
+        if LETTERS_PER_TELLING * len(re.findall(f"[{script.telling}]", decoded)) >= len(decoded):
             runs = re.findall(f"[{script.letters}]+", decoded.replace("\u200b", ""))  # no word ends at that space
             if 6 * (letters := sum(map(len, runs))) >= len(text):
                 return script if letters > script.longest_mean_word * len(runs) else None

@@ -41,6 +41,7 @@ class Segments:
     filtered: dict[str, bytes] = field(default_factory=dict, kw_only=True)  # by command; see filters.py
     fields: dict[Field, Floats] = field(default_factory=dict, kw_only=True)
     alternatives: dict[int, Alternatives] = field(default_factory=dict, kw_only=True)  # by row, as in sclite's trn
+    given_rows: Offsets | None = field(default=None, kw_only=True)  # each one's place in an output, before the join
 
     @staticmethod
     def of_lines(path: str, lines: Iterable[bytes], first_id: int = 0) -> Segments:

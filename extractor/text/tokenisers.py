@@ -21,6 +21,7 @@ BY_LINE = {  # each with the extra that it needs
     "flores200": ("tokenizer_spm:Flores200Tokenizer", "flores"),
 }
 TOKENISERS = (*BY_WORD, *BY_LINE)
+TOKENISER_OF_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}  # as in sacrebleu; 13a is for the others
 WORDS_REMEMBERED = 1 << 17
 
 

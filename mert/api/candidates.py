@@ -165,11 +165,11 @@ def given_lists(hypotheses: Hypotheses, features: Any = None, scores: Any = None
 
     has_named_features = True
     if features is not None:
-        arrays = _beside(features, "features", ids, is_dictionary)
+        arrays = beside(features, "features", ids, is_dictionary)
         has_named_features = table_of_rows(arrays[0], "features") is not None
         columns |= (_named_columns if has_named_features else _numbered_columns)(arrays, ids, sizes)
     if scores is not None:
-        arrays = _beside(scores, GIVEN_SCORES, ids, is_dictionary)
+        arrays = beside(scores, GIVEN_SCORES, ids, is_dictionary)
         columns[GIVEN_SCORES] = _stacked(arrays, GIVEN_SCORES, ids, sizes, dimensions=1)
     return GivenLists(Table.of(NAME, SEQUENCE, columns), False, is_dictionary, has_named_features)
 
@@ -200,7 +200,7 @@ def _candidates(items: Any, name: str) -> list[Any]:
     return candidates
 
 
-def _beside(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -> list[Any]:
+def beside(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -> list[Any]:
     """Returns an item for each sentence, in the order of the hypotheses."""
     table = table_by_sentence(arrays, name)
     if table.format == SERIES and not is_dictionary:

@@ -70,12 +70,15 @@ class Combination:
         self._model.write(os.fspath(folder))
 
 
-def vote(systems: Systems, *, settings: str = "", threads: int | None = None) -> list[str] | dict[Any, str]:
+def vote(
+    systems: Systems, *, language: str = "", settings: str = "", threads: int | None = None
+) -> list[str] | dict[Any, str]:
     """Combines the outputs of 2 to 32 recognisers, translators or people, without references or training.
 
     Args:
         systems: Each one's texts, in a list or by key; and those in a list, or in a dictionary by the system's name.
-        settings: As in "normalize:nopunct,lang:de".
+        language: Such as "de", whose stems then help to align the words.
+        settings: As in "normalize:nopunct".
         threads: By default, the cores that the process may use, at most 8.
 
     Returns:
@@ -86,7 +89,9 @@ def vote(systems: Systems, *, settings: str = "", threads: int | None = None) ->
         ['The cat sat here.']
     """
     named = _named(systems)
-    return _combined(CombinationModel.vote(list(named), Settings.parse(settings)), named, threads)
+    return _combined(
+        CombinationModel.vote(list(named), Settings.parse(settings).with_language(language)), named, threads
+    )
 
 
 def train_combination(
@@ -94,6 +99,7 @@ def train_combination(
     references: ReferenceTexts,
     metric: Metrics = "BLEU",
     *,
+    language: str = "",
     settings: str = "",
     sources: Texts | None = None,
     voting: str | None = None,
@@ -106,7 +112,7 @@ def train_combination(
 
     Args:
         systems: As for `vote`, and so is `threads`. Systems in a list are named "0", "1", ...
-        references: As for `score`, and so are `metric`, `settings` and `sources`.
+        references: As for `score`, and so are `metric`, `language`, `settings` and `sources`.
         voting: The form of local voting, "unigram" or "bigram"; by default none.
         optimizer: As for `tune`.
         iterations: Of the tuning loop, at most.
@@ -117,7 +123,10 @@ def train_combination(
     """
     if iterations < 2:
         raise InputError("iterations must be 2 or more")
-    named, parsed = _named(systems), Settings.parse(settings).with_given_sources(sources is not None)
+    named, parsed = (
+        _named(systems),
+        Settings.parse(settings).with_language(language).with_given_sources(sources is not None),
+    )
     objective, joined_references = objective_of(metric, parsed, RULES), references_of(references, sources)
     outputs = _by_sentence(named, joined_references.keys)
     how = voting and parse_choice(voting, *FORMS), parse_optimiser(optimizer), iterations, seed

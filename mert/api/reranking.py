@@ -1,19 +1,24 @@
 """Choosing among candidates from Python: by weights, or by consensus."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from extractor.arrays import Doubles
+from extractor.consensus import expected_scores
+from extractor.errors import InputError, counted
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers, default_threads
-from extractor.readers.candidates import Candidates, numbered
+from extractor.readers.candidates import Candidates
 from extractor.readers.list_options import ListOptions
 from extractor.text.keys import Key, Keys
-from mert.api.candidates import NAME, GivenLists, Hypotheses, given_lists
+from extractor.text.segments import Segments
+from mert.api.candidates import NAME, Arrays, GivenLists, Hypotheses, beside, finite, given_lists
 from mert.api.objectives import Metrics, objective_of
 from mert.api.texts import reading_of
 from mert.api.tuning import Result, named_if_labelled, reranker_of
@@ -57,21 +62,12 @@ def rerank(
     return _best_of(given, reranker_of(weights, feature_names), columns, None)
 
 
-def mbr(
-    hypotheses: Hypotheses,
-    metric: Metrics = "CHRF",
-    *,
-    settings: str = "",
-    aggregate: bool = False,
-    columns: Mapping[str, str] | None = None,
-    threads: int | None = None,
-) -> list[str] | dict[Any, str]:
-    """Minimum Bayes risk decoding: picks each sentence's candidate with the highest mean score against them all.
+def mbr(hypotheses: Hypotheses, metric: Metrics = "CHRF", **options: Any) -> list[str] | dict[Any, str]:
+    """Picks each sentence's candidate with the highest expected utility: minimum Bayes risk decoding.
 
     Args:
-        hypotheses: As for `build_pool`; no features are needed. A repeated candidate counts each time.
-        metric: As for `build_pool`, and so are `settings`, `columns` and `threads`.
-        aggregate: Whether to compare each candidate just once, with the mean n-gram counts of all. Only for chrF.
+        hypotheses: As for `consensus_scores`, and so is `metric`.
+        options: The other keywords of `consensus_scores`, such as `references` or `utilities`.
 
     Returns:
         As `rerank` does.
@@ -80,23 +76,34 @@ def mbr(
         >>> mbr([["a b c", "a b d", "x b d"]], "WER")
         ['a b d']
     """
-    reranker = Reranker.by_consensus(_consensus(metric, settings, aggregate))
-    return _best_of(given_lists(hypotheses), reranker, columns, threads)
+    found = _expected_utilities(hypotheses, metric, **options)
+    # As 32-bit floats, like every feature, so that the first of equals wins whatever the order of their sums
+    best = [texts[values.astype(np.float32).argmax()] for texts, values in zip(found.texts, found.values, strict=True)]
+    return _as_given(best, found.keys, found.given_keys)
 
 
 def consensus_scores(
     hypotheses: Hypotheses,
     metric: Metrics = "CHRF",
     *,
+    references: Arrays | None = None,
+    reference_weights: Arrays | None = None,
+    utilities: Arrays | None = None,
+    language: str = "",
     settings: str = "",
     aggregate: bool = False,
     columns: Mapping[str, str] | None = None,
     threads: int | None = None,
 ) -> list[list[float]] | dict[Any, list[float]]:
-    """The means by which `mbr` picks.
+    """Returns each candidate's expected utility, by which `mbr` picks.
 
     Args:
-        hypotheses: As for `mbr`, and so are the others.
+        hypotheses: As for `build_pool`; no features are needed. A repeated candidate counts each time.
+        metric: As for `build_pool`, and so are `language`, `settings`, `columns` and `threads`.
+        references: Each sentence's pseudo-references, in a list or by key. By default they are its candidates.
+        reference_weights: For each sentence, a weight for each of those, such as its probability. They are normalised.
+        utilities: In place of a metric, for each sentence a matrix (candidates, pseudo-references) from elsewhere.
+        aggregate: Whether to compare each candidate just once, with the mean n-gram counts of all. Only for chrF.
 
     Returns:
         For each sentence, each candidate's maximised value: in a list, or by key if the sentences have keys.
@@ -105,21 +112,90 @@ def consensus_scores(
         >>> consensus_scores([["a b", "a c"]], "WER")
         [[0.75, 0.75]]
     """
-    consensus, given = _consensus(metric, settings, aggregate), given_lists(hypotheses)
-    numbers: dict[Key, int] = {}
+    found = _expected_utilities(
+        hypotheses, metric, references, reference_weights, utilities, language, settings, aggregate, columns, threads
+    )
+    return _as_given([values.tolist() for values in found.values], found.keys, found.given_keys)
+
+
+class _Utilities(NamedTuple):
+    keys: Keys
+    given_keys: Mapping[Key, Any]
+    texts: list[list[str]]  # each sentence's candidates
+    values: list[Doubles]
+
+
+def _expected_utilities(
+    hypotheses: Hypotheses,
+    metric: Metrics,
+    references: Arrays | None = None,
+    reference_weights: Arrays | None = None,
+    utilities: Arrays | None = None,
+    language: str = "",
+    settings: str = "",
+    aggregate: bool = False,
+    columns: Mapping[str, str] | None = None,
+    threads: int | None = None,
+) -> _Utilities:
+    parsed = Settings.parse(settings).with_language(language)
+    consensus = Consensus(objective_of(metric, parsed, SCORING._replace(run_keys=())), aggregate)
+    given = given_lists(hypotheses)
     given_keys: dict[Key, Any] = {}
+    texts_of: dict[Key, list[str]] = defaultdict(list)
     with Workers(default_threads() if threads is None else threads) as workers:
-        batches = _read(given, Reranker.by_consensus(consensus), columns, workers, given_keys)
-        numbered_batches = list(numbered(batches, numbers))
-        values = consensus.values(numbered_batches, workers)[:, 0]
-    ids = np.concatenate([batch.sentence_ids for batch in numbered_batches])
-    groups = np.split(values[np.argsort(ids, kind="stable")], np.bincount(ids).cumsum()[:-1])
-    keys = Keys.of_lists(NAME, numbers, are_names=given.is_dictionary or None)
-    return _as_given([groups[numbers[key]].tolist() for key in sorted(numbers, key=keys.number)], keys, given_keys)
+        for batch in _read(given, Reranker.by_consensus(consensus), columns, workers, given_keys):
+            for place, text in zip(batch.sentence_ids.tolist(), batch.given_texts(np.arange(len(batch))), strict=True):
+                texts_of[batch.keys[place]].append(text)
+        keys = Keys.of_lists(NAME, texts_of, are_names=given.is_dictionary or None)
+        ids = sorted(texts_of, key=keys.number)
+        keys.check_complete(list(map(keys.number, ids)), 0, NAME)
+        texts = [texts_of[id] for id in ids]
+
+        def by_sentence(arrays: Arrays | None, name: str) -> list[Any]:
+            return [None] * len(ids) if arrays is None else beside(arrays, name, ids, bool(keys.names))
+
+        weights = by_sentence(reference_weights, "reference_weights")
+        if utilities is None:
+            values = _by_metric(consensus, texts, by_sentence(references, "references"), weights, workers)
+        elif references is None:
+            values = list(map(_by_matrix, texts, by_sentence(utilities, "utilities"), weights))
+        else:
+            raise InputError("give either references or utilities, whose columns stand for the references")
+    return _Utilities(keys, given_keys, texts, values)
 
 
-def _consensus(metric: Metrics, settings: str, aggregate: bool) -> Consensus:
-    return Consensus(objective_of(metric, Settings.parse(settings), SCORING._replace(run_keys=())), aggregate)
+def _by_metric(
+    consensus: Consensus, texts: list[list[str]], references: list[Any], weights: list[Any], workers: Workers
+) -> list[Doubles]:
+    """Pseudo-references join the candidates as further rivals, beside which the candidates weigh nothing."""
+    lines, shares = [], []
+    for candidates, rivals, of_rivals in zip(texts, references, weights, strict=True):
+        others = [] if rivals is None else [rivals] if isinstance(rivals, str) else list(rivals)
+        of_sentence = _shares(of_rivals, len(candidates if rivals is None else others))
+        shares.append(np.pad(of_sentence, (len(candidates) + len(others) - len(of_sentence), 0)))
+        lines += [*candidates, *others]
+    offsets = np.cumsum([0, *map(len, shares)])
+    # A decoder's stray byte makes a wrong word, as in a command.
+    rows = Segments.of_texts(NAME, [str.encode(line, errors="replace").decode() for line in lines])
+    column = np.concatenate(shares)[:, None]
+    values = expected_scores(consensus.objective, rows, offsets, column, consensus.aggregate, workers)[:, 0]
+    return [values[start : start + len(candidates)] for start, candidates in zip(offsets, texts, strict=False)]
+
+
+def _by_matrix(candidates: list[str], utilities: ArrayLike, weights: ArrayLike | None) -> Doubles:
+    matrix = finite(utilities, "utilities", 2)
+    if len(matrix) != len(candidates):
+        raise InputError(f"utilities has a matrix of {counted(len(matrix), 'row')} for {len(candidates)} candidates")
+    values: Doubles = (matrix * _shares(weights, matrix.shape[1])).sum(axis=1)
+    return values
+
+
+def _shares(weights: ArrayLike | None, count: int) -> Doubles:
+    given = np.ones(count) if weights is None else finite(weights, "reference_weights", 1)
+    if len(given) != count or (given < 0).any() or not given.any():
+        raise InputError("each sentence needs pseudo-references, and a weight of 0 or more for each, not all of them 0")
+    shares: Doubles = given / given.sum()
+    return shares
 
 
 def _read(
@@ -142,8 +218,8 @@ def _best_of(
     reranker = replace(reranker, layout=replace(reranker.layout, keyed=given.is_dictionary or reranker.layout.keyed))
     given_keys: dict[Key, Any] = {}
     with Workers(default_threads() if threads is None else threads) as workers:
-        keys, best = reranker.best_texts(_read(given, reranker, columns, workers, given_keys), NAME, workers)
-    return _as_given(best, keys, given_keys)
+        keys, best = reranker.choose(_read(given, reranker, columns, workers, given_keys), NAME, workers)
+    return _as_given([choice.text for (choice,) in best], keys, given_keys)
 
 
 def _as_given(items: list[Item], keys: Keys, given_keys: Mapping[Key, Any]) -> list[Item] | dict[Any, Item]:

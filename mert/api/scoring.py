@@ -22,9 +22,12 @@ from extractor.scoring import Scorer, style_check_of
 from extractor.text.keys import Keys, key_of
 from extractor.text.lines import joined_lines
 from mert.api.objectives import Metrics, check_scores_fit, objective_of
-from mert.api.texts import ReferenceTexts, Texts, references_of, sentence_table
+from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
 from mert.reporting import significance
 from mert.reporting.comparison import of_equal_length
+from mert.reporting.figures import Figures
+from mert.reporting.groups import Grouping
+from mert.reporting.scorecard import Evaluation, Scorecard
 
 RULES = SCORING._replace(run_keys=("empty",))
 
@@ -48,20 +51,69 @@ class Comparison:
     p_value: float
 
 
+def evaluate(
+    translations: Texts,
+    references: ReferenceTexts,
+    metric: Metrics = "BLEU",
+    *,
+    language: str = "",
+    settings: str = "",
+    sources: Texts | None = None,
+    by: Texts | None = None,
+    documents: Texts | None = None,
+    segments: bool = False,
+    interval: bool = False,
+    seed: int = 1,
+) -> list[Evaluation]:
+    """Scores a corpus as `multimert score --json` does.
+
+    Args:
+        translations: As for `score`, and so are `references`, `language`, `settings` and `sources`.
+        metric: One or several, as in "BLEU,CHRF". Each gets a result of its own.
+        by: Each sentence's group, in a list or by key. Each group gets a result too, and so does their mean.
+        documents: Each sentence's document, likewise. Intervals then draw whole documents.
+        segments: Whether to give each sentence's score.
+        interval: Whether to give each score's 95% interval.
+        seed: Of its resamples.
+
+    Returns:
+        An Evaluation for each metric, with the figure as people quote it, its signature and any counts.
+
+    Example:
+        >>> (result,) = evaluate(["a b c x"], ["a b c d"], "WER")
+        >>> result.score, result.substitutions
+        (25.0, 1)
+    """
+    parsed = Settings.parse(settings).with_language(language).with_given_sources(sources is not None)
+    check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
+    joined_references = references_of(references, sources)
+    output = translations_of(sentence_table(translations, "translations", TEXT), joined_references, ROWS_PER_BATCH)
+
+    def labels(given: Texts | None, name: str) -> list[str]:
+        return [] if given is None else labels_of(given, name, joined_references.keys, sum(map(len, output)))
+
+    grouping = Grouping(labels(by, "by"), labels(documents, "documents"))
+    with Workers() as workers:
+        card = Scorecard(Figures(objective.members, half_gap=False), parsed, joined_references, workers)
+        return card.evaluations([output], grouping, segments, seed if interval else None)
+
+
 def score(
     translations: Texts,
     references: ReferenceTexts,
     metric: Metrics = "BLEU",
     *,
+    language: str = "",
     settings: str = "",
     sources: Texts | None = None,
 ) -> float:
-    """Scores a corpus.
+    """Returns the value that tuning maximises. `evaluate` gives the figure that people quote.
 
     Args:
         translations: One for each sentence, as raw text: in a list, or in a dictionary by key.
         references: Each sentence's reference or a list of them, likewise; or what `read_references` returns.
         metric: A metric, a weighted mean as in "BLEU:2,TER:1", or a function of a text and its references.
+        language: Such as "en-zh" or "zh". It picks each metric's tokeniser as sacrebleu does, and sets `lang`.
         settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
         sources: For a metric that reads them: each sentence's source.
 
@@ -73,10 +125,11 @@ def score(
         0.75
     """
     if type(translations) is type(references) is list and isinstance(metric, str) and sources is None:
-        value = _score_of_one(translations, references, metric, settings)
+        value = _score_of_one(translations, references, metric, language, settings)
         if value is not None:
             return value
-    merge, (statistics,), _ = _statistics({"translations": translations}, references, metric, settings, sources)
+    parsed = Settings.parse(settings).with_language(language)
+    merge, (statistics,), _ = _statistics({"translations": translations}, references, metric, parsed, sources)
     return merge.score(statistics.sum(axis=0))
 
 
@@ -85,6 +138,7 @@ def segment_scores(
     references: ReferenceTexts,
     metric: Metrics = "BLEU",
     *,
+    language: str = "",
     settings: str = "",
     sources: Texts | None = None,
 ) -> list[float] | dict[Any, float]:
@@ -101,7 +155,8 @@ def segment_scores(
         {'u2': 0.5, 'u1': 1.0}
     """
     translations = materialised(translations)
-    merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, settings, sources)
+    parsed = Settings.parse(settings).with_language(language)
+    merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, parsed, sources)
     values: list[float] = merge.scores(statistics, of_sentences=True).tolist()
     given_keys = table_of_sentences(translations, "translations").columns.get(KEY_COLUMN)
     return values if given_keys is None else {key: values[keys.number(key_of(key))] for key in given_keys}
@@ -113,6 +168,7 @@ def compare(
     references: ReferenceTexts,
     metric: Metrics = "BLEU",
     *,
+    language: str = "",
     settings: str = "",
     sources: Texts | None = None,
     seed: int = 1,
@@ -120,14 +176,15 @@ def compare(
     """Tests whether two systems differ, as `multimert compare` does.
 
     Args:
-        baseline: Its translations, as for `score`; and so are `references`, `metric`, `settings` and `sources`.
+        baseline: Its translations, as for `score`; and so are `references`, `metric`, `language`, `settings` and `sources`.
         system: The other's translations.
         seed: Of the resamples and shuffles.
 
     Returns:
         Both scores, and their difference with its interval and p-value.
     """
-    merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, settings, sources)
+    parsed = Settings.parse(settings).with_language(language)
+    merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, parsed, sources)
     theirs, ours = of_equal_length(both)
     found = significance.compare(theirs[None], ours[None], lambda totals: merge.scores(totals)[..., None], seed)
     gap, scores = found.difference, (merge.score(own.sum(axis=0)) for own in (theirs, ours))
@@ -136,7 +193,9 @@ def compare(
     )
 
 
-def _score_of_one(translations: list[Any], references: list[Any], metric: str, settings: str) -> float | None:
+def _score_of_one(
+    translations: list[Any], references: list[Any], metric: str, language: str, settings: str
+) -> float | None:
     """None unless the arguments are one ordinary sentence."""
     if len(translations) != 1 or len(references) != 1:
         return None
@@ -144,19 +203,19 @@ def _score_of_one(translations: list[Any], references: list[Any], metric: str, s
     if len(texts) < 2 or any(type(text) is not str for text in texts):
         return None
     hypothesis, *lines = joined_lines(texts).split(b"\n")[:-1]
-    return _sentence_scorer(metric, settings).score(hypothesis, lines)
+    return _sentence_scorer(metric, language, settings).score(hypothesis, lines)
 
 
 @lru_cache
-def _sentence_scorer(metric: str, settings: str) -> SentenceScorer:
-    return SentenceScorer(objective_of(metric, Settings.parse(settings), RULES))
+def _sentence_scorer(metric: str, language: str, settings: str) -> SentenceScorer:
+    return SentenceScorer(objective_of(metric, Settings.parse(settings).with_language(language), RULES))
 
 
 def _statistics(
-    systems: Mapping[str, Texts], references: ReferenceTexts, metric: Metrics, settings: str, sources: Texts | None
+    systems: Mapping[str, Texts], references: ReferenceTexts, metric: Metrics, settings: Settings, sources: Texts | None
 ) -> tuple[Merge, list[Doubles], Keys]:
     """The metric, each system's statistics in the order of the references, and those sentences."""
-    parsed = Settings.parse(settings).with_given_sources(sources is not None)
+    parsed = settings.with_given_sources(sources is not None)
     check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
     joined_references = references_of(references, sources)
     tables = (sentence_table(texts, name, TEXT) for name, texts in systems.items())

@@ -26,7 +26,7 @@ from extractor.text.reading import Reading
 from extractor.text.references import References
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, Hypotheses, finite, given_lists
 from mert.api.objectives import Metrics, check_scores_fit, objectives_of
-from mert.api.texts import Path, ReferenceTexts, Texts, reading_of, references_of
+from mert.api.texts import Path, ReferenceTexts, Texts, labels_of, reading_of, references_of
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.oracle import oracle_totals
@@ -34,7 +34,7 @@ from mert.reporting.significance import difference
 from mert.reranking import building
 from mert.reranking.building import ScoredLists
 from mert.reranking.consensus import Consensus
-from mert.reranking.derived import LENGTH_UNITS, RANK, TOTAL, WORDS, DerivedFeatures
+from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
 from mert.reranking.lexical import Lexicon
 from mert.reranking.model import Reranker
 from mert.reranking.report import baseline_statistics
@@ -140,7 +140,7 @@ class CandidatePool:
         best = self._lists.tuned(tuner)
         if best.held_out is None:
             return self._result(best, tuner)
-        before, after = baseline_statistics(self._lists)[None], best.held_out[None]
+        before, after = self._lists.units(baseline_statistics(self._lists)), self._lists.units(best.held_out)
         gain = difference(before, after, lambda totals: metric.scores(totals)[..., None], seed)
         held_out, interval = metric.score(best.held_out.sum(axis=0)), (gain.low.item(), gain.high.item())
         return replace(self._result(best, tuner), held_out=held_out, gain_interval=interval)
@@ -185,9 +185,11 @@ def build_pool(
     references: ReferenceTexts | str | None = None,
     metric: Metrics = "BLEU",
     *,
+    language: str = "",
     settings: str = "",
     scores: Arrays | str | None = None,
     sources: Texts | str | None = None,
+    documents: Texts | None = None,
     columns: Mapping[str, str] | None = None,
     exclude: Sequence[str] = (),
     add_length: bool = False,
@@ -209,9 +211,11 @@ def build_pool(
             `read_references` returns. EXTERNAL needs none.
         metric: A metric, or a weighted mean as in "BLEU:2,TER:1". Or a function of a text and its references, whose
             mean is maximised; or a dictionary of metrics and functions with their weights.
+        language: Such as "en-zh" or "zh". It picks each metric's tokeniser as sacrebleu does, and sets `lang`.
         settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
         scores: For the metric EXTERNAL: for each sentence, a number for each candidate; or a table's column.
         sources: For a metric that reads them: each sentence's source, in a list or by key; or a table's column.
+        documents: Each sentence's document, in a list or by key. Folds and intervals then draw whole documents.
         columns: A table's names for "id" and "text", where they differ.
         exclude: A table's columns that are no features.
         add_length: Whether a candidate's length is one more feature.
@@ -248,7 +252,7 @@ def build_pool(
     options = given.options(replace(wanted, needs_features=not (add_length or consensus or lexical)))
 
     parsed = Settings.parse(settings) + (Settings.implied(field=fields[0]) if fields else Settings())
-    parsed = parsed.with_given_sources(sources is not None or SOURCE in options.columns)
+    parsed = parsed.with_language(language).with_given_sources(sources is not None or SOURCE in options.columns)
     objective, *of_consensus = objectives_of([metric, *filter(None, [consensus])], parsed, RULES)
     check_scores_fit(objective, scores is not None)
     derived = DerivedFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
@@ -265,6 +269,8 @@ def build_pool(
         if sources is not None and lists.references:
             lists.references = references_of(lists.references, sources)
         scored = building.build_pool(lists, objective, parsed, derived, workers)
+    if documents is not None:
+        scored = scored.with_documents(labels_of(documents, "documents", lists.keys, scored.pool.sentence_count))
     return CandidatePool(scored, Smoothing(*parsed.smoothing))
 
 
@@ -305,11 +311,7 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
     if isinstance(weights, Result):
         return weights._reranker
     if isinstance(weights, Mapping):
-        named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}
-        unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in named), None)
-        return Reranker(
-            named, derived=DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in named, rank=RANK in named)
-        )
+        return Reranker.by_hand({str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()})
     if len(vector := finite(weights, "weights", 1)) != len(names):
         cause = f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}"
         raise InputError(cause + "; if tuning derived some, pass its whole Result" * (len(vector) > len(names)))

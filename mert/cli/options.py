@@ -88,6 +88,17 @@ OUTPUT_FORMAT = Option(
 )
 SEED = Option("", "seed", "N", "the random seed (1)", at_least(None), 1)
 REFERENCE = Option("r", "reference", "FILE", "references; may be repeated", split_paths, [], True, True)
+LANGUAGE_PAIRS = Option(
+    "l",
+    "language",
+    "en-de",
+    "a pair of languages; may be repeated for a shared task's folder (default: all of it, or as the folder is named)",
+    lambda text: [text],
+    [],
+    adds_up=True,
+)
+SUBMITTED_HELP = "add the folder's own metrics whose names match, as in '*-src'; may be repeated (default: none)"
+SUBMITTED = Option("", "submitted", "PATTERN", SUBMITTED_HELP, lambda text: [text], [], adds_up=True)
 RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in place of their own", default="")
 
 

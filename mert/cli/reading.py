@@ -27,12 +27,27 @@ COLUMNS = Option(
     adds_up=True,
 )
 ENCODING = Option("", "encoding", "NAME", "encoding of the input files (default: utf-8)", parse_encoding, UTF8)
+LANGUAGE = Option(
+    "l",
+    "language",
+    "en-zh",
+    "the pair of languages or the target's, which picks tokenisers as in sacrebleu and sets `lang` (default: none)",
+    lambda text: Settings().with_language(text),
+    Settings(),
+)
+DOCUMENTS = Option(
+    "",
+    "documents",
+    "FILE",
+    "each sentence's document, so that intervals, tests and folds draw whole documents (default: none)",
+    is_input=True,
+)
 
 
 def settings_of(options: Arguments) -> Settings:
     """Returns the settings of `--scconfig`, and those that the command's other options stand for."""
     encoding = Settings.implied(encoding=options.encoding) if hasattr(options, "encoding") else Settings()
-    settings: Settings = encoding + getattr(options, "scconfig", Settings()) + options.text_format
+    settings: Settings = encoding + options.language + getattr(options, "scconfig", Settings()) + options.text_format
     return settings
 
 

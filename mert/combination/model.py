@@ -44,7 +44,9 @@ class CombinationModel:
     def vote(cls, systems: Sequence[str], settings: Settings, run_keys: Sequence[str] = ()) -> Self:
         """`run_keys` are the settings that the caller reads itself."""
         known = [*VOTE_KEYS, *run_keys]
-        if unread := [item for item in settings.assignments if item.member or item.key not in known]:
+        if unread := [
+            item for item in settings.assignments if not item.is_implied and (item.member or item.key not in known)
+        ]:
             raise InputError(f"a vote does not read it; it has {', '.join(known)}", f"the setting {unread[0]}")
         values = {key: settings.value_of(key, setting) for key, setting in VOTE_KEYS.items()}
         cleaning = Cleaning.of(values["subwords"], values["normalize"])

@@ -59,3 +59,31 @@ def _ranks(values: Doubles) -> Doubles:
     """Equal values share their mean rank."""
     ordered = np.sort(values)
     return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+
+
+def system_accuracy(scores: Doubles, human: Mapping[int, float]) -> float:
+    """Returns the share of the pairs of systems that the metric orders as people do (Kocmi and others 2021)."""
+    ours, theirs = scores[list(human)], np.array(list(human.values()))
+    first, second = np.triu_indices(len(human), 1)
+    agrees = np.sign(ours[first] - ours[second]) == np.sign(theirs[first] - theirs[second])
+    return float(agrees.mean()) if len(agrees) else math.nan
+
+
+def calibrated_accuracy(scores: Doubles, human: Doubles) -> float:
+    """Returns the pairwise accuracy with calibrated ties (Deutsch, Foster and Freitag 2023), as at WMT23.
+
+    It is the mean over sentences of the share of their pairs that the metric orders or ties as people do. The metric
+    ties a pair whose scores differ by no more than a threshold, which is chosen to make that mean highest. Both arrays
+    are (systems, sentences), and people's has NaN for what they did not rate.
+    """
+    first, second = np.triu_indices(len(scores), 1)
+    gaps, human_gaps = scores[first] - scores[second], human[first] - human[second]
+    is_rated = ~np.isnan(human_gaps)
+    pair_counts = is_rated.sum(axis=0)
+    weights = (is_rated / np.maximum(pair_counts, 1) / np.count_nonzero(pair_counts))[is_rated]
+    gaps, human_gaps = gaps[is_rated], human_gaps[is_rated]
+
+    right_if_untied = weights * (gaps * human_gaps > 0)
+    gains_if_tied = weights * (human_gaps == 0) - right_if_untied
+    _, threshold_of_pair = np.unique(np.append(np.abs(gaps), 0), return_inverse=True)
+    return float(right_if_untied.sum() + np.bincount(threshold_of_pair, np.append(gains_if_tied, 0)).cumsum().max())

@@ -1,103 +1,94 @@
-"""A folder of systems' outputs that people have ranked, and metrics' statistics on it."""
+"""Systems' outputs that people have judged, and metrics' statistics on them."""
 
-import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from glob import escape, glob
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from extractor.arrays import Floats, Mask
-from extractor.errors import InputError, option
+from extractor.arrays import Doubles, Floats, Mask, Offsets
+from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.objective.words import MetricList, Settings
 from extractor.parallel.threads import Workers
-from extractor.readers.external_scores import with_scores
-from extractor.readers.texts import read_references, read_translations
+from extractor.readers.texts import read_translations
 from extractor.scoring import Scorer
-from extractor.text.languages import NAMES, OTHER, code_of
-from extractor.text.segments import Segments
-from mert.learn.rankings import SetIndex, read_five_way, read_pairs, read_system_scores
+from extractor.text.references import References
+from extractor.text.segments import Field, Segments
 
 
-class JudgedSet:
-    """`preferences` has a row for each comparison that was no tie: the sentence, the better system and the worse."""
+class JudgedSet(ABC):
+    """One pair of languages of one campaign. A subclass reads one layout of folders.
 
-    def __init__(self, folder: str, settings: Settings, rankings: str = "", min_gap: int = 1) -> None:
-        self.folder = folder
-        named = re.fullmatch(r"(?:.*[._])?([a-z]{2})-([a-z]{2})", os.path.basename(os.path.abspath(folder)))
-        self._languages = (code_of(named[1]), code_of(named[2])) if named else None
-        self.settings = self._own_settings() + settings
-        self.systems = sorted(name for name in os.listdir(self._path("systems")) if name[0] != "." and name[-1] != "~")
-        reference_paths = self._found("ref.txt", "ref[0-9]*.txt") or [self._path("ref.txt")]
-        self._references = read_references(reference_paths, self.settings.reading(is_plain=True))
-        self.sentences = self._references.available
-        index = SetIndex(self.systems, self.sentences)
+    Attributes:
+        name: Names the set in tables.
+        preferences: A row for each comparison that was no tie: the sentence, the better system and the worse.
+        segment_scores: People's, if there are any: an array (systems, sentences), with NaN where they gave none.
+        system_scores: People's, by the system's position; if there are any.
+        inputs: The files that the set consists of.
+    """
 
-        tables = [rankings] if rankings else [] if self._found("pairs.tsv") else self._found("*.csv")
-        if not tables and min_gap > 1:
-            raise InputError(
-                f"has no ranks, and so no gaps; give WMT's CSV with {option('rankings')}", self._path("pairs.tsv")
-            )
-        found = [read_five_way(table, index, self._languages, min_gap) for table in tables]
-        pairs = [pair for own in found or [read_pairs(self._path("pairs.tsv"), index)] for pair in own]
-        if not pairs:
-            within = f" for {'-'.join(self._languages)}" if tables and self._languages else ""
-            place = ",".join(tables) or self._path("pairs.tsv")
-            raise InputError(f"no row{within} prefers one system to another", place)
-        self.preferences = np.array(pairs, np.int64)
-        self.human_scores = read_system_scores(self._path("human.tsv"), index) if self._found("human.tsv") else {}
-        self.inputs = [*reference_paths, *tables, *self._found("*.tsv", "src.txt", os.path.join("*", "*"))]
+    name: str
+    settings: Settings
+    systems: Sequence[str]
+    references: References
+    preferences: Offsets
+    segment_scores: Doubles | None = None
+    system_scores: Mapping[int, float]
+    inputs: list[str]
+
+    @abstractmethod
+    def output_path(self, system: str) -> str:
+        """Returns the file of a system's output."""
+
+    @abstractmethod
+    def submitted_metrics(self) -> list[str]:
+        """Returns the names of the metrics whose scores the set holds."""
+
+    @abstractmethod
+    def submitted_scores(self, name: str) -> Doubles:
+        """Returns one such metric's scores as an array (systems, sentences), with NaN for what it lacks."""
 
     def objectives(self, lists: Sequence[MetricList]) -> list[Objective]:
-        """As they are set up for this set. A resource that they lack is named now, before any work."""
+        """Returns the objectives as they are set up for this set. A resource that they lack is named now."""
         objectives = resolve_objectives(lists, self.settings, SCORING)
         self.inputs += [path for objective in objectives for path in objective.metric().files()]
         return objectives
 
     def judged_segments(self) -> Mask:
-        """An array (systems, sentences)."""
-        is_judged = np.zeros((len(self.systems), self.sentences), bool)
+        """Returns an array (systems, sentences) that tells which segments are in a preference."""
+        is_judged = np.zeros((len(self.systems), self.references.available), bool)
         is_judged[self.preferences[:, 1:], self.preferences[:, :1]] = True
         return is_judged
 
     def statistics(
         self, metric: Metric, workers: Workers, log: Log = SILENT, wanted: Mask | None = None
     ) -> Iterator[Floats]:
-        """For each system an array (sentences, width), with zeros for the segments that are not wanted."""
-        scorer = Scorer(metric, self._references, workers, self.settings.encoding)
-        for at, system in enumerate(log.tracked(self.systems, f"Scoring {self.folder}", "systems", len(self.systems))):
-            batches = self._outputs(system, metric)
+        """Yields for each system an array (sentences, width), with zeros for the segments that are not wanted."""
+        scorer = Scorer(metric, self.references, workers, self.settings.encoding)
+        fields = {field: self._scores_for(field) for field in metric.fields()}
+        for at, system in enumerate(log.tracked(self.systems, f"Scoring {self.name}", "systems", len(self.systems))):
+            batches: Iterable[Segments]
+            batches = read_translations(self.output_path(system), self.references, self.settings.encoding)
+            for batch in batches:
+                batch.fields |= {field: scores[at, batch.sentence_ids] for field, scores in fields.items()}
             if wanted is not None:
                 batches = filter(len, (batch.take(np.flatnonzero(wanted[at, batch.sentence_ids])) for batch in batches))
-            rows = np.zeros((self.sentences, metric.width), np.float32)
-            for batch, own in scorer.scored(batches):
-                rows[batch.sentence_ids] = own
+            rows = np.zeros((self.references.available, metric.width), np.float32)
+            for batch, of_batch in scorer.scored(batches):
+                rows[batch.sentence_ids] = of_batch
             yield rows
 
-    def _outputs(self, system: str, metric: Metric) -> Iterable[Segments]:
-        batches: Iterable[Segments]
-        batches = read_translations(self._path("systems", system), self._references, self.settings.encoding)
-        for field in metric.fields():
-            if not field.is_file:
-                raise InputError("EXTERNAL needs scores:NAME here, a folder in each set with a file for each system")
-            batches = with_scores(batches, field, self._path(field.name, system))
-        return batches
-
-    def _own_settings(self) -> Settings:
-        """What the folder tells about its text. The user's settings follow, and so win."""
-        sources = self._found("src.txt")
-        facts = {"source": os.path.join(os.curdir, sources[0])} if sources else {}
-        if self._languages:
-            source, target = self._languages
-            facts |= {"source_lang": source, "lang": target if target in NAMES else OTHER}
-        return Settings.implied(**facts)
-
-    def _path(self, *names: str) -> str:
-        return os.path.join(self.folder, *names)
-
-    def _found(self, *patterns: str) -> list[str]:
-        return [path for pattern in patterns for path in sorted(glob(os.path.join(escape(self.folder), pattern)))]
+    def _scores_for(self, field: Field) -> Floats:
+        """Finds an EXTERNAL metric's scores by their name, in any letter case."""
+        names = {name.casefold(): name for name in self.submitted_metrics()}
+        name = names.get(field.name.casefold(), field.name if field.is_file else None)
+        if name is None:
+            raise InputError(f"has no scores of {field.name}; it has {', '.join(names.values()) or 'none'}", self.name)
+        scores = self.submitted_scores(name)
+        if np.isnan(scores).any():
+            system, sentence = np.argwhere(np.isnan(scores))[0]
+            raise InputError(f"{name} has no score for line {sentence + 1} of {self.systems[system]}", self.name)
+        return scores.astype(np.float32)

@@ -76,7 +76,7 @@ class Learning:
             raise InputError("the weights are what is learned; name the members without any")
         if len(set(members.labels)) < len(members.labels):
             raise InputError(f"members of {','.join(members.labels)} share a name; tell them apart, as in METEOR@stem")
-        if len({os.path.realpath(judged.folder) for judged in sets}) < len(sets):
+        if len({os.path.realpath(judged.name) for judged in sets}) < len(sets):
             raise InputError("a set is named twice, and so could not be held out")
         require("learn", "learning")
         objectives = [judged.objectives([members])[0] for judged in sets]
@@ -86,8 +86,8 @@ class Learning:
         for judged, terms in zip(sets[1:], others, strict=True):
             for term, other in zip(first, terms, strict=True):
                 if term != other:
-                    cause = f"{term.label} has {other.contents} here, but {term.contents} in {sets[0].folder}"
-                    raise InputError(f"{cause}; one model has one target language", judged.folder)
+                    cause = f"{term.label} has {other.contents} here, but {term.contents} in {sets[0].name}"
+                    raise InputError(f"{cause}; one model has one target language", judged.name)
         return cls(sets, objectives, first)
 
     def run(
@@ -101,7 +101,7 @@ class Learning:
         weights, bias = fit(examples)
         each = iter(weights.tolist())
         terms = [replace(term, weights={part: next(each) for part in term.weights}) for term in self.terms]
-        names = ["/".join(PurePath(os.path.abspath(judged.folder)).parts[-2:]) for judged in self.sets]
+        names = ["/".join(PurePath(os.path.abspath(judged.name)).parts[-2:]) for judged in self.sets]
         pairs = sum(len(own.preferences) for own in examples)
         account = {"multimert": __version__, "sets": names, "pairs": pairs, **account}
         taus = {"tau": [own.tau(weights) for own in examples]}

@@ -1,45 +1,132 @@
-"""What `multimert compare` does: scores systems' outputs, and tests each against the first."""
+"""What `multimert compare` does: scores systems, tests their differences, and ranks them in clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
-from extractor.errors import InputError
-from extractor.io.log import Log
-from extractor.scoring import Scorer
-from extractor.text.mismatches import StyleCheck
 from mert.reporting.figures import Figures
-from mert.reporting.significance import compare, estimate
+from mert.reporting.groups import Grouping, Part
+from mert.reporting.significance import Draws, Estimate, TestedDifference
+
+LEVEL = 0.05  # a p-value under this counts as significant
 
 
 def of_equal_length(runs: Sequence[Floats | Doubles]) -> Doubles:
-    """An array (runs, sentences, statistics). A blank end of both output and references was left out, and counts 0."""
+    """Returns an array (runs, sentences, statistics). A blank end of both output and references counts 0."""
     sentences = max(map(len, runs))
     return np.array([np.pad(run, ((0, sentences - len(run)), (0, 0))) for run in runs], np.float64)
 
 
-def comparison_table(
-    systems: Sequence[tuple[str, Sequence[str]]],
-    figures: Figures,
-    scorer: Scorer,
-    style_check: StyleCheck,
-    log: Log,
-    seed: int,
-    shuffles: int,
-) -> list[list[str]]:
-    """`systems` holds each one's name and its runs' files."""
-    if figures.metric.fields():
-        raise InputError("EXTERNAL has one set of scores, and so cannot tell systems apart")
-    outputs = [list(scorer.read_translations(path)) for _, paths in systems for path in paths]
-    runs = of_equal_length(list(map(scorer.by_sentence, outputs)))
-    style_check.check_outputs(outputs, log)
-    each = np.split(runs, np.cumsum([len(paths) for _, paths in systems[:-1]]))
-    rows = [["system", "metric", "score", "95% interval", "difference", "95% interval", "p"]]
-    for (name, _), system in zip(systems, each, strict=True):
-        own = estimate(system, figures.of, seed)
-        gap = None if system is each[0] else compare(each[0], system, figures.of, seed, shuffles)
-        for column, metric in enumerate(figures.names):
-            tested = [*figures.cells(column, gap.difference, "+"), f"{gap.p_value[column]:.4f}"] if gap else [""] * 3
-            rows.append([name, metric, *figures.cells(column, own), *tested])
-    return rows
+@dataclass(frozen=True)
+class _PartResult:
+    group: str | None
+    estimates: Sequence[Estimate]  # for each system
+    tests: Mapping[tuple[int, int], TestedDifference]  # by the positions of the baseline and of the later system
+
+
+class SystemComparison:
+    """Tests each system against the first, or with `all_pairs` against each earlier one.
+
+    Args:
+        systems: Each one's array (runs, sentences, statistics).
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        systems: Sequence[Doubles],
+        figures: Figures,
+        grouping: Grouping,
+        all_pairs: bool,
+        seed: int,
+        shuffles: int,
+    ) -> None:
+        self._names, self._figures, self._all_pairs = names, figures, all_pairs
+        pairs = [pair for pair in combinations(range(len(systems)), 2) if all_pairs or pair[0] == 0]
+
+        def result_of(part: Part) -> _PartResult:
+            draws = [Draws(part.units(system), part.score, seed, shuffles) for system in systems]
+            tests = {(baseline, system): draws[system].against(draws[baseline]) for baseline, system in pairs}
+            return _PartResult(part.group, [of_system.estimate() for of_system in draws], tests)
+
+        self._results = list(map(result_of, grouping.parts(figures.of, systems[0].shape[1])))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Returns an object for each test, and one with a `p_value` of None for the first system."""
+        return list(self._records())
+
+    def test_table(self) -> list[list[str]]:
+        """Returns a row for each system and metric, with its test against the first system."""
+        has_groups = len(self._results) > 1
+        labels = ["system", "metric", "group"] if has_groups else ["system", "metric"]
+        rows = [[*labels, "score", "95% interval", "difference", "95% interval", "p"]]
+        for system, column, result in self._cells():
+            row = [self._names[system], self._figures.names[column], result.group or ""][: len(labels)]
+            row += self._figures.cells(column, result.estimates[system])
+            if test := result.tests.get((0, system)):
+                row += [*self._figures.cells(column, test.difference, "+"), f"{test.p_value[column]:.4f}"]
+            rows.append(row + [""] * (len(rows[0]) - len(row)))
+        return rows
+
+    def system_table(self) -> list[list[str]]:
+        """Returns a row for each system. A star marks a significant difference from the first system.
+
+        With `all_pairs`, the rows are sorted by the first metric, and each score has its cluster instead.
+        """
+        header, cells = ["system"], [[name] for name in self._names]
+        for column, metric in enumerate(self._figures.names):
+            for result in self._results:
+                header.append(f"{metric} {result.group or ''}".rstrip())
+                for system, row in enumerate(cells):
+                    test = None if self._all_pairs else result.tests.get((0, system))
+                    star = "*" if test and test.p_value[column] < LEVEL else ""
+                    row.append(self._figures.shown(column, result.estimates[system].value[column]) + star)
+                if self._all_pairs:
+                    header.append("cluster")
+                    for system, cluster in self._clusters(result, column).items():
+                        cells[system].append(str(cluster))
+        order = self._clusters(self._results[0], 0) if self._all_pairs else range(len(cells))
+        return [header, *(cells[system] for system in order)]
+
+    def _cells(self) -> Iterator[tuple[int, int, _PartResult]]:
+        for system in range(len(self._names)):
+            for column in range(len(self._figures.names)):
+                yield from ((system, column, result) for result in self._results)
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        signatures = [member.signature() for member in self._figures.objective.members]
+        for system, column, result in self._cells():
+            record: dict[str, Any] = {"system": self._names[system], "metric": self._figures.names[column]}
+            record |= {} if result.group is None else {"group": result.group}
+            record["score"], record["interval"] = _value_and_interval(result.estimates[system], column)
+            record["signature"] = signatures[column]
+            record |= {"cluster": self._clusters(result, column)[system]} if self._all_pairs else {}
+            if system == 0:
+                yield record | {"p_value": None}
+            for baseline in range(system):
+                if test := result.tests.get((baseline, system)):
+                    difference, interval = _value_and_interval(test.difference, column)
+                    tested = {"baseline": self._names[baseline], "difference": difference}
+                    yield record | tested | {"difference_interval": interval, "p_value": float(test.p_value[column])}
+
+    def _clusters(self, result: _PartResult, column: int) -> dict[int, int]:
+        """Returns each system's cluster, from 1, with the best system first.
+
+        As at WMT, a cluster ends where every system so far is significantly better than every later one.
+        """
+        sign = 1 if self._figures.lower_is_better[column] else -1
+        order = sorted(range(len(self._names)), key=lambda system: sign * result.estimates[system].value[column])
+        clusters, cluster = {}, 1
+        for position, system in enumerate(order, 1):
+            clusters[system] = cluster
+            pairs = ((min(above, below), max(above, below)) for above in order[:position] for below in order[position:])
+            cluster += all(result.tests[pair].p_value[column] < LEVEL for pair in pairs)
+        return clusters
+
+
+def _value_and_interval(found: Estimate, column: int) -> tuple[float, list[float]]:
+    return float(found.value[column]), [float(found.low[column]), float(found.high[column])]

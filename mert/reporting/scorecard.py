@@ -1,11 +1,12 @@
-"""What `multimert score` does: each output's figures, as people quote them, and how they were made."""
+"""What `multimert score` and `mert.evaluate` do: each output's figures, as people quote them, with signatures."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from extractor.arrays import Doubles, Offsets
 from extractor.metrics.edit.wer import Wer
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
@@ -13,74 +14,125 @@ from extractor.scoring import Scorer, style_check_of
 from extractor.text.references import References
 from extractor.text.segments import Segments
 from mert.reporting.figures import Figures
+from mert.reporting.groups import MEAN, Grouping
 from mert.reporting.significance import estimate
 from mert.reporting.tables import as_text
 
-Score = dict[str, Any]  # as `--json` prints it
 KINDS_OF_EDIT = ("substitutions", "deletions", "insertions")
 
 
+@dataclass(frozen=True)
+class Evaluation:
+    """One metric's figure for one output. What does not apply, or was not asked for, is None.
+
+    Attributes:
+        file: The output's name.
+        metric: Its label.
+        score: As people quote it, such as BLEU from 0 to 100, or WER in percent.
+        signature: The metric's settings and the number of references.
+        group: The group of sentences that it is for, or "(mean)" for the mean over the groups.
+        interval: The 95% interval, by resampling the sentences or the documents.
+        substitutions: Under WER and CER, and so are `deletions` and `insertions`.
+        segments: For each sentence, a dictionary with its `id`, its `score` and any of those counts.
+    """
+
+    file: str
+    metric: str
+    score: float
+    signature: str
+    group: str | None = None
+    interval: tuple[float, float] | None = None
+    substitutions: int | None = None
+    deletions: int | None = None
+    insertions: int | None = None
+    segments: list[dict[str, Any]] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns the fields that are not None."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
 class Scorecard:
+    """Evaluates outputs against one set of references."""
+
     def __init__(self, figures: Figures, settings: Settings, references: References, workers: Workers) -> None:
+        self.scorer = Scorer(figures.metric, references, workers, settings.encoding)
         self._figures, self._references, self._workers = figures, references, workers
-        self._scorer = Scorer(figures.metric, references, workers, settings.encoding)
         self._style_check = style_check_of(figures.objective, settings, references)
-        metrics = enumerate(figures.metric.members)
         self._counters = {
-            column: metric.prepare_counts(references) for column, metric in metrics if isinstance(metric, Wer)
+            column: metric.prepare_counts(references)
+            for column, metric in enumerate(figures.metric.members)
+            if isinstance(metric, Wer)
         }
 
-    def scores(self, paths: Sequence[str], with_segments: bool, interval_seed: int | None) -> list[Score]:
-        """Returns one for each output and metric. With a seed, each has its interval."""
-        outputs = [list(self._scorer.read_translations(path)) for path in paths]
-        scores = [score for batches in outputs for score in self._scores_of(batches, with_segments, interval_seed)]
+    def evaluations(
+        self, outputs: Sequence[Sequence[Segments]], grouping: Grouping, with_segments: bool, interval_seed: int | None
+    ) -> list[Evaluation]:
+        """Returns one for each output, metric and part of the test set. With a seed, each has its interval."""
+        found = [
+            evaluation
+            for batches in outputs
+            for evaluation in self._of_output(batches, grouping, with_segments, interval_seed)
+        ]
         self._style_check.check_outputs(outputs, self._references.reading.log)
-        return scores
+        return found
 
-    def _scores_of(
-        self, batches: Sequence[Segments], with_segments: bool, interval_seed: int | None
-    ) -> Iterator[Score]:
-        figures, path = self._figures, batches[0].path
-        statistics = self._scorer.by_sentence(batches).astype(np.float64)
-        values, of_segments = figures.of(statistics.sum(axis=0)), figures.of(statistics, of_sentences=True)
-        interval = None if interval_seed is None else estimate(statistics[None], figures.of, interval_seed)
-        for column, member in enumerate(figures.objective.members):
-            score: Score = {"file": path, "metric": member.label, "score": float(values[column])}
-            score["signature"] = f"{member.signature()}|references:{self._references.count}"
-            if interval:
-                score["interval"] = [float(interval.low[column]), float(interval.high[column])]
-            shown = of_segments[:, column].tolist() if with_segments else []
-            segments = [{"id": self._id(at), "score": own} for at, own in enumerate(shown)]
-            if counter := self._counters.get(column):
-                counts = np.concatenate(list(self._workers.map(counter, batches))).astype(np.int64)
-                for counted, row in zip([score, *segments], chain([counts.sum(axis=0)], counts), strict=False):
-                    counted.update(zip(KINDS_OF_EDIT, row.tolist(), strict=True))
-            yield score | {"segments": segments} if with_segments else score
+    def _of_output(
+        self, batches: Sequence[Segments], grouping: Grouping, with_segments: bool, interval_seed: int | None
+    ) -> Iterator[Evaluation]:
+        statistics = self.scorer.by_sentence(batches).astype(np.float64)
+        results = []
+        for part in grouping.parts(self._figures.of, len(statistics)):
+            units = part.units(statistics[None])
+            drawn = None if interval_seed is None else estimate(units, part.score, interval_seed)
+            results.append((part, part.score(units[0].sum(axis=0)), drawn))
 
-    def as_text(self, scores: Sequence[Score]) -> str:
-        """A table of the segments, if there are any, then one of the files, then each metric's signature."""
-        extras = [name for name in ("interval", *KINDS_OF_EDIT) if any(name in score for score in scores)]
-        kinds = [name for name in extras if name in KINDS_OF_EDIT]
-        files = [[own["file"], own["metric"], *self._cells(own["metric"], own, extras)] for own in scores]
-        segments = [
-            [score["file"], str(own["id"]), score["metric"], *self._cells(score["metric"], own, kinds)]
-            for score in scores
-            for own in score.get("segments", ())
-        ]
-        tables = [as_text([["file", "id", "metric", "score", *kinds], *segments], labels=3)] if segments else []
-        tables.append(as_text([["file", "metric", "score", *extras], *files], labels=2))
-        return "\n".join([*tables, *dict.fromkeys(score["signature"] for score in scores)])
+        for column, member in enumerate(self._figures.objective.members):
+            signature = f"{member.signature()}|references:{self._references.count}"
+            counts = self._edit_counts(column, batches)
+            for part, values, drawn in results:
+                found = Evaluation(batches[0].path, member.label, float(values[column]), signature, part.group)
+                if drawn:
+                    found = replace(found, interval=(float(drawn.low[column]), float(drawn.high[column])))
+                if counts is not None and part.group != MEAN:
+                    found = replace(found, **_named(counts[part.has_sentence].sum(axis=0)))
+                if with_segments and part.group is None:
+                    found = replace(found, segments=self._segments(column, statistics, counts))
+                yield found
 
-    def _cells(self, label: str, score: Score, extras: Sequence[str]) -> list[str]:
-        def shown(value: float) -> str:
-            return self._figures.shown(self._figures.names.index(label), value)
+    def _edit_counts(self, column: int, batches: Sequence[Segments]) -> Offsets | None:
+        if column not in self._counters:
+            return None
+        return np.concatenate(list(self._workers.map(self._counters[column], batches))).astype(np.int64)
 
-        interval = f"[{','.join(map(shown, score.get('interval', ())))}]"
+    def _segments(self, column: int, statistics: Doubles, counts: Offsets | None) -> list[dict[str, Any]]:
+        scores = self._figures.of(statistics, of_sentences=True)[:, column].tolist()
+        ids = self._references.keys.names or range(len(scores))
         return [
-            shown(score["score"]),
-            *(interval if name == "interval" else str(score.get(name, "")) for name in extras),
+            {"id": ids[sentence], "score": score} | ({} if counts is None else _named(counts[sentence]))
+            for sentence, score in enumerate(scores)
         ]
 
-    def _id(self, sentence: int) -> str | int:
-        keys = self._references.keys
-        return keys.names[sentence] if keys.names else sentence
+    def as_text(self, evaluations: Sequence[Evaluation]) -> str:
+        """Returns a table of the segments, if there are any, then one of the files, then each metric's signature."""
+        records = [evaluation.to_json() for evaluation in evaluations]
+        segments = [record | segment for record in records for segment in record.get("segments", ())]
+        tables = [self._table(segments, ["file", "id", "metric"], KINDS_OF_EDIT)] if segments else []
+        tables.append(self._table(records, ["file", "metric", "group"], ["interval", *KINDS_OF_EDIT]))
+        return "\n".join([*tables, *dict.fromkeys(evaluation.signature for evaluation in evaluations)])
+
+    def _table(self, records: Sequence[dict[str, Any]], labels: Sequence[str], extras: Sequence[str]) -> str:
+        present = {name for record in records for name in record}
+        names = [name for name in (*labels, "score", *extras) if name in present]
+        rows = [[self._cell(record, name) for name in names] for record in records]
+        return as_text([names, *rows], labels=names.index("score"))
+
+    def _cell(self, record: dict[str, Any], name: str) -> str:
+        column = self._figures.names.index(record["metric"])
+        if name == "interval":
+            return f"[{','.join(self._figures.shown(column, end) for end in record[name])}]"
+        return self._figures.shown(column, record[name]) if name == "score" else str(record.get(name, ""))
+
+
+def _named(counts: Offsets) -> dict[str, Any]:
+    return dict(zip(KINDS_OF_EDIT, counts.tolist(), strict=True))

@@ -8,6 +8,7 @@ from __future__ import annotations  # or naming numpy's Generator would import i
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -28,27 +29,72 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TestedDifference:
+    """The p-value is two-sided, and allows for both sources of chance."""
+
     difference: Estimate
     p_value: Doubles
 
 
+class Draws:
+    """One system's resamples and shuffles. One seed draws the same sentences for all, so pairs share them."""
+
+    def __init__(self, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> None:
+        self._system, self._score, self._seed, self._shuffles = system, score, seed, shuffles
+        self._mean = _run_scores(system, score).mean(axis=0)
+        self._resampled = cache(lambda side: resampled_scores(system, score, seed, side=side))
+
+    def estimate(self) -> Estimate:
+        """Returns the mean score over runs, with its bootstrap interval."""
+        return _with_interval(self._mean, self._resampled(0))
+
+    def less(self, baseline: Draws) -> Estimate:
+        """Returns this system minus the baseline, with its paired bootstrap interval."""
+        return _with_interval(self._mean - baseline._mean, self._resampled(1) - baseline._resampled(0))
+
+    def against(self, baseline: Draws) -> TestedDifference:
+        """Tests by approximate randomisation: how often swapping random sentences gives as large a difference.
+
+        A sentence changes sides with all its runs, since they are not independent. Each shuffle also gets a draw of
+        `_run_effects`.
+        """
+        runs = np.lcm(len(baseline._system), len(self._system))
+        their_totals, their_swapped = baseline._totals_and_swapped(runs)
+        our_totals, our_swapped = self._totals_and_swapped(runs)
+        moved = our_swapped - their_swapped
+        by_chance = (self._score(our_totals - moved) - self._score(their_totals + moved)).mean(axis=0)
+        by_chance += _run_effects(
+            baseline._system, self._system, self._score, self._shuffles, _generator(self._seed, 4)
+        )
+        as_large = np.abs(by_chance) >= np.abs(self._mean - baseline._mean) - 1e-9
+        return TestedDifference(self.less(baseline), (as_large.sum(axis=0) + 1) / (self._shuffles + 1))
+
+    def _totals_and_swapped(self, runs: int) -> tuple[Doubles, Doubles]:
+        repeats = runs // len(self._system), 1, 1
+        return np.tile(self._system.sum(axis=1, keepdims=True), repeats), np.tile(self._swapped, repeats)
+
+    @cached_property
+    def _swapped(self) -> Doubles:
+        """For each run and shuffle, the summed statistics of the sentences that change sides."""
+        random, sentences = _generator(self._seed, 3), self._system.shape[1]
+        sizes = _blocks(self._shuffles, sentences)
+        swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in sizes)
+        return np.concatenate([swap.astype(np.float64) @ self._system for swap in swaps], axis=1)
+
+
 def estimate(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES) -> Estimate:
-    """The mean score over runs, with its bootstrap interval."""
+    """Returns the mean score over runs, with its bootstrap interval."""
     return _with_interval(_run_scores(system, score).mean(axis=0), resampled_scores(system, score, seed, resamples))
 
 
-def compare(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> Comparison:
-    """The p-value is two-sided, and allows for both sources of chance."""
-    p_value = _shuffled_p_value(baseline, system, score, seed, shuffles)
-    return Comparison(difference(baseline, system, score, seed), p_value)
+def compare(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> TestedDifference:
+    """Tests one pair of systems."""
+    return Draws(system, score, seed, shuffles).against(Draws(baseline, score, seed, shuffles))
 
 
 def difference(baseline: Doubles, system: Doubles, score: Score, seed: int) -> Estimate:
-    """System minus baseline, with its paired bootstrap interval."""
-    theirs, ours = _run_scores(baseline, score), _run_scores(system, score)
-    drawn = resampled_scores(system, score, seed, side=1) - resampled_scores(baseline, score, seed)
-    return _with_interval(ours.mean(axis=0) - theirs.mean(axis=0), drawn)
+    """Returns the system minus the baseline, with its paired bootstrap interval."""
+    return Draws(system, score, seed).less(Draws(baseline, score, seed))
 
 
 def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES, side: int = 0) -> Doubles:
@@ -71,28 +117,6 @@ def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
     """Along the first axis, the scores that enclose the middle 95%."""
     ordered = np.sort(scores, axis=0)
     return ordered[len(scores) * 25 // 1000], ordered[len(scores) * 975 // 1000]
-
-
-def _shuffled_p_value(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int) -> Doubles:
-    """Approximate randomisation: how often swapping random sentences between the systems gives as large a difference.
-
-    A sentence changes sides with all its runs, since they are not independent. Each shuffle also gets a draw of
-    `_run_effects`.
-    """
-    random, sentences = _generator(seed, 3), baseline.shape[1]
-    effects = _run_effects(baseline, system, score, shuffles, random)
-    runs = np.lcm(len(baseline), len(system))
-    baseline, system = (np.tile(side, (runs // len(side), 1, 1)) for side in (baseline, system))
-    theirs, ours, changes = baseline.sum(axis=1)[:, None], system.sum(axis=1)[:, None], system - baseline
-
-    def differences(moved: Doubles) -> Doubles:
-        found: Doubles = (score(ours - moved) - score(theirs + moved)).mean(axis=0)
-        return found
-
-    swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in _blocks(shuffles, sentences))
-    by_chance = np.concatenate([differences(swap.astype(np.float64) @ changes) for swap in swaps]) + effects
-    as_large = np.abs(by_chance) >= np.abs(differences(np.zeros_like(ours))) - 1e-9
-    return (np.asarray(as_large.sum(axis=0), np.float64) + 1) / (shuffles + 1)
 
 
 def _run_effects(baseline: Doubles, system: Doubles, score: Score, draws: int, random: np.random.Generator) -> Doubles:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Self
 
 import numpy as np
 
-from extractor.arrays import Doubles
+from extractor.arrays import Doubles, Offsets
 from extractor.errors import InputError, option
 from extractor.io.log import SILENT, Log
 from extractor.objective.objective import Objective
@@ -20,6 +21,7 @@ from extractor.scoring import Scorer, style_check_of
 from mert import __version__
 from mert.optimize.base import Outcome
 from mert.optimize.list_order import is_arbitrary, revealed_weights
+from mert.reporting.groups import numbers_of, summed_by
 from mert.reranking.derived import RANK, TOTAL, DerivedFeatures, totals_say_more, weights_behind
 from mert.reranking.leaks import LeakCheck, order_chooses_too_well
 from mert.reranking.lexical import cross_fitted, lexical_folds, with_one_lexical_column
@@ -36,6 +38,7 @@ class ScoredLists:
     Attributes:
         list_weights: The weights that made each list, where its first lines reveal them.
         folds: Those of the learned word feature, if there is one.
+        documents: A number for each sentence of the pool. Folds and intervals keep those with one number together.
     """
 
     pool: Pool
@@ -44,10 +47,19 @@ class ScoredLists:
     layout: ListLayout
     list_weights: Sequence[Doubles]
     folds: Sequence[Fold] = ()
+    documents: Offsets | None = None
+
+    def with_documents(self, labels: Sequence[str]) -> Self:
+        """Returns the lists with these documents, one for each sentence in the references' order."""
+        return replace(self, documents=numbers_of(labels)[self.pool.sentence_ids])
+
+    def units(self, statistics: Doubles) -> Doubles:
+        """Returns the sentences' statistics as an array (1, units, statistics) for resampling."""
+        return statistics[None] if self.documents is None else summed_by(statistics[None], self.documents)
 
     def tuned(self, tuner: Tuner, log: Log = SILENT) -> Validation:
         """Returns the weights that the tuner finds."""
-        return tuner.tune(self.pool, self.objective.metric(), self.list_weights, log, self.folds)
+        return tuner.tune(self.pool, self.objective.metric(), self.list_weights, log, self.folds, self.documents)
 
     def reranker(self, best: Outcome, tuner: Tuner | None) -> Reranker:
         """Returns the reranker with these weights, which the tuner found if one is given."""

@@ -1,28 +1,95 @@
-"""Picks each sentence's best candidate from a stream of batches."""
+"""Picks each sentence's best candidates from a stream of batches."""
 
-from collections.abc import Iterable, Sequence
+import json
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from extractor.arrays import Offsets
 from extractor.readers.candidates import Candidates
 from mert.optimize.ranking import FeatureMatrix
 from mert.weights import Weights
 
 ROUNDING = 1e-14  # scores this close, as a share, differ only by their order of addition
+JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
+
+
+class Choice(NamedTuple):
+    """A chosen candidate. Its `former_rank` counts from 1, through all the lists."""
+
+    text: str
+    score: float
+    former_rank: int
+    fields: Mapping[str, Any]
+
+
+class Leaders:
+    """Each sentence's `count` best candidates so far, the best first. Of equals the earlier wins, as in tuning.
+
+    Args:
+        keeps_fields: Whether a choice has the other fields of its record.
+    """
+
+    def __init__(self, weights: Weights, count: int = 1, keeps_fields: bool = False) -> None:
+        self._weights, self._count, self._keeps_fields = weights, count, keeps_fields
+        self._seen: Counter[int] = Counter()
+        self.of_sentence: dict[int, list[Choice]] = defaultdict(list)
+
+    def add(self, batch: Candidates) -> None:
+        """Lets the batch's candidates compete."""
+        order = np.argsort(batch.sentence_ids, kind="stable")
+        sentences, starts, sizes = np.unique(batch.sentence_ids[order], return_index=True, return_counts=True)
+        features, offsets = (
+            FeatureMatrix(batch.features[order], batch.sparse.take(order)),
+            np.append(starts, len(batch)),
+        )
+        weights = self._weights.as_vector(batch.sparse.names)
+        places = features.best_rows(offsets, weights)
+        if self._count > 1:
+            places = np.union1d(places, np.flatnonzero(features.among_best(offsets, weights, self._count)))
+
+        rows = order[places]
+        ranks = 1 + places - np.repeat(starts, sizes)[places]
+        fields = _fields_of(batch, rows) if self._keeps_fields else [{}] * len(rows)
+        entries = zip(
+            batch.given_texts(rows), features.scores(weights)[places].tolist(), ranks.tolist(), fields, strict=True
+        )
+        for sentence, (text, score, rank, of_row) in zip(batch.sentence_ids[rows].tolist(), entries, strict=True):
+            self._insert(self.of_sentence[sentence], Choice(text, score, self._seen[sentence] + rank, of_row))
+        self._seen.update(dict(zip(sentences.tolist(), sizes.tolist(), strict=True)))
+
+    def _insert(self, leaders: list[Choice], choice: Choice) -> None:
+        place = len(leaders)
+        while place and choice.score > leaders[place - 1].score + ROUNDING * abs(choice.score):
+            place -= 1
+        leaders.insert(place, choice)
+        del leaders[self._count :]
 
 
 def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> list[dict[int, str]]:
-    """Returns, for each choice of weights, each sentence's best text: the one that tuning counted, also in a tie."""
-    all_leaders: list[dict[int, tuple[float, str]]] = [{} for _ in choices]
+    """Returns, for each choice of weights, each sentence's best text."""
+    all_leaders = [Leaders(weights) for weights in choices]
     for batch in batches:
-        order = np.argsort(batch.sentence_ids, kind="stable")
-        sentences, starts = np.unique(batch.sentence_ids[order], return_index=True)
-        features = FeatureMatrix(batch.features[order], batch.sparse.take(order))
-        for weights, leaders in zip(choices, all_leaders, strict=True):
-            vector = weights.as_vector(batch.sparse.names)
-            rows = features.best_rows(np.append(starts, len(batch)), vector)
-            scores = features.scores(vector)[rows].tolist()
-            for sentence, score, text in zip(sentences.tolist(), scores, batch.given_texts(order[rows]), strict=True):
-                if sentence not in leaders or score > leaders[sentence][0] + ROUNDING * abs(score):
-                    leaders[sentence] = score, text
-    return [{sentence: text for sentence, (_, text) in leaders.items()} for leaders in all_leaders]
+        for leaders in all_leaders:
+            leaders.add(batch)
+    return [{sentence: best.text for sentence, (best,) in leaders.of_sentence.items()} for leaders in all_leaders]
+
+
+def _fields_of(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
+    """Returns these rows' fields besides the key and the text. Moses' format has only the features."""
+    if batch.table is None:
+        return [dict(zip(batch.feature_names, map(float, map(str, batch.features[row])), strict=True)) for row in rows]
+    table = batch.table.take(rows)
+    is_text_file = table.format not in ("JSON", "Parquet")
+    columns = {name: table.values(name) for name in table.columns if not name.startswith("#")}
+    return [{name: _as_json(cells[row], is_text_file) for name, cells in columns.items()} for row in range(len(rows))]
+
+
+def _as_json(cell: Any, is_from_text_file: bool) -> Any:
+    if is_from_text_file and isinstance(cell, str) and JSON_NUMBER.fullmatch(cell):
+        return json.loads(cell)
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell

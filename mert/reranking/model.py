@@ -8,14 +8,15 @@ import numpy as np
 
 from extractor.errors import InputError, located
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
+from extractor.objective.model_file import LearnedModel
 from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates, numbered, spelt_as_in, with_same_features
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.names import checked_columns
 from extractor.text.keys import Key, Keys
-from mert.reranking.choosing import best_texts
+from mert.reranking.choosing import Choice, Leaders
 from mert.reranking.consensus import BY_SCORE, UNIFORM, Consensus
-from mert.reranking.derived import RANK, TOTAL, DerivedFeatures, is_list_of_names
+from mert.reranking.derived import LENGTH_UNITS, RANK, TOTAL, WORDS, DerivedFeatures, is_list_of_names
 from mert.reranking.lexical import LEXICAL
 from mert.weights import Weights
 
@@ -52,7 +53,10 @@ class Reranker:
 
     @classmethod
     def read(cls, path: str) -> Self:
+        """Reads the weights of `multimert tune`, or a model of `multimert learn` whose members are all columns."""
         fields = read_versioned(path, FORMAT_VERSION, "multimert tune")
+        if "members" in fields:
+            return cls._of_learned(LearnedModel.parse(fields, path), path)
         weights, sparse = (named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
         try:
             derived, layout = (
@@ -69,6 +73,19 @@ class Reranker:
             raise InputError("its `weights`, `derived` or `lists` are not as `multimert tune` writes them", path)
         return cls(weights, sparse, derived, layout, {key: fields[key] for key in ACCOUNT if key in fields})
 
+    @classmethod
+    def _of_learned(cls, model: LearnedModel, path: str) -> Self:
+        if others := [term.label for term in model.terms if not term.label.startswith("EXTERNAL@")]:
+            raise InputError(f"its member {others[0]} is no column of scores; tune towards the model instead", path)
+        return cls.by_hand({term.label.partition("@")[2]: sum(term.weights.values()) for term in model.terms})
+
+    @classmethod
+    def by_hand(cls, weights: Mapping[str, float]) -> Self:
+        """Returns the reranker with these weights, which may name features that it can derive, such as `#words`."""
+        unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in weights), None)
+        derived = DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in weights, rank=RANK in weights)
+        return cls(weights, derived=derived)
+
     def reading(self, options: ListOptions) -> ListOptions:
         """These options, for lists like the tuning lists. A column without a weight may be absent, or hold anything."""
         names = self._names_to_read()
@@ -82,12 +99,19 @@ class Reranker:
             needs_features=False,
         )
 
-    def best_texts(
-        self, batches: Iterable[Candidates], path: str, workers: Workers, least: int = 0
-    ) -> tuple[Keys, list[str]]:
-        """The sentences of batches that have their own keys, and the best text of each. There must be `least`.
+    def choose(
+        self,
+        batches: Iterable[Candidates],
+        path: str,
+        workers: Workers,
+        least: int = 0,
+        count: int = 1,
+        keeps_fields: bool = False,
+    ) -> tuple[Keys, list[list[Choice]]]:
+        """Returns the sentences of batches that have their own keys, and the `count` best candidates of each.
 
         Features are matched by name, whether dense or sparse, and those without a weight count for nothing.
+        There must be `least` sentences.
         """
         needed, names, numbers = self._needed(), self._names_to_read(), dict[Key, int]()
         derived = replace(
@@ -102,14 +126,16 @@ class Reranker:
             batches = map(Candidates.by_name, batches)
         batches = derived.added_to(numbered(batches, numbers), workers)
         matched = with_same_features(batches, list(needed), allow_others=True)
-        (best,) = best_texts(matched, [Weights(np.array(list(needed.values())), self.sparse_weights)])
+        leaders = Leaders(Weights(np.array(list(needed.values())), self.sparse_weights), count, keeps_fields)
+        for batch in matched:
+            leaders.add(batch)
         keys = Keys.of_lists(path, numbers, are_names=self.layout.keyed)
         with located(path):
-            texts = {keys.number(key): best[number] for key, number in numbers.items()}
-        if len(texts) < len(numbers):
+            choices = {keys.number(key): leaders.of_sentence[number] for key, number in numbers.items()}
+        if len(choices) < len(numbers):
             raise InputError("some sentence has two spellings of its id, such as 7 and 07", path)
-        keys.check_complete(texts, least, path)
-        return keys, [texts[sentence] for sentence in range(len(texts))]
+        keys.check_complete(choices, least, path)
+        return keys, [choices[sentence] for sentence in range(len(choices))]
 
     def _consensus(self) -> Consensus | None:
         return self.derived.consensus if {UNIFORM, BY_SCORE} & self._needed().keys() else None

@@ -64,7 +64,7 @@ def score_table(lists: ScoredLists, best: Validation, alone: Outcome, seed: int)
         totals += [] if best.held_out is None else [best.held_out.sum(axis=0)]
         row = [member.label, *(figures.shown(0, figures.of(sums[columns])[0]) for sums in totals)]
         if best.held_out is not None:
-            before, after = baseline[None, :, columns], best.held_out[None, :, columns]
+            before, after = lists.units(baseline[:, columns]), lists.units(best.held_out[:, columns])
             row += figures.cells(0, difference(before, after, figures.of, seed), "+")
         oracle = oracle_totals(pool.with_statistics(columns), Merge([member.metric()], [-1 if weight < 0 else 1]))
         table.append([*row, figures.shown(0, figures.of(oracle)[0])])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extractor.arrays import Doubles, Floats, Offsets
+from extractor.arrays import Doubles, Floats, Ids, Offsets
 from extractor.errors import InputError, counted, option
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
@@ -70,16 +70,18 @@ class Tuner:
         of_lists: Sequence[Doubles] = (),
         log: Log = SILENT,
         given_folds: Sequence[Fold] = (),
+        documents: Offsets | None = None,
     ) -> Validation:
         """Returns weights whose dense part has L1 norm 1, unless some are fixed or all are 0.
 
         Args:
             of_lists: The weights that made the pool's lists.
             given_folds: Those of a feature that was learned from the references.
+            documents: A number for each sentence. Those with one number go into one fold.
         """
         optimiser = optimiser_named(self.optimiser, self.restarts, self.smoothing)
         problem = self._problem(pool, metric, of_lists, optimiser, log)
-        folds = self._folds(pool, given_folds)
+        folds = self._folds(pool.sentence_ids if documents is None else documents, given_folds)
         best = self._tuned(problem, optimiser)
         if not self.start:  # a decoder's own features all keep their weights
             best = _simplified(problem, best)
@@ -93,22 +95,23 @@ class Tuner:
             held_out[fold.positions] = chosen_statistics(whole.take_sentences(fold.positions), weights)
         return Validation(best.weights, best.totals, best.score, held_out)
 
-    def _folds(self, pool: Pool, given_folds: Sequence[Fold]) -> Sequence[Fold]:
-        """Returns folds of which none is empty, and which do not depend on the order of the lists."""
-        if self.folds and not 2 <= self.folds <= pool.sentence_count:
-            raise InputError(f"cannot make {counted(self.folds, 'fold')} of {counted(pool.sentence_count, 'sentence')}")
+    def _folds(self, units: Ids | Offsets, given_folds: Sequence[Fold]) -> Sequence[Fold]:
+        """Returns folds of whole units. None is empty, and they do not depend on the order of the lists."""
+        distinct = np.unique(units).tolist()
+        if self.folds and not 2 <= self.folds <= len(distinct):
+            size = counted(len(distinct), "sentence" if len(distinct) == len(units) else "document")
+            raise InputError(f"cannot make {counted(self.folds, 'fold')} of {size}")
         if self.folds and given_folds and self.folds != len(given_folds):
             raise InputError(
-                f"{option('lexical')} has {len(given_folds)} folds of its own, so {option('folds')} is idle"
+                f"{option('lexical')} has {len(given_folds)} folds of its own; leave out {option('folds')}"
             )
         count = self.folds
         if count is None:
-            count = min(DEFAULT_FOLDS, pool.sentence_count) if self.optimiser.lower() == DEFAULT_OPTIMISER else 0
+            count = min(DEFAULT_FOLDS, len(distinct)) if self.optimiser.lower() == DEFAULT_OPTIMISER else 0
         if count < 2:
             return []
-        order = np.argsort(pool.sentence_ids).tolist()
-        Random(f"{self.seed} folds").shuffle(order)
-        return given_folds or [Fold(np.array(order[fold::count]), {}) for fold in range(count)]
+        Random(f"{self.seed} folds").shuffle(distinct)
+        return given_folds or [Fold(np.flatnonzero(np.isin(units, distinct[fold::count])), {}) for fold in range(count)]
 
     def _problem(
         self, pool: Pool, metric: Metric, of_lists: Sequence[Doubles], optimiser: Optimiser, log: Log

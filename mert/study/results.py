@@ -14,7 +14,7 @@ from extractor.parallel.threads import Workers
 from mert.optimize.registry import FOR_SPARSE_FEATURES
 from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures
-from mert.reporting.significance import Comparison, Estimate, compare, estimate
+from mert.reporting.significance import Estimate, TestedDifference, compare, estimate
 from mert.study.cells import UNTUNED, Cell, Experiment, Tuned, cells_of
 from mert.study.front import FrontTracer, Point
 from mert.study.on_lists import ListExperiment
@@ -42,7 +42,7 @@ class SetResults:
         return {system: estimate(runs, self.figures.of, TEST_SEED) for system, runs in self.runs.items()}
 
     @cached_property
-    def comparisons(self) -> dict[System, Comparison]:
+    def comparisons(self) -> dict[System, TestedDifference]:
         (_, baseline), *others = self.runs.items()
         return {system: compare(baseline, runs, self.figures.of, TEST_SEED) for system, runs in others}
 

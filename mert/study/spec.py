@@ -92,14 +92,14 @@ class Study:
         return list(filter(None, paths))
 
 
-def read_study(path: str, default_schedule: str) -> Study:
+def read_study(path: str, default_schedule: str, implied: Settings) -> Study:
     top = TomlTable.read(path)
     keys = "format_version title objectives optimizers seeds restarts start lexical metrics scconfig"
     top.allow(*keys.split(), "tune", "test", "decoder", "front", *LIST_KEYS)
     if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise top.refusal("format_version", "this version needs a newer multimert")
     with top.reading("scconfig"):
-        settings = Settings.parse(top.get("scconfig", ""), top.folder)
+        settings = implied + Settings.parse(top.get("scconfig", ""), top.folder)
     if len(top.tables("tune")) != 1:
         raise top.refusal("tune", "a study needs one [tune] table")
     has_decoder = "decoder" in top.values

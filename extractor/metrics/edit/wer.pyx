@@ -51,6 +51,7 @@ def _by_length(metric, references, method_of):
 
 class Cer(Wer):
     counts = CHARACTERS_AND_SPACES
+    counts_characters = True
 
 
 cdef class _WerKernel(BitVectorKernel):

@@ -16,6 +16,7 @@ cdef enum:
 
 
 cdef class Chrf(WordMetric):
+    counts_characters = True
     settings = {
         "char_order": Setting.integer(6, 1, MAX_ORDERS),
         "word_order": Setting.integer(0, 0, MAX_ORDERS),

@@ -27,7 +27,7 @@ from mert.cli.options import (
     parse_arguments,
     run_action,
 )
-from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.reading import COLUMNS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.combination import drawing, local_voting
 from mert.combination.model import CombinationModel, model_files
@@ -48,6 +48,7 @@ TRAIN_OPTIONS = (
     REFERENCE,
     TEXT_FORMAT,
     COLUMNS,
+    LANGUAGE,
     ENCODING,
     Option("o", "output", "MODEL_DIR", "the folder for the model"),
     Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (BLEU)", default="BLEU"),
@@ -68,11 +69,19 @@ TRAIN_OPTIONS = (
 SHOW_OPTIONS = (
     Option("", "line", "N", "the sentence's line, from 1 (1)", at_least(1), 1),
     Option("", "svg", "FILE", "write a picture, in place of the text"),
+    LANGUAGE,
     ENCODING,
     TEXT_FORMAT,
     COLUMNS,
 )
-OPTIONS = (ENCODING, TEXT_FORMAT, COLUMNS, OUTPUT_FORMAT, THREADS)  # of `apply`, and of `vote` with its settings
+OPTIONS = (
+    LANGUAGE,
+    ENCODING,
+    TEXT_FORMAT,
+    COLUMNS,
+    OUTPUT_FORMAT,
+    THREADS,
+)  # of `apply`, and of `vote` with its settings
 
 
 def main(words: Sequence[str]) -> None:

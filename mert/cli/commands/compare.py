@@ -1,41 +1,34 @@
 """`multimert compare`."""
 
+import json
 from collections.abc import Sequence
 
+import numpy as np
+
 from extractor.errors import InputError
-from extractor.moses.merge_init import parse_sctype
-from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.parallel.threads import Workers
-from extractor.readers.texts import read_references
 from extractor.scoring import Scorer, style_check_of
-from mert.cli.options import (
-    REFERENCE,
-    SEED,
-    SETTINGS,
-    THREADS,
-    Option,
-    at_least,
-    parse_arguments,
-    split_paths,
-)
-from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.judging import SHARED_OPTIONS, figures_of, grouping_of, metrics_option, references_of
+from mert.cli.options import SEED, THREADS, Option, at_least, one_of, parse_arguments, split_paths, switch
+from mert.cli.reading import settings_of
 from mert.cli.terminal import LOG
-from mert.reporting.comparison import comparison_table
-from mert.reporting.figures import Figures
+from mert.reporting.comparison import SystemComparison, of_equal_length
 from mert.reporting.significance import SHUFFLES
-from mert.reporting.tables import as_text
+from mert.reporting.tables import as_latex, as_markdown, as_text, as_tsv
 
 SUMMARY = """\
 Scores outputs of raw text, and tests each against the first. Metrics default to sacrebleu's settings.
 A system may be a comma-separated list of files: its runs with different seeds."""
+DEFAULT_METRICS = "BLEU,TER"
+TABLE_FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex, "tsv": as_tsv}
+TABLE_HELP = f"print one row a system, as {', '.join(TABLE_FORMATS)} (default: text with --all, else a row a test)"
 OPTIONS = (
-    REFERENCE,
-    ENCODING,
-    TEXT_FORMAT,
-    COLUMNS,
-    Option("s", "sctype", "METRICS", "the metrics, each tested alone (BLEU,TER)", lambda text: [text], adds_up=True),
-    SETTINGS,
-    Option("", "trials", "N", f"shuffles for a p-value ({SHUFFLES})", at_least(1), SHUFFLES),
+    metrics_option(DEFAULT_METRICS),
+    *SHARED_OPTIONS,
+    switch("", "all", "test every pair of systems, and rank the systems in clusters"),
+    Option("", "table", "FORMAT", TABLE_HELP, one_of(*TABLE_FORMATS)),
+    switch("", "json", "print a list of objects, one for each test"),
+    Option("", "trials", "N", f"the number of shuffles for a p-value (default: {SHUFFLES})", at_least(1), SHUFFLES),
     SEED,
     THREADS,
 )
@@ -43,16 +36,28 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert compare", SUMMARY, OPTIONS, words, "BASELINE OTHER...")
-    systems = [(name, split_paths(name)) for name in options.operands]
-    if not options.reference or len(systems) < 2 or not all(paths for _, paths in systems):
-        raise InputError("give references with -r, a baseline, and at least one other system")
-    settings = settings_of(options)
-    objectives = resolve_objectives(list(map(parse_sctype, options.sctype or ["BLEU,TER"])), settings, SCORING)
-    figures = Figures((own for objective in objectives for own in objective.members), half_gap=False)
+    run_paths = list(map(split_paths, options.operands))
+    if len(run_paths) < 2 or not all(run_paths):
+        raise InputError("give a baseline, and at least one other system")
+    if options.json and options.table:
+        raise InputError("choose either --json or --table")
+    paths = [path for of_system in run_paths for path in of_system]
+    figures, settings = figures_of(options, DEFAULT_METRICS), settings_of(options)
+    references = references_of(options, figures, paths)
     with Workers(options.threads) as workers:
-        references = read_references(options.reference, reading_of(options))
         scorer = Scorer(figures.metric, references, workers, settings.encoding)
-        style_check = style_check_of(figures.objective, settings, references)
-        rows = comparison_table(systems, figures, scorer, style_check, LOG, options.seed, options.trials)
+        outputs = scorer.read_outputs(paths)
+        runs = of_equal_length(list(map(scorer.by_sentence, outputs)))
+    style_check_of(figures.objective, settings, references).check_outputs(outputs, LOG)
+
+    systems = np.split(runs, np.cumsum(list(map(len, run_paths[:-1]))))
+    grouping = grouping_of(options, references, runs.shape[1])
+    found = SystemComparison(options.operands, systems, figures, grouping, options.all, options.seed, options.trials)
     LOG.say(figures.objective.signature())
-    print(as_text(rows, labels=2), end="")
+    if options.json:
+        print(json.dumps(found.to_json(), indent=2))
+    elif options.table or options.all:
+        print(TABLE_FORMATS[options.table or "text"](found.system_table()), end="")
+    else:
+        rows = found.test_table()
+        print(as_text(rows, labels=rows[0].index("score")), end="")

@@ -5,19 +5,32 @@ from collections.abc import Sequence
 from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
 from extractor.parallel.threads import Workers
-from mert.cli.options import RANKINGS, SEED, SETTINGS, THREADS, Option, one_of, parse_arguments
+from mert.cli.options import (
+    LANGUAGE_PAIRS,
+    RANKINGS,
+    SEED,
+    SETTINGS,
+    SUBMITTED,
+    THREADS,
+    Option,
+    one_of,
+    parse_arguments,
+)
 from mert.cli.terminal import LOG
 from mert.learn.agreement import TIES
 from mert.learn.correlation import correlation_table
-from mert.learn.judged_set import JudgedSet
+from mert.learn.layouts import judged_sets, submitted_members
 from mert.reporting.tables import as_tsv
 
 SUMMARY = """\
 Measures how well metrics agree with people: Kendall's tau on segments, and Pearson and Spearman on systems.
-Each DIR has raw text: ref.txt, systems/, and pairs.tsv or WMT's ranking CSV; perhaps src.txt and human.tsv."""
+Each DIR is a folder of mt-metrics-eval's, or has ref.txt, systems/, and people's judgments: pairs.tsv,
+WMT's ranking CSV, or their segment scores in human/."""
 TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (wmt12)"
 OPTIONS = (
     Option("s", "sctype", "METRIC", "a metric or a merge; may be repeated", lambda text: [text], adds_up=True),
+    SUBMITTED,
+    LANGUAGE_PAIRS,
     SETTINGS,
     RANKINGS,
     Option("", "ties", "YEAR", TIES_HELP, one_of(*TIES), "wmt14"),
@@ -28,9 +41,12 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert correlate", SUMMARY, OPTIONS, words, "DIR...")
-    if not options.sctype:
-        raise InputError("name a metric with -s")
-    metrics = list(map(parse_sctype, options.sctype))
-    sets = [JudgedSet(folder, options.scconfig, options.rankings) for folder in options.operands]
+    if not (options.sctype or options.submitted):
+        raise InputError("name a metric with -s or --submitted")
+    metrics = list(map(parse_sctype, options.sctype or []))
+    sets = judged_sets(options.operands, options.language, options.scconfig, options.rankings)
+    submitted = submitted_members(sets, options.submitted, LOG)
+    if not (metrics or submitted):
+        raise InputError("no metric is left")
     with Workers(options.threads) as workers:
-        print(as_tsv(correlation_table(sets, metrics, options.ties, options.seed, workers, LOG)), end="")
+        print(as_tsv(correlation_table(sets, metrics, submitted, options.ties, options.seed, workers, LOG)), end="")

@@ -7,17 +7,19 @@ from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
 from extractor.objective.words import MetricList
 from extractor.parallel.threads import Workers
-from mert.cli.options import RANKINGS, SETTINGS, THREADS, Option, at_least, parse_arguments
+from mert.cli.options import LANGUAGE_PAIRS, RANKINGS, SETTINGS, SUBMITTED, THREADS, Option, at_least, parse_arguments
 from mert.cli.terminal import LOG
-from mert.learn.judged_set import JudgedSet
+from mert.learn.layouts import judged_sets, submitted_members
 from mert.learn.training import Learning
 from mert.reporting.tables import as_text
 
 SUMMARY = """\
-Learns a metric from people's rankings, as weights for other metrics. Use it as -s LEARNED -c model:FILE.
+Learns a metric from people's judgments, as weights for other metrics. Use it as -s LEARNED -c model:FILE.
 Each DIR is as for `multimert correlate`. With several, each is also scored by weights from the others."""
 OPTIONS = (
     Option("s", "sctype", "METRICS", "the members, such as CHRF,METEOR,TER", lambda text: [text], adds_up=True),
+    SUBMITTED,
+    LANGUAGE_PAIRS,
     SETTINGS,
     Option("o", "output", "FILE", "where to write the model (model.json)", default="model.json"),
     RANKINGS,
@@ -29,10 +31,11 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert learn", SUMMARY, OPTIONS, words, "DIR...")
-    if not options.sctype:
+    if not (options.sctype or options.submitted):
         raise InputError("name the members with -s, as in -s CHRF,METEOR,TER")
-    sets = [JudgedSet(folder, options.scconfig, options.rankings, options.gap) for folder in options.operands]
-    learning = Learning.of(sets, MetricList.parse(",".join(options.sctype)))
+    sets = judged_sets(options.operands, options.language, options.scconfig, options.rankings, options.gap)
+    members = [*(options.sctype or []), *submitted_members(sets, options.submitted, LOG).values()]
+    learning = Learning.of(sets, MetricList.parse(",".join(members)))
     check_outputs([options.output], (path for judged in sets for path in judged.inputs))
     with Workers(options.threads) as workers:
         model, taus = learning.run({"gap": options.gap, "credit": options.credit}, workers, LOG)
@@ -41,7 +44,10 @@ def main(words: Sequence[str]) -> None:
     if len(sets) == 1:
         LOG.say("With one set, none can be held out")
     pairs = [len(judged.preferences) for judged in sets]
-    rows = [*zip(options.operands, pairs, *taus.values(), strict=True), ("mean", "", *map(mean, taus.values()))]
+    rows = [
+        *zip((judged.name for judged in sets), pairs, *taus.values(), strict=True),
+        ("mean", "", *map(mean, taus.values())),
+    ]
     print(as_text([["set", "pairs", *taus], *([n, str(p), *(f"{t:z.4f}" for t in own)] for n, p, *own in rows)]))
     weights = ([term.label, part, f"{weight:z.4g}"] for term in model.terms for part, weight in term.weights.items())
     print(as_text([["member", "part", "weight"], *weights], labels=2), end="")

@@ -1,25 +1,31 @@
 """`multimert rerank`."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
-from extractor.errors import InputError
+from extractor.errors import InputError, located
+from extractor.io.values import parse_float32
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.parallel.threads import Workers
-from extractor.readers.list_options import ListOptions
+from extractor.readers.list_options import ListOptions, parse_pairs
 from extractor.readers.lists import read_lists, read_manifest
 from extractor.text.output_formats import format_sentences
+from extractor.text.reading import JSONL, LINES
 from mert.cli.list_options import ADD, AGGREGATE, FORMAT, SAMPLES
-from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Arguments, Option, parse_arguments
-from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of
+from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Arguments, Option, at_least, parse_arguments
+from mert.cli.reading import COLUMNS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of
 from mert.cli.terminal import LOG
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`, or by consensus."
 OPTIONS = (
-    Option("w", "weights", "FILE", "the weights (weights.json)"),
+    Option("w", "weights", "FILE", "tuned weights, a learned model, or as in qe=1,logprob=0.1 (default: weights.json)"),
+    Option("", "top", "N", "print each sentence's best N, by default as jsonl (default: 1)", at_least(1), 1),
+    LANGUAGE,
     Option("", "mbr", "METRIC", "use no weights: pick the highest mean score against the sentence's hypotheses"),
     replace(SETTINGS, help="that metric's settings, such as case:false"),
     AGGREGATE,
@@ -39,10 +45,15 @@ def _reranker(options: Arguments) -> Reranker:
     if not options.mbr:
         if options.aggregate or options.scconfig.assignments:
             raise InputError("--aggregate and --scconfig go with --mbr; weights remember their own")
+        if "=" in (options.weights or "") and not os.path.exists(options.weights):
+            with located("--weights"):
+                return Reranker.by_hand({name: parse_float32(weight) for name, weight in parse_pairs(options.weights)})
         return Reranker.read(options.weights or "weights.json")
     if options.weights or options.add:
         raise InputError("--mbr uses no weights or features; to combine them, tune with --consensus")
-    objective = resolve_objective(options.mbr, options.scconfig, SCORING._replace(run_keys=("encoding",)))
+    objective = resolve_objective(
+        options.mbr, options.language + options.scconfig, SCORING._replace(run_keys=("encoding",))
+    )
     return Reranker.by_consensus(Consensus(objective, options.aggregate))
 
 
@@ -53,7 +64,16 @@ def main(words: Sequence[str]) -> None:
         reading_of(options), options.format, added=dict(options.add), manifest=options.manifest, samples=options.samples
     )
     sentence_count = len(read_manifest(options.manifest)) if options.manifest else 0
+    format = options.output_format or (JSONL if options.top > 1 else None)
     with Workers(options.threads) as workers:
         batches = read_lists(options.operands, reranker.reading(list_options), workers)
-        keys, best = reranker.best_texts(batches, ",".join(options.operands), workers, sentence_count)
-    sys.stdout.buffer.writelines(format_sentences(best, keys, options.output_format, LOG))
+        path = ",".join(options.operands)
+        keys, best = reranker.choose(batches, path, workers, sentence_count, options.top, format == JSONL)
+    if format == LINES and any(len(choices) < options.top for choices in best):
+        raise InputError(f"a sentence has under {options.top} candidates, so plain lines would lose their place")
+
+    sentences = [sentence for sentence, choices in enumerate(best) for _ in choices]
+    chosen = list(chain.from_iterable(best))
+    fields = [{**choice.fields, "rerank_score": choice.score, "former_rank": choice.former_rank} for choice in chosen]
+    texts = [choice.text for choice in chosen]
+    sys.stdout.buffer.writelines(format_sentences(texts, keys, format, LOG, sentences, fields))

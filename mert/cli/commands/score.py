@@ -3,24 +3,17 @@
 import json
 from collections.abc import Sequence
 
-from extractor.errors import InputError
-from extractor.moses.merge_init import parse_sctype
-from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.parallel.threads import Workers
-from extractor.readers.texts import read_references
-from mert.cli.options import REFERENCE, SEED, SETTINGS, THREADS, Option, parse_arguments, switch
-from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
-from mert.reporting.figures import Figures
+from mert.cli.judging import SHARED_OPTIONS, figures_of, grouping_of, metrics_option, references_of
+from mert.cli.options import SEED, THREADS, parse_arguments, switch
+from mert.cli.reading import settings_of
 from mert.reporting.scorecard import Scorecard
 
 SUMMARY = "Scores systems' outputs of raw text. Metrics default to sacrebleu's settings."
+DEFAULT_METRICS = "BLEU"
 OPTIONS = (
-    REFERENCE,
-    ENCODING,
-    TEXT_FORMAT,
-    COLUMNS,
-    Option("s", "sctype", "METRICS", "such as WER,CER; may be repeated (BLEU)", lambda text: [text], adds_up=True),
-    SETTINGS,
+    metrics_option(DEFAULT_METRICS),
+    *SHARED_OPTIONS,
     switch("", "segments", "give each sentence's score too"),
     switch("", "interval", "give each score's 95% interval, by resampling the sentences"),
     switch("", "json", "print a list of objects, one for each file and metric"),
@@ -31,13 +24,14 @@ OPTIONS = (
 
 def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert score", SUMMARY, OPTIONS, words, "OUTPUT...")
-    if not options.reference:
-        raise InputError("give references with -r")
-    settings = settings_of(options)
-    objectives = resolve_objectives(list(map(parse_sctype, options.sctype or ["BLEU"])), settings, SCORING)
-    figures = Figures((own for objective in objectives for own in objective.members), half_gap=False)
+    figures = figures_of(options, DEFAULT_METRICS)
+    references = references_of(options, figures, options.operands)
     with Workers(options.threads) as workers:
-        card = Scorecard(figures, settings, read_references(options.reference, reading_of(options)), workers)
-        seed = options.seed if options.interval else None
-        scores = card.scores(options.operands, options.segments, seed)
-    print(json.dumps(scores, indent=2) if options.json else card.as_text(scores))
+        card = Scorecard(figures, settings_of(options), references, workers)
+        outputs = card.scorer.read_outputs(options.operands)
+        grouping = grouping_of(options, references, max(sum(map(len, batches)) for batches in outputs))
+        evaluations = card.evaluations(outputs, grouping, options.segments, options.seed if options.interval else None)
+    if options.json:
+        print(json.dumps([evaluation.to_json() for evaluation in evaluations], indent=2))
+    else:
+        print(card.as_text(evaluations))

@@ -7,6 +7,7 @@ from extractor.errors import InputError
 from extractor.parallel.clusters import open_cluster
 from extractor.parallel.threads import Workers
 from mert.cli.options import THREADS, Option, at_least, parse_arguments
+from mert.cli.reading import LANGUAGE
 from mert.cli.terminal import LOG
 from mert.reporting.tables import as_text
 from mert.study import summaries
@@ -21,6 +22,7 @@ OPTIONS = (
     Option("o", "output", "DIR", "the folder for the results; finished cells in it are not tuned again"),
     Option("j", "jobs", "N", "tune this many cells at once, sharing the threads (1)", at_least(1), 1),
     Option("", "scheduler", "ADDRESS", "tune the cells on this Dask cluster, each on one thread"),
+    LANGUAGE,
     THREADS,
 )
 SPELLING = as_key  # a study's file has what other commands take as options
@@ -30,7 +32,7 @@ def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert study", SUMMARY, OPTIONS, words, "STUDY.toml")
     if not options.output:
         raise InputError("give a folder with -o")
-    study = read_study(options.operands[0], stored_schedule(options.output))
+    study = read_study(options.operands[0], stored_schedule(options.output), options.language)
     threads = 1 if options.scheduler else max(options.threads // options.jobs, 1)
     with open_cluster(options.jobs, options.scheduler, LOG) as cluster, Workers(options.threads) as workers:
         check_folder(options.output, study, options.operands[0])

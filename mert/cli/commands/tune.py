@@ -10,8 +10,9 @@ from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.objective.resolve import TUNING, resolve_objectives
 from extractor.parallel.threads import Workers
 from extractor.readers.joined_lists import ListFiles
+from extractor.readers.labels import read_labels
 from extractor.readers.list_options import FeatureChoice, ListOptions
-from extractor.readers.names import SOURCE
+from extractor.readers.names import DOCUMENT, SOURCE
 from extractor.scoring import list_fields
 from mert.cli.list_options import ADD, AGGREGATE, FORMAT, SAMPLES
 from mert.cli.options import (
@@ -25,7 +26,7 @@ from mert.cli.options import (
     parse_arguments,
     switch,
 )
-from mert.cli.reading import COLUMNS, ENCODING, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.reading import COLUMNS, DOCUMENTS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import OPTIMISERS, parse_optimiser
@@ -57,7 +58,9 @@ OPTIONS = (
     Option("", "manifest", "FILE", "for NeMo's beams: the manifest, which has the references", is_input=True),
     Option("o", "output", "FILE", "where to write the weights (weights.json)", default="weights.json"),
     Option("s", "sctype", "METRICS", "the objective, such as CHRF or BLEU:2,TER:1 (BLEU)", default="BLEU"),
+    LANGUAGE,
     SETTINGS,
+    DOCUMENTS,
     Option(
         "", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} ({DEFAULT_OPTIMISER})", parse_optimiser, DEFAULT_OPTIMISER
     ),
@@ -99,10 +102,16 @@ def main(words: Sequence[str]) -> None:
         needs_features=not (options.add or options.add_length or options.lexical or consensus),
     )
     files = ListFiles(options.operands, list_options, options.reference)
-    check_outputs([options.output], [*files.input_files(), *objective.input_files(), MERGE_INIT])
+    check_outputs(
+        [options.output],
+        [*files.input_files(), *filter(None, [options.documents]), *objective.input_files(), MERGE_INIT],
+    )
     with Workers(options.threads) as workers:
         lists = files.joined(list_fields(objective.metric()), workers)
         scored = build_pool(lists, objective, settings, derived, workers, LOG)
+    if options.documents:
+        documents = read_labels(options.documents, DOCUMENT, lists.keys, reading, scored.pool.sentence_count)
+        scored = scored.with_documents(documents)
     LOG.say(f"The pool has {scored.pool}")
     best = scored.tuned(tuner, LOG)
     alone = best_feature(scored)

@@ -81,7 +81,8 @@ def test_the_extractor_package_stands_alone():
 
 
 @pytest.mark.parametrize(
-    "name", ["inputs.py", "loop.py", "objective.py", "real_runs.py", "files.py", "moses_habits.py", "tables.py"]
+    "name",
+    ["inputs.py", "loop.py", "objective.py", "real_runs.py", "files.py", "moses_habits.py", "tables.py", "judging.py"],
 )
 def test_acceptance_cases(name):
     cases = SHARED.parent / "acceptance" / name

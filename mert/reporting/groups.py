@@ -1,0 +1,81 @@
+"""The parts of a test set that get a result of their own, and the units that their intervals and tests draw."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from extractor.arrays import Doubles, Mask, Offsets
+from mert.reporting.significance import Score
+
+MEAN = "(mean)"
+
+
+class Part(NamedTuple):
+    """The whole test set, one group, or the mean over the groups.
+
+    Attributes:
+        group: None for the whole.
+        has_sentence: Which sentences are in it.
+        units: From an array (runs, sentences, statistics) to one with a row for each unit that is drawn.
+        score: From sums of such rows to figures.
+    """
+
+    group: str | None
+    has_sentence: Mask
+    units: Callable[[Doubles], Doubles]
+    score: Score
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Each sentence's group and document. Either may be empty."""
+
+    groups: Sequence[str] = ()
+    documents: Sequence[str] = ()
+
+    def parts(self, score: Score, sentence_count: int) -> Iterator[Part]:
+        """Yields the whole, each group in order of appearance, and their mean."""
+        everything = np.ones(sentence_count, bool)
+        yield Part(None, everything, partial(self.by_document, has_sentence=everything), score)
+        names, numbers = list(dict.fromkeys(self.groups)), numbers_of(self.groups[:sentence_count])
+        for number, name in enumerate(names):
+            yield Part(name, numbers == number, partial(self.by_document, has_sentence=numbers == number), score)
+        if names:
+            yield Part(MEAN, ~everything, partial(self._side_by_side, numbers), partial(_mean_score, score, len(names)))
+
+    def by_document(self, statistics: Doubles, has_sentence: Mask) -> Doubles:
+        """Returns these sentences' statistics, summed for each document if there are documents."""
+        if not self.documents:
+            return statistics[:, has_sentence]
+        return summed_by(statistics[:, has_sentence], numbers_of(self.documents[: len(has_sentence)])[has_sentence])
+
+    def _side_by_side(self, group_numbers: Offsets, statistics: Doubles) -> Doubles:
+        """Gives each group columns of its own, so that one sum holds every group's totals."""
+        runs, sentences, width = statistics.shape
+        wide = np.zeros((runs, sentences, group_numbers.max() + 1, width))
+        wide[:, np.arange(sentences), group_numbers] = statistics
+        return self.by_document(wide.reshape(runs, sentences, -1), np.ones(sentences, bool))
+
+
+def numbers_of(labels: Sequence[str]) -> Offsets:
+    """Numbers the distinct labels from 0, in order of appearance."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
+
+
+def summed_by(statistics: Doubles, numbers: Offsets) -> Doubles:
+    """Sums the sentences of an array (runs, sentences, statistics) that have the same number."""
+    order = np.argsort(numbers, kind="stable")
+    sums: Doubles = np.add.reduceat(statistics[:, order], np.unique(numbers[order], return_index=True)[1], axis=1)
+    return sums
+
+
+def _mean_score(score: Score, group_count: int, totals: Doubles) -> Doubles:
+    """A resample may lack a small group, which then does not count."""
+    of_groups = totals.reshape(*totals.shape[:-1], group_count, -1)
+    is_present = of_groups.any(axis=-1, keepdims=True)
+    means: Doubles = (score(of_groups) * is_present).sum(axis=-2) / np.maximum(is_present.sum(axis=-2), 1)
+    return means
