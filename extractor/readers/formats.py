@@ -168,6 +168,8 @@ def _line_verdicts(file: InputFile, lines: Sequence[str], known_keys: Collection
     trn_lines = (line for line in lines if not line.startswith(TRN_COMMENTS))
     matches = [TRN_LINE.fullmatch(line) if line.endswith(")") else None for line in trn_lines]
     last_words = [match[2] if match else "" for match in matches]
+    if not any(re.search(r"(^|\s)\([^(]*$", line) for line in lines):  # as in the code `sorted(my_list)`
+        last_words = []
     if len(set(last_words) - {""}) == len(last_words) >= MANY and _are_keys(last_words, known_keys) == Verdict.NO:
         yield TRN, Verdict.MAYBE
     yield TRN, _are_keys(last_words, known_keys)

@@ -11,6 +11,8 @@ from extractor.text.lines import rewrite_words
 from extractor.text.tokenisers import WORDS_REMEMBERED, rewrite_lines
 
 _composed = partial(unicodedata.normalize, "NFC")
+THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
+SEPARATOR = re.compile(r'[-,;:!?"()]|\.(?!\d)')  # these would hide a number's words from the normaliser
 LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
 
 
@@ -29,8 +31,17 @@ def _whispers_normaliser() -> Callable[[str], str]:
     return normaliser
 
 
+def _with_digits(text: bytes) -> bytes:
+    """Writes English numbers in digits, and then drops case and punctuation."""
+    require("english", "normalize:digits")
+    normaliser = resolve_name("whisper_normalizer.english:EnglishNumberNormalizer")()
+    spelled = rewrite_lines(text, lambda line: normaliser(SEPARATOR.sub(" ", THOUSANDS_COMMA.sub("", line.lower()))))
+    return rewrite_words(spelled, _without_punctuation)
+
+
 NORMALISERS: dict[str, Callable[[bytes], bytes]] = {
     "nopunct": lambda text: rewrite_words(text, _without_punctuation),
+    "digits": _with_digits,
     "english": lambda text: rewrite_lines(text, _whispers_normaliser()),
     "nospace": lambda text: rewrite_lines(text, lambda line: "".join(_composed(line).split())),
     "nfc": lambda text: rewrite_lines(text, _composed),

@@ -20,6 +20,7 @@ from mert.api.texts import IN_MEMORY, Path, ReferenceTexts, Texts, references_of
 from mert.combination.local_voting import FORMS
 from mert.combination.model import CombinationModel
 from mert.combination.outputs import check_system_count, texts_by_sentence
+from mert.combination.standing import named_standing
 from mert.combination.training import ITERATIONS, OPTIMISER, RULES, Training
 from mert.optimize.registry import parse_optimiser
 
@@ -71,12 +72,18 @@ class Combination:
 
 
 def vote(
-    systems: Systems, *, language: str = "", settings: str = "", threads: int | None = None
+    systems: Systems,
+    *,
+    weights: Mapping[Any, float] | None = None,
+    language: str = "",
+    settings: str = "",
+    threads: int | None = None,
 ) -> list[str] | dict[Any, str]:
-    """Combines the outputs of 2 to 32 recognisers, translators or people, without references or training.
+    """Combines the outputs of 3 to 32 recognisers, translators or people, without references or training.
 
     Args:
         systems: Each one's texts, in a list or by key; and those in a list, or in a dictionary by the system's name.
+        weights: How much some systems count, by name or position, beside the others' 1.
         language: Such as "de", whose stems then help to align the words.
         settings: As in "normalize:nopunct".
         threads: By default, the cores that the process may use, at most 8.
@@ -88,10 +95,10 @@ def vote(
         >>> vote([["A cat sat here."], ["The dog sat here."], ["The cat sits here."]])
         ['The cat sat here.']
     """
-    named = _named(systems)
-    return _combined(
-        CombinationModel.vote(list(named), Settings.parse(settings).with_language(language)), named, threads
-    )
+    named, parsed = _named(systems), Settings.parse(settings).with_language(language)
+    given = {str(name): float(weight) for name, weight in (weights or {}).items()}
+    standing = named_standing(list(named), _by_sentence(named, None), given)
+    return _combined(CombinationModel.vote(standing, parsed), named, threads)
 
 
 def train_combination(

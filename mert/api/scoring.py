@@ -176,7 +176,7 @@ def compare(
     """Tests whether two systems differ, as `multimert compare` does.
 
     Args:
-        baseline: Its translations, as for `score`; and so are `references`, `metric`, `language`, `settings` and `sources`.
+        baseline: Its translations, as for `score`; and so are all but `system` and `seed`.
         system: The other's translations.
         seed: Of the resamples and shuffles.
 

@@ -20,8 +20,8 @@ WORD_COST = 0.25  # against 1 for each matching n-gram
 VOTE_GAIN = 0.5  # for an arc that all systems vote for; it decides where the references do not
 
 
-def oracle_arcs(networks: Networks, references: Sequence[str]) -> Mask:
-    """Marks the arcs of each network's path of best sentence BLEU, approximately.
+def oracle_arcs(networks: Networks, references: Sequence[str], primaries: Sequence[int]) -> Mask:
+    """Marks the arcs of the path of best sentence BLEU, approximately, in the network of each of these primaries.
 
     BLEU is not a sum over arcs, so the search cannot maximise it. Instead it finds the CANDIDATES best paths by a count
     of n-grams that match the references, and BLEU chooses among those.
@@ -35,7 +35,7 @@ def oracle_arcs(networks: Networks, references: Sequence[str]) -> Mask:
     texts = [("references", [" ".join(map(str, line))]) for line in lines]
     bleu_of = SentenceBleu(TextStyle(tokenize=NONE), "closest").prepare(References(texts))
     is_chosen = np.zeros(len(arc_scores), bool)
-    for network in range(len(networks.outputs)):
+    for network in primaries:
         slot_range = networks.slot_offsets[network : network + 2]
         arcs, _, offsets = best_paths(networks, slot_range, arc_scores, trie, gains, CANDIDATES, networks.beam)
         paths = np.split(arcs, offsets[1:-1])

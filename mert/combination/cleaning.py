@@ -1,13 +1,14 @@
 """What the text settings do to the systems' outputs before they are combined."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple, Self
 
 from extractor.objective.objective import Objective
 from extractor.text.subwords import SUBWORDS
 from extractor.text.transcripts import NORMALISERS
 
-KEEPING_WORDS = ("nopunct", "english", "nfc")  # `nospace` would leave no words to align
+KEEPING_WORDS = ("nopunct", "digits", "english", "nfc")  # `nospace` would leave no words to align
 
 
 class Cleaning(NamedTuple):
@@ -35,4 +36,5 @@ class Cleaning(NamedTuple):
         text = "".join(f"{line}\n" for line in lines).encode()
         text = SUBWORDS[self.subwords].remove(text) if self.subwords else text
         text = NORMALISERS[self.normalize](text) if self.normalize else text
-        return [" ".join(line.split()) for line in text.decode().split("\n")[:-1]]
+        cleaned = (" ".join(line.split()) for line in text.decode().split("\n"))
+        return ["\n".join(islice(cleaned, 1 + line.count("\n"))) for line in lines]

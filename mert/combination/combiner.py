@@ -39,10 +39,10 @@ class AlignedSentence:
         tokens = list(map(tokens_of, lines))
         self.networks = Networks.of([[token.word for token in own] for own in tokens], lexicon)
         self.trie, self.marks = Trie(self.networks.outputs, ORDERS), PairedMarks(lines)
-        self._speller = Speller(tokens)
+        self._speller = Speller(tokens, self.networks)
 
     def text_of(self, arcs: Ids) -> str:
-        return self._speller.text_of(self.networks.words_of(arcs))
+        return self._speller.text_of(arcs)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Combiner:
     language: str  # whose stems help to align
     voting: LocalVoting | None = None
     usage: Mapping[str, float] = field(default_factory=dict)  # see mert/lexical
+    standing: Sequence[float] = ()  # how much each system counts in a vote; by default all alike
 
     def sentence(self, lines: Sequence[str]) -> AlignedSentence:
         return AlignedSentence(lines, _lexicon(self.language))
@@ -68,7 +69,7 @@ class Combiner:
 
     def best_of_line(self, lines: Sequence[str], weights: Doubles, count: int = 1) -> tuple[list[str], Doubles]:
         """Texts and their features for a line of any length. After the best, each differs from it in one piece."""
-        pieces = pieces_of(lines)
+        pieces = pieces_of([line.strip() for line in lines])
         lists = [self.best(self.sentence(piece), weights, count) for piece in pieces]
         firsts, total = [paths.texts[0] for paths in lists], np.sum([paths.features[0] for paths in lists], axis=0)
         if len(set(lines)) == 1:
@@ -88,9 +89,10 @@ class Combiner:
 
     def _search(self, sentence: AlignedSentence, weights: Doubles, count: int) -> Paths:
         networks, trie = sentence.networks, sentence.trie
-        of_arcs, of_ngrams = arc_features(networks, self.usage), ngram_features(trie, trust_in_systems(networks))
+        trust = trust_in_systems(networks, self.standing)
+        of_arcs, of_ngrams = arc_features(networks, trust, self.usage), ngram_features(trie, trust)
         if self.voting:
-            of_arcs = np.column_stack([of_arcs, self.voting.log_probabilities(networks)])
+            of_arcs = np.column_stack([of_arcs, self.voting.log_probabilities(networks, of_arcs)])
         arc_weights, ngram_weights = np.split(weights, [of_arcs.shape[1]])
         scores = of_arcs @ arc_weights, trie, of_ngrams @ ngram_weights
         arcs, ngrams, offsets = best_paths(networks, networks.slot_offsets, *scores, count, networks.beam)

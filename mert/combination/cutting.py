@@ -42,8 +42,9 @@ def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
 def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
     """One text for each piece, with a space between two where most outputs have one."""
     line = list[str]()
-    for text, parts in zip(map(str.strip, texts), pieces, strict=True):
+    for text, parts in zip((text.strip(" ") for text in texts), pieces, strict=True):
         is_spaced = 2 * sum(part[:1].isspace() for part in parts) >= sum(map(bool, parts))
+        is_spaced = is_spaced and not (text[:1].isspace() or "".join(line[-1:])[-1:].isspace())
         line += [" " * (is_spaced and bool(line)) + text] if text else []
     return "".join(line)
 

@@ -1,10 +1,11 @@
 """The features of a path: sums over its arcs, and over the longest n-gram that ends at each of its words."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from extractor.arrays import Doubles
+from extractor.arrays import Doubles, Mask
+from extractor.errors import InputError
 from mert.combination.networks import NO_WORD, Networks
 from mert.combination.trie import Trie
 
@@ -13,12 +14,18 @@ LM_WEIGHTS = np.array([0, 0.1, 0.3, 0.6, 0])  # the language model's interpolati
 SHARPNESS_OF_TRUST = 6
 LOCAL_VOTING = "LocalVoting"
 # docs/combination.md says how these were chosen. They treat all systems alike.
-VOTE = {"Primary": [0.05], "TrustedVotes": [1, 0.9], "LM": [0.1], "TrustedShared": [0.4]}
+VOTE: dict[str, list[float]] = {
+    "Primary": [0.05],
+    "TrustedVotes": [1, 0.9],
+    "Filled": [1],
+    "LM": [0.1],
+    "TrustedShared": [0.4],
+}
 
 
 def feature_sizes(systems: int, has_voting: bool) -> dict[str, int]:
     """By label, in the order of the features: the arcs' first, and then the n-grams'."""
-    of_arcs = {"Votes": systems, "Skips": 1, "Primary": 1, "Words": 1, "TrustedVotes": 2, "Usage": 1}
+    of_arcs = {"Votes": systems, "Skips": 1, "Primary": 1, "Words": 1, "TrustedVotes": 2, "Usage": 1, "Filled": 1}
     of_ngrams = {"LM": 1, "Shared": ORDERS - 1, "Matches": systems, "TrustedShared": 1}
     return of_arcs | ({LOCAL_VOTING: 1} if has_voting else {}) | of_ngrams
 
@@ -43,31 +50,51 @@ def _vector(by_label: Mapping[str, list[float]], systems: int, has_voting: bool)
     return np.concatenate([by_label.get(label, np.zeros(size)) for label, size in sizes.items()], dtype=np.float64)
 
 
-def trust_in_systems(networks: Networks) -> Doubles:
-    """Each system's share of the vote in this sentence. It grows with how much of its output the others have.
+def feature_mask(labels: Collection[str], systems: int, has_voting: bool) -> Mask:
+    """Returns which features have one of these labels, or are local voting's. Without labels, it marks all."""
+    sizes = feature_sizes(systems, has_voting)
+    if unknown := sorted(set(labels) - sizes.keys()):
+        raise InputError(f"there is no feature {unknown[0]}; they are {', '.join(sizes)}")
+    return np.repeat([not labels or label in (*labels, LOCAL_VOTING) for label in sizes], list(sizes.values()))
+
+
+def plain_vote_weights(systems: int, has_voting: bool) -> Doubles:
+    """Returns the weights of a majority vote in the paper's features."""
+    return _vector(
+        {"Votes": [1 / systems] * systems, "Skips": [0.9], "Primary": [0.05], "LM": [0.1]}, systems, has_voting
+    )
+
+
+def trust_in_systems(networks: Networks, standing: Sequence[float] = ()) -> Doubles:
+    """Each system's share of the vote in this sentence: its `standing`, times more the more of it the others have.
 
     In the second round the others count by their own trust, so that bad outputs do not vouch for each other.
     """
-    trust: Doubles = np.ones(len(networks.outputs))
+    prior = np.array(standing or [1.0] * len(networks.outputs))
+    trust: Doubles = prior
     for _ in range(2):
         agreement = ((networks.likeness * trust).sum(axis=1) - trust) / (trust.sum() - trust)
-        trust = np.exp(SHARPNESS_OF_TRUST * agreement)
+        trust = prior * np.exp(SHARPNESS_OF_TRUST * agreement)
     return trust / float(trust.sum())
 
 
-def arc_features(networks: Networks, usage: Mapping[str, float]) -> Doubles:
-    """For each arc: the columns of Votes, Skips, Primary, Words, TrustedVotes and Usage.
+def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float]) -> Doubles:
+    """For each arc: the columns of Votes, Skips, Primary, Words, TrustedVotes, Usage and Filled.
 
     Votes says which systems have the arc's word in its slot. Skips is the share of systems that vote for an arc without
     a word. Primary is -1 if the primary system does not vote for the arc. Words is 1 if it has a word. TrustedVotes is
     the trust in the systems that vote for it, in one column for words and in one for none. Usage is its word's.
+    Filled is, for any word, the trust in the slot's words but the leading one. So whether a slot has a word is decided
+    by all its words together.
     """
     votes, is_word, is_skip = networks.votes(), networks.arc_words >= 0, networks.arc_words == NO_WORD
     departs = ~votes[np.arange(len(votes)), networks.arc_primaries]
-    trusted = (votes * trust_in_systems(networks)).sum(axis=1)
+    trusted = (votes * trust).sum(axis=1)
     of_words = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD
     plain = [votes & is_word[:, None], votes.mean(axis=1) * is_skip, -1.0 * departs, is_word]
-    return np.column_stack([*plain, trusted * is_word, trusted * is_skip, of_words[networks.arc_words]])
+    for_word, starts = trusted * is_word, networks.arc_offsets[:-1]
+    filled = (np.add.reduceat(for_word, starts) - np.maximum.reduceat(for_word, starts))[networks.arc_slots] * is_word
+    return np.column_stack([*plain, for_word, trusted * is_skip, of_words[networks.arc_words], filled])
 
 
 def ngram_features(trie: Trie, trust: Doubles) -> Doubles:

@@ -3,8 +3,8 @@
 import json
 import warnings
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any, Self
 
@@ -18,8 +18,9 @@ from mert.combination.word_classes import CLASSES
 
 FORMS = UNIGRAM, BIGRAM = "unigram", "bigram"  # the second also sees each system's word before
 ALL_CLASSES = CLASSES - START  # with those of NO_WORD, END and START, which count from the end
-HIDDEN, EPOCHS, PENALTY = 32, 4, 1e-2
-MAX_EXAMPLES = 400_000
+HIDDEN, EPOCHS, PENALTY, BATCH_SIZE, LEARNING_RATE = 32, 5, 1e-2, 500, 3e-3
+KNOWN_COLUMNS = 8  # the arc's features but Votes, and its word pair's support
+Examples = tuple[Any, Mask]  # a sparse row for each arc, and whether each is on the best path
 
 
 @dataclass(frozen=True)
@@ -31,33 +32,33 @@ class LocalVoting:
     output_weights: Floats
 
     @classmethod
-    def train(cls, form: str, classes: Mapping[str, int], examples: Iterable[tuple[Networks, Mask]], seed: int) -> Self:
-        """Fits the network. Each example is a sentence's networks, and a mask of the arcs on their best paths.
-
-        It learns only from slots in which the systems disagree, sampled down to about MAX_EXAMPLES arcs.
-        """
+    def train(cls, form: str, classes: Mapping[str, int], examples: Sequence[Examples], seed: int) -> Self:
+        """Fits the network to the examples."""
         from scipy.sparse import vstack
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
-        random, inputs, labels = np.random.default_rng(seed), [], []
-        examples = list(examples)
-        share = MAX_EXAMPLES / sum(_is_contested(networks).sum() + 1 for networks, _ in examples)
-        for networks, is_best in examples:
-            arcs = _is_contested(networks) & (random.random(len(networks.slot_words)) < share)[networks.arc_slots]
-            inputs.append(_inputs(networks, arcs, form, classes))
-            labels.append(is_best[arcs])
-        if not any(map(len, labels)):
-            raise InputError("the systems agree on all lines that local voting could learn from; train without it")
+        labels = np.concatenate([np.empty(0, bool), *(is_best for _, is_best in examples)])
+        if not len(labels):
+            raise InputError("the systems differ on too few lines for local voting to learn from; train without it")
         network = MLPClassifier([HIDDEN], alpha=PENALTY, max_iter=EPOCHS, random_state=seed)
+        network.set_params(batch_size=min(BATCH_SIZE, len(labels)), learning_rate_init=LEARNING_RATE)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early is the aim
-            network.fit(vstack(inputs), np.concatenate(labels))
+            network.fit(vstack([inputs for inputs, _ in examples]), labels)
         return cls(form, classes, network.coefs_[0], network.intercepts_[0], network.coefs_[1][:, 0])
 
-    def log_probabilities(self, networks: Networks) -> Doubles:
+    @classmethod
+    def mean_of(cls, votings: Sequence[Self]) -> Self:
+        """Returns one wide network whose logits are the mean of theirs."""
+        hidden_weights = np.hstack([voting.hidden_weights for voting in votings])
+        hidden_bias = np.concatenate([voting.hidden_bias for voting in votings])
+        output_weights = np.concatenate([voting.output_weights for voting in votings]) / len(votings)
+        return cls(votings[0].form, votings[0].classes, hidden_weights, hidden_bias, output_weights)
+
+    def log_probabilities(self, networks: Networks, arc_features: Doubles) -> Doubles:
         """Each arc's logit minus the highest in its slot, so that a network loses nothing by having more slots."""
         is_contested, logits = _is_contested(networks), np.zeros(len(networks.arc_words))
-        inputs = _inputs(networks, is_contested, self.form, self.classes)
+        inputs = _inputs(networks, arc_features, is_contested, self.form, self.classes)
         logits[is_contested] = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0) @ self.output_weights
         return logits - np.maximum.reduceat(logits, networks.arc_offsets[:-1])[networks.arc_slots]
 
@@ -75,9 +76,20 @@ class LocalVoting:
                 voting = cls(form, classes, arrays["hidden_weights"], arrays["hidden_bias"], arrays["output_weights"])
         except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
             raise InputError("the file is damaged; train again", path) from None
+        if len(voting.hidden_weights) == _width(systems, form) - KNOWN_COLUMNS:  # of the models' versions 1 and 2
+            voting = replace(voting, hidden_weights=np.pad(voting.hidden_weights, ((0, KNOWN_COLUMNS), (0, 0))))
         if len(voting.hidden_weights) != _width(systems, form):
             raise InputError(f"this network is not for {systems} systems", path)
         return voting
+
+
+def examples_of(
+    networks: Networks, arc_features: Doubles, is_best: Mask, form: str, classes: Mapping[str, int]
+) -> Examples:
+    """Returns the arcs of the slots in which the systems disagree and `is_best` marks one, with those marks."""
+    is_judged = np.logical_or.reduceat(is_best, networks.arc_offsets[:-1])[networks.arc_slots]
+    arcs = _is_contested(networks) & is_judged
+    return _inputs(networks, arc_features, arcs, form, classes), is_best[arcs]
 
 
 def _is_contested(networks: Networks) -> Mask:
@@ -86,14 +98,15 @@ def _is_contested(networks: Networks) -> Mask:
 
 
 def _width(systems: int, form: str) -> int:
-    return 2 * systems + (1 + systems * (1 + FORMS.index(form))) * ALL_CLASSES
+    return 2 * systems + (1 + systems * (1 + FORMS.index(form))) * ALL_CLASSES + KNOWN_COLUMNS
 
 
-def _inputs(networks: Networks, arcs: Mask, form: str, classes: Mapping[str, int]) -> Any:
+def _inputs(networks: Networks, arc_features: Doubles, arcs: Mask, form: str, classes: Mapping[str, int]) -> Any:
     """The classifier's input: a sparse row for each of the marked arcs.
 
     It has the systems that vote for the arc, which one is the primary if that is among them, the class of the arc's
     word, and the class of each system's word in the slot. The bigram form adds that of each system's previous word.
+    Last come the arc's other features, and how many of its voters agree on the word before.
     """
     from scipy.sparse import csr_matrix
 
@@ -106,9 +119,15 @@ def _inputs(networks: Networks, arcs: Mask, form: str, classes: Mapping[str, int
         np.broadcast_to(np.arange(systems), votes.shape),
         systems + networks.arc_primaries[arcs],
         2 * systems + ALL_CLASSES * np.arange(words.shape[1]) + class_of[words],
+        np.broadcast_to(_width(systems, form) - KNOWN_COLUMNS + np.arange(KNOWN_COLUMNS), (len(votes), KNOWN_COLUMNS)),
     ]
+    previous = networks.previous_words[slots]
+    pairs = (previous[:, :, None] == previous[:, None, :]) & votes[:, :, None] & votes[:, None, :]
+    known = np.column_stack([arc_features[arcs, systems:], pairs.sum(axis=2).max(axis=1) / systems])
     follows_primary = votes[np.arange(len(votes)), networks.arc_primaries[arcs]]
-    values = np.column_stack([votes, follows_primary, np.ones(len(votes)), np.full(words[:, 1:].shape, 1 / systems)])
+    values = np.column_stack(
+        [votes, follows_primary, np.ones(len(votes)), np.full(words[:, 1:].shape, 1 / systems), known]
+    )
     rows = np.arange(len(values) + 1) * values.shape[1]
     arrays = values.ravel().astype(np.float32), np.column_stack(columns).ravel(), rows
     return csr_matrix(arrays, (len(values), _width(systems, form)))

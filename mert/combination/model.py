@@ -1,5 +1,6 @@
 """A combination that is ready to use: the vote, or a trained one as its folder stores it."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.errors import InputError
+from extractor.errors import InputError, option
 from extractor.io.log import Log
 from extractor.io.outputs import write_together
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
@@ -41,8 +42,12 @@ class CombinationModel:
     training: Mapping[str, object] = field(default_factory=dict)  # how it was made; only people read this
 
     @classmethod
-    def vote(cls, systems: Sequence[str], settings: Settings, run_keys: Sequence[str] = ()) -> Self:
-        """`run_keys` are the settings that the caller reads itself."""
+    def vote(cls, standing: Mapping[str, float], settings: Settings, run_keys: Sequence[str] = ()) -> Self:
+        """Returns the vote of these systems, by name. `run_keys` are the settings that the caller reads itself."""
+        if len(standing) < 3:
+            raise InputError("two inputs have no majority; add a third, or train their combination on references")
+        if not all(0 < weight < math.inf for weight in standing.values()):
+            raise InputError(f"each of the {option('weights')} must be a number above 0")
         known = [*VOTE_KEYS, *run_keys]
         if unread := [
             item for item in settings.assignments if not item.is_implied and (item.member or item.key not in known)
@@ -50,7 +55,8 @@ class CombinationModel:
             raise InputError(f"a vote does not read it; it has {', '.join(known)}", f"the setting {unread[0]}")
         values = {key: settings.value_of(key, setting) for key, setting in VOTE_KEYS.items()}
         cleaning = Cleaning.of(values["subwords"], values["normalize"])
-        return cls(systems, Combiner(values["lang"]), vote_weights(len(systems)), cleaning)
+        combiner = Combiner(values["lang"], standing=list(standing.values()))
+        return cls(list(standing), combiner, vote_weights(len(standing)), cleaning)
 
     def combine(self, outputs: Sequence[Sequence[str]], workers: Workers, log: Log) -> list[str]:
         """`outputs` has each sentence's line from each system."""

@@ -26,6 +26,7 @@ class Networks:
     outputs: Sequence[Ids]  # each system's words
     slot_offsets: Offsets  # for each network
     slot_words: Ids  # (slots, systems)
+    slot_positions: Ids  # (slots, systems): that word's place in that system's output, or -1
     previous_words: Ids  # (slots, systems): the word before, in that system's output
     arc_offsets: Offsets  # for each slot
     arc_words: Ids
@@ -59,9 +60,8 @@ class Networks:
         is_new = np.diff(ordered, axis=1, prepend=START) != 0
         arc_offsets = np.append(0, is_new.sum(axis=1).cumsum())
         slot_offsets = offsets + np.arange(len(offsets))
-        return cls(
-            list(numbers), lines, slot_offsets, slot_words, previous_words, arc_offsets, ordered[is_new], likeness
-        )
+        slots = slot_words, np.insert(positions, offsets[1:], -1, axis=0), previous_words
+        return cls(list(numbers), lines, slot_offsets, *slots, arc_offsets, ordered[is_new], likeness)
 
     @property
     def beam(self) -> int:

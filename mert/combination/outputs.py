@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from extractor.errors import InputError, counted
 from extractor.readers.cells import text_lines
@@ -11,7 +12,7 @@ from extractor.readers.join import side_by_side
 from extractor.readers.table import TEXT_COLUMN, Table
 from extractor.readers.texts import read_outputs
 from extractor.text.keys import Keys
-from extractor.text.reading import Reading
+from extractor.text.reading import JSONL, SGML, XML, Reading
 
 MAX_SYSTEMS = 32
 
@@ -47,17 +48,27 @@ def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> lis
     return [by_name[name] for name in systems]
 
 
-def read_systems(
-    paths: Sequence[str], reading: Reading, keys: Keys | None = None
-) -> tuple[Keys, list[tuple[str, ...]]]:
-    """Returns the sentences, by default the first file's, and each one's text from each system."""
+class Systems(NamedTuple):
+    """The sentences, each one's text from each system, and any output format that their keys or breaks need."""
+
+    keys: Keys
+    outputs: list[tuple[str, ...]]
+    format: str | None
+
+
+def read_systems(paths: Sequence[str], reading: Reading, keys: Keys | None = None, leader: str = "") -> Systems:
+    """Reads the outputs in the order of these sentences, or else of the file `leader`, or else of the first file."""
     check_system_count(len(paths))
-    keys, tables = read_outputs(paths, reading, keys)
-    return keys, texts_by_sentence(tables)
+    in_reading_order = sorted(paths, key=lambda path: path != leader)
+    keys, tables = read_outputs(in_reading_order, reading, keys)
+    outputs = texts_by_sentence([tables[in_reading_order.index(path)] for path in paths])
+    is_keyed_table = bool(keys.names) and keys.is_ordered and tables[0].format not in (SGML, XML)
+    has_breaks = any("\n" in text.strip() for texts in outputs for text in texts)
+    return Systems(keys, outputs, JSONL if is_keyed_table or has_breaks else None)
 
 
 def texts_by_sentence(tables: Sequence[Table]) -> list[tuple[str, ...]]:
-    """Returns each sentence's text from each of the joined outputs, on one line."""
+    """Returns each sentence's text from each of the joined outputs."""
     for table in tables:
         text_lines(table, TEXT_COLUMN)  # refuses half a character
-    return [tuple(text.replace("\n", " ") for text in texts) for texts in side_by_side(tables)]
+    return [tuple(text.replace("\r\n", "\n") for text in texts) for texts in side_by_side(tables)]

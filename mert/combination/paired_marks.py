@@ -45,7 +45,7 @@ class Pair(NamedTuple):
     @property
     def padding(self) -> str:
         after = _neighbours(self.opening)[1]
-        return after if after.isspace() else ""
+        return after if _is_space(after) else ""
 
 
 class Style(NamedTuple):
@@ -120,6 +120,11 @@ def _neighbours(mark: re.Match[str]) -> tuple[str, str]:
     return mark.string[max(mark.start() - 1, 0) : mark.start()], mark.string[mark.end() : mark.end() + 1]
 
 
+def _is_space(character: str) -> bool:
+    """A line break is none, since it must stay whatever becomes of the mark beside it."""
+    return character.isspace() and character != "\n"
+
+
 def _usual_styles(kind: Kind, pairs: Sequence[Pair]) -> dict[int, Style]:
     counts = Counter(
         (pair.depth, Style(pair.opening[0], pair.closing[0], pair.padding))
@@ -131,15 +136,15 @@ def _usual_styles(kind: Kind, pairs: Sequence[Pair]) -> dict[int, Style]:
 
 def _removal(mark: re.Match[str]) -> Edit:
     before, after = _neighbours(mark)
-    if before.isspace() and OUTSIDE_AFTER.fullmatch(after):
+    if _is_space(before) and OUTSIDE_AFTER.fullmatch(after):
         return mark.start() - 1, mark.end(), ""
-    if after.isspace() and OUTSIDE_BEFORE.fullmatch(before):
+    if _is_space(after) and OUTSIDE_BEFORE.fullmatch(before):
         return mark.start(), mark.end() + 1, ""
     return mark.start(), mark.end(), " " if WORD.match(before) and WORD.match(after) else ""
 
 
 def _restyling(pair: Pair, style: Style) -> Iterator[Edit]:
-    spaces_after, spaces_before = (_neighbours(pair.opening)[1].isspace(), _neighbours(pair.closing)[0].isspace())
+    spaces_after, spaces_before = _is_space(_neighbours(pair.opening)[1]), _is_space(_neighbours(pair.closing)[0])
     yield pair.opening.start(), pair.opening.end() + spaces_after, style.opening + style.padding
     yield pair.closing.start() - spaces_before, pair.closing.end(), style.padding + style.closing
 

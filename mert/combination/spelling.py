@@ -4,16 +4,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import pairwise
-from statistics import mode
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+from extractor.arrays import Ids
+from mert.combination.networks import Networks
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts in which each character counts as a word
 PUNCTUATION = r"!-/:-@\[-`{-~«»¡¿\u2010-\u2027\u3001-\u3011\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f"
 LETTER = rf"[^\s{PUNCTUATION}{UNSPACED}]"
 CLITIC = rf"['\u2019](?i:s|re|ve|ll|d|m)(?!{LETTER})"
 TOKEN = re.compile(
-    rf"(\s*)(&\w+;|\.{{2,}}|{CLITIC}|(?:[^\W\d_]\.){{2,}}"
+    rf"([^\S\n]*)(\n\s*|&\w+;|\.{{2,}}|{CLITIC}|(?:[^\W\d_]\.){{2,}}"
     rf"|{LETTER}+(?:(?:-|(?!{CLITIC})['\u2019]|(?<=\d)[.,:](?=\d)){LETTER}+)*|\S)"
 )
 # As a tokeniser leaves them. Voting on their pieces could turn `can ' t` into `can`.
@@ -22,8 +24,9 @@ TO_ASCII_MARKS = str.maketrans("\u2018\u2019`“”„«»\u2013—", '\'\'\'"""
 ESCAPES = {"&quot;": '"', "&amp;": "&", "&apos;": "'", "&lt;": "<", "&gt;": ">"}
 CLOSING = re.compile(rf"[.,;:!?%)\]]+|{CLITIC}")
 OPENING, SENTENCE_ENDS = tuple("([$£¿¡"), (".", "!", "?")
+ATTACHED_SHARE = 0.6  # of the systems that have a mark in its slot
 CASED_SHARE = 1 / 3  # of the systems, for capitals; the others may write none at all
-NO_BREAK_SPACES = ("\u00a0", "\u202f")
+LINE_BREAK = "\u21b5"  # the word for one or more, which so align and vote like any other
 
 
 class Token(NamedTuple):
@@ -34,53 +37,86 @@ class Token(NamedTuple):
 
 
 def tokens_of(line: str) -> list[Token]:
-    line = SPLIT_CONTRACTION.sub(lambda found: "".join(found[0].split()), line.strip())
+    line = SPLIT_CONTRACTION.sub(lambda found: "".join(found[0].split()), line)
     knows_case = not (line.islower() or line.isupper())
     return [_token(space, spelling, knows_case) for space, spelling in TOKEN.findall(line)]
 
 
 @lru_cache(1 << 17)
 def _token(space: str, spelling: str, knows_case: bool) -> Token:
-    word = ESCAPES.get(spelling, spelling).lower().translate(TO_ASCII_MARKS)
-    return Token(word, spelling, space if space in NO_BREAK_SPACES else " " * bool(space), knows_case)
+    word = LINE_BREAK if spelling.isspace() else ESCAPES.get(spelling, spelling).lower().translate(TO_ASCII_MARKS)
+    return Token(word, spelling, space, knows_case)
+
+
+class _Use(NamedTuple):
+    """A token of one system, between its neighbours."""
+
+    before: Token | None
+    token: Token
+    after: Token | None
 
 
 class Speller:
-    """Spells and spaces each word as most systems do after the same word, or else as they do anywhere in the line."""
+    """Spells and spaces each word as the systems do that have it in its slot, after the same word if any of them do."""
 
-    def __init__(self, outputs: Sequence[Sequence[Token]]) -> None:
-        self._outputs = outputs = _in_the_usual_case(outputs)
-        self._uses: dict[str, list[tuple[Token | None, Token]]] = defaultdict(list)
-        for tokens in outputs:
-            for before, token in zip([None, *tokens], tokens, strict=False):
-                self._uses[token.word].append((before, token))
-        self._pieces: dict[tuple[str, str], str] = {}
+    def __init__(self, outputs: Sequence[Sequence[Token]], networks: Networks) -> None:
+        self._outputs, self._networks = _in_the_usual_case(outputs), networks
+        self._uses_by_system = [
+            list(map(_Use, [None, *tokens], tokens, [*tokens[1:], None])) for tokens in self._outputs
+        ]
+        self._uses: dict[str, list[_Use]] = defaultdict(list)
+        for use in chain.from_iterable(self._uses_by_system):
+            self._uses[use.token.word].append(use)
+        self._words = [*networks.vocabulary, "", ""]  # then END and NO_WORD
+        self._word_of_arc = [self._words[word] for word in networks.arc_words.tolist()]
+        self._of_words: dict[tuple[str, str], str] = {}  # the pieces that are the same in every slot
+        self._of_arcs: dict[tuple[int, int], str] = {}
 
-    def text_of(self, words: Sequence[str]) -> str:
-        return "".join([self._pieces.get(pair) or self._piece(*pair) for pair in pairwise(["", *words])])
+    def text_of(self, path: Ids) -> str:
+        """Returns the text of a path's arcs."""
+        arcs = path[self._networks.arc_words[path] >= 0].tolist()
+        words = ["", *map(self._word_of_arc.__getitem__, arcs)]
+        pieces = list(map(self._of_words.get, pairwise(words)))
+        while None in pieces:
+            at = pieces.index(None)
+            pair = arcs[at - 1] if at else -1, arcs[at]
+            pieces[at] = self._of_arcs[pair] if pair in self._of_arcs else self._piece(*pair)
+        return "".join(pieces)  # type: ignore[arg-type]
 
     @cached_property
     def _has_capitals(self) -> bool:
         return _has_share((tokens[0].spelling[0].isupper() for tokens in self._outputs if tokens), CASED_SHARE)
 
-    def _piece(self, before: str, word: str) -> str:
-        """The word's text after the word `before`, with its leading space if it has one.
-
-        `before` is empty at the start.
-        """
-        uses = self._uses[word]
-        if seen := [token for other, token in uses if (other.word if other else "") == before]:
-            spaces = [token.space for token in seen if token.space]
-            spelling, space = _spelling(seen), mode(spaces) if 2 * len(spaces) > len(seen) else ""
+    def _piece(self, arc_before: int, arc: int) -> str:
+        """Returns the arc's word, with its leading space if it has one. At the start, `arc_before` is -1."""
+        before, word = self._word_of_arc[arc_before] if arc_before >= 0 else "", self._word_of_arc[arc]
+        in_context = _after(before, self._uses[word])
+        is_same_everywhere = len({(use.token.spelling, use.token.space) for use in in_context}) == 1
+        if in_context:
+            in_slot = [] if is_same_everywhere else _after(before, self._voters(arc))
+            tokens = [use.token for use in in_slot or in_context]
+            spaces = [token.space for token in tokens if token.space]
+            piece = (max(spaces, key=spaces.count) if before and 2 * len(spaces) > len(tokens) else "") + _spelling(tokens)
         elif word == before and word in ",.;:":  # the same mark twice in a row, from different systems
-            spelling, space = "", ""
+            piece = ""
         else:
             spelling = self._spelling_elsewhere(word)
             if self._has_capitals and (not before or (before in SENTENCE_ENDS and self._starts_sentences(word))):
                 spelling = spelling[0].title() + spelling[1:]
-            space = "" if not before or self._attaches_left(word) or self._attaches_right(before) else " "
-        self._pieces[before, word] = space + spelling
-        return self._pieces[before, word]
+            is_spaced = before and not self._attaches_left(arc) and not self._attaches_right(arc_before)
+            piece = f" {spelling}" if is_spaced else spelling
+            is_same_everywhere = _is_plain(before) and _is_plain(word)
+        if is_same_everywhere:
+            self._of_words[before, word] = piece
+        else:
+            self._of_arcs[arc_before, arc] = piece
+        return piece
+
+    def _voters(self, arc: int) -> list[_Use]:
+        """Returns the uses of the arc's word in its slot."""
+        positions = self._networks.slot_positions[self._networks.arc_slots[arc]].tolist()
+        uses = (of_system[at] for of_system, at in zip(self._uses_by_system, positions, strict=True) if at >= 0)
+        return [use for use in uses if use.token.word == self._word_of_arc[arc]]
 
     def _spelling_elsewhere(self, word: str) -> str:
         """The word's spelling in a context that no system has it in.
@@ -89,24 +125,35 @@ class Speller:
         capital.
         """
         uses = self._uses[word]
-        if inner := [token for other, token in uses if other and other.word not in SENTENCE_ENDS]:
+        if inner := [use.token for use in uses if use.before and use.before.word not in SENTENCE_ENDS]:
             return _spelling(inner)
-        first = _spelling([token for _, token in uses])
+        first = _spelling([use.token for use in uses])
         return first.lower() if first.istitle() and len(first) <= 3 and first != "I" else first
 
     def _starts_sentences(self, word: str) -> bool:
-        return any(not other or other.word in SENTENCE_ENDS for other, _ in self._uses[word])
+        return any(not use.before or use.before.word in SENTENCE_ENDS for use in self._uses[word])
 
-    def _attaches_left(self, word: str) -> bool:
-        """Whether the word takes no space before it, as a comma does."""
-        unspaced = (not token.space for other, token in self._uses[word] if other)
-        return bool(CLOSING.fullmatch(word)) or (not _is_plain(word) and _has_share(unspaced, 0.6))
+    def _attaches_left(self, arc: int) -> bool:
+        """Whether the arc's word takes no space before it, as a comma does."""
+        word = self._word_of_arc[arc]
+        if CLOSING.fullmatch(word) or word == LINE_BREAK:
+            return True
+        unspaced = (not use.token.space for use in self._voters(arc) if use.before and use.before.word != LINE_BREAK)
+        return not _is_plain(word) and _has_share(unspaced, ATTACHED_SHARE)
 
-    def _attaches_right(self, word: str) -> bool:
-        """Whether the word takes no space after it, as an opening bracket does."""
-        pairs = (pair for tokens in self._outputs for pair in pairwise(tokens))
-        unspaced = (not token.space for other, token in pairs if other.word == word and _is_plain(token.word))
-        return word in OPENING or (not _is_plain(word) and not CLOSING.fullmatch(word) and _has_share(unspaced, 0.6))
+    def _attaches_right(self, arc: int) -> bool:
+        """Whether the arc's word takes no space after it, as an opening bracket does."""
+        word = self._word_of_arc[arc]
+        if word in OPENING or word == LINE_BREAK:
+            return True
+        followers = (use.after for use in self._voters(arc) if use.after and use.after.word != LINE_BREAK)
+        unspaced = (not token.space for token in followers if not CLOSING.fullmatch(token.word))
+        return not _is_plain(word) and not CLOSING.fullmatch(word) and _has_share(unspaced, ATTACHED_SHARE)
+
+
+def _after(word: str, uses: Sequence[_Use]) -> list[_Use]:
+    """Returns the uses that follow this word, or that start their line if it is empty."""
+    return [use for use in uses if (use.before.word if use.before else "") == word]
 
 
 def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[Token]]:
@@ -122,6 +169,8 @@ def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[
 
 def _spelling(tokens: Sequence[Token]) -> str:
     """The most common one; of equals, one with a capital. Lines without case have no say if enough others have it."""
+    if all(token.spelling == tokens[0].spelling for token in tokens):
+        return tokens[0].spelling
     informed = [token for token in tokens if token.knows_case]
     counts = Counter(token.spelling for token in (informed if len(informed) >= CASED_SHARE * len(tokens) else tokens))
     return max(counts, key=lambda text: (counts[text], text != text.lower()))

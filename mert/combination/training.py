@@ -1,17 +1,19 @@
-"""Trains a combination, and goes only as far from the vote and the best system as held-out sentences speak for."""
+"""Trains a combination, and keeps it only if it beats the best system on held-out lines."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
 
-from extractor.arrays import Doubles, Mask
-from extractor.errors import InputError
-from extractor.extras import require
+from extractor.arrays import Doubles
+from extractor.errors import InputError, counted
 from extractor.io.log import Log
+from extractor.metrics.base import Metric
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
@@ -22,18 +24,16 @@ from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import NONE
 from mert import __version__
-from mert.combination.best_bleu_paths import oracle_arcs
 from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import LANGUAGE, Combiner
-from mert.combination.features import following_weights
-from mert.combination.local_voting import LocalVoting
+from mert.combination.cross_fitting import CrossFitted
+from mert.combination.cutting import joined
+from mert.combination.features import feature_mask, following_weights, plain_vote_weights, vote_weights
 from mert.combination.model import CombinationModel
-from mert.combination.networks import Networks
+from mert.combination.paired_marks import PairedMarks
 from mert.combination.sharing import map_sentences
-from mert.combination.spelling import tokens_of
 from mert.combination.tuning_decoder import LIST_SIZE, TuningDecoder
 from mert.combination.tuning_set import Lines, TuningSet
-from mert.combination.word_classes import word_classes
 from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop
 from mert.loop.plan import Plan
@@ -42,6 +42,7 @@ from mert.moses.weight_files import Starts
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
+from mert.reporting.comparison import of_equal_length
 from mert.reranking.tuning import DEFAULT_FOLDS, DEFAULT_OPTIMISER, Tuner, Validation
 from mert.weights import Weights
 
@@ -70,87 +71,108 @@ class Training:
     optimiser: str = OPTIMISER
     max_runs: int = ITERATIONS
     seed: int = 1
+    features: Sequence[str] = ()  # the labels of those to tune; by default all
+    has_classes: bool = True
 
     def run(self, systems: Sequence[str], paths: Sequence[str], outputs: Lines, references: References) -> Trained:
-        """`paths` name the systems' outputs in messages."""
+        """Returns the model. All scores are of whole lines. `paths` name the systems' outputs in messages."""
         check_smoothing_is_used([self.optimiser], Smoothing(*self.settings.smoothing))
         metric = self.objective.metric()
         if metric.fields():
             raise InputError("EXTERNAL has no scores for sentences that are yet to be combined")
         columns, scorer = list(zip(*outputs, strict=True)), Scorer(metric, references, self.workers)
         batches = [_batches(path, lines, references) for path, lines in zip(paths, columns, strict=True)]
-        of_systems = [scorer.by_sentence(output).sum(axis=0, dtype=np.float64) for output in batches]
+        of_systems = [scorer.by_sentence(output).astype(np.float64) for output in batches]
         style_check_of(self.objective, self.settings, references).check_outputs(batches, self.log)
-        leader = int(metric.scores(np.array(of_systems)).argmax())
+        totals = [statistics.sum(axis=0) for statistics in of_systems]
+        leader = int(metric.scores(np.array(totals)).argmax())
 
         outputs = outputs[: references.available]  # the rest is blank, or scoring would have refused it
         cleaning = Cleaning.for_objective(self.objective)
+        sentences = TuningSet.of(outputs, references, cleaning)
+        fitted = self._cross_fitted(sentences)
         objective = _without_subwords(self.objective) if cleaning.subwords else self.objective
-        combiner, found, evidence = self._train(objective, TuningSet.of(outputs, references, cleaning), leader)
+        found = self._tuned(objective, fitted, sentences, leader)
         account = {"multimert": __version__, "objective": str(self.objective), "optimizer": self.optimiser}
         account |= {"signature": self.objective.signature()}
-        model = CombinationModel(systems, combiner, found.weights, cleaning, "", {**account, "seed": self.seed})
-
-        if found.held_out is not None and evidence > NO_EVIDENCE:
-            texts = model.combine(outputs, self.workers, self.log)
-            combined = _statistics(scorer, "the combination", texts).sum(axis=0)
-            if metric.score(combined) > metric.score(of_systems[leader]):
-                return Trained(model, of_systems, combined, found.held_out.sum(axis=0))
-        self.log.say(f"No combination clearly beats {paths[leader]} on held-out lines, so the model takes its lines")
-        return Trained(replace(model, fallback=systems[leader]), of_systems, of_systems[leader], None)
-
-    def _train(self, objective: Objective, sentences: TuningSet, leader: int) -> tuple[Combiner, Validation, float]:
-        """Last comes the held-out gain over the leading system, in standard errors."""
-        combiner, metric = Combiner(self.settings.value_of("lang", LANGUAGE)), objective.metric()
-        if self.voting_form:  # it takes every second sentence, so that both parts have all genres
-            combiner = replace(combiner, voting=self._train_voting(self.voting_form, combiner, sentences))
-            sentences = sentences.part(slice(1, None, 2))
-        scorer = Scorer(metric, sentences.references_for(objective), self.workers)
-        decoder = TuningDecoder(combiner, sentences, self.workers)
-
-        following = following_weights(leader, len(sentences.outputs[0]), bool(combiner.voting))
-        starts = [decoder.features.start + leaning * following for leaning in LEANINGS]
-        texts = zip(*([paths.texts[0] for paths in lists] for lists in decoder.decode(starts, 1)), strict=True)
-        scores = [metric.score(_statistics(scorer, "the combination", own).sum(axis=0)) for own in texts]
-        found = self._tune(objective, decoder, scorer, len(sentences), starts[int(np.argmax(scores))])
-
-        of_leader = _statistics(scorer, "the best system", [lines[leader] for lines in sentences.outputs])
-        evidence = 0 if found.held_out is None else gain_in_standard_errors(metric, of_leader, found.held_out)
-        return decoder.combiner, found, evidence
-
-    def _tune(
-        self, objective: Objective, decoder: TuningDecoder, scorer: Scorer, count: int, start: Doubles
-    ) -> Validation:
-        """The loop gathers lists, and one more search on them all checks itself."""
-        optimiser, threads = (
-            optimiser_named(self.optimiser, RESTARTS, Smoothing(*self.settings.smoothing)),
-            self.workers.threads,
+        model = CombinationModel(
+            systems, fitted.for_new_text, found.weights, cleaning, "", {**account, "seed": self.seed}
         )
-        plan = Plan([Search(optimiser, threads=threads)], LIST_SIZE, self.max_runs)
+
+        if found.of_folds:
+            texts = self._held_out_lines(list(map(cleaning.cleaned, outputs)), fitted, sentences, found)
+            of_leader, held_out = of_equal_length([of_systems[leader], _statistics(scorer, "the combination", texts)])
+            if _evidence(metric, of_leader, held_out) > NO_EVIDENCE:
+                texts = model.combine(outputs, self.workers, self.log)
+                combined = _statistics(scorer, "the combination", texts).sum(axis=0)
+                if metric.score(combined) > metric.score(totals[leader]):
+                    return Trained(model, totals, combined, held_out.sum(axis=0))
+        self.log.say(f"No combination clearly beats {paths[leader]} on held-out lines, so the model takes its lines")
+        return Trained(replace(model, fallback=systems[leader]), totals, totals[leader], None)
+
+    def _cross_fitted(self, sentences: TuningSet) -> CrossFitted:
+        fitted = CrossFitted.with_usage(Combiner(self.settings.value_of("lang", LANGUAGE)), sentences)
+        if not self.voting_form:
+            return fitted
+        self.log.say(f"Training local voting on {counted(len(sentences), 'sentence')}")
+        return fitted.with_voting(sentences, self.voting_form, self.has_classes, self.seed % 2**32, self.workers)
+
+    def _tuned(self, objective: Objective, fitted: CrossFitted, sentences: TuningSet, leader: int) -> Validation:
+        """The loop gathers lists, and one more search on them all has folds of whole lines."""
+        shape = len(sentences.outputs[0]), bool(self.voting_form)
+        is_tuned = feature_mask(self.features, *shape)
+        decoder = TuningDecoder(fitted.of_sentences(), sentences, is_tuned, self.workers)
+        metric = objective.metric()
+        scorer = Scorer(metric, sentences.references_for(objective), self.workers)
+
+        vote = plain_vote_weights(*shape) if self.features else vote_weights(*shape)
+        starts = [(vote + leaning * following_weights(leader, *shape)) * is_tuned for leaning in LEANINGS]
+        outputs = zip(*([paths.texts[0] for paths in lists] for lists in decoder.decode(starts, 1)), strict=True)
+        scores = [metric.score(_statistics(scorer, "the combination", texts).sum(axis=0)) for texts in outputs]
+        start = starts[int(np.argmax(scores))]
+
+        smoothing, threads = Smoothing(*self.settings.smoothing), self.workers.threads
+        search = Search(optimiser_named(self.optimiser, RESTARTS, smoothing), threads=threads)
         with TemporaryFile() as scratch:
             history = History(self.seed, MOSES_SCHEDULE, [Weights(start)], scratch=scratch)
-            Loop(decoder, objective, scorer, count, plan, history, self.log).run()
+            plan = Plan([search], LIST_SIZE, self.max_runs)
+            Loop(decoder, objective, scorer, len(sentences), plan, history, self.log).run()
             pool = history.pool_of(range(1, history.finished + 1))
-        reach = np.full(len(start), np.abs(start).max())
-        smoothing, given = Smoothing(*self.settings.smoothing), Starts([start], -reach, reach)
-        folds = min(DEFAULT_FOLDS, count) if count > 1 else 0
-        tuner = Tuner(self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, given)
-        return tuner.tune(pool, objective.metric(), log=self.log)
 
-    def _train_voting(self, form: str, combiner: Combiner, sentences: TuningSet) -> LocalVoting:
-        require("learn", "local voting")
-        if len(sentences) < 2:
-            raise InputError("local voting needs sentences of its own, and there is only one")
-        own, seed = sentences.part(slice(0, None, 2)), self.seed % 2**32
-        self.log.say(f"Training local voting on {len(own)} sentences")
-        words = [[[token.word for token in tokens_of(line)] for line in lines] for lines in sentences.outputs]
-        examples = map_sentences(self.workers, partial(_voting_example, combiner), own.outputs, own.references)
-        return LocalVoting.train(form, word_classes(words, seed), examples, seed)
+        lines = np.array(sentences.line_numbers)[pool.sentence_ids]
+        line_count, reach = len(np.unique(lines)), np.abs(start).max() * is_tuned
+        units = lines if line_count > 1 else np.arange(len(lines))  # one whole recording can only go by piece
+        folds = min(DEFAULT_FOLDS, len(np.unique(units))) if len(sentences) > 1 else 0
+        tuner = Tuner(
+            self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, Starts([start], -reach, reach)
+        )
+        found = tuner.tune(pool, metric, log=self.log, documents=units)
+        of_folds = [(ids, weights * is_tuned) for ids, weights in found.of_folds]
+        return replace(found, weights=found.weights * is_tuned, of_folds=of_folds)
+
+    def _held_out_lines(
+        self, outputs: Lines, fitted: CrossFitted, sentences: TuningSet, found: Validation
+    ) -> list[str]:
+        """Combines each line from its pieces, each under the weights and learned features that it was held out from."""
+        weights_of_piece = {piece: weights for ids, weights in found.of_folds for piece in ids.tolist()}
+        weights = [weights_of_piece[piece] for piece in range(len(sentences))]
+        texts = map_sentences(self.workers, _best_text, sentences.outputs, fitted.of_sentences(), weights)
+        lines = []
+        for number, rows in groupby(zip(sentences.line_numbers, texts, sentences.outputs, strict=True), itemgetter(0)):
+            _, of_pieces, pieces = zip(*rows, strict=True)
+            lines.append(PairedMarks(outputs[number]).tidied(joined(of_pieces, pieces)))
+        return lines
 
 
-def _voting_example(combiner: Combiner, lines: Sequence[str], references: Sequence[str]) -> tuple[Networks, Mask]:
-    networks = combiner.sentence(lines).networks
-    return networks, oracle_arcs(networks, references)
+def _best_text(lines: Sequence[str], combiner: Combiner, weights: Doubles) -> str:
+    return combiner.best(combiner.sentence(lines), weights).texts[0]
+
+
+def _evidence(metric: Metric, before: Doubles, after: Doubles) -> float:
+    """Returns the gain in standard errors. One line of many pieces, such as a recording, has only its gain to go by."""
+    if len(before) > 1:
+        return gain_in_standard_errors(metric, before, after)
+    return math.inf if metric.score(after[0]) > metric.score(before[0]) else 0
 
 
 def _statistics(scorer: Scorer, name: str, lines: Sequence[str]) -> Doubles:
@@ -159,7 +181,7 @@ def _statistics(scorer: Scorer, name: str, lines: Sequence[str]) -> Doubles:
 
 
 def _batches(name: str, lines: Sequence[str], references: References) -> list[Segments]:
-    return segments_of_lines(name, [line.encode() for line in lines], references)
+    return segments_of_lines(name, [line.replace("\n", " ").encode() for line in lines], references)
 
 
 def _without_subwords(objective: Objective) -> Objective:

@@ -31,16 +31,15 @@ class TuningSet:
         pieces = [
             (piece[:systems], piece[systems:], number)
             for number, lines in enumerate(outputs)
-            for piece in pieces_of([*cleaning.cleaned(lines), *cleaning.cleaned(unmarked.all_of_sentence(number))])
+            for piece in pieces_of(
+                [*map(str.strip, cleaning.cleaned(lines)), *cleaning.cleaned(unmarked.all_of_sentence(number))]
+            )
         ]
         own_outputs, own_references, numbers = zip(*pieces, strict=True)
         return cls(own_outputs, own_references, numbers, references)
 
     def __len__(self) -> int:
         return len(self.outputs)
-
-    def part(self, sentences: slice) -> Self:
-        return type(self)(self.outputs[sentences], self.references[sentences], self.line_numbers[sentences], self.whole)
 
     def references_for(self, objective: Objective) -> References:
         """For a metric that reads the source, each piece has that of its whole line."""

@@ -11,16 +11,20 @@ MIN_USES = 3  # in different sentences
 CLASSES = 1 + FREQUENT_WORDS + CLUSTERS  # class 0 is for rare and unseen words
 
 
-def word_classes(sentences: Sequence[Sequence[Sequence[str]]], seed: int) -> dict[str, int]:
+def word_classes(
+    sentences: Sequence[Sequence[Sequence[str]]], seed: int, clusters_words: bool = True
+) -> dict[str, int]:
     """Maps words to classes, given each sentence's words from each system.
 
     The most frequent words get a class each. The others are clustered by k-means, by which of the frequent words come
-    just before and after them. Rare words are left out.
+    just before and after them. Rare words are left out. Without `clusters_words`, more words get a class each.
     """
     from sklearn.cluster import KMeans
 
     uses = Counter(word for outputs in sentences for word in dict.fromkeys(word for line in outputs for word in line))
     words = [word for word, count in uses.most_common() if count >= MIN_USES]
+    if not clusters_words:
+        return {word: 1 + rank for rank, word in enumerate(words[: CLASSES - 1])}
     classes = {word: 1 + rank for rank, word in enumerate(words[:FREQUENT_WORDS])}
     rows = {word: row for row, word in enumerate(words[FREQUENT_WORDS:])}
     contexts = np.zeros((len(rows), 2, 1 + FREQUENT_WORDS))

@@ -23,7 +23,7 @@ from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
 
 class Combination:
     def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
-        self.paths, self._outputs = paths, read_systems(paths, Reading())[1]
+        self.paths, self._outputs = paths, read_systems(paths, Reading()).outputs
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
         with located(ini.path, number):
             language = parse_language(language)
@@ -41,7 +41,9 @@ class Combination:
 
         def ranked(texts: Sequence[str], features: Doubles) -> list[Ranked]:
             fields = print_features(self._names, features.astype(np.float32, "C"), SparseRows.empty(len(texts)))
-            return list(map(Ranked, map(str.encode, texts), fields, (features @ weights).tolist()))
+            return list(
+                map(Ranked, (text.replace("\n", " ").encode() for text in texts), fields, (features @ weights).tolist())
+            )
 
         best = partial(self._combiner.best_of_line, weights=weights, count=request.count)
         return list(starmap(ranked, map_sentences(workers, best, self._outputs[request.first : request.end])))

@@ -22,7 +22,7 @@ from mert.learn.agreement import tau_counts, tau_of
 from mert.learn.judged_set import JudgedSet
 
 # Of the squared weights of standardised scores, beside the mean loss. Members are alike, and would else cancel out.
-PENALTY = 1e-2
+PENALTY = 0.03  # the best of 0.0001 to 0.1 on WMT23, with each pair of languages held out in turn
 
 
 @dataclass(frozen=True)

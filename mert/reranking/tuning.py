@@ -35,9 +35,14 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Validation(Outcome):
-    """An outcome, with each sentence's statistics under weights that were tuned without its fold, if it had folds."""
+    """An outcome, with each sentence's statistics under weights that were tuned without its fold, if it had folds.
+
+    Attributes:
+        of_folds: Each fold's sentence ids, and the weights that were tuned without them.
+    """
 
     held_out: Doubles | None
+    of_folds: Sequence[tuple[Ids, Doubles]]
 
 
 @dataclass(frozen=True)
@@ -87,13 +92,15 @@ class Tuner:
             best = _simplified(problem, best)
 
         held_out = np.empty((pool.sentence_count, metric.width)) if folds else None
+        of_folds = []
         for fold in log.tracked(folds, "Validating", "folds", len(folds)):
             assert held_out is not None
             whole = pool.with_columns(fold.learned_columns)
             rest = whole.take_sentences(np.setdiff1d(np.arange(pool.sentence_count), fold.positions))
             weights = self._tuned(replace(problem, pool=rest, log=SILENT), optimiser).weights
             held_out[fold.positions] = chosen_statistics(whole.take_sentences(fold.positions), weights)
-        return Validation(best.weights, best.totals, best.score, held_out)
+            of_folds.append((pool.sentence_ids[fold.positions], weights))
+        return Validation(best.weights, best.totals, best.score, held_out, of_folds)
 
     def _folds(self, units: Ids | Offsets, given_folds: Sequence[Fold]) -> Sequence[Fold]:
         """Returns folds of whole units. None is empty, and they do not depend on the order of the lists."""

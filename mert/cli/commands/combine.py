@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from extractor.errors import InputError, counted
 from extractor.io.outputs import check_outputs, write_text
+from extractor.io.values import parse_number, split_list
 from extractor.moses.merge_init import parse_sctype
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import resolve_objective
 from extractor.parallel.threads import Workers
+from extractor.readers.list_options import parse_pairs
 from extractor.readers.texts import read_references
-from extractor.text.keys import Keys
 from extractor.text.output_formats import format_sentences
 from mert.cli.options import (
     OUTPUT_FORMAT,
@@ -26,12 +27,14 @@ from mert.cli.options import (
     one_of,
     parse_arguments,
     run_action,
+    switch,
 )
 from mert.cli.reading import COLUMNS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of, settings_of
 from mert.cli.terminal import LOG
 from mert.combination import drawing, local_voting
 from mert.combination.model import CombinationModel, model_files
-from mert.combination.outputs import in_order_of, read_systems, system_names
+from mert.combination.outputs import Systems, in_order_of, read_systems, system_names
+from mert.combination.standing import named_standing
 from mert.combination.training import ITERATIONS, OPTIMISER, RULES, Trained, Training
 from mert.optimize.registry import OPTIMISERS, parse_optimiser
 from mert.reporting.figures import Figures
@@ -61,6 +64,8 @@ TRAIN_OPTIONS = (
         one_of(*local_voting.FORMS, "none"),
         "none",
     ),
+    switch("", "no-classes", "let local voting know only the most frequent words, and no classes of words"),
+    Option("", "features", "LABEL,...", "tune only these, such as Votes,Skips,LM (default: all)", split_list, []),
     Option("", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} ({OPTIMISER})", parse_optimiser, OPTIMISER),
     Option("", "iterations", "N", f"of the tuning loop, at most ({ITERATIONS})", at_least(2), ITERATIONS),
     SEED,
@@ -74,14 +79,17 @@ SHOW_OPTIONS = (
     TEXT_FORMAT,
     COLUMNS,
 )
-OPTIONS = (
-    LANGUAGE,
-    ENCODING,
-    TEXT_FORMAT,
-    COLUMNS,
-    OUTPUT_FORMAT,
-    THREADS,
-)  # of `apply`, and of `vote` with its settings
+WEIGHTS = Option(
+    "",
+    "weights",
+    "NAME=WEIGHT,...",
+    "how much these systems count beside the others' 1 (default: all alike, but near duplicates less)",
+    lambda text: [(name, parse_number(weight)) for name, weight in parse_pairs(text)],
+    [],
+    adds_up=True,
+)
+# Of `apply`, and of `vote` with its settings
+OPTIONS = (LANGUAGE, ENCODING, TEXT_FORMAT, COLUMNS, OUTPUT_FORMAT, THREADS)
 
 
 def main(words: Sequence[str]) -> None:
@@ -90,13 +98,15 @@ def main(words: Sequence[str]) -> None:
 
 def _vote(words: Sequence[str]) -> None:
     summary = "Prints a combination of the systems' outputs that needs no references and no model."
-    known = [replace(SETTINGS, help="such as normalize:nopunct or lang:de; may be repeated"), *OPTIONS]
+    known = [replace(SETTINGS, help="settings such as normalize:nopunct; may be repeated"), WEIGHTS, *OPTIONS]
     options = parse_arguments("multimert combine vote", summary, known, words, "SYSTEM_FILE...")
-    settings = settings_of(options)
-    model = CombinationModel.vote(
-        system_names(paths := _in_fixed_order(options)), settings, ("encoding", "text_format")
-    )
-    _print_combination(model, *read_systems(paths, reading_of(options)), options)
+    if len(options.operands) == 2:
+        raise InputError("two inputs have no majority; add a third, or use `multimert combine train`, which takes two")
+    paths = _in_fixed_order(options)
+    systems = read_systems(paths, reading_of(options), leader=options.operands[0])
+    standing = named_standing(system_names(paths), systems.outputs, dict(options.weights))
+    model = CombinationModel.vote(standing, settings_of(options), ("encoding", "text_format"))
+    _print_combination(model, systems, options)
 
 
 def _in_fixed_order(options: Arguments) -> list[str]:
@@ -114,12 +124,11 @@ def _train(words: Sequence[str]) -> None:
     _check_folder(options.output, [*options.inputs, *objective.metric().files()])
     paths = _in_fixed_order(options)
     references = read_references(options.reference, reading_of(options))
-    _, outputs = read_systems(paths, references.reading, references.keys)
+    outputs = read_systems(paths, references.reading, references.keys).outputs
     form = None if options.voting == "none" else options.voting
     with Workers(options.threads) as workers:
-        training = Training(
-            objective, settings, workers, LOG, form, options.optimizer, options.iterations, options.seed
-        )
+        search = options.optimizer, options.iterations, options.seed
+        training = Training(objective, settings, workers, LOG, form, *search, options.features, not options.no_classes)
         trained = training.run(system_names(paths), paths, outputs, references)
     trained.model.write(options.output)
     print(as_text(_score_table(objective, paths, trained)), end="")
@@ -151,19 +160,17 @@ def _apply(words: Sequence[str]) -> None:
     _print_combination(*_model_and_outputs(options), options)
 
 
-def _print_combination(
-    model: CombinationModel, keys: Keys, outputs: Sequence[Sequence[str]], options: Arguments
-) -> None:
+def _print_combination(model: CombinationModel, systems: Systems, options: Arguments) -> None:
     with Workers(options.threads) as workers:
-        texts = model.combine(outputs, workers, LOG)
-    sys.stdout.buffer.writelines(format_sentences(texts, keys, options.output_format, LOG))
+        texts = model.combine(systems.outputs, workers, LOG)
+    sys.stdout.buffer.writelines(format_sentences(texts, systems.keys, options.output_format or systems.format, LOG))
 
 
 def _show(words: Sequence[str]) -> None:
     summary = "Draws the network in which a sentence's best path lies, and that path."
     options = parse_arguments("multimert combine show", summary, SHOW_OPTIONS, words, "MODEL_DIR SYSTEM_FILE...")
     check_outputs([options.svg] if options.svg else [], [*options.inputs, *model_files(options.operands[0])])
-    model, _, outputs = _model_and_outputs(options)
+    model, (_, outputs, _) = _model_and_outputs(options)
     if options.line > len(outputs):
         cause = f"has {counted(len(outputs), 'line')}, so there is no line {options.line}"
         raise InputError(cause, options.operands[1])
@@ -176,7 +183,7 @@ def _show(words: Sequence[str]) -> None:
         print(picture.as_table(), end="")
 
 
-def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, Keys, list[tuple[str, ...]]]:
+def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, Systems]:
     folder, *paths = options.operands
     model = CombinationModel.read(folder)
-    return model, *read_systems(in_order_of(model.systems, paths, folder), reading_of(options))
+    return model, read_systems(in_order_of(model.systems, paths, folder), reading_of(options), leader=paths[0])

@@ -82,7 +82,17 @@ def test_the_extractor_package_stands_alone():
 
 @pytest.mark.parametrize(
     "name",
-    ["inputs.py", "loop.py", "objective.py", "real_runs.py", "files.py", "moses_habits.py", "tables.py", "judging.py"],
+    [
+        "inputs.py",
+        "loop.py",
+        "objective.py",
+        "real_runs.py",
+        "files.py",
+        "moses_habits.py",
+        "tables.py",
+        "judging.py",
+        "votes.py",
+    ],
 )
 def test_acceptance_cases(name):
     cases = SHARED.parent / "acceptance" / name

@@ -1,0 +1,41 @@
+"""How much each system counts in a vote."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from extractor.errors import InputError, option
+
+SAMPLE_LINES, CHARACTERS_PER_LINE = 200, 2000
+LEAST_CHARACTERS = 5000  # on fewer, two systems may agree by chance
+NEAR = 0.6  # of the median distance between two systems
+
+
+def standing_of(outputs: Sequence[Sequence[str]]) -> list[float]:
+    """Returns 1 for each system, or less for near duplicates: two equal systems count as the square root of 2.
+
+    `outputs` has each sentence's line from each system.
+    """
+    sample = [[line[:CHARACTERS_PER_LINE] for line in lines] for lines in outputs[:: 1 + len(outputs) // SAMPLE_LINES]]
+    count = len(outputs[0])
+    distances = np.zeros((count, count))
+    for first, second in combinations(range(count), 2):
+        distance = sum(Indel.distance(lines[first].lower(), lines[second].lower()) for lines in sample)
+        distances[first, second] = distances[second, first] = distance
+    usual = np.median(distances[np.triu_indices(count, 1)])
+    if not usual or sum(len(max(lines, key=len)) for lines in sample) < LEAST_CHARACTERS:
+        return [1.0] * count
+    copies = np.maximum(1 - (distances / (NEAR * usual)) ** 2, 0).sum(axis=1)
+    return [float(number**-0.5) for number in copies]
+
+
+def named_standing(
+    systems: Sequence[str], outputs: Sequence[Sequence[str]], weights: Mapping[str, float]
+) -> dict[str, float]:
+    """Returns each system's standing by its name: its weight or 1 if the user gave any, and else `standing_of`'s."""
+    if unknown := sorted(weights.keys() - set(systems)):
+        raise InputError(f"{option('weights')} names {unknown[0]}, but the systems are {', '.join(systems)}")
+    standing = [weights.get(system, 1.0) for system in systems] if weights else standing_of(outputs)
+    return dict(zip(systems, standing, strict=True))
