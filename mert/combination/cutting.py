@@ -4,6 +4,7 @@ One output is the pivot. The others are aligned with it without reordering, whic
 words a place in every output. The gaps around which most outputs have the same words become the cuts.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -19,6 +20,7 @@ WHOLE_TOKENS = 80  # a line is cut if an output has more
 PIECE_TOKENS = 32  # at most; longer pieces let more words be aligned by chance
 CONTEXT = 3  # words on each side of a gap, whose agreement counts
 ALIGNED_AT_ONCE = 2000  # words, or sampled trigrams; the time is their square
+LEADING_SPACE = re.compile(r"^[^\S\n]*")
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -40,12 +42,14 @@ def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
 
 
 def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
-    """One text for each piece, with a space between two where most outputs have one."""
+    """Joins one text for each piece, with the space between two that most outputs have there."""
     line = list[str]()
     for text, parts in zip((text.strip(" ") for text in texts), pieces, strict=True):
-        is_spaced = 2 * sum(part[:1].isspace() for part in parts) >= sum(map(bool, parts))
-        is_spaced = is_spaced and not (text[:1].isspace() or "".join(line[-1:])[-1:].isspace())
-        line += [" " * (is_spaced and bool(line)) + text] if text else []
+        spaces = [LEADING_SPACE.findall(part)[0] for part in parts if part]
+        is_at_break = not line or line[-1][-1].isspace() or text[:1].isspace()
+        is_spaced = 2 * sum(map(bool, spaces)) >= len(spaces) and not is_at_break
+        space = max(filter(None, spaces), key=spaces.count, default=" ") if is_spaced else ""
+        line += [space + text] if text else []
     return "".join(line)
 
 

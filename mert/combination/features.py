@@ -17,7 +17,7 @@ LOCAL_VOTING = "LocalVoting"
 VOTE: dict[str, list[float]] = {
     "Primary": [0.05],
     "TrustedVotes": [1, 0.9],
-    "Filled": [1],
+    "Filled": [0.75],
     "LM": [0.1],
     "TrustedShared": [0.4],
 }
@@ -84,17 +84,16 @@ def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float])
     Votes says which systems have the arc's word in its slot. Skips is the share of systems that vote for an arc without
     a word. Primary is -1 if the primary system does not vote for the arc. Words is 1 if it has a word. TrustedVotes is
     the trust in the systems that vote for it, in one column for words and in one for none. Usage is its word's.
-    Filled is, for any word, the trust in the slot's words but the leading one. So whether a slot has a word is decided
-    by all its words together.
+    Filled is 1 for any word in a slot where most systems have one, however they differ on which.
     """
     votes, is_word, is_skip = networks.votes(), networks.arc_words >= 0, networks.arc_words == NO_WORD
     departs = ~votes[np.arange(len(votes)), networks.arc_primaries]
     trusted = (votes * trust).sum(axis=1)
     of_words = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD
     plain = [votes & is_word[:, None], votes.mean(axis=1) * is_skip, -1.0 * departs, is_word]
-    for_word, starts = trusted * is_word, networks.arc_offsets[:-1]
-    filled = (np.add.reduceat(for_word, starts) - np.maximum.reduceat(for_word, starts))[networks.arc_slots] * is_word
-    return np.column_stack([*plain, for_word, trusted * is_skip, of_words[networks.arc_words], filled])
+    is_filled = 2 * (networks.slot_words >= 0).sum(axis=1) > len(trust)
+    filled = is_filled[networks.arc_slots] & is_word
+    return np.column_stack([*plain, trusted * is_word, trusted * is_skip, of_words[networks.arc_words], filled])
 
 
 def ngram_features(trie: Trie, trust: Doubles) -> Doubles:

@@ -96,7 +96,9 @@ class Speller:
             in_slot = [] if is_same_everywhere else _after(before, self._voters(arc))
             tokens = [use.token for use in in_slot or in_context]
             spaces = [token.space for token in tokens if token.space]
-            piece = (max(spaces, key=spaces.count) if before and 2 * len(spaces) > len(tokens) else "") + _spelling(tokens)
+            piece = (max(spaces, key=spaces.count) if before and 2 * len(spaces) > len(tokens) else "") + _spelling(
+                tokens
+            )
         elif word == before and word in ",.;:":  # the same mark twice in a row, from different systems
             piece = ""
         else:
@@ -104,8 +106,10 @@ class Speller:
             if self._has_capitals and (not before or (before in SENTENCE_ENDS and self._starts_sentences(word))):
                 spelling = spelling[0].title() + spelling[1:]
             is_spaced = before and not self._attaches_left(arc) and not self._attaches_right(arc_before)
-            piece = f" {spelling}" if is_spaced else spelling
-            is_same_everywhere = _is_plain(before) and _is_plain(word)
+            spaces = {use.token.space for use in self._voters(arc)} - {""}
+            space = spaces.pop() if len(spaces) == 1 else " "
+            piece = space + spelling if is_spaced else spelling
+            is_same_everywhere = _is_plain(before) and _is_plain(word) and space == " "
         if is_same_everywhere:
             self._of_words[before, word] = piece
         else:

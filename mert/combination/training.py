@@ -43,11 +43,11 @@ from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
 from mert.reporting.comparison import of_equal_length
-from mert.reranking.tuning import DEFAULT_FOLDS, DEFAULT_OPTIMISER, Tuner, Validation
+from mert.reranking.tuning import DEFAULT_FOLDS, Tuner, Validation
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
-OPTIMISER, ITERATIONS, RESTARTS = DEFAULT_OPTIMISER, 5, 4
+OPTIMISER, ITERATIONS, RESTARTS = "mira", 4, 4
 NO_EVIDENCE = 0.5  # a held-out gain in standard errors
 LEANINGS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
 

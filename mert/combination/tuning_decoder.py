@@ -17,7 +17,7 @@ from mert.combination.tuning_set import TuningSet
 from mert.loop.features import FeatureList
 from mert.weights import Weights
 
-LIST_SIZE, SENTENCES_PER_BATCH = 100, 16
+LIST_SIZE, SENTENCES_PER_BATCH = 50, 16
 
 
 class TuningDecoder:

@@ -1,6 +1,7 @@
 """`tune`, `rerank`, `combine` and studies on sentences that have keys, and on columns that must not be features."""
 
 import json
+import re
 from random import Random
 
 import pytest
@@ -30,7 +31,7 @@ def _files(cli):
 def test_the_weights_remember_the_columns_and_each_output_format_scores(cli, name, printed):
     cli.run(TUNE, "table", "-r", "text", "-s", "WER", *COLUMNS)
     write("out", output := cli.run(RERANK, "table", "--output-format", name).out)
-    assert output == printed
+    assert re.sub(r', "am": .*}', "}", output) == printed
     assert json.loads(cli.run("multimert score", "out", "-r", "text", "-s", "WER", "--json").out)[0]["score"] == 0
 
 

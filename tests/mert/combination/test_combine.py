@@ -110,7 +110,7 @@ def test_files_as_people_save_them(cli, stored):
 def test_the_loop_can_be_run_by_hand_on_the_decoder(cli):
     write_sets()
     labels = {"Votes": "1 1 1", "Skips": 1, "Primary": 0, "Words": 0, "LM": 0.1, "Shared": "0 0 0", "Matches": "0 0 0"}
-    labels |= {"TrustedVotes": "0 0", "Usage": 0, "TrustedShared": 0}
+    labels |= {"TrustedVotes": "0 0", "Usage": 0, "Filled": 0, "TrustedShared": 0}
     weights = "".join(f"{label}= {values}\n" for label, values in labels.items())
     write("dev/moses.ini", f"[systems]\na\nb\nc\n[weight]\n{weights}")
     write("three", "x\ny\nz\n")
@@ -254,7 +254,7 @@ def test_the_api_refuses_systems_that_do_not_fit(systems, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda fields: fields.update(format_version=3), "has format version 3, which needs a newer multimert"),
+        (lambda fields: fields.update(format_version=4), "has format version 4, which needs a newer multimert"),
         (lambda fields: fields["weights"].pop("LM_0"), "the weight of LM_0 is missing"),
         (lambda fields: fields.update(systems=3), "its `systems` or `language` are not as"),
         (lambda fields: fields.update(fallback="z"), "its `fallback`, `subwords` or `normalize` has an unknown"),

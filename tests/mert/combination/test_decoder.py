@@ -52,7 +52,8 @@ def naive_features(outputs, trust, primary, slots, path):
     for slot, word in zip(slots, path, strict=True):
         trusted[not word] += sum(share for share, own in zip(trust, slot, strict=True) if own == word)
     of_arcs = [*votes, skips, -departures, len(words) - 2, *trusted, sum(USAGE.get(word, 0) for word in path)]
-    return [*of_arcs, lm, *found.mean(axis=1), *found.mean(axis=0), found.mean(axis=0) @ trust]
+    filled = sum(bool(word) and 2 * slot.count(None) < len(slot) for slot, word in zip(slots, path, strict=True))
+    return [*of_arcs, filled, lm, *found.mean(axis=1), *found.mean(axis=0), found.mean(axis=0) @ trust]
 
 
 def slots_of(networks, primary):
@@ -66,7 +67,7 @@ def test_the_list_equals_enumeration(seed):
     random = Random(seed)
     lines = noisy_lines(random, random.randint(2, 4), random.randint(1, 5))
     sentence, outputs = COMBINER.sentence(lines), [line.split() for line in lines]
-    weights = np.array([random.gauss() for _ in range(2 * len(lines) + 11)])
+    weights = np.array([random.gauss() for _ in range(2 * len(lines) + 12)])
     trust = trust_in_systems(sentence.networks)
     best = {}
     for primary in range(len(lines)):
@@ -114,7 +115,7 @@ def test_a_lone_small_word_is_not_aligned_from_afar():
 
 def test_with_all_weights_tied_the_search_still_ends_at_once():
     lines = noisy_lines(Random(1), 8, 120)
-    assert len(COMBINER.best(COMBINER.sentence(lines), np.zeros(27), 100).texts) == 100
+    assert len(COMBINER.best(COMBINER.sentence(lines), np.zeros(28), 100).texts) == 100
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -167,12 +168,14 @@ def test_the_majority_wins_with_its_case_and_spacing(lines, expected):
 
 def test_a_word_in_a_new_place_gets_that_places_case_and_spacing():
     sentence = COMBINER.sentence(["The man ran home, then (slowly) left.", "Then the man ran."])
-    spell = sentence._speller.text_of
-    assert spell(["man", "(", "home", ")", "the", "left", ",", ",", "ran", "."]) == "Man (home) the left, ran."
+    networks = sentence.networks
+    words = map(networks.vocabulary.index, ["man", "(", "home", ")", "the", "left", ",", ",", "ran", "."])
+    arcs = np.array([networks.arc_words.tolist().index(word) for word in words])
+    assert sentence.text_of(arcs) == "Man (home) the left, ran."
 
 
 def test_the_oracle_follows_the_reference_through_each_network():
     networks = COMBINER.sentence(["a big cat sat down", "the big dog sat", "one small cat sits there"]).networks
-    is_best = oracle_arcs(networks, ["The small dog sat there"])
+    is_best = oracle_arcs(networks, ["The small dog sat there"], range(len(networks.outputs)))
     for start, end in pairwise(networks.arc_offsets[networks.slot_offsets]):
         assert networks.words_of(start + np.flatnonzero(is_best[start:end])) == ["the", "small", "dog", "sat", "there"]

@@ -32,6 +32,8 @@ def test_the_table(correlate):
     (row,) = correlate()
     wins = [(0.5 + 0.5) / 2, (1 + 0.5) / 2, (0.5 + 0) / 2]
     assert row == {
+        "accuracy": "nan",
+        "system_accuracy": "0.6667",
         "set": "fr-en",
         "metric": "WER",
         "tau": "0.4000",
