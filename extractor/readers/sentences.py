@@ -119,8 +119,12 @@ def other_texts(table: Table) -> list[str]:
     """Returns the names of the columns that hold other sentences than the table's text, and are not its source."""
     texts = table.sample(TEXT_COLUMN)
     names = [name for name in table.columns if not name.startswith("#") and name not in table.taken.values()]
-    names = [name for name in names if not matching([name], NAMES_IN_TEXTS[SOURCE][0]) and table.sample(name) != texts]
-    return [name for name in names if any(isinstance(cell, str) and " " in cell for cell in table.sample(name))]
+
+    def differs(name: str) -> bool:
+        cells = zip(table.sample(name), texts, strict=True)
+        return any(isinstance(cell, str) and " " in cell and cell != text for cell, text in cells)
+
+    return [name for name in names if not matching([name], NAMES_IN_TEXTS[SOURCE][0]) and differs(name)]
 
 
 def _whole(batches: Iterator[Table], path: str) -> Table:

@@ -16,8 +16,8 @@ LOCAL_VOTING = "LocalVoting"
 # docs/combination.md says how these were chosen. They treat all systems alike.
 VOTE: dict[str, list[float]] = {
     "Primary": [0.05],
-    "TrustedVotes": [1, 0.9],
-    "Filled": [0.75],
+    "TrustedVotes": [1, 0.7],
+    "Filled": [0.4],
     "LM": [0.1],
     "TrustedShared": [0.4],
 }

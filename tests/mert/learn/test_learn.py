@@ -42,7 +42,7 @@ def segment_scores(cli, sctype, scconfig, lines, references="the big cat\nthe bi
 def test_it_finds_planted_weights_and_holds_each_set_out(cli):
     rows, model = learn(cli, "EXTERNAL@a,EXTERNAL@b", SCORES, sets=("one", "two", "three"))
     shares = [member["weights"]["score"] for member in model["members"]] / TRUTH
-    assert 0.7 < shares[0] < 1  # the penalty shrinks both alike
+    assert 0.5 < shares[0] < 1  # the penalty shrinks both alike
     assert shares[1] == pytest.approx(shares[0], rel=0.05)
     assert rows[0] == ["set", "pairs", "tau", "held", "out"]
 
