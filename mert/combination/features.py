@@ -16,8 +16,8 @@ LOCAL_VOTING = "LocalVoting"
 # docs/combination.md says how these were chosen. They treat all systems alike.
 VOTE: dict[str, list[float]] = {
     "Primary": [0.05],
-    "TrustedVotes": [1, 0.7],
-    "Filled": [0.4],
+    "TrustedVotes": [1, 0.8],
+    "Filled": [0.5],
     "LM": [0.1],
     "TrustedShared": [0.4],
 }
@@ -84,7 +84,7 @@ def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float])
     Votes says which systems have the arc's word in its slot. Skips is the share of systems that vote for an arc without
     a word. Primary is -1 if the primary system does not vote for the arc. Words is 1 if it has a word. TrustedVotes is
     the trust in the systems that vote for it, in one column for words and in one for none. Usage is its word's.
-    Filled is 1 for any word in a slot where most systems have one, however they differ on which.
+    Filled is -1 for no word in a slot where most systems have one, however they differ on which.
     """
     votes, is_word, is_skip = networks.votes(), networks.arc_words >= 0, networks.arc_words == NO_WORD
     departs = ~votes[np.arange(len(votes)), networks.arc_primaries]
@@ -92,7 +92,7 @@ def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float])
     of_words = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD
     plain = [votes & is_word[:, None], votes.mean(axis=1) * is_skip, -1.0 * departs, is_word]
     is_filled = 2 * (networks.slot_words >= 0).sum(axis=1) > len(trust)
-    filled = is_filled[networks.arc_slots] & is_word
+    filled = -1.0 * (is_filled[networks.arc_slots] & is_skip)
     return np.column_stack([*plain, trusted * is_word, trusted * is_skip, of_words[networks.arc_words], filled])
 
 

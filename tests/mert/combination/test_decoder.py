@@ -52,7 +52,7 @@ def naive_features(outputs, trust, primary, slots, path):
     for slot, word in zip(slots, path, strict=True):
         trusted[not word] += sum(share for share, own in zip(trust, slot, strict=True) if own == word)
     of_arcs = [*votes, skips, -departures, len(words) - 2, *trusted, sum(USAGE.get(word, 0) for word in path)]
-    filled = sum(bool(word) and 2 * slot.count(None) < len(slot) for slot, word in zip(slots, path, strict=True))
+    filled = -sum(not word and 2 * slot.count(None) < len(slot) for slot, word in zip(slots, path, strict=True))
     return [*of_arcs, filled, lm, *found.mean(axis=1), *found.mean(axis=0), found.mean(axis=0) @ trust]
 
 
