@@ -22,6 +22,7 @@ LINES_PER_JOB, PAIRS_PER_BATCH = 2048, 8192
 
 
 def check_is_pairwise(objective: Objective, aggregate: bool) -> None:
+    """Refuses an objective that cannot score one candidate against another."""
     for member in objective.members:
         reads_source = any(key.rpartition(".")[2] == "source" for key, _ in member.settings)
         if reads_source or not member.metric().compares_text:
@@ -65,9 +66,9 @@ def _by_kernel(
         check_has_words(text, metric.style, candidates.path)
 
     def job(sentences: tuple[int, int]) -> Doubles:
-        own = offsets[sentences[0] : sentences[1] + 1]
+        rows = offsets[sentences[0] : sentences[1] + 1]
         kernel = ChrfRivals(metric, aggregate) if is_chrf else RivalKernel(metric)
-        return kernel.expected(text, line_offsets[own[0] :], own - own[0], shares[own[0] : own[-1]])
+        return kernel.expected(text, line_offsets[rows[0] :], rows - rows[0], shares[rows[0] : rows[-1]])
 
     cuts = np.unique(np.searchsorted(offsets, [*range(0, len(candidates), LINES_PER_JOB), len(candidates)]))
     return np.concatenate(list(workers.map(job, pairwise(cuts.tolist()))))

@@ -18,5 +18,6 @@ MODULE_OF_EXTRA = {
 
 
 def require(extra: str, feature: str) -> None:
+    """Refuses the feature if its extra is not installed, and says how to install it."""
     if not find_spec(MODULE_OF_EXTRA[extra]):
         raise InputError(f"{feature} needs the extra `{extra}`: in the clone, run pip install '.[{extra}]'")

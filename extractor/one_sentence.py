@@ -21,8 +21,12 @@ class SentenceScorer:
 
     def __init__(self, objective: Objective) -> None:
         self._merge = objective.metric()
-        plain = (own for own in self._merge.members if isinstance(own, WordMetric) and own.compares_literally)
-        self._metrics = [own for own in plain if own.style and not own.style.tercom]  # which treat both sides alike
+        plain = (
+            metric for metric in self._merge.members if isinstance(metric, WordMetric) and metric.compares_literally
+        )
+        self._metrics = [
+            metric for metric in plain if metric.style and not metric.style.tercom
+        ]  # which treat both sides alike
 
     def score(self, hypothesis: bytes, references: Sequence[bytes]) -> float | None:
         """None where the Scorer is needed: for another kind of metric, or for text that it may refuse."""

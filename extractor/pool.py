@@ -82,10 +82,12 @@ class Pool:
 
     @property
     def sentence_count(self) -> int:
+        """Returns the number of sentences."""
         return len(self.sentence_ids)
 
     @property
     def row_count(self) -> int:
+        """Returns the number of hypotheses."""
         return len(self.features)
 
     def __str__(self) -> str:
@@ -94,6 +96,7 @@ class Pool:
         return f"{sizes}, with {counted(len(self.feature_names), 'feature')}{sparse}"
 
     def as_rows(self) -> Rows:
+        """Returns the pool's rows, for gathering into another pool."""
         ids = np.repeat(self.sentence_ids, np.diff(self.offsets))
         return Rows("an earlier pool", self.feature_names, ids, self.features, self.statistics, self.sparse)
 
@@ -102,6 +105,7 @@ class Pool:
         return self.statistics[self.offsets[:-1]].astype(np.float64)
 
     def first_totals(self) -> Doubles:
+        """Returns the summed statistics of each sentence's first hypothesis."""
         totals: Doubles = self.first_statistics().sum(axis=0)
         return totals
 
@@ -151,6 +155,7 @@ class Pool:
         )
 
     def with_statistics(self, columns: Sequence[int]) -> Pool:
+        """Returns the pool with only these columns of statistics."""
         return replace(self, statistics=self.statistics.take(columns, axis=1))
 
     def with_sparse_folded(self, weights: Doubles) -> Pool:

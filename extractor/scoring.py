@@ -64,10 +64,12 @@ class Scorer:
         self.check_complete(seen, path)
 
     def check_complete(self, sentence_ids: Collection[int], path: str) -> None:
+        """Refuses a list that lacks one of the references' sentences."""
         keys, least = (self.references.keys, self.references.required) if self.references else (Keys(), 0)
         keys.check_complete(sentence_ids, least, path)
 
     def scored(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Floats]]:
+        """Yields each batch with its statistics."""
         styles = self._metric.styles()
         with ExitStack() as cleanup:
             batches = through_filters(dict.fromkeys(style.filter for style in styles if style.filter), batches, cleanup)
@@ -76,6 +78,7 @@ class Scorer:
             yield from self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
 
     def rows_of(self, batches: Iterable[Candidates], style_check: StyleCheck | None = None) -> Iterator[Rows]:
+        """Yields the batches' features and statistics, as rows for a pool."""
         scored = self.scored(batches)
         for batch, statistics in style_check.of_lists(scored) if style_check else scored:
             yield Rows(batch.path, batch.feature_names, batch.sentence_ids, batch.features, statistics, batch.sparse)
@@ -86,6 +89,7 @@ class Scorer:
         return np.concatenate(statistics)[np.argsort(np.concatenate(ids))]
 
     def with_score_files(self, batches: Iterable[Batch], output_name: str = "") -> Iterable[Batch]:
+        """Returns the batches with the outside scores that the metric reads from files."""
         for field in self._metric.fields():
             is_in_folder = bool(output_name) and os.path.isdir(field.name)
             path = os.path.join(field.name, output_name) if is_in_folder else field.name

@@ -22,9 +22,11 @@ class SparseRows:
 
     @classmethod
     def empty(cls, rows: int) -> SparseRows:
+        """Returns so many rows without any sparse feature."""
         return cls((), np.zeros(rows + 1, np.int64), np.empty(0, ENTRY))
 
     def take(self, rows: Ids | Offsets) -> SparseRows:
+        """Returns these rows, in this order."""
         if not self.names:
             return SparseRows.empty(len(rows))
         offsets, chosen = gather_ranges(self.offsets, rows)
@@ -48,6 +50,7 @@ class SparseRows:
         return dense, self.without(names)
 
     def without(self, names: Sequence[str]) -> SparseRows:
+        """Returns the rows without these features."""
         dropped = set(names)
         others = [name for name in self.names if name not in dropped]
         entries = self.renumbered({name: at for at, name in enumerate([*others, *names])})

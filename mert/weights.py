@@ -12,6 +12,8 @@ from extractor.arrays import Doubles
 
 @dataclass(frozen=True)
 class Weights:
+    """Holds dense weights by position, and sparse ones by name."""
+
     dense: Doubles  # in the order of the dense features
     sparse: Mapping[str, float] = field(default_factory=dict)  # a feature without an entry has the weight 0
 
@@ -27,6 +29,7 @@ class Weights:
         return Weights(dense, {name: weight for name, weight in merged.items() if weight})
 
     def scaled(self, factor: float) -> Weights:
+        """Returns all weights times the factor."""
         return Weights(factor * self.dense, {name: factor * weight for name, weight in self.sparse.items()})
 
     def normalised(self) -> Weights:
@@ -40,6 +43,7 @@ class Weights:
         return Weights(self.dense + other.dense, sparse)
 
     def largest_change(self, other: Weights) -> float:
+        """Returns the largest difference between a weight here and the same one there."""
         change = self + other.scaled(-1)
         return float(np.abs(change.as_vector(list(change.sparse))).max())
 

@@ -16,7 +16,7 @@ for part in ("dev", "test"):
     (folder / part).mkdir(parents=True, exist_ok=True)
     with lzma.open(DATA / f"{part}.nbest.xz") as file:
         rows = [line.split(b" ||| ") for line in file]
-    lists = [[row[1].strip() for row in own] for _, own in groupby(rows, lambda row: row[0])]
+    lists = [[row[1].strip() for row in of_sentence] for _, of_sentence in groupby(rows, lambda row: row[0])]
     for name in SYSTEMS:
         (folder / part / name).write_bytes(b"".join(random.choice(texts) + b"\n" for texts in lists))
 

@@ -57,7 +57,7 @@ class Experiment:
         return self.combine("vote", "vote", "-c", self.settings)
 
     def trained(self, name: str, part: str, *options: str) -> str:
-        files = [*(f"{part}/{system}" for system in self.systems), *(f"-r{part}/{own}" for own in self.references)]
+        files = [*(f"{part}/{system}" for system in self.systems), *(f"-r{part}/{name}" for name in self.references)]
         self.run("combine", "train", *files, "-c", self.settings, "-o", name, *options)
         return self.combine(name, "apply", name)
 
@@ -70,21 +70,34 @@ class Experiment:
 
 
 def compare(experiments: Mapping[str, Experiment]) -> None:
-    for own in (experiments["wmt10"], experiments["wmt11"]):
-        plain = ",".join(own.trained(f"seed{seed}", "dev", "--seed", seed) for seed in "123")
-        others = own.trained("unigram", "dev", "--voting", "unigram"), own.vote(), *RIVALS[own.year]
-        print(own.run("compare", "-r", "test/ref.txt", "-c", own.settings, plain, *others).decode(), flush=True)
+    for experiment in (experiments["wmt10"], experiments["wmt11"]):
+        plain = ",".join(experiment.trained(f"seed{seed}", "dev", "--seed", seed) for seed in "123")
+        others = (
+            experiment.trained("unigram", "dev", "--voting", "unigram"),
+            experiment.vote(),
+            *RIVALS[experiment.year],
+        )
+        print(
+            experiment.run("compare", "-r", "test/ref.txt", "-c", experiment.settings, plain, *others).decode(),
+            flush=True,
+        )
 
 
 def few_lines(experiments: Mapping[str, Experiment]) -> None:
     """Test BLEU over that of the system that is best on the lines drawn."""
-    for own, size in ((experiments[year], size) for year in ("wmt11", "wmt21") for size in (50, 200)):
+    for experiment, size in ((experiments[year], size) for year in ("wmt11", "wmt21") for size in (50, 200)):
         gains = []
         for draw in range(10):
-            own.write("few", sorted(Random(draw).sample(range(TUNING_LINES[own.year]), size)))
-            best = max((own.bleu(f"few/{system}", "few"), system) for system in own.systems)[1]
-            gains.append(own.bleu(own.trained("of-few", "few"), "test") - own.bleu(f"test/{best}", "test"))
-        print(f"{own.year}, {size} lines: mean {mean(gains):+.2f};", *(f"{gain:+.2f}" for gain in gains), flush=True)
+            experiment.write("few", sorted(Random(draw).sample(range(TUNING_LINES[experiment.year]), size)))
+            best = max((experiment.bleu(f"few/{system}", "few"), system) for system in experiment.systems)[1]
+            gains.append(
+                experiment.bleu(experiment.trained("of-few", "few"), "test") - experiment.bleu(f"test/{best}", "test")
+            )
+        print(
+            f"{experiment.year}, {size} lines: mean {mean(gains):+.2f};",
+            *(f"{gain:+.2f}" for gain in gains),
+            flush=True,
+        )
 
 
 def is_well_formed(line: str) -> bool:
@@ -93,10 +106,14 @@ def is_well_formed(line: str) -> bool:
 
 
 def quotes(experiments: Mapping[str, Experiment]) -> None:
-    own = experiments["wmt21"]
-    for path in own.vote(), own.trained("model", "dev"), *(f"test/{system}" for system in own.systems):
-        faults = sum(not is_well_formed(line) for line in own.text(path))
-        print(f"{path}: BLEU {own.bleu(path, 'test'):.2f}, {faults} lines with unpaired or mixed marks")
+    experiment = experiments["wmt21"]
+    for path in (
+        experiment.vote(),
+        experiment.trained("model", "dev"),
+        *(f"test/{system}" for system in experiment.systems),
+    ):
+        faults = sum(not is_well_formed(line) for line in experiment.text(path))
+        print(f"{path}: BLEU {experiment.bleu(path, 'test'):.2f}, {faults} lines with unpaired or mixed marks")
 
 
 def main() -> None:

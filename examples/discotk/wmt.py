@@ -39,16 +39,16 @@ def examples_of(meteor: str, folder: Path) -> Examples:
 def agreement(sets: Sequence[Examples], scores: Iterator[Doubles], year: str) -> Agreement:
     """Means over the sets, with the year's own way to count a tie."""
     each = []
-    for seed, (examples, own) in enumerate(zip(sets, scores, strict=True)):
-        by_sentence = tallies(own, examples.preferences, year)
-        systems = system_correlations(own.mean(axis=1), expected_wins(examples.preferences))
+    for seed, (examples, of_set) in enumerate(zip(sets, scores, strict=True)):
+        by_sentence = tallies(of_set, examples.preferences, year)
+        systems = system_correlations(of_set.mean(axis=1), expected_wins(examples.preferences))
         each.append((tau_of(by_sentence.sum(axis=0)), resampled_taus(by_sentence, seed), systems))
     return Agreement(*(np.mean(column, axis=0) for column in zip(*each, strict=True)))
 
 
 def learned(training: Sequence[Examples], sets: Sequence[Examples], parts: slice) -> Iterator[Doubles]:
-    weights, bias = fit([Examples(own.scores[..., parts], own.preferences) for own in training])
-    return (1 / (1 + np.exp(-(own.scores[..., parts] * weights).sum(axis=-1) - bias)) for own in sets)
+    weights, bias = fit([Examples(examples.scores[..., parts], examples.preferences) for examples in training])
+    return (1 / (1 + np.exp(-(examples.scores[..., parts] * weights).sum(axis=-1) - bias)) for examples in sets)
 
 
 def main() -> None:
@@ -63,13 +63,15 @@ def main() -> None:
     rows = [["test", "metric", "tau", "Pearson", "Spearman"]]
     for year, other in zip(YEARS, YEARS[::-1], strict=True):
         variants = {
-            "light, uniform": (own.scores[..., :KERNELS].mean(axis=-1) for own in sets[year]),
+            "light, uniform": (examples.scores[..., :KERNELS].mean(axis=-1) for examples in sets[year]),
             "light, learned": learned(sets[other], sets[year], slice(KERNELS)),
             "party": learned(sets[other], sets[year], slice(None)),
             "party without the kernels": learned(sets[other], sets[year], slice(KERNELS, None)),
         }
         found = {name: agreement(sets[year], scores, year) for name, scores in variants.items()}
-        rows += [[year, name, *(f"{value:.3f}" for value in (own.tau, *own.systems))] for name, own in found.items()]
+        rows += [
+            [year, name, *(f"{value:.3f}" for value in (result.tau, *result.systems))] for name, result in found.items()
+        ]
         whole, rest = found["party"], found["party without the kernels"]
         low, high = central_interval(whole.drawn_taus - rest.drawn_taus)
         rows.append([year, "the kernels' worth", f"{whole.tau - rest.tau:+.4f} ({low:+.4f} to {high:+.4f})", "", ""])

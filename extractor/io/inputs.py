@@ -112,6 +112,7 @@ def read_text_lines(path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> 
 
 
 def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
+    """Returns the chunks' lines as they are, without their ends and byte order marks."""
     lines = []
     for chunk in chunks:
         text = decoded(chunk, path, encoding, mend)
@@ -122,6 +123,7 @@ def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, mend: str
 
 
 def decoded(chunk: Chunk, path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> str:
+    """Returns the chunk as text. A byte that does not fit is refused with its line, and with the advice `mend`."""
     try:
         return chunk.text.decode()
     except UnicodeDecodeError as error:
@@ -151,6 +153,7 @@ def checksum_of(path: str) -> int:
 
 
 def digest_of(path: str) -> str:
+    """Returns a digest of the file's content."""
     import hashlib  # slow to import
 
     with open(path, "rb") as file:

@@ -11,7 +11,7 @@ class Log:
     """This one is silent."""
 
     def say(self, message: str) -> None:
-        pass
+        """Reports one line to the user."""
 
     @contextmanager
     def progress(self, task: str, unit: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
@@ -26,6 +26,7 @@ class Log:
         total: int | None = None,
         size: Callable[[Item], int] = lambda _: 1,
     ) -> Iterator[Item]:
+        """Yields the items, and shows their progress."""
         with self.progress(task, unit, total) as advance:
             for item in items:
                 yield item

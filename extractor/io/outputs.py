@@ -63,6 +63,7 @@ def write_together(*contents: tuple[str, Iterable[bytes]]) -> None:
 
 
 def write_text(path: str, text: str) -> None:
+    """Writes the file as UTF-8, so that it is either whole or as it was."""
     write_together((path, [text.encode(errors="surrogateescape")]))
 
 

@@ -46,6 +46,7 @@ def parse_float32(text: str, path: str | None = None, line: int | None = None) -
 
 
 def parse_integer(text: str, least: int | None = 0, most: float = math.inf) -> int:
+    """Returns the whole number in the text, which must lie within any bounds that are given."""
     if not re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip()) or (least is not None and int(text) < least):
         raise InputError(f"{text!r} is not a whole number" + ("" if least is None else f" of {least} or more"))
     if int(text) > most:
@@ -54,12 +55,14 @@ def parse_integer(text: str, least: int | None = 0, most: float = math.inf) -> i
 
 
 def parse_choice(text: str, *choices: str) -> str:
+    """Returns the choice that the text names, in any letter case."""
     if text.strip().lower() not in choices:
         raise InputError(f"{text!r} is not one of {', '.join(choices)}")
     return text.strip().lower()
 
 
 def parse_encoding(name: str) -> str:
+    """Returns Python's name for an encoding."""
     try:
         "".encode(name.strip())  # unlike a lookup, this refuses codecs such as hex
     except (LookupError, ValueError):

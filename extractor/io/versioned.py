@@ -9,6 +9,7 @@ from extractor.io.inputs import read_lines
 
 
 def format_versioned(version: int, fields: Mapping[str, object]) -> str:
+    """Returns the fields as the text of a JSON file of this format version."""
     return json.dumps({"format_version": version, **fields}, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -18,6 +19,7 @@ def read_versioned(path: str, newest: int, writer: str) -> dict[str, Any]:
 
 
 def parse_versioned(text: str, path: str, newest: int, writer: str) -> dict[str, Any]:
+    """Returns the fields of a file's text, as `read_versioned` does."""
     try:
         fields = json.loads(text)
     except json.JSONDecodeError as error:
@@ -33,6 +35,7 @@ def parse_versioned(text: str, path: str, newest: int, writer: str) -> dict[str,
 
 
 def named_numbers(value: object, key: str, path: str) -> dict[str, float]:
+    """Returns the field `key` of a JSON file, which must be an object of finite numbers."""
     if not isinstance(value, dict):
         raise InputError(f"`{key}` must be an object of names and numbers", path)
     for name, number in value.items():

@@ -12,6 +12,8 @@ from extractor.text.style import TextStyle
 
 
 class External(Ratio):
+    """Takes each hypothesis' score from a file, or from a column of its list."""
+
     settings = {
         "scores": Setting(str, "", names_input=True, is_path=True, of_corpus=True, per_list=True),
         "field": Setting(str.strip, "", names_input=True, of_corpus=True),

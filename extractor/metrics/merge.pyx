@@ -97,7 +97,7 @@ cdef class Merge(Metric):
     def part_scores(self, statistics):
         """Those of all members, side by side."""
         columns = map(self.columns_of, range(self.member_count))
-        return np.hstack([member.part_scores(statistics[:, own]) for member, own in zip(self.members, columns)])
+        return np.hstack([member.part_scores(statistics[:, of_member]) for member, of_member in zip(self.members, columns)])
 
     def columns_of(self, Py_ssize_t position):
         width = self.members[position].width

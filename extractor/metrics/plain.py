@@ -34,9 +34,11 @@ class RatioMetric(Ratio):
         raise NotImplementedError
 
     def ratios(self, examples: Sequence[Example]) -> Sequence[tuple[float, float]]:
+        """Returns each example's numerator and denominator."""
         return [self.ratio(example.hypothesis, list(example.references)) for example in examples]
 
     def sources(self, references: References) -> Sequence[str]:
+        """Returns each sentence's source, which is empty unless a subclass reads one."""
         return [""] * references.available
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
@@ -67,6 +69,7 @@ class MeanMetric(RatioMetric):
     """Maximises the mean of the hypotheses' scores."""
 
     def segment(self, hypothesis: str, references: list[str]) -> float:
+        """Returns one hypothesis' score, where higher is better. A subclass defines it."""
         raise NotImplementedError
 
     def ratio(self, hypothesis: str, references: list[str]) -> tuple[float, float]:

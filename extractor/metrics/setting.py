@@ -39,14 +39,17 @@ class Setting(NamedTuple):
     former_default: Any = None
 
     def names_path(self, text: str) -> bool:
+        """Returns whether this value is a path, and not a name of another kind."""
         return self.is_path and (not self.may_be_name or os.path.exists(text))
 
     @classmethod
     def resource_file(cls, what: str) -> Self:
+        """Returns a setting that names a resource, which `what` describes."""
         return cls(str, "", is_path=True, resource=what)
 
     @classmethod
     def choice(cls, default: str, *others: str, only_formula: bool = False) -> Self:
+        """Returns a setting that takes one of these words."""
         return cls(lambda text: parse_choice(text, default, *others), default, only_formula=only_formula)
 
     @classmethod
@@ -56,10 +59,13 @@ class Setting(NamedTuple):
 
     @classmethod
     def integer(cls, default: int, least: int, most: int, only_formula: bool = False) -> Self:
+        """Returns a setting that takes a whole number within these bounds."""
         return cls(lambda text: parse_integer(text, least, most), default, only_formula=only_formula)
 
     @classmethod
     def number(cls, default: float, least: float, most: float, only_formula: bool = False) -> Self:
+        """Returns a setting that takes a number within these bounds."""
+
         def parse(text: str) -> float:
             if not least <= (number := parse_number(text)) <= most:
                 raise InputError(f"{text!r} is not a number from {least} to {most}")

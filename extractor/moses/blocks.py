@@ -26,6 +26,8 @@ Part = tuple[Floats, SparseRows]
 
 
 class Block(NamedTuple):
+    """Describes one sentence's rows in a file."""
+
     sentence_id: int
     rows: int
     line: int | None  # a binary file has no lines
@@ -49,6 +51,7 @@ class BlockReader:
             self.parts = (part for number, part in enumerate(self._read(workers)) if number)
 
     def line_of_row(self, row: int) -> int | None:
+        """Returns the line that holds this row, or None in a binary file."""
         for block in self.blocks:
             if row < block.rows:
                 return block.line and block.line + 1 + row

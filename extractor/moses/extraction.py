@@ -21,6 +21,8 @@ from extractor.scoring import Scorer
 
 @dataclass(frozen=True)
 class Extraction:
+    """Holds what one run of `extractor` is asked to do."""
+
     sctype: str | None  # None for that of the earlier files, or else BLEU
     settings: Settings
     lists: Sequence[str]
@@ -31,6 +33,7 @@ class Extraction:
     keep_duplicates: bool = False
 
     def run(self, workers: Workers, log: Log) -> tuple[Objective, Pool]:
+        """Scores the lists, writes the two files, and returns what they hold."""
         check_outputs(self.outputs, [*self.lists, *self.references, MERGE_INIT])
         rules, sources = MOSES if self.lists else STORED_STATISTICS, list[Iterable[Rows]]()
         if self.earlier:

@@ -35,24 +35,31 @@ class StoredStatistics:
     origins: Sequence[Origins]
 
     def paths(self) -> list[str]:
+        """Returns the paths of all the files."""
         return [file.path for pairs in self.groups for pair in pairs for file in (pair.features, pair.scores)]
 
     def provenance(self) -> list[Provenance]:
         """For a file that holds these rows alone. It is empty unless every member's is known."""
         pairs = zip(self.objective.members, self.origins, strict=True)
-        return [Provenance(portable(member), own[0][1].checksums) for member, own in pairs] if all(self.origins) else []
+        return (
+            [Provenance(portable(member), of_member[0][1].checksums) for member, of_member in pairs]
+            if all(self.origins)
+            else []
+        )
 
     def check_fits(self, new: Sequence[Provenance]) -> None:
         """Refuses to add rows that are made in another way."""
-        for own, origins in zip(new, self.origins, strict=True):
-            if origins and (difference := own.difference(origins[0][1], dict(own.member.settings))):
-                raise InputError(f"its {own.member.label} was extracted with {difference}", origins[0][0])
+        for provenance, origins in zip(new, self.origins, strict=True):
+            if origins and (difference := provenance.difference(origins[0][1], dict(provenance.member.settings))):
+                raise InputError(f"its {provenance.member.label} was extracted with {difference}", origins[0][0])
 
     def rows(self, group: int = 0) -> Iterator[Rows]:
+        """Reads the rows of one group of files."""
         objective = Objective.side_by_side([self.objective.members[group]]) if self.by_member else self.objective
         return (rows for pair in self.groups[group] for rows in pair.rows(objective, self.settings))
 
     def pool(self, log: Log = SILENT) -> Pool:
+        """Reads all the files into one pool."""
         groups = [log.tracked(self.rows(at), "Loading", "hypotheses", size=len) for at in range(len(self.groups))]
         return Pool.join(groups) if self.by_member else Pool.gather(groups[0])
 
@@ -61,10 +68,18 @@ def _opened(groups: Groups, by_member: bool, metrics: MetricList, settings: Sett
     origins: list[Origins] = []
     for labels, pairs in zip(zip(metrics.labels) if by_member else [metrics.labels], groups, strict=True):
         for of_member in zip(*(pair.provenance_of(labels) for pair in pairs), strict=True):
-            origins.append([(pair.scores.path, own) for pair, own in zip(pairs, of_member, strict=True) if own])
-    objective = resolve_objective(metrics, settings, rules, [own[0][1].member if own else None for own in origins])
-    for member, own in zip(objective.members, origins, strict=True):
-        _check_agreement(member, own, settings)
+            origins.append(
+                [
+                    (pair.scores.path, provenance)
+                    for pair, provenance in zip(pairs, of_member, strict=True)
+                    if provenance
+                ]
+            )
+    objective = resolve_objective(
+        metrics, settings, rules, [of_files[0][1].member if of_files else None for of_files in origins]
+    )
+    for member, of_files in zip(objective.members, origins, strict=True):
+        _check_agreement(member, of_files, settings)
     return StoredStatistics(objective, groups, by_member, settings, origins)
 
 
@@ -114,5 +129,5 @@ def open_for_tuning(
     if [] in merge_init.files:
         label = merge_init.metrics.labels[merge_init.files.index([])]
         raise InputError(f"names no files for {label}; add them, or pass -F and -S", MERGE_INIT)
-    groups = [[FilePair(*both, workers, either_order=True) for both in own] for own in merge_init.files]
+    groups = [[FilePair(*both, workers, either_order=True) for both in of_member] for of_member in merge_init.files]
     return _opened(groups, True, merge_init.metrics, settings, STORED_STATISTICS)

@@ -17,11 +17,14 @@ MERGE_INIT = "merge.init"
 
 @dataclass(frozen=True)
 class MergeInit:
+    """Holds the metrics that merge.init names, and each one's pairs of files."""
+
     metrics: MetricList
     files: tuple[list[tuple[str, str]], ...]  # each member's pairs of files, each pair in either order
 
 
 def is_merge(sctype: str | None) -> bool:
+    """Returns whether this `--sctype` stands for the metrics in merge.init."""
     return sctype is not None and sctype.strip().upper() == MERGE
 
 
@@ -31,6 +34,7 @@ def parse_sctype(sctype: str) -> MetricList:
 
 
 def read_merge_init() -> MergeInit:
+    """Reads merge.init from the working directory."""
     labels, weights, files = [], [], []
     for position, (number, line) in enumerate(read_settings_lines(MERGE_INIT)):
         fields = [field.replace("\\ ", " ") for field in re.findall(r"(?:\\ |\S)+", re.sub(r"\s#\s.*", "", line))]

@@ -51,7 +51,7 @@ class FilePair:
     def provenance_of(self, labels: tuple[str, ...]) -> list[Provenance | None]:
         """It does not hold for a file whose header was edited to name other metrics."""
         found = read_provenance(self.scores.path, self.scores.provenance)
-        if self.is_pasted or tuple(own.member.label for own in found) != self.metrics().labels:
+        if self.is_pasted or tuple(provenance.member.label for provenance in found) != self.metrics().labels:
             return [None] * len(labels)
         return [found[position] for position in self._positions_of(labels)]
 
@@ -92,7 +92,7 @@ class FilePair:
         path, labels = self.scores.path, objective.labels if self.is_pasted else self.metrics().labels
         positions = range(len(labels)) if self.is_pasted else self._positions_of(objective.labels)
         # The members that are left out matter only for their widths.
-        known = dict(enumerate(own and own.member for own in self.provenance_of(labels)))
+        known = dict(enumerate(provenance and provenance.member for provenance in self.provenance_of(labels)))
         known |= zip(positions, objective.members, strict=True)
         others = Settings(tuple(item for item in settings.assignments if item.key != "weights"))
         members = [
@@ -114,6 +114,7 @@ class FilePair:
 
 
 def pair_up(feature_paths: Sequence[str], score_paths: Sequence[str]) -> list[tuple[str, str]]:
+    """Pairs each feature file with its score file."""
     if len(feature_paths) != len(score_paths):
         features, scores = counted(len(feature_paths), "feature file"), counted(len(score_paths), "score file")
         raise InputError(f"{features} but {scores}; they come in pairs")

@@ -34,6 +34,7 @@ class Provenance:
 
     @classmethod
     def of(cls, member: Member, references: References | None) -> Self:
+        """Records how this member's statistics are made from these references."""
         texts = sorted(references.content().split(b"\0")) if references and member.metric().styles() else []
         filter_checksum = zlib.crc32(os.fsencode(member.filter))
         checksums = {"references": zlib.crc32(b"\0".join(texts)), "filter": filter_checksum, "files": _files(member)}
@@ -89,11 +90,13 @@ def _files(member: Member) -> int:
 
 
 def format_provenance(members: Sequence[Provenance], **more: object) -> str:
-    listed = [own.member.to_json() | {"checksums": own.checksums} for own in members]
+    """Returns the members' provenance as one line of JSON."""
+    listed = [provenance.member.to_json() | {"checksums": provenance.checksums} for provenance in members]
     return json.dumps({"format_version": FORMAT_VERSION, **more, "members": listed}, separators=(",", ":"))
 
 
 def write_beside(score_path: str, members: Sequence[Provenance]) -> None:
+    """Stores the provenance in a hidden file beside the score file, unless that is a stream."""
     if not is_stream(score_path):
         write_text(_beside(score_path), format_provenance(members, of_file=_stamp(score_path)) + "\n")
 
@@ -108,7 +111,7 @@ def read_provenance(score_path: str, in_header: str) -> list[Provenance]:
         if not fields or fields.get("of_file") != _stamp(score_path):
             return []
     try:
-        checksums = [{name: int(own["checksums"][name]) for name in CHECKSUMS} for own in fields["members"]]
+        checksums = [{name: int(member["checksums"][name]) for name in CHECKSUMS} for member in fields["members"]]
         return list(map(Provenance, map(Member.from_json, fields["members"]), checksums))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         raise InputError(f"its account of how it was extracted is damaged ({error})", path, 1) from None

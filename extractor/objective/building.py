@@ -13,11 +13,12 @@ from extractor.metrics.base import Metric
 from extractor.metrics.learned.learned import Learned, Regression
 from extractor.metrics.merge import Merge
 from extractor.objective.model_file import LearnedModel, Term
-from extractor.objective.registry import is_learned, keys_of, metric_class, setting_of, shipped_model
+from extractor.objective.registry import declared_settings, is_learned, metric_class, setting_of, shipped_model
 from extractor.text.style import NONE, TextStyle
 
 
 def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Metric:
+    """Returns the metric with this label, set up with a value for each of its keys."""
     if is_learned(label):
         return Learned(lambda: _regression(*read_model(label, values), values, style))
     build: Callable[..., Metric] = metric_class(label)
@@ -49,14 +50,14 @@ def users_keys(model: LearnedModel) -> Iterator[tuple[str, str, bool]]:
         if term.model:
             yield from users_keys(term.model)
             continue
-        for key, setting in keys_of(term.label).items():
+        for key, setting in declared_settings(term.label).items():
             if setting.of_corpus or setting.resource:
                 yield term.label, key, setting.of_corpus or key in term.resources
 
 
 def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
     """A member as a model stores it, with weights of 0."""
-    weights, keys = dict.fromkeys(metric.parts, 0.0), keys_of(label)
+    weights, keys = dict.fromkeys(metric.parts, 0.0), declared_settings(label)
     if is_learned(label):
         return Term(label, weights, model=read_model(label, values)[0])
     fixed = [key for key, setting in keys.items() if not (setting.resource or setting.of_corpus or key == "subwords")]
@@ -93,7 +94,7 @@ def _as_trained(term: Term, path: str, given: Mapping[str, Any], style: TextStyl
 
 def _trained_values(term: Term, given: Mapping[str, Any]) -> dict[str, Any]:
     """The model's settings, with the user's paths and facts about the corpus."""
-    values = {key: setting.default for key, setting in keys_of(term.label).items()}
+    values = {key: setting.default for key, setting in declared_settings(term.label).items()}
     values |= {key: given.get(f"{term.label}.{key}", default) for key, default in values.items()}
     if "layer" in values:
         values["layer"] = ""  # a model that names none was trained before the default was `auto`

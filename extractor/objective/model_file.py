@@ -15,6 +15,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Term:
+    """Holds one member of a learned model, as it was set up in training, with its weights."""
+
     label: str
     weights: Mapping[str, float]  # for each of its parts
     settings: Mapping[str, str] = field(default_factory=dict)  # without paths, which differ between machines
@@ -23,6 +25,7 @@ class Term:
     model: LearnedModel | None = None  # of a learned member: kept whole, so that no later change reaches this one
 
     def to_fields(self) -> dict[str, object]:
+        """Returns the member's fields for model.json."""
         fields: dict[str, object] = {"metric": self.label, "weights": self.weights, "settings": self.settings}
         fields |= {"resources": list(self.resources), "contents": self.contents}
         fields |= {"model": self.model and self.model.to_fields()}
@@ -38,17 +41,21 @@ class LearnedModel:
     training: Mapping[str, object] = field(default_factory=dict)  # what it was trained on; only people read this
 
     def to_fields(self) -> dict[str, object]:
+        """Returns the model's fields for model.json."""
         return {"training": self.training, "bias": self.bias, "members": [term.to_fields() for term in self.terms]}
 
     def to_json(self) -> str:
+        """Returns the text of model.json."""
         return format_versioned(FORMAT_VERSION, self.to_fields())
 
     @classmethod
     def read(cls, path: str) -> LearnedModel:
+        """Reads a model.json."""
         return cls.parse(read_versioned(path, FORMAT_VERSION, "multimert learn"), path)
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any], path: str) -> LearnedModel:
+        """Returns the model that these fields of the file `path` describe."""
         try:
             with located(path):
                 return _model_of(fields, path)

@@ -8,7 +8,7 @@ from extractor.io.values import format_number, without_nul
 from extractor.metrics.base import Metric
 from extractor.metrics.merge import Merge
 from extractor.objective.building import build_metric
-from extractor.objective.registry import keys_of, parse_label, setting_of
+from extractor.objective.registry import declared_settings, parse_label, setting_of
 from extractor.text.style import TextStyle
 
 
@@ -30,6 +30,7 @@ class Member:
     filter: str = ""
 
     def metric(self) -> Metric:
+        """Returns a new metric with this member's settings."""
         values = dict(self.settings)
         return build_metric(self.label, values, TextStyle(self.filter, values["subwords"], self.factors))
 
@@ -49,6 +50,7 @@ class Member:
         return "|".join([self.label, *(f"{key}:{value}" for key, value in values.items() if value != "")])
 
     def to_json(self) -> dict[str, Any]:
+        """Returns the member's fields, with each setting as text."""
         settings = {key: str(value) for key, value in self.settings}
         return {"metric": self.label, "settings": settings, "factors": list(self.factors), "filter": self.filter}
 
@@ -56,7 +58,9 @@ class Member:
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         """Each value is checked as a typed one is. A key that the metric has gained since gets its default."""
         label, settings = parse_label(fields["metric"]), []
-        for key, text in ({key: str(own.default) for key, own in keys_of(label).items()} | fields["settings"]).items():
+        for key, text in (
+            {key: str(declared.default) for key, declared in declared_settings(label).items()} | fields["settings"]
+        ).items():
             setting = setting_of(label, key)
             is_default = text == str(setting.default)
             settings.append((key, setting.default if is_default else setting.parse(without_nul(text))))
@@ -85,6 +89,7 @@ class Objective:
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """Returns the members' labels, in order."""
         return tuple(member.label for member in self.members)
 
     def metric(self) -> Merge:
@@ -103,12 +108,15 @@ class Objective:
         return [*metric.files(), *(field.name for field in metric.fields() if field.is_file)]
 
     def signature(self) -> str:
+        """Returns the members' signatures, which record every setting."""
         return " ".join(member.signature() for member in self.members)
 
     def to_json(self) -> list[dict[str, Any]]:
+        """Returns each member's fields, with its weight."""
         pairs = zip(self.members, self.weights, strict=True)
         return [member.to_json() | {"weight": weight} for member, weight in pairs]
 
     @classmethod
     def from_json(cls, members: list[Mapping[str, Any]]) -> Self:
+        """Returns the objective that `to_json` stored."""
         return cls(tuple(map(Member.from_json, members)), tuple(float(member["weight"]) for member in members))

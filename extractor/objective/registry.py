@@ -65,6 +65,7 @@ TEXT_KEYS = {
 
 
 def metric_names() -> Iterator[str]:
+    """Yields the names of our metrics, and then those of installed plug-ins."""
     yield from METRICS
     yield from _installed()
 
@@ -82,6 +83,7 @@ def parse_label(text: str) -> str:
 
 
 def metric_of(label: str) -> str:
+    """Returns the metric's name in a label: `BLEU` for `BLEU@cased`."""
     return label.partition("@")[0]
 
 
@@ -92,10 +94,12 @@ def shipped_model(label: str, language: str = "") -> str:
 
 
 def is_learned(label: str) -> bool:
+    """Returns whether the label names a learned model, the user's or a shipped one."""
     return metric_of(label) == "LEARNED" or bool(shipped_model(label))
 
 
 def metric_class(label: str) -> type[Metric]:
+    """Imports and returns the class of the metric with this label."""
     name = "LEARNED" if is_learned(label) else metric_of(label)
     target = METRICS.get(name) or _installed()[name]
     try:
@@ -107,7 +111,7 @@ def metric_class(label: str) -> type[Metric]:
     return found
 
 
-def keys_of(label: str) -> dict[str, Setting]:
+def declared_settings(label: str) -> dict[str, Setting]:
     """The text keys, then the metric's own. A learned model has chosen its members' case and tokenisers already."""
     text_keys = {"subwords": TEXT_KEYS["subwords"]} if is_learned(label) else TEXT_KEYS
     if not shipped_model(label):
@@ -118,7 +122,7 @@ def keys_of(label: str) -> dict[str, Setting]:
 def setting_of(label: str, key: str) -> Setting:
     """Also for a key that a learned metric holds for one of its members, such as `METEOR.jar`."""
     inner, _, key = key.rpartition(".")
-    keys = keys_of(parse_label(inner) if inner else label)
+    keys = declared_settings(parse_label(inner) if inner else label)
     if key not in keys:
         raise InputError(f"there is no key {key!r} for {inner or label}; its keys are {', '.join(sorted(keys))}")
     return keys[key]

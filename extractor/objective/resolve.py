@@ -8,7 +8,14 @@ from extractor.errors import InputError, counted
 from extractor.io.values import split_commas
 from extractor.objective.building import read_model, users_keys
 from extractor.objective.objective import Member, Objective
-from extractor.objective.registry import is_learned, keys_of, metric_class, metric_names, metric_of, setting_of
+from extractor.objective.registry import (
+    declared_settings,
+    is_learned,
+    metric_class,
+    metric_names,
+    metric_of,
+    setting_of,
+)
 from extractor.objective.words import RUN_KEYS, TARGET_LANGUAGE, Assignment, MetricList, Settings
 from extractor.text.tokenisers import TOKENISER_OF_LANGUAGE
 
@@ -78,7 +85,10 @@ class _Resolver:
         if defaults.get("tokenize") == "13a" and (languages := self._settings.reaching("", TARGET_LANGUAGE)):
             defaults["tokenize"] = TOKENISER_OF_LANGUAGE.get(languages[-1].text, "13a")
         defaults |= stored.settings if stored else {}
-        values = {key: self._value(label, key, defaults.get(key, own.default)) for key, own in keys_of(label).items()}
+        values = {
+            key: self._value(label, key, defaults.get(key, setting.default))
+            for key, setting in declared_settings(label).items()
+        }
         if is_learned(label) and self._rules.scores_text:
             for inner, key, is_used in users_keys(read_model(label, values)[0]):
                 own_value = values["lang"] if key == "lang" and values.get(key) else setting_of(inner, key).default
@@ -110,12 +120,12 @@ class _Resolver:
     def check_unread(self, labels: Sequence[str]) -> None:
         for item in self._settings.assignments:
             if not (item in self._read or item.is_implied or self._may_be_for_another_step(item, labels)):
-                keys = ", ".join(sorted({key for label in labels for key in keys_of(label)} - {item.key}))
+                keys = ", ".join(sorted({key for label in labels for key in declared_settings(label)} - {item.key}))
                 cause = f"no member of {','.join(labels)} reads it" + (f"; they have {keys}" if keys else "")
                 raise InputError(cause, f"the setting {item}")
 
     def _may_be_for_another_step(self, item: Assignment, labels: Sequence[str]) -> bool:
-        every = map(keys_of, [item.member] if item.member else metric_names())
+        every = map(declared_settings, [item.member] if item.member else metric_names())
         setting = None if self._rules.strict else next((keys[item.key] for keys in every if item.key in keys), None)
         if setting is None or not self._rules.scores_text:
             return setting is not None

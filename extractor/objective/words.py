@@ -43,6 +43,7 @@ class MetricList:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Parses a list such as `BLEU:2,TER:1`. A weight that it leaves out is 1."""
         items = [item.partition(":") for item in text.split(",") if item.strip()]
         labels = tuple(parse_label(label) for label, _, _ in items)
         return cls(labels, tuple(parse_number(weight) if colon else 1.0 for _, colon, weight in items), ":" in text)
@@ -92,6 +93,7 @@ class Settings:
 
     @classmethod
     def implied(cls, **texts: str) -> Self:
+        """Returns settings that follow from the data or from other options, and so need not be read."""
         return cls(tuple(Assignment("", key, text, "", is_implied=True) for key, text in texts.items()))
 
     def __add__(self, later: Self) -> Self:
@@ -126,13 +128,16 @@ class Settings:
 
     @property
     def encoding(self) -> str:
+        """Returns the encoding of the input files."""
         return str(self.value_of("encoding"))
 
     def reading(self, *, is_plain: bool = False) -> Reading:
+        """Returns how the input files are read. With `is_plain`, that is as Moses' commands read them."""
         return Reading(self.encoding, self.value_of("text_format"), is_plain)
 
     @property
     def smoothing(self) -> tuple[str, int]:
+        """Returns the line search's kind of smoothing and its window."""
         return self.value_of("regtype"), self.value_of("regwin")
 
 

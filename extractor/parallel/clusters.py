@@ -24,7 +24,10 @@ is_abandoned: ContextVar[Callable[[], bool]] = ContextVar("is_abandoned")
 
 
 class Cluster(Protocol):
-    def close(self) -> None: ...
+    """Runs jobs at the same time, on this machine or on others."""
+
+    def close(self) -> None:
+        """Gives up the jobs that have not finished."""
 
     def size(self) -> int:
         """How many jobs can run at once."""
@@ -34,6 +37,7 @@ class Cluster(Protocol):
 
 
 def open_cluster(jobs: int, scheduler: str | None, log: Log) -> closing[Cluster]:
+    """Opens the Dask cluster at `scheduler`, or else this machine for so many jobs at once."""
     return closing(DaskCluster(scheduler, log) if scheduler else ThisMachine(jobs))
 
 
@@ -44,13 +48,17 @@ class ThisMachine:
         self._jobs, self._executor, self._closed = jobs, ThreadPoolExecutor(jobs), threading.Event()
 
     def close(self) -> None:
+        """Gives up the jobs that have not started."""
         self._closed.set()
         self._executor.shutdown(wait=False, cancel_futures=True)
 
     def size(self) -> int:
+        """Returns how many jobs run at once."""
         return self._jobs
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
+        """Yields each job's position and result, as it finishes."""
+
         def run_one(job: Callable[[], Result]) -> Result:
             is_abandoned.set(self._closed.is_set)
             return job()
@@ -78,13 +86,16 @@ class DaskCluster:
         self._workers()
 
     def close(self) -> None:
+        """Disconnects from the scheduler."""
         self._client.close()
 
     def size(self) -> int:
+        """Returns the number of workers, once there is one."""
         with self._failures_as_refusals():
             return self._wait_for_workers()
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
+        """Yields each job's position and result, as it finishes."""
         with self._failures_as_refusals():
             if jobs:
                 self._wait_for_workers()

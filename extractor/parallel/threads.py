@@ -15,6 +15,7 @@ MAX_DEFAULT_THREADS = 8
 
 
 def default_threads() -> int:
+    """Returns the number of cores that the process may use, up to MAX_DEFAULT_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MAX_DEFAULT_THREADS)
 

@@ -68,6 +68,7 @@ class Candidates(Segments):
         )
 
     def column_of(self, name: str) -> int:
+        """Returns the column of the dense feature with this name, in any letter case."""
         name = spelt_as_in(self.feature_names, name)
         if self.feature_names.count(name) != 1:
             lack = "is no feature" if name not in self.feature_names else "are several features called"
@@ -91,6 +92,7 @@ class Candidates(Segments):
         )
 
     def with_feature(self, name: str, values: Floats) -> Self:
+        """Returns the batch with one more dense feature."""
         if name in self.feature_names:
             raise self.refusal(0, f"there is a feature {name} already")
         return replace(
@@ -101,8 +103,8 @@ class Candidates(Segments):
         """With the dense features that differ from these only in letter case named as these."""
         absent = {name.casefold(): name for name in set(names).difference(self.feature_names)}
         wanted = set(names)
-        own = (name if name in wanted else absent.get(name.casefold(), name) for name in self.feature_names)
-        return replace(self, feature_names=tuple(own))
+        respelt = (name if name in wanted else absent.get(name.casefold(), name) for name in self.feature_names)
+        return replace(self, feature_names=tuple(respelt))
 
 
 def with_same_features(
@@ -117,14 +119,14 @@ def with_same_features(
     for batch in batches:
         names = batch.feature_names if names is None else names
         batch = batch.respelt(names)
-        wanted, own = set(names), set(batch.feature_names)
+        wanted, present = set(names), set(batch.feature_names)
         seen_as_sparse = wanted.intersection(batch.sparse.names) | (seen_as_sparse if batch.path == path else set())
         path, others = batch.path, [name for name in batch.feature_names if name not in wanted]
-        expected = [name for name in names if name in own or name not in seen_as_sparse]
+        expected = [name for name in names if name in present or name not in seen_as_sparse]
         dense = batch.with_features(expected)
         if strange := [name for name in others if not (allow_others or may_be_sparse(name))]:
             raise batch.refusal(0, f"the feature {strange[0]} is not among the first list's: {', '.join(names)}")
-        if moved := [name for name in names if name not in own]:
+        if moved := [name for name in names if name not in present]:
             columns, sparse = batch.sparse.split_off(moved)
             features = np.hstack([dense.features, columns])
             dense = replace(dense, feature_names=(*dense.feature_names, *moved), features=features, sparse=sparse)
@@ -155,8 +157,8 @@ def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator
 def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:
     """As `with_sentence_numbers`, where the sentences are not known beforehand: `numbers` gains each new key."""
     for batch in batches:
-        own = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
-        yield replace(batch, sentence_ids=own[batch.sentence_ids], keys=())
+        of_keys = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
+        yield replace(batch, sentence_ids=of_keys[batch.sentence_ids], keys=())
 
 
 def spelt_as_in(names: Collection[str], name: str) -> str:

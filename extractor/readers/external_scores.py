@@ -16,6 +16,7 @@ from extractor.text.segments import Batch, Field
 
 
 def with_scores(batches: Iterable[Batch], field: Field, path: str) -> Iterator[Batch]:
+    """Yields the batches with the file's numbers as this field."""
     for batch, scores in _in_order(batches, _lines_of(path), path):
         batch.fields[field] = scores.astype(np.float32)
         yield batch
@@ -67,7 +68,7 @@ def _by_key(batches: Iterable[Candidates], lines: list[str], path: str) -> Itera
                 raise InputError(f"has too few numbers for the sentence {key}", path)
             values.append(scores[key].popleft())
         yield batch, np.array(values)
-    if left := [key for key, own in scores.items() if own]:
+    if left := [key for key, unused in scores.items() if unused]:
         raise InputError(f"has more numbers for the sentence {left[0]} than the lists have hypotheses", path)
 
 

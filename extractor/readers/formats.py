@@ -52,6 +52,8 @@ LIST_LINE = re.compile(r"\S+ \|\|\| .*\|\|\| |[HD]-\d+\t-?\d+\.\d+\t")  # Moses'
 
 
 class Verdict(Enum):
+    """Tells how sure it is that a file has some format."""
+
     NO, MAYBE, SURELY = range(3)
 
 
@@ -76,6 +78,7 @@ def header_of(file: InputFile, named: Mapping[str, str]) -> Header | None:
 
 
 def starts_as_json(file: InputFile) -> bool:
+    """Returns whether the file starts with syntax that only JSON has."""
     return bool(JSON_START.match(file.start[:100_000].decode(errors="replace")))
 
 

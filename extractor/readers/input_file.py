@@ -41,6 +41,7 @@ class InputFile:
         self.start = b"".join(chunk.text for chunk in self._first)
 
     def close(self) -> None:
+        """Closes the file."""
         self._rest.close()
 
     def first_lines(self, count: int) -> list[str]:

@@ -77,6 +77,7 @@ class ListFiles:
     references: Sequence[str] = ()
 
     def input_files(self) -> list[str]:
+        """Returns every file that the lists and their references consist of."""
         manifest = [self.options.manifest] if self.options.manifest else []
         return [*files_of_lists(self.paths), *self.references, *manifest, *self.options.added.values()]
 

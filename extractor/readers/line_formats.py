@@ -22,6 +22,7 @@ SCORED_LINES = (
 
 
 def parse_lines(path: str, lines: list[str]) -> Table:
+    """Returns a table with each line as a text."""
     return Table.of(path, LINES, {TEXT_COLUMN: lines})
 
 

@@ -17,6 +17,7 @@ class FeatureChoice:
         self._offered: dict[str, None] = {}
 
     def wants(self, name: str) -> bool:
+        """Returns whether the feature is to be used, and notes that the lists have it."""
         self._offered[name] = None
         spellings = _spellings(name)
         is_chosen = self.features is None or bool(self.features.keys() & spellings)
@@ -64,10 +65,12 @@ class ListOptions:
 
     @property
     def encoding(self) -> str:
+        """Returns the lists' encoding."""
         return self.reading.encoding
 
     @property
     def columns(self) -> Mapping[str, str]:
+        """Returns the user's name for each role's column."""
         return self.reading.columns
 
     def wants(self, name: str) -> bool:

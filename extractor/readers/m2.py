@@ -46,7 +46,9 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
     # Without `noop` lines, an annotator's absence is a file's only way to say that they changed nothing.
     implied = set() if has_noop else everyone
     corrected = [
-        CorrectedSentence(source, [_in_order(edits.get(own, [])) for own in sorted({*edits, *implied} or {0})])
+        CorrectedSentence(
+            source, [_in_order(edits.get(annotator, [])) for annotator in sorted({*edits, *implied} or {0})]
+        )
         for source, edits in sentences
     ]
     annotators = range(max((len(sentence.edits) for sentence in corrected), default=1))

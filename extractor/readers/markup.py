@@ -95,6 +95,7 @@ class _Segments:
 
 
 def parse_xml(path: str, lines: list[str], role: str) -> Table:
+    """Parses WMT's XML, and returns the segments that have this role."""
     segments, parser = _Segments(path), expat.ParserCreate()
     parser.StartElementHandler = lambda tag, attributes: segments.start(tag, attributes, parser.CurrentLineNumber)
     parser.CharacterDataHandler, parser.EndElementHandler = segments.text, segments.end

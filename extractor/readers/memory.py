@@ -35,6 +35,7 @@ def is_frame(value: object) -> bool:
 
 
 def is_series(value: Any) -> bool:
+    """Returns whether the value is a pandas Series."""
     return hasattr(value, "iloc") and value.ndim == 1
 
 

@@ -146,9 +146,9 @@ def _common_labels(text: bytes, omittable: Collection[str], has_total_first: boo
     counts = Counter(word.rpartition(b"=")[0] for line in lines for word in line.split() if b"=" in word)
     if omittable:  # an earlier list, or the weights, have settled which are dense
         known = {name.casefold() for name in omittable}
-        own = [label for label in counts if label.decode(errors="replace").casefold() in known]
-        absent = known.difference(label.decode().casefold() for label in own)
-        return [*own, *(name.encode() for name in omittable if name.casefold() in absent)]
+        present = [label for label in counts if label.decode(errors="replace").casefold() in known]
+        absent = known.difference(label.decode().casefold() for label in present)
+        return [*present, *(name.encode() for name in omittable if name.casefold() in absent)]
     return [label for label, count in counts.items() if len(counts) <= FEW_LABELS or 2 * count > len(lines)]
 
 

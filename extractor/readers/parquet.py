@@ -19,6 +19,7 @@ def is_parquet(path: str) -> bool:
 
 
 def read_parquet(path: str) -> Iterator[Table]:
+    """Yields the file's rows in batches."""
     import pyarrow.parquet
 
     try:

@@ -35,6 +35,7 @@ class Rounding:
         return rounded
 
     def check(self) -> None:
+        """Refuses a feature that rounding has flattened in too many sentences."""
         for column, sentences in sorted(self._flattened.items()):
             if len(sentences) >= MAX_FLATTENED * len(self._sentences):
                 cause = f"the values of the feature {self._names[column]} are too small or too close for 32-bit floats"

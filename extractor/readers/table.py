@@ -104,6 +104,7 @@ class Table:
 
 
 def is_arrow(column: Column) -> bool:
+    """Returns whether the column is an Arrow array."""
     return hasattr(column, "to_pylist")
 
 

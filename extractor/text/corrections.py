@@ -13,6 +13,8 @@ class GoldEdit(NamedTuple):
 
 
 class CorrectedSentence(NamedTuple):
+    """Holds a learner's sentence, and each annotator's edits to it."""
+
     source: str
     edits: Sequence[Sequence[GoldEdit]]  # for each annotator, from left to right
 

@@ -21,6 +21,7 @@ def key_of(value: object) -> str:
 
 
 def is_line_number(key: str) -> bool:
+    """Returns whether the key is a whole number that could count lines."""
     match = WHOLE_NUMBER.fullmatch(key)
     return match is not None and int(match[1]) < MAX_SENTENCES
 
@@ -101,6 +102,7 @@ class Keys:
         return _without_zeros(key.casefold() if self._folds_case else key)
 
     def name(self, number: int) -> str:
+        """Returns the sentence's key, or its number if there are no keys."""
         return self.names[number] if self.names else str(number)
 
     def check_complete(self, numbers: Collection[int], least: int, path: str) -> None:

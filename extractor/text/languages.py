@@ -44,6 +44,7 @@ def code_of(name: str) -> str:
 
 
 def parse_language(name: str) -> str:
+    """Returns the code of a language that Meteor knows."""
     if code_of(name) not in NAMES:
         raise InputError(f"{name!r} is not one of {', '.join(NAMES)}")
     return code_of(name)

@@ -66,6 +66,7 @@ class MetricView(NamedTuple):
     chosen_keys: Collection[str]
 
     def traits(self) -> list[Trait]:
+        """Returns the traits that matter to this metric, less those that the user has chosen."""
         traits = [CAPITALS, LOWER_CASE, PUNCTUATION, *TRAITS_OF_UNIT.get(self.unit, [SPLIT_PUNCTUATION]), ESCAPES]
         return [trait for trait in traits if trait.override.partition(":")[0] not in self.chosen_keys]
 

@@ -71,6 +71,7 @@ def at_level(level: str, tokenise: Normaliser) -> Normaliser:
 
 
 def terp_tokeniser() -> Normaliser:
+    """Returns a function that lower-cases and splits text as TERp does."""
     split = _word_by_word(TERP_RULES)
     return lambda text: split(lowered(text))
 

@@ -60,6 +60,7 @@ class References:
         self._styled: dict[tuple[TextStyle, int], StyledReferences] = {}
 
     def styled(self, style: TextStyle, unit: int = WORDS) -> StyledReferences:
+        """Returns the references in this style, which is computed once."""
         if (style, unit) not in self._styled:
             # A reference that is not in pieces must not be joined as if it were, for one stray mark.
             is_whole = style.subwords in SUBWORDS and not self.has_marks(style.subwords, style.filter)
@@ -83,17 +84,20 @@ class References:
         return self._files
 
     def longest_line(self) -> int:
+        """Returns the longest reference's length in bytes."""
         return max(file.longest_line() for file in self._files)
 
     def by_sentence(self) -> list[tuple[str, ...]]:
+        """Returns each sentence's line from each file."""
         return list(zip(*(file.text.decode().split("\n")[:-1] for file in self._files), strict=True))
 
     def content(self) -> bytes:
         """Equal for references that differ only in how they were saved."""
-        more = (json.dumps(own).encode() for own in (self.corrections, list(self.alternatives.items())) if own)
+        more = (json.dumps(part).encode() for part in (self.corrections, list(self.alternatives.items())) if part)
         return b"\0".join([*(file.text.rstrip() for file in self._files), *more])
 
     def check_covers(self, hypotheses: Segments) -> None:
+        """Refuses a hypothesis whose sentence has no reference."""
         beyond = np.flatnonzero(hypotheses.sentence_ids >= self.available)
         if len(beyond):
             cause = f"sentence {hypotheses.sentence_ids[beyond[0]]} has no reference: ids count from 0"
@@ -112,6 +116,7 @@ class StyledReferences:
         self._words: WeakKeyDictionary[Segments, Words] = WeakKeyDictionary()
 
     def check_has_words(self) -> None:
+        """Refuses references in a script without spaces that were not split into words."""
         check_has_words(self._text, self.style, self.files[0].path)
 
     def of_sentence(self, sentence_id: int) -> list[str]:
@@ -119,10 +124,12 @@ class StyledReferences:
         return [line for line in self.all_of_sentence(sentence_id) if line] or [""]
 
     def all_of_sentence(self, sentence_id: int) -> list[str]:
+        """Returns the sentence's line from each file, blank ones too."""
         spans = self._offsets[:, sentence_id : sentence_id + 2].tolist()
         return [self._text[start:end].decode(errors="surrogateescape").strip() for start, end in spans]
 
     def words(self, hypotheses: Segments) -> Words:
+        """Returns the hypotheses and their references as word ids."""
         if hypotheses not in self._words:
             text, offsets = hypotheses.styled(self.style, self._unit)
             words = Words(text, offsets, hypotheses.sentence_ids, self._text, self._offsets, self._unit)
@@ -131,6 +138,7 @@ class StyledReferences:
 
 
 def check_has_words(text: bytes, style: TextStyle, path: str) -> None:
+    """Refuses text in a script without spaces that was not split into words."""
     if style.tokenize != NONE and (script := unsplit_script(text)):
         cause = f"this {script.name} text is not split into words, which the metric compares"
         raise InputError(f"{cause}; use the setting tokenize:{script.tokeniser} (or tokenize:none to insist)", path)

@@ -7,6 +7,8 @@ import numpy as np
 
 
 class Script(NamedTuple):
+    """Describes a script that is written without spaces."""
+
     name: str
     letters: str
     telling: str  # those of its letters that no later script has

@@ -60,9 +60,11 @@ class Segments:
         return len(self.sentence_ids)
 
     def lines(self) -> list[bytes]:
+        """Returns the segments, without their line feeds."""
         return self.text.split(b"\n")[:-1]
 
     def take(self, rows: Offsets) -> Segments:
+        """Returns the batch of these rows."""
         lines = self.lines()
         text = b"".join(lines[row] + b"\n" for row in rows)
         fields = {key: values[rows] for key, values in self.fields.items()}

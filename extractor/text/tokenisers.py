@@ -26,6 +26,7 @@ WORDS_REMEMBERED = 1 << 17
 
 
 def tokenise(text: bytes, name: str) -> bytes:
+    """Returns the lines as sacrebleu's tokeniser of this name splits them."""
     if name in BY_WORD:
         return rewrite_words(text, _word_tokeniser(name))
     return rewrite_lines(text, _line_tokeniser(name))

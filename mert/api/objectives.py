@@ -15,6 +15,7 @@ FUNCTION = "FUNCTION"
 
 
 def objective_of(metric: Metrics, settings: Settings, rules: Rules) -> Objective:
+    """Returns the objective that the argument `metric` names."""
     return objectives_of([metric], settings, rules)[0]
 
 
@@ -22,8 +23,8 @@ def objectives_of(metrics: Sequence[Metrics], settings: Settings, rules: Rules) 
     """A setting need only be read by one of them."""
     objectives = resolve_objectives(list(map(_metric_list, metrics)), settings, rules)
     return [
-        own if isinstance(metric, str) else _with_functions(own, metric)
-        for own, metric in zip(objectives, metrics, strict=True)
+        objective if isinstance(metric, str) else _with_functions(objective, metric)
+        for objective, metric in zip(objectives, metrics, strict=True)
     ]
 
 
@@ -37,9 +38,11 @@ def _metric_list(metric: Metrics) -> str | MetricList:
     if not (callable(metric) or isinstance(metric, Mapping)):
         raise TypeError("metric must be a string, a function, or a dictionary of such with their weights")
     weights = _weights_of(metric)
-    functions = [own for own in weights if callable(own)]
-    tags = {own: f"@{number}" if functions[1:] else "" for number, own in enumerate(functions, 1)}
-    labels = MetricList.parse(",".join(FUNCTION + tags[own] if callable(own) else own for own in weights)).labels
+    functions = [given for given in weights if callable(given)]
+    tags = {given: f"@{number}" if functions[1:] else "" for number, given in enumerate(functions, 1)}
+    labels = MetricList.parse(
+        ",".join(FUNCTION + tags[given] if callable(given) else given for given in weights)
+    ).labels
     if len(labels) != len(weights):
         raise TypeError("each key of the dictionary `metric` must be one metric")
     return MetricList(labels, tuple(map(float, weights.values())))
@@ -47,15 +50,16 @@ def _metric_list(metric: Metrics) -> str | MetricList:
 
 def _with_functions(objective: Objective, metric: Metrics) -> Objective:
     members = (
-        replace(member, settings=tuple((dict(member.settings) | {"function": own}).items()))
-        if callable(own)
+        replace(member, settings=tuple((dict(member.settings) | {"function": given}).items()))
+        if callable(given)
         else member
-        for member, own in zip(objective.members, _weights_of(metric), strict=True)
+        for member, given in zip(objective.members, _weights_of(metric), strict=True)
     )
     return replace(objective, members=tuple(members))
 
 
 def check_scores_fit(objective: Objective, has_scores: bool) -> None:
+    """Refuses EXTERNAL without the argument `scores`, and that argument without EXTERNAL."""
     keys = {key.rpartition(".")[2] for member in objective.members for key, _ in member.settings}
     if ("field" in keys) != has_scores:
         raise InputError("the metric EXTERNAL and the argument `scores` go together")

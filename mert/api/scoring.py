@@ -187,7 +187,7 @@ def compare(
     merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, parsed, sources)
     theirs, ours = of_equal_length(both)
     found = significance.compare(theirs[None], ours[None], lambda totals: merge.scores(totals)[..., None], seed)
-    gap, scores = found.difference, (merge.score(own.sum(axis=0)) for own in (theirs, ours))
+    gap, scores = found.difference, (merge.score(statistics.sum(axis=0)) for statistics in (theirs, ours))
     return Comparison(
         next(scores), next(scores), gap.value.item(), (gap.low.item(), gap.high.item()), found.p_value.item()
     )

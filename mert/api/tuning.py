@@ -133,7 +133,10 @@ class CandidatePool:
             The weights, with their scores on this pool.
         """
         metric, names = self._lists.objective.metric(), dict(enumerate(self.feature_names))
-        held = {names.get(own, str(own)): float(finite(weight, "fixed", 0)) for own, weight in (fixed or {}).items()}
+        held = {
+            names.get(feature, str(feature)): float(finite(weight, "fixed", 0))
+            for feature, weight in (fixed or {}).items()
+        }
         threads = default_threads() if threads is None else threads
         name = DEFAULT_OPTIMISER if optimizer is None else optimizer
         tuner = Tuner(name, seed, restarts, held, folds, threads, self._smoothing)
@@ -307,6 +310,7 @@ def tune(
 
 
 def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
+    """Returns the reranker that the argument `weights` stands for. `names` are those of an array's items."""
     weights = named_if_labelled(weights)
     if isinstance(weights, Result):
         return weights._reranker

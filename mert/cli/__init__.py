@@ -34,6 +34,7 @@ decode_main = _entry_point("multimert-decode")
 
 
 def multimert_main() -> NoReturn:
+    """Runs the subcommand that the first argument names."""
     first, *rest = sys.argv[1:] or [""]
     if first == "mert-moses.multi.pl":  # that script has parsed the command line, and hands over
         run_process(first, rest)

@@ -41,26 +41,32 @@ class Option:
 
     @property
     def attribute(self) -> str:
+        """Returns the option's name in Arguments."""
         return self.name.replace("-", "_")
 
 
 def switch(short: str, name: str, help: str) -> Option:
+    """Returns an option without a value, which is off unless it is given."""
     return Option(short, name, "", help, default=False)
 
 
 def input_files(short: str, name: str, help: str, default: list[str] | None = None, adds_up: bool = False) -> Option:
+    """Returns an option that takes a comma-separated list of files to read."""
     return Option(short, name, "FILE,...", help, split_list, default, adds_up, is_input=True)
 
 
 def at_least(least: int | None) -> Callable[[str], int]:
+    """Returns a parser of whole numbers from `least` on, or of any with None."""
     return lambda text: parse_integer(text, least)
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
+    """Returns a parser that takes one of these words."""
     return lambda text: parse_choice(text, *choices)
 
 
 def parse_threads(text: str) -> int:
+    """Parses a number of threads, or `all`."""
     return default_threads() if text == "all" else max(parse_integer(text), 1)
 
 

@@ -60,6 +60,7 @@ def _as_flag(offered: Collection[str], name: str, value: str) -> str | None:
 
 
 def run_process(name: str, arguments: Sequence[str]) -> NoReturn:
+    """Runs a command as the whole of this process, and exits with its code."""
     # Our threads are the only ones we want; numpy's would spin up a thread a core on import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the imports make many objects, and no garbage

@@ -35,6 +35,7 @@ LEARNER_OPTIONS = (
 
 
 def load_pool(options: Arguments, outputs: Iterable[str | None]) -> tuple[Objective, Pool]:
+    """Reads the feature and score files that the options name, none of which may be among the `outputs`."""
     with Workers(options.threads) as workers:
         stored = open_for_tuning(options.ffile, options.scfile, options.sctype, options.scconfig, workers, LOG)
         check_outputs(list(filter(None, outputs)), [*options.inputs, *stored.paths(), MERGE_INIT])
@@ -42,6 +43,7 @@ def load_pool(options: Arguments, outputs: Iterable[str | None]) -> tuple[Object
 
 
 def learner_search(optimiser: Optimiser, options: Arguments) -> Search:
+    """Returns the search of `kbmira` or `pro` with this optimiser."""
     return Search(optimiser, options.optimize, (), options.random_seed, options.threads)
 
 
@@ -58,6 +60,7 @@ class Learner:
         self.problem = search.problem(pool, self._objective, starts, LOG)
 
     def tuned_weights(self) -> list[bytes]:
+        """Tunes, and returns the text of the weights' file."""
         best = self._search.run(self.problem, self._objective)
         weights = self._start.updated(best.weights, self.problem.pool.sparse.names)
         return [format_numbered_weights(weights).encode(errors="surrogateescape")]

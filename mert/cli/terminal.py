@@ -13,6 +13,8 @@ PROGRESS_DELAY = 0.5  # seconds; quicker work shows no bar
 
 
 class Terminal(Log):
+    """Logs to standard error, with progress bars if that is a terminal."""
+
     def __init__(self, on_stdout: bool = False) -> None:
         self._on_stdout = on_stdout
 

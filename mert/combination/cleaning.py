@@ -22,15 +22,17 @@ class Cleaning(NamedTuple):
 
     @classmethod
     def of(cls, subwords: str, normalize: str) -> Self:
+        """Returns the cleaning for these settings, less any value that would leave no words to align."""
         return cls(subwords if subwords in SUBWORDS else "", normalize if normalize in KEEPING_WORDS else "")
 
     @classmethod
     def for_objective(cls, objective: Objective) -> Self:
         """What all of its members do. Whatever one of them sees must stay."""
         values = ({dict(member.settings).get(key, "") for member in objective.members} for key in cls._fields)
-        return cls.of(*(own.pop() if len(own) == 1 else "" for own in values))
+        return cls.of(*(of_members.pop() if len(of_members) == 1 else "" for of_members in values))
 
     def cleaned(self, lines: Sequence[str]) -> Sequence[str]:
+        """Returns the lines with their subwords joined and their text normalised."""
         if not any(self):
             return lines
         text = "".join(f"{line}\n" for line in lines).encode()

@@ -35,24 +35,30 @@ class Paths:
 
 
 class AlignedSentence:
+    """Holds the systems' outputs for one sentence, aligned into networks and ready for a search."""
+
     def __init__(self, lines: Sequence[str], lexicon: Lexicon) -> None:
         tokens = list(map(tokens_of, lines))
-        self.networks = Networks.of([[token.word for token in own] for own in tokens], lexicon)
+        self.networks = Networks.of([[token.word for token in of_system] for of_system in tokens], lexicon)
         self.trie, self.marks = Trie(self.networks.outputs, ORDERS), PairedMarks(lines)
         self._speller = Speller(tokens, self.networks)
 
     def text_of(self, arcs: Ids) -> str:
+        """Returns the text of a path's arcs."""
         return self._speller.text_of(arcs)
 
 
 @dataclass(frozen=True)
 class Combiner:
+    """Holds all that combining needs besides the weights."""
+
     language: str  # whose stems help to align
     voting: LocalVoting | None = None
     usage: Mapping[str, float] = field(default_factory=dict)  # see mert/lexical
     standing: Sequence[float] = ()  # how much each system counts in a vote; by default all alike
 
     def sentence(self, lines: Sequence[str]) -> AlignedSentence:
+        """Aligns the systems' outputs for one sentence."""
         return AlignedSentence(lines, _lexicon(self.language))
 
     def best(self, sentence: AlignedSentence, weights: Doubles, count: int = 1) -> Paths:

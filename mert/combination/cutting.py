@@ -30,15 +30,16 @@ def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
     outputs, starts = [], []
     for line in lines:
         found = [
-            (own.start(), numbers.setdefault(own[2].lower(), len(numbers))) for own in TOKEN.finditer(line.rstrip())
+            (match.start(), numbers.setdefault(match[2].lower(), len(numbers)))
+            for match in TOKEN.finditer(line.rstrip())
         ]
         starts.append([*(start for start, _ in found), len(line)])
         outputs.append(np.array([word for _, word in found], np.int64))
     if max(map(len, outputs)) <= WHOLE_TOKENS:
         return [tuple(lines)]
-    inner = [[own[at] for own, at in zip(starts, cut, strict=True)] for cut in _cuts(outputs)]
+    inner = [[of_line[at] for of_line, at in zip(starts, cut, strict=True)] for cut in _cuts(outputs)]
     bounds = pairwise([[0] * len(lines), *inner, list(map(len, lines))])
-    return [tuple(line[start:end] for line, start, end in zip(lines, *own, strict=True)) for own in bounds]
+    return [tuple(line[start:end] for line, start, end in zip(lines, *ends, strict=True)) for ends in bounds]
 
 
 def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
@@ -66,7 +67,7 @@ def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
         if lengths.max() <= PIECE_TOKENS:
             return
         if high - low < lengths.max() // 2:  # the pivot lacks much of this part, which so needs another
-            parts = [own[start:end] for own, start, end in zip(outputs, places[low], places[high], strict=True)]
+            parts = [output[start:end] for output, start, end in zip(outputs, places[low], places[high], strict=True)]
             yield from (places[low] + cut for cut in _cuts(parts))
             return
         gap = low + third + int(merits[low + third : high - third].argmax())
@@ -79,10 +80,12 @@ def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
 
 def _pivot(outputs: Sequence[Offsets], least_length: int) -> Offsets:
     """The output whose trigrams the others have most often."""
-    trigrams = [set(_trigrams(own).tolist()) for own in outputs]
-    holders = Counter(trigram for own in trigrams for trigram in own)
-    shared = [sum(map(holders.__getitem__, own)) - len(own) for own in trigrams]
-    return outputs[max((at for at, own in enumerate(outputs) if len(own) >= least_length), key=shared.__getitem__)]
+    trigrams = [set(_trigrams(output).tolist()) for output in outputs]
+    holders = Counter(trigram for of_output in trigrams for trigram in of_output)
+    shared = [sum(map(holders.__getitem__, of_output)) - len(of_output) for of_output in trigrams]
+    return outputs[
+        max((at for at, output in enumerate(outputs) if len(output) >= least_length), key=shared.__getitem__)
+    ]
 
 
 def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]:
@@ -114,8 +117,12 @@ def _matches(first: Offsets, second: Offsets) -> Offsets:
     if min(len(first), len(second)) <= ALIGNED_AT_ONCE:
         return _common_subsequence(first, second)
     hashes, spacing = [_trigrams(first), _trigrams(second)], 1 + max(len(first), len(second)) // ALIGNED_AT_ONCE
-    samples = [np.flatnonzero(own % spacing == 0) for own in hashes]  # by content, so that both take the same
-    samples = [own[:: 1 + len(own) // (2 * ALIGNED_AT_ONCE)] for own in samples]  # a text may repeat one trigram
+    samples = [
+        np.flatnonzero(of_output % spacing == 0) for of_output in hashes
+    ]  # by content, so that both take the same
+    samples = [
+        sample[:: 1 + len(sample) // (2 * ALIGNED_AT_ONCE)] for sample in samples
+    ]  # a text may repeat one trigram
     found = _common_subsequence(hashes[0][samples[0]], hashes[1][samples[1]])
     middle = len(first) // 2
     (other,) = _places(np.array([middle]), samples[0][found[0]], samples[1][found[1]], len(first), len(second))

@@ -19,12 +19,15 @@ ROW, LETTER, SPACING, MARGIN = 30, 8, 28, 16  # in pixels
 
 
 class Choice(NamedTuple):
+    """Holds one arc of a slot, for drawing."""
+
     word: str
     systems: Sequence[str]
     is_chosen: bool
 
     @property
     def label(self) -> str:
+        """Returns the word with its number of votes."""
         return f"{self.word} ({len(self.systems)})"
 
 
@@ -47,6 +50,7 @@ class Picture:
 
     @classmethod
     def of(cls, model: CombinationModel, lines: Sequence[str]) -> Self:
+        """Combines one line, and returns the picture of its best path's network."""
         lines, combiner = model.cleaning.cleaned(lines), model.combiner
         slots, primaries = list[list[Choice]](), []
         for sentence in map(combiner.sentence, pieces_of(lines)):
@@ -57,6 +61,7 @@ class Picture:
         return cls(slots, [text, f"The primary system is {', then '.join(primaries)}."])
 
     def as_table(self) -> str:
+        """Returns the picture as text, with a row for each slot."""
         rows = [["slot", "chosen (votes)", "others"]]
         for number, choices in enumerate(self.slots, 1):
             labels = ("  ".join(c.label for c in choices if c.is_chosen == wanted) for wanted in (True, False))
@@ -64,6 +69,7 @@ class Picture:
         return "\n".join([*self.captions, "", as_text(rows, labels=3)])
 
     def as_svg(self) -> str:
+        """Returns the picture as an SVG file's text."""
         boxes, corners, x, top = [], [], MARGIN, MARGIN + 2 * ROW
         for choices in self.slots:
             width = LETTER * (2 + max(len(choice.label) for choice in choices))

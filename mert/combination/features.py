@@ -36,13 +36,14 @@ def feature_names(systems: int, has_voting: bool) -> list[str]:
 
 
 def vote_weights(systems: int, has_voting: bool = False) -> Doubles:
+    """Returns the weights of a vote, which treat all systems alike."""
     return _vector(VOTE, systems, has_voting)
 
 
 def following_weights(leader: int, systems: int, has_voting: bool) -> Doubles:
     """Those under which one system's words gain, in its order, and all other words lose."""
-    own = (np.arange(systems) == leader).tolist()
-    return _vector({"Votes": own, "Words": [-0.5], "Matches": own}, systems, has_voting)
+    is_leader = (np.arange(systems) == leader).tolist()
+    return _vector({"Votes": is_leader, "Words": [-0.5], "Matches": is_leader}, systems, has_voting)
 
 
 def _vector(by_label: Mapping[str, list[float]], systems: int, has_voting: bool) -> Doubles:

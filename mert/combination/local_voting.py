@@ -25,6 +25,8 @@ Examples = tuple[Any, Mask]  # a sparse row for each arc, and whether each is on
 
 @dataclass(frozen=True)
 class LocalVoting:
+    """Holds the network of local voting (Freitag, Peter, Peitz, Feng and Ney 2015), and its word classes."""
+
     form: str
     classes: Mapping[str, int]
     hidden_weights: Floats
@@ -63,12 +65,14 @@ class LocalVoting:
         return logits - np.maximum.reduceat(logits, networks.arc_offsets[:-1])[networks.arc_slots]
 
     def to_bytes(self) -> bytes:
+        """Returns the content of voting.npz."""
         arrays = {name: getattr(self, name) for name in ("hidden_weights", "hidden_bias", "output_weights")}
         np.savez(file := BytesIO(), header=np.array(json.dumps([self.form, self.classes])), **arrays)
         return file.getvalue()
 
     @classmethod
     def read(cls, path: str, systems: int) -> Self:
+        """Reads a voting.npz, which must be for so many systems."""
         require("learn", "local voting")
         try:
             with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:

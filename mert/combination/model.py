@@ -29,11 +29,14 @@ VOTE_KEYS = {**TEXT_KEYS, "lang": LANGUAGE}
 
 
 def model_files(folder: str) -> list[str]:
+    """Returns the paths of the files that a model's folder may hold."""
     return [os.path.join(folder, name) for name in (WEIGHTS, VOTING)]
 
 
 @dataclass(frozen=True)
 class CombinationModel:
+    """Combines named systems under one set of weights."""
+
     systems: Sequence[str]
     combiner: Combiner
     weights: Doubles
@@ -70,6 +73,7 @@ class CombinationModel:
         return self.combiner.best_of_line(lines, self.weights)[0][0]
 
     def write(self, folder: str) -> None:
+        """Writes the model's files into the folder."""
         voting = self.combiner.voting
         names = feature_names(len(self.systems), bool(voting))
         fields: dict[str, object] = {"training": self.training, "systems": self.systems, "fallback": self.fallback}
@@ -82,6 +86,7 @@ class CombinationModel:
 
     @classmethod
     def read(cls, folder: str) -> Self:
+        """Reads a model's folder, of any format version."""
         path = os.path.join(folder, WEIGHTS)
         if not os.path.isfile(path):
             raise InputError(f"there is no {WEIGHTS} here; name a folder from `multimert combine train` first", folder)

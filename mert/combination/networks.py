@@ -70,6 +70,7 @@ class Networks:
 
     @cached_property
     def arc_slots(self) -> Offsets:
+        """Returns each arc's slot."""
         return np.repeat(np.arange(len(self.slot_words)), np.diff(self.arc_offsets))
 
     @property
@@ -82,6 +83,7 @@ class Networks:
         return np.asarray(self.slot_words[self.arc_slots] == self.arc_words[:, None])
 
     def words_of(self, arcs: Ids) -> list[str]:
+        """Returns the words along a path's arcs."""
         return [self.vocabulary[word] for word in self.arc_words[arcs].tolist() if word >= 0]
 
 

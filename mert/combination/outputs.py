@@ -18,6 +18,7 @@ MAX_SYSTEMS = 32
 
 
 def check_system_count(count: int) -> None:
+    """Refuses too few or too many systems."""
     if not 2 <= count <= MAX_SYSTEMS:
         raise InputError(f"got {counted(count, 'system')}, but can combine 2 to {MAX_SYSTEMS}")
 
@@ -27,8 +28,8 @@ def system_names(paths: Sequence[str]) -> list[str]:
     names = [os.path.basename(path) for path in paths]
     if len(set(names)) < len(names):
         parts = [Path(os.path.abspath(path)).parts for path in paths]
-        start, end = _shared_parts(parts), _shared_parts([own[::-1] for own in parts])
-        names = ["/".join(own[start : len(own) - end]) for own in parts]
+        start, end = _shared_parts(parts), _shared_parts([of_path[::-1] for of_path in parts])
+        names = ["/".join(of_path[start : len(of_path) - end]) for of_path in parts]
     if repeated := [path for at, path in enumerate(paths) if names[at] in names[:at]]:
         raise InputError("this file is given twice", repeated[0])
     return names
@@ -40,6 +41,7 @@ def _shared_parts(paths: Sequence[Sequence[str]]) -> int:
 
 
 def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> list[str]:
+    """Returns the paths in the order of the model's systems, each of which must have one."""
     by_name = dict(zip(system_names(paths), paths, strict=True))
     if unknown := [path for name, path in by_name.items() if name not in systems]:
         raise InputError(f"{model} has no system of this name; it has {', '.join(systems)}", unknown[0])

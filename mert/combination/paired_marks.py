@@ -38,17 +38,22 @@ QUOTE_WITHIN_WORD = re.compile(f"(?<={WORD.pattern}){DOUBLE_QUOTES.pattern.patte
 
 
 class Pair(NamedTuple):
+    """Holds an opening and a closing mark, and how deeply they are nested."""
+
     opening: re.Match[str]
     closing: re.Match[str]
     depth: int
 
     @property
     def padding(self) -> str:
+        """Returns the space after the opening mark, if there is one."""
         after = _neighbours(self.opening)[1]
         return after if _is_space(after) else ""
 
 
 class Style(NamedTuple):
+    """Describes how a pair of marks is written."""
+
     opening: str
     closing: str
     padding: str  # inside the marks, as in French and in tokenised text
@@ -74,6 +79,7 @@ class PairedMarks:
                 self._styles.append((kind, styles))
 
     def are_paired(self, text: str) -> bool:
+        """Returns whether each mark that must have a partner has one."""
         return not any(_pairs(kind, text)[1] for kind in self._must_pair)
 
     def tidied(self, text: str) -> str:
@@ -82,7 +88,7 @@ class PairedMarks:
             text = _edited(text, map(_removal, _pairs(kind, text)[1]))
         for kind, styles in self._styles:
             edits = (_restyling(pair, styles.get(pair.depth) or styles[min(styles)]) for pair in _pairs(kind, text)[0])
-            text = _edited(text, (edit for own in edits for edit in own))
+            text = _edited(text, (edit for of_pair in edits for edit in of_pair))
         if self._styles and not self._has_quote_within_word and QUOTE_WITHIN_WORD.search(text):
             closing = {pair.closing.start() for pair in _pairs(DOUBLE_QUOTES, text)[0]}
             text = QUOTE_WITHIN_WORD.sub(lambda mark: f"{mark[0]} " if mark.start() in closing else f" {mark[0]}", text)

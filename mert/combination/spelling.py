@@ -30,6 +30,8 @@ LINE_BREAK = "\u21b5"  # the word for one or more, which so align and vote like 
 
 
 class Token(NamedTuple):
+    """Holds one word or mark of an output, as it was written."""
+
     word: str  # normalised, so that the systems' spellings of a word vote together
     spelling: str
     space: str  # before it, if any
@@ -37,6 +39,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(line: str) -> list[Token]:
+    """Splits raw text into the tokens that are aligned and voted on."""
     line = SPLIT_CONTRACTION.sub(lambda found: "".join(found[0].split()), line)
     knows_case = not (line.islower() or line.isupper())
     return [_token(space, spelling, knows_case) for space, spelling in TOKEN.findall(line)]
@@ -106,8 +109,8 @@ class Speller:
             if self._has_capitals and (not before or (before in SENTENCE_ENDS and self._starts_sentences(word))):
                 spelling = spelling[0].title() + spelling[1:]
             is_spaced = before and not self._attaches_left(arc) and not self._attaches_right(arc_before)
-            spaces = {use.token.space for use in self._voters(arc)} - {""}
-            space = spaces.pop() if len(spaces) == 1 else " "
+            voted_spaces = {use.token.space for use in self._voters(arc)} - {""}
+            space = voted_spaces.pop() if len(voted_spaces) == 1 else " "
             piece = space + spelling if is_spaced else spelling
             is_same_everywhere = _is_plain(before) and _is_plain(word) and space == " "
         if is_same_everywhere:
@@ -166,8 +169,8 @@ def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[
     is_usual = 2 * sum(in_capitals) > sum(map(bool, outputs))
     recase = str.upper if is_usual else str.lower
     return [
-        tokens if own == is_usual else [token._replace(spelling=recase(token.spelling)) for token in tokens]
-        for tokens, own in zip(outputs, in_capitals, strict=True)
+        tokens if is_in_capitals == is_usual else [token._replace(spelling=recase(token.spelling)) for token in tokens]
+        for tokens, is_in_capitals in zip(outputs, in_capitals, strict=True)
     ]
 
 

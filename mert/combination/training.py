@@ -63,6 +63,8 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
+    """Holds the user's choices for training a combination."""
+
     objective: Objective
     settings: Settings
     workers: Workers
@@ -187,6 +189,7 @@ def _batches(name: str, lines: Sequence[str], references: References) -> list[Se
 def _without_subwords(objective: Objective) -> Objective:
     """For text whose pieces have been joined."""
     members = (
-        replace(own, settings=tuple((dict(own.settings) | {"subwords": NONE}).items())) for own in objective.members
+        replace(member, settings=tuple((dict(member.settings) | {"subwords": NONE}).items()))
+        for member in objective.members
     )
     return replace(objective, members=tuple(members))

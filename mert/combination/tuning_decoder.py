@@ -29,9 +29,11 @@ class TuningDecoder:
         self.features = FeatureList(tuple(feature_names(*shape)), vote_weights(*shape), {})
 
     def underived(self, run: int) -> tuple[()]:
+        """Returns no sentence, since every network has a path."""
         return ()
 
     def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:
+        """Yields the sentences' best paths under these weights."""
         lists = enumerate(paths for (paths,) in self.decode([weights.dense * self._is_tuned], LIST_SIZE))
         while group := list(islice(lists, SENTENCES_PER_BATCH)):
             text = Segments.of_texts("the combination", [text for _, paths in group for text in paths.texts])

@@ -17,6 +17,8 @@ Lines = Sequence[Sequence[str]]  # for each sentence, its text in each file
 
 @dataclass(frozen=True)
 class TuningSet:
+    """Holds the outputs and references of the sentences, or of the pieces of long lines."""
+
     outputs: Lines
     references: Lines
     line_numbers: Sequence[int]  # of the line that each sentence comes from, counting from 0
@@ -24,6 +26,7 @@ class TuningSet:
 
     @classmethod
     def of(cls, outputs: Lines, references: References, cleaning: Cleaning) -> Self:
+        """Cleans the lines, and cuts the long ones together with their references."""
         unmarked, systems = (
             references.styled(TextStyle(subwords=cleaning.subwords, max_tokens=MAX_LINE_BYTES)),
             len(outputs[0]),
@@ -47,5 +50,5 @@ class TuningSet:
         settings = (setting for member in objective.members for setting in member.settings)
         paths = {path for key, path in settings if key.rpartition(".")[2] == "source" and path}
         sources = {path: read_parallel(path, self.whole) for path in paths}
-        references.given_texts = {path: [own[at] for at in self.line_numbers] for path, own in sources.items()}
+        references.given_texts = {path: [lines[at] for at in self.line_numbers] for path, lines in sources.items()}
         return references

@@ -15,6 +15,8 @@ from mert.weights import Weights
 
 @dataclass(frozen=True)
 class Request:
+    """Says which sentences to decode, under which weights, and how many candidates each needs."""
+
     weights: Weights
     count: int  # of candidates for each sentence
     is_distinct: bool
@@ -24,12 +26,16 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
+    """Holds one candidate as an n-best list prints it."""
+
     text: bytes
     features: bytes  # as in an n-best list
     score: float
 
 
 class BuiltInDecoder(Protocol):
+    """Answers the decoder protocol for `multimert-decode`."""
+
     paths: Sequence[str]
 
     def feature_names(self, workers: Workers) -> Sequence[str]:

@@ -22,6 +22,8 @@ from mert.moses.ini import LANGUAGE, LOCAL_VOTING, MosesIni
 
 
 class Combination:
+    """Decodes by combining the systems' outputs."""
+
     def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
         self.paths, self._outputs = paths, read_systems(paths, Reading()).outputs
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
@@ -32,9 +34,11 @@ class Combination:
         self._names = feature_names(len(paths), bool(voting))
 
     def feature_names(self, workers: Workers) -> Sequence[str]:
+        """Returns the names of the combination's features."""
         return self._names
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
+        """Returns each sentence's best combinations."""
         if (request.end or 0) > len(self._outputs):
             raise InputError(f"has {counted(len(self._outputs), 'line')}, but the input has more", self.paths[0])
         weights = request.weights.dense

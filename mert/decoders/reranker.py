@@ -16,15 +16,19 @@ from mert.weights import Weights
 
 
 class Reranking:
+    """Decodes by ranking given candidates."""
+
     def __init__(self, paths: Sequence[str]) -> None:
         self.paths = paths
 
     def feature_names(self, workers: Workers) -> Sequence[str]:
+        """Returns the names of the lists' dense features."""
         batches = chain.from_iterable(read_nbest(path, workers) for path in self.paths)
         self._batches = chain([first := next(batches)], batches)  # read once, as a list may be a pipe
         return first.feature_names
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
+        """Returns each sentence's best candidates."""
         best = _top_candidates(with_same_features(self._batches), request.weights, request.count, request.is_distinct)
         sentences = range(request.first, max(best) + 1 if request.end is None else request.end)
         if (absent := next((sentence for sentence in sentences if sentence not in best), None)) is not None:
@@ -40,7 +44,7 @@ def _top_candidates(
     for batch in batches:
         scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
         ids, sentence_of_row = np.unique(batch.sentence_ids, return_inverse=True)
-        floors = [best[own][-1].score if len(best[own]) == count else -np.inf for own in ids.tolist()]
+        floors = [best[sentence][-1].score if len(best[sentence]) == count else -np.inf for sentence in ids.tolist()]
         rows, lines = np.flatnonzero(scores > np.array(floors)[sentence_of_row]), batch.lines()
         features = print_features(batch.feature_names, batch.features[rows], batch.sparse.take(rows))
         ranked = map(Ranked, [lines[row] for row in rows.tolist()], features, scores[rows].tolist())

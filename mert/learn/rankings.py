@@ -21,6 +21,8 @@ REFERENCE_NAMES = ("_ref", "ref", "reference")  # the organisers' control
 
 
 class Preference(NamedTuple):
+    """Records that people preferred one system to another on a sentence."""
+
     sentence: int  # from 0
     better: int
     worse: int
@@ -34,6 +36,7 @@ class SetIndex:
     sentences: int
 
     def sentence(self, text: str, path: str, line: int) -> int:
+        """Returns the sentence's number from 0, for its line number from 1."""
         if not 1 <= (number := _integer(text) or 0) <= self.sentences:
             raise InputError(f"{text[:60]!r} is not a line number from 1 to {self.sentences}", path, line)
         return number - 1
@@ -51,6 +54,7 @@ class SetIndex:
 
 
 def read_pairs(path: str, index: SetIndex) -> Iterator[Preference]:
+    """Yields the preferences in a pairs.tsv."""
     for line, row in _rows(path, ("seg", "better", "worse"), has_optional_header=True):
         better, worse = (index.system(row[side], path, line) for side in ("better", "worse"))
         if better == worse:
@@ -80,6 +84,7 @@ def read_five_way(path: str, index: SetIndex, languages: tuple[str, str] | None,
 
 
 def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
+    """Returns people's score for each system in a human.tsv, by the system's position."""
     scores = {}
     for line, row in _rows(path, ("system", "score"), has_optional_header=True):
         if (system := index.system(row["system"], path, line)) in scores:

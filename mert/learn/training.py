@@ -27,14 +27,18 @@ PENALTY = 0.03  # the best of 0.0001 to 0.1 on WMT23, with each pair of language
 
 @dataclass(frozen=True)
 class Examples:
+    """Holds the members' scores on one set, and people's preferences there."""
+
     scores: Doubles  # (systems, sentences, parts)
     preferences: Offsets
 
     def sides(self) -> tuple[Doubles, Doubles]:
+        """Returns the scores of each pair's better segment, and those of its worse one."""
         sentences, better, worse = self.preferences.T
         return self.scores[better, sentences], self.scores[worse, sentences]
 
     def tau(self, weights: Doubles) -> float:
+        """Returns Kendall's tau of the weighted sum."""
         return float(tau_of(tau_counts((self.scores * weights).sum(axis=-1), self.preferences).sum(axis=0)))
 
 
@@ -72,6 +76,7 @@ class Learning:
 
     @classmethod
     def of(cls, sets: Sequence[JudgedSet], members: MetricList) -> Self:
+        """Sets the members up for each set, and refuses sets that need different resources."""
         if members.has_weights:
             raise InputError("the weights are what is learned; name the members without any")
         if len(set(members.labels)) < len(members.labels):
@@ -81,7 +86,7 @@ class Learning:
         require("learn", "learning")
         objectives = [judged.objectives([members])[0] for judged in sets]
         first, *others = (
-            [term_of(own.label, dict(own.settings), own.metric()) for own in o.members] for o in objectives
+            [term_of(member.label, dict(member.settings), member.metric()) for member in o.members] for o in objectives
         )
         for judged, terms in zip(sets[1:], others, strict=True):
             for term, other in zip(first, terms, strict=True):
@@ -102,9 +107,9 @@ class Learning:
         each = iter(weights.tolist())
         terms = [replace(term, weights={part: next(each) for part in term.weights}) for term in self.terms]
         names = ["/".join(PurePath(os.path.abspath(judged.name)).parts[-2:]) for judged in self.sets]
-        pairs = sum(len(own.preferences) for own in examples)
+        pairs = sum(len(of_set.preferences) for of_set in examples)
         account = {"multimert": __version__, "sets": names, "pairs": pairs, **account}
-        taus = {"tau": [own.tau(weights) for own in examples]}
+        taus = {"tau": [of_set.tau(weights) for of_set in examples]}
         if len(examples) > 1:
             taus["held out"] = list(held_out_taus(examples))
         return LearnedModel(terms, bias, {key: value for key, value in account.items() if value}), taus

@@ -18,6 +18,8 @@ ORIGIN = "the decoder's answer to -show-weights"
 
 @dataclass(frozen=True)
 class FeatureList:
+    """Holds the decoder's features and their start weights."""
+
     names: tuple[str, ...]  # of the tuneable weights, as the lists' columns are named
     start: Doubles
     gaps: Mapping[str, Sequence[int]]  # for a label, the places among its weights that are not tuneable

@@ -64,6 +64,7 @@ class History:
 
     @property
     def finished(self) -> int:
+        """Returns the number of runs that were decoded and tuned."""
         return len(self.tuned_scores)
 
     def kept_run(self, scores: Doubles) -> int:
@@ -71,6 +72,7 @@ class History:
         return self.kept_runs[-1] or 1 + int(scores.argmax())
 
     def has_statistics(self, run: int) -> bool:
+        """Returns whether this run's lists have been scored."""
         return len(self.decoder_totals) >= run
 
     def add_statistics(self, run: int, pool: Pool, underived: Sequence[int] = ()) -> None:
@@ -100,9 +102,10 @@ class History:
         yield SILENT
 
     def add_search_result(self, search: Search, weights: Weights) -> None:
-        pass
+        """Records what one optimiser found. Only a work folder keeps that."""
 
     def add_result(self, step: Step) -> None:
+        """Records the step that ends a run."""
         self.weights[self.finished + 1 :] = [step.weights]
         self.tuned_scores.append(step.score)
         self.kept_runs.append(step.kept_run)

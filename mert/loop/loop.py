@@ -26,6 +26,8 @@ from mert.weights import Weights
 
 
 class Decoder(Protocol):
+    """Gives the loop its n-best lists."""
+
     features: FeatureList
 
     def n_best(self, run: int, weights: Weights) -> Iterable[Candidates]:
@@ -37,6 +39,8 @@ class Decoder(Protocol):
 
 @dataclass(frozen=True)
 class LoopResult:
+    """Holds the loop's final weights, and how they came about."""
+
     weights: Weights
     note: str  # which weights these are, for people
     run: int  # the one that decoded with them, or would have
@@ -47,6 +51,8 @@ class LoopResult:
 
 @dataclass(frozen=True)
 class Loop:
+    """Decodes, scores and tunes in turn, until the plan says to stop (Och 2003)."""
+
     decoder: Decoder
     objective: Objective
     scorer: Scorer

@@ -42,4 +42,5 @@ class Plan:
         return bool(history.ending) and history.finished >= self.min_runs
 
     def is_at_limit(self, history: History) -> bool:
+        """Returns whether the loop has made as many runs as it may."""
         return self.max_runs is not None and history.finished >= self.max_runs

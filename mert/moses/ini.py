@@ -19,11 +19,14 @@ OUR_PATH_SECTIONS = (CANDIDATES, SYSTEMS, LOCAL_VOTING)  # multimert-decode's
 
 @dataclass(frozen=True)
 class MosesIni:
+    """Holds the lines of a moses.ini, and reads and rewrites its sections."""
+
     path: str
     lines: Sequence[tuple[str, str]]  # each line's section, and the line
 
     @classmethod
     def read(cls, path: str) -> Self:
+        """Reads a moses.ini."""
         section = ""
         lines: list[tuple[str, str]] = []
         for data in read_byte_lines(path):
@@ -39,6 +42,7 @@ class MosesIni:
         return [(number, line.partition("#")[0].strip()) for number, line in numbered if line[:1] not in "#["]
 
     def values(self, section: str) -> list[str]:
+        """Returns the lines of a section, without comments."""
         return [value for _, value in self.entries(section)]
 
     def paths(self, section: str) -> list[str]:

@@ -35,7 +35,7 @@ def parse_switches(words: Sequence[str]) -> Switches:
             raise InputError(f"{word!r} follows no decoder switch such as -threads")
         else:
             values.append(word)
-    switches = {name: own for name, own in typed.items() if name not in LONG_NAMES}
+    switches = {name: values for name, values in typed.items() if name not in LONG_NAMES}
     for short in typed.keys() & LONG_NAMES.keys():
         switches[LONG_NAMES[short]] = overlaid(typed[short], switches.get(LONG_NAMES[short], []))
     return dict(sorted(switches.items()))

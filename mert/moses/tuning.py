@@ -39,12 +39,15 @@ class Search:
     command: Sequence[str] = ()
 
     def free_mask(self, pool: Pool) -> Mask:
+        """Returns which dense features are tuned."""
         return _mask_of(self.free or pool.feature_names, pool)
 
     def positive_mask(self, pool: Pool) -> Mask:
+        """Returns which dense features' weights must be positive."""
         return _mask_of(self.positive, pool)
 
     def problem(self, pool: Pool, objective: Objective, starts: Starts, log: Log) -> Problem:
+        """Returns the optimiser's problem, and logs its size and seed as Moses does."""
         free, positive = self.free_mask(pool), self.positive_mask(pool)
         first = starts.points[0][: len(free)]
         if stuck := np.flatnonzero(positive & ~free & (first <= 0)).tolist():

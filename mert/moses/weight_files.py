@@ -23,6 +23,7 @@ class Starts(NamedTuple):
 
 
 def read_starts(paths: Sequence[str], dimensions: int) -> Starts:
+    """Reads init.opt files, each of which must have so many weights."""
     rows = [_parse_init(read_settings_lines(path), path, dimensions, at == 0) for at, path in enumerate(paths)]
     _, low, high = rows[0]
     if (low > high).any():
@@ -47,6 +48,7 @@ def read_result(path: str, dimensions: int) -> Doubles:
 
 
 def format_init(*rows: Doubles) -> str:
+    """Returns the text of an init.opt."""
     return "".join(format_weights(row).rstrip() + "\n" for row in rows)
 
 
@@ -69,6 +71,7 @@ def read_dense_weights(path: str, feature_names: Sequence[str]) -> Doubles:
 
 
 def split_labelled(line: str, path: str, number: int) -> tuple[str, list[str]]:
+    """Splits a line such as `LM0= 0.5` into its label and its values."""
     label, equals, values = line.rpartition("=")
     if not equals or re.search(r"\s", label.strip(), re.ASCII):
         raise InputError("expected `Name= weight ...`", path, number)
@@ -81,6 +84,7 @@ def label_of(feature_name: str) -> str:
 
 
 def by_label(feature_names: Sequence[str], weights: Doubles) -> dict[str, list[str]]:
+    """Groups the weights by their features' labels."""
     grouped: dict[str, list[str]] = {}
     for name, weight in zip(feature_names, weights, strict=True):
         grouped.setdefault(label_of(name), []).append(format_number(weight))
@@ -88,6 +92,7 @@ def by_label(feature_names: Sequence[str], weights: Doubles) -> dict[str, list[s
 
 
 def labelled_lines(weights: Mapping[str, Sequence[str]]) -> list[str]:
+    """Returns a line such as `LM0= 0.5` for each label."""
     return [" ".join([f"{label}=", *values]) for label, values in weights.items()]
 
 
@@ -98,6 +103,7 @@ def format_dense_weights(feature_names: Sequence[str], weights: Doubles) -> str:
 
 
 def format_sparse_weights(weights: Mapping[str, float]) -> str:
+    """Returns a line of `name weight` for each sparse feature."""
     return "".join(f"{name} {format_number(weight)}\n" for name, weight in weights.items())
 
 
@@ -108,6 +114,7 @@ def format_numbered_weights(weights: Weights) -> str:
 
 
 def read_numbered_weights(path: str, dimensions: int) -> Weights:
+    """Reads the lines of `F0 weight` and `name weight` that `kbmira` and `pro` write."""
     named = read_sparse_weights(path)
     dense = np.array([named.pop(f"F{column}", 0.0) for column in range(dimensions)])
     return Weights(dense, {name: weight for name, weight in named.items() if "_" in name})

@@ -48,6 +48,7 @@ class Problem:
     log: Log = SILENT
 
     def evaluate(self, weights: Doubles) -> Outcome:
+        """Returns the true score of these weights on the pool."""
         return evaluate(self.pool, self.metric, weights)
 
     def best_of(self, candidates: Iterable[Doubles]) -> Outcome:
@@ -87,5 +88,6 @@ def contenders(pool: Pool, weights: Doubles, count: int) -> Pool:
 
 
 def outcome_of(pool: Pool, metric: Metric, weights: Doubles, winners: Offsets) -> Outcome:
+    """Returns the outcome of weights under which these rows win."""
     totals = pool.statistics[winners].sum(axis=0, dtype=np.float64)
     return Outcome(weights, totals, metric.score(totals))

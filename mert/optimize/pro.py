@@ -37,6 +37,7 @@ class Pro(Optimiser):
         return problem.best_of(fits)
 
     def sample(self, problem: Problem) -> Differences:
+        """Draws the pairs of hypotheses that the classifier learns from."""
         pool, metric, seed = problem.pool, problem.metric, problem.seed % 2**64
         with Workers(problem.threads) as workers:
             pairs = workers.map(lambda job: sample_pairs(pool, job, metric, seed, self.smooth_length), pool.jobs())

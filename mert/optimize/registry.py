@@ -18,6 +18,7 @@ FOR_SPARSE_FEATURES = "mira"  # takes the place of a default that could not tune
 
 
 def parse_optimiser(name: str) -> str:
+    """Returns an optimiser's name in lower case, and refuses an unknown one."""
     if str.lower(name) not in OPTIMISERS:  # a TypeError for anything but text
         raise InputError(f"there is no optimizer {name!r}; they are {', '.join(OPTIMISERS)}")
     return name.lower()
@@ -31,5 +32,6 @@ def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing
 
 
 def check_smoothing_is_used(names: Sequence[str], smoothing: Smoothing) -> None:
+    """Refuses smoothing if none of these optimisers has a line search."""
     if smoothing != NO_SMOOTHING and not any(hasattr(optimiser_named(name), "smoothing") for name in names):
         raise InputError(f"the settings regtype and regwin smooth a line search, and {' or '.join(names)} has none")

@@ -26,6 +26,7 @@ class Sharded(Optimiser):
         return problem.evaluate(problem.space.mean_of(tuned, fixed=problem.starts[0]))
 
     def shards(self, sentences: int, seed: int) -> Iterator[Offsets]:
+        """Yields the positions of each shard's sentences."""
         size = int(self.share * sentences + 0.5) if self.share else sentences // self.count
         if not size:
             raise InputError(f"shards of {counted(sentences, 'sentence')} would be empty; ask for fewer or larger ones")

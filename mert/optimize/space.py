@@ -24,6 +24,7 @@ class WeightSpace:
 
     @classmethod
     def unconstrained(cls, dimensions: int) -> Self:
+        """Returns the space in which all weights are free, with random starts from 0 to 1."""
         return cls(np.zeros(dimensions), np.ones(dimensions), np.ones(dimensions, bool), np.zeros(dimensions, bool))
 
     def scaled(self, weights: Doubles) -> Doubles:
@@ -40,9 +41,11 @@ class WeightSpace:
         return self.scaled(np.where(self.positive & self.free, mirrored, weights))
 
     def mean_of(self, points: Sequence[Doubles], fixed: Doubles) -> Doubles:
+        """Returns the allowed weights that are nearest to the points' mean."""
         return self.project(np.mean(points, axis=0), fixed)
 
     def random_point(self, random: Random) -> Doubles:
+        """Draws a point uniformly between `low` and `high`."""
         return np.array([random.uniform(low, high) for low, high in zip(self.low, self.high, strict=True)])
 
     def random_direction(self, random: Random) -> Doubles:

@@ -34,10 +34,12 @@ class Figures:
         return np.stack(columns, axis=-1)
 
     def shown(self, column: int, value: float, sign: str = "") -> str:
+        """Returns a figure as text, with the decimals that its column needs."""
         in_percent = column >= len(self.metric.members) or self.metric.members[column].in_percent
         return f"{value:{sign}z.{2 if in_percent else 4}f}"
 
     def row(self, values: Doubles) -> list[str]:
+        """Returns a figure of each column as text."""
         return [self.shown(column, value) for column, value in enumerate(values)]
 
     def cells(self, column: int, found: Estimate, sign: str = "") -> list[str]:

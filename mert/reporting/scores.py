@@ -6,6 +6,7 @@ from extractor.objective.registry import metric_class
 
 
 def format_score(score: float) -> str:
+    """Returns a score with six decimals, as Moses logs it."""
     return f"{score:z.6f}"
 
 

@@ -27,12 +27,14 @@ def as_text(rows: Table, labels: int = 1) -> str:
 
 
 def as_markdown(rows: Table, labels: int = 1) -> str:
+    """Returns the table in Markdown. The first `labels` columns are flush left."""
     header, *body = _padded([[re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell) for cell in row] for row in rows], labels)
     rule = ["-" * max(len(cell) - 1, 2) + ("-" if column < labels else ":") for column, cell in enumerate(header)]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
 def as_latex(rows: Table, labels: int = 1) -> str:
+    """Returns the table as LaTeX's tabular. The first `labels` columns are flush left."""
     header, *body = (" & ".join(cell.translate(str.maketrans(LATEX)) for cell in row) + r" \\" for row in rows)
     columns = "l" * labels + "r" * (len(rows[0]) - labels)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]

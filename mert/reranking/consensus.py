@@ -39,6 +39,7 @@ class Consensus:
         check_is_pairwise(self.objective, self.aggregate)
 
     def to_json(self) -> dict[str, object]:
+        """Returns the fields for weights.json."""
         if any(callable(value) for member in self.objective.members for _, value in member.settings):
             raise InputError("consensus under a function cannot be saved; make the function a plug-in metric")
         objective = replace(self.objective, members=tuple(map(portable, self.objective.members)))
@@ -46,7 +47,10 @@ class Consensus:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        objective = Objective.from_json([own | {"filter": ""} for own in fields["metrics"]])  # a file runs no command
+        """Returns the consensus that `to_json` stored."""
+        objective = Objective.from_json(
+            [member | {"filter": ""} for member in fields["metrics"]]
+        )  # a file runs no command
         weights = {name: float(weight) for name, weight in fields["log_probability"].items()}
         if not all(map(math.isfinite, [*weights.values(), *objective.weights])) or not any(objective.weights):
             raise ValueError
@@ -55,7 +59,7 @@ class Consensus:
     def fitted_to(self, batches: Sequence[Candidates]) -> Self:
         """With the weights that made these lists. Their scale is arbitrary, and is set by USUAL_LEAD."""
         ids, features = (
-            np.concatenate([getattr(own, part) for own in batches]) for part in ("sentence_ids", "features")
+            np.concatenate([getattr(batch, part) for batch in batches]) for part in ("sentence_ids", "features")
         )
         weights = revealed_weights(features, ids)
         weights = revealed_weights(batches[0].features, batches[0].sentence_ids) if weights is None else weights
@@ -63,17 +67,20 @@ class Consensus:
             return self
         order, offsets = _by_sentence(batches)
         scores = np.einsum("rf,f->r", features, weights)[order]
-        leads = np.array([own.max() - np.median(own) for own in np.split(scores, offsets[1:-1])])
+        leads = np.array(
+            [of_sentence.max() - np.median(of_sentence) for of_sentence in np.split(scores, offsets[1:-1])]
+        )
         weights = rounded(weights * USUAL_LEAD / np.median(leads[leads > 0])) if leads.any() else 0 * weights
         named = zip(batches[0].feature_names, weights.tolist(), strict=True)
         return replace(self, log_probability={name: weight for name, weight in named if weight})
 
     def added_to(self, batches: Sequence[Candidates], workers: Workers) -> list[Candidates]:
+        """Returns the batches with the features of consensus."""
         names = [UNIFORM, BY_SCORE][: 1 + bool(self.log_probability)]
         values = np.split(self.values(batches, workers).astype(np.float32), np.cumsum(list(map(len, batches)))[:-1])
         return [
-            replace(batch, feature_names=(*batch.feature_names, *names), features=np.hstack((batch.features, own)))
-            for batch, own in zip(batches, values, strict=True)
+            replace(batch, feature_names=(*batch.feature_names, *names), features=np.hstack((batch.features, of_batch)))
+            for batch, of_batch in zip(batches, values, strict=True)
         ]
 
     def values(self, batches: Sequence[Candidates], workers: Workers) -> Doubles:
@@ -81,13 +88,13 @@ class Consensus:
         order, offsets = _by_sentence(batches)
         logits = [np.zeros(len(order))]
         if self.log_probability:
-            features = np.concatenate([own.with_features(list(self.log_probability)).features for own in batches])
+            features = np.concatenate([batch.with_features(list(self.log_probability)).features for batch in batches])
             logits.append(np.einsum("rf,f->r", features[order], list(self.log_probability.values())))
         lines = [line for batch in batches for line in batch.lines()]
         candidates = Segments.of_lines(
-            ",".join(dict.fromkeys(own.path for own in batches)), (lines[row] for row in order.tolist())
+            ",".join(dict.fromkeys(batch.path for batch in batches)), (lines[row] for row in order.tolist())
         )
-        candidates.line_numbers = np.concatenate([own.line_numbers for own in batches])[order]
+        candidates.line_numbers = np.concatenate([batch.line_numbers for batch in batches])[order]
         shares = _softmax(np.column_stack(logits), offsets)
         return expected_scores(self.objective, candidates, offsets, shares, self.aggregate, workers)[np.argsort(order)]
 

@@ -41,11 +41,13 @@ class DerivedFeatures:
     lexicon: Lexicon | None = None
 
     def to_json(self) -> dict[str, object]:
+        """Returns the fields for weights.json."""
         consensus, lexicon = self.consensus and self.consensus.to_json(), self.lexicon and vars(self.lexicon)
         return vars(self) | {"consensus": consensus, "lexicon": lexicon}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        """Returns the features that `to_json` stored."""
         consensus = fields.get("consensus") and Consensus.from_json(fields["consensus"])
         lexicon = fields.get("lexicon") and Lexicon.from_json(fields["lexicon"])
         derived = cls(**{**fields, "consensus": consensus, "lexicon": lexicon})
@@ -63,6 +65,7 @@ class DerivedFeatures:
         return workers.map(self.lexicon.added_to, batches) if self.lexicon else batches
 
     def with_length(self, batch: Candidates) -> Candidates:
+        """Returns the batch with its length as a feature, and with the features that are divided by it."""
         if not self.length and not self.per_length:
             return batch
         if self.unit == WORDS:
@@ -76,6 +79,7 @@ class DerivedFeatures:
 
 
 def is_list_of_names(value: object) -> bool:
+    """Returns whether a value from JSON is a list of strings."""
     return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
 
 

@@ -30,6 +30,7 @@ class Lexicon:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        """Returns the lexicon that weights.json holds."""
         return cls(named_numbers(fields["values"], "values", ""))
 
     def added_to(self, batch: Candidates) -> Candidates:

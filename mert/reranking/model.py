@@ -35,6 +35,8 @@ class ListLayout:
 
 @dataclass(frozen=True)
 class Reranker:
+    """Ranks candidates by named weights, after deriving the features that they need."""
+
     weights: Mapping[str, float]
     sparse_weights: Mapping[str, float] = field(default_factory=dict)
     derived: DerivedFeatures = field(default_factory=DerivedFeatures)
@@ -47,6 +49,7 @@ class Reranker:
         return cls({UNIFORM: 1}, derived=DerivedFeatures(consensus=consensus), layout=ListLayout(keyed=None))
 
     def to_json(self) -> str:
+        """Returns the text of weights.json."""
         weights = {"weights": self.weights, "sparse_weights": self.sparse_weights}
         reading = {"derived": self.derived.to_json(), "lists": asdict(self.layout)}
         return format_versioned(FORMAT_VERSION, {**self.tuning, **reading, **weights})

@@ -21,6 +21,7 @@ LEAST_TO_TELL = 30  # sentences, before an order counts as arbitrary
 
 
 def best_feature(lists: ScoredLists) -> Outcome:
+    """Returns the outcome of the feature that does best alone."""
     size = len(lists.pool.feature_names)
     problem = Problem(lists.pool, lists.objective.metric(), [np.zeros(size)], WeightSpace.unconstrained(size), seed=0)
     return in_own_scale(problem, best_single_feature)
@@ -38,6 +39,7 @@ def _has_no_order(lists: ScoredLists) -> bool:
 
 
 def remarks(lists: ScoredLists, best: Validation, alone: Outcome) -> Iterator[str]:
+    """Yields the log's lines about what the table does not show."""
     names = lists.pool.feature_names
     if np.count_nonzero(alone.weights) == 1:
         column = np.abs(alone.weights).argmax()

@@ -38,6 +38,7 @@ def check_folder(folder: str, study: Study, spec_path: str) -> None:
 
 
 def can_plot() -> bool:
+    """Returns whether matplotlib is installed."""
     return find_spec("matplotlib") is not None
 
 
@@ -103,7 +104,7 @@ def _account(results: Results) -> str:
         paths = [*on.data.files.input_files(), *filter(None, [on.data.input])]
         references = results.experiment.references(on.data)
         count = references.count if references else 0
-        signatures = [f"{own.signature()}|references:{count}" for own in on.figures.objective.members]
+        signatures = [f"{member.signature()}|references:{count}" for member in on.figures.objective.members]
         sets[on.data.name] = {"signatures": signatures, "sha256": dict(zip(paths, digests(paths), strict=True))}
     versions = {"multimert": __version__, "python": platform.python_version()}
     account: dict[str, object] = {

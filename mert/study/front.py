@@ -15,7 +15,7 @@ from mert.optimize.space import WeightSpace
 from mert.study.cells import Tuned
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import FrontSpec, Wish
-from mert.study.store import key_of
+from mert.study.store import cache_key
 from mert.weights import Weights
 
 STARTS_PER_POINT = 4
@@ -24,6 +24,8 @@ SLACK = 1e-12  # so that rounding cannot put the best start outside its own boun
 
 @dataclass(frozen=True)
 class Point:
+    """Holds one named point of the trade-off between two metrics."""
+
     name: str
     tuned: Tuned
 
@@ -64,7 +66,9 @@ class FrontTracer:
 
     def _ranked(self, goal: int, guard: int, floor: float) -> list[tuple[Tuned, list[float]]]:
         """The best goal first, among those whose guard reaches the floor; of equals the one with the best guard."""
-        return sorted(self._known, key=lambda own: (own[1][guard] < floor - SLACK, -own[1][goal], -own[1][guard]))
+        return sorted(
+            self._known, key=lambda point: (point[1][guard] < floor - SLACK, -point[1][goal], -point[1][guard])
+        )
 
     def _values(self, result: Tuned) -> list[float]:
         totals = evaluate(self._pool, self._figures.metric, result.weights.as_vector(self._pool.sparse.names)).totals
@@ -73,7 +77,7 @@ class FrontTracer:
     def _search(self, goal: int, guard: int, floor: float) -> None:
         figures, store = self._figures, self._experiment.store
         starts = [result.weights.dense for result, _ in self._ranked(goal, guard, floor)[:STARTS_PER_POINT]]
-        key = key_of(self._pool_key, goal, guard, float(floor), np.array(starts).tolist())
+        key = cache_key(self._pool_key, goal, guard, float(floor), np.array(starts).tolist())
         if not (found := store.load("point", key)):
             pool = self._pool.with_statistics(figures.statistic_columns([figures.names[goal], figures.names[guard]]))
             metric = Bounded(figures.metric.members[goal], figures.metric.members[guard], floor - SLACK)

@@ -26,7 +26,7 @@ from mert.reranking.lexical import LEXICAL, Lexicon
 from mert.reranking.tuning import Tuner
 from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
-from mert.study.store import Store, digests, key_of, metric_key
+from mert.study.store import Store, cache_key, digests, metric_key
 from mert.weights import Weights
 
 METHOD_VERSION = 3  # in every key, so that no study mixes cells that were tuned in different ways
@@ -70,14 +70,16 @@ class ListExperiment:
                 )
 
     def references(self, data: DataSet) -> References | None:
+        """Returns the set's references."""
         return self._lists[data.name].references
 
     def pool_key(self, data: DataSet) -> str:
         """A test set's pool has the features of the tuning set's."""
         features = self.study.lexical if data is self.study.tuning else [self._plain_names, self._derived.to_json()]
-        return key_of(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
+        return cache_key(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
+        """Returns the job that makes this tuning run, or None if it is stored already."""
         if cell == UNTUNED or self.store.load("cell", key := self._cell_key(cell)):
             return None
         study, tuning = self.study, self.study.tuning
@@ -91,6 +93,7 @@ class ListExperiment:
         return _Tuning(self.store, self.pool_key(tuning), key, columns, objective, tuner)
 
     def tuned(self, cell: Cell) -> Tuned:
+        """Returns the result of a tuning run that has finished."""
         if cell != UNTUNED:
             return self.store.cell(self._cell_key(cell))
         # Under weights of 0 all hypotheses tie, and the first wins.
@@ -98,12 +101,14 @@ class ListExperiment:
         return Tuned("", self.feature_names, Weights(weights))
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
+        """Returns the statistics of each sentence's best candidate under each of these weights."""
         pool = self.store.load_pool(self.pool_key(data))
         features, by_id = FeatureMatrix(pool.features, pool.sparse), np.argsort(pool.sentence_ids)
         vectors = (result.weights.as_vector(pool.sparse.names) for result in tuned)
         return [pool.statistics[features.best_rows(pool.offsets, vector)[by_id]] for vector in vectors]
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
+        """Returns each sentence's best candidate under each of these weights."""
         best = best_texts(self._batches(data), [result.weights for result in tuned])
         return [[texts[sentence].encode(errors="surrogateescape") for sentence in sorted(texts)] for texts in best]
 
@@ -116,7 +121,7 @@ class ListExperiment:
         objective, content = self.study.tuning.objectives[cell.objective], self._content[self.study.tuning.name]
         settings = [metric_key(objective), *search_key(self.study, cell)]
         start = self._start and np.array([*self._start.points, self._start.low, self._start.high]).tolist()
-        return key_of(
+        return cache_key(
             METHOD_VERSION, content, objective.weights, settings, start, self.study.lexical, cell.optimiser, cell.seed
         )
 
@@ -135,7 +140,7 @@ def _content_key(data: DataSet) -> str:
     paths = [*files_of_lists(files.paths), *files.references, *score_files, *options.added.values()]
     paths += [options.manifest] if options.manifest else []
     reading = options.encoding, options.reading.formats, options.format, options.columns
-    return key_of(
+    return cache_key(
         digests(paths),
         len(files.references),
         reading,

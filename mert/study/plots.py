@@ -51,9 +51,13 @@ def iterations(results: Results) -> bytes:
 
     def draw(axes: Axes, panel: int) -> None:
         for number, system in enumerate(results.systems):
-            own = Figures(objectives[system[0]].members)
-            for seed, run in enumerate(results.runs_of(system) if members[panel] in own.objective.members else ()):
-                scores = own.of(np.array(run.iterations))[:, own.objective.members.index(members[panel])]
+            of_objective = Figures(objectives[system[0]].members)
+            for seed, run in enumerate(
+                results.runs_of(system) if members[panel] in of_objective.objective.members else ()
+            ):
+                scores = of_objective.of(np.array(run.iterations))[
+                    :, of_objective.objective.members.index(members[panel])
+                ]
                 label = None if seed else results.name_of(system)
                 axes.plot(range(1, len(scores) + 1), scores, ".-", color=f"C{number}", alpha=0.7, label=label)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -28,6 +28,8 @@ TEST_SEED = 1
 
 @dataclass(frozen=True)
 class SetResults:
+    """Holds every system's statistics on one set."""
+
     data: DataSet
     figures: Figures
     runs: Mapping[System, Doubles]  # (seeds, sentences, statistics); the first system is the baseline
@@ -39,16 +41,20 @@ class SetResults:
 
     @cached_property
     def estimates(self) -> dict[System, Estimate]:
+        """Returns each system's mean figures, with their intervals."""
         return {system: estimate(runs, self.figures.of, TEST_SEED) for system, runs in self.runs.items()}
 
     @cached_property
     def comparisons(self) -> dict[System, TestedDifference]:
+        """Returns each system's test against the baseline."""
         (_, baseline), *others = self.runs.items()
         return {system: compare(baseline, runs, self.figures.of, TEST_SEED) for system, runs in others}
 
 
 @dataclass(frozen=True)
 class Results:
+    """Holds all that a study found."""
+
     study: Study
     experiment: Experiment
     tuned: Mapping[Cell, Tuned]
@@ -58,12 +64,15 @@ class Results:
 
     @property
     def systems(self) -> list[System]:
+        """Returns each pair of an objective and an optimiser, the baseline first."""
         return list(self.sets[0].runs)
 
     def name_of(self, system: System) -> str:
+        """Returns the system's name in tables."""
         return system[0] if len(self.study.optimisers) == 1 else f"{system[0]} ({system[1]})"
 
     def runs_of(self, system: System) -> list[Tuned]:
+        """Returns the system's weights for each seed."""
         return [self.tuned[Cell(*system, seed)] for seed in self.study.seeds]
 
 
@@ -100,5 +109,5 @@ def _score(experiment: Experiment, data: DataSet, tuned: Mapping[Cell, Tuned], p
     for cell, rows in zip(tuned, statistics, strict=False):
         runs.setdefault((cell.objective, cell.optimiser), []).append(rows)
     figures = data.figures.of(statistics[len(tuned) :].sum(axis=1))
-    of_points = {point.name: own for point, own in zip(points, figures, strict=True)}
+    of_points = {point.name: of_point for point, of_point in zip(points, figures, strict=True)}
     return SetResults(data, data.figures, {system: np.array(rows) for system, rows in runs.items()}, of_points)

@@ -33,6 +33,8 @@ WISH = re.compile(r"(?:the )?(lowest|highest|best) (\S+) that loses (?:no|at mos
 
 @dataclass(frozen=True)
 class DataSet:
+    """Describes the tuning set or one test set."""
+
     name: str
     files: ListFiles  # with a decoder, its lists are the candidates of multimert-decode
     input: str | None
@@ -43,6 +45,8 @@ class DataSet:
 
 @dataclass(frozen=True)
 class DecoderSpec:
+    """Describes the table `[decoder]`."""
+
     settings: DecoderSettings  # for the tuning set
     max_runs: int
     return_best: bool
@@ -51,6 +55,8 @@ class DecoderSpec:
 
 @dataclass(frozen=True)
 class Wish:
+    """Asks for the best value of one metric that loses at most so much of another."""
+
     text: str
     goal: int  # these two are columns of the figures
     guard: int
@@ -59,6 +65,8 @@ class Wish:
 
 @dataclass(frozen=True)
 class FrontSpec:
+    """Describes the table `[front]`."""
+
     columns: tuple[int, int]
     points: int
     wishes: Sequence[Wish]
@@ -66,6 +74,8 @@ class FrontSpec:
 
 @dataclass(frozen=True)
 class Study:
+    """Describes a STUDY.toml."""
+
     title: str
     scconfig: str  # the tuning set's, as typed
     optimisers: Sequence[str]
@@ -80,12 +90,15 @@ class Study:
 
     @property
     def tuning(self) -> DataSet:
+        """Returns the tuning set."""
         return self.sets[0]
 
     def optimiser(self, name: str) -> Optimiser:
+        """Returns the optimiser of this name, with the study's restarts and smoothing."""
         return optimiser_named(name, self.restarts, Smoothing(*self.tuning.settings.smoothing))
 
     def input_files(self) -> list[str]:
+        """Returns every file that the study reads."""
         paths = [self.start, self.decoder.settings.config if self.decoder else None]
         for data in self.sets:
             paths += [*data.files.input_files(), data.input, *data.figures.objective.input_files()]
@@ -93,6 +106,7 @@ class Study:
 
 
 def read_study(path: str, default_schedule: str, implied: Settings) -> Study:
+    """Reads and checks a STUDY.toml. The `implied` settings come from the command line."""
     top = TomlTable.read(path)
     keys = "format_version title objectives optimizers seeds restarts start lexical metrics scconfig"
     top.allow(*keys.split(), "tune", "test", "decoder", "front", *LIST_KEYS)
@@ -139,6 +153,7 @@ def as_key(name: str, value: str) -> str | None:
 
 
 def file_name(name: str) -> str:
+    """Returns the name with `_` for each character that does not belong in a file's name."""
     return re.sub(r"[^\w.+@-]", "_", name)
 
 

@@ -31,11 +31,13 @@ FORMAT_VERSION = 1  # part of every key, so an item of another version is never 
 MISSING = "the file is missing; a cluster's workers must share our file system"
 
 
-def key_of(*parts: object) -> str:
+def cache_key(*parts: object) -> str:
+    """Returns the cache's key for an item that is made from these parts."""
     return hashlib.sha256(json.dumps([FORMAT_VERSION, *parts]).encode()).hexdigest()[:24]
 
 
 def digests(paths: Iterable[str]) -> list[str]:
+    """Returns a digest of each file's content."""
     return list(map(digest_of, paths))
 
 
@@ -46,23 +48,28 @@ def metric_key(objective: Objective) -> str:
     # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
     left_out = r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*"
     signatures = [re.sub(left_out, "", member.signature()) for member in objective.members]
-    return key_of(signatures, digests([*sources, *filter(os.path.exists, objective.metric().files())]))
+    return cache_key(signatures, digests([*sources, *filter(os.path.exists, objective.metric().files())]))
 
 
 @dataclass(frozen=True)
 class Store:
+    """Reads and writes the items in a study's cache."""
+
     folder: str  # absolute, since workers on other machines use it too
 
     def path(self, kind: str, key: str, suffix: str = "") -> str:
+        """Returns the path of an item, and makes the folder if need be."""
         os.makedirs(self.folder, exist_ok=True)
         return os.path.join(self.folder, f"{kind}-{key}{suffix}")
 
     def has_pool(self, key: str) -> bool:
+        """Returns whether the pool is stored."""
         return os.path.exists(self.path("pool", key, ".npz"))
 
     def save(self, kind: str, tuned: Tuned) -> None:
+        """Stores tuned weights, with a checksum."""
         fields = tuned.to_json()
-        write_text(self.path(kind, tuned.key, ".json"), json.dumps(fields | {"checksum": key_of(fields)}) + "\n")
+        write_text(self.path(kind, tuned.key, ".json"), json.dumps(fields | {"checksum": cache_key(fields)}) + "\n")
 
     def load(self, kind: str, key: str) -> Tuned | None:
         """None for weights that are absent or damaged, which are then tuned again."""
@@ -71,10 +78,13 @@ class Store:
             tuned = Tuned.from_json(key, fields)
         except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError, OverflowError):
             return None
-        is_whole = fields.get("checksum") in (None, key_of(tuned.to_json())) and np.isfinite(tuned.weights.dense).all()
+        is_whole = (
+            fields.get("checksum") in (None, cache_key(tuned.to_json())) and np.isfinite(tuned.weights.dense).all()
+        )
         return tuned if is_whole else None
 
     def cell(self, key: str) -> Tuned:
+        """Returns a tuning run's weights, which must be stored."""
         if not (tuned := self.load("cell", key)):
             raise InputError(MISSING, self.path("cell", key, ".json"))
         return tuned
@@ -82,6 +92,7 @@ class Store:
     def save_pool(
         self, key: str, pool: Pool, list_weights: Sequence[Doubles] = (), derived: DerivedFeatures | None = None
     ) -> None:
+        """Stores a pool, with the weights that made its lists and how its features were derived."""
         np.savez(
             archive := BytesIO(),
             names=np.array(json.dumps([pool.feature_names, pool.sparse.names])),
@@ -97,6 +108,7 @@ class Store:
         write_together((self.path("pool", key, ".npz"), [archive.getvalue()]))
 
     def load_pool(self, key: str) -> Pool:
+        """Returns a stored pool."""
         with self._arrays(key) as arrays:
             names, sparse_names = json.loads(str(arrays["names"]))
             sparse = SparseRows(sparse_names, arrays["sparse_offsets"], arrays["sparse_entries"])

@@ -18,12 +18,14 @@ Rows = list[list[str]]
 
 
 def legend(results: Results) -> str:
+    """Returns the line that explains the table's marks."""
     has_spread = len(results.study.seeds) > 1
     spread = "Means ± the standard deviation over seeds." if has_spread else "From one seed, so its luck is unknown."
     return f"{spread} * differs from the first row at p < {LEVEL}; the untuned row is not tested."
 
 
 def cell_rows(results: Results) -> Rows:
+    """Returns the rows of results.tsv."""
     rows = [["objective", "optimizer", "seed", "set", *results.sets[0].figures.names]]
     for system in results.systems:
         for position, seed in enumerate(results.study.seeds):
@@ -37,6 +39,7 @@ def _exact(values: Doubles) -> list[str]:
 
 
 def papers_table(results: Results) -> Rows:
+    """Returns the table of means, laid out as in the paper."""
     rows = [["set", "tuned on", *results.sets[0].figures.names]]
     for on in results.sets:
         for system in results.systems:
@@ -51,12 +54,13 @@ def papers_table(results: Results) -> Rows:
 
 
 def significance_rows(results: Results) -> Rows:
+    """Returns the rows of significance.tsv."""
     intervals = ["mean", "low", "high", "difference", "difference_low", "difference_high"]
     rows = [["objective", "optimizer", "set", "metric", *intervals, "p"]]
     for on in results.sets:
         for system in results.systems:
-            own, tested = on.estimates[system], on.comparisons.get(system)
-            numbers = [own.value, own.low, own.high]
+            estimate, tested = on.estimates[system], on.comparisons.get(system)
+            numbers = [estimate.value, estimate.low, estimate.high]
             if tested:
                 numbers += [tested.difference.value, tested.difference.low, tested.difference.high, tested.p_value]
             for metric, values in zip(on.figures.names, np.transpose(numbers), strict=True):
@@ -65,6 +69,7 @@ def significance_rows(results: Results) -> Rows:
 
 
 def point_rows(results: Results, points: Sequence[Point]) -> Rows:
+    """Returns a row for each of these points of the trade-off, on each set."""
     rows = [["point", "set", *results.sets[0].figures.names]]
     for point in points:
         for on in results.sets:
@@ -75,7 +80,9 @@ def point_rows(results: Results, points: Sequence[Point]) -> Rows:
 def weight_rows(results: Results) -> Rows:
     """Each run is scaled to L1 norm 1 first."""
     rows = [["feature", *map(results.name_of, results.systems)]]
-    weights = [np.array([run.weights.normalised().dense for run in results.runs_of(own)]) for own in results.systems]
+    weights = [
+        np.array([run.weights.normalised().dense for run in results.runs_of(system)]) for system in results.systems
+    ]
     for column, name in enumerate(next(iter(results.tuned.values())).feature_names):
         spreads = (f" ± {runs[:, column].std(ddof=1):.3f}" if len(runs) > 1 else "" for runs in weights)
         means = (f"{runs[:, column].mean():z.3f}" for runs in weights)

@@ -19,6 +19,8 @@ KINDS = {str: "a string", int: "a whole number", bool: "true or false", dict: "a
 
 @dataclass(frozen=True)
 class TomlTable:
+    """Reads the keys of one table of a TOML file, and names their lines in refusals."""
+
     path: str
     lines: Sequence[str]
     values: Mapping[str, Any]
@@ -26,6 +28,7 @@ class TomlTable:
 
     @classmethod
     def read(cls, path: str) -> Self:
+        """Returns the file's top table."""
         lines = read_lines(path)
         try:
             values = tomllib.loads("\n".join(lines))
@@ -36,9 +39,11 @@ class TomlTable:
 
     @property
     def folder(self) -> str:
+        """Returns the folder in which the file's relative paths start."""
         return os.path.dirname(os.path.abspath(self.path))
 
     def allow(self, *keys: str) -> None:
+        """Refuses any key but these."""
         if unknown := [key for key in self.values if key not in keys]:
             close = difflib.get_close_matches(unknown[0], keys, n=1)
             hint = f"is it {close[0]}?" if close else f"they are {', '.join(keys)}"
@@ -48,12 +53,14 @@ class TomlTable:
                 raise self.refusal(key, "this holds a NUL character")
 
     def get(self, key: str, default: Value) -> Value:
+        """Returns the key's value, which must have the default's type."""
         value = self.values.get(key, default)
         if type(value) is not type(default):
             raise self.refusal(key, f"expected {KINDS[type(default)]}")
         return value
 
     def count(self, key: str, default: int, least: int = 0) -> int:
+        """Returns the key's value as a whole number from `least` on."""
         if (value := self.get(key, default)) < least:
             raise self.refusal(key, f"expected {least} or more")
         return value
@@ -78,16 +85,19 @@ class TomlTable:
         return found
 
     def file(self, key: str) -> str | None:
+        """Returns the one file that the key names, or None."""
         if len(paths := self.files(key)) > 1:
             raise self.refusal(key, "expected one file")
         return paths[0] if paths else None
 
     def tables(self, key: str) -> list[Self]:
+        """Returns the tables under this key."""
         headings = [number for number, line in enumerate(self.lines, 1) if re.match(rf"\[\[?\s*{key}\s*\]", line)]
         starts = iter(headings)
         return [replace(self, values=table, first_line=next(starts, 1)) for table in self.several(key, dict)]
 
     def refusal(self, key: str, cause: str) -> InputError:
+        """Returns an error that names the key's line."""
         following = enumerate(self.lines[self.first_line - 1 :], self.first_line)
         has_key = re.compile(rf"""[\["']*{re.escape(key)}["']?\s*[=\]]""")
         found = (number for number, text in following if key in self.values and has_key.match(text))

@@ -21,7 +21,7 @@ from mert.moses.tuning import Search
 from mert.study.cells import UNTUNED, Cell, Tuned, cells_of, search_key
 from mert.study.migrations import compress_translations
 from mert.study.spec import DataSet, DecoderSpec, Study
-from mert.study.store import Store, digests, key_of, metric_key
+from mert.study.store import Store, cache_key, digests, metric_key
 from mert.weights import Weights
 from mert.work_folder.corpus import Corpus
 from mert.work_folder.decoder_program import DecoderProgram
@@ -33,6 +33,8 @@ SEED_SPACING = 10**6  # the loop adds 1000 to its seed for each run
 
 
 class DecoderExperiment:
+    """Runs the whole loop for each tuning run, and then decodes every set."""
+
     def __init__(self, study: Study, decoder: DecoderSpec, store: Store, workers: Workers) -> None:
         self._study, self._decoder, self._store = study, decoder, store
         compress_translations(store.folder)
@@ -49,9 +51,10 @@ class DecoderExperiment:
         ]
         options = [settings.flags, settings.nbest, settings.filter_command, settings.transform]
         options += [decoder.max_runs, decoder.return_best]
-        self._system = key_of(digests(files), options, self._inputs[study.tuning.name])
+        self._system = cache_key(digests(files), options, self._inputs[study.tuning.name])
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
+        """Returns the job that makes this tuning run and its translations, or None if they are stored."""
         key = self._cell_key(cell)
         outputs = [(self._settings_for(data), self._output_path(key, data)) for data in self._study.sets]
         if (cell == UNTUNED or self._store.load("cell", key)) and all(os.path.exists(path) for _, path in outputs):
@@ -60,20 +63,24 @@ class DecoderExperiment:
         return _Decoding(self._store, key, settings, outputs)
 
     def tuned(self, cell: Cell) -> Tuned:
+        """Returns the result of a tuning run that has finished."""
         key = self._cell_key(cell)
         return Tuned(key, (), Weights(np.empty(0))) if cell == UNTUNED else self._store.cell(key)
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
+        """Returns the statistics of the set's translation under each of these weights."""
         scorer = self._scorers[data.name]
         paths = (self._output_path(result.key, data) for result in tuned)
         assert scorer.references
         batches = map(segments_of_lines, paths, self.outputs(data, tuned), repeat(scorer.references))
-        return [scorer.by_sentence(scorer.with_score_files(own)) for own in batches]
+        return [scorer.by_sentence(scorer.with_score_files(of_run)) for of_run in batches]
 
     def references(self, data: DataSet) -> References | None:
+        """Returns the set's references."""
         return self._scorers[data.name].references
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
+        """Returns the set's translation under each of these weights."""
         return [read_byte_lines(self._output_path(result.key, data), data.settings.encoding) for result in tuned]
 
     def _cell_key(self, cell: Cell) -> str:
@@ -83,11 +90,11 @@ class DecoderExperiment:
         settings = [metric_key(objective), self._study.tuning.settings.encoding, *search_key(self._study, cell)]
         if self._decoder.schedule != MOSES_SCHEDULE:  # the keys of cache version 1 name no schedule
             settings.append(self._decoder.schedule)
-        return key_of(self._system, objective.weights, settings, cell.optimiser, cell.seed)
+        return cache_key(self._system, objective.weights, settings, cell.optimiser, cell.seed)
 
     def _output_path(self, key: str, data: DataSet) -> str:
         """Compressed, since gzip notices damage."""
-        return self._store.path("output", key_of(key, self._inputs[data.name]), ".txt.gz")
+        return self._store.path("output", cache_key(key, self._inputs[data.name]), ".txt.gz")
 
     def _settings_for(self, data: DataSet) -> DecoderSettings:
         """A set's lists, if it has any, are the candidates of multimert-decode."""

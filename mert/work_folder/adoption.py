@@ -12,6 +12,7 @@ from mert.work_folder.state import State
 
 
 def is_adoptable(folder: WorkFolder) -> bool:
+    """Returns whether the folder holds a run that Moses' script began."""
     return os.path.exists(folder / FINISHED_STEP) or os.path.exists(folder.packed_list(1))
 
 

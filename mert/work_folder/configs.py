@@ -35,6 +35,7 @@ class Origin(NamedTuple):
 
 
 def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
+    """Returns the files that the configuration names and that we read."""
     return [*_weight_files(ini, folder), *(path for name in OUR_PATH_SECTIONS for path in ini.paths(name))]
 
 

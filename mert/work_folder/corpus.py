@@ -33,11 +33,14 @@ def find_references(prefix: str) -> list[str]:
 
 
 def digest(data: bytes) -> str:
+    """Returns a short digest, by which a resumed run knows its inputs again."""
     return hashlib.sha256(data).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """Holds the tuning set's input and references."""
+
     references: References
     sentence_count: int
     lines: list[bytes]  # of the input, without surplus blank lines at its end
@@ -46,6 +49,7 @@ class Corpus:
 
     @classmethod
     def read(cls, settings: LoopSettings) -> Self:
+        """Reads the input and the references, which must have equally many sentences."""
         path, references = settings.decoder.input, read_references(settings.references, settings.reading)
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
@@ -63,6 +67,7 @@ class Corpus:
         return cls(references, len(lines), lines, path, has_surplus=len(lines) < length)
 
     def setup(self) -> dict[str, str]:
+        """Returns the digests that a resumed run must match."""
         return {"references": digest(self.references.content()), "input": digest(b"\n".join(self.lines))}
 
     def input_for_decoder(self, folder: WorkFolder) -> str:

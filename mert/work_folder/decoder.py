@@ -25,6 +25,8 @@ from mert.work_folder.shards import decode_in_shards, remove_shards
 
 @dataclass
 class FolderDecoder:
+    """Decodes for the loop with a program, and keeps its lists in the work folder."""
+
     program: DecoderProgram
     features: FeatureList
     configs: ConfigWriter
@@ -34,6 +36,7 @@ class FolderDecoder:
     cluster: Cluster
 
     def n_best(self, run: int, weights: Weights) -> Iterable[Candidates]:
+        """Returns this run's list, and decodes only if it is not there yet."""
         folder = self.history.folder
         if run > self.history.finished:
             ini = MosesIni.read(self.program.config)

@@ -32,6 +32,8 @@ def _input_type_flags(settings: DecoderSettings) -> list[str]:
 
 
 class DecoderProgram:
+    """Runs the user's decoder by Moses' protocol."""
+
     def __init__(self, settings: DecoderSettings, folder: WorkFolder) -> None:
         self._settings, self._folder = settings, folder
         self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
@@ -43,6 +45,7 @@ class DecoderProgram:
             raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
 
     def filter_model(self) -> None:
+        """Runs the user's command that filters the model for the input."""
         settings = self._settings
         shutil.rmtree(self._folder / FILTERED, ignore_errors=True)  # what an unfinished filter left
         command = [*settings.filter_command, f"./{FILTERED}", settings.config, settings.filter_input or settings.input]
@@ -52,16 +55,19 @@ class DecoderProgram:
             raise InputError("the model filter did not write this file", self.config)
 
     def show_weights(self) -> str:
+        """Asks the decoder for its features and their weights."""
         with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as answer:
             run_program("the decoder", [*self._command(self.config), "-show-weights"], self._folder.path, log, answer)
             answer.seek(0)
             return answer.read().decode(errors="surrogateescape")
 
     def command(self, config: str, weight_switches: list[str], list_path: str, input_path: str) -> list[str]:
+        """Returns the command that decodes this input into an n-best list."""
         nbest = [list_path, str(self._settings.nbest), "distinct"]
         return [*self._command(config), *weight_switches, "-n-best-list", *nbest, "-input-file", input_path]
 
     def decode(self, run: int, command: list[str]) -> None:
+        """Runs that command, and refuses a run that leaves no list."""
         folder = self._folder
         with open(folder / f"run{run}.decoder.err", "w+b") as log, open(folder / f"run{run}.out", "wb") as output:
             run_program("the decoder", command, folder.path, log, output)
@@ -85,6 +91,7 @@ class DecoderProgram:
             os.unlink(raw)
 
     def check_transform(self) -> None:
+        """Tries the user's transformation of lists on a sample, before any decoding."""
         with tempfile.TemporaryFile() as sample:
             sample.write(b"0 ||| a sample ||| F0= 0 ||| 0\n")
             sample.seek(0)

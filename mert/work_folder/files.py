@@ -30,6 +30,8 @@ LOCK_PATIENCE = 1.0  # seconds; a run that was just killed may not have let go y
 
 @dataclass(frozen=True)
 class WorkFolder:
+    """Names the files of a loop's working directory."""
+
     path: str  # absolute
     nbest: int
 
@@ -37,12 +39,15 @@ class WorkFolder:
         return os.path.join(self.path, name)
 
     def raw_list(self, run: int) -> str:
+        """Returns the path at which the decoder writes this run's list."""
         return self / f"run{run}.best{self.nbest}.out"
 
     def packed_list(self, run: int) -> str:
+        """Returns the path of this run's list once it is compressed."""
         return self.raw_list(run) + ".gz"
 
     def has_list(self, run: int) -> bool:
+        """Returns whether this run's list is there, in either form."""
         return os.path.exists(self.raw_list(run)) or os.path.exists(self.packed_list(run))
 
     def sparse_weights(self, run: int) -> str:
@@ -56,6 +61,7 @@ class WorkFolder:
             return parse_integer(" ".join(read_lines(path))) if os.path.exists(path) else None
 
     def write(self, text: str, *names: str) -> None:
+        """Writes the text into each of these files."""
         for name in names:
             write_text(self / name, text)
 
@@ -79,12 +85,14 @@ class WorkFolder:
             yield
 
     def check_holds_none_of(self, inputs: Iterable[str], filters: bool) -> None:
+        """Refuses an input that the loop would replace or move."""
         for path in inputs:
             name, *_ = os.path.relpath(os.path.realpath(path), os.path.realpath(self.path)).split(os.sep)
             if _is_own(name, filters):
                 raise InputError("the loop would replace this file; copy it, or choose another --working-dir", path)
 
     def is_being_cleared(self) -> bool:
+        """Returns whether moving an earlier run's files away was cut short."""
         return os.path.exists(self / MOVING)
 
     def set_aside(self, filters: bool, keep: Collection[str] = ()) -> str | None:

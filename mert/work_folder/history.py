@@ -28,6 +28,8 @@ from mert.work_folder.state import State
 
 
 class Transcript(Log):
+    """Keeps the log's lines as text."""
+
     def __init__(self) -> None:
         self.text = ""
 
@@ -37,6 +39,8 @@ class Transcript(Log):
 
 @dataclass(kw_only=True)
 class FolderHistory(State):
+    """Keeps the loop's history in its work folder, in Moses' files."""
+
     settings: LoopSettings
     workers: Workers
     log: Log
@@ -83,6 +87,7 @@ class FolderHistory(State):
         self.log.say(f"({run}) BEST at {run}: {weights}=> {format_score(step.score)}")
 
     def write_progress(self) -> None:
+        """Writes weights.txt and progress.tsv."""
         metric, rows = self.objective.metric(), [["run", *value_labels(self.objective), "objective", "tuned"]]
         for run, (totals, tuned) in enumerate(zip(np.array(self.decoder_totals), self.tuned_scores, strict=False), 1):
             scores = map(format_score, [*metric.member_scores(totals), metric.score(totals)])

@@ -66,6 +66,7 @@ def _wait(process: subprocess.Popen[bytes]) -> int:
 
 
 def executable(name: str, role: str) -> str:
+    """Returns the full path of a program, and refuses one that cannot be run."""
     path = name if os.path.exists(name) else shutil.which(name)
     if not path or not os.path.isfile(path) or not os.access(path, os.X_OK):
         raise InputError(f"{role} is not an executable file", name)

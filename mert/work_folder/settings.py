@@ -54,4 +54,5 @@ class LoopSettings:
 
     @property
     def is_sharded(self) -> bool:
+        """Returns whether the input is split among several decoders."""
         return bool(self.scheduler or self.launcher) or (self.jobs or 1) > 1

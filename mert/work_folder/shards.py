@@ -51,6 +51,7 @@ class Shard:
                 os.rename(attempt, self.folder)
 
     def renumbered(self) -> Iterator[bytes]:
+        """Yields the lines of the shard's list, with ids that count through the whole input."""
         with open(os.path.join(self.folder, "list"), "rb") as lines:
             for number, line in enumerate(lines, 1):
                 found = LIST_LINE.match(line.removeprefix(b"\xef\xbb\xbf"))
@@ -64,6 +65,7 @@ class Shard:
 
 
 def shards_folder(folder: WorkFolder, run: int) -> str:
+    """Returns the folder that holds this run's shards."""
     return folder / f"run{run}.shards"
 
 
@@ -94,4 +96,5 @@ def decode_in_shards(
 
 
 def remove_shards(folder: WorkFolder, run: int) -> None:
+    """Removes this run's shards, once their lists are joined."""
     shutil.rmtree(shards_folder(folder, run), ignore_errors=True)

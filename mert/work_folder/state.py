@@ -56,9 +56,9 @@ class State(History):
     def set_weights(self, dense: list[Doubles]) -> None:
         """Each run's, with the sparse weights that the folder has for it."""
         self.weights = []
-        for run, own in enumerate(dense, 1):
+        for run, of_run in enumerate(dense, 1):
             path = next(filter(os.path.exists, self._sparse_paths(run)), None)
-            self.weights.append(Weights(own, read_sparse_weights(path) if path else {}))
+            self.weights.append(Weights(of_run, read_sparse_weights(path) if path else {}))
 
     def roll_back(self, finished: int) -> None:
         """Forgets all that came after this run."""
@@ -69,8 +69,12 @@ class State(History):
         self.save()
 
     def save(self) -> None:
+        """Writes loop.json."""
         fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
-        fields |= {"objective": self.objective.to_json(), "dense_weights": [own.dense.tolist() for own in self.weights]}
+        fields |= {
+            "objective": self.objective.to_json(),
+            "dense_weights": [weights.dense.tolist() for weights in self.weights],
+        }
         self.folder.write(format_versioned(FORMAT_VERSION, fields), STATE)
 
     def save_sparse_weights(self) -> None:
@@ -87,6 +91,7 @@ class State(History):
         return [self.folder.sparse_weights(run), *copy]
 
     def check_setup(self, objective: Objective, setup: dict[str, str]) -> None:
+        """Refuses to resume with another objective, input or references."""
         differences = [("the objective", str(objective), str(self.objective))]
         for ours, theirs in zip(objective.members, self.objective.members, strict=False):
             if settings_difference(ours, theirs):

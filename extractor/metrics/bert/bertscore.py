@@ -97,13 +97,18 @@ class BertScore(Ratio):
                 cache(encoder.tokens),
             )
             pairs = [[(line, reference) for reference in texts_of[sentence]] for line, sentence in rows]
-            distinct = {"\n".join(pair): (tokens(pair[0]), tokens(pair[1])) for own in pairs for pair in own}
+            distinct = {
+                "\n".join(pair): (tokens(pair[0]), tokens(pair[1])) for of_hypothesis in pairs for pair in of_hypothesis
+            }
             matches = cached(producer, distinct, lambda new: _best_matches(encoder, [distinct[key] for key in new]))
             scores = {
                 key: _scores(np.frombuffer(matches[key], np.float32), *map(weights_of, pair))
                 for key, pair in distinct.items()
             }
-            best = [np.max([scores["\n".join(pair)] for pair in own] or [NOTHING], axis=0) for own in pairs]
+            best = [
+                np.max([scores["\n".join(pair)] for pair in of_hypothesis] or [NOTHING], axis=0)
+                for of_hypothesis in pairs
+            ]
             return self.rows_for_mean(np.reshape(best, (-1, len(self.parts))))
 
         return statistics

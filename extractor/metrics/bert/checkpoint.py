@@ -21,12 +21,15 @@ REVISIONS = {
 
 
 class Checkpoint(NamedTuple):
+    """Holds the paths of a pretrained encoder's files."""
+
     config: str
     tokeniser: str
     weights: str
 
     @property
     def digest(self) -> str:
+        """Returns a digest of the files' content."""
         return _digest(self, tuple(os.stat(path).st_mtime_ns for path in self))
 
 

@@ -73,10 +73,10 @@ class Encoder:
         with self._lock:
             network, known = self._network, {key: self._remembered[key] for key in keys if key in self._remembered}
         new = {key: np.frombuffer(key, np.int32) for key in keys if key not in known}
-        pieces = {key: np.array_split(own, max(-(-len(own) // self._width), 1)) for key, own in new.items()}
-        encoded = dict(self._encode(network, [piece for own in pieces.values() for piece in own]))
-        for key, own in pieces.items():
-            parts = [encoded[piece.tobytes()] for piece in own]
+        pieces = {key: np.array_split(tokens, max(-(-len(tokens) // self._width), 1)) for key, tokens in new.items()}
+        encoded = dict(self._encode(network, [piece for of_text in pieces.values() for piece in of_text]))
+        for key, of_text in pieces.items():
+            parts = [encoded[piece.tobytes()] for piece in of_text]
             known[key] = np.concatenate([*(part[1:-1] for part in parts), parts[0][:1], parts[-1][-1:]])
         self._remember(known.items())
         return [known[key] for key in keys]
@@ -97,14 +97,14 @@ class Encoder:
             for batch in (group[start : start + size] for start in range(0, len(group), size)):
                 try:
                     states = network.forward_batch(
-                        [[self._start, *own.tolist(), self._end] for own in batch]
+                        [[self._start, *tokens.tolist(), self._end] for tokens in batch]
                     ).last_hidden_state
                 except RuntimeError as error:
                     mend = "; set CUDA_VISIBLE_DEVICES=-1 to do without the GPU" * (network.device == "cuda")
                     raise InputError(f"the encoder failed: {error}{mend}") from None
                 rows = np.array(states.to_device(Device.cpu) if network.device != "cpu" else states)
                 rows /= np.sqrt(np.einsum("ijk,ijk->ij", rows, rows))[..., None]
-                yield from zip((own.tobytes() for own in batch), rows, strict=True)
+                yield from zip((tokens.tobytes() for tokens in batch), rows, strict=True)
 
     def _remember(self, entries: Iterable[tuple[bytes, Floats]]) -> None:
         with self._lock:

@@ -39,6 +39,8 @@ ACTIVATIONS = {"gelu": "GELU", "gelu_new": "GELUTanh", "relu": "RELU"}
 
 @dataclass(frozen=True)
 class Architecture:
+    """Describes an encoder's shape, as its config.json does."""
+
     family: str
     layers: int
     heads: int
@@ -49,6 +51,7 @@ class Architecture:
 
     @classmethod
     def read(cls, path: str) -> Self:
+        """Reads a config.json, and refuses a kind of encoder that we cannot run."""
         try:
             config = {SYNONYMS.get(key, key): value for key, value in json.loads(Path(path).read_bytes()).items()}
             family, positions = config["model_type"], config.get("position_embedding_type", "absolute")
@@ -128,15 +131,16 @@ def _specification(shape: Architecture, layers: int, tensors: Mapping[str, Calla
     encoder.position_encodings.encodings = positions + of_types()[0] if of_types else positions
     set_norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
     for number, layer in enumerate(encoder.layer):
-        own = f"encoder.layer.{number}"
+        layer_name = f"encoder.layer.{number}"
         set_dense(
-            layer.self_attention.linear[0], *(f"{own}.attention.self.{part}" for part in ("query", "key", "value"))
+            layer.self_attention.linear[0],
+            *(f"{layer_name}.attention.self.{part}" for part in ("query", "key", "value")),
         )
-        set_dense(layer.self_attention.linear[1], f"{own}.attention.output.dense")
-        set_norm(layer.self_attention.layer_norm, f"{own}.attention.output.LayerNorm")
-        set_dense(layer.ffn.linear_0, f"{own}.intermediate.dense")
-        set_dense(layer.ffn.linear_1, f"{own}.output.dense")
-        set_norm(layer.ffn.layer_norm, f"{own}.output.LayerNorm")
+        set_dense(layer.self_attention.linear[1], f"{layer_name}.attention.output.dense")
+        set_norm(layer.self_attention.layer_norm, f"{layer_name}.attention.output.LayerNorm")
+        set_dense(layer.ffn.linear_0, f"{layer_name}.intermediate.dense")
+        set_dense(layer.ffn.linear_1, f"{layer_name}.output.dense")
+        set_norm(layer.ffn.layer_norm, f"{layer_name}.output.LayerNorm")
     spec = specs.TransformerEncoderModelSpec(encoder)
     spec.register_vocabulary(list(map(str, range(len(words)))))  # it is given ids
     spec.config.unk_token, spec.config.layer_norm_epsilon = "0", shape.epsilon

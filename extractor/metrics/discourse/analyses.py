@@ -17,16 +17,21 @@ WORTH_A_PROCESS = 100  # texts; a process takes as long to start as to parse sev
 
 
 class Analysis(NamedTuple):
+    """Holds one text's dependency parse and its discourse tree."""
+
     syntax: Syntax
     tree: Tree
 
 
 class Analyser:
+    """Parses texts into analyses, and caches them."""
+
     def __init__(self, parser_path: str = "") -> None:
         self.parser_path = parser_path or SHIPPED
 
     @cached_property
     def contents(self) -> str:
+        """Returns the parsers' versions, by which a learned model knows them again."""
         return f"{pipeline_version()}, discourse parser {digest_of(self.parser_path)[:12]}"
 
     @cached_property
@@ -35,6 +40,7 @@ class Analyser:
         return os.path.abspath(self.parser_path)
 
     def analyse(self, texts: Iterable[str]) -> dict[str, Analysis]:
+        """Returns each distinct text's analysis."""
         stored = cached(self.contents, texts, self._parse)
         parts = zip(stored, map(json.loads, stored.values()), strict=True)
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}

@@ -16,6 +16,7 @@ MAX_CHARACTERS = 5000  # the parser splits punctuation off, and so may see far m
 
 
 def check_english(language: str) -> None:
+    """Refuses any language but English, the only one that our parser knows."""
     if language != "en":
         raise InputError(f"our parser is for English, and this is lang:{language}")
 

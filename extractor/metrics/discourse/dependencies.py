@@ -27,9 +27,11 @@ class DependencyMetric(Ratio):
         check_english(lang)
 
     def bags_of(self, syntax: Syntax) -> Bags:
+        """Returns the bags of items by which a parse is compared."""
         raise NotImplementedError
 
     def compare(self, ours: Bags, theirs: Bags) -> list[float]:
+        """Returns the score of a hypothesis' bags against a reference's."""
         raise NotImplementedError
 
     def contents(self) -> str:
@@ -51,6 +53,7 @@ class CategoryChains(DependencyMetric):
     """The mean precision of the chains from a word up through its heads, over the lengths that the hypothesis has."""
 
     def labels_of(self, syntax: Syntax) -> Sequence[str]:
+        """Returns the label that each word has in a chain."""
         return syntax.tags
 
     def bags_of(self, syntax: Syntax) -> Bags:
@@ -59,11 +62,13 @@ class CategoryChains(DependencyMetric):
         return [Counter(chain[:size] for chain in chains if len(chain) >= size) for size in range(1, LONGEST_CHAIN + 1)]
 
     def compare(self, ours: Bags, theirs: Bags) -> list[float]:
-        precisions = [(own & other).total() / own.total() for own, other in zip(ours, theirs, strict=True) if own]
+        precisions = [(bag & other).total() / bag.total() for bag, other in zip(ours, theirs, strict=True) if bag]
         return [sum(precisions) / max(len(precisions), 1)]
 
 
 class RelationChains(CategoryChains):
+    """Compares head-word chains of dependency relations: DP-HWC-R."""
+
     def labels_of(self, syntax: Syntax) -> Sequence[str]:
         return syntax.relations
 

@@ -20,6 +20,8 @@ DECAY = 0.05  # chosen on WMT10. From 0.2 up, the fragments of one long unit dro
 
 
 class DiscoTk(Ratio):
+    """Compares discourse trees by five tree kernels (Joty, Guzmán, Màrquez and Nakov 2014)."""
+
     settings = {
         "lang": LANGUAGE,
         "parser": Setting.resource_file("the discourse parser that it was trained with"),

@@ -29,6 +29,7 @@ class Parser:
     training: Mapping[str, object] = field(default_factory=dict)  # how the model was made; parsing does not use it
 
     def parse(self, syntax: Syntax) -> Tree:
+        """Returns the discourse tree over a dependency parse."""
         cues = Cues(syntax)
         return self.tree_over(syntax.words, cues, [0, *self.unit_starts(cues, len(syntax.words)), len(syntax.words)])
 
@@ -51,11 +52,13 @@ class Parser:
         return Tree(role, relation, tuple(self.tree_over(words, cues, half, ROLES_OF[key]) for half, key in sides))
 
     def to_json(self) -> str:
+        """Returns the text of the parser's file."""
         fields = {"format_version": FORMAT_VERSION, "training": self.training, "boundaries": self.boundaries}
         return json.dumps(fields | {"splits": self.splits, "labels": self.labels}, indent=0, ensure_ascii=False) + "\n"
 
     @classmethod
     def read(cls, path: str) -> Self:
+        """Reads a parser's file."""
         fields = read_versioned(path, FORMAT_VERSION, "multimert rst train")
         labels = fields.get("labels")
         if not (labels and isinstance(labels, dict) and all(name[:3] in ("NS ", "SN ", "NN ") for name in labels)):

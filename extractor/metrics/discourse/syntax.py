@@ -42,6 +42,7 @@ def pipeline_version() -> str:
 
 
 def parse_texts(texts: Iterable[str]) -> Iterator[Syntax]:
+    """Parses the texts into dependencies with spaCy."""
     return _parsed(" ".join(text.split()) for text in texts)
 
 

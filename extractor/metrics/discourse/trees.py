@@ -29,9 +29,11 @@ class Tree(NamedTuple):
     words: tuple[str, ...] = ()
 
     def units(self) -> list[Tree]:
+        """Returns the elementary discourse units, from left to right."""
         return [unit for child in self.children for unit in child.units()] if self.children else [self]
 
     def letters(self) -> str:
+        """Returns the letters of the tree's words, by which it is matched to its text."""
         return letters_of("".join(word for unit in self.units() for word in unit.words))
 
     @classmethod

@@ -21,6 +21,8 @@ FIRST_BAND = 64  # rapidfuzz widens it as needed, so that like texts cost little
 
 
 class EditCounts(NamedTuple):
+    """Holds the number of edits of each kind."""
+
     substitutions: int
     deletions: int
     insertions: int
@@ -32,7 +34,7 @@ class EditCounter:
     def __init__(self, references: References, style: TextStyle, unit: int) -> None:
         self._style, self._unit = replace(style, max_tokens=MAX_RECORDING_TOKENS), unit
         self._styled = references.styled(self._style, unit)
-        self._alternatives = {place: self._in_style(own) for place, own in references.alternatives.items()}
+        self._alternatives = {place: self._in_style(slots) for place, slots in references.alternatives.items()}
         if unit == WORDS:
             self._styled.check_has_words()
 
@@ -51,7 +53,8 @@ class EditCounter:
         for row, (sentence, line) in enumerate(zip(hypotheses.sentence_ids.tolist(), lines, strict=False)):
             slots = self._in_style(hypotheses.alternatives[row]) if row in hypotheses.alternatives else None
             yield min(
-                self._against_each(sentence, line, slots), key=lambda own: (Fraction(own[0], own[1] or 1), own[1])
+                self._against_each(sentence, line, slots),
+                key=lambda match: (Fraction(match[0], match[1] or 1), match[1]),
             )
 
     def _against_each(

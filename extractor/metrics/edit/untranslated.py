@@ -45,7 +45,7 @@ class Untranslated(EditRate):
         def statistics(hypotheses: Segments) -> Floats:
             lines = map(_words, hypotheses.styled(styled.style)[0].decode(errors="replace").split("\n"))
             pairs = zip(map(foreign_words, hypotheses.sentence_ids.tolist()), lines, strict=False)
-            rows = [(sum(word in own for word in line), len(line)) for own, line in pairs]
+            rows = [(sum(word in source_words for word in line), len(line)) for source_words, line in pairs]
             return np.array(rows, np.float32).reshape(-1, 2)
 
         return statistics

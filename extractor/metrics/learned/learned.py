@@ -18,6 +18,8 @@ from extractor.text.style import TextStyle
 
 
 class Regression(NamedTuple):
+    """Holds a learned model whose members are set up to score text."""
+
     members: Merge
     weights: Doubles  # for each part of each member
     bias: float

@@ -28,6 +28,8 @@ COUNTED = (
 
 
 class BeerFeatures(UsesLexicon, Ratio):
+    """Computes BEER's features of adequacy and word order (Stanojević and Sima'an 2014)."""
+
     settings = LEXICON_KEYS
     raw_text_defaults = RAW_TEXT_DEFAULTS
     parts = (*(f"{counted} {measure}" for counted in COUNTED for measure in ("P", "R", "F1")), *ORDER_PARTS)

@@ -61,6 +61,8 @@ def _parse_parameters(text: str) -> str:
 
 
 class Meteor(UsesLexicon, MeteorFormula):
+    """Scores as Meteor 1.5 does (Denkowski and Lavie 2014)."""
+
     settings = LEXICON_KEYS | {
         "task": Setting.choice(*dict.fromkeys(task for task, _ in TASKS), only_formula=True),
         "m": Setting(_parse_modules, ""),

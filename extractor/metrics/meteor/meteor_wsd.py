@@ -28,6 +28,8 @@ Links = list[tuple[int, ...]]  # for each word of a reference, the positions of 
 
 
 class MeteorWsd(Meteor):
+    """Lets Meteor match only the synonyms that fit a word's sense (Apidianaki and Marie 2015)."""
+
     settings = Meteor.settings | {
         "source": SOURCE,
         "source_lang": Setting(code_of, "", of_corpus=True),
@@ -55,8 +57,8 @@ class MeteorWsd(Meteor):
         return wordnets.Wordnet(self._wordnet_path, self._source_language)
 
     def files(self) -> tuple[str, ...]:
-        own = [*self._wordnet.files, self._source, self._alignment, self._sense_index]
-        return (*super().files(), *filter(None, own))
+        paths = [*self._wordnet.files, self._source, self._alignment, self._sense_index]
+        return (*super().files(), *filter(None, paths))
 
     def _senses(self, references: References, pairing: Pairing) -> SensesOf:
         wordnet, synonyms = self._wordnet, self._matching.lexicon.synonyms
@@ -64,7 +66,7 @@ class MeteorWsd(Meteor):
             raise InputError("METEOR-WSD chooses among synonyms, so it needs lang:en and the synonym module")
         chooser = Disambiguator(synonyms, wordnet, self._sense_index)
         lines = read_parallel(self._source, references)
-        words = [[line.decode(errors="replace").split() for line in own] for own in pairing.references]
+        words = [[line.decode(errors="replace").split() for line in of_sentence] for of_sentence in pairing.references]
         if self._alignment:
             sources = [line.split() for line in lines]
             links = list(self._given_links(sources, references, words))
@@ -118,16 +120,16 @@ def _own_links(
     synsets_of = cache(synonyms.of_word)
     source_side, target_side = [], []
     hints: set[tuple[str, str]] = set()
-    for source, own in zip(sources, words, strict=True):
+    for source, of_sentence in zip(sources, words, strict=True):
         lemmas, by_trait = list(map(chooser.source_lemma, source)), defaultdict(list)
         for token, lemma in zip(source, lemmas, strict=True):
             for trait in (token.lower()[:5], *chooser.source_synsets(token)):
                 by_trait[trait].append(lemma)
-        for reference in own:
+        for reference in of_sentence:
             source_side.append(lemmas)
             target_side.append(list(map(lemma_of, reference)))
             for word in reference:
                 traits = (word[:5], *synsets_of(word))
                 hints.update((lemma, lemma_of(word)) for trait in traits for lemma in by_trait.get(trait, ()))
     aligned = iter(align_words(source_side, target_side, hints))
-    return [[[(at,) if at >= 0 else () for at in next(aligned)] for _ in own] for own in words]
+    return [[[(at,) if at >= 0 else () for at in next(aligned)] for _ in of_sentence] for of_sentence in words]

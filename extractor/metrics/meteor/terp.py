@@ -19,6 +19,8 @@ MAX_TOKENS = 500  # time grows with the fourth power
 
 
 class Terp(UsesLexicon, EditRate):
+    """Counts edits with stems, synonyms and paraphrases: TERp (Snover, Madnani, Dorr and Schwartz 2009)."""
+
     compares_literally = False
     settings = LEXICON_KEYS | {"stop_words": Setting.resource_file("the stop words that it was trained with")}
     raw_text_defaults = RAW_TEXT_DEFAULTS

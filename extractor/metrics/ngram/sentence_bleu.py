@@ -15,6 +15,8 @@ ADDED = np.array([0, 0, 1, 1, 1, 1, 1, 1, 0], np.float32)  # to BLEU's matches a
 
 
 class SentenceBleu(Ratio):
+    """Averages the sentences' smoothed BLEU."""
+
     settings = {"reflen": Bleu.settings["reflen"]}
     raw_text_defaults = {"tokenize": "13a"}
     compares_literally = True

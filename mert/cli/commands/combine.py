@@ -93,6 +93,7 @@ OPTIONS = (LANGUAGE, ENCODING, TEXT_FORMAT, COLUMNS, OUTPUT_FORMAT, THREADS)
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     run_action(USAGE, {"vote": _vote, "train": _train, "apply": _apply, "show": _show}, words)
 
 

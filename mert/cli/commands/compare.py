@@ -35,6 +35,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert compare", SUMMARY, OPTIONS, words, "BASELINE OTHER...")
     run_paths = list(map(split_paths, options.operands))
     if len(run_paths) < 2 or not all(run_paths):

@@ -40,6 +40,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert correlate", SUMMARY, OPTIONS, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name a metric with -s or --submitted")

@@ -54,6 +54,7 @@ SWITCHES = {
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     switches = _switches(words)
     if "help" in switches:
         print(HELP)
@@ -128,5 +129,7 @@ def _dense_weights(names: Sequence[str], given: Mapping[str, list[str]], origin:
 
 
 def _nbest_lines(sentence: int, candidates: list[Ranked]) -> bytes:
-    fields = ((own.text.replace(b"|||", b"| | |"), own.features, own.score) for own in candidates)  # `|||` ends a field
-    return b"".join(b"%d ||| %s ||| %s ||| %g\n" % (sentence, *own) for own in fields)
+    fields = (
+        (candidate.text.replace(b"|||", b"| | |"), candidate.features, candidate.score) for candidate in candidates
+    )  # `|||` ends a field
+    return b"".join(b"%d ||| %s ||| %s ||| %g\n" % (sentence, *line) for line in fields)

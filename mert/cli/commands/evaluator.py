@@ -42,6 +42,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("evaluator", SUMMARY, OPTIONS, words)
     if bool(options.candidate) == bool(options.nbest):
         raise InputError("give references with -R, and either translations with -C or n-best lists with -n")
@@ -68,8 +69,11 @@ def main(words: Sequence[str]) -> None:
             statistics = scorer.by_sentence(LOG.tracked(batches, "Scoring", "sentences", total, len))
             for position, objective in enumerate(objectives):
                 label = (f"{path}\t" if paths[1:] else "") + (f"{requests[position][0]}\t" if requests[1:] else "")
-                own = statistics[:, together.columns_of(position)]
-                lines += [label + line for line in _results(objective, own, options.segments, options.bootstrap, seed)]
+                of_request_metric = statistics[:, together.columns_of(position)]
+                lines += [
+                    label + line
+                    for line in _results(objective, of_request_metric, options.segments, options.bootstrap, seed)
+                ]
     print("\n".join(lines))
 
 
@@ -84,8 +88,11 @@ def _requests(given: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]
             groups[-1][option.name] = value
     if groups[0] and groups[1:]:
         raise InputError(f"--{next(iter(groups[0]))} applies to the --sctype before it, and there is none")
-    filled = [{option.name: option.default for option in of_request} | own for own in groups[1:] or groups]
-    return [(own["sctype"], replace(own["scconfig"], factors=own["factors"], filters=own["filter"])) for own in filled]
+    filled = [{option.name: option.default for option in of_request} | request for request in groups[1:] or groups]
+    return [
+        (request["sctype"], replace(request["scconfig"], factors=request["factors"], filters=request["filter"]))
+        for request in filled
+    ]
 
 
 def _results(objective: Objective, statistics: Floats, by_segment: bool, resamples: int, seed: int) -> list[str]:

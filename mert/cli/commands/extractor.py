@@ -31,6 +31,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("extractor", SUMMARY, OPTIONS, words)
     earlier = pair_up(options.prev_ffile, options.prev_scfile)
     if not options.nbest and not earlier:

@@ -38,6 +38,7 @@ OPTIONS = (
 
 
 def search_of(options: Arguments) -> Search:
+    """Returns the search that the options ask for."""
     if options.cparam <= 0 or not 0 <= options.decay <= 1:
         raise InputError("-C must be above 0, and -D from 0 to 1")
     shuffle = not (options.no_shuffle or options.streaming)
@@ -47,6 +48,7 @@ def search_of(options: Arguments) -> Search:
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("kbmira", SUMMARY, OPTIONS, words)
     write_results((options.output_file, Learner(search_of(options), options, [options.output_file]).tuned_weights()))
 

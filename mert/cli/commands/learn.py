@@ -30,6 +30,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert learn", SUMMARY, OPTIONS, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name the members with -s, as in -s CHRF,METEOR,TER")
@@ -48,6 +49,6 @@ def main(words: Sequence[str]) -> None:
         *zip((judged.name for judged in sets), pairs, *taus.values(), strict=True),
         ("mean", "", *map(mean, taus.values())),
     ]
-    print(as_text([["set", "pairs", *taus], *([n, str(p), *(f"{t:z.4f}" for t in own)] for n, p, *own in rows)]))
+    print(as_text([["set", "pairs", *taus], *([n, str(p), *(f"{t:z.4f}" for t in of_set)] for n, p, *of_set in rows)]))
     weights = ([term.label, part, f"{weight:z.4g}"] for term in model.terms for part, weight in term.weights.items())
     print(as_text([["member", "part", "weight"], *weights], labels=2), end="")

@@ -49,6 +49,7 @@ SET_BY_THE_LOOP = {
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     try:
         run_loop(loop_settings(Given(words)), Terminal(on_stdout=True))
     except BaseException:
@@ -63,27 +64,34 @@ class Given:
         self._pairs = [word.partition("=")[::2] for word in words]
 
     def all(self, name: str) -> list[str]:
+        """Returns each value that the option was given."""
         return [value for key, value in self._pairs if key == name]
 
     def get(self, name: str, default: str = "") -> str:
+        """Returns the option's last value, or the default."""
         return [default, *self.all(name)][-1]
 
     def is_on(self, name: str, default: str = "0") -> bool:
+        """Returns whether the switch is on."""
         return self.get(name, default) == "1"
 
     def integer(self, name: str, default: int, least: int = 0) -> int:
+        """Returns the option's value as a whole number."""
         with located(f"--{name}"):
             return parse_integer(self.get(name, str(default)), least)
 
     def choice(self, name: str, *choices: str) -> str | None:
+        """Returns the option's value, which must be one of the choices."""
         with located(f"--{name}"):
             return parse_choice(self.get(name), *choices) if self.all(name) else None
 
     def words(self, name: str) -> list[str]:
+        """Returns the option's value, split as by a shell."""
         with located(f"--{name}"):
             return split_words(self.get(name))
 
     def one_of(self, *switches: str) -> str | None:
+        """Returns which of these switches is on, if any. Several are refused."""
         chosen = [name for name in switches if self.is_on(name)]
         if len(chosen) > 1:
             raise InputError(f"--{chosen[0]} and --{chosen[1]} exclude each other")
@@ -112,6 +120,7 @@ class PassedOn:
 
 
 def loop_settings(given: Given) -> LoopSettings:
+    """Returns the loop's settings, from the options that the Perl script parsed."""
     passed = PassedOn(given)
     threads = (0 if given.get("threads") == "all" else given.integer("threads", 0)) or default_threads()
     if given.get("mertdir"):

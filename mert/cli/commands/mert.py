@@ -43,6 +43,7 @@ OPTIONS = (
 
 
 def search_of(options: Arguments) -> Search:
+    """Returns the search that the options ask for."""
     if not 0 <= options.shard_size <= 1 or (options.shard_size and not options.shard_count):
         raise InputError("--shard-size is a share from 0 to 1, and needs --shard-count")
     kind, restarts = (Steady, Steady.restarts) if options.steady else (Och, 1)
@@ -60,6 +61,7 @@ def search_of(options: Arguments) -> Search:
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("mert", SUMMARY, OPTIONS, words)
     search = search_of(options)
     if not options.ifile:

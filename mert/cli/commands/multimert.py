@@ -8,6 +8,7 @@ from mert.cli import SUBCOMMANDS
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     if list(words) == ["--version"]:
         print(f"multimert {__version__}")
     elif list(words) in ([], ["-h"], ["--help"]):

@@ -21,10 +21,12 @@ OPTIONS = (
 
 
 def search_of(options: Arguments) -> Search:
+    """Returns the search that the options ask for."""
     return learner_search(Pro(options.smooth_brevity_penalty), options)
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("pro", SUMMARY, OPTIONS, words)
     learner = Learner(search_of(options), options, [options.output_file, options.weights_file])
     results: list[tuple[str | None, Iterable[bytes]]] = []

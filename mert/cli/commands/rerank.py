@@ -58,6 +58,7 @@ def _reranker(options: Arguments) -> Reranker:
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert rerank", SUMMARY, OPTIONS, words, "LIST...")
     reranker = _reranker(options)
     list_options = ListOptions(

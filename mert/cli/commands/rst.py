@@ -29,6 +29,7 @@ OPTIONS = (PARSER, ENCODING)  # of `parse`
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     run_action(USAGE, {"parse": _parse, "train": _train, "score": _score}, words)
 
 

@@ -23,6 +23,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert score", SUMMARY, OPTIONS, words, "OUTPUT...")
     figures = figures_of(options, DEFAULT_METRICS)
     references = references_of(options, figures, options.operands)

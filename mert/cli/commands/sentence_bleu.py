@@ -17,6 +17,7 @@ OPTIONS = (SCCONFIG, THREADS)
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     summary = "Reads a translation a line from standard input, and prints each one's add-one smoothed BLEU."
     print_scores("sentence-bleu", summary, words, lambda _, reading: segments_of(read_sentences(STDIN, TEXT, reading)))
 
@@ -24,6 +25,7 @@ def main(words: Sequence[str]) -> None:
 def print_scores(
     command: str, summary: str, words: Sequence[str], read: Callable[[Scorer, Reading], Iterable[Segments]]
 ) -> None:
+    """Prints the smoothed BLEU of each segment that `read` returns."""
     options = parse_arguments(command, summary, OPTIONS, words, operands="REFERENCE...")
     metric = resolve_objective("BLEU", options.scconfig, SCORING._replace(raw_text=False)).metric()
     reading = options.scconfig.reading(is_plain=True)

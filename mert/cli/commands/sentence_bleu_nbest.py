@@ -10,4 +10,5 @@ SUMMARY = "Reads an n-best list from standard input, and prints each line's add-
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     print_scores("sentence-bleu-nbest", SUMMARY, words, lambda scorer, _: scorer.read_lists([STDIN]))

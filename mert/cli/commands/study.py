@@ -29,6 +29,7 @@ SPELLING = as_key  # a study's file has what other commands take as options
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert study", SUMMARY, OPTIONS, words, "STUDY.toml")
     if not options.output:
         raise InputError("give a folder with -o")

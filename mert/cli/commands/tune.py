@@ -79,6 +79,7 @@ OPTIONS = (
 
 
 def main(words: Sequence[str]) -> None:
+    """Runs the command on these arguments."""
     options = parse_arguments("multimert tune", SUMMARY, OPTIONS, words, "LIST...")
     reading = reading_of(options)
     settings = settings_of(options).with_given_sources(SOURCE in reading.columns)

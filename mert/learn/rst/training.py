@@ -39,6 +39,7 @@ class Example:
 
 
 def examples_of(trees: Sequence[Tree]) -> list[Example]:
+    """Parses the trees' words, and returns the examples that train the discourse parser."""
     sentences = [[word for unit in tree.units() for word in unit.words] for tree in trees]
     return [
         Example(tree, words, [0, *accumulate(len(unit.words) for unit in tree.units())], Cues(syntax))
@@ -47,6 +48,7 @@ def examples_of(trees: Sequence[Tree]) -> list[Example]:
 
 
 def branchings(tree: Tree, start: int = 0) -> Iterator[Branching]:
+    """Yields each inner node of the tree with its place among the units."""
     if tree.children:
         left, right = tree.children
         split = start + len(left.units())

@@ -23,6 +23,8 @@ NO_AXES: Offsets = np.empty(0, np.int64)
 
 @dataclass(frozen=True)
 class Move:
+    """Holds the best point that a search along one direction found."""
+
     weights: Doubles
     score: float
     smoothed_score: float

@@ -9,14 +9,18 @@ from extractor.arrays import Doubles
 
 @dataclass(frozen=True)
 class Smoothing:
+    """Holds the settings `regtype` and `regwin`."""
+
     kind: str = "none"  # or "min" or "average"
     window: int = 0  # intervals on each side
 
     @property
     def is_on(self) -> bool:
+        """Returns whether it changes any value."""
         return self.kind != "none" and self.window > 0
 
     def apply(self, values: Doubles) -> Doubles:
+        """Returns each interval's minimum or mean over its neighbours."""
         window = min(self.window, len(values) - 1)
         if self.kind == "none" or window <= 0:
             return values

@@ -88,7 +88,9 @@ class StandInForComet:
 
     def predict(self, samples, **_):
         self.seen += samples
-        shares = [np.mean([word in f"{own['src']} {own['ref']}" for word in own["mt"].split()]) for own in samples]
+        shares = [
+            np.mean([word in f"{sample['src']} {sample['ref']}" for word in sample["mt"].split()]) for sample in samples
+        ]
         return SimpleNamespace(scores=shares)
 
 

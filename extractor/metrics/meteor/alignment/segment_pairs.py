@@ -43,6 +43,7 @@ class SegmentPairs:
 
     @classmethod
     def of(cls, lexicon: Lexicon, lines: Sequence[bytes], reference_lines: Offsets, hypothesis_lines: Offsets) -> Self:
+        """Numbers the lines' words, and pairs each reference line with its hypothesis line."""
         words, line_offsets, spellings = number_words(b"\n".join([*lines, b""]))
         entries = list(map(lexicon.entry, spellings))
         vocabulary = np.frombuffer(b"".join([entry.word for entry in entries]), WORD)
@@ -51,6 +52,7 @@ class SegmentPairs:
         return cls(lexicon, words, line_offsets, vocabulary, synsets, offsets, reference_lines, hypothesis_lines)
 
     def with_senses(self, senses: Sequence[Sequence[Sense]]) -> Self:
+        """Returns the pairs with the senses that each reference word may have."""
         offsets = np.array([0, *accumulate(map(len, senses))])
         return replace(self, senses=np.array(list(chain.from_iterable(senses)), SENSE), sense_offsets=offsets)
 

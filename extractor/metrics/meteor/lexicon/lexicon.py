@@ -64,6 +64,7 @@ class Lexicon:
 
     @cached_property
     def folder(self) -> MeteorFolder | None:
+        """Returns Meteor's folder, or None under `jar:none`."""
         if not self.jar:
             without = "jar:none, for exact and stem matches alone"
             raise InputError(f"the metric needs the setting jar:PATH, {DESCRIPTION}; or {without}")
@@ -76,20 +77,24 @@ class Lexicon:
 
     @cached_property
     def function_words(self) -> frozenset[str]:
+        """Returns the language's function words, which Meteor weighs less."""
         if self.function_word_path:
             return frozenset(" ".join(read_lines(self.function_word_path)).lower().split())
         return self.folder.function_words() if self.folder else frozenset()
 
     @cached_property
     def synonyms(self) -> Synonyms | None:
+        """Returns the synonyms, or None if they are not used."""
         return Synonyms(self.folder) if self.folder and SYNONYM in self.modules else None
 
     @cached_property
     def paraphrases(self) -> Paraphrases | None:
+        """Returns the table of paraphrases, if one is used."""
         return read_paraphrases(path) if (path := self._table_path()) else None
 
     @cached_property
     def entry(self) -> Callable[[bytes], PackedWord]:
+        """Returns a function from a word to what the matcher knows about it."""
         function_words, synonyms = self.function_words, self.synonyms
         stem = snowball(self.stemmer or NAMES[self.language][0]) if STEM in self.modules else str
 
@@ -103,6 +108,7 @@ class Lexicon:
         return entry
 
     def files(self) -> tuple[str, ...]:
+        """Returns the paths of the resources that are used."""
         paths = [self.folder.jar if self.folder else "", self._table_path(), self.function_word_path]
         return tuple(filter(None, paths))
 

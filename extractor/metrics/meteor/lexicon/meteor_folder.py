@@ -12,6 +12,8 @@ DESCRIPTION = "the folder of Meteor 1.5, from https://www.cs.cmu.edu/~alavie/MET
 
 
 class MeteorFolder:
+    """Reads one language's resources from a copy of Meteor 1.5."""
+
     def __init__(self, path: str, language: str) -> None:
         """`path` is the folder or the jar in it."""
         jars = sorted(glob(os.path.join(escape(path), "meteor*.jar"))) if os.path.isdir(path) else [path]
@@ -23,6 +25,7 @@ class MeteorFolder:
         self.lines("function/english.words")
 
     def function_words(self) -> frozenset[str]:
+        """Returns the language's function words."""
         return frozenset(self.lines(f"function/{self._name}.words", may_lack=True))
 
     def abbreviations(self) -> dict[str, bool]:
@@ -36,6 +39,7 @@ class MeteorFolder:
         return dict(zip(lines[::2], lines[1::2], strict=False))
 
     def lines(self, member: str, *, may_lack: bool = False) -> list[str]:
+        """Returns the lines of one file in the jar."""
         try:
             with zipfile.ZipFile(self.jar) as jar:
                 return [] if may_lack and member not in jar.namelist() else jar.read(member).decode().splitlines()

@@ -28,6 +28,7 @@ TERP_ENTRY = re.compile(rb"\s*(\S+)\s+(?:(\S+)\s+)?<p>(.*)</p>\s*<p>(.*)</p>\s*"
 
 
 def read_paraphrases(path: str) -> Paraphrases:
+    """Returns the table of paraphrases, mapped from a cache that is made on first use."""
     if os.path.getsize(path) < MIN_CACHED_BYTES:
         return Paraphrases(**_compile(path))
     stem = os.path.join(cache_folder(), f"paraphrases-v{FORMAT_VERSION}-{digest_of(path)[:24]}")

@@ -18,6 +18,8 @@ DETACHMENTS = [
 
 
 class Synonyms:
+    """Looks up WordNet's synonym sets, as Meteor's jar holds them."""
+
     def __init__(self, folder: MeteorFolder) -> None:
         self._synsets = folder.pairs("synsets")
         self._irregular: dict[str, list[str]] = defaultdict(list)
@@ -41,6 +43,7 @@ class Synonyms:
         return list(map(int, self._synsets.get(lemma, "").split()))
 
     def of_word(self, word: str) -> list[int]:
+        """Returns the synonym sets of the word's lemmas."""
         return list(dict.fromkeys(synset for lemma in self.lemmas(word) for synset in self.of_lemma(lemma)))
 
     @cached_property

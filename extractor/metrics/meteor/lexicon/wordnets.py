@@ -30,6 +30,7 @@ class Wordnet:
             raise InputError(f"has no wordnet for {language or 'any language'}; `wordnet` names {DESCRIPTION}", path)
 
     def synsets_by_lemma(self) -> dict[str, set[int]]:
+        """Returns each lemma's synonym sets."""
         synsets = defaultdict(set)
         for path in self.files:
             for number, line in enumerate(read_lines(path), 1):
