@@ -34,7 +34,7 @@ def check_is_pairwise(objective: Objective, aggregate: bool) -> None:
 def expected_scores(
     objective: Objective, candidates: Segments, offsets: Offsets, shares: Doubles, aggregate: bool, workers: Workers
 ) -> Doubles:
-    """An array like `shares`, of which each column weighs each sentence's candidates as rivals and sums to 1.
+    """Returns an array like `shares`, of which each column weighs each sentence's candidates as rivals and sums to 1.
 
     Sentence s has the candidates `offsets[s:s + 2]`.
     """
@@ -75,7 +75,7 @@ def _by_kernel(
 
 
 def _pair_by_pair(metric: Metric, candidates: Segments, offsets: Offsets, shares: Doubles, workers: Workers) -> Doubles:
-    """For any metric: each candidate is prepared as the reference of a sentence of its own."""
+    """Works for any metric: each candidate is prepared as the reference of a sentence of its own."""
     lines = candidates.lines()
     statistics_of = metric.prepare(References([(candidates.path, [line.decode(errors="replace") for line in lines])]))
 

@@ -69,5 +69,5 @@ def located(path: str, line: int | None = None) -> Iterator[None]:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """`1 line`, `3 lines`: a count for a message."""
+    """Returns a count for a message, such as `1 line` or `3 lines`."""
     return f"{count} {noun if count == 1 else plural or noun + 's'}"

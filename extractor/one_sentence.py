@@ -29,7 +29,9 @@ class SentenceScorer:
         ]  # which treat both sides alike
 
     def score(self, hypothesis: bytes, references: Sequence[bytes]) -> float | None:
-        """None where the Scorer is needed: for another kind of metric, or for text that it may refuse."""
+        """Returns the score, or None where the Scorer is needed: for another kind of metric, or for text that it may
+        refuse.
+        """
         lines = [hypothesis, *references, b""]
         text = b"\n".join(lines)
         is_ordinary = max(map(len, lines)) <= MAX_BYTES and not MAY_BE_SUBWORD_MARK.search(text)

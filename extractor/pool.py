@@ -101,7 +101,7 @@ class Pool:
         return Rows("an earlier pool", self.feature_names, ids, self.features, self.statistics, self.sparse)
 
     def first_statistics(self) -> Doubles:
-        """Those of each sentence's first hypothesis, which its list ranked best."""
+        """Returns the statistics of each sentence's first hypothesis, which its list ranked best."""
         return self.statistics[self.offsets[:-1]].astype(np.float64)
 
     def first_totals(self) -> Doubles:
@@ -115,23 +115,23 @@ class Pool:
         return (range(start, end) for start, end in pairwise([*cuts, self.sentence_count]) if start < end)
 
     def take_sentences(self, positions: Offsets) -> Pool:
-        """The pool of the sentences at these positions, which may repeat."""
+        """Returns the pool of the sentences at these positions, which may repeat."""
         return self._take(self.sentence_ids[positions], *gather_ranges(self.offsets, positions))
 
     def sample(self, row_count: int) -> Pool:
-        """The pool of evenly spaced sentences that have about this many rows, or fewer."""
+        """Returns the pool of evenly spaced sentences that have about this many rows, or fewer."""
         stride = self.row_count // row_count + 1
         return self if stride == 1 else self.take_sentences(np.arange(0, self.sentence_count, stride))
 
     def without(self, unwanted: Mask) -> Pool:
-        """The pool less these rows. A sentence that has no others keeps them."""
+        """Returns the pool less these rows. A sentence that has no others keeps them."""
         sizes, starts = np.diff(self.offsets), self.offsets[:-1]
         is_kept = ~unwanted | np.repeat(np.logical_and.reduceat(unwanted, starts), sizes)
         offsets = np.append(0, np.add.reduceat(is_kept, starts, dtype=np.int64).cumsum())
         return self._take(self.sentence_ids, offsets, np.flatnonzero(is_kept))
 
     def shuffled(self, seed: int) -> Pool:
-        """The pool with each sentence's rows in a random order."""
+        """Returns the pool with each sentence's rows in a random order."""
         sentence_of_row = np.repeat(np.arange(self.sentence_count), np.diff(self.offsets))
         rows = np.lexsort((np.random.default_rng(seed).random(self.row_count), sentence_of_row))
         return self._take(self.sentence_ids, self.offsets, rows)
@@ -141,14 +141,14 @@ class Pool:
         return Pool(self.feature_names, sentence_ids, offsets, features, statistics, self.sparse.take(rows))
 
     def with_columns(self, columns: Mapping[str, Floats]) -> Pool:
-        """The pool with other values for these dense features."""
+        """Returns the pool with other values for these dense features."""
         features = self.features.copy() if columns else self.features
         for name, values in columns.items():
             features[:, self.feature_names.index(name)] = values
         return replace(self, features=features)
 
     def without_feature(self, name: str) -> Pool:
-        """The pool less one dense feature."""
+        """Returns the pool less one dense feature."""
         features = np.delete(self.features, self.feature_names.index(name), axis=1)
         return replace(
             self, feature_names=tuple(other for other in self.feature_names if other != name), features=features
@@ -159,7 +159,7 @@ class Pool:
         return replace(self, statistics=self.statistics.take(columns, axis=1))
 
     def with_sparse_folded(self, weights: Doubles) -> Pool:
-        """The pool with the sparse features' weighted sum as one more dense feature."""
+        """Returns the pool with the sparse features' weighted sum as one more dense feature."""
         folded = self.sparse.dot(weights)
         if not (np.abs(folded) <= np.finfo(np.float32).max).all():
             raise InputError("the weighted sum of the sparse features is too large for a 32-bit float")

@@ -38,7 +38,7 @@ class Scorer:
         self._workers, self._encoding = workers, encoding
 
     def read_lists(self, paths: Sequence[str]) -> Iterable[Candidates]:
-        """As Moses reads them."""
+        """Reads n-best lists as Moses does."""
         lists = (read_nbest(path, self._workers, self._encoding, list_fields(self._metric)) for path in paths)
         return self.with_score_files(chain.from_iterable(lists))
 
@@ -55,7 +55,7 @@ class Scorer:
         return [list(self.read_translations(path)) for path in paths]
 
     def first_hypotheses(self, path: str) -> Iterator[Segments]:
-        """The first hypothesis of each sentence of an n-best list, which must have them all."""
+        """Yields the first hypothesis of each sentence of an n-best list, which must have them all."""
         seen: set[int] = set()
         for batch in self.read_lists([path]):
             ids, first_rows = np.unique(batch.sentence_ids, return_index=True)
@@ -84,7 +84,7 @@ class Scorer:
             yield Rows(batch.path, batch.feature_names, batch.sentence_ids, batch.features, statistics, batch.sparse)
 
     def by_sentence(self, batches: Iterable[Segments]) -> Floats:
-        """The statistics of batches that hold each sentence once, in the order of the ids."""
+        """Returns the statistics of batches that hold each sentence once, in the order of the ids."""
         ids, statistics = zip(*((batch.sentence_ids, rows) for batch, rows in self.scored(batches)), strict=True)
         return np.concatenate(statistics)[np.argsort(np.concatenate(ids))]
 
@@ -108,5 +108,5 @@ def style_check_of(objective: Objective, settings: Settings, references: Referen
 
 
 def list_fields(metric: Metric) -> list[str]:
-    """The names of the lists' own columns that the metric reads."""
+    """Returns the names of the lists' own columns that the metric reads."""
     return [field.name for field in metric.fields() if not field.is_file]

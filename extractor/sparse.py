@@ -33,7 +33,7 @@ class SparseRows:
         return SparseRows(self.names, offsets, self.entries[chosen])
 
     def renumbered(self, columns: dict[str, int]) -> Structs:
-        """The entries under the numbers in `columns`, which gains the new names; sorted within each row."""
+        """Returns the entries under the numbers in `columns`, which gains the new names; sorted within each row."""
         if not self.names:
             return self.entries
         numbers = np.array([columns.setdefault(name, len(columns)) for name in self.names], np.int32)
@@ -42,7 +42,7 @@ class SparseRows:
         return entries[np.lexsort((entries["column"], self._row_of_entries()))]
 
     def split_off(self, names: Sequence[str]) -> tuple[Floats, SparseRows]:
-        """These features as dense columns, and the rest."""
+        """Returns these features as dense columns, and the rest."""
         entries = self.renumbered({name: at for at, name in enumerate(names)})
         rows, is_dense = self._row_of_entries(), entries["column"] < len(names)
         dense = np.zeros((len(self.offsets) - 1, len(names)), np.float32)
@@ -59,7 +59,7 @@ class SparseRows:
         return SparseRows(others, offsets, entries[is_kept])
 
     def beside(self, names: Sequence[str], dense: Floats) -> SparseRows:
-        """With these dense columns as more sparse features."""
+        """Returns the rows with these dense columns as more sparse features."""
         if not names:
             return self
         rows, columns = np.nonzero(dense)
@@ -70,7 +70,7 @@ class SparseRows:
         return SparseRows([*self.names, *names], offsets, entries)
 
     def dot(self, weights: Doubles) -> Doubles:
-        """Each row's weighted sum."""
+        """Returns each row's weighted sum."""
         products = weights[self.entries["column"]] * self.entries["value"]
         return np.bincount(self._row_of_entries(), products, len(self.offsets) - 1).astype(np.float64)
 

@@ -18,11 +18,11 @@ class Weights:
     sparse: Mapping[str, float] = field(default_factory=dict)  # a feature without an entry has the weight 0
 
     def as_vector(self, sparse_names: Sequence[str]) -> Doubles:
-        """As optimisers take them, for a pool with these sparse features."""
+        """Returns the weights as optimisers take them, for a pool with these sparse features."""
         return np.concatenate((self.dense, sparse_vector(self.sparse, sparse_names)))
 
     def updated(self, vector: Doubles, sparse_names: Sequence[str]) -> Weights:
-        """The inverse of `as_vector`. Sparse features that the pool lacks keep their weights."""
+        """Undoes `as_vector`. Sparse features that the pool lacks keep their weights."""
         dense, sparse = np.split(vector, [len(self.dense)])
         tuned = dict(zip(sparse_names, sparse.tolist(), strict=True))
         merged = {name: weight for name, weight in self.sparse.items() if name.removesuffix("=") not in tuned} | tuned
@@ -33,7 +33,7 @@ class Weights:
         return Weights(factor * self.dense, {name: factor * weight for name, weight in self.sparse.items()})
 
     def normalised(self) -> Weights:
-        """Scaled so that the dense weights have L1 norm 1."""
+        """Returns the weights, scaled so that the dense weights have L1 norm 1."""
         size = float(np.abs(self.dense).sum())
         return self.scaled(1 / size) if size else self
 
@@ -49,5 +49,8 @@ class Weights:
 
 
 def sparse_vector(weights: Mapping[str, float], names: Sequence[str]) -> Doubles:
-    """People may write `name=`, as in an n-best list. That is only a second reading, since a word can be `=`."""
+    """Returns the sparse weights as a vector.
+
+    People may write `name=`, as in an n-best list. That is only a second reading, since a word can be `=`.
+    """
     return np.array([weights.get(name, weights.get(f"{name}=", 0.0)) for name in names], np.float64)

@@ -76,7 +76,7 @@ usage: mert-moses.multi.pl INPUT REFS DECODER CONFIG [options]
 
 Tunes the decoder's weights on INPUT, and writes them to moses.ini in the working directory.
 REFS is a file, or the prefix of REFS0, REFS1, ... or of REFS.ref0, REFS.ref1, ...
-The four may also be given as --input, --refs, --decoder and --config.
+The four may also be given as --input, --refs, --decoder and --config. Defaults are in brackets.
 
 Objective
   --sctype=BLEU:2,TER:1             the metrics and their weights (BLEU); also spelled --sc-config
@@ -85,12 +85,12 @@ Objective
   --nocase                          ignore case
 
 Run
-  --working-dir=DIR                 (mert-work)
+  --working-dir=DIR                 the folder for the run's files (mert-work)
   --continue                        go on with the run in that folder
   --skip-decoder                    use the list that is there for the next iteration
   --schedule=careful|moses          careful steps only as far as the lists reach, stops once decoding will not pay,
                                     and returns weights that decoded well; moses is Moses' own rule (careful)
-  --maximum-iterations=N            (25; 0 for no limit)
+  --maximum-iterations=N            decode at most this often (25; 0 for no limit)
   --minimum-iterations=N            do not stop sooner; with --continue, this takes up a run that stopped by itself
   --return-best-dev                 keep the weights that decoded best, under either schedule
   --predictable-seeds               iteration N uses the seed 1000 N
@@ -107,20 +107,20 @@ Decoder
   --use-config-weights-for-first-run
   --transform-decoded-file=HOW      bpe, or a command that rewrites each list
   --no-filter-phrase-table          do not filter the model for INPUT first
-  --filtercmd='COMMAND'             (training/filter-model-given-input.pl under --rootdir)
+  --filtercmd='COMMAND'             the model's filter (training/filter-model-given-input.pl under --rootdir)
   --filterfile=FILE                 filter for this text instead of INPUT
   --rootdir=DIR                     Moses' scripts ($SCRIPTS_ROOTDIR, or scripts/ beside the decoder's folder)
 
 Optimiser
   --steady                          average the better half of MERT's restarts, so that the seed matters less
-  --validated                       blend MERT, PRO and minimum risk, as far as held-out sentences speak for it
+  --validated                       tune by minimum risk, with a pull towards the start weights
   --batch-mira                      batch MIRA instead of MERT
   --pairwise-ranked                 PRO instead of MERT
   --pro-starting-point              PRO, then MERT from there
-  --random-restarts=N               (20; 60 with --steady, 12 with --validated)
+  --random-restarts=N               MERT's random restarts (20; 60 with --steady, 12 with --validated)
   --range=NAME:MIN..MAX[,MIN..MAX]  where restarts draw a feature's weights (0..1); may be repeated
   --random-directions               search only along random directions
-  --number-of-random-directions=N   (0, or 50 with --random-directions)
+  --number-of-random-directions=N   random directions to search in each round (0, or 50 with --random-directions)
   --historic-bests                  also start from the earlier iterations' weights
   --historic-interpolation=SHARE    from iteration 4, mix this share of the new weights with the last
   --prev-aggregate-nbestlist=N      use only N earlier lists (-1, all)
@@ -129,3 +129,6 @@ Optimiser
                                     options for mert, extractor, pro and kbmira
 
 --mertdir, --cache-model, --nonorm and --verbose are accepted, with no effect.
+
+Example:
+  mert-moses.multi.pl dev.fr dev.ref moses/bin/moses moses.ini --sctype=BLEU:2,TER:1

@@ -49,7 +49,7 @@ class Experiment:
         return subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=True).stdout
 
     def combine(self, name: str, *arguments: str) -> str:
-        """Of the test lines, into a file whose name comes back."""
+        """Combines the test lines into a file, and returns its name."""
         (self.folder / f"{name}.txt").write_bytes(self.run("combine", *arguments, *(f"test/{s}" for s in self.systems)))
         return f"{name}.txt"
 
@@ -84,7 +84,7 @@ def compare(experiments: Mapping[str, Experiment]) -> None:
 
 
 def few_lines(experiments: Mapping[str, Experiment]) -> None:
-    """Test BLEU over that of the system that is best on the lines drawn."""
+    """Measures test BLEU over that of the system that is best on the lines drawn."""
     for experiment, size in ((experiments[year], size) for year in ("wmt11", "wmt21") for size in (50, 200)):
         gains = []
         for draw in range(10):

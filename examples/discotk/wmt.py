@@ -12,8 +12,8 @@ import numpy as np
 from extractor.arrays import Doubles
 from extractor.objective.words import MetricList, Settings
 from extractor.parallel.threads import Workers, default_threads
-from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tallies, tau_of
-from mert.learn.judged_set import JudgedSet
+from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tau_counts, tau_of
+from mert.learn.layouts import RankedSet
 from mert.learn.training import Examples, fit
 from mert.reporting.significance import central_interval
 from mert.reporting.tables import as_markdown
@@ -30,7 +30,7 @@ class Agreement:
 
 
 def examples_of(meteor: str, folder: Path) -> Examples:
-    judged = JudgedSet(str(folder), Settings.parse(f"jar:{meteor},{SETTINGS}"))
+    judged = RankedSet(str(folder), Settings.parse(f"jar:{meteor},{SETTINGS}"))
     metric = judged.objectives([MetricList.parse(MEMBERS)])[0].metric()
     with Workers(default_threads()) as workers:
         return Examples(np.array(list(map(metric.part_scores, judged.statistics(metric, workers)))), judged.preferences)
@@ -40,7 +40,7 @@ def agreement(sets: Sequence[Examples], scores: Iterator[Doubles], year: str) ->
     """Means over the sets, with the year's own way to count a tie."""
     each = []
     for seed, (examples, of_set) in enumerate(zip(sets, scores, strict=True)):
-        by_sentence = tallies(of_set, examples.preferences, year)
+        by_sentence = tau_counts(of_set, examples.preferences, year)
         systems = system_correlations(of_set.mean(axis=1), expected_wins(examples.preferences))
         each.append((tau_of(by_sentence.sum(axis=0)), resampled_taus(by_sentence, seed), systems))
     return Agreement(*(np.mean(column, axis=0) for column in zip(*each, strict=True)))

@@ -24,7 +24,7 @@ def load(name: str) -> tuple[Any, Any]:
 
 
 def translate(tokenizer: Any, model: Any, sources: list[str]) -> list[list[tuple[str, float]]]:
-    """Each source's beams, best first, with the score that the search ranks by: the mean log probability."""
+    """Returns each source's beams, best first, with the score that the search ranks by: the mean log probability."""
     inputs = tokenizer([PROMPT + source for source in sources], return_tensors="pt", padding=True)
     output = model.generate(
         **inputs,
@@ -48,7 +48,7 @@ def log_probabilities(tokenizer: Any, model: Any, source: str, texts: list[str])
 
 
 def agreement(text: str, texts: list[str]) -> float:
-    """The mean chrF against the sentence's beams."""
+    """Returns the mean chrF against the sentence's beams."""
     return sum(CHRF().sentence_score(text, [other]).score for other in texts) / len(texts) / 100
 
 

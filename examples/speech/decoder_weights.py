@@ -14,7 +14,7 @@ def main(path: str) -> None:
     acoustic = weights.get("decoder", 0.0) + ctc
     print(f"ESPnet: --ctc_weight {ctc / acoustic:.3f} --lm_weight {lm / acoustic:.3f} --penalty {words / acoustic:.3f}")
     if lm:  # Kaldi divides the acoustic cost by LMWT, and adds the penalty to the language model's cost
-        print(f"Kaldi: LMWT {lm / acoustic:.3f}, word insertion penalty {-words / lm:.3f}")
+        print(f"Kaldi: LMWT {lm / acoustic:.3f}, word insertion penalty {-words / lm:z.3f}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from extractor.errors import InputError
 
 
 def cache_folder() -> str:
-    """Only its owner may look in, as it holds users' text."""
+    """Returns the cache's folder. Only its owner may look in, as it holds users' text."""
     folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "multimert")
     try:
         os.makedirs(folder, 0o700, exist_ok=True)

@@ -40,7 +40,7 @@ class Chunk:
 
 @contextmanager
 def open_input(path: str) -> Iterator[IO[bytes]]:
-    """The file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
+    """Returns the file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
     try:
         with open(path, "rb") as file:
             start = file.peek(10)
@@ -59,7 +59,7 @@ def open_input(path: str) -> Iterator[IO[bytes]]:
 
 
 def read_chunks(path: str, encoding: str = UTF8, allows_cr: bool = False) -> Generator[Chunk, None, None]:
-    """The file as UTF-8, without a byte order mark. Bytes that `encoding` cannot read become invalid UTF-8."""
+    """Yields the file as UTF-8, without a byte order mark. Bytes that `encoding` cannot read become invalid UTF-8."""
     with open_input(path) as stream:
         if codecs.lookup(encoding).name == UTF8:
             yield from chunks_of(stream, path, allows_cr=allows_cr)
@@ -102,12 +102,12 @@ def read_byte_lines(path: str, encoding: str = UTF8) -> list[bytes]:
 
 
 def read_lines(path: str) -> list[str]:
-    """As `read_byte_lines`, for a file that must be UTF-8."""
+    """Works as `read_byte_lines` does, for a file that must be UTF-8."""
     return [line.strip() for line in read_text_lines(path, UTF8, "save the file as UTF-8")]
 
 
 def read_text_lines(path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
-    """The lines as they are, without their ends and byte order marks."""
+    """Returns the lines as they are, without their ends and byte order marks."""
     return lines_of_chunks(read_chunks(path, encoding), path, encoding, mend)
 
 
@@ -132,19 +132,21 @@ def decoded(chunk: Chunk, path: str, encoding: str, mend: str = NAME_THE_ENCODIN
 
 
 def read_settings_lines(path: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a small settings file, without blank lines and `#` lines."""
+    """Returns the numbered lines of a small settings file, without blank lines and `#` lines."""
     numbered = enumerate(read_lines(path), 1)
     return ((number, without_nul(line, path, number)) for number, line in numbered if line[:1] not in "#")
 
 
 def is_stream(path: str) -> bool:
-    """Whether the path is a device, a pipe or an open descriptor, which can be neither read twice nor replaced."""
+    """Returns whether the path is a device, a pipe or an open descriptor, which can be neither read twice
+    nor replaced.
+    """
     is_descriptor = path in ("/dev/stdin", "/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/")
     return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def checksum_of(path: str) -> int:
-    """A CRC-32: enough to notice damage or a mix-up, and much quicker than a digest."""
+    """Returns a CRC-32: enough to notice damage or a mix-up, and much quicker than a digest."""
     checksum = 0
     with open(path, "rb") as file:
         while data := file.read(CHUNK_BYTES):

@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS results (key BLOB UNIQUE, value BLOB, checksum INTEGE
 
 
 def cached(producer: str, inputs: Iterable[str], compute: Callable[[list[str]], Iterable[bytes]]) -> dict[str, bytes]:
-    """Each distinct input's result.
+    """Returns each distinct input's result.
 
     Args:
         producer: Names all that a result depends on besides its input, such as a model's digest.

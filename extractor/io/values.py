@@ -14,17 +14,17 @@ NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def split_commas(text: str) -> list[str]:
-    r"""Every item, empty ones too. `\,` is a comma within an item."""
+    r"""Returns every item, empty ones too. `\,` is a comma within an item."""
     return [item.replace("\\,", ",") for item in re.split(r"(?<!\\),", text)]
 
 
 def split_list(text: str) -> list[str]:
-    """The items that are not empty."""
+    """Returns the items that are not empty."""
     return [item for item in split_commas(text) if item]
 
 
 def split_words(text: str) -> list[str]:
-    """As a shell would, without expanding anything."""
+    """Splits as a shell would, without expanding anything."""
     try:
         return shlex.split(text)
     except ValueError as error:
@@ -32,14 +32,14 @@ def split_words(text: str) -> list[str]:
 
 
 def parse_number(text: str, path: str | None = None, line: int | None = None) -> float:
-    """A finite decimal number. Python's `float` alone would also take `nan` and `1_0`."""
+    """Parses a finite decimal number. Python's `float` alone would also take `nan` and `1_0`."""
     if not NUMBER.fullmatch(text.strip()) or not math.isfinite(float(text)):
         raise InputError(f"{text[:60]!r} is not a finite number", path, line)
     return float(text)
 
 
 def parse_float32(text: str, path: str | None = None, line: int | None = None) -> float:
-    """A number within the range of features, statistics and a decoder's weights. It is not rounded."""
+    """Parses a number within the range of features, statistics and a decoder's weights. It is not rounded."""
     if abs(number := parse_number(text, path, line)) > LARGEST_FLOAT32:
         raise InputError(f"{text} is too large for a 32-bit float", path, line)
     return number
@@ -71,12 +71,12 @@ def parse_encoding(name: str) -> str:
 
 
 def without_nul(text: str, path: str | None = None, line: int | None = None) -> str:
-    """For text that may become a file's name or a program's argument."""
+    """Refuses a NUL in text that may become a file's name or a program's argument."""
     if "\0" in text:
         raise InputError(f"{text[:60]!r} holds a NUL character, which no path or argument can", path, line)
     return text
 
 
 def format_number(value: float) -> str:
-    """The shortest decimal that reads back as the value, with no exponent."""
+    """Returns the shortest decimal that reads back as the value, with no exponent."""
     return np.format_float_positional(value + 0.0, trim="-")

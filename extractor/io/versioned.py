@@ -14,7 +14,7 @@ def format_versioned(version: int, fields: Mapping[str, object]) -> str:
 
 
 def read_versioned(path: str, newest: int, writer: str) -> dict[str, Any]:
-    """The fields of a file of any version up to `newest`. `writer` names the command that makes such files."""
+    """Returns the fields of a file of any version up to `newest`. `writer` names the command that makes such files."""
     return parse_versioned("\n".join(read_lines(path)), path, newest, writer)
 
 

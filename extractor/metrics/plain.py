@@ -92,7 +92,7 @@ class BatchMetric(RatioMetric):
         self._source = source
 
     def batch(self, examples: Sequence[Example]) -> Iterable[float]:
-        """A score for each example. They are distinct, and only one thread is here at a time."""
+        """Returns a score for each example. They are distinct, and only one thread is here at a time."""
         raise NotImplementedError
 
     def files(self) -> tuple[str, ...]:

@@ -54,7 +54,10 @@ class Setting(NamedTuple):
 
     @classmethod
     def truth(cls, only_formula: bool = False) -> Self:
-        """`true` or `false`, in any spelling that Moses takes. Unset, it is empty, and so stays out of signatures."""
+        """Parses `true` or `false`, in any spelling that Moses takes.
+
+        Unset, it is empty, and so stays out of signatures.
+        """
         return cls(lambda text: TRUTH[parse_choice(text, *TRUTH)], "", only_formula=only_formula)
 
     @classmethod

@@ -147,7 +147,7 @@ class BlockReader:
 def print_blocks(
     kind: str, title: str, pool: Pool, binary: bool, workers: Workers, provenance: str = ""
 ) -> Iterator[bytes]:
-    """The bytes of the pool's feature file or score file."""
+    """Returns the bytes of the pool's feature file or score file."""
     values = pool.features if kind == FEATURES else pool.statistics
     sparse = pool.sparse if kind == FEATURES else SparseRows.empty(pool.row_count)
     prefix = f"{kind}_{'BIN' if binary else 'TXT'}_".encode()

@@ -39,7 +39,7 @@ class StoredStatistics:
         return [file.path for pairs in self.groups for pair in pairs for file in (pair.features, pair.scores)]
 
     def provenance(self) -> list[Provenance]:
-        """For a file that holds these rows alone. It is empty unless every member's is known."""
+        """Returns the provenance of a file that holds these rows alone. It is empty unless every member's is known."""
         pairs = zip(self.objective.members, self.origins, strict=True)
         return (
             [Provenance(portable(member), of_member[0][1].checksums) for member, of_member in pairs]
@@ -115,7 +115,10 @@ def open_pairs(pairs: Sequence[FilePair], sctype: str | None, settings: Settings
 def open_for_tuning(
     feature_paths: Paths, score_paths: Paths, sctype: str | None, settings: Settings, workers: Workers, log: Log
 ) -> StoredStatistics:
-    """With MERGE, the files are those in merge.init, unless the user gave score files that hold every member."""
+    """Opens the stored statistics.
+
+    With MERGE, the files are those in merge.init, unless the user gave score files that hold every member.
+    """
     feature_paths = ["features.data"] if feature_paths is None else feature_paths
     paths = pair_up(feature_paths, ["statscore.data"] if score_paths is None else score_paths)
     if not paths:

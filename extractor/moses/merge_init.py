@@ -29,7 +29,7 @@ def is_merge(sctype: str | None) -> bool:
 
 
 def parse_sctype(sctype: str) -> MetricList:
-    """A list of metrics, or MERGE for those of merge.init in the working directory."""
+    """Parses a list of metrics, or MERGE for those of merge.init in the working directory."""
     return read_merge_init().metrics if is_merge(sctype) else MetricList.parse(sctype)
 
 
@@ -51,7 +51,7 @@ def read_merge_init() -> MergeInit:
 
 
 def format_merge_init(objective: Objective, files: Sequence[Sequence[tuple[str, str]]]) -> str:
-    """`files` holds each member's feature and score files."""
+    """Returns the text of merge.init. `files` holds each member's feature and score files."""
     rows = [["metric", "weight", "feature-file", "score-file"]]
     for label, weight, pairs in zip(objective.labels, objective.weights, files, strict=True):
         lists = (",".join(re.sub("[ ,]", r"\\\g<0>", path) for path in paths) for paths in zip(*pairs, strict=True))

@@ -38,18 +38,20 @@ class FilePair:
 
     @property
     def is_pasted(self) -> bool:
-        """Whether the score file's type is MERGE, which leaves it to merge.init to name its metrics."""
+        """Returns whether the score file's type is MERGE, which leaves it to merge.init to name its metrics."""
         return self.scores.title.upper() == MERGE
 
     def metrics(self) -> MetricList:
-        """Those of the header. Its weights are defaults, which give way to the user's."""
+        """Returns the header's metrics. Its weights are defaults, which give way to the user's."""
         try:
             return replace(MetricList.parse(self.scores.title), has_weights=False)
         except InputError as error:
             raise InputError(f"in the header: {error.cause}", self.scores.path, 1) from None
 
     def provenance_of(self, labels: tuple[str, ...]) -> list[Provenance | None]:
-        """It does not hold for a file whose header was edited to name other metrics."""
+        """Returns the recorded provenance, which does not hold for a file whose header was edited to name other
+        metrics.
+        """
         found = read_provenance(self.scores.path, self.scores.provenance)
         if self.is_pasted or tuple(provenance.member.label for provenance in found) != self.metrics().labels:
             return [None] * len(labels)
@@ -62,7 +64,7 @@ class FilePair:
         return positions
 
     def rows(self, objective: Objective, settings: Settings) -> Iterator[Rows]:
-        """The rows, with the statistics of the objective's members in the objective's order."""
+        """Yields the rows, with the statistics of the objective's members in the objective's order."""
         statistics = self._statistics(objective, settings)
         sizes = [block.rows for block in self.scores.blocks]
         sentence_ids = np.repeat(np.array([block.sentence_id for block in self.scores.blocks], np.int32), sizes)

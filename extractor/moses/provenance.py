@@ -41,12 +41,15 @@ class Provenance:
         return cls(portable(member), checksums)
 
     def difference(self, other: Self, given_anew: Collection[str]) -> str | None:
-        """What was otherwise for the other statistics, as in `case:true, not case:false`."""
+        """Returns what was otherwise for the other statistics, as in `case:true, not case:false`."""
         differing = (cause for name, cause in CHECKSUMS.items() if self.checksums[name] != other.checksums[name])
         return settings_difference(self.member, other.member, given_anew) or next(differing, None)
 
     def conflict(self, asked: Member) -> str | None:
-        """As `difference`, for a member that is to use these statistics. An optimiser's paths need not exist."""
+        """Works as `difference` does, for a member that is to use these statistics.
+
+        An optimiser's paths need not exist.
+        """
         checksums = dict(self.checksums)
         if _paths(asked) != _paths(self.member):
             with suppress(InputError, OSError):
@@ -55,7 +58,7 @@ class Provenance:
 
 
 def portable(member: Member) -> Member:
-    """With full paths, and without what belongs to one list or is a command."""
+    """Returns the settings with full paths, and without what belongs to one list or is a command."""
     values = {key: "" if setting_of(member.label, key).per_list else value for key, value in member.settings}
     return replace(member, settings=tuple((values | _paths(member)).items()), filter="")
 
@@ -102,7 +105,7 @@ def write_beside(score_path: str, members: Sequence[Provenance]) -> None:
 
 
 def read_provenance(score_path: str, in_header: str) -> list[Provenance]:
-    """Each member's; or none, for a file that has no provenance or was since replaced."""
+    """Returns each member's provenance; or none, for a file that has no provenance or was since replaced."""
     path = score_path if in_header else _beside(score_path)
     if in_header:
         fields = parse_versioned(in_header, path, FORMAT_VERSION, "extractor")

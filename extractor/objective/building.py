@@ -35,7 +35,7 @@ def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Met
 
 
 def read_model(label: str, values: Mapping[str, Any]) -> tuple[LearnedModel, str]:
-    """A learned member's model, and its path."""
+    """Returns a learned member's model, and its path."""
     if not (path := shipped_model(label, values.get("lang", "")) or values["model"]):
         raise InputError("LEARNED needs the setting model:FILE, which `multimert learn` writes")
     return (LearnedModel.read if os.path.isfile(path) else _read_pipe)(path), path
@@ -45,7 +45,7 @@ _read_pipe = cache(LearnedModel.read)
 
 
 def users_keys(model: LearnedModel) -> Iterator[tuple[str, str, bool]]:
-    """The members' labels and keys that a model leaves to the user, and whether its training used each."""
+    """Yields the members' labels and keys that a model leaves to the user, and whether its training used each."""
     for term in model.terms:
         if term.model:
             yield from users_keys(term.model)
@@ -56,7 +56,7 @@ def users_keys(model: LearnedModel) -> Iterator[tuple[str, str, bool]]:
 
 
 def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
-    """A member as a model stores it, with weights of 0."""
+    """Returns a member as a model stores it, with weights of 0."""
     weights, keys = dict.fromkeys(metric.parts, 0.0), declared_settings(label)
     if is_learned(label):
         return Term(label, weights, model=read_model(label, values)[0])
@@ -93,7 +93,7 @@ def _as_trained(term: Term, path: str, given: Mapping[str, Any], style: TextStyl
 
 
 def _trained_values(term: Term, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The model's settings, with the user's paths and facts about the corpus."""
+    """Returns the model's settings, with the user's paths and facts about the corpus."""
     values = {key: setting.default for key, setting in declared_settings(term.label).items()}
     values |= {key: given.get(f"{term.label}.{key}", default) for key, default in values.items()}
     if "layer" in values:

@@ -44,7 +44,7 @@ class Member:
         return replace(self, settings=tuple(values.items()))
 
     def signature(self) -> str:
-        """As in `BLEU|case:true|reflen:closest|smooth:none`."""
+        """Returns the signature, as in `BLEU|case:true|reflen:closest|smooth:none`."""
         metric = self.metric()
         values = dict(self.settings) | metric.implied_settings() | metric.resource_settings()
         return "|".join([self.label, *(f"{key}:{value}" for key, value in values.items() if value != "")])
@@ -76,12 +76,12 @@ class Objective:
 
     @classmethod
     def side_by_side(cls, members: Iterable[Member]) -> Self:
-        """Each distinct member once, for computing them all in one pass."""
+        """Returns each distinct member once, for computing them all in one pass."""
         distinct = tuple(dict.fromkeys(members))
         return cls(distinct, (1.0,) * len(distinct))
 
     def __str__(self) -> str:
-        """As a user would name it, and as a score file's header does."""
+        """Returns the objective as a user would name it, and as a score file's header does."""
         if set(self.weights) == {1}:
             return ",".join(self.labels)
         pairs = zip(self.labels, self.weights, strict=True)
@@ -93,7 +93,7 @@ class Objective:
         return tuple(member.label for member in self.members)
 
     def metric(self) -> Merge:
-        """A new metric. It reads its resources only once it is asked for them, or scores text."""
+        """Returns a new metric. It reads its resources only once it is asked for them, or scores text."""
         return Merge([member.metric() for member in self.members], self.weights)
 
     def with_former_defaults_of(self, stored: Self) -> Self:
@@ -103,7 +103,7 @@ class Objective:
         return replace(self, members=tuple(map(Member.with_former_defaults_of, self.members, stored.members)))
 
     def input_files(self) -> list[str]:
-        """All that it reads to score text, besides hypotheses and references. A missing resource is refused."""
+        """Returns all that it reads to score text, besides hypotheses and references. A missing resource is refused."""
         metric = self.metric()
         return [*metric.files(), *(field.name for field in metric.fields() if field.is_file)]
 

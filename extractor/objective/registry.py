@@ -71,7 +71,9 @@ def metric_names() -> Iterator[str]:
 
 
 def parse_label(text: str) -> str:
-    """A member's label in its one spelling: the metric, and perhaps a tag that tells members apart (`BLEU@cased`)."""
+    """Returns a member's label in its one spelling: the metric, and perhaps a tag that tells members apart
+    (`BLEU@cased`).
+    """
     name, at, tag = text.strip().partition("@")
     if name.upper() not in metric_names():
         is_moses_own = name.upper() in ONLY_IN_MOSES
@@ -88,7 +90,7 @@ def metric_of(label: str) -> str:
 
 
 def shipped_model(label: str, language: str = "") -> str:
-    """The path of the model that this metric stands for; empty for any other metric."""
+    """Returns the path of the model that this metric stands for; empty for any other metric."""
     target = METRICS.get(metric_of(label), "").format(lang="en" if language in ("", "en") else OTHER)
     return os.path.join(SHIPPED_MODELS, target) if target.endswith(".json") else ""
 
@@ -112,7 +114,10 @@ def metric_class(label: str) -> type[Metric]:
 
 
 def declared_settings(label: str) -> dict[str, Setting]:
-    """The text keys, then the metric's own. A learned model has chosen its members' case and tokenisers already."""
+    """Returns the text keys, then the metric's own.
+
+    A learned model has chosen its members' case and tokenisers already.
+    """
     text_keys = {"subwords": TEXT_KEYS["subwords"]} if is_learned(label) else TEXT_KEYS
     if not shipped_model(label):
         return {**text_keys, **metric_class(label).settings}
@@ -120,7 +125,7 @@ def declared_settings(label: str) -> dict[str, Setting]:
 
 
 def setting_of(label: str, key: str) -> Setting:
-    """Also for a key that a learned metric holds for one of its members, such as `METEOR.jar`."""
+    """Returns the setting, also for a key that a learned metric holds for one of its members, such as `METEOR.jar`."""
     inner, _, key = key.rpartition(".")
     keys = declared_settings(parse_label(inner) if inner else label)
     if key not in keys:

@@ -62,7 +62,9 @@ def resolve_objective(
 def resolve_objectives(
     lists: Sequence[str | MetricList], settings: Settings, rules: Rules, stored: Sequence[Member | None] = ()
 ) -> list[Objective]:
-    """As `resolve_objective`, for objectives that share their settings: a key need only be read by one of them."""
+    """Works as `resolve_objective` does, for objectives that share their settings: a key need only be read by one of
+    them.
+    """
     resolver, objectives = _Resolver(settings, rules), []
     for metrics in [MetricList.parse(item) if isinstance(item, str) else item for item in lists]:
         factors = map(_parse_factors, _one_a_member("--factors", settings.factors, metrics))

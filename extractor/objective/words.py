@@ -49,7 +49,7 @@ class MetricList:
         return cls(labels, tuple(parse_number(weight) if colon else 1.0 for _, colon, weight in items), ":" in text)
 
     def positions_of(self, wanted: tuple[str, ...]) -> list[int] | None:
-        """Where each wanted label is in this list, or None if one is absent. Namesakes are matched in order."""
+        """Returns where each wanted label is in this list, or None if one is absent. Namesakes are matched in order."""
         if any(wanted.count(label) != self.labels.count(label) for label in wanted):
             return None
         places = {label: [at for at, other in enumerate(self.labels) if other == label] for label in wanted}
@@ -88,7 +88,7 @@ class Settings:
 
     @classmethod
     def parse(cls, text: str, folder: str = "") -> Self:
-        """From `key:value,MEMBER.key:value`, in which `\\,` is a comma within a value."""
+        """Parses `key:value,MEMBER.key:value`, in which `\\,` is a comma within a value."""
         return cls(tuple(_assignment(item, folder) for item in split_list(without_nul(text)) if item.strip()))
 
     @classmethod
@@ -103,11 +103,11 @@ class Settings:
         return ",".join(str(item).replace(",", "\\,") for item in self.assignments if not item.is_implied)
 
     def reaching(self, label: str, key: str) -> list[Assignment]:
-        """Those that set this member's key, the winning one last: one for the member beats one for all."""
+        """Returns the items that set this member's key, the winning one last: one for the member beats one for all."""
         return [item for to in ("", label) for item in self.assignments if (item.member, item.key) == (to, key)]
 
     def value_of(self, key: str, setting: Setting | None = None) -> Any:
-        """For a command that reads a key itself: one of RUN_KEYS, or else as `setting` says."""
+        """Returns the value for a command that reads a key itself: one of RUN_KEYS, or else as `setting` says."""
         given, setting = self.reaching("", key), setting or RUN_KEYS[key]
         return given[-1].value(setting) if given else setting.default
 

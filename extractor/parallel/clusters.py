@@ -30,10 +30,10 @@ class Cluster(Protocol):
         """Gives up the jobs that have not finished."""
 
     def size(self) -> int:
-        """How many jobs can run at once."""
+        """Returns how many jobs can run at once."""
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result]]:
-        """Each job's position and result, as they finish. A job may run twice, if its worker is lost."""
+        """Returns each job's position and result, as they finish. A job may run twice, if its worker is lost."""
 
 
 def open_cluster(jobs: int, scheduler: str | None, log: Log) -> closing[Cluster]:
@@ -116,7 +116,7 @@ class DaskCluster:
         return count
 
     def _workers(self) -> int:
-        """How many there are. Those that have joined since the last call are checked."""
+        """Returns how many workers there are. Those that have joined since the last call are checked."""
         workers = self._client.nthreads().keys()
         if new := sorted(workers - self._checked):
             for worker, version in self._client.run(resolve_name, VERSION, workers=new, on_error="return").items():

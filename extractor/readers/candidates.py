@@ -37,7 +37,7 @@ class Candidates(Segments):
 
     @classmethod
     def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Self:
-        """Without sparse features."""
+        """Returns candidates without sparse features."""
         sparse = SparseRows.empty(len(text))
         return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
 
@@ -62,7 +62,7 @@ class Candidates(Segments):
         return replace(self, keys=list(map(key_of, self.given_keys()))) if has_names else self
 
     def goes_by_name(self, keys: Keys) -> bool:
-        """Whether the batch's sentences have positions, and beside them names that are among these keys."""
+        """Returns whether the batch's sentences have positions, and beside them names that are among these keys."""
         return isinstance(self.keys[0], int) and any(
             isinstance(key, str) and key in keys for key in self.by_name().keys
         )
@@ -76,7 +76,7 @@ class Candidates(Segments):
         return self.feature_names.index(name)
 
     def with_features(self, names: Sequence[str]) -> Self:
-        """Only these dense features, in this order."""
+        """Returns the batch with only these dense features, in this order."""
         if tuple(names) == self.feature_names:
             return self
         counts = Counter(self.feature_names)
@@ -85,7 +85,10 @@ class Candidates(Segments):
         return replace(self, feature_names=tuple(names), features=self.features.take(columns, axis=1))
 
     def with_feature_as_field(self, name: str, as_field: Field) -> Self:
-        """A score that a metric reads must not also be a feature, or tuning would simply pick by it."""
+        """Moves a feature among the fields.
+
+        A score that a metric reads must not also be a feature, or tuning would simply pick by it.
+        """
         fields = self.fields | {as_field: self.features[:, (column := self.column_of(name))]}
         return replace(
             self.with_features(self.feature_names[:column] + self.feature_names[column + 1 :]), fields=fields
@@ -100,7 +103,7 @@ class Candidates(Segments):
         )
 
     def respelt(self, names: Sequence[str]) -> Self:
-        """With the dense features that differ from these only in letter case named as these."""
+        """Returns the batch with the dense features that differ from these only in letter case named as these."""
         absent = {name.casefold(): name for name in set(names).difference(self.feature_names)}
         wanted = set(names)
         respelt = (name if name in wanted else absent.get(name.casefold(), name) for name in self.feature_names)
@@ -110,7 +113,7 @@ class Candidates(Segments):
 def with_same_features(
     batches: Iterable[Candidates], names: Sequence[str] | None = None, *, allow_others: bool = False
 ) -> Iterator[Candidates]:
-    """The batches with just these dense features, by default the first batch's, in that order.
+    """Yields the batches with just these dense features, by default the first batch's, in that order.
 
     One list may hold a feature as dense and another as sparse, so it is found by name. Any other feature stays or
     becomes sparse, and unless `allow_others`, it must be named as Moses names a sparse one.
@@ -135,7 +138,9 @@ def with_same_features(
 
 
 def may_be_sparse(name: str) -> bool:
-    """`word_count` may be, but not `TM0_1`, the second value of a label."""
+    """Returns whether a name may be that of a sparse feature: `word_count` may be, but not `TM0_1`, the second value of
+    a label.
+    """
     return "_" in name and not name.rpartition("_")[2].isdecimal()
 
 
@@ -155,7 +160,9 @@ def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator
 
 
 def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:
-    """As `with_sentence_numbers`, where the sentences are not known beforehand: `numbers` gains each new key."""
+    """Works as `with_sentence_numbers` does, where the sentences are not known beforehand: `numbers` gains each new
+    key.
+    """
     for batch in batches:
         of_keys = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
         yield replace(batch, sentence_ids=of_keys[batch.sentence_ids], keys=())

@@ -25,17 +25,20 @@ LARGEST_EXACT_INTEGER = 2**53  # of a double
 
 
 def is_missing(value: object) -> bool:
-    """Whether a cell is empty: None, NaN, or blank."""
+    """Returns whether a cell is empty: None, NaN, or blank."""
     return value is None or value != value or (isinstance(value, str) and not value.strip())
 
 
 def is_empty(table: Table, name: str) -> bool:
-    """Whether a column is empty throughout, and so does not count."""
+    """Returns whether a column is empty throughout, and so does not count."""
     return all(map(is_missing, table.sample(name))) and all(map(is_missing, table.distinct(name)[0]))
 
 
 def holds_numbers(table: Table, name: str) -> bool:
-    """Whether the column has numbers, and no more words than numbers. Its first rows tell, unless they are gaps."""
+    """Returns whether the column has numbers, and no more words than numbers.
+
+    Its first rows tell, unless they are gaps.
+    """
     values = [value for value in table.sample(name) if not _is_gap(value)]
     if not values:
         values = [value for value in table.distinct(name)[0] if not _is_gap(value)]
@@ -44,7 +47,7 @@ def holds_numbers(table: Table, name: str) -> bool:
 
 
 def holds_words(table: Table, name: str) -> bool:
-    """Whether the column has any cell that is neither empty nor a number."""
+    """Returns whether the column has any cell that is neither empty nor a number."""
     is_number = holds_numbers(table, name) and all(_is_gap(value) or _is_number(value) for value in table.sample(name))
     return not is_number and not is_empty(table, name)
 

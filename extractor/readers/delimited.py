@@ -89,7 +89,7 @@ def _after_header(chunks: Iterable[Chunk], header: Header, header_line: bytes) -
 
 
 def _shows_quoting(text: bytes, delimiter: str, path: str, doubt: str) -> bool:
-    """Whether the quotes in a TSV are CSV's quoting, or just part of the text.
+    """Returns whether the quotes in a TSV are CSV's quoting, or just part of the text.
 
     Scripts write a text's quotes as they are. pandas and R wrap a cell that holds a quote, a tab or a line break, or
     else every cell. Excel, whose lines end in CR LF, also wraps each cell with a comma or a semicolon.

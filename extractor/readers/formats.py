@@ -159,7 +159,7 @@ def _refuse_other_things(lines: Sequence[str], path: str, is_plain: bool) -> Non
 
 
 def _is_headless_table(lines: Sequence[str], is_plain: bool) -> bool:
-    """Whether each line has a key and then a delimiter, or a key and then several cells between tabs."""
+    """Returns whether each line has a key and then a delimiter, or a key and then several cells between tabs."""
     starts = [re.match(r'"?([^\s,;|"]+)"?([|;]|,(?! |\d{3}\b)|\s.*\S\t+\S)', line) for line in lines]
     verdict = _are_keys([start[1] if start else "" for start in starts])
     has_tabs_for_spaces = not any(" " in line for line in lines) and "\t" in lines[0]

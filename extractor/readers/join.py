@@ -126,7 +126,10 @@ def _shuffled_index(table: Table) -> Sequence[int]:
 
 
 def _counts_lines(table: Table) -> bool:
-    """Whether the keys are line numbers. A Series' labels never are, and neither is a column such as `utt_id`."""
+    """Returns whether the keys are line numbers.
+
+    A Series' labels never are, and neither is a column such as `utt_id`.
+    """
     may_count = table.format != SERIES and plain_name(table.taken.get(ID, ID)) == ID
     return may_count and all(map(is_line_number, table.columns[KEY_COLUMN]))
 

@@ -45,7 +45,7 @@ def table_of_values(values: Sequence[Any], path: str, format: str, line_numbers:
 
 
 def _is_flat(value: object) -> bool:
-    """Whether the value is a record without candidates inside it, whose fields Arrow can keep by column."""
+    """Returns whether the value is a record without candidates inside it, whose fields Arrow can keep by column."""
     if not isinstance(value, dict):
         return False
     arrays = (field for field in value.values() if isinstance(field, list))
@@ -91,7 +91,7 @@ def _document_table(text: str, path: str, is_known: Callable[[str], bool]) -> Ta
 
 
 def _is_by_column(document: dict[str, Any], is_known: Callable[[str], bool]) -> bool:
-    """Whether the object is a frame in pandas' default layout, or in its layouts `split` or `table`."""
+    """Returns whether the object is a frame in pandas' default layout, or in its layouts `split` or `table`."""
     has_parts = "data" in document and bool({"columns", "schema"} & document.keys())
     return has_parts or (any(map(is_known, document)) and all(isinstance(cells, dict) for cells in document.values()))
 

@@ -74,11 +74,11 @@ class ListOptions:
         return self.reading.columns
 
     def wants(self, name: str) -> bool:
-        """Whether a column of numbers is to be read."""
+        """Returns whether a column of numbers is to be read."""
         return self._is_field(name) or self.choice.wants(name)
 
     def is_named(self, name: str) -> bool:
-        """Whether the user, the weights or the metric have asked for this very column."""
+        """Returns whether the user, the weights or the metric have asked for this very column."""
         return self._is_field(name) or bool((self.choice.features or {}).keys() & _spellings(name))
 
     def _is_field(self, name: str) -> bool:
@@ -86,7 +86,7 @@ class ListOptions:
 
 
 def parse_pairs(text: str) -> list[tuple[str, str]]:
-    """`a=b,c=d`."""
+    """Parses `a=b,c=d`."""
     pairs = [item.partition("=") for item in split_list(text)]
     if odd := ["".join(pair) for pair in pairs if not all(map(str.strip, pair))]:
         raise InputError(f"expected NAME=VALUE, not {odd[0]!r}")

@@ -57,5 +57,5 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
 
 
 def _in_order(edits: list[GoldEdit]) -> list[GoldEdit]:
-    """Each once. Insertions at one place keep the file's order."""
+    """Returns each edit once. Insertions at one place keep the file's order."""
     return sorted(dict.fromkeys(edits), key=lambda edit: edit[:2])

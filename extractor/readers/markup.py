@@ -107,7 +107,7 @@ def parse_xml(path: str, lines: list[str], role: str) -> Table:
 
 
 def parse_sgml(path: str, lines: list[str], role: str) -> Table:
-    """No parser reads these files, whose text holds `<` and `&` as they are."""
+    """Reads SGML by patterns. No parser reads these files, whose text holds `<` and `&` as they are."""
     segments = _Segments(path)
     for number, line in enumerate(lines, 1):
         pieces = SGML_TAG.split(f"{line} ")

@@ -30,7 +30,7 @@ def materialised(items: Any) -> Any:
 
 
 def is_frame(value: object) -> bool:
-    """Whether the value is a data frame of pandas, polars or Arrow."""
+    """Returns whether the value is a data frame of pandas, polars or Arrow."""
     return hasattr(type(value), "columns")
 
 
@@ -80,7 +80,9 @@ def table_by_sentence(items: Any, name: str) -> Table:
 
 
 def _holds_columns(items: Mapping[Any, Any]) -> bool:
-    """Whether a dictionary has a column of texts under one of its usual names, and so is not keyed by sentence."""
+    """Returns whether a dictionary has a column of texts under one of its usual names, and so is not keyed
+    by sentence.
+    """
     pattern = "|".join([*NAMES_IN_TEXTS[TEXT], *NAMES_IN_TEXTS[REFERENCE]])
     first_names = [name for name, _ in zip(items, range(100), strict=False) if isinstance(name, str)]
     texts = matching(first_names, pattern)

@@ -50,7 +50,7 @@ def plain_name(name: str) -> str:
 
 
 def is_known(name: str, named: Mapping[str, str]) -> bool:
-    """Whether the name stands for any role, by our table or by the user's word."""
+    """Returns whether the name stands for any role, by our table or by the user's word."""
     return bool(_ANY_NAME.fullmatch(plain_name(name))) or plain_name(name) in map(plain_name, named.values())
 
 

@@ -27,7 +27,10 @@ UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)
 
 
 def read_nbest(path: str, workers: Workers, encoding: str = UTF8, fields: Collection[str] = ()) -> Iterator[Candidates]:
-    """As Moses reads it. Each of `fields` is a field's number, from 1, or a label, which is then no feature."""
+    """Reads an n-best list as Moses does.
+
+    Each of `fields` is a field's number, from 1, or a label, which is then no feature.
+    """
     with closing(read_chunks(path, encoding)) as all_chunks:
         _, line, chunks = _start(path, all_chunks)
         parser = NbestParser(path, *line, tuple(name.encode() for name in fields))
@@ -73,7 +76,7 @@ def _are_glued(features: Sequence[bytes]) -> bool:
 
 
 def _start(path: str, chunks: Iterable[Chunk]) -> tuple[Chunk, tuple[bytes, int], Iterator[Chunk]]:
-    """The first chunk with text, its first line and that line's number, and all chunks from there on."""
+    """Returns the first chunk with text, its first line and that line's number, and all chunks from there on."""
     chunks = dropwhile(lambda chunk: not chunk.text.strip(), chunks)
     first = next(chunks, None)
     line = first and FILLED_LINE.search(first.text)
@@ -125,7 +128,7 @@ def _numbered_field(batch: Candidates, chunk: Chunk, number: int) -> Floats:
 
 
 def _ordinary_labels(text: bytes) -> list[bytes]:
-    """The labels with `_` that, by the list's start, are meant to be on every line.
+    """Returns the labels with `_` that, by the list's start, are meant to be on every line.
 
     Sparse features are counts. So these are all such labels, if each line has them all; or else those with
     fractions that most lines have.
@@ -140,7 +143,9 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
 
 
 def _common_labels(text: bytes, omittable: Collection[str], has_total_first: bool) -> list[bytes]:
-    """The dense features of a list that omits zeros: all at its start, or if there are many, those of most lines."""
+    """Returns the dense features of a list that omits zeros: all at its start, or if there are many, those of most
+    lines.
+    """
     field = slice(3, 4) if has_total_first else slice(2, 3)
     lines = [b"".join(line.split(b"|||")[field]) for line in text.split(b"\n") if line.strip()]
     counts = Counter(word.rpartition(b"=")[0] for line in lines for word in line.split() if b"=" in word)
@@ -159,7 +164,7 @@ def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def moses_names(names: Sequence[str]) -> tuple[str, ...]:
-    """The inverse of plain names: `LM0_0` for `LM0`, as a moses.ini needs them."""
+    """Undoes plain names: `LM0_0` for `LM0`, as a moses.ini needs them."""
     present = set(names)
 
     def is_numbered(name: str) -> bool:

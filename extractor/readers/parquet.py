@@ -11,7 +11,7 @@ MAGIC = b"PAR1\x15"
 
 
 def is_parquet(path: str) -> bool:
-    """Whether the file starts as Parquet does. A pipe is never one, since Parquet is read from its end."""
+    """Returns whether the file starts as Parquet does. A pipe is never one, since Parquet is read from its end."""
     if is_stream(path) or not os.path.isfile(path):
         return False
     with open(path, "rb") as file:

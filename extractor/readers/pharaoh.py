@@ -6,7 +6,7 @@ from extractor.errors import InputError, counted
 
 
 def parse_links(line: str, source_length: int, target_length: int, path: str, number: int) -> list[tuple[int, ...]]:
-    """For each target word, the positions of its source words."""
+    """Returns, for each target word, the positions of its source words."""
     sources: list[set[int]] = [set() for _ in range(target_length)]
     for text in line.split():
         if not (link := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", text)):

@@ -19,7 +19,7 @@ class CorrectedSentence(NamedTuple):
     edits: Sequence[Sequence[GoldEdit]]  # for each annotator, from left to right
 
     def corrected(self, annotator: int) -> str:
-        """The sentence with that annotator's edits; blank if it has fewer annotators."""
+        """Returns the sentence with that annotator's edits; blank if it has fewer annotators."""
         if annotator >= len(self.edits):
             return ""
         source, pieces, copied = self.source.split(), [], 0

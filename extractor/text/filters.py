@@ -12,7 +12,7 @@ from extractor.text.segments import Batch
 
 
 def through_filters(commands: Iterable[str], batches: Iterable[Batch], cleanup: ExitStack) -> Iterable[Batch]:
-    """The same batches, with each command's output in `filtered`. The commands end when `cleanup` does."""
+    """Returns the same batches, with each command's output in `filtered`. The commands end when `cleanup` does."""
     for command in commands:
         batches = _Filter(command, cleanup).apply(batches)
     return batches

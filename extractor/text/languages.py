@@ -38,7 +38,7 @@ LAST_LATIN = "\u024f"
 
 
 def code_of(name: str) -> str:
-    """`fr` for `French`, `fra` or `fr-CA`. A name that we do not know stays, in lower case."""
+    """Returns `fr` for `French`, `fra` or `fr-CA`. A name that we do not know stays, in lower case."""
     name = re.split("[-_]", name.strip().lower())[0]
     return next((code for code, names in NAMES.items() if name in names), name)
 
@@ -51,7 +51,7 @@ def parse_language(name: str) -> str:
 
 
 def parse_any_language(name: str) -> str:
-    """Also a code that we know nothing else about, such as `zh`."""
+    """Parses a language, or a code that we know nothing else about, such as `zh`."""
     code = code_of(name)
     if not (code in NAMES or re.fullmatch("[a-z]{2,3}", code)):
         raise InputError(f"{name!r} is not a language's code, such as en, de or zh")
@@ -59,7 +59,8 @@ def parse_any_language(name: str) -> str:
 
 
 def is_plainly_not_english(lines: Sequence[str]) -> bool:
-    """Whether the text is mostly in another script, or is long and has far more foreign words than English ones.
+    """Returns whether the text is mostly in another script, or is long and has far more foreign words than English
+    ones.
 
     A word is foreign if it is in COMMON_ELSEWHERE or has an accent. A lack of English's common words is no evidence,
     since headlines, keywords and commands lack them too.

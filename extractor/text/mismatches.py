@@ -68,6 +68,8 @@ class MetricView(NamedTuple):
     def traits(self) -> list[Trait]:
         """Returns the traits that matter to this metric, less those that the user has chosen."""
         traits = [CAPITALS, LOWER_CASE, PUNCTUATION, *TRAITS_OF_UNIT.get(self.unit, [SPLIT_PUNCTUATION]), ESCAPES]
+        if self.style.tokenize:  # a tokeniser splits the punctuation of both sides alike, and `none` is a choice
+            traits = [trait for trait in traits if trait is not SPLIT_PUNCTUATION]
         return [trait for trait in traits if trait.override.partition(":")[0] not in self.chosen_keys]
 
 

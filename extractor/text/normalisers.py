@@ -51,7 +51,10 @@ ENDS_IN_DOT = re.compile(r"(?<!\S)(\S*[^\s.])\.(?= +(\S?))")
 
 
 def lowered(text: bytes) -> bytes:
-    """The text in lower case. It goes line by line, since most are ASCII, for which Python has a much faster way."""
+    """Returns the text in lower case.
+
+    It goes line by line, since most are ASCII, for which Python has a much faster way.
+    """
     lines = text.split(b"\n")
     return b"\n".join([line.lower() if line.isascii() else _lowered(line) for line in lines])
 
@@ -61,7 +64,7 @@ def _lowered(text: bytes) -> bytes:
 
 
 def at_level(level: str, tokenise: Normaliser) -> Normaliser:
-    """The normaliser for one of LEVELS: no change, lower case, also tokenised, or also without punctuation."""
+    """Returns the normaliser for one of LEVELS: no change, lower case, also tokenised, or also without punctuation."""
     if level in (LOWER, AS_IT_IS):
         return lowered if level == LOWER else bytes
     if level == FULL:
@@ -77,7 +80,7 @@ def terp_tokeniser() -> Normaliser:
 
 
 def meteor_tokeniser(language: str, abbreviations: Mapping[str, bool]) -> Normaliser:
-    """Meteor's tokeniser. `abbreviations` maps each to whether it keeps its dot only before a number."""
+    """Returns Meteor's tokeniser. `abbreviations` maps each to whether it keeps its dot only before a number."""
     split = _word_by_word([*METEOR_RULES, *APOSTROPHE_RULES.get(language, [("'", " ' ")])])
 
     def with_dot(found: re.Match[str]) -> str:

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
 
 
 def parse_text_formats(text: str) -> tuple[str, str]:
-    """`kaldi`, or `kaldi+trn` for references and outputs that differ."""
+    """Parses `kaldi`, or `kaldi+trn` for references and outputs that differ."""
     names = [parse_choice(name, *TEXT_FORMATS) for name in re.split("[+,]", text)]
     if len(names) > 2:
         raise InputError("expected one format, or one for the references and one for the outputs")

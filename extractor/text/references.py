@@ -70,7 +70,7 @@ class References:
         return self._styled[style, unit]
 
     def has_marks(self, kind: str, command: str) -> bool:
-        """Whether the references, after that filter, are in subwords of this kind."""
+        """Returns whether the references, after that filter, are in subwords of this kind."""
         tally = MarkTally(SUBWORDS[kind])
         for file in self._filtered_files(command):
             tally.add(file.unmarked(TextStyle(command)), file.sentence_ids)
@@ -92,7 +92,7 @@ class References:
         return list(zip(*(file.text.decode().split("\n")[:-1] for file in self._files), strict=True))
 
     def content(self) -> bytes:
-        """Equal for references that differ only in how they were saved."""
+        """Returns a value that is equal for references that differ only in how they were saved."""
         more = (json.dumps(part).encode() for part in (self.corrections, list(self.alternatives.items())) if part)
         return b"\0".join([*(file.text.rstrip() for file in self._files), *more])
 
@@ -120,7 +120,7 @@ class StyledReferences:
         check_has_words(self._text, self.style, self.files[0].path)
 
     def of_sentence(self, sentence_id: int) -> list[str]:
-        """The references that are not blank; or else one that is empty."""
+        """Returns the references that are not blank; or else one that is empty."""
         return [line for line in self.all_of_sentence(sentence_id) if line] or [""]
 
     def all_of_sentence(self, sentence_id: int) -> list[str]:

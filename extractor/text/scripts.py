@@ -36,7 +36,7 @@ SCRIPTS = [
 
 
 def unsplit_script(text: bytes) -> Script | None:
-    """The script of at least half of the text's bytes, if its letters come in runs too long to be words."""
+    """Returns the script of at least half of the text's bytes, if its letters come in runs too long to be words."""
     if text.isascii() or 6 * np.count_nonzero(np.frombuffer(text, np.uint8) >= 0xE0) < len(text):
         return None  # since each of these letters has three bytes, and such a first one
     decoded = text.decode(errors="replace")

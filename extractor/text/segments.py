@@ -45,14 +45,14 @@ class Segments:
 
     @staticmethod
     def of_lines(path: str, lines: Iterable[bytes], first_id: int = 0) -> Segments:
-        """Consecutive lines of a file that has one segment a sentence."""
+        """Returns the segments for consecutive lines of a file that has one segment a sentence."""
         ended = [line + b"\n" for line in lines]
         ids = np.arange(first_id, first_id + len(ended), dtype=np.int32)
         return Segments(path, ids.astype(np.int64) + 1, ids, b"".join(ended))
 
     @staticmethod
     def of_texts(path: str, texts: Sequence[str], first_id: int = 0) -> Segments:
-        """The same from strings, which may have spaces at their ends, and line breaks."""
+        """Returns the segments for strings, which may have spaces at their ends, and line breaks."""
         ids = np.arange(first_id, first_id + len(texts), dtype=np.int32)
         return Segments(path, ids.astype(np.int64) + 1, ids, joined_lines(texts))
 
@@ -71,16 +71,16 @@ class Segments:
         return Segments(self.path, self.line_numbers[rows], self.sentence_ids[rows], text, fields=fields)
 
     def refusal(self, row: int | np.integer, cause: str) -> InputError:
-        """An error that names this row's file and line."""
+        """Returns an error that names this row's file and line."""
         return InputError(cause, self.path, int(self.line_numbers[row]))
 
     def unmarked(self, style: TextStyle) -> bytes:
-        """The text after the style's filter and removal of subword marks."""
+        """Returns the text after the style's filter and removal of subword marks."""
         text = self.filtered[style.filter] if style.filter else self.text
         return SUBWORDS[style.subwords].remove(text) if style.subwords in SUBWORDS else text
 
     def styled(self, style: TextStyle, unit: int = WORDS) -> tuple[bytes, Offsets]:
-        """The text in this style, and its line offsets."""
+        """Returns the text in this style, and its line offsets."""
         text = self.unmarked(style)
         if style.factors:
             try:

@@ -57,7 +57,7 @@ class MarkTally:
         return int(rows[0])
 
     def is_common(self, sentences: int) -> bool:
-        """Whether enough of this many sentences are marked.
+        """Returns whether enough of this many sentences are marked.
 
         One sentence with at most one mark a line is never enough.
         """

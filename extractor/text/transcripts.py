@@ -18,7 +18,7 @@ LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
 
 @lru_cache(WORDS_REMEMBERED)
 def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
-    """An apostrophe inside a word stays, and a typographic one becomes plain."""
+    """Returns an apostrophe inside a word stays, and a typographic one becomes plain."""
     word = _composed(spelling.decode(errors="surrogateescape")).replace("\u2019", "'")
     spaced = "".join(" " if mark != "'" and unicodedata.category(mark)[0] == "P" else mark for mark in word)
     return LOOSE_APOSTROPHE.sub(" ", spaced).encode(errors="surrogateescape")

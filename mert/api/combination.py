@@ -44,7 +44,7 @@ class Combination:
 
     @property
     def fallback(self) -> str | None:
-        """The system whose texts are returned as they are, if no combination clearly beat it."""
+        """Returns the system whose texts are returned as they are, if no combination clearly beat it."""
         return self._model.fallback or None
 
     def apply(self, systems: Systems, *, threads: int | None = None) -> list[str] | dict[Any, str]:

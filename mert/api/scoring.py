@@ -214,7 +214,7 @@ def _sentence_scorer(metric: str, language: str, settings: str) -> SentenceScore
 def _statistics(
     systems: Mapping[str, Texts], references: ReferenceTexts, metric: Metrics, settings: Settings, sources: Texts | None
 ) -> tuple[Merge, list[Doubles], Keys]:
-    """The metric, each system's statistics in the order of the references, and those sentences."""
+    """Returns the metric, each system's statistics in the order of the references, and those sentences."""
     parsed = settings.with_given_sources(sources is not None)
     check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
     joined_references = references_of(references, sources)

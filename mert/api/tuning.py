@@ -104,7 +104,7 @@ class CandidatePool:
 
     @property
     def feature_names(self) -> list[str]:
-        """The dense features, in the order of a Result's `weights`."""
+        """Returns the dense features, in the order of a Result's `weights`."""
         return list(self._lists.pool.feature_names)
 
     def tune(

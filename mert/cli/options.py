@@ -14,6 +14,7 @@ from extractor.objective.words import Settings
 from extractor.parallel.threads import default_threads
 from extractor.text.reading import OUTPUT_FORMATS
 from mert import __version__
+from mert.cli.examples import EXAMPLES
 from mert.cli.process import Answered
 
 HELP_COLUMN, HELP_WIDTH = 32, 100
@@ -71,28 +72,32 @@ def parse_threads(text: str) -> int:
 
 
 def split_paths(text: str) -> list[str]:
-    """A comma-separated list, unless a file has that very name."""
+    """Splits a comma-separated list, unless a file has that very name."""
     return [text] if os.path.exists(text) else split_list(text)
 
 
 HELP = switch("h", "help", "show this help")
-THREADS_HELP = "threads (the cores that the process may use, at most 8)"
+THREADS_HELP = "the number of threads (default: the cores that the process may use, at most 8)"
 THREADS = Option("T", "threads", "N", THREADS_HELP, parse_threads, default_threads())
 # Those of Moses' commands
 SCCONFIG = Option("c", "scconfig", "KEY:VALUE,...", "settings such as case:false", Settings.parse, Settings())
-FACTORS = Option("f", "factors", "0|2", "score only these factors of each word; one item a member", default="")
-FILTER = Option("l", "filter", "COMMAND", "pass all text through this shell command; one a member", default="")
-RSEED = Option("r", "rseed", "N", "the random seed (from the clock)", at_least(None))
+FACTORS = Option(
+    "f", "factors", "0|2", "score only these factors of each word; a merge takes one item for each metric", default=""
+)
+FILTER = Option(
+    "l", "filter", "COMMAND", "pass all text through this shell command; a merge takes one for each metric", default=""
+)
+RSEED = Option("r", "rseed", "N", "the random seed (default: from the clock)", at_least(None))
 # Those of the `multimert` subcommands
 SETTINGS = replace(SCCONFIG, help="settings such as case:false; may be repeated", adds_up=True)
 OUTPUT_FORMAT = Option(
     "",
     "output-format",
     "NAME",
-    f"{', '.join(OUTPUT_FORMATS)} (kaldi if there are keys, else lines)",
+    f"one of {', '.join(OUTPUT_FORMATS)} (default: kaldi if there are keys, else lines)",
     one_of(*OUTPUT_FORMATS),
 )
-SEED = Option("", "seed", "N", "the random seed (1)", at_least(None), 1)
+SEED = Option("", "seed", "N", "the random seed (default: 1)", at_least(None), 1)
 REFERENCE = Option("r", "reference", "FILE", "references; may be repeated", split_paths, [], True, True)
 LANGUAGE_PAIRS = Option(
     "l",
@@ -119,7 +124,10 @@ class Arguments(SimpleNamespace):
 def parse_arguments(
     command: str, summary: str, options: Sequence[Option], words: Sequence[str], operands: str = ""
 ) -> Arguments:
-    """`operands` shows the other words: none, one, or with `...` several. --help and --version raise Answered."""
+    """Parses a command line.
+
+    `operands` shows the other words: none, one, or with `...` several. --help and --version raise Answered.
+    """
     if list(words) == ["--version"]:  # not an option, which would make Moses' `--ver` ambiguous
         print(f"{command} (multimert) {__version__}")
         raise Answered
@@ -127,7 +135,7 @@ def parse_arguments(
     texts, stray = split_options(command, options, words, bool(operands))
     given = [(option, _value(option, text)) for option, text in texts]
     if any(option is HELP for option, _ in given):
-        print(_help(f"{command} {operands}".rstrip(), summary, options))
+        print(_help(command, operands, summary, options))
         raise Answered
     if operands and (not stray or (len(stray) > 1 and "..." not in operands)):
         raise InputError(f"expected {operands}; see {command} --help")
@@ -141,7 +149,7 @@ def parse_arguments(
 
 
 def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]], words: Sequence[str]) -> None:
-    """For a subcommand whose first word says what to do."""
+    """Runs the action that a subcommand's first word names."""
     if list(words) in ([], ["-h"], ["--help"]):
         print(usage)
     elif words[0] in actions:
@@ -153,7 +161,7 @@ def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]
 def split_options(
     command: str, options: Sequence[Option], words: Sequence[str], has_operands: bool = False
 ) -> tuple[list[tuple[Option, str]], list[str]]:
-    """Each option that the words give, with the text of its value; and the other words."""
+    """Returns each option that the words give, with the text of its value; and the other words."""
     by_flag = {flag: option for option in options for flag in (f"-{option.short}", f"--{option.name}")}
     shorts = "".join(option.short + (":" if option.value else "") for option in options if option.short)
     try:
@@ -170,9 +178,10 @@ def _value(option: Option, text: str) -> Any:
         return option.parse(text) if option.value else True
 
 
-def _help(command: str, summary: str, options: Sequence[Option]) -> str:
-    lines = [f"usage: {command} [options]", "", summary, ""]
+def _help(command: str, operands: str, summary: str, options: Sequence[Option]) -> str:
+    usage = f"{command} {operands}".rstrip()
+    lines = [f"usage: {usage} [options]", "", summary, ""]
     for option in options:
         flags = f"  {f'-{option.short},' if option.short else '':3} --{option.name} {option.value} ".ljust(HELP_COLUMN)
         lines.append(textwrap.fill(option.help, HELP_WIDTH, initial_indent=flags, subsequent_indent=" " * HELP_COLUMN))
-    return "\n".join(lines)
+    return "\n".join([*lines, "", "Example:", f"  {command} {EXAMPLES[command]}"])

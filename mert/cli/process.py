@@ -93,7 +93,10 @@ def _end_workers() -> None:
 
 
 def _open_closed_streams() -> None:
-    """Or the next file to be opened would take their place. Printing a result to a closed output still fails."""
+    """Opens any closed standard streams, or the next file to be opened would take their place.
+
+    Printing a result to a closed output still fails.
+    """
     for number, (name, mode) in enumerate({"stdin": "r", "stdout": "w", "stderr": "w"}.items()):
         if getattr(sys, name) is None:
             os.dup2(os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY), number)

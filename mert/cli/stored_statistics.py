@@ -20,15 +20,33 @@ from mert.moses.weight_files import Starts, format_numbered_weights, read_dense_
 from mert.optimize.base import Optimiser
 from mert.weights import Weights
 
-SCTYPE = Option("s", "sctype", "METRICS", "such as BLEU:2,TER:1, or MERGE to read merge.init (that of the score files)")
+SCTYPE = Option(
+    "s",
+    "sctype",
+    "METRICS",
+    "the objective, such as BLEU:2,TER:1, or MERGE to read merge.init (default: the score files')",
+)
 LEARNER_OPTIONS = (
     input_files("F", "ffile", "feature files; may be repeated", adds_up=True),
     input_files("S", "scfile", "their score files; may be repeated", adds_up=True),
     replace(SCTYPE, short=""),
     SCCONFIG,
-    Option("d", "dense-init", "FILE", "start weights: `Name= weight` a line, or an init.opt (all 0)", is_input=True),
-    Option("s", "sparse-init", "FILE", "sparse start weights: `name weight` a line (all 0)", is_input=True),
-    Option("", "optimize", "NAME,...", "of the dense weights, tune only these, such as LM0_0 (all)", split_list, []),
+    Option(
+        "d",
+        "dense-init",
+        "FILE",
+        "start weights: `Name= weight` a line, or an init.opt (default: all 0)",
+        is_input=True,
+    ),
+    Option("s", "sparse-init", "FILE", "sparse start weights: `name weight` a line (default: all 0)", is_input=True),
+    Option(
+        "",
+        "optimize",
+        "NAME,...",
+        "of the dense weights, tune only these, such as LM0_0 (default: all)",
+        split_list,
+        [],
+    ),
     replace(RSEED, name="random-seed"),
     THREADS,
 )
@@ -67,7 +85,7 @@ class Learner:
 
 
 def write_results(*results: tuple[str | None, Iterable[bytes]]) -> None:
-    """A result without a path goes to standard output."""
+    """Writes the results together. One without a path goes to standard output."""
     write_together(*((path, pieces) for path, pieces in results if path))
     for path, pieces in results:
         if not path:

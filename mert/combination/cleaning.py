@@ -27,7 +27,7 @@ class Cleaning(NamedTuple):
 
     @classmethod
     def for_objective(cls, objective: Objective) -> Self:
-        """What all of its members do. Whatever one of them sees must stay."""
+        """Returns the cleaning that all of the objective's members do. Whatever one of them sees must stay."""
         values = ({dict(member.settings).get(key, "") for member in objective.members} for key in cls._fields)
         return cls.of(*(of_members.pop() if len(of_members) == 1 else "" for of_members in values))
 

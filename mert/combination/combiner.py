@@ -62,7 +62,10 @@ class Combiner:
         return AlignedSentence(lines, _lexicon(self.language))
 
     def best(self, sentence: AlignedSentence, weights: Doubles, count: int = 1) -> Paths:
-        """Up to `count` distinct texts. Paths with a stray quote or bracket count only if no others are found."""
+        """Returns up to `count` distinct texts.
+
+        Paths with a stray quote or bracket count only if no others are found.
+        """
         found = self._search(sentence, weights, count)
         if count < PATHS_FOR_PAIRING and not sentence.marks.are_paired(found.texts[0]):
             found = self._search(sentence, weights, PATHS_FOR_PAIRING)

@@ -25,7 +25,10 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
-    """Each piece has a part of every line. A line's parts join to the line, and keep the spaces at their start."""
+    """Cuts long lines into pieces.
+
+    Each piece has a part of every line. A line's parts join to the line, and keep the spaces at their start.
+    """
     numbers = dict(zip(SENTENCE_ENDS, range(len(SENTENCE_ENDS)), strict=True))
     outputs, starts = [], []
     for line in lines:
@@ -55,7 +58,7 @@ def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
 
 
 def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
-    """From left to right, each as a position in every output."""
+    """Finds the cuts from left to right, each as a position in every output."""
     longest = max(map(len, outputs))
     if longest <= PIECE_TOKENS:
         return
@@ -79,7 +82,7 @@ def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
 
 
 def _pivot(outputs: Sequence[Offsets], least_length: int) -> Offsets:
-    """The output whose trigrams the others have most often."""
+    """Returns the output whose trigrams the others have most often."""
     trigrams = [set(_trigrams(output).tolist()) for output in outputs]
     holders = Counter(trigram for of_output in trigrams for trigram in of_output)
     shared = [sum(map(holders.__getitem__, of_output)) - len(of_output) for of_output in trigrams]
@@ -89,7 +92,7 @@ def _pivot(outputs: Sequence[Offsets], least_length: int) -> Offsets:
 
 
 def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]:
-    """For each gap of the pivot, its ends included: its place in each output, and how good a cut it is."""
+    """Returns, for each gap of the pivot, its ends included: its place in each output, and how good a cut it is."""
     gaps = np.arange(len(pivot) + 1)
     places, is_agreed = np.empty((len(gaps), len(outputs)), np.int64), np.zeros((len(gaps), len(outputs)), bool)
     for column, output in enumerate(outputs):
@@ -103,14 +106,14 @@ def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]
 
 
 def _places(gaps: Offsets, here: Offsets, there: Offsets, length: int, other_length: int) -> Offsets:
-    """Where gaps lie in the other output: before a word's partner, and in proportion between two partners."""
+    """Returns where gaps lie in the other output: before a word's partner, and in proportion between two partners."""
     is_inner = here > 0
     found = np.interp(gaps, [0, *here[is_inner].tolist(), length], [0, *there[is_inner].tolist(), other_length])
     return np.asarray(np.rint(found), np.int64)
 
 
 def _matches(first: Offsets, second: Offsets) -> Offsets:
-    """An array (2, matches): the positions of a long common subsequence.
+    """Returns an array (2, matches): the positions of a long common subsequence.
 
     Long outputs are halved first. A sample of their trigrams tells where the second has the middle of the first.
     """
@@ -137,7 +140,7 @@ def _common_subsequence(first: Offsets, second: Offsets) -> Offsets:
 
 
 def _trigrams(words: Offsets) -> Offsets:
-    """A hash of each."""
+    """Returns a hash of each."""
     hashes: NDArray[np.uint64] = np.zeros(max(len(words) - 2, 0), np.uint64)
     for offset in range(3):
         hashes = (hashes + words[offset : offset + len(hashes)].astype(np.uint64)) * MIXER

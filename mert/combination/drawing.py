@@ -32,7 +32,10 @@ class Choice(NamedTuple):
 
 
 def slots_of(networks: Networks, path: Ids, systems: Sequence[str]) -> Iterator[list[Choice]]:
-    """The slots of the path's network, each as its words, the most voted first. The final END slot is left out."""
+    """Yields the slots of the path's network, each as its words, the most voted first.
+
+    The final END slot is left out.
+    """
     votes = networks.votes()
     for chosen, slot in zip(path[:-1], networks.arc_slots[path], strict=False):
         arcs = sorted(range(*networks.arc_offsets[slot : slot + 2]), key=lambda arc: -votes[arc].sum())

@@ -24,14 +24,14 @@ VOTE: dict[str, list[float]] = {
 
 
 def feature_sizes(systems: int, has_voting: bool) -> dict[str, int]:
-    """By label, in the order of the features: the arcs' first, and then the n-grams'."""
+    """Returns the sizes by label, in the order of the features: the arcs' first, and then the n-grams'."""
     of_arcs = {"Votes": systems, "Skips": 1, "Primary": 1, "Words": 1, "TrustedVotes": 2, "Usage": 1, "Filled": 1}
     of_ngrams = {"LM": 1, "Shared": ORDERS - 1, "Matches": systems, "TrustedShared": 1}
     return of_arcs | ({LOCAL_VOTING: 1} if has_voting else {}) | of_ngrams
 
 
 def feature_names(systems: int, has_voting: bool) -> list[str]:
-    """The features' names, in the form that an n-best list's columns have: `Votes_0` and so on."""
+    """Returns the features' names, in the form that an n-best list's columns have: `Votes_0` and so on."""
     return [f"{label}_{at}" for label, size in feature_sizes(systems, has_voting).items() for at in range(size)]
 
 
@@ -41,7 +41,7 @@ def vote_weights(systems: int, has_voting: bool = False) -> Doubles:
 
 
 def following_weights(leader: int, systems: int, has_voting: bool) -> Doubles:
-    """Those under which one system's words gain, in its order, and all other words lose."""
+    """Returns the weights under which one system's words gain, in its order, and all other words lose."""
     is_leader = (np.arange(systems) == leader).tolist()
     return _vector({"Votes": is_leader, "Words": [-0.5], "Matches": is_leader}, systems, has_voting)
 
@@ -67,7 +67,8 @@ def plain_vote_weights(systems: int, has_voting: bool) -> Doubles:
 
 
 def trust_in_systems(networks: Networks, standing: Sequence[float] = ()) -> Doubles:
-    """Each system's share of the vote in this sentence: its `standing`, times more the more of it the others have.
+    """Returns each system's share of the vote in this sentence: its `standing`, times more the more of it the others
+    have.
 
     In the second round the others count by their own trust, so that bad outputs do not vouch for each other.
     """
@@ -80,7 +81,7 @@ def trust_in_systems(networks: Networks, standing: Sequence[float] = ()) -> Doub
 
 
 def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float]) -> Doubles:
-    """For each arc: the columns of Votes, Skips, Primary, Words, TrustedVotes, Usage and Filled.
+    """Returns for each arc: the columns of Votes, Skips, Primary, Words, TrustedVotes, Usage and Filled.
 
     Votes says which systems have the arc's word in its slot. Skips is the share of systems that vote for an arc without
     a word. Primary is -1 if the primary system does not vote for the arc. Words is 1 if it has a word. TrustedVotes is
@@ -98,7 +99,8 @@ def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float])
 
 
 def ngram_features(trie: Trie, trust: Doubles) -> Doubles:
-    """For each n-gram, as the longest that ends at a word: the columns of LM, Shared, Matches and TrustedShared.
+    """Returns, for each n-gram, as the longest that ends at a word: the columns of LM, Shared, Matches and
+    TrustedShared.
 
     LM is the word's log probability under an interpolated model of the systems' outputs. Shared is, for each order from
     2, the share of systems that have the suffix of that order. Matches is, for each system, the share of those orders

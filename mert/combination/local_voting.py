@@ -58,7 +58,9 @@ class LocalVoting:
         return cls(votings[0].form, votings[0].classes, hidden_weights, hidden_bias, output_weights)
 
     def log_probabilities(self, networks: Networks, arc_features: Doubles) -> Doubles:
-        """Each arc's logit minus the highest in its slot, so that a network loses nothing by having more slots."""
+        """Returns each arc's logit minus the highest in its slot, so that a network loses nothing by having
+        more slots.
+        """
         is_contested, logits = _is_contested(networks), np.zeros(len(networks.arc_words))
         inputs = _inputs(networks, arc_features, is_contested, self.form, self.classes)
         logits[is_contested] = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0) @ self.output_weights
@@ -97,7 +99,7 @@ def examples_of(
 
 
 def _is_contested(networks: Networks) -> Mask:
-    """For each arc, whether its slot has other arcs."""
+    """Returns, for each arc, whether its slot has other arcs."""
     return (np.diff(networks.arc_offsets) > 1)[networks.arc_slots]
 
 
@@ -106,7 +108,7 @@ def _width(systems: int, form: str) -> int:
 
 
 def _inputs(networks: Networks, arc_features: Doubles, arcs: Mask, form: str, classes: Mapping[str, int]) -> Any:
-    """The classifier's input: a sparse row for each of the marked arcs.
+    """Returns the classifier's input: a sparse row for each of the marked arcs.
 
     It has the systems that vote for the arc, which one is the primary if that is among them, the class of the arc's
     word, and the class of each system's word in the slot. The bigram form adds that of each system's previous word.

@@ -62,7 +62,7 @@ class CombinationModel:
         return cls(list(standing), combiner, vote_weights(len(standing)), cleaning)
 
     def combine(self, outputs: Sequence[Sequence[str]], workers: Workers, log: Log) -> list[str]:
-        """`outputs` has each sentence's line from each system."""
+        """Combines the outputs, which hold each sentence's line from each system."""
         texts = map_sentences(workers, self._combine_line, outputs)
         return list(log.tracked(texts, "Combining", "lines", len(outputs)))
 

@@ -65,7 +65,7 @@ class Networks:
 
     @property
     def beam(self) -> int:
-        """How many contexts the search may keep in a slot. Each has an edge for each of the slot's arcs."""
+        """Returns how many contexts the search may keep in a slot. Each has an edge for each of the slot's arcs."""
         return MAX_LATTICE_EDGES // len(self.arc_words)
 
     @cached_property
@@ -75,11 +75,11 @@ class Networks:
 
     @property
     def arc_primaries(self) -> Offsets:
-        """For each arc, its network, which is also the number of its primary system."""
+        """Returns, for each arc, its network, which is also the number of its primary system."""
         return np.repeat(np.arange(len(self.outputs)), np.diff(self.arc_offsets[self.slot_offsets]))
 
     def votes(self) -> Mask:
-        """An array (arcs, systems): whether the system has the arc's word in its slot."""
+        """Returns an array (arcs, systems): whether the system has the arc's word in its slot."""
         return np.asarray(self.slot_words[self.arc_slots] == self.arc_words[:, None])
 
     def words_of(self, arcs: Ids) -> list[str]:
@@ -88,7 +88,7 @@ class Networks:
 
 
 def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
-    """An array (system, other system, position): the position of the word's partner in the other output, or -1.
+    """Returns an array (system, other system, position): the position of the word's partner in the other output, or -1.
 
     Meteor aligns all that it can. But a short word whose link is out of line with its neighbours' is likely another use
     of that word, so such links are dropped.

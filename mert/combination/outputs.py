@@ -24,7 +24,7 @@ def check_system_count(count: int) -> None:
 
 
 def system_names(paths: Sequence[str]) -> list[str]:
-    """The files' names. Where those repeat, as Kaldi's `text` does, the parts of the paths that differ."""
+    """Returns the files' names. Where those repeat, as Kaldi's `text` does, the parts of the paths that differ."""
     names = [os.path.basename(path) for path in paths]
     if len(set(names)) < len(names):
         parts = [Path(os.path.abspath(path)).parts for path in paths]
@@ -36,7 +36,7 @@ def system_names(paths: Sequence[str]) -> list[str]:
 
 
 def _shared_parts(paths: Sequence[Sequence[str]]) -> int:
-    """How many at their start."""
+    """Returns how many parts the paths share at their start."""
     return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
 
 

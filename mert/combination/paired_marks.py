@@ -83,7 +83,7 @@ class PairedMarks:
         return not any(_pairs(kind, text)[1] for kind in self._must_pair)
 
     def tidied(self, text: str) -> str:
-        """Without the marks that lack a partner, and with the others in the inputs' style."""
+        """Returns the text without the marks that lack a partner, and with the others in the inputs' style."""
         for kind in self._must_pair:
             text = _edited(text, map(_removal, _pairs(kind, text)[1]))
         for kind, styles in self._styles:
@@ -99,7 +99,7 @@ Edit = tuple[int, int, str]  # a span, and what takes its place
 
 
 def _pairs(kind: Kind, text: str) -> tuple[list[Pair], list[re.Match[str]]]:
-    """And the marks that are left over."""
+    """Returns the pairs of marks, and the marks that are left over."""
     pairs, strays, unclosed = [], [], list[re.Match[str]]()
     for mark in kind.pattern.finditer(text):
         if _opens(kind, mark, bool(unclosed)):

@@ -17,7 +17,7 @@ BATCHES_WORTH_PROCESSES = 4
 def map_sentences(
     workers: Workers, job: Callable[..., Result], outputs: Sequence[Sequence[str]], *others: Sequence[object]
 ) -> Iterator[Result]:
-    """As `map(job, outputs, *others)`. `outputs` has each sentence's line from each system."""
+    """Works as `map(job, outputs, *others)` does. `outputs` has each sentence's line from each system."""
     calls = list(zip(outputs, *others, strict=True))
     batches = list(_batches(calls)) if workers.threads > 1 else []
     if len(batches) < BATCHES_WORTH_PROCESSES:

@@ -126,7 +126,7 @@ class Speller:
         return [use for use in uses if use.token.word == self._word_of_arc[arc]]
 
     def _spelling_elsewhere(self, word: str) -> str:
-        """The word's spelling in a context that no system has it in.
+        """Returns the word's spelling in a context that no system has it in.
 
         Uses within a sentence decide. If it only ever starts sentences, a word of up to three letters loses its
         capital.
@@ -141,7 +141,7 @@ class Speller:
         return any(not use.before or use.before.word in SENTENCE_ENDS for use in self._uses[word])
 
     def _attaches_left(self, arc: int) -> bool:
-        """Whether the arc's word takes no space before it, as a comma does."""
+        """Returns whether the arc's word takes no space before it, as a comma does."""
         word = self._word_of_arc[arc]
         if CLOSING.fullmatch(word) or word == LINE_BREAK:
             return True
@@ -149,7 +149,7 @@ class Speller:
         return not _is_plain(word) and _has_share(unspaced, ATTACHED_SHARE)
 
     def _attaches_right(self, arc: int) -> bool:
-        """Whether the arc's word takes no space after it, as an opening bracket does."""
+        """Returns whether the arc's word takes no space after it, as an opening bracket does."""
         word = self._word_of_arc[arc]
         if word in OPENING or word == LINE_BREAK:
             return True
@@ -175,7 +175,10 @@ def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[
 
 
 def _spelling(tokens: Sequence[Token]) -> str:
-    """The most common one; of equals, one with a capital. Lines without case have no say if enough others have it."""
+    """Returns the most common one; of equals, one with a capital.
+
+    Lines without case have no say if enough others have it.
+    """
     if all(token.spelling == tokens[0].spelling for token in tokens):
         return tokens[0].spelling
     informed = [token for token in tokens if token.knows_case]
@@ -184,7 +187,7 @@ def _spelling(tokens: Sequence[Token]) -> str:
 
 
 def _is_plain(word: str) -> bool:
-    """Whether it is an ordinary word, and not punctuation or a character of a script without spaces."""
+    """Returns whether it is an ordinary word, and not punctuation or a character of a script without spaces."""
     return bool(re.match(LETTER, word))
 
 

@@ -187,7 +187,7 @@ def _batches(name: str, lines: Sequence[str], references: References) -> list[Se
 
 
 def _without_subwords(objective: Objective) -> Objective:
-    """For text whose pieces have been joined."""
+    """Returns the settings for text whose pieces have been joined."""
     members = (
         replace(member, settings=tuple((dict(member.settings) | {"subwords": NONE}).items()))
         for member in objective.members

@@ -43,7 +43,7 @@ class TuningDecoder:
             yield Candidates.of(text, self.features.names, features)
 
     def decode(self, points: Sequence[Doubles], count: int) -> Iterator[list[Paths]]:
-        """Each sentence's list under each of several weights."""
+        """Returns each sentence's list under each of several weights."""
         return map_sentences(self._workers, partial(_lists, points, count), self._outputs, self._combiners)
 
 

@@ -39,14 +39,14 @@ class BuiltInDecoder(Protocol):
     paths: Sequence[str]
 
     def feature_names(self, workers: Workers) -> Sequence[str]:
-        """It is asked first."""
+        """Returns the features' names. A decoder is asked for them first."""
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
-        """Each sentence's candidates, the best first."""
+        """Returns each sentence's candidates, the best first."""
 
 
 def print_features(names: Sequence[str], features: Floats, sparse_rows: SparseRows) -> Iterator[bytes]:
-    """Each hypothesis' feature field, as Moses writes it."""
+    """Yields each hypothesis' feature field, as Moses writes it."""
     parts = (name.encode(errors="surrogateescape").replace(b"%", b"%%").rpartition(b"_") for name in names)
     template = b" ".join(label + b"= %s" if label and index == b"0" else b"%s" for label, _, index in parts)
     (rows,) = RowPrinter(features, sparse_rows).print_blocks(np.array([0, len(features)]))

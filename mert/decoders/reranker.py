@@ -39,7 +39,10 @@ class Reranking:
 def _top_candidates(
     batches: Iterable[Candidates], weights: Weights, count: int, distinct: bool
 ) -> dict[int, list[Ranked]]:
-    """Each sentence's best candidates, best first; of equals the earliest. Memory follows `count`, not the lists."""
+    """Returns each sentence's best candidates, best first; of equals the earliest.
+
+    Memory follows `count`, not the lists.
+    """
     best: dict[int, list[Ranked]] = defaultdict(list)
     for batch in batches:
         scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))

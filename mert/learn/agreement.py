@@ -14,7 +14,7 @@ TIES = {"wmt14": (0, 1), "wmt13": (0, 0), "wmt12": (-1, 1)}
 
 
 def tau_counts(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Doubles:
-    """For each judged sentence, the numerator and denominator of Kendall's tau.
+    """Returns, for each judged sentence, the numerator and denominator of Kendall's tau.
 
     The numerator is the pairs that the metric orders as people did, minus those that it orders the other way. `scores`
     is an array (systems, sentences), and each row of `preferences` is a sentence, the better system and the worse.
@@ -28,17 +28,17 @@ def tau_counts(scores: Doubles, preferences: Offsets, ties: str = "wmt14") -> Do
 
 
 def tau_of(totals: Doubles) -> Doubles:
-    """Kendall's tau from summed counts (..., 2)."""
+    """Returns Kendall's tau from summed counts (..., 2)."""
     return totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 
 def resampled_taus(by_sentence: Doubles, seed: int) -> Doubles:
-    """Bootstrap samples of tau. Whole sentences are drawn, since the judgments of one are not independent."""
+    """Returns bootstrap samples of tau. Whole sentences are drawn, since the judgments of one are not independent."""
     return resampled_scores(by_sentence[None], tau_of, seed)
 
 
 def expected_wins(preferences: Offsets) -> dict[int, float]:
-    """Each judged system's chance to beat an opponent that is drawn at random from those that it met."""
+    """Returns each judged system's chance to beat an opponent that is drawn at random from those that it met."""
     count = preferences[:, 1:].max() + 1
     wins = np.bincount(preferences[:, 1] * count + preferences[:, 2], minlength=count**2).reshape(count, count)
     games = wins + wins.T
@@ -46,7 +46,10 @@ def expected_wins(preferences: Offsets) -> dict[int, float]:
 
 
 def system_correlations(scores: Doubles, human: Mapping[int, float]) -> tuple[float, float]:
-    """Pearson's and Spearman's, over the systems that people scored. They are NaN if either side ties all."""
+    """Returns Pearson's and Spearman's correlations, over the systems that people scored.
+
+    They are NaN if either side ties all.
+    """
     ours, theirs = scores[list(human)], np.array(list(human.values()))
     return _pearson(ours, theirs), _pearson(_ranks(ours), _ranks(theirs))
 
@@ -56,7 +59,7 @@ def _pearson(first: Doubles, second: Doubles) -> float:
 
 
 def _ranks(values: Doubles) -> Doubles:
-    """Equal values share their mean rank."""
+    """Returns the ranks. Equal values share their mean rank."""
     ordered = np.sort(values)
     return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
 

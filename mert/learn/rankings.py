@@ -42,7 +42,9 @@ class SetIndex:
         return number - 1
 
     def system(self, name: str, path: str, line: int) -> int:
-        """The index of the system with this name, or else of the only one whose name differs just in WMT's affixes."""
+        """Returns the index of the system with this name, or else of the only one whose name differs just in WMT's
+        affixes.
+        """
         if name in self.systems:
             return self.systems.index(name)
         if not name:
@@ -110,7 +112,7 @@ def _ranks(row: Mapping[str, str], index: SetIndex, path: str, line: int) -> Ite
 
 
 def _language(name: str, path: str, line: int) -> str:
-    """The language's code.
+    """Returns the language's code.
 
     Other languages' rows are skipped, so a likely misspelling is refused and not skipped too.
     """
@@ -121,18 +123,23 @@ def _language(name: str, path: str, line: int) -> str:
 
 
 def _bare(name: str) -> str:
-    """The name without the affixes that vary between WMT's years: `kit.3112` for `newstest2014.kit.3112.fr-en`."""
+    """Returns the name without the affixes that vary between WMT's years: `kit.3112`
+    for `newstest2014.kit.3112.fr-en`.
+    """
     return ".".join(part for part in name.split(".") if not re.fullmatch(r"news\w*20\d\d|[a-z]{2}-[a-z]{2}|txt", part))
 
 
 def _integer(text: str) -> int | None:
-    """The integer in the text, or None. It accepts `3.0`, which pandas writes in a column that has missing values."""
+    """Returns the integer in the text, or None.
+
+    It accepts `3.0`, which pandas writes in a column that has missing values.
+    """
     found = re.fullmatch(r"(-?[0-9]{1,9})([.,]0*)?", text)
     return int(found[1]) if found else None
 
 
 def _rows(path: str, columns: Sequence[str], has_optional_header: bool = False) -> Iterator[tuple[int, dict[str, str]]]:
-    """Numbered rows by their columns' names, in lower case."""
+    """Reads numbered rows by their columns' names, in lower case."""
     wanted = [column.lower() for column in columns]
     with closing(InputFile(path, UTF8)) as file:
         lines = file.first_lines(HEADER_WITHIN)

@@ -43,7 +43,7 @@ class Examples:
 
 
 def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:
-    """The weights, and the bias that gives the mean segment the score 1/2."""
+    """Returns the weights, and the bias that gives the mean segment the score 1/2."""
     from sklearn.linear_model import LogisticRegression
 
     better, worse = (np.concatenate(side) for side in zip(*(examples.sides() for examples in sets), strict=True))
@@ -61,7 +61,7 @@ def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:
 
 
 def held_out_taus(sets: Sequence[Examples]) -> Iterator[float]:
-    """Each set's tau under weights from all other sets."""
+    """Yields each set's tau under weights from all other sets."""
     for held_out in sets:
         yield held_out.tau(fit([other for other in sets if other is not held_out])[0])
 

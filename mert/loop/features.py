@@ -49,16 +49,16 @@ class FeatureList:
         return cls(tuple(names), np.array(start), gaps, untuneable)
 
     def is_tuneable_sparse(self, name: str) -> bool:
-        """A sparse feature's name starts with its feature function's label and `_`."""
+        """Returns whether a sparse feature is tuned. Its name starts with its feature function's label and `_`."""
         is_untuneable = any(f"{name}_".startswith(f"{label}_") for label in self.untuneable)
         return "_" in name and name not in self.gaps and not is_untuneable
 
     def overwrite(self, weights: Doubles) -> str:
-        """The value of `-weight-overwrite`, in which `x` keeps a weight as it is."""
+        """Returns the value of `-weight-overwrite`, in which `x` keeps a weight as it is."""
         return " ".join(labelled_lines(self.filled(weights, {})))
 
     def filled(self, weights: Doubles, configured: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-        """Each tuned label's values, with the gaps taken from `configured`, or `x`."""
+        """Returns each tuned label's values, with the gaps taken from `configured`, or `x`."""
         values = by_label(self.names, weights)
         for label, tuned in values.items():
             for place in self.gaps[label]:
@@ -66,7 +66,7 @@ class FeatureList:
         return values
 
     def ranges(self, options: Iterable[str]) -> tuple[Doubles, Doubles]:
-        """The minima and maxima of random restarts: 0 and 1, or as `NAME:MIN..MAX[,MIN..MAX]` options say."""
+        """Returns the minima and maxima of random restarts: 0 and 1, or as `NAME:MIN..MAX[,MIN..MAX]` options say."""
         low, high = np.zeros(len(self.names)), np.ones(len(self.names))
         unused = list(range(len(self.names)))
         for option in options:

@@ -76,13 +76,18 @@ class History:
         return len(self.decoder_totals) >= run
 
     def add_statistics(self, run: int, pool: Pool, underived: Sequence[int] = ()) -> None:
-        """Each sentence without a derivation has one row in the pool, an empty translation whose features are 0."""
+        """Adds a run's statistics.
+
+        Each sentence without a derivation has one row in the pool, an empty translation whose features are 0.
+        """
         self.decoder_totals[run - 1 : run] = [pool.first_totals().tolist()]
         self.underived[run - 1 : run] = [list(underived)]
         self._keep(run, pool)
 
     def pool_of(self, runs: range) -> Pool:
-        """Without the empty translation of a sentence that another run derived, since no weights can choose it."""
+        """Returns the pool without the empty translation of a sentence that another run derived, since no weights can
+        choose it.
+        """
         pool, lacking = self._gather(runs), [set(self.underived[run - 1]) for run in runs]
         if not (derived_at_times := set.union(*lacking) - set.intersection(*lacking)):
             return pool
@@ -98,7 +103,10 @@ class History:
 
     @contextmanager
     def search_log(self, runs: range, search: Search, first: Weights, starts: Starts) -> Iterator[Log]:
-        """Where a search over these runs' lists reports. `first` is its first start, with the sparse weights."""
+        """Returns the log to which a search over these runs' lists reports.
+
+        `first` is its first start, with the sparse weights.
+        """
         yield SILENT
 
     def add_search_result(self, search: Search, weights: Weights) -> None:

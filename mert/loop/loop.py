@@ -31,10 +31,10 @@ class Decoder(Protocol):
     features: FeatureList
 
     def n_best(self, run: int, weights: Weights) -> Iterable[Candidates]:
-        """Each sentence's best candidates under the weights, the best first. Runs count from 1."""
+        """Returns each sentence's best candidates under the weights, the best first. Runs count from 1."""
 
     def underived(self, run: int) -> Collection[int]:
-        """The sentences that the run's list may lack, since the decoder said that it found nothing for them."""
+        """Returns the sentences that the run's list may lack, since the decoder said that it found nothing for them."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Loop:
         self.log.say(f"({run}) Decoder: {describe_scores(self.objective, pool.first_totals())}")
 
     def _checked(self, run: int, batches: Iterable[Candidates], underived: list[int]) -> Iterator[Candidates]:
-        """The batches, with their columns in the order of the decoder's weights. It notes what it fills in."""
+        """Yields the batches, with their columns in the order of the decoder's weights. It notes what it fills in."""
         names, has_words, listed = self.decoder.features.names, False, set[int]()
         for batch in batches:
             if sorted(batch.feature_names) != sorted(names):
@@ -134,7 +134,7 @@ class Loop:
 
 
 def empty_translations(sentences: Sequence[int], feature_names: Sequence[str], objective: Objective) -> Candidates:
-    """One for each sentence. All their numbers are 0."""
+    """Returns an empty translation for each sentence. All their numbers are 0."""
     blank = Segments.of_lines("the empty translations", [b""] * len(sentences))
     batch = Candidates.of(blank, feature_names, np.zeros((len(sentences), len(feature_names)), np.float32))
     batch.sentence_ids = np.array(sentences, np.int32)

@@ -38,7 +38,7 @@ class Plan:
     min_runs: int = 0
 
     def is_over(self, history: History) -> bool:
-        """Whether the schedule has found a reason to stop, and may."""
+        """Returns whether the schedule has found a reason to stop, and may."""
         return bool(history.ending) and history.finished >= self.min_runs
 
     def is_at_limit(self, history: History) -> bool:

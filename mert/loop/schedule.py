@@ -75,7 +75,10 @@ class CarefulSchedule:
         return Step(weights, score, self._ending(base, weights, is_whole), self.kept_run, radius, is_whole)
 
     def _radius(self) -> float:
-        """The region grows past a step that the decoder bore out, and shrinks inside one that failed."""
+        """Returns the trust region's radius.
+
+        It grows past a step that the decoder bore out, and shrinks inside one that failed.
+        """
         if self._run == 1:
             return FIRST_RADIUS
         radius = self._history.radii[-1] or FIRST_RADIUS
@@ -101,7 +104,7 @@ class CarefulSchedule:
         return f"another decoding would not pay: the lists promise {promise:+z.6f}, and its noise is {noise:.6f}"
 
     def _lists_hold_everything(self) -> bool:
-        """Whether the lists are so far from full that the decoder has nothing else."""
+        """Returns whether the lists are so far from full that the decoder has nothing else."""
         return bool(2 * np.diff(self._pool.offsets).max() <= self._plan.list_size)
 
     def _keeps_scale(self) -> bool:

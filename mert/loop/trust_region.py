@@ -68,7 +68,7 @@ class TrustRegion:
         return Weights(dense, {name: weight for name, weight in sparse if weight})
 
     def reaches(self, radius: float) -> bool:
-        """Whether the optimum itself is in the region of this radius."""
+        """Returns whether the optimum itself is in the region of this radius."""
         is_near = distance(self._base, self._optimum, keeps_scale=True) <= radius
         return is_near and self._with_limited_reversal(self._optimum) is self._optimum
 

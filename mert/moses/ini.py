@@ -37,7 +37,7 @@ class MosesIni:
         return cls(path, lines)
 
     def entries(self, section: str) -> list[tuple[int, str]]:
-        """The section's numbered values. A comment starts at any `#`."""
+        """Returns the section's numbered values. A comment starts at any `#`."""
         numbered = ((number, line) for number, (within, line) in enumerate(self.lines, 1) if within == section)
         return [(number, line.partition("#")[0].strip()) for number, line in numbered if line[:1] not in "#["]
 
@@ -46,7 +46,9 @@ class MosesIni:
         return [value for _, value in self.entries(section)]
 
     def paths(self, section: str) -> list[str]:
-        """As multimert-decode reads them: from this file's folder, and with their `#` if a file has that very name."""
+        """Returns paths as multimert-decode reads them: from this file's folder, and with their `#` if a file has that
+        very name.
+        """
         folder, paths = os.path.dirname(os.path.abspath(self.path)), []
         for number, value in self.entries(section):
             whole = os.path.join(folder, self.lines[number - 1][1])
@@ -54,7 +56,7 @@ class MosesIni:
         return paths
 
     def weights(self) -> dict[str, list[str]]:
-        """Each label's values, as written. Its last line wins."""
+        """Returns each label's values, as written. Its last line wins."""
         weights: dict[str, list[str]] = {}
         for number, line in [*self.entries(WEIGHT_ADD), *self.entries(WEIGHT)]:
             label, values = split_labelled(line, self.path, number)
@@ -64,6 +66,6 @@ class MosesIni:
         return weights
 
     def replacing(self, sections: Mapping[str, Iterable[str]]) -> str:
-        """The file's text without these sections, followed by their new lines."""
+        """Returns the file's text without these sections, followed by their new lines."""
         kept = "\n".join(line for section, line in self.lines if section not in sections).strip()
         return "\n\n".join([kept, *("\n".join([f"[{name}]", *lines]) for name, lines in sections.items())]) + "\n"

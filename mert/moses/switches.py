@@ -25,7 +25,10 @@ LONG_NAMES = dict(pair.split(":") for pair in SHORT_SPELLINGS.split())
 
 
 def parse_switches(words: Sequence[str]) -> Switches:
-    """By their long names. As in Moses, a repeat counts for nothing, and a short spelling overrules the long one."""
+    """Parses a decoder's switches, by their long names.
+
+    As in Moses, a repeat counts for nothing, and a short spelling overrules the long one.
+    """
     typed: Switches = {}
     values: list[str] | None = None
     for word in words:
@@ -42,5 +45,5 @@ def parse_switches(words: Sequence[str]) -> Switches:
 
 
 def overlaid(values: Sequence[str], earlier: Sequence[str]) -> list[str]:
-    """Moses replaces a parameter's values one by one, so any further ones stay."""
+    """Lays switches over the sections. Moses replaces a parameter's values one by one, so any further ones stay."""
     return [*values, *earlier[len(values) :]]

@@ -62,7 +62,10 @@ class Search:
         return Problem(pool, objective.metric(), starts.points, space, seed, self.threads, log)
 
     def run(self, problem: Problem, objective: Objective) -> Outcome:
-        """The lines that start with `Best` are those that Moses' script looks for, whatever the metric."""
+        """Runs the search.
+
+        The lines that start with `Best` are those that Moses' script looks for, whatever the metric.
+        """
         problem.log.say(f"Start: {describe_scores(objective, problem.evaluate(problem.starts[0]).totals)}")
         best = self.optimiser.optimise(problem)
         if not self.optimiser.tunes_sparse:

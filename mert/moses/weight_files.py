@@ -40,7 +40,7 @@ def _parse_init(entries: Iterable[tuple[int, str]], path: str, dimensions: int, 
 
 
 def read_result(path: str, dimensions: int) -> Doubles:
-    """The weights in a weights.txt, which has one more if sparse features were folded."""
+    """Returns the weights in a weights.txt, which has one more if sparse features were folded."""
     weights = [parse_float32(word, path, number) for number, line in read_settings_lines(path) for word in line.split()]
     if len(weights) not in (dimensions, dimensions + 1):
         raise InputError(f"has {counted(len(weights), 'weight')} for {counted(dimensions, 'feature')}", path)
@@ -79,7 +79,7 @@ def split_labelled(line: str, path: str, number: int) -> tuple[str, list[str]]:
 
 
 def label_of(feature_name: str) -> str:
-    """`LM0` for `LM0_0`."""
+    """Returns `LM0` for `LM0_0`."""
     return feature_name.rpartition("_")[0]
 
 
@@ -97,7 +97,7 @@ def labelled_lines(weights: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def format_dense_weights(feature_names: Sequence[str], weights: Doubles) -> str:
-    """One weight a line, which is all that Moses' kbmira reads."""
+    """Formats one weight a line, which is all that Moses' kbmira reads."""
     pairs = ((label, value) for label, values in by_label(feature_names, weights).items() for value in values)
     return "".join(f"{label}= {value}\n" for label, value in pairs)
 
@@ -108,7 +108,7 @@ def format_sparse_weights(weights: Mapping[str, float]) -> str:
 
 
 def format_numbered_weights(weights: Weights) -> str:
-    """As kbmira and megam write them: `F0 weight` for the first dense feature, then the sparse ones."""
+    """Formats weights as kbmira and megam write them: `F0 weight` for the first dense feature, then the sparse ones."""
     numbered = {f"F{column}": weight for column, weight in enumerate(weights.dense)}
     return format_sparse_weights({**numbered, **weights.sparse})
 
@@ -137,5 +137,5 @@ def read_sparse_weights(path: str) -> dict[str, float]:
 
 
 def format_weights(weights: Doubles) -> str:
-    """Each weight and a space. Moses' scripts cannot read `1e+06`, so there are no exponents."""
+    """Returns each weight and a space. Moses' scripts cannot read `1e+06`, so there are no exponents."""
     return "".join(f"{format_number(weight)} " for weight in weights)

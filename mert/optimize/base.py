@@ -52,7 +52,7 @@ class Problem:
         return evaluate(self.pool, self.metric, weights)
 
     def best_of(self, candidates: Iterable[Doubles]) -> Outcome:
-        """Of equals the first."""
+        """Returns the outcome of the best weights, and of equals the first."""
         return max(map(self.evaluate, candidates), key=lambda outcome: outcome.score)
 
 
@@ -70,20 +70,20 @@ class Optimiser(ABC):
 
 
 def evaluate(pool: Pool, metric: Metric, weights: Doubles) -> Outcome:
-    """The true score of the weights: each sentence's hypothesis is picked afresh."""
+    """Returns the true score of the weights: each sentence's hypothesis is picked afresh."""
     if not np.isfinite(weights).all():
         raise InputError("the weights grew past all bounds; are some features or statistics huge?")
     return outcome_of(pool, metric, weights, FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights))
 
 
 def chosen_statistics(pool: Pool, weights: Doubles) -> Doubles:
-    """Those of each sentence's best hypothesis."""
+    """Returns the statistics of each sentence's best hypothesis."""
     rows = FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights)
     return pool.statistics[rows].astype(np.float64)
 
 
 def contenders(pool: Pool, weights: Doubles, count: int) -> Pool:
-    """The pool of each sentence's `count` best hypotheses, in their old order."""
+    """Returns the pool of each sentence's `count` best hypotheses, in their old order."""
     return pool.without(~FeatureMatrix(pool.features, pool.sparse).among_best(pool.offsets, weights, count))
 
 

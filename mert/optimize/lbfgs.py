@@ -38,7 +38,9 @@ def minimise(
 
 
 def _divided_by_curvature(vector: Doubles, history: deque[tuple[Doubles, Doubles]]) -> Doubles:
-    """The vector times the inverse Hessian, estimated from past steps and gradient changes: the two-loop recursion."""
+    """Returns the vector times the inverse Hessian, estimated from past steps and gradient changes: the two-loop
+    recursion.
+    """
     alphas = []
     for step, change in reversed(history):
         alphas.append(_dot(step, vector) / _dot(step, change))
@@ -52,5 +54,5 @@ def _divided_by_curvature(vector: Doubles, history: deque[tuple[Doubles, Doubles
 
 
 def _dot(first: Doubles, second: Doubles) -> float:
-    """A dot product without BLAS, whose sums depend on the processor and its threads."""
+    """Returns a dot product without BLAS, whose sums depend on the processor and its threads."""
     return float((first * second).sum())

@@ -15,7 +15,10 @@ NEWTON_STEPS, RIDGE = 40, 1e-6
 
 
 def revealed_weights(features: Floats, sentence_ids: Ids) -> Doubles | None:
-    """None if no weights explain the order. Rows of different sentences may alternate."""
+    """Returns the weights that explain the rows' order, or None if there are none.
+
+    Rows of different sentences may alternate.
+    """
     higher, lower = neighbours(sentence_ids)
     return weights_explaining(features[higher].astype(np.float64) - features[lower])
 
@@ -59,7 +62,7 @@ def weights_explaining(differences: Doubles) -> Doubles | None:
 
 
 def _logistic_regression(rows: Doubles) -> Doubles:
-    """By Newton's method, since the rows are all but separable, and a gradient method would creep."""
+    """Fits by Newton's method, since the rows are all but separable, and a gradient method would creep."""
     weights, ridge = np.zeros(rows.shape[1]), RIDGE * np.eye(rows.shape[1])
     for _ in range(NEWTON_STEPS):
         wrong = (1 - np.tanh(rows @ weights / 2)) / 2

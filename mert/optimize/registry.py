@@ -25,7 +25,7 @@ def parse_optimiser(name: str) -> str:
 
 
 def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing = NO_SMOOTHING) -> Optimiser:
-    """With those of the two options that it has. `restarts` is None for its own default."""
+    """Returns the optimiser, with those of the two options that it has. `restarts` is None for its own default."""
     build: type[Optimiser] = resolve_name(OPTIMISERS[parse_optimiser(name)])
     given = {"smoothing": smoothing} | ({} if restarts is None else {"restarts": restarts})
     return build(**{key: value for key, value in given.items() if hasattr(build, key)})

@@ -20,7 +20,7 @@ class Sharded(Optimiser):
     share: float
 
     def optimise(self, problem: Problem) -> Outcome:
-        """The score is that of the mean weights on the whole pool."""
+        """Tunes each shard, and averages their weights. The score is that of the mean weights on the whole pool."""
         parts = map(problem.pool.take_sentences, self.shards(problem.pool.sentence_count, problem.seed))
         tuned = [self.optimiser.optimise(replace(problem, pool=part)).weights for part in parts]
         return problem.evaluate(problem.space.mean_of(tuned, fixed=problem.starts[0]))

@@ -33,7 +33,9 @@ class WeightSpace:
         return weights / size if self.free.all() and size else weights
 
     def project(self, weights: Doubles, fixed: Doubles) -> Doubles:
-        """The nearest allowed weights: not all zero, positive where they must be, and from `fixed` where not free."""
+        """Returns the nearest allowed weights: not all zero, positive where they must be, and from `fixed` where not
+        free.
+        """
         weights = np.where(self.free, weights, fixed)
         if not weights.any():
             weights = self.free.astype(np.float64)
@@ -49,12 +51,12 @@ class WeightSpace:
         return np.array([random.uniform(low, high) for low, high in zip(self.low, self.high, strict=True)])
 
     def random_direction(self, random: Random) -> Doubles:
-        """Uniform over the directions of the free weights, with L1 norm 1."""
+        """Draws uniformly among the directions of the free weights, with L1 norm 1."""
         direction: Doubles = np.array([random.gauss() if free else 0.0 for free in self.free])
         return direction / float(np.abs(direction).sum())
 
     def step_limits(self, weights: Doubles, direction: Doubles) -> tuple[float, float]:
-        """The open range of steps along the direction that keep the positive weights above 0."""
+        """Returns the open range of steps along the direction that keep the positive weights above 0."""
         if not self.positive.any():
             return -math.inf, math.inf
         rising, falling = self.positive & (direction > 0), self.positive & (direction < 0)

@@ -17,7 +17,9 @@ SAMPLE_ROWS, FINALISTS = 50_000, 3  # the features that do best on a sample are 
 
 
 def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence[Doubles] = ()) -> list[Doubles]:
-    """The weights that made the pool or `of_lists` its lists, on the scale of the fixed ones; and those alone."""
+    """Returns the weights that made the pool or `of_lists` its lists, on the scale of the fixed ones; and
+    those alone.
+    """
     revealed = revealed_weights(pool.features, np.repeat(pool.sentence_ids, np.diff(pool.offsets)))
     starts = []
     of_others = of_lists if revealed is None or len(of_lists) > 1 else []  # the whole of one list says more
@@ -30,7 +32,10 @@ def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence
 
 
 def best_single_feature(problem: Problem) -> Outcome:
-    """Of the free features, each alone in either direction beside the fixed weights. The space has their scale."""
+    """Returns the best of the free features, each alone in either direction beside the fixed weights.
+
+    The space has their scale.
+    """
     space = problem.space
     fixed = np.where(space.free, 0, problem.starts[0][: len(space.free)])
     reach, columns = np.maximum(space.high, -space.low) * space.free, np.arange(len(fixed))
@@ -41,7 +46,7 @@ def best_single_feature(problem: Problem) -> Outcome:
 
 
 def around_best_start(problem: Problem) -> Problem:
-    """With one start: the best that is not all 0, or a single feature that clearly beats it.
+    """Returns the problem with one start: the best that is not all 0, or a single feature that clearly beats it.
 
     On few sentences, one of the many single features would often win by luck. Random starts keep the start's signs.
     """

@@ -24,7 +24,7 @@ class Figures:
             self.names, self.lower_is_better = [*self.names, HALF_GAP], [*self.lower_is_better, True]
 
     def of(self, totals: Doubles | Floats, *, of_sentences: bool = False) -> Doubles:
-        """From summed statistics (..., width) to figures (..., columns)."""
+        """Turns summed statistics (..., width) into figures (..., columns)."""
         columns = []
         for position, metric in enumerate(self.metric.members):
             values = metric.scores(totals[..., self.metric.columns_of(position)], of_sentences)
@@ -43,11 +43,11 @@ class Figures:
         return [self.shown(column, value) for column, value in enumerate(values)]
 
     def cells(self, column: int, found: Estimate, sign: str = "") -> list[str]:
-        """A value and its interval."""
+        """Returns a value and its interval."""
         value, low, high = (self.shown(column, part[column], sign) for part in (found.value, found.low, found.high))
         return [value, f"[{low},{high}]"]
 
     def statistic_columns(self, labels: Iterable[str]) -> list[int]:
-        """Where the statistics of these members are among ours."""
+        """Returns where the statistics of these members are among ours."""
         positions = map(self.objective.labels.index, labels)
         return [column for position in positions for column in self.metric.columns_of(position)]

@@ -11,12 +11,12 @@ def format_score(score: float) -> str:
 
 
 def value_labels(objective: Objective) -> list[str]:
-    """The names of the members' maximised values, such as `BLEU` and `negTER`."""
+    """Returns the names of the members' maximised values, such as `BLEU` and `negTER`."""
     return [f"neg{label}" if metric_class(label).is_negated else label for label in objective.labels]
 
 
 def describe_scores(objective: Objective, totals: Doubles) -> str:
-    """As in `BLEU:2,TER:1 = 0.286667 (BLEU = 0.220000, negTER = 0.420000)`."""
+    """Describes the scores, as in `BLEU:2,TER:1 = 0.286667 (BLEU = 0.220000, negTER = 0.420000)`."""
     metric = objective.metric()
     pairs = zip(value_labels(objective), metric.member_scores(totals), strict=True)
     members = ", ".join(f"{label} = {format_score(score)}" for label, score in pairs)

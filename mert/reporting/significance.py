@@ -75,7 +75,7 @@ class Draws:
 
     @cached_property
     def _swapped(self) -> Doubles:
-        """For each run and shuffle, the summed statistics of the sentences that change sides."""
+        """Returns, for each run and shuffle, the summed statistics of the sentences that change sides."""
         random, sentences = _generator(self._seed, 3), self._system.shape[1]
         sizes = _blocks(self._shuffles, sentences)
         swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in sizes)
@@ -98,7 +98,7 @@ def difference(baseline: Doubles, system: Doubles, score: Score, seed: int) -> E
 
 
 def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES, side: int = 0) -> Doubles:
-    """Bootstrap samples of the mean score, drawing both sentences and runs.
+    """Returns bootstrap samples of the mean score, drawing both sentences and runs.
 
     One seed draws the same sentences for every system, which pairs them. Another `side` draws other runs.
     """
@@ -114,7 +114,7 @@ def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = 
 
 
 def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
-    """Along the first axis, the scores that enclose the middle 95%."""
+    """Returns, along the first axis, the scores that enclose the middle 95%."""
     ordered = np.sort(scores, axis=0)
     return ordered[len(scores) * 25 // 1000], ordered[len(scores) * 975 // 1000]
 

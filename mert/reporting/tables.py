@@ -14,7 +14,10 @@ LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "*": "{*}"} | {mark: f
 
 
 def as_tsv(rows: Table) -> str:
-    """Quoted where a reader needs that. Text that a spreadsheet would run as a formula gets an apostrophe first."""
+    """Formats a table, quoted where a reader needs that.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe first.
+    """
     writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
     for row in rows:
         writer.writerow(f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in row)
@@ -22,7 +25,7 @@ def as_tsv(rows: Table) -> str:
 
 
 def as_text(rows: Table, labels: int = 1) -> str:
-    """The first `labels` columns are flush left, and the rest flush right."""
+    """Formats a table. The first `labels` columns are flush left, and the rest flush right."""
     return "".join("  ".join(row).rstrip() + "\n" for row in _padded(rows, labels))
 
 

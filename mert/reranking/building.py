@@ -173,7 +173,9 @@ def _noting_weights(batches: Iterable[Candidates], list_weights: list[dict[str, 
 
 
 def _is_sorted_by_quality(pool: Pool, objective: Objective, by_usual_metrics: bool) -> bool:
-    """Whether the order is too good to be a model's, by the usual metrics or the objective, and no weights give it."""
+    """Returns whether the order is too good to be a model's, by the usual metrics or the objective, and no weights give
+    it.
+    """
     values = objective.metric().scores(pool.statistics, of_sentences=True)
     if not (by_usual_metrics or order_chooses_too_well(values, pool.offsets)):
         return False

@@ -57,7 +57,10 @@ class Consensus:
         return cls(objective, bool(fields["aggregate"]), weights)
 
     def fitted_to(self, batches: Sequence[Candidates]) -> Self:
-        """With the weights that made these lists. Their scale is arbitrary, and is set by USUAL_LEAD."""
+        """Returns the consensus with the weights that made these lists.
+
+        Their scale is arbitrary, and is set by USUAL_LEAD.
+        """
         ids, features = (
             np.concatenate([getattr(batch, part) for batch in batches]) for part in ("sentence_ids", "features")
         )
@@ -84,7 +87,7 @@ class Consensus:
         ]
 
     def values(self, batches: Sequence[Candidates], workers: Workers) -> Doubles:
-        """For each row of the batches, its UNIFORM and any BY_SCORE."""
+        """Returns, for each row of the batches, its UNIFORM and any BY_SCORE."""
         order, offsets = _by_sentence(batches)
         logits = [np.zeros(len(order))]
         if self.log_probability:
@@ -100,7 +103,7 @@ class Consensus:
 
 
 def _by_sentence(batches: Sequence[Candidates]) -> tuple[Offsets, Offsets]:
-    """The order that groups the rows by sentence, and the groups' offsets."""
+    """Returns the order that groups the rows by sentence, and the groups' offsets."""
     ids = np.concatenate([batch.sentence_ids for batch in batches])
     order = np.argsort(ids, kind="stable")
     return order, np.append(np.unique(ids[order], return_index=True)[1], len(ids))

@@ -56,7 +56,7 @@ class DerivedFeatures:
         return derived
 
     def added_to(self, batches: Iterable[Candidates], workers: Workers) -> Iterable[Candidates]:
-        """The batches' ids must be the sentences' numbers."""
+        """Adds the derived features. The batches' ids must be the sentences' numbers."""
         batches = map(self.with_length, _with_totals(batches) if self.total else batches)
         if self.consensus:
             batches = self.consensus.added_to(list(batches), workers)
@@ -84,19 +84,19 @@ def is_list_of_names(value: object) -> bool:
 
 
 def totals_say_more(batch: Candidates) -> bool:
-    """Whether the batch has totals whose order its features do not explain, as after Marian's `--normalize`."""
+    """Returns whether the batch has totals whose order its features do not explain, as after Marian's `--normalize`."""
     differences = _differences_by_total(batch)
     return len(differences) > 0 and weights_explaining(differences) is None
 
 
 def weights_behind(batch: Candidates) -> Doubles | None:
-    """Those that made a list, by its order; or by its totals, if its rows are out of order."""
+    """Returns the weights that made a list, by its order; or by its totals, if its rows are out of order."""
     weights = revealed_weights(batch.features, batch.sentence_ids)
     return weights_explaining(_differences_by_total(batch)) if weights is None else weights
 
 
 def _differences_by_total(batch: Candidates) -> Doubles:
-    """For neighbours whose totals differ, the features of the higher less those of the lower."""
+    """Returns, for neighbours whose totals differ, the features of the higher less those of the lower."""
     if batch.totals is None or not np.isfinite(batch.totals).all():
         return np.empty((0, len(batch.feature_names)))
     first, second = neighbours(batch.sentence_ids)

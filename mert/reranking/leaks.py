@@ -107,12 +107,12 @@ class LeakCheck:
 
 
 def order_chooses_too_well(values: Doubles, offsets: Offsets) -> bool:
-    """Whether each sentence's rows are sorted by these values, the best first, as no model could sort them."""
+    """Returns whether each sentence's rows are sorted by these values, the best first, as no model could sort them."""
     return chooses_too_well(-np.arange(len(values), dtype=np.float64), values, offsets)
 
 
 def chooses_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -> bool:
-    """Whether the highest scores find the highest values better than an honest column can.
+    """Returns whether the highest scores find the highest values better than an honest column can.
 
     Sentence s has the rows `offsets[s:s + 2]`.
     """

@@ -45,7 +45,7 @@ class Reranker:
 
     @classmethod
     def by_consensus(cls, consensus: Consensus) -> Self:
-        """Minimum Bayes risk decoding."""
+        """Returns the reranker for minimum Bayes risk decoding."""
         return cls({UNIFORM: 1}, derived=DerivedFeatures(consensus=consensus), layout=ListLayout(keyed=None))
 
     def to_json(self) -> str:
@@ -90,7 +90,10 @@ class Reranker:
         return cls(weights, derived=derived)
 
     def reading(self, options: ListOptions) -> ListOptions:
-        """These options, for lists like the tuning lists. A column without a weight may be absent, or hold anything."""
+        """Returns these options, for lists like the tuning lists.
+
+        A column without a weight may be absent, or hold anything.
+        """
         names = self._names_to_read()
         choice, columns = FeatureChoice([*names, *self.sparse_weights]), {**self.layout.columns, **options.columns}
         omittable = [name for name in self.layout.omittable if name in names]

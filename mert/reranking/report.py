@@ -55,7 +55,7 @@ def remarks(lists: ScoredLists, best: Validation, alone: Outcome) -> Iterator[st
 
 
 def score_table(lists: ScoredLists, best: Validation, alone: Outcome, seed: int) -> list[list[str]]:
-    """A row for each member. Its oracle is its own, in the direction that the objective wants."""
+    """Returns a row for each member. Its oracle is its own, in the direction that the objective wants."""
     pool, objective = lists.pool, lists.objective
     baseline = baseline_statistics(lists)
     held_out = [] if best.held_out is None else ["held out", "change", "95% interval"]

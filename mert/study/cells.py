@@ -56,13 +56,13 @@ class Experiment(Protocol):
     """How cells are tuned and applied: on fixed lists, or with a decoder."""
 
     def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
-        """The work that the cell still needs, for any worker."""
+        """Returns the work that the cell still needs, for any worker."""
 
     def tuned(self, cell: Cell) -> Tuned:
         """Returns the result of a tuning run that has finished."""
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
-        """For each result, the statistics of each sentence's output, in the order of the ids."""
+        """Returns, for each result, the statistics of each sentence's output, in the order of the ids."""
 
     def references(self, data: DataSet) -> References | None:
         """Returns the set's references."""
@@ -72,7 +72,9 @@ class Experiment(Protocol):
 
 
 def search_key(study: Study, cell: Cell) -> list[object]:
-    """What a cell's key holds of its search: the smoothing and the restarts, which are MERT's for any that has none."""
+    """Returns what a cell's key holds of its search: the smoothing and the restarts, which are MERT's for any that has
+    none.
+    """
     default = getattr(study.optimiser(cell.optimiser), "restarts", Och.restarts)
     return [*study.tuning.settings.smoothing, default if study.restarts is None else study.restarts]
 

@@ -43,7 +43,10 @@ def can_plot() -> bool:
 
 
 def write_results(results: Results, folder: str) -> None:
-    """All files are replaced together. Those of an earlier run that this one has no part for are removed."""
+    """Writes the study's results.
+
+    All files are replaced together. Those of an earlier run that this one has no part for are removed.
+    """
     folder = os.path.abspath(folder)
     table, plots = summaries.papers_table(results), _plots(results)
     texts = {

@@ -40,7 +40,7 @@ class FrontTracer:
         self._known = [(result, self._values(result)) for result in results]
 
     def trace(self, spec: FrontSpec, baseline: Sequence[Tuned]) -> tuple[list[Point], list[Point]]:
-        """The front and the wishes. All searches come first, so that nothing that is known beats a choice."""
+        """Returns the front and the wishes. All searches come first, so that nothing that is known beats a choice."""
         first, second = spec.columns
         self._search(first, second, -np.inf)
         self._search(second, first, -np.inf)
@@ -65,7 +65,9 @@ class FrontTracer:
         return float(np.mean([self._values(run)[wish.guard] for run in baseline]) - allowance)
 
     def _ranked(self, goal: int, guard: int, floor: float) -> list[tuple[Tuned, list[float]]]:
-        """The best goal first, among those whose guard reaches the floor; of equals the one with the best guard."""
+        """Returns the best goal first, among those whose guard reaches the floor; of equals the one with the best
+        guard.
+        """
         return sorted(
             self._known, key=lambda point: (point[1][guard] < floor - SLACK, -point[1][goal], -point[1][guard])
         )

@@ -74,7 +74,7 @@ class ListExperiment:
         return self._lists[data.name].references
 
     def pool_key(self, data: DataSet) -> str:
-        """A test set's pool has the features of the tuning set's."""
+        """Returns the key of a set's pool. A test set's pool has the features of the tuning set's."""
         features = self.study.lexical if data is self.study.tuning else [self._plain_names, self._derived.to_json()]
         return cache_key(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
 

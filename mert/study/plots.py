@@ -22,7 +22,7 @@ PANELS_PER_ROW = 3
 
 
 def trade_off(results: Results) -> bytes:
-    """One metric against another on each set: every seed, and where the tuning set's front lands."""
+    """Returns one metric against another on each set: every seed, and where the tuning set's front lands."""
     rising, falling = results.study.front.columns if results.study.front else (0, 1)
 
     def draw(axes: Axes, panel: int) -> None:
@@ -45,7 +45,7 @@ def trade_off(results: Results) -> bytes:
 
 
 def iterations(results: Results) -> bytes:
-    """Each loop's decoder score on its objective's members, by iteration."""
+    """Returns each loop's decoder score on its objective's members, by iteration."""
     objectives, figures = results.study.tuning.objectives, results.sets[0].figures
     members = list(dict.fromkeys(member for objective in objectives.values() for member in objective.members))
 

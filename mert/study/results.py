@@ -36,7 +36,7 @@ class SetResults:
     points: Mapping[str, Doubles]  # the figures of the untuned system, the front's points and the wishes, by name
 
     def scores(self, system: System) -> Doubles:
-        """(seeds, columns)."""
+        """Returns the scores as an array (seeds, columns)."""
         return self.figures.of(self.runs[system].sum(axis=1))
 
     @cached_property
@@ -77,7 +77,7 @@ class Results:
 
 
 def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, threads: int, log: Log) -> Results:
-    """`threads` is for each cell. Cells that DIR/cache holds are not tuned again."""
+    """Runs the study, with `threads` for each cell. Cells that DIR/cache holds are not tuned again."""
     store = Store(os.path.join(os.path.abspath(folder), "cache"))
     experiment: Experiment
     if study.decoder:

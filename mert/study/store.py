@@ -42,7 +42,7 @@ def digests(paths: Iterable[str]) -> list[str]:
 
 
 def metric_key(objective: Objective) -> str:
-    """The members' settings and files, and the code of those from other packages."""
+    """Returns the members' settings and files, and the code of those from other packages."""
     classes = map(metric_class, objective.labels)
     sources = (inspect.getfile(found) for found in classes if not found.__module__.startswith("extractor."))
     # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
@@ -72,7 +72,7 @@ class Store:
         write_text(self.path(kind, tuned.key, ".json"), json.dumps(fields | {"checksum": cache_key(fields)}) + "\n")
 
     def load(self, kind: str, key: str) -> Tuned | None:
-        """None for weights that are absent or damaged, which are then tuned again."""
+        """Returns a cell's weights, or None for weights that are absent or damaged, which are then tuned again."""
         try:
             fields = json.loads(Path(self.path(kind, key, ".json")).read_bytes())
             tuned = Tuned.from_json(key, fields)

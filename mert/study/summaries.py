@@ -78,7 +78,7 @@ def point_rows(results: Results, points: Sequence[Point]) -> Rows:
 
 
 def weight_rows(results: Results) -> Rows:
-    """Each run is scaled to L1 norm 1 first."""
+    """Returns the table of weights. Each run is scaled to L1 norm 1 first."""
     rows = [["feature", *map(results.name_of, results.systems)]]
     weights = [
         np.array([run.weights.normalised().dense for run in results.runs_of(system)]) for system in results.systems
@@ -91,7 +91,7 @@ def weight_rows(results: Results) -> Rows:
 
 
 def length_ratio_rows(results: Results) -> Rows:
-    """Output words over reference words, as BLEU counts them."""
+    """Returns the ratios of output words to reference words, as BLEU counts them."""
     rows = [["tuned on", *(on.data.name for on in results.sets)]]
     for system in results.systems:
         ratios = []
@@ -103,7 +103,9 @@ def length_ratio_rows(results: Results) -> Rows:
 
 
 def changed_sentences(results: Results, on: SetResults) -> dict[str, Rows]:
-    """For each system but the baseline, the sentences whose figures differ most from it under the first seed."""
+    """Returns, for each system but the baseline, the sentences whose figures differ most from it under the
+    first seed.
+    """
     baseline, *others = results.systems
     first_seeds = [results.runs_of(system)[0] for system in results.systems]
     outputs = results.experiment.outputs(on.data, first_seeds) if others else []

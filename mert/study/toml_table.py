@@ -66,7 +66,7 @@ class TomlTable:
         return value
 
     def several(self, key: str, kind: type[Value]) -> list[Value]:
-        """A list, or one item alone."""
+        """Returns a list, or one item alone."""
         value = self.values.get(key, [])
         items = value if isinstance(value, list) else [value]
         if any(type(item) is not kind for item in items):
@@ -74,7 +74,7 @@ class TomlTable:
         return items
 
     def files(self, key: str, or_folders: bool = False) -> list[str]:
-        """Full paths. A name starts from this file's folder, and may be a pattern such as `run*.gz`."""
+        """Returns full paths. A name starts from this file's folder, and may be a pattern such as `run*.gz`."""
         folder, found = self.folder, []
         for name in map(os.path.expanduser, self.several(key, str)):
             names = [name] if os.path.exists(os.path.join(folder, name)) else glob.glob(name, root_dir=folder)

@@ -93,7 +93,7 @@ class DecoderExperiment:
         return cache_key(self._system, objective.weights, settings, cell.optimiser, cell.seed)
 
     def _output_path(self, key: str, data: DataSet) -> str:
-        """Compressed, since gzip notices damage."""
+        """Returns the path of a translation, which is compressed since gzip notices damage."""
         return self._store.path("output", cache_key(key, self._inputs[data.name]), ".txt.gz")
 
     def _settings_for(self, data: DataSet) -> DecoderSettings:
@@ -119,7 +119,10 @@ def _scorer(data: DataSet, workers: Workers) -> Scorer:
 
 
 def files_named_in(settings: DecoderSettings) -> Iterator[str]:
-    """The files of the model and of the commands. Moses names a binary table by its files' prefix, or their folder."""
+    """Yields the files of the model and of the commands.
+
+    Moses names a binary table by its files' prefix, or their folder.
+    """
     lines = [line for _, line in MosesIni.read(settings.config).lines if not line.startswith("#")]
     lines += [*settings.flags, *settings.filter_command, settings.transform]
     words = (word.strip("'\"").rpartition("=")[2] for line in lines for word in line.split())

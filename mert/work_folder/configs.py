@@ -40,7 +40,7 @@ def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
 
 
 def start_weights(ini: MosesIni, features: FeatureList, folder: WorkFolder) -> Weights:
-    """As in Moses, a sparse weight in [weight] overrules the weight file's."""
+    """Returns the start weights. As in Moses, a sparse weight in [weight] overrules the weight file's."""
     sparse = {name: weight for path in _weight_files(ini, folder) for name, weight in read_sparse_weights(path).items()}
     for name, values in ini.weights().items():
         if len(values) == 1 and features.is_tuneable_sparse(name):
@@ -69,7 +69,7 @@ class ConfigWriter:
     input_path: str
 
     def write(self, ini: MosesIni, weights: Weights, origin: Origin, name: str) -> None:
-        """The file with new weights, and a section for each switch. Untuneable weights stay."""
+        """Writes the file with new weights, and a section for each switch. Untuneable weights stay."""
         sections = {name: ini.paths(name) for name in OUR_PATH_SECTIONS if ini.entries(name)}  # the file is moving
         for switch, values in self.switches.items():
             if switch in OUR_PATH_SECTIONS:
@@ -93,14 +93,16 @@ class ConfigWriter:
         return HEADER.format(note=origin.note, score=score, input=self.input_path.replace("\n", " "), run=origin.run)
 
     def left_out(self) -> str:
-        """The switches whose values no section can hold, as on a command line."""
+        """Returns the switches whose values no section can hold, as on a command line."""
         others = ((name, values) for name, values in self.switches.items() if name not in OUR_PATH_SECTIONS)
         return " ".join(
             shlex.join([f"-{name}", *values]) for name, values in others if not all(map(_fits_a_line, values))
         )
 
     def _write_sparse(self, weights: Weights) -> str:
-        """Named by content and never moved, so that a copy of the configuration outlives later runs in the folder."""
+        """Writes the sparse weights to a file that is named by content and never moved, so that a copy of the
+        configuration outlives later runs in the folder.
+        """
         text = format_sparse_weights(weights.sparse)
         self.folder.write(text, path := self.folder / f"sparse-weights.{digest(text.encode(errors='surrogateescape'))}")
         return path

@@ -18,7 +18,7 @@ CONFUSION_NETWORKS = 1  # the one input type that has several lines a sentence
 
 
 def find_references(prefix: str) -> list[str]:
-    """The file itself, or else PREFIX0, PREFIX1, ... or PREFIX.ref0, PREFIX.ref1, ..."""
+    """Returns the file itself, or else PREFIX0, PREFIX1, ... or PREFIX.ref0, PREFIX.ref1, ..."""
     if os.path.exists(prefix):
         return [prefix]
     stem = prefix if os.path.exists(f"{prefix}0") else f"{prefix}.ref"
@@ -71,7 +71,10 @@ class Corpus:
         return {"references": digest(self.references.content()), "input": digest(b"\n".join(self.lines))}
 
     def input_for_decoder(self, folder: WorkFolder) -> str:
-        """A decoder would translate blank lines at the input's end, which have no reference."""
+        """Returns the decoder's input.
+
+        A decoder would translate blank lines at the input's end, which have no reference.
+        """
         if not self.has_surplus:
             return self.path
         write_together((folder / "loop.input", (line + b"\n" for line in self.lines)))

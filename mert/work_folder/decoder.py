@@ -49,13 +49,16 @@ class FolderDecoder:
         return self.scorer.read_lists([folder.packed_list(run)])
 
     def underived(self, run: int) -> Collection[int]:
-        """Moses prints an empty line for each. Only a whole output counts, as a cut one may end in blanks."""
+        """Returns the sentences without a derivation.
+
+        Moses prints an empty line for each. Only a whole output counts, as a cut one may end in blanks.
+        """
         path = self.history.folder / f"run{run}.out"
         lines = read_byte_lines(path) if os.path.exists(path) else []
         return {at for at, line in enumerate(lines) if not line} if len(lines) == self.corpus.sentence_count else ()
 
     def forget(self, run: int) -> None:
-        """From here on, the run's list counts as not decoded."""
+        """Forgets a run, so that its list counts as not decoded."""
         self.history.roll_back(finished=run - 1)
 
     def _decode(self, run: int, weights: Weights, ini: MosesIni) -> None:

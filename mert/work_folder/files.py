@@ -51,11 +51,11 @@ class WorkFolder:
         return os.path.exists(self.raw_list(run)) or os.path.exists(self.packed_list(run))
 
     def sparse_weights(self, run: int) -> str:
-        """The sparse weights that this run decodes with."""
+        """Returns the sparse weights that this run decodes with."""
         return self / f"run{run}.sparse-weights"
 
     def finished_step(self) -> int | None:
-        """The last finished run, as Moses' script records it. Users lower it to roll back."""
+        """Returns the last finished run, as Moses' script records it. Users lower it to roll back."""
         path = self / FINISHED_STEP
         with located(path):
             return parse_integer(" ".join(read_lines(path))) if os.path.exists(path) else None

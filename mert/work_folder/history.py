@@ -62,7 +62,7 @@ class FolderHistory(State):
         self.save()
 
     def _gather(self, runs: range) -> Pool:
-        """Read from the files each time, so that the memory is free while the decoder runs."""
+        """Reads the pool from the files each time, so that the memory is free while the decoder runs."""
         groups = [[FilePair(*self._paths(run, label), self.workers) for run in runs] for label in self._members or [""]]
         return StoredStatistics(self.objective, groups, bool(self._members), Settings(), origins=()).pool()
 
@@ -136,6 +136,6 @@ class FolderHistory(State):
 
 
 def _data_files(run: int, label: str = "") -> tuple[str, str]:
-    """The names of a run's feature and score files: one member's, or all members' side by side."""
+    """Returns the names of a run's feature and score files: one member's, or all members' side by side."""
     suffix = f".{label}" if label else ""
     return f"run{run}.features.dat{suffix}", f"run{run}.scores.dat{suffix}"

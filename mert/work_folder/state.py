@@ -54,7 +54,7 @@ class State(History):
         self.set_weights(list(dense))
 
     def set_weights(self, dense: list[Doubles]) -> None:
-        """Each run's, with the sparse weights that the folder has for it."""
+        """Sets each run's weights, with the sparse weights that the folder has for it."""
         self.weights = []
         for run, of_run in enumerate(dense, 1):
             path = next(filter(os.path.exists, self._sparse_paths(run)), None)
@@ -78,7 +78,7 @@ class State(History):
         self.folder.write(format_versioned(FORMAT_VERSION, fields), STATE)
 
     def save_sparse_weights(self) -> None:
-        """Those of the next run."""
+        """Saves the sparse weights of the next run."""
         for path in self._sparse_paths(len(self.weights)):
             if sparse := self.weights[-1].sparse:
                 self.folder.write(format_sparse_weights(sparse), path)

@@ -140,7 +140,9 @@ def _idf(encoder: Encoder, references: Sequence[str]) -> Callable[[Ids], Doubles
 
 
 def _best_matches(encoder: Encoder, pairs: Sequence[tuple[Ids, Ids]]) -> Iterator[bytes]:
-    """For each pair, the cosine of each token with its best match: the hypothesis' tokens, and then the reference's."""
+    """Yields, for each pair, the cosine of each token with its best match: the hypothesis' tokens, and then the
+    reference's.
+    """
     ends = np.cumsum([len(hypothesis) + len(reference) for hypothesis, reference in pairs]) // TOKENS_AT_ONCE
     for group in np.split(np.arange(len(pairs)), 1 + np.flatnonzero(np.diff(ends))):
         vectors = encoder.vectors(tokens for at in group.tolist() for tokens in pairs[at])
@@ -156,7 +158,7 @@ def _best_matches(encoder: Encoder, pairs: Sequence[tuple[Ids, Ids]]) -> Iterato
 
 
 def _scores(matches: Floats, of_hypothesis: Doubles, of_reference: Doubles) -> tuple[float, float, float]:
-    """From the tokens' weights. Where idf gives all of a text's tokens 0, they count alike."""
+    """Computes the scores from the tokens' weights. Where idf gives all of a text's tokens 0, they count alike."""
     if not (len(of_hypothesis) and len(of_reference)):
         return NOTHING
     precision = _mean(matches[: len(of_hypothesis)], of_hypothesis)

@@ -61,11 +61,11 @@ class Encoder:
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(network))  # freeing it would wait for those threads for ever
 
     def tokens(self, text: str) -> Ids:
-        """Without the special ones."""
+        """Returns the tokens without the special ones."""
         return np.array(self._tokeniser.encode(text and self._prefix + text, add_special_tokens=False).ids, np.int32)
 
     def vectors(self, texts: Iterable[Ids]) -> list[Floats]:
-        """For each text, a row for each token, and then those of the special tokens.
+        """Returns, for each text, a row for each token, and then those of the special tokens.
 
         A text that is longer than the window is encoded in even pieces.
         """

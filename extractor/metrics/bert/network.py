@@ -68,7 +68,7 @@ class Architecture:
 
 
 def load_network(checkpoint: Checkpoint, layers: int, number_type: str) -> Any:
-    """A ctranslate2.Encoder of the first layers. Each calling thread gets one core, or else all share a GPU."""
+    """Returns a ctranslate2.Encoder of the first layers. Each calling thread gets one core, or else all share a GPU."""
     import ctranslate2
     from safetensors import SafetensorError, safe_open
 

@@ -51,7 +51,7 @@ class Analyser:
 
 
 def parses_of(parser_path: str, texts: Sequence[str]) -> list[bytes]:
-    """Each text's two trees, as the cache holds them."""
+    """Returns each text's two trees, as the cache holds them."""
     parser, parses = _parser_at(parser_path, os.stat(parser_path).st_mtime_ns), []
     for syntax in parse_texts(texts):
         columns = syntax.words, syntax.tags, syntax.relations, syntax.heads

@@ -53,7 +53,7 @@ def best_scores(
 
 
 def parsable_lines(segments: Segments, text: bytes) -> list[str]:
-    """The lines of `text`, with single spaces. Refuses a segment that is too long for the parser."""
+    """Returns the lines of `text`, with single spaces. Refuses a segment that is too long for the parser."""
     segments.check_tokens(text, MAX_TOKENS)
     lines = [" ".join(line.split()) for line in text.decode(errors="replace").split("\n")[:-1]]
     for row, line in enumerate(lines):

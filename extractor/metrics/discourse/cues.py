@@ -39,7 +39,7 @@ class Cues:
         self._span = cache(self._new_span)
 
     def of_boundary(self, at: int) -> list[str]:
-        """The cues for whether a new discourse unit starts at the word `at`."""
+        """Returns the cues for whether a new discourse unit starts at the word `at`."""
         w, t, r = self._words, self._tags, self._relations
         before = at - 1 - (r[at - 1] == "punct" and at > 1)
         starting, ending = self._phrase_at(at, 0), self._phrase_at(before, -1)
@@ -59,7 +59,7 @@ class Cues:
         return [*cues, f"verbs {verbs} {t[at - 1]}", f"verbs+ {verbs} {kinds[0]}", "bias"]
 
     def of_split(self, offsets: Sequence[int], split: int) -> list[str]:
-        """The cues for splitting a span of units in two at the word `offsets[split]`.
+        """Returns the cues for splitting a span of units in two at the word `offsets[split]`.
 
         `offsets` has where each unit starts, and then where the last ends. The cues describe the two halves, the two
         units next to the split, and the dependencies between them.
@@ -85,7 +85,9 @@ class Cues:
         return [*cues, *self._of_split_in_span(offsets, split), "bias"]
 
     def _of_split_in_span(self, offsets: Sequence[int], split: int) -> list[str]:
-        """The cues for where the split is relative to the unit nearest the root, and which dependencies it cuts."""
+        """Returns the cues for where the split is relative to the unit nearest the root, and which dependencies it
+        cuts.
+        """
         start, at, end, w, r = offsets[0], offsets[split], offsets[-1], self._words, self._relations
         heads = [self._span(*unit).head for unit in pairwise(offsets)]
         depths = [len(self._lineages[head]) for head in heads]
@@ -110,7 +112,9 @@ class Cues:
         ]
 
     def _top(self, word: int, side: int) -> int:
-        """The head of the largest phrase that starts (`side` 0) or ends (-1) with this word, or else the word."""
+        """Returns the head of the largest phrase that starts (`side` 0) or ends (-1) with this word, or else
+        the word.
+        """
         return [word, *(head for head in self._lineages[word] if self._phrases[head][side] == word)][-1]
 
     def _phrase_at(self, word: int, side: int) -> str:
@@ -131,7 +135,10 @@ class Cues:
         return WordSpan(start, end, min(words, key=lambda word: len(self._lineages[word])), exits)
 
     def _link(self, left: WordSpan, right: WordSpan) -> str:
-        """Which of the two spans depends on the other, and by what relation. If neither does, which is deeper."""
+        """Returns which of the two spans depends on the other, and by what relation.
+
+        If neither does, which is deeper.
+        """
         for mark, lower, upper in ((">", right, left), ("<", left, right)):
             if upper.start <= (governor := self._heads[lower.head]) < upper.end:
                 return f"{mark}{self._relations[lower.head]} {governor == upper.head:d}"

@@ -34,7 +34,10 @@ class Parser:
         return self.tree_over(syntax.words, cues, [0, *self.unit_starts(cues, len(syntax.words)), len(syntax.words)])
 
     def unit_starts(self, cues: Cues, length: int) -> list[int]:
-        """The words at which the units after the first start. Garbled text may have too many; the best-scoring stay."""
+        """Returns the words at which the units after the first start.
+
+        Garbled text may have too many; the best-scoring stay.
+        """
         scores = {at: _score(self.boundaries, cues.of_boundary(at)) for at in range(1, length)}
         return sorted(sorted((at for at in scores if scores[at] > 0), key=lambda at: -scores[at])[: MAX_UNITS - 1])
 

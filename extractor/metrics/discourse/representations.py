@@ -14,21 +14,24 @@ DUMMY: KernelTree = ("*",)  # below each word, so that a word alone is a fragmen
 
 
 def bare(tree: Tree) -> KernelTree:
-    """Nuclearity and relations only."""
+    """Returns the tree with nuclearity and relations only."""
     if tree.children:
         return (f"{tree.role} {tree.relation}", *map(bare, tree.children))
     return (f"{tree.role} unit", DUMMY)
 
 
 def lexical(tree: Tree, has_copies: bool, relation: str = "") -> KernelTree:
-    """Nuclearity and relations, with each unit's words below it. `relation` is that of the tree's parent."""
+    """Returns the tree of nuclearity and relations, with each unit's words below it.
+
+    `relation` is that of the tree's parent.
+    """
     if tree.children:
         return (f"{tree.role} {tree.relation}", *(lexical(child, has_copies, tree.relation) for child in tree.children))
     return (f"{tree.role} unit", *_word_nodes(tree, relation, has_copies))
 
 
 def skeletal(tree: Tree, has_copies: bool, relation: str = "") -> KernelTree:
-    """The structure apart from its labels, so that either can match without the other."""
+    """Returns the structure apart from its labels, so that either can match without the other."""
     role = ("NUC", (tree.role,))
     if tree.children:
         children = (skeletal(child, has_copies, tree.relation) for child in tree.children)
@@ -37,7 +40,7 @@ def skeletal(tree: Tree, has_copies: bool, relation: str = "") -> KernelTree:
 
 
 def _word_nodes(unit: Tree, relation: str, has_copies: bool, is_grouped: bool = False) -> list[KernelTree]:
-    """The subtrees for a unit's words: the words themselves, or one node above them all if `is_grouped`.
+    """Returns the subtrees for a unit's words: the words themselves, or one node above them all if `is_grouped`.
 
     `has_copies` groups them too, and adds three copies, in which each word is tagged with the unit's nuclearity, with
     its relation, and with both. A word in a copy then matches only where its role in the discourse does too.

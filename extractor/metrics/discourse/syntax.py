@@ -24,7 +24,7 @@ class Syntax:
 
     @cached_property
     def paths_to_root(self) -> list[list[int]]:
-        """For each word: itself, its head, and so on up to its root."""
+        """Returns for each word: itself, its head, and so on up to its root."""
         paths_to_root = [[word] for word in range(len(self.words))]
         for lineage in paths_to_root:
             while self.heads[lineage[-1]] != lineage[-1]:
@@ -33,7 +33,7 @@ class Syntax:
 
 
 def pipeline_version() -> str:
-    """The name and version of spaCy's model, without the patch number, which changes no parse."""
+    """Returns the name and version of spaCy's model, without the patch number, which changes no parse."""
     require("discourse", "parsing")
     try:
         return f"{PIPELINE} {version(PIPELINE).rpartition('.')[0]}"

@@ -44,17 +44,19 @@ class Tree(NamedTuple):
 
 
 def letters_of(text: str) -> str:
-    """The text's letters and digits in lower case: a key that finds a text's tree however a parser tokenised it."""
+    """Returns the text's letters and digits in lower case: a key that finds a text's tree however a parser tokenised
+    it.
+    """
     text = re.sub(r"(?i)-[lr][rcs]b-|<[ps]>|&\w+;", "", text)
     return "".join(filter(str.isalnum, text.lower()))
 
 
 def brackets_of(tree: Tree) -> str:
-    """The tree in the .dis format, on one line."""
+    """Returns the tree in the .dis format, on one line."""
     numbers = count(1)
 
     def written(node: Tree, relation: str) -> tuple[int, int, str]:
-        """The numbers of the node's first and last unit, and its brackets."""
+        """Returns the numbers of the node's first and last unit, and its brackets."""
         label = f" (rel2par {relation})" if relation else ""
         if not node.children:
             number, text = next(numbers), " ".join(node.words).replace("_!", "_ !")
@@ -83,7 +85,7 @@ class _OpenNode:
 
 
 def read_trees(path: str) -> Iterator[Tree]:
-    """One tree after another, in any layout of lines."""
+    """Yields one tree after another, in any layout of lines."""
     stack: list[_OpenNode] = []
     for number, line in enumerate(read_lines(path), 1):
         for found in BRACKET.finditer(line):

@@ -39,11 +39,11 @@ class EditCounter:
             self._styled.check_has_words()
 
     def statistics(self, hypotheses: Segments) -> Floats:
-        """The edits and the reference's length, as the compiled kernel gives them."""
+        """Returns the edits and the reference's length, as the compiled kernel gives them."""
         return np.array([(edits, length) for edits, length, _ in self._best(hypotheses)], np.float32).reshape(-1, 2)
 
     def counts(self, hypotheses: Segments) -> Offsets:
-        """An array (hypotheses, 3) in the order of EditCounts."""
+        """Returns an array (hypotheses, 3) in the order of EditCounts."""
         return np.array(
             [found if isinstance(found, EditCounts) else _counted(*found) for *_, found in self._best(hypotheses)]
         )

@@ -56,14 +56,16 @@ class BeerFeatures(UsesLexicon, Ratio):
 
 
 def _word_measures(rows: Floats) -> list[Floats]:
-    """Precision, recall and F1 from Meteor's statistics: of content and function words, and then of each module."""
+    """Returns precision, recall and F1 from Meteor's statistics: of content and function words, and then of each
+    module.
+    """
     lengths, function_words, matched = rows[:, None, 0:2], rows[:, None, 2:4], rows[:, 4:20].reshape(-1, 4, 2, 2)
     kinds = np.hstack([lengths - function_words, function_words])
     return [_measures(matched.sum(axis=1), kinds), _measures(matched.sum(axis=2), lengths)]
 
 
 def _measures(matched: Floats, totals: Floats) -> Floats:
-    """Precision, recall and F1 for each kind of item, side by side in one row.
+    """Returns precision, recall and F1 for each kind of item, side by side in one row.
 
     Both arrays are (rows, kinds of item, 2), where the last axis is the hypothesis and then the reference.
     """

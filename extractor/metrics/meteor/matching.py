@@ -51,7 +51,7 @@ class UsesLexicon:
     _lists_modules = False
 
     def implied_settings(self) -> dict[str, str]:
-        """The ways of matching, where they are not all that the language has and the user did not list them."""
+        """Returns the ways of matching, where they are not all that the language has and the user did not list them."""
         lexicon = self._matching.lexicon
         is_usual = self._lists_modules or tuple(lexicon.modules) == modules_of(lexicon.language)
         return {} if is_usual else {"only": "+".join(lexicon.modules)}

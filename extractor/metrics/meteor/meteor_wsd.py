@@ -102,7 +102,9 @@ class MeteorWsd(Meteor):
 
 
 def _carried_over(links: Links, tokens: Sequence[str], words: Sequence[str]) -> Links:
-    """From the tokens that the user aligned to the normalised words, which have the same letters and digits."""
+    """Carries the links from the tokens that the user aligned to the normalised words, which have the same letters and
+    digits.
+    """
 
     def letters(word: str) -> int:
         return sum(map(str.isalnum, word.lower()))

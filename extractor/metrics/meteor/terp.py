@@ -35,7 +35,7 @@ class Terp(UsesLexicon, EditRate):
         pairing = self._matching.pairing(references, terp_tokeniser())
 
         def statistics(hypotheses: Segments) -> Floats:
-            """The cheapest edits, against the references' mean length, which also caps them."""
+            """Returns the cheapest edits, against the references' mean length, which also caps them."""
             batch = pairing.paired(hypotheses)
             costs, lengths = TerpKernel().rows(batch.pairs, self.width).astype(np.float64).T
             means = np.bincount(batch.hypothesis_of_pair, lengths) / np.bincount(batch.hypothesis_of_pair)

@@ -54,25 +54,34 @@ TRAIN_OPTIONS = (
     LANGUAGE,
     ENCODING,
     Option("o", "output", "MODEL_DIR", "the folder for the model"),
-    Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (BLEU)", default="BLEU"),
+    Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (default: BLEU)", default="BLEU"),
     SETTINGS,
     Option(
         "",
         "voting",
         "FORM",
-        "local voting: unigram, bigram or none (none)",
+        "local voting: unigram, bigram or none (default: none)",
         one_of(*local_voting.FORMS, "none"),
         "none",
     ),
     switch("", "no-classes", "let local voting know only the most frequent words, and no classes of words"),
     Option("", "features", "LABEL,...", "tune only these, such as Votes,Skips,LM (default: all)", split_list, []),
-    Option("", "optimizer", "NAME", f"{', '.join(OPTIMISERS)} ({OPTIMISER})", parse_optimiser, OPTIMISER),
-    Option("", "iterations", "N", f"of the tuning loop, at most ({ITERATIONS})", at_least(2), ITERATIONS),
+    Option(
+        "", "optimizer", "NAME", f"one of {', '.join(OPTIMISERS)} (default: {OPTIMISER})", parse_optimiser, OPTIMISER
+    ),
+    Option(
+        "",
+        "iterations",
+        "N",
+        f"the most iterations of the tuning loop (default: {ITERATIONS})",
+        at_least(2),
+        ITERATIONS,
+    ),
     SEED,
     THREADS,
 )
 SHOW_OPTIONS = (
-    Option("", "line", "N", "the sentence's line, from 1 (1)", at_least(1), 1),
+    Option("", "line", "N", "the sentence's line, from 1 (default: 1)", at_least(1), 1),
     Option("", "svg", "FILE", "write a picture, in place of the text"),
     LANGUAGE,
     ENCODING,
@@ -111,7 +120,7 @@ def _vote(words: Sequence[str]) -> None:
 
 
 def _in_fixed_order(options: Arguments) -> list[str]:
-    """The files, so that the order in which they were given decides no tie."""
+    """Returns the files, so that the order in which they were given decides no tie."""
     return [path for _, path in sorted(zip(system_names(options.operands), options.operands, strict=True))]
 
 

@@ -26,7 +26,7 @@ SUMMARY = """\
 Measures how well metrics agree with people: Kendall's tau on segments, and Pearson and Spearman on systems.
 Each DIR is a folder of mt-metrics-eval's, or has ref.txt, systems/, and people's judgments: pairs.tsv,
 WMT's ranking CSV, or their segment scores in human/."""
-TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (wmt12)"
+TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (default: wmt12)"
 OPTIONS = (
     Option("s", "sctype", "METRIC", "a metric or a merge; may be repeated", lambda text: [text], adds_up=True),
     SUBMITTED,

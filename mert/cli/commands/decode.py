@@ -35,7 +35,10 @@ Prints each sentence's best candidate. FILE has a [weight] section, and names ei
   -n-best-list FILE N [distinct]   also write each sentence's N best
   -input-file, -i FILE             decode only as many sentences as this file has lines
   -show-weights                    print the features and their weights, and stop
-  -threads N"""
+  -threads N                       the number of threads
+
+Example:
+  multimert-decode -config moses.ini -candidates test.nbest > test.out"""
 # Each switch's least and most values. The loop's users pass the last two to any decoder.
 SWITCHES = {
     "config": (1, 1),

@@ -25,7 +25,9 @@ from mert.reporting.significance import central_interval, resampled_scores
 from mert.seeds import seed_from_clock
 
 SUMMARY = "Scores translations against references. -c, -f and -l apply to the -s before them."
-SCTYPE = Option("s", "sctype", "METRICS", "such as BLEU, TER or BLEU:2,TER:1; may be repeated (BLEU)", default="BLEU")
+SCTYPE = Option(
+    "s", "sctype", "METRICS", "a metric, such as TER or BLEU:2,TER:1; may be repeated (default: BLEU)", default="BLEU"
+)
 OPTIONS = (
     input_files("R", "reference", "references, one sentence a line"),
     input_files("C", "candidate", "translations, one sentence a line"),
@@ -78,7 +80,7 @@ def main(words: Sequence[str]) -> None:
 
 
 def _requests(given: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]:
-    """Each `-s`, with the settings of the options that follow it."""
+    """Returns each `-s`, with the settings of the options that follow it."""
     of_request = (SCTYPE, SCCONFIG, FACTORS, FILTER)
     groups: list[dict[str, Any]] = [{}]
     for option, value in given:

@@ -13,12 +13,14 @@ from mert.cli.terminal import LOG
 
 SUMMARY = "Scores n-best lists against references, and writes the feature and score files that mert reads."
 OPTIONS = (
-    Option("s", "sctype", "METRICS", "such as BLEU, TER or BLEU:2,TER:1 (that of the -R files, or else BLEU)"),
+    Option(
+        "s", "sctype", "METRICS", "the metrics, such as BLEU:2,TER:1 (default: those of the -R files, or else BLEU)"
+    ),
     SCCONFIG,
     input_files("r", "reference", "references, one sentence a line", []),
     input_files("n", "nbest", "n-best lists", []),
-    Option("F", "ffile", "FILE", "the feature file to write (features.data)", default="features.data"),
-    Option("S", "scfile", "FILE", "the score file to write (statscore.data)", default="statscore.data"),
+    Option("F", "ffile", "FILE", "the feature file to write (default: features.data)", default="features.data"),
+    Option("S", "scfile", "FILE", "the score file to write (default: statscore.data)", default="statscore.data"),
     input_files("E", "prev-ffile", "earlier feature files, whose rows come first", []),
     input_files("R", "prev-scfile", "their score files, whose settings are the defaults", []),
     switch("b", "binary", "write binary files"),

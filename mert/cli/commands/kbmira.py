@@ -20,20 +20,26 @@ def _refuse_hypergraphs(_: str) -> NoReturn:
 SUMMARY = "Tunes dense and sparse weights by batch MIRA, on any metric."
 OPTIONS = (
     *LEARNER_OPTIONS,
-    Option("o", "output-file", "FILE", "where to write the weights (standard output)"),
-    Option("C", "cparam", "SIZE", f"the largest step ({Mira.step_cap})", parse_number, Mira.step_cap),
-    Option("D", "decay", "SHARE", f"the background corpus' decay ({Mira.decay})", parse_number, Mira.decay),
-    Option("J", "iters", "N", f"epochs ({Mira.epochs})", parse_integer, Mira.epochs),
+    Option("o", "output-file", "FILE", "where to write the weights (default: standard output)"),
+    Option("C", "cparam", "SIZE", f"the largest step (default: {Mira.step_cap})", parse_number, Mira.step_cap),
+    Option("D", "decay", "SHARE", f"the background corpus' decay (default: {Mira.decay})", parse_number, Mira.decay),
+    Option("J", "iters", "N", f"passes over the sentences (default: {Mira.epochs})", parse_integer, Mira.epochs),
     switch("", "no-shuffle", "take the sentences in order"),
     switch("", "model-bg", "build the background corpus from the model's choices, not the hopes"),
-    switch("", "safe-hope", "limit the model score's say in the hope"),
+    switch("", "safe-hope", "limit how much the model score counts in choosing the hope"),
     switch("", "streaming", "the same as --no-shuffle; the pool is always in memory"),
     switch("", "streaming-out", "print the current weights after each sentence"),
     switch("", "verbose", "log each epoch's score"),
-    Option("t", "type", "nbest", "the only type", lambda text: text if text == "nbest" else _refuse_hypergraphs(text)),
-    Option("H", "hgdir", "DIR", "refused, like the next two: hypergraph MIRA is not offered", _refuse_hypergraphs),
-    Option("R", "reference", "FILE", "refused", _refuse_hypergraphs),
-    Option("", "hg-prune", "N", "refused", _refuse_hypergraphs),
+    Option(
+        "t",
+        "type",
+        "nbest",
+        "the kind of input; only n-best lists are offered",
+        lambda text: text if text == "nbest" else _refuse_hypergraphs(text),
+    ),
+    Option("H", "hgdir", "DIR", "refused, as hypergraph MIRA is not offered", _refuse_hypergraphs),
+    Option("R", "reference", "FILE", "refused, as hypergraph MIRA is not offered", _refuse_hypergraphs),
+    Option("", "hg-prune", "N", "refused, as hypergraph MIRA is not offered", _refuse_hypergraphs),
 )
 
 

@@ -21,9 +21,9 @@ OPTIONS = (
     SUBMITTED,
     LANGUAGE_PAIRS,
     SETTINGS,
-    Option("o", "output", "FILE", "where to write the model (model.json)", default="model.json"),
+    Option("o", "output", "FILE", "where to write the model (default: model.json)", default="model.json"),
     RANKINGS,
-    Option("", "gap", "N", "use only pairs at least N ranks apart, from CSV (1)", at_least(1), 1),
+    Option("", "gap", "N", "use only pairs at least N ranks apart, from CSV (default: 1)", at_least(1), 1),
     Option("", "credit", "TEXT", "whose judgments these are, for the model file", default=""),
     THREADS,
 )

@@ -201,7 +201,10 @@ def _filter_command(given: Given, decoder: str) -> list[str]:
 
 
 def _searches(given: Given, passed: PassedOn, threads: int) -> list[Search]:
-    """As in Moses, the script's options stand for options of the optimisers' commands, and the user's own follow."""
+    """Returns the searches.
+
+    As in Moses, the script's options stand for options of the optimisers' commands, and the user's own follow.
+    """
     commands = METHODS.get(method := given.one_of(*METHODS) or "", ["mert"])
     for name, (command, _) in PASSED_ON.items():
         if command not in ("extractor", *commands) and given.words(name) and passed.arguments[command]:

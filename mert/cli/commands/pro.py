@@ -14,7 +14,7 @@ from mert.optimize.pro_pairs import Differences
 SUMMARY = "Samples pairs of a better and a worse hypothesis, on any metric. With -w, it also fits weights to them."
 OPTIONS = (
     *LEARNER_OPTIONS,
-    Option("o", "output-file", "FILE", "where to write the pairs (standard output, or nowhere with -w)"),
+    Option("o", "output-file", "FILE", "where to write the pairs (default: standard output, or nowhere with -w)"),
     Option("w", "weights-file", "FILE", "fit weights, and write them here as kbmira does"),
     switch("b", "smooth-brevity-penalty", "add one to the reference length in sentence BLEU"),
 )
@@ -40,7 +40,7 @@ def main(words: Sequence[str]) -> None:
 
 
 def _examples(differences: Differences, pool: Pool) -> Iterator[bytes]:
-    """For the classifier megam: each pair as `1 F0 d F3 d ...`, and then its mirror as `0 ...`."""
+    """Writes for the classifier megam: each pair as `1 F0 d F3 d ...`, and then its mirror as `0 ...`."""
     names = [*(f"F{column}" for column in range(len(pool.feature_names))), *pool.sparse.names]
     for start, end in pairwise(differences.offsets.tolist()):
         terms = differences.terms[start:end].tolist()

@@ -32,7 +32,7 @@ OPTIONS = (
     OUTPUT_FORMAT,
     FORMAT,
     SAMPLES,
-    replace(TEXT_FORMAT, help="of those samples, such as lines or kaldi (by content)"),
+    replace(TEXT_FORMAT, help="the format of those samples, such as lines or kaldi (default: detected)"),
     replace(COLUMNS, help="names of the lists' columns for id and text (default: as in tuning)"),
     ADD,
     Option("", "manifest", "FILE", "for NeMo's beams: the manifest"),

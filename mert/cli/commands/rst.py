@@ -24,7 +24,7 @@ usage: multimert rst parse FILE...            print each line's discourse tree
        multimert rst score GUM_DIR            score a parser on the test documents
 
 Each has --help. The text is English."""
-PARSER = Option("", "parser", "FILE", "a parser from `multimert rst train` (ours)", default=SHIPPED)
+PARSER = Option("", "parser", "FILE", "a parser from `multimert rst train` (default: ours)", default=SHIPPED)
 OPTIONS = (PARSER, ENCODING)  # of `parse`
 
 
@@ -44,7 +44,7 @@ def _parse(words: Sequence[str]) -> None:
 
 
 def _train(words: Sequence[str]) -> None:
-    output = Option("o", "output", "FILE", "where to write the parser (rst.json.gz)", default="rst.json.gz")
+    output = Option("o", "output", "FILE", "where to write the parser (default: rst.json.gz)", default="rst.json.gz")
     options = parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR")
     corpus = Path(folder := options.operands[0])
     check_outputs([options.output], map(str, [corpus / "splits.md", *corpus.glob("*/GUM_*")]))
@@ -57,7 +57,7 @@ def _train(words: Sequence[str]) -> None:
 
 
 def _score(words: Sequence[str]) -> None:
-    split = Option("", "split", "NAME", "dev or test (test)", one_of("dev", "test"), "test")
+    split = Option("", "split", "NAME", "dev or test (default: test)", one_of("dev", "test"), "test")
     options = parse_arguments("multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR")
     pipeline_version()
     parser, trees = Parser.read(options.parser), gum.read_split(options.operands[0], options.split)

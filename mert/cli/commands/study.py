@@ -20,7 +20,7 @@ from mert.study.spec import as_key, read_study
 SUMMARY = "Tunes each objective with each optimiser and seed, scores the test sets, and reports what differs."
 OPTIONS = (
     Option("o", "output", "DIR", "the folder for the results; finished cells in it are not tuned again"),
-    Option("j", "jobs", "N", "tune this many cells at once, sharing the threads (1)", at_least(1), 1),
+    Option("j", "jobs", "N", "tune this many cells at once, sharing the threads (default: 1)", at_least(1), 1),
     Option("", "scheduler", "ADDRESS", "tune the cells on this Dask cluster, each on one thread"),
     LANGUAGE,
     THREADS,

@@ -15,7 +15,7 @@ OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")  # who
 
 
 def read_split(folder: str, name: str) -> list[Tree]:
-    """A tree for each sentence of a split, such as `train`, with coarse relations, such as `elaboration`.
+    """Returns a tree for each sentence of a split, such as `train`, with coarse relations, such as `elaboration`.
 
     The folder has splits.md, dep/*.conllu and lisp_binary/*.dis.
     """
@@ -55,7 +55,7 @@ def _restricted(tree: Tree, units: Iterator[tuple[str, ...] | None]) -> Tree | N
 
 
 def _units_by_sentence(path: str) -> Iterator[list[tuple[str, ...] | None]]:
-    """For each sentence of a CoNLL-U file, its units' words. `Discourse=` marks the first word of a unit."""
+    """Yields, for each sentence of a CoNLL-U file, its units' words. `Discourse=` marks the first word of a unit."""
     for _, block in groupby(enumerate(read_lines(path), 1), lambda line: bool(line[1])):
         units: list[list[str]] = []
         for number, line in block:

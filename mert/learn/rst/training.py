@@ -83,7 +83,7 @@ def train(examples: Sequence[Example], provenance: Mapping[str, object]) -> Pars
 
 
 def _fit(rows: Sequence[Row], inverse_penalty: float) -> dict[Hashable, dict[str, float]]:
-    """Each class' weights, rounded, without the tiny ones. With only two classes, the first has no weights."""
+    """Returns each class' weights, rounded, without the tiny ones. With only two classes, the first has no weights."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
@@ -99,7 +99,7 @@ def _fit(rows: Sequence[Row], inverse_penalty: float) -> dict[Hashable, dict[str
 
 
 def f1_scores(parser: Parser, examples: Sequence[Example]) -> dict[str, float]:
-    """F1 in percent: of the boundaries within sentences; and, given the true units, of all inner nodes."""
+    """Returns F1 in percent: of the boundaries within sentences; and, given the true units, of all inner nodes."""
     shared: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     for example in examples:

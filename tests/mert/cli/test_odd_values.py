@@ -16,11 +16,15 @@ WORSE, BETTER = "we left", "we left at six today"
 @pytest.mark.parametrize(
     ("command", "content", "cause"),
     [
-        (("multimert rerank", "nbest", "-w", "odd"), f'{{"format_version": 1, "weights": {{"a": {HUGE}}}}}', ""),
-        (("multimert rerank", "nbest", "-w", "odd"), f'{{"format_version": {HUGE}}}', ""),
-        (("multimert tune", "odd", "-r", "ref"), f'{{"id": 0, "text": "a", "score": {HUGE}}}', ""),
-        (("multimert tune", "odd", "-r", "ref"), f'{{"id": {HUGE}, "text": "a", "score": 1}}', ""),
-        (("multimert study", "odd", "-o", "out"), f"seeds = {HUGE}\n{STUDY}", ""),
+        (
+            ("multimert rerank", "nbest", "-w", "odd"),
+            f'{{"format_version": 1, "weights": {{"a": {HUGE}}}}}',
+            "too long",
+        ),
+        (("multimert rerank", "nbest", "-w", "odd"), f'{{"format_version": {HUGE}}}', "too long"),
+        (("multimert tune", "odd", "-r", "ref"), f'{{"id": 0, "text": "a", "score": {HUGE}}}', "too large"),
+        (("multimert tune", "odd", "-r", "ref"), f'{{"id": {HUGE}, "text": "a", "score": 1}}', "too large"),
+        (("multimert study", "odd", "-o", "out"), f"seeds = {HUGE}\n{STUDY}", "digits"),
         (("multimert study", "odd", "-o", "out"), STUDY.replace('"ref"', r'"r\u0000f"'), "NUL"),
         (("multimert study", "odd", "-o", "out"), f'scconfig = "jar:a\\u0000"\n{STUDY}', "NUL"),
         (("multimert-decode", "-f", "odd"), "[candidates]\nnb\0st\n[weight]\nLM0= 1\n", "NUL"),

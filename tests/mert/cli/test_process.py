@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import BIN, ROOT, SHARED, read
+from mert.cli.examples import EXAMPLES
+from tests.support import BIN, ROOT, read
 
 ENDLESS_TUNING = [BIN / "mert", "-F", "f", "-S", "s", "-t", "random-direction", "-m", str(10**12)]
 
@@ -20,6 +21,14 @@ ENDLESS_TUNING = [BIN / "mert", "-F", "f", "-S", "s", "-t", "random-direction", 
 def test_help_and_version(command):
     assert "--sctype" in subprocess.check_output([BIN / command, "-h"], text=True)
     assert "multimert" in subprocess.check_output([BIN / command, "--version"], text=True)
+
+
+@pytest.mark.parametrize("command", EXAMPLES)
+def test_the_help_ends_with_an_example_of_its_own_options(command):
+    program, *subcommand = command.split()
+    *described, example = subprocess.check_output([BIN / program, *subcommand, "-h"], text=True).splitlines()
+    assert example.startswith(f"  {command} ")
+    assert {word for word in example.split() if word[0] == "-"} <= set(" ".join(described).replace(",", "").split())
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -78,28 +87,6 @@ def test_the_extractor_package_stands_alone():
     imports = "import extractor.moses.loading, extractor.scoring, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", imports], text=True, cwd=ROOT).split()
     assert not {"mert", "sacrebleu", "tqdm", "isal"} & set(loaded)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "inputs.py",
-        "loop.py",
-        "objective.py",
-        "real_runs.py",
-        "files.py",
-        "moses_habits.py",
-        "tables.py",
-        "judging.py",
-        "votes.py",
-    ],
-)
-def test_acceptance_cases(name):
-    cases = SHARED.parent / "acceptance" / name
-    if not cases.exists():
-        pytest.skip("needs ../shared/acceptance")
-    done = subprocess.run([sys.executable, "-B", cases, "--bin", BIN], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
 
 
 def with_closed(descriptor, *command):

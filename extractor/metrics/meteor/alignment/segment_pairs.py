@@ -66,7 +66,7 @@ class PairedBatch:
     hypothesis_of_row: Offsets
 
     def best(self, values: Doubles) -> Offsets:
-        """For each row of the batch, its pair with the highest value; of equals the first."""
+        """Returns, for each row of the batch, its pair with the highest value; of equals the first."""
         order = np.lexsort((-values, self.hypothesis_of_pair))
         return order[np.flatnonzero(np.diff(self.hypothesis_of_pair[order], prepend=-1))][self.hypothesis_of_row]
 

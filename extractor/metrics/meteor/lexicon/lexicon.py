@@ -29,7 +29,7 @@ class PackedWord(NamedTuple):
 
 
 def modules_of(language: str) -> tuple[str, ...]:
-    """The ways in which Meteor matches words of the language."""
+    """Returns the ways in which Meteor matches words of the language."""
     has = {
         EXACT: True,
         STEM: language not in ("cs", OTHER),
@@ -40,13 +40,15 @@ def modules_of(language: str) -> tuple[str, ...]:
 
 
 def snowball(name: str) -> Callable[[str], str]:
-    """By its class, since the package's own `stemmer` hands over to any PyStemmer, and that may stem otherwise."""
+    """Returns the stemmer by its class, since the package's own `stemmer` hands over to any PyStemmer, and that may
+    stem otherwise.
+    """
     stemmer = resolve_name(f"snowballstemmer.{name}_stemmer:{name.title()}Stemmer")
     return lambda word: str(stemmer().stemWord(word))  # an instance is for one thread
 
 
 def available(modules: Sequence[str], jar: str, paraphrases: str = "") -> tuple[str, ...]:
-    """The modules that are left if the user does without the jar."""
+    """Returns the modules that are left if the user does without the jar."""
     lacks = {SYNONYM: jar == NONE, PARAPHRASE: jar == NONE and not paraphrases}
     return tuple(module for module in modules if not lacks.get(module))
 

@@ -29,12 +29,12 @@ class MeteorFolder:
         return frozenset(self.lines(f"function/{self._name}.words", may_lack=True))
 
     def abbreviations(self) -> dict[str, bool]:
-        """The words after which a dot ends no sentence, and whether that holds only before a number."""
+        """Returns the words after which a dot ends no sentence, and whether that holds only before a number."""
         entries = (line.split() for line in self.lines(f"nonbreaking/{self._name}.prefixes", may_lack=True))
         return {words[0]: words[1:2] == ["#NUMERIC_ONLY#"] for words in entries if words and words[0][0] != "#"}
 
     def pairs(self, kind: str) -> dict[str, str]:
-        """A file of synonym/, whose entries have two lines each."""
+        """Returns a file of synonym/, whose entries have two lines each."""
         lines = self.lines(f"synonym/{self._name}.{kind}")
         return dict(zip(lines[::2], lines[1::2], strict=False))
 

@@ -86,7 +86,7 @@ def _compile(path: str) -> dict[str, NDArray[Any]]:
 
 
 def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> Structs:
-    """An array (entries, 3) of keyed lines: the probability, a phrase and its paraphrase."""
+    """Returns an array (entries, 3) of keyed lines: the probability, a phrase and its paraphrase."""
     chunks = read_chunks(path)
     first = next(chunks, Chunk(b"", 1, 0))
     is_terp = bool(TERP_ENTRY.fullmatch(first.text.lstrip().partition(b"\n")[0]))
@@ -103,7 +103,7 @@ def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> Structs:
 
 
 def _from_terp(chunk: Chunk, path: str) -> Iterator[bytes]:
-    """Meteor's lines for TERp's. Of two probabilities, TERp uses the one that costs less."""
+    """Turns TERp's lines into Meteor's. Of two probabilities, TERp uses the one that costs less."""
     for number, line in enumerate(chunk.text.split(b"\n"), chunk.first_line):
         if entry := TERP_ENTRY.fullmatch(line):
             yield from (b"%s\n%s\n%s\n" % (share, entry[3], entry[4]) for share in entry.group(1, 2) if share)

@@ -39,7 +39,7 @@ class Disambiguator:
         self._tag_counts = _read_tag_counts(sense_index) if sense_index else {}
 
     def source_synsets(self, token: str) -> set[int]:
-        """The synsets of a source token and of the words within it, both as they are written and as lemmas."""
+        """Returns the synsets of a source token and of the words within it, both as they are written and as lemmas."""
         words = [token, *re.findall(r"\w{2,}", token)]
         forms = {form for word in words for form in (word.lower(), self.source_lemma(word))}
         return set().union(*(self._foreign.get(form, ()) for form in forms))
@@ -47,7 +47,7 @@ class Disambiguator:
     def senses(
         self, words: Sequence[str], sources: Sequence[tuple[int, ...]], source_synsets: Sequence[set[int]]
     ) -> list[Sense]:
-        """The senses of a reference's words and expressions.
+        """Returns the senses of a reference's words and expressions.
 
         `sources` holds each word's aligned source positions, and `source_synsets` each source position's synsets.
         """
@@ -75,7 +75,7 @@ class Disambiguator:
                     yield run[0], len(run), lemmas
 
     def _most_frequent(self, lemmas: Sequence[str]) -> int:
-        """The lemmas' most frequent synset, by the tag counts of the sense index.
+        """Returns the lemmas' most frequent synset, by the tag counts of the sense index.
 
         Meteor's own list has no frequencies. So without that index, the synset with the most translations is taken.
         """
@@ -100,7 +100,7 @@ def _lemmatiser(language: str) -> Callable[[str], str]:
 
 
 def _read_tag_counts(path: str) -> Mapping[str, list[tuple[int, int]]]:
-    """For each lemma, its senses' (tag count, minus sense number), in the file's order.
+    """Returns, for each lemma, its senses' (tag count, minus sense number), in the file's order.
 
     They are matched with Meteor's synsets by that order, since Debian's WordNet has other offsets.
     """

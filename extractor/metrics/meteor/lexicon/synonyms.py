@@ -31,7 +31,9 @@ class Synonyms:
         return len(self._synsets)
 
     def lemmas(self, word: str) -> list[str]:
-        """The word's lemmas that WordNet has: itself, and its irregular base forms or else its first regular one."""
+        """Returns the word's lemmas that WordNet has: itself, and its irregular base forms or else its first regular
+        one.
+        """
         bases = self._irregular.get(word, [])
         if not bases and len(word) > 2 and not word.endswith("ss"):
             regular = (word.removesuffix(ending) + other for ending, other in DETACHMENTS if word.endswith(ending))
@@ -39,7 +41,10 @@ class Synonyms:
         return [lemma for lemma in (word, *bases) if lemma in self._synsets]
 
     def of_lemma(self, lemma: str) -> list[int]:
-        """The lemma's synsets, in the order of WordNet's sense keys. The words of an expression are joined by `_`."""
+        """Returns the lemma's synsets, in the order of WordNet's sense keys.
+
+        The words of an expression are joined by `_`.
+        """
         return list(map(int, self._synsets.get(lemma, "").split()))
 
     def of_word(self, word: str) -> list[int]:
@@ -48,7 +53,7 @@ class Synonyms:
 
     @cached_property
     def expressions(self) -> dict[int, list[str]]:
-        """Each synset's multi-word members, with spaces between their words."""
+        """Returns each synset's multi-word members, with spaces between their words."""
         members = defaultdict(list)
         for lemma in self._synsets:
             if "_" in lemma:

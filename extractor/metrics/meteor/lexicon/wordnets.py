@@ -43,7 +43,7 @@ class Wordnet:
 
 
 def _language_of(path: str) -> str:
-    """The file's language code, from its first lemma's row, or else from the header's second field."""
+    """Returns the file's language code, from its first lemma's row, or else from the header's second field."""
     start = next(iter(read_chunks(path)), None)
     text = start.text.decode(errors="replace") if start else ""
     found = re.search(r"(?m)^[0-9]{8}-[a-z]\t([\w-]+):lemma\t", text) or re.match(r"#[^\t\n]*\t([\w-]+)\t", text)

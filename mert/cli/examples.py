@@ -1,0 +1,25 @@
+"""The arguments of the example with which each command's help ends."""
+
+EXAMPLES = {
+    "extractor": "-s BLEU:2,TER:1 -r dev.ref -n run1.nbest.gz -F features.dat -S scores.dat",
+    "mert": "-F features.dat -S scores.dat -i init.opt -n 20",
+    "evaluator": "-R test.ref -C test.out -s BLEU -s TER",
+    "pro": "-F features.dat -S scores.dat -w weights.txt",
+    "kbmira": "-F features.dat -S scores.dat -o weights.txt",
+    "sentence-bleu": "test.ref < test.out",
+    "sentence-bleu-nbest": "test.ref < test.nbest",
+    "multimert tune": "dev.jsonl -r dev.ref -s CHRF -o weights.json",
+    "multimert rerank": "test.jsonl -w weights.json > test.out",
+    "multimert score": "test.out -r test.ref -s BLEU,CHRF -l en-de",
+    "multimert compare": "baseline.out new.out -r test.ref -s BLEU",
+    "multimert study": "study.toml -o results",
+    "multimert correlate": "wmt23 -l en-de -s CHRF",
+    "multimert learn": "wmt23 --submitted '*-src' -o model.json",
+    "multimert combine vote": "first.txt second.txt third.txt > combined.txt",
+    "multimert combine train": "dev/first dev/second dev/third -r dev.ref -o model",
+    "multimert combine apply": "model test/first test/second test/third > combined.txt",
+    "multimert combine show": "model test/first test/second test/third --line 17 --svg network.svg",
+    "multimert rst parse": "test.out > test.trees",
+    "multimert rst train": "gum -o rst.json.gz",
+    "multimert rst score": "gum --parser rst.json.gz",
+}

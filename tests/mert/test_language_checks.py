@@ -1,0 +1,9 @@
+import mert
+
+
+def test_ascii_punctuation_in_chinese_is_not_taken_for_tokenised_text():
+    references = [f"今天下雨{day}\u3002" for day in "一二三"]
+    translations = [f"今天下雨{day}." for day in "一二三"]
+    [by_language] = mert.evaluate(translations, references, language="zh")
+    [by_setting] = mert.evaluate(translations, references, settings="tokenize:zh")
+    assert by_language.score == by_setting.score > 0
