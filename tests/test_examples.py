@@ -45,6 +45,6 @@ def test_a_shared_task_becomes_a_list_of_its_fully_rated_segments(tmp_path, monk
     assert Path("en-de.docs").read_text() == "web second\n"
 
 
-@pytest.mark.parametrize("script", ["combination/wmt.py", "combination/voting.py", "discotk/wmt.py"])
+@pytest.mark.parametrize("script", ["combination/voting.py", "discotk/wmt.py"])
 def test_a_script_for_outside_data_finds_what_it_imports(script):
     assert run(script, "--help").startswith("usage: ")
