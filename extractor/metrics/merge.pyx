@@ -97,7 +97,8 @@ cdef class Merge(Metric):
     def part_scores(self, statistics):
         """Those of all members, side by side."""
         columns = map(self.columns_of, range(self.member_count))
-        return np.hstack([member.part_scores(statistics[:, of_member]) for member, of_member in zip(self.members, columns)])
+        members = zip(self.members, columns)
+        return np.hstack([member.part_scores(statistics[:, of_member]) for member, of_member in members])
 
     def columns_of(self, Py_ssize_t position):
         width = self.members[position].width

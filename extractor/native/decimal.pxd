@@ -51,7 +51,8 @@ cdef inline bint take_short_number(const byte** text, const byte* readable_end, 
         return False
     # The next number waits only for `end`, so that is found first and by itself.
     cdef uint64_t spaces = eight_bytes(text[0] + 1) ^ 0x2020202020202020ULL
-    cdef const byte* end = text[0] + 1 + bytes_before((spaces - 0x0101010101010101ULL) & ~spaces & 0x8080808080808080ULL)
+    cdef uint64_t zero_bytes = (spaces - 0x0101010101010101ULL) & ~spaces & 0x8080808080808080ULL
+    cdef const byte* end = text[0] + 1 + bytes_before(zero_bytes)
     cdef bint negative = text[0][0] == c"-"
     cdef const byte* at = text[0] + negative
     cdef Py_ssize_t size = end - at

@@ -99,7 +99,8 @@ cdef class RowStore:
             self.sentence_ids.take_array(np.int32),
             self.features.take_array(np.float32).reshape(self.count, self.feature_count),
             self.statistics.take_array(np.float32).reshape(self.count, self.statistic_count),
-            self.sparse_offsets.take_array(np.int64) if self.sparse_entries.size else np.zeros(self.count + 1, np.int64),
+            self.sparse_offsets.take_array(np.int64) if self.sparse_entries.size
+            else np.zeros(self.count + 1, np.int64),
             self.sparse_entries.take_array(ENTRY),
         )
         self.count = self.slot_count = 0
@@ -179,7 +180,7 @@ cdef class RowStore:
 
 
 def reorder_rows(float[:, ::1] values, const int64_t[::1] rows):
-    """Sets `values` to `values[rows]`. It moves a few columns at a time, as a whole copy would set a run's peak memory."""
+    """Sets `values` to `values[rows]`. It moves a few columns at a time, as a whole copy would set the peak memory."""
     if rows.shape[0] != values.shape[0]:
         raise ValueError("the arrays' shapes disagree")
     cdef float[:, ::1] strip = np.empty((rows.shape[0], STRIP_COLUMNS), np.float32)

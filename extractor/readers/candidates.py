@@ -72,7 +72,9 @@ class Candidates(Segments):
         name = spelt_as_in(self.feature_names, name)
         if self.feature_names.count(name) != 1:
             lack = "is no feature" if name not in self.feature_names else "are several features called"
-            raise self.refusal(0, f"there {lack} {name}; the line has {', '.join(self.feature_names) or 'none'}")
+            raise self.refusal(
+                0, f"there {lack} {name}; the features that were read are {', '.join(self.feature_names) or 'none'}"
+            )
         return self.feature_names.index(name)
 
     def with_features(self, names: Sequence[str]) -> Self:

@@ -12,13 +12,15 @@ from extractor.text.tokenisers import WORDS_REMEMBERED, rewrite_lines
 
 _composed = partial(unicodedata.normalize, "NFC")
 THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
-SEPARATOR = re.compile(r'[-,;:!?"()]|\.(?!\d)')  # these would hide a number's words from the normaliser
+# These marks would hide a number's words from the normaliser. A minus sign and a decimal point are not among them.
+SEPARATOR = re.compile(r'[,;:!?"()]|(?<=\S)-|-(?!\d)|\.(?!\d)')
+NUMBER = re.compile(r"-?(\$|£|€)?\d+(\.\d+)?%?".encode())  # perhaps with a currency's sign
 LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
 
 
 @lru_cache(WORDS_REMEMBERED)
 def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
-    """Returns an apostrophe inside a word stays, and a typographic one becomes plain."""
+    """Turns marks into spaces. An apostrophe inside a word stays, and a typographic one becomes plain."""
     word = _composed(spelling.decode(errors="surrogateescape")).replace("\u2019", "'")
     spaced = "".join(" " if mark != "'" and unicodedata.category(mark)[0] == "P" else mark for mark in word)
     return LOOSE_APOSTROPHE.sub(" ", spaced).encode(errors="surrogateescape")
@@ -32,11 +34,11 @@ def _whispers_normaliser() -> Callable[[str], str]:
 
 
 def _with_digits(text: bytes) -> bytes:
-    """Writes English numbers in digits, and then drops case and punctuation."""
+    """Writes English numbers in digits, and then drops case and the punctuation outside numbers."""
     require("english", "normalize:digits")
     normaliser = resolve_name("whisper_normalizer.english:EnglishNumberNormalizer")()
     spelled = rewrite_lines(text, lambda line: normaliser(SEPARATOR.sub(" ", THOUSANDS_COMMA.sub("", line.lower()))))
-    return rewrite_words(spelled, _without_punctuation)
+    return rewrite_words(spelled, lambda word, *_: word if NUMBER.fullmatch(word) else _without_punctuation(word))
 
 
 NORMALISERS: dict[str, Callable[[bytes], bytes]] = {

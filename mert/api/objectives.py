@@ -20,7 +20,7 @@ def objective_of(metric: Metrics, settings: Settings, rules: Rules) -> Objective
 
 
 def objectives_of(metrics: Sequence[Metrics], settings: Settings, rules: Rules) -> list[Objective]:
-    """Returns a setting need only be read by one of them."""
+    """Resolves the metrics together. A setting need only be read by one of them."""
     objectives = resolve_objectives(list(map(_metric_list, metrics)), settings, rules)
     return [
         objective if isinstance(metric, str) else _with_functions(objective, metric)

@@ -30,6 +30,7 @@ class SmoothMetric:
         self._metric = metric
         random = Random("corpora")
         deviations = statistics - statistics.mean(axis=0)
+        # Each shift is the difference between a random half of the sentences and half of the whole.
         signs = np.array([random.choices([-0.5, 0.5], k=len(statistics)) for _ in range(OTHER_CORPORA)])
         shifts = np.array([(of_corpus[:, None] * deviations).sum(axis=0) for of_corpus in signs])
         self._shifts = np.concatenate((shifts, -shifts))
@@ -83,20 +84,21 @@ class RiskClimb:
 
     def _round(self, short_list: Pool, pull: float) -> Doubles:
         choice, origin, axes = SoftChoice(short_list), self._weights, self._norm.of_axes()
-        steps: Doubles = np.divide(self._free, axes, where=axes > 0, out=np.zeros(len(axes)))
+        scales: Doubles = np.divide(self._free, axes, where=axes > 0, out=np.zeros(len(axes)))
         # A guess of the curvature, which makes the first step a modest one
         curvature = 2 * pull + short_list.sentence_count / 10
         baseline, _ = self._metric.value_and_slopes(choice.expected_totals(origin))
 
         def loss(point: Doubles) -> tuple[float, Doubles]:
-            weights = origin + steps * point
+            weights = origin + scales * point
             value, slopes = self._metric.value_and_slopes(choice.expected_totals(weights))
             pulled = pull * self._norm.times(weights - self._start)
             gain = (value - baseline) / self._metric_unit - (pulled * (weights - self._start)).sum()
             gradient = choice.gradient(slopes) / self._metric_unit - 2 * pulled
-            return 1 - gain / curvature, -steps * gradient / curvature
+            # `minimise` measures its progress relative to the loss, which therefore starts near 1.
+            return 1 - gain / curvature, -scales * gradient / curvature
 
-        return origin + steps * minimise(loss, np.zeros(len(origin)), self._steps_per_round, least_progress=1e-5)
+        return origin + scales * minimise(loss, np.zeros(len(origin)), self._steps_per_round, least_progress=1e-5)
 
     def _keep_positive(self) -> None:
         """Holds a weight that must be positive, and has crossed 0, just above 0 from now on."""

@@ -1,5 +1,6 @@
 """The default optimiser: minimum risk training that is pulled towards its start, and less so where the data insist.
 
+Its own tests of a gain are on the tuning set; the cross-validation that `tune` reports is in mert/reranking.
 The constants were chosen on the development splits of tests/bench/tuners.py.
 """
 
@@ -47,6 +48,7 @@ class Validated(Optimiser):
         if space.positive.any():
             problem = replace(problem, starts=[space.project(start, start) for start in problem.starts])
         untuned = problem.best_of(problem.starts).weights
+        # The climb's start differs from `untuned` where that is all 0, or a single feature clearly beats it.
         centred = around_best_start(problem)
 
         risk = RiskClimb(centred, centred.starts[0], CONTENDERS, STEPS_PER_ROUND)
@@ -60,6 +62,7 @@ class Validated(Optimiser):
             exact = Och(self.restarts, smoothing=self.smoothing).optimise(replace(centred, log=SILENT)).weights
             tuned = exact if helps_every_sentence(problem, tuned, exact) else tuned
 
+        # No weights give the lists' order, so there was no pull towards it. Only a clear gain may replace that order.
         has_only_order = not any(map(np.any, problem.starts)) and not is_arbitrary(pool, problem.metric)
         if has_only_order and not is_clearly_better(problem, untuned, tuned):
             return problem.evaluate(untuned)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.arrays import Doubles, Mask, Offsets
+from extractor.errors import InputError, option
 from mert.reporting.significance import Score
 
 MEAN = "(mean)"
+LEAST_DOCUMENTS = 5  # resamples of fewer hardly differ, so their interval is far too narrow
 
 
 class Part(NamedTuple):
@@ -35,6 +37,12 @@ class Grouping:
 
     groups: Sequence[str] = ()
     documents: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if 0 < (count := len(set(self.documents))) < LEAST_DOCUMENTS:
+            raise InputError(
+                f"{option('documents')} names {count}, and intervals and tests need {LEAST_DOCUMENTS} documents"
+            )
 
     def parts(self, score: Score, sentence_count: int) -> Iterator[Part]:
         """Yields the whole, each group in order of appearance, and their mean."""

@@ -98,7 +98,7 @@ cdef class BandedDistance:
         return 0
 
     cdef int start(self, const word_t* words, Alignment alignment) except -1 nogil:
-        """As `align`, for a new hypothesis. Its shifts only lower the distance, so this settles whether it needs a band."""
+        """Aligns a new hypothesis. Its shifts only lower the distance, so this settles whether it needs a band."""
         cdef BandRow whole_row = BandRow(0, self.reference.length + 1, 0, 0, ~0ULL)
         cdef int distance
         if self.reference.length < 64 and not self.is_wide:

@@ -22,7 +22,7 @@ cdef class GoldEdits:
             for edits in sentence.edits:
                 annotation[0] = Annotation(edit, len(edits), 0)
                 for start, end, corrections in sorted(edits, key=_end_and_start):
-                    lines = ["".join([word + word_end for word in correction.split()]) + "\n" for correction in corrections]
+                    lines = ["".join([word + word_end for word in text.split()]) + "\n" for text in corrections]
                     edit[0] = GoldEdit(start, end, self.kept("".join(lines), lowercase))
                     annotation.longest = max(annotation.longest, edit.end - edit.start)
                     edit += 1

@@ -120,7 +120,7 @@ def _vote(words: Sequence[str]) -> None:
 
 
 def _in_fixed_order(options: Arguments) -> list[str]:
-    """Returns the files, so that the order in which they were given decides no tie."""
+    """Sorts the files, so that the order in which they were given decides no tie."""
     return [path for _, path in sorted(zip(system_names(options.operands), options.operands, strict=True))]
 
 

@@ -54,7 +54,7 @@ def main(words: Sequence[str]) -> None:
     systems = np.split(runs, np.cumsum(list(map(len, run_paths[:-1]))))
     grouping = grouping_of(options, references, runs.shape[1])
     found = SystemComparison(options.operands, systems, figures, grouping, options.all, options.seed, options.trials)
-    LOG.say(figures.objective.signature())
+    LOG.say(f"{figures.objective.signature()}|references:{references.count}")
     if options.json:
         print(json.dumps(found.to_json(), indent=2))
     elif options.table or options.all:

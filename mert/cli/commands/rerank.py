@@ -22,8 +22,9 @@ from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`, or by consensus."
+WEIGHTS_HELP = "tuned weights, a learned model, or as in qe=1,logprob=0.1, which add up (default: weights.json)"
 OPTIONS = (
-    Option("w", "weights", "FILE", "tuned weights, a learned model, or as in qe=1,logprob=0.1 (default: weights.json)"),
+    Option("w", "weights", "FILE", WEIGHTS_HELP, lambda text: [text], [], adds_up=True),
     Option("", "top", "N", "print each sentence's best N, by default as jsonl (default: 1)", at_least(1), 1),
     LANGUAGE,
     Option("", "mbr", "METRIC", "use no weights: pick the highest mean score against the sentence's hypotheses"),
@@ -45,10 +46,11 @@ def _reranker(options: Arguments) -> Reranker:
     if not options.mbr:
         if options.aggregate or options.scconfig.assignments:
             raise InputError("--aggregate and --scconfig go with --mbr; weights remember their own")
-        if "=" in (options.weights or "") and not os.path.exists(options.weights):
+        given = ",".join(options.weights)
+        if "=" in given and not os.path.exists(given):
             with located("--weights"):
-                return Reranker.by_hand({name: parse_float32(weight) for name, weight in parse_pairs(options.weights)})
-        return Reranker.read(options.weights or "weights.json")
+                return Reranker.by_hand({name: parse_float32(weight) for name, weight in parse_pairs(given)})
+        return Reranker.read(given or "weights.json")
     if options.weights or options.add:
         raise InputError("--mbr uses no weights or features; to combine them, tune with --consensus")
     objective = resolve_objective(

@@ -72,8 +72,20 @@ def test_the_first_input_given_sets_the_order_of_the_keys(cli):
 
 def test_numbers_vote_together_as_digits():
     outputs = [["up twenty five percent in twenty twenty"], ["Up 25% in 2020."], ["on 25 percent in 2021"]]
-    assert mert.vote(outputs, settings="normalize:digits") == ["up 25 in 2020"]
+    assert mert.vote(outputs, settings="normalize:digits") == ["up 25% in 2020"]
     assert mert.score(["one thousand two hundred"], ["1,200"], "WER", settings="normalize:digits") == 1
+
+
+@pytest.mark.parametrize(
+    ("spoken", "written", "other"),
+    [("minus five", "-5", "5"), ("four percent", "4%", "4"), ("three point five", "3.5", "3 5"), ("ten", "10", "-10")],
+)
+def test_digits_keep_a_numbers_sign_point_and_unit(spoken, written, other):
+    scores = [
+        mert.score([f"It is {text}."], [f"it is {spoken}"], "WER", settings="normalize:digits")
+        for text in (written, other)
+    ]
+    assert scores[0] == 1 > scores[1]
 
 
 def test_held_out_is_about_whole_lines():

@@ -1,3 +1,5 @@
+import pytest
+
 import mert
 
 
@@ -7,3 +9,8 @@ def test_ascii_punctuation_in_chinese_is_not_taken_for_tokenised_text():
     [by_language] = mert.evaluate(translations, references, language="zh")
     [by_setting] = mert.evaluate(translations, references, settings="tokenize:zh")
     assert by_language.score == by_setting.score > 0
+
+
+def test_too_few_documents_for_an_interval_are_refused():
+    with pytest.raises(mert.InputError, match="need 5 documents"):
+        mert.evaluate(["a b"] * 6, ["a c"] * 6, "WER", documents=list("xxyyzz"), interval=True)
