@@ -95,9 +95,10 @@ class CarefulSchedule:
         before, after = self._choices(base), self._choices(weights)
         if self._has_failed and np.array_equal(before, after):
             return "each step that changes a translation has decoded worse"
+        if self._run < RUNS_TO_TRUST or self._has_failed:
+            return ""
         are_steps_whole = is_whole and self._history.whole_steps[-1]
-        is_promise_trusted = self._run >= RUNS_TO_TRUST and are_steps_whole and not self._has_failed
-        if not is_promise_trusted:
+        if not are_steps_whole:
             return ""
         promise = self._metric.score(after.sum(axis=0)) - self._metric.score(before.sum(axis=0))
         noise = paired_standard_error(self._metric, before, after)

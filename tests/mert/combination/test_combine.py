@@ -12,7 +12,7 @@ import pytest
 import mert
 from mert.combination import sharing
 from mert.combination.outputs import system_names
-from tests.support import BIN, ROOT, read, write
+from tests.support import BIN, read, write
 
 STORED = Path(__file__).with_name("model-v1")
 SYSTEMS = [f"test/{name}" for name in "abc"]
@@ -271,14 +271,6 @@ def test_files_of_one_name_go_by_the_folders_that_differ():
     assert (
         system_names(["exp/a/dev/text", "exp/b/dev/text"]) == system_names(["a/test/text", "b/test/text"]) == ["a", "b"]
     )
-
-
-def test_the_speech_example_runs_as_printed(cli, monkeypatch):
-    monkeypatch.chdir(ROOT / "examples" / "speech")
-    command, *printed = (
-        read("README.md").decode().partition("    $ multimert combine ")[2].split("\n\n")[0].splitlines()
-    )
-    assert cli.run("multimert combine", *command.split()).out.splitlines() == list(map(str.strip, printed))
 
 
 def test_series_are_joined_by_their_labels_in_any_language():

@@ -247,7 +247,8 @@ def test_the_recipes_run_on_the_example(recipe, tmp_path):
     command = [BIN / "python", "-m", f"examples.{recipe}.run", "--seeds", "1", "-o", tmp_path]
     printed = subprocess.check_output(command, cwd=ROOT, text=True)
     published = {"wmt11": "30.37 / 51.36", "gale": "34.13 / 57.17"}[recipe]
-    with open(tmp_path / "results.tsv") as table:
+    last_study = tmp_path / "speech" if recipe == "gale" else tmp_path
+    with open(last_study / "results.tsv") as table:
         *_, last = (row for row in csv.DictReader(table, delimiter="\t") if row["objective"] == "BLEU:1,TER:1")
     measured = f"{float(last['BLEU']):.2f} / {float(last['TER']):.2f}"
     assert re.search(rf"\nBLEU:1,TER:1 .* {measured} +{published}\n", printed)
