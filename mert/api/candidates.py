@@ -79,6 +79,12 @@ def read_list(
 
     Returns:
         What any function takes as `hypotheses`. Its `records()` fill a data frame.
+
+    Example:
+        >>> import mert, pathlib
+        >>> _ = pathlib.Path("test.nbest").write_text("0 ||| we leave ||| lm= -2 ||| -2")
+        >>> mert.rerank(read_list("test.nbest"), {"lm": 1})
+        ['we leave']
     """
     if not paths:
         raise TypeError("read_list needs a path")

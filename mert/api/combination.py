@@ -127,6 +127,12 @@ def train_combination(
 
     Returns:
         The combination, and its scores.
+
+    Example:
+        >>> references = ["the cat sat here", "we leave at noon"]
+        >>> systems = {"good": references, "poor": ["a cat sits there", "we live at moon"]}
+        >>> train_combination(systems, references, "WER").apply(systems)
+        ['the cat sat here', 'we leave at noon']
     """
     if iterations < 2:
         raise InputError("iterations must be 2 or more")
@@ -153,6 +159,13 @@ def load_combination(folder: Path) -> Combination:
 
     Returns:
         The combination, without scores.
+
+    Example:
+        >>> references = ["the cat sat here", "we leave at noon"]
+        >>> systems = {"good": references, "poor": ["a cat sits there", "we live at moon"]}
+        >>> train_combination(systems, references, "WER").save("model")
+        >>> load_combination("model").apply(systems)
+        ['the cat sat here', 'we leave at noon']
     """
     return Combination(CombinationModel.read(os.fspath(folder)))
 

@@ -182,6 +182,11 @@ def compare(
 
     Returns:
         Both scores, and their difference with its interval and p-value.
+
+    Example:
+        >>> references = ["we leave at noon"] * 20
+        >>> compare(["we live at noon"] * 20, references, references, "WER").difference
+        0.25
     """
     parsed = Settings.parse(settings).with_language(language)
     merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, parsed, sources)

@@ -38,6 +38,12 @@ def read_references(
 
     Returns:
         What any function takes as `references`.
+
+    Example:
+        >>> import mert, pathlib
+        >>> _ = pathlib.Path("test.ref").write_text("we leave at noon")
+        >>> mert.score(["we live at noon"], read_references("test.ref"), "WER")
+        0.75
     """
     if not paths:
         raise TypeError("read_references needs a path")
@@ -57,6 +63,12 @@ def read_output(
 
     Returns:
         Its sentences: by key if it has keys, and else in a list.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("test.trn").write_text("we leave at noon (u1)")
+        >>> read_output("test.trn")
+        {'u1': 'we leave at noon'}
     """
     reading = reading_of(encoding, text_format, columns)
     table = read_sentences(os.fspath(path), TEXT, reading)

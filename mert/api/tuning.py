@@ -87,6 +87,11 @@ def load_weights(path: Path) -> Result:
 
     Returns:
         Its weights and their score in tuning, without `member_scores`.
+
+    Example:
+        >>> tune([["we live", "we leave"]], [[[-2], [-1]]], ["we leave"], "WER").save("weights.json")
+        >>> load_weights("weights.json").weights.tolist()
+        [1.0]
     """
     reranker = Reranker.read(os.fspath(path))
     score = reranker.tuning.get("score")
@@ -234,6 +239,11 @@ def build_pool(
 
     Raises:
         InputError: For a bad value, such as a setting that no metric reads, or a column that leaks the references.
+
+    Example:
+        >>> pool = build_pool([["we live", "we leave"]], [[[-2], [-1]]], ["we leave"], "WER")
+        >>> pool.first(), pool.oracle()
+        (0.5, 1.0)
     """
     given = given_lists(hypotheses, features, scores)
     named, chosen = dict(columns or {}), None

@@ -2,12 +2,12 @@
 
 import doctest
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 import mert
-from mert.api import scoring, tuning
 from tests.support import ROOT
 
 HYPOTHESES = [["a b c x", "a b\nc d"], ["e f g h", "e f y z", ""]]
@@ -103,7 +103,8 @@ def test_the_smoothing_reaches_the_line_search():
         mert.tune(*lists, settings="regtype:min,regwin:3", **options | {"optimizer": "pro"})
 
 
-@pytest.mark.parametrize("module", [scoring, tuning])
-def test_the_docstrings_examples(module):
-    failed, attempted = doctest.testmod(module)
+@pytest.mark.parametrize("name", ["candidates", "combination", "reranking", "scoring", "texts", "tuning"])
+def test_the_docstrings_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, attempted = doctest.testmod(import_module(f"mert.api.{name}"))
     assert attempted > failed == 0
