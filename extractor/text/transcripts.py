@@ -27,16 +27,15 @@ def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
 
 
 @cache
-def _whispers_normaliser() -> Callable[[str], str]:
-    require("english", "normalize:english")
-    normaliser: Callable[[str], str] = resolve_name("whisper_normalizer.english:EnglishTextNormalizer")()
+def _whispers_normaliser(class_name: str, setting: str) -> Callable[[str], str]:
+    require("english", setting)
+    normaliser: Callable[[str], str] = resolve_name(f"whisper_normalizer.english:{class_name}")()
     return normaliser
 
 
 def _with_digits(text: bytes) -> bytes:
     """Writes English numbers in digits, and then drops case and the punctuation outside numbers."""
-    require("english", "normalize:digits")
-    normaliser = resolve_name("whisper_normalizer.english:EnglishNumberNormalizer")()
+    normaliser = _whispers_normaliser("EnglishNumberNormalizer", "normalize:digits")
     spelled = rewrite_lines(text, lambda line: normaliser(SEPARATOR.sub(" ", THOUSANDS_COMMA.sub("", line.lower()))))
     return rewrite_words(spelled, lambda word, *_: word if NUMBER.fullmatch(word) else _without_punctuation(word))
 
@@ -44,7 +43,7 @@ def _with_digits(text: bytes) -> bytes:
 NORMALISERS: dict[str, Callable[[bytes], bytes]] = {
     "nopunct": lambda text: rewrite_words(text, _without_punctuation),
     "digits": _with_digits,
-    "english": lambda text: rewrite_lines(text, _whispers_normaliser()),
+    "english": lambda text: rewrite_lines(text, _whispers_normaliser("EnglishTextNormalizer", "normalize:english")),
     "nospace": lambda text: rewrite_lines(text, lambda line: "".join(_composed(line).split())),
     "nfc": lambda text: rewrite_lines(text, _composed),
 }
