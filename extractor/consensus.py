@@ -34,9 +34,10 @@ def check_is_pairwise(objective: Objective, aggregate: bool) -> None:
 def expected_scores(
     objective: Objective, candidates: Segments, offsets: Offsets, shares: Doubles, aggregate: bool, workers: Workers
 ) -> Doubles:
-    """Returns an array like `shares`, of which each column weighs each sentence's candidates as rivals and sums to 1.
+    """Returns each candidate's expected score, with a column for each column of `shares`.
 
-    Sentence s has the candidates `offsets[s:s + 2]`.
+    A column of `shares` weighs each sentence's candidates as rivals, and sums to 1 over them. Sentence s has the
+    candidates `offsets[s:s + 2]`.
     """
     check_is_pairwise(objective, aggregate)
     total = np.zeros_like(shares)
@@ -70,18 +71,21 @@ def _by_kernel(
         kernel = ChrfRivals(metric, aggregate) if is_chrf else RivalKernel(metric)
         return kernel.expected(text, line_offsets[rows[0] :], rows - rows[0], shares[rows[0] : rows[-1]])
 
-    cuts = np.unique(np.searchsorted(offsets, [*range(0, len(candidates), LINES_PER_JOB), len(candidates)]))
+    job_starts = range(0, len(candidates), LINES_PER_JOB)
+    cuts = np.unique(np.searchsorted(offsets, [*job_starts, len(candidates)]))
     return np.concatenate(list(workers.map(job, pairwise(cuts.tolist()))))
 
 
 def _pair_by_pair(metric: Metric, candidates: Segments, offsets: Offsets, shares: Doubles, workers: Workers) -> Doubles:
-    """Works for any metric: each candidate is prepared as the reference of a sentence of its own."""
+    """Returns the expected scores under any metric, by preparing each candidate as a sentence's only reference."""
     lines = candidates.lines()
-    statistics_of = metric.prepare(References([(candidates.path, [line.decode(errors="replace") for line in lines])]))
+    texts = [line.decode(errors="replace") for line in lines]
+    statistics_of = metric.prepare(References([(candidates.path, texts)]))
 
     def values_of(pairs: Offsets) -> tuple[Offsets, Doubles]:
-        text = b"".join([lines[row] + b"\n" for row in pairs[0].tolist()])
-        batch = Segments(candidates.path, candidates.line_numbers[pairs[0]], pairs[1].astype(np.int32), text)
+        rows, rivals = pairs
+        text = b"".join([lines[row] + b"\n" for row in rows.tolist()])
+        batch = Segments(candidates.path, candidates.line_numbers[rows], rivals.astype(np.int32), text)
         return pairs, metric.scores(statistics_of(batch), of_sentences=True)
 
     expected = np.zeros_like(shares)
@@ -91,12 +95,13 @@ def _pair_by_pair(metric: Metric, candidates: Segments, offsets: Offsets, shares
 
 
 def _pairs(offsets: Offsets) -> Iterator[Offsets]:
-    """Batches (2, pairs) of a candidate and its rival."""
+    """Yields arrays (2, pairs) of a candidate and its rival."""
     pending, size = [], 0
     for start, end in pairwise(offsets.tolist()):
         for rival in range(start, end):
             pending.append(np.array([np.arange(start, end), np.full(end - start, rival)]))
-            if (size := size + end - start) >= PAIRS_PER_BATCH:
+            size += end - start
+            if size >= PAIRS_PER_BATCH:
                 yield np.hstack(pending)
                 pending, size = [], 0
     if pending:

@@ -42,7 +42,7 @@ def spelled(message: str, spell: Spelling) -> str:
 
 
 class InputError(ValueError):
-    """Bad input. It reads `file:line: cause`, with as much of the place as is known."""
+    """Refuses bad input. It reads `file:line: cause`, with as much of the place as is known."""
 
     def __init__(self, cause: str, path: str | None = None, line: int | None = None) -> None:
         super().__init__(cause, path, line)
@@ -65,9 +65,13 @@ def located(path: str, line: int | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise error if error.path else InputError(error.cause, path, line) from None
+        if error.path:
+            raise
+        raise InputError(error.cause, path, line) from None
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Returns a count for a message, such as `1 line` or `3 lines`."""
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {plural or noun + 's'}"

@@ -17,21 +17,19 @@ FIRST_SENTENCE, NO_LINES = np.zeros(1, np.int32), np.zeros(0, np.int64)
 
 
 class SentenceScorer:
-    """For a loop that asks for a score at a time. Threads may share it."""
+    """Scores single sentences, for a loop that asks for one at a time. Threads may share it."""
 
     def __init__(self, objective: Objective) -> None:
         self._merge = objective.metric()
-        plain = (
-            metric for metric in self._merge.members if isinstance(metric, WordMetric) and metric.compares_literally
-        )
         self._metrics = [
-            metric for metric in plain if metric.style and not metric.style.tercom
-        ]  # which treat both sides alike
+            metric
+            for metric in self._merge.members
+            if isinstance(metric, WordMetric) and metric.compares_literally
+            if metric.style and not metric.style.tercom  # tercom's tokeniser treats the two sides differently
+        ]
 
     def score(self, hypothesis: bytes, references: Sequence[bytes]) -> float | None:
-        """Returns the score, or None where the Scorer is needed: for another kind of metric, or for text that it may
-        refuse.
-        """
+        """Returns the score, or None where the Scorer is needed: for other metrics, or text that it may refuse."""
         lines = [hypothesis, *references, b""]
         text = b"\n".join(lines)
         is_ordinary = max(map(len, lines)) <= MAX_BYTES and not MAY_BE_SUBWORD_MARK.search(text)
@@ -42,7 +40,6 @@ class SentenceScorer:
             assert metric.style
             styled, offsets = segments.styled(metric.style, metric.unit)
             spans = np.array([offsets[at : at + 2] for at in range(1, len(lines) - 1)])
-            rows += metric.statistics(Words(styled, offsets[:2], FIRST_SENTENCE, styled, spans, metric.unit))[
-                0
-            ].tolist()
+            words = Words(styled, offsets[:2], FIRST_SENTENCE, styled, spans, metric.unit)
+            rows += metric.statistics(words)[0].tolist()
         return self._merge.score(np.array(rows))

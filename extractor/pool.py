@@ -19,7 +19,7 @@ ROWS_PER_JOB = 16_384
 
 @dataclass(frozen=True)
 class Rows:
-    """Hypotheses on their way into a pool, in any order."""
+    """Holds hypotheses on their way into a pool, in any order."""
 
     origin: str  # the file that the features came from, for messages
     feature_names: tuple[str, ...]
@@ -34,7 +34,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Pool:
-    """Hypotheses grouped by sentence. Sentence `s` has the id `sentence_ids[s]` and the rows `offsets[s:s + 2]`."""
+    """Holds hypotheses by sentence. Sentence `s` has the id `sentence_ids[s]` and the rows `offsets[s:s + 2]`."""
 
     feature_names: tuple[str, ...]
     sentence_ids: Ids  # (sentences,)
@@ -45,7 +45,7 @@ class Pool:
 
     @classmethod
     def gather(cls, parts: Iterable[Rows], *, keep_duplicates: bool = False) -> Pool:
-        """Sentences come in order of first appearance, and a sentence's rows keep their order.
+        """Returns the pool of these rows. Sentences come in order of appearance, and their rows keep their order.
 
         A row that repeats an earlier one of its sentence is dropped on arrival, so memory follows the distinct rows.
         """
@@ -61,21 +61,24 @@ class Pool:
         Of a member's rows with equal features the first counts, as no weights can prefer a later one.
         """
         gatherer = _Gatherer(keep_duplicates=False)
-        first_name, columns = "", list[Floats]()
+        first_name = ""
+        columns: list[Floats] = []
         for parts in members:
-            numbers, statistics, origins = [], [], dict[str, None]()
+            numbers = []
+            statistics = []
+            origins: dict[str, None] = {}
             for part in parts:
                 origins[part.origin] = None
                 numbers.append(gatherer.add(replace(part, statistics=part.statistics[:, :0])))
                 statistics.append(part.statistics)
             name = ",".join(origins)
-            found, first_rows = np.unique(np.concatenate(numbers), return_index=True)
+            present, first_rows = np.unique(np.concatenate(numbers), return_index=True)
             if not columns:
                 first_name = name
             elif gatherer.count > len(columns[0]):
                 raise gatherer.unmatched(len(columns[0]), holder=name, lacking=first_name)
-            elif len(found) < gatherer.count:
-                absent = np.setdiff1d(np.arange(gatherer.count), found)
+            elif len(present) < gatherer.count:
+                absent = np.setdiff1d(np.arange(gatherer.count), present)
                 raise gatherer.unmatched(absent[0], holder=first_name, lacking=name)
             columns.append(np.concatenate(statistics)[first_rows])
         return gatherer.finish(np.hstack(columns))
@@ -110,7 +113,7 @@ class Pool:
         return totals
 
     def jobs(self) -> Iterator[range]:
-        """Runs of whole sentences, each with enough rows to be worth a thread's while."""
+        """Returns runs of whole sentences, each with enough rows to be worth a thread's while."""
         cuts = np.searchsorted(self.offsets, np.arange(0, self.row_count, ROWS_PER_JOB)).tolist()
         return (range(start, end) for start, end in pairwise([*cuts, self.sentence_count]) if start < end)
 
@@ -150,9 +153,8 @@ class Pool:
     def without_feature(self, name: str) -> Pool:
         """Returns the pool less one dense feature."""
         features = np.delete(self.features, self.feature_names.index(name), axis=1)
-        return replace(
-            self, feature_names=tuple(other for other in self.feature_names if other != name), features=features
-        )
+        names = tuple(other for other in self.feature_names if other != name)
+        return replace(self, feature_names=names, features=features)
 
     def with_statistics(self, columns: Sequence[int]) -> Pool:
         """Returns the pool with only these columns of statistics."""

@@ -29,7 +29,10 @@ from extractor.text.subword_check import checked_for_subwords
 
 
 class Scorer:
-    """A metric with its references prepared. It also reads hypotheses, since it knows what fields the metric needs."""
+    """Computes a metric's statistics against one set of references.
+
+    It also reads the hypotheses, since it knows which fields the metric needs.
+    """
 
     def __init__(self, metric: Metric, references: References | None, workers: Workers, encoding: str = UTF8) -> None:
         if references is None and metric.styles():
@@ -48,10 +51,12 @@ class Scorer:
 
     def read_outputs(self, paths: Sequence[str]) -> list[list[Segments]]:
         """Reads several systems' outputs, each of which needs outside scores of its own."""
-        for field in self._metric.fields() if len(set(paths)) > 1 else ():
-            if not os.path.isdir(field.name) or len(set(map(os.path.basename, paths))) < len(set(paths)):
-                advice = "use the setting scores:DIR, a folder with a file of scores under each output's own name"
-                raise InputError(f"one set of scores cannot tell systems apart; {advice}")
+        if len(set(paths)) > 1:
+            are_names_distinct = len(set(map(os.path.basename, paths))) == len(set(paths))
+            for field in self._metric.fields():
+                if not (os.path.isdir(field.name) and are_names_distinct):
+                    advice = "use the setting scores:DIR, a folder with a file of scores under each output's own name"
+                    raise InputError(f"one set of scores cannot tell systems apart; {advice}")
         return [list(self.read_translations(path)) for path in paths]
 
     def first_hypotheses(self, path: str) -> Iterator[Segments]:
@@ -59,20 +64,24 @@ class Scorer:
         seen: set[int] = set()
         for batch in self.read_lists([path]):
             ids, first_rows = np.unique(batch.sentence_ids, return_index=True)
-            yield batch.take(first_rows[[sentence not in seen for sentence in ids.tolist()]])
+            is_new = [sentence not in seen for sentence in ids.tolist()]
+            yield batch.take(first_rows[is_new])
             seen.update(ids.tolist())
         self.check_complete(seen, path)
 
     def check_complete(self, sentence_ids: Collection[int], path: str) -> None:
         """Refuses a list that lacks one of the references' sentences."""
-        keys, least = (self.references.keys, self.references.required) if self.references else (Keys(), 0)
-        keys.check_complete(sentence_ids, least, path)
+        if self.references:
+            self.references.keys.check_complete(sentence_ids, self.references.required, path)
+        else:
+            Keys().check_complete(sentence_ids, 0, path)
 
     def scored(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Floats]]:
         """Yields each batch with its statistics."""
         styles = self._metric.styles()
         with ExitStack() as cleanup:
-            batches = through_filters(dict.fromkeys(style.filter for style in styles if style.filter), batches, cleanup)
+            commands = dict.fromkeys(style.filter for style in styles if style.filter)
+            batches = through_filters(commands, batches, cleanup)
             if self.references:
                 batches = checked_for_subwords(batches, styles, self.references)
             yield from self._workers.map(lambda batch: (batch, self._statistics(batch)), batches)
@@ -80,7 +89,9 @@ class Scorer:
     def rows_of(self, batches: Iterable[Candidates], style_check: StyleCheck | None = None) -> Iterator[Rows]:
         """Yields the batches' features and statistics, as rows for a pool."""
         scored = self.scored(batches)
-        for batch, statistics in style_check.of_lists(scored) if style_check else scored:
+        if style_check:
+            scored = style_check.of_lists(scored)
+        for batch, statistics in scored:
             yield Rows(batch.path, batch.feature_names, batch.sentence_ids, batch.features, statistics, batch.sparse)
 
     def by_sentence(self, batches: Iterable[Segments]) -> Floats:
@@ -93,7 +104,8 @@ class Scorer:
         for field in self._metric.fields():
             is_in_folder = bool(output_name) and os.path.isdir(field.name)
             path = os.path.join(field.name, output_name) if is_in_folder else field.name
-            batches = with_scores(batches, field, path) if field.is_file else batches
+            if field.is_file:
+                batches = with_scores(batches, field, path)
         return batches
 
 

@@ -14,7 +14,10 @@ ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
 @dataclass(frozen=True)
 class SparseRows:
-    """Row `r` holds `entries[offsets[r]:offsets[r + 1]]`, whose columns index `names`. Zeros are not stored."""
+    """Holds sparse features, without their zeros.
+
+    Row `r` has `entries[offsets[r]:offsets[r + 1]]`, whose columns index `names`.
+    """
 
     names: Sequence[str]
     offsets: Offsets

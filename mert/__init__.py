@@ -45,11 +45,11 @@ else:
     def __getattr__(name):  # every command imports this package, and most need none of the API
         if name not in __all__:
             raise AttributeError(f"module 'mert' has no attribute {name!r}")
-        modules = (
-            importlib.import_module(f"mert.api.{part}")
-            for part in ("texts", "scoring", "candidates", "tuning", "reranking", "combination")
-        )
-        globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
+        for part in ("texts", "scoring", "candidates", "tuning", "reranking", "combination"):
+            module = importlib.import_module(f"mert.api.{part}")
+            if hasattr(module, name):
+                break
+        globals()[name] = getattr(module, name)
         return globals()[name]
 
     def __dir__():

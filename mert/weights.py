@@ -22,10 +22,11 @@ class Weights:
         return np.concatenate((self.dense, sparse_vector(self.sparse, sparse_names)))
 
     def updated(self, vector: Doubles, sparse_names: Sequence[str]) -> Weights:
-        """Undoes `as_vector`. Sparse features that the pool lacks keep their weights."""
+        """Returns the weights that a vector like `as_vector`'s holds. Sparse features that it lacks keep theirs."""
         dense, sparse = np.split(vector, [len(self.dense)])
         tuned = dict(zip(sparse_names, sparse.tolist(), strict=True))
-        merged = {name: weight for name, weight in self.sparse.items() if name.removesuffix("=") not in tuned} | tuned
+        untouched = {name: weight for name, weight in self.sparse.items() if name.removesuffix("=") not in tuned}
+        merged = untouched | tuned
         return Weights(dense, {name: weight for name, weight in merged.items() if weight})
 
     def scaled(self, factor: float) -> Weights:
@@ -42,9 +43,12 @@ class Weights:
         sparse = {name: self.sparse.get(name, 0.0) + other.sparse.get(name, 0.0) for name in names}
         return Weights(self.dense + other.dense, sparse)
 
+    def __sub__(self, other: Weights) -> Weights:
+        return self + other.scaled(-1)
+
     def largest_change(self, other: Weights) -> float:
         """Returns the largest difference between a weight here and the same one there."""
-        change = self + other.scaled(-1)
+        change = self - other
         return float(np.abs(change.as_vector(list(change.sparse))).max())
 
 

@@ -1,1 +1,1 @@
-"""Opening and atomic writing, typed values, versioned JSON, the cache and child processes."""
+"""Reads and writes files safely, parses typed values, and keeps versioned JSON and the cache."""

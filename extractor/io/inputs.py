@@ -31,7 +31,7 @@ UTF16_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0]")
 
 @dataclass(frozen=True)
 class Chunk:
-    """Whole lines of UTF-8. Only a file's last line may lack its line feed."""
+    """Holds whole lines of UTF-8. Only a file's last line may lack its line feed."""
 
     text: bytes
     first_line: int
@@ -40,7 +40,7 @@ class Chunk:
 
 @contextmanager
 def open_input(path: str) -> Iterator[IO[bytes]]:
-    """Returns the file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
+    """Opens the file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
     try:
         with open(path, "rb") as file:
             start = file.peek(10)
@@ -72,7 +72,7 @@ def read_chunks(path: str, encoding: str = UTF8, allows_cr: bool = False) -> Gen
 
 
 def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = False) -> Iterator[Chunk]:
-    """Chunks of `start`, which was read already, and of the rest. With `allows_cr`, lines may end in CR alone."""
+    """Yields `start`, which was read already, and the rest of the stream. With `allows_cr`, lines may end in CR."""
     line = 1
     while (data := stream.read(CHUNK_BYTES)) or start:
         line_end = stream.readline(MAX_LINE_BYTES)
@@ -80,13 +80,7 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = 
         text = start + (data.encode(errors="surrogatepass") if isinstance(data, str) else data)
         start = b""
         if line == 1:
-            if UTF16_START.match(text):
-                cause = (
-                    f"this is UTF-16: save it as UTF-8; or if all text is UTF-16, give {option('encoding', 'utf-16')}"
-                )
-                raise InputError(cause, path, 1)
-            if b"\n" not in text and b"\r" in text.strip() and not allows_cr:
-                raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)
+            _check_first_chunk(text, path, allows_cr)
             text = text.removeprefix(codecs.BOM_UTF8)
         chunk = Chunk(text, line, count_lines(text))
         line += chunk.line_count
@@ -95,52 +89,63 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = 
         yield chunk
 
 
+def _check_first_chunk(text: bytes, path: str, allows_cr: bool) -> None:
+    if UTF16_START.match(text):
+        advice = f"save it as UTF-8; or if all text is UTF-16, give {option('encoding', 'utf-16')}"
+        raise InputError(f"this is UTF-16: {advice}", path, 1)
+    if b"\n" not in text and b"\r" in text.strip() and not allows_cr:
+        raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)
+
+
 def read_byte_lines(path: str, encoding: str = UTF8) -> list[bytes]:
-    """Lines end at line feeds only. Files that were joined by `cat` may have a byte order mark on any line."""
+    """Returns the lines, stripped. Only a line feed ends one.
+
+    Files that were joined by `cat` may have a byte order mark on any line, so each line loses its own.
+    """
     lines = (line for chunk in read_chunks(path, encoding) for line in chunk.text.split(b"\n")[: chunk.line_count])
     return [line.removeprefix(codecs.BOM_UTF8).strip() for line in lines]
 
 
 def read_lines(path: str) -> list[str]:
-    """Works as `read_byte_lines` does, for a file that must be UTF-8."""
+    """Returns the stripped lines of a file that must be UTF-8."""
     return [line.strip() for line in read_text_lines(path, UTF8, "save the file as UTF-8")]
 
 
-def read_text_lines(path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
+def read_text_lines(path: str, encoding: str, advice: str = NAME_THE_ENCODING) -> list[str]:
     """Returns the lines as they are, without their ends and byte order marks."""
-    return lines_of_chunks(read_chunks(path, encoding), path, encoding, mend)
+    return lines_of_chunks(read_chunks(path, encoding), path, encoding, advice)
 
 
-def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> list[str]:
+def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, advice: str = NAME_THE_ENCODING) -> list[str]:
     """Returns the chunks' lines as they are, without their ends and byte order marks."""
     lines = []
     for chunk in chunks:
-        text = decoded(chunk, path, encoding, mend)
+        text = decoded(chunk, path, encoding, advice)
         of_chunk = text.split("\n")[: chunk.line_count]
-        has_marks = "\r" in text or "\ufeff" in text
-        lines += [line.removeprefix("\ufeff").rstrip("\r") for line in of_chunk] if has_marks else of_chunk
+        if "\r" in text or "\ufeff" in text:
+            of_chunk = [line.removeprefix("\ufeff").rstrip("\r") for line in of_chunk]
+        lines += of_chunk
     return lines
 
 
-def decoded(chunk: Chunk, path: str, encoding: str, mend: str = NAME_THE_ENCODING) -> str:
-    """Returns the chunk as text. A byte that does not fit is refused with its line, and with the advice `mend`."""
+def decoded(chunk: Chunk, path: str, encoding: str, advice: str = NAME_THE_ENCODING) -> str:
+    """Returns the chunk as text. A byte that does not fit is refused with its line, and with the `advice`."""
     try:
         return chunk.text.decode()
     except UnicodeDecodeError as error:
         line = chunk.first_line + chunk.text.count(b"\n", 0, error.start)
-        raise InputError(f"the line is not valid {encoding.upper()}; {mend}", path, line) from None
+        raise InputError(f"the line is not valid {encoding.upper()}; {advice}", path, line) from None
 
 
 def read_settings_lines(path: str) -> Iterator[tuple[int, str]]:
     """Returns the numbered lines of a small settings file, without blank lines and `#` lines."""
     numbered = enumerate(read_lines(path), 1)
-    return ((number, without_nul(line, path, number)) for number, line in numbered if line[:1] not in "#")
+    kept = ((number, line) for number, line in numbered if line and not line.startswith("#"))
+    return ((number, without_nul(line, path, number)) for number, line in kept)
 
 
 def is_stream(path: str) -> bool:
-    """Returns whether the path is a device, a pipe or an open descriptor, which can be neither read twice
-    nor replaced.
-    """
+    """Returns whether the path is a device, a pipe or an open descriptor, which cannot be reread or replaced."""
     is_descriptor = path in ("/dev/stdin", "/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/")
     return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
 

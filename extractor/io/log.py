@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 class Log:
-    """This one is silent."""
+    """Receives messages and progress, and shows none of them."""
 
     def say(self, message: str) -> None:
         """Reports one line to the user."""

@@ -31,8 +31,9 @@ def check_outputs(outputs: Sequence[str], inputs: Iterable[str]) -> None:
             raise InputError(os.strerror(errno.EACCES), path)
         if any(_same_file(path, other) for other in outputs[:position]):
             raise InputError("both outputs would go to this one file", path)
-        if replaced := next((other for other in inputs if _same_file(path, other)), None):
-            raise InputError(f"this output would replace the input {replaced}", path)
+        for other in inputs:
+            if _same_file(path, other):
+                raise InputError(f"this output would replace the input {other}", path)
 
 
 def write_together(*contents: tuple[str, Iterable[bytes]]) -> None:

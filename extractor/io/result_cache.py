@@ -37,11 +37,12 @@ def cached(producer: str, inputs: Iterable[str], compute: Callable[[list[str]], 
         compute: Gets those inputs whose results are not stored, if there are any.
     """
     keys = {text: _key(producer, text) for text in inputs}
-    found = _transaction(lambda database: dict(_look_up(database, keys))) if _limit() else {}
-    if new := [text for text in keys if text not in found]:
-        _store(producer, computed := dict(zip(new, compute(new), strict=True)))
-        found |= computed
-    return found
+    results = _transaction(lambda database: dict(_look_up(database, keys))) if _limit() else {}
+    if new := [text for text in keys if text not in results]:
+        computed = dict(zip(new, compute(new), strict=True))
+        _store(producer, computed)
+        results |= computed
+    return results
 
 
 def _store(producer: str, results: Mapping[str, bytes]) -> None:
@@ -62,7 +63,8 @@ def _key(producer: str, text: str) -> bytes:
 
 def _limit() -> int:
     with located(LIMIT_VARIABLE):
-        return parse_integer(os.environ.get(LIMIT_VARIABLE) or str(DEFAULT_MEGABYTES), 0) * 10**6
+        megabytes = parse_integer(os.environ.get(LIMIT_VARIABLE) or str(DEFAULT_MEGABYTES), 0)
+    return megabytes * 10**6
 
 
 def _look_up(database: sqlite3.Connection, keys: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
@@ -74,18 +76,17 @@ def _look_up(database: sqlite3.Connection, keys: Mapping[str, bytes]) -> Iterato
 
 
 def _prune(database: sqlite3.Connection) -> None:
-    while (size := _size(database)) > _limit():
+    while _size(database) > _limit():
         (count,) = database.execute("SELECT count(*) FROM results").fetchone()
-        surplus = count - int(count * SHARE_KEPT * _limit() / size)
-        database.execute(
-            "DELETE FROM results WHERE rowid IN (SELECT rowid FROM results ORDER BY used LIMIT ?)", [surplus]
-        )
+        surplus = count - int(count * SHARE_KEPT * _limit() / _size(database))
+        oldest = "SELECT rowid FROM results ORDER BY used LIMIT ?"
+        database.execute(f"DELETE FROM results WHERE rowid IN ({oldest})", [surplus])
 
 
 def _size(database: sqlite3.Connection) -> int:
-    pages, free, page_size = (
-        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
-    )
+    (pages,) = database.execute("PRAGMA page_count").fetchone()
+    (free,) = database.execute("PRAGMA freelist_count").fetchone()
+    (page_size,) = database.execute("PRAGMA page_size").fetchone()
     return int((pages - free) * page_size)
 
 

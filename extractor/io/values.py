@@ -40,7 +40,8 @@ def parse_number(text: str, path: str | None = None, line: int | None = None) ->
 
 def parse_float32(text: str, path: str | None = None, line: int | None = None) -> float:
     """Parses a number within the range of features, statistics and a decoder's weights. It is not rounded."""
-    if abs(number := parse_number(text, path, line)) > LARGEST_FLOAT32:
+    number = parse_number(text, path, line)
+    if abs(number) > LARGEST_FLOAT32:
         raise InputError(f"{text} is too large for a 32-bit float", path, line)
     return number
 
@@ -48,7 +49,8 @@ def parse_float32(text: str, path: str | None = None, line: int | None = None) -
 def parse_integer(text: str, least: int | None = 0, most: float = math.inf) -> int:
     """Returns the whole number in the text, which must lie within any bounds that are given."""
     if not re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip()) or (least is not None and int(text) < least):
-        raise InputError(f"{text!r} is not a whole number" + ("" if least is None else f" of {least} or more"))
+        bound = "" if least is None else f" of {least} or more"
+        raise InputError(f"{text!r} is not a whole number{bound}")
     if int(text) > most:
         raise InputError(f"{int(text)} is more than {most}")
     return int(text)

@@ -26,11 +26,11 @@ def parse_versioned(text: str, path: str, newest: int, writer: str) -> dict[str,
         raise InputError(f"this is not JSON: {error.msg}", path, error.lineno) from None
     except (RecursionError, ValueError):
         raise InputError("its JSON is nested too deeply, or holds a number that is too long", path) from None
-    found = fields.get("format_version") if isinstance(fields, dict) else None
-    if not isinstance(found, int | float) or found is True or not found >= 1 or found % 1:
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if not isinstance(version, int | float) or version is True or not version >= 1 or version % 1:
         raise InputError(f"has no format_version; is it from `{writer}`?", path)
-    if found > newest:
-        raise InputError(f"has format version {found}, which needs a newer multimert", path)
+    if version > newest:
+        raise InputError(f"has format version {version}, which needs a newer multimert", path)
     return dict(fields)
 
 

@@ -23,5 +23,5 @@ cdef class WordMetric(Metric):
 
 
 cdef inline double edit_rate(double edits, double reference_length) noexcept nogil:
-    """Against an empty reference, any edit makes it 1."""
+    """Returns the edits for each reference word. Against an empty reference, it is 1 if there is any edit."""
     return edits / reference_length if reference_length > 0 else <double>(edits > 0)

@@ -18,8 +18,8 @@ cdef class Metric:
     defaults that are right for a metric that reads only text. Threads may share a metric.
 
     Class attributes:
-        settings: Its own keys, each a Setting.
-        raw_text_defaults: Where its defaults for raw text differ from those for tokenised text, as in its tokeniser.
+        settings: The keys that it reads, each with its Setting.
+        raw_text_defaults: The defaults that differ for raw text, such as its tokeniser.
         compares_text: Whether the text keys `case`, `tokenize` and `subwords` mean anything to it.
         compares_literally: Whether case and punctuation count as they stand, so that a mismatch of style is refused.
         counts_characters: Whether raw text needs no tokeniser for it, so that only `METRIC.tokenize` gives it one.
@@ -38,67 +38,76 @@ cdef class Metric:
     parts = ("score",)
 
     def prepare(self, references):
-        """Abstract. Returns a function, for any thread, from Segments to their float32 statistics (segments, width)."""
+        """Returns a function, for any thread, from Segments to their float32 statistics (segments, width)."""
         raise NotImplementedError
 
     cdef double value(self, const double* totals) noexcept nogil:
-        """Abstract. The value of summed statistics. It must be finite, also where they are all 0."""
+        """Returns the value of summed statistics. It must be finite, also where they are all 0."""
         return NAN
 
     cdef double length(self, const double* totals) noexcept nogil:
-        """Abstract. The corpus' size. MIRA scales the value by it, so that a sentence counts alike in any corpus."""
+        """Returns the corpus' size. MIRA scales the value by it, so that a sentence counts alike in any corpus."""
         return NAN
 
     cdef double sentence_value(self, const double* statistics, bint smooth_length) noexcept nogil:
-        """The value of one hypothesis alone, for PRO. `smooth_length` asks to smooth any length penalty too."""
+        """Returns the value of one hypothesis alone, for PRO. `smooth_length` asks to smooth any length penalty too."""
         return self.value(statistics)
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
-        """No totals between `low` and `high` have a higher value. A close bound lets the line search skip work."""
+        """Returns a value that no totals between `low` and `high` exceed.
+
+        A close bound lets the line search skip work.
+        """
         return INFINITY
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
-        """Whether a row that was read from a file can be this metric's."""
+        """Returns whether a row that was read from a file can be this metric's."""
         return True
 
     def undefined_methods(self):
-        """What a subclass lacks of its formula, or "". A method without the GIL cannot raise, so each is tried."""
+        """Returns the words for what a subclass has left undefined, or "" if it is complete.
+
+        A method without the GIL cannot raise, so the abstract ones return NaN, and each is tried here.
+        """
         cdef const double[::1] zeros = np.zeros(self.width + 1)
         if not self.width or isnan(self.value(&zeros[0])) or isnan(self.length(&zeros[0])):
             return "`width`, `value` and `length`, and the two must be finite for statistics that are all 0"
         return ""
 
     def styles(self):
-        """The styles in which it compares text with references. Without any, it needs no references."""
+        """Returns the styles in which it compares text with references. Without any, it needs no references."""
         return (self.style,) if self.style else ()
 
     def fields(self):
-        """What the function from `prepare` expects in `Segments.fields`."""
+        """Returns the fields that the function from `prepare` expects in `Segments.fields`."""
         return ()
 
     def files(self):
-        """The paths of what its statistics depend on, besides the text, the references and its fields."""
+        """Returns the paths of the files that it reads, besides the text, the references and its fields."""
         return ()
 
     def contents(self):
-        """A short account of its resources, by which a learned model knows them again."""
+        """Returns a short account of its resources, by which a learned model knows them again."""
         return ""
 
     def resource_settings(self):
-        """What only its resources can tell, such as the digest of a model on a hub. Signatures show it."""
+        """Returns the settings that only its resources can tell, such as a model's digest. Signatures show them."""
         return {}
 
     def implied_settings(self):
-        """What follows from its settings about the statistics. Signatures show it, and files must agree in it."""
+        """Returns the facts about the statistics that follow from its settings.
+
+        Signatures show them, and score files must agree in them.
+        """
         return {}
 
     def score(self, totals):
-        """The value of one row of summed statistics."""
+        """Returns the value of one row of summed statistics."""
         cdef const double[::1] checked = np.ascontiguousarray(totals, np.float64).reshape(self.width)
         return self.value(&checked[0])
 
     def scores(self, totals, bint of_sentences=False):
-        """The value of each row of an array (..., width); or each row's value as a sentence alone."""
+        """Returns the value of each row of an array (..., width), or with `of_sentences` its value as a sentence."""
         cdef const double[:, ::1] rows = np.ascontiguousarray(totals, np.float64).reshape(-1, self.width)
         values = np.empty(rows.shape[0])
         cdef double[::1] out = values
@@ -109,11 +118,11 @@ cdef class Metric:
         return values.reshape(np.shape(totals)[:np.ndim(totals) - 1])
 
     def part_scores(self, statistics):
-        """An array (segments, parts)."""
+        """Returns each segment's score on each of the `parts`, as an array (segments, parts)."""
         return self.scores(statistics, of_sentences=True)[:, None]
 
     def first_impossible(self, const float[:, ::1] statistics):
-        """The number of the first row that cannot be this metric's, or None."""
+        """Returns the number of the first row that cannot be this metric's, or None."""
         if statistics.shape[1] != self.width:
             raise ValueError(f"expected {self.width} columns")
         cdef Py_ssize_t row = 0
@@ -124,10 +133,10 @@ cdef class Metric:
 
 
 cdef class WordKernel:
-    """The loop that computes a WordMetric's statistics, with one thread's working memory."""
+    """Computes a WordMetric's statistics, and holds one thread's working memory."""
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
-        """Abstract. Fills `statistics`, which has a row of `width` zeros for each hypothesis of the sentence."""
+        """Fills `statistics`, which has a row of `width` zeros for each hypothesis of the sentence."""
         with gil:
             raise NotImplementedError
 
@@ -143,7 +152,7 @@ cdef class WordMetric(Metric):
     max_tokens = MAX_TOKENS
 
     cdef WordKernel kernel(self):
-        """Abstract. A new kernel, for one batch on one thread."""
+        """Returns a new kernel, for one batch on one thread."""
         raise NotImplementedError
 
     def prepare(self, references):
@@ -160,10 +169,12 @@ cdef class WordMetric(Metric):
         return statistics
 
     def check_tokens(self, segments, style):
+        """Refuses a segment with more than `max_tokens` tokens."""
         if self.max_tokens < MAX_TOKENS:
             segments.check_tokens(segments.styled(style)[0], self.max_tokens)
 
     def statistics(self, Words words):
+        """Returns each row's statistics. A hypothesis that a sentence repeats is computed once."""
         distinct = np.zeros((words.distinct_count, self.width), np.float32)
         cdef float[:, ::1] rows = distinct
         cdef WordKernel kernel = self.kernel()

@@ -54,7 +54,8 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
                     break
                 if take_number(&line, &row[count]):
                     count += 1
-                    line.start += line.start < line.end and line.start[0] == c" "
+                    if line.start < line.end and line.start[0] == c" ":
+                        line.start += 1
                     continue
                 word = take_feature_name(&line)
                 if not (allow_sparse and split_pair(word, &name, &value)):
@@ -67,12 +68,12 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
                     raise InputError(cause, path, line_number)
             values.size += columns * sizeof(float)
             rows += 1
-    found = []
+    marker_lines = []
     for count in range(markers.size // <Py_ssize_t>sizeof(Marker)):
         marker = (<Marker*>markers.data)[count]
         line = marker.line
-        found.append((marker.line_number, marker.rows_before, line.start[:line.end - line.start]))
-    return values.take_array(np.float32).reshape(rows, columns), sparse.finish(rows), found
+        marker_lines.append((marker.line_number, marker.rows_before, line.start[:line.end - line.start]))
+    return values.take_array(np.float32).reshape(rows, columns), sparse.finish(rows), marker_lines
 
 
 cdef bint split_pair(Span word, Span* name, float* value) noexcept nogil:
@@ -98,7 +99,7 @@ cdef class RowPrinter:
         self.values, self.sparse_offsets, self.sparse_entries = values, sparse.offsets, sparse.entries
 
     def print_blocks(self, const int64_t[::1] offsets):
-        """The text of the rows `offsets[i]:offsets[i + 1]`, for each i."""
+        """Returns the text of the rows `offsets[i]:offsets[i + 1]`, for each i."""
         cdef Buffer text = Buffer()
         cdef const byte* labels = self.labels
         cdef Py_ssize_t block, row, count = offsets.shape[0] - 1

@@ -17,7 +17,11 @@ from extractor.pool import Pool
 from extractor.sparse import SparseRows
 
 FEATURES, SCORES = "FEATURES", "SCORES"
-HEADER = re.compile(rb"((FEATURES|SCORES)_(TXT|BIN)_)BEGIN_0\s+(\d{1,18})\s+(\d{1,18})\s+(\d{1,9})(\s.*|)", re.DOTALL)
+HEADER = re.compile(
+    rb"(?P<prefix>(?P<kind>FEATURES|SCORES)_(?P<form>TXT|BIN)_)BEGIN_0"
+    rb"\s+(?P<sentence>\d{1,18})\s+(?P<rows>\d{1,18})\s+(?P<columns>\d{1,9})(?P<title>\s.*|)",
+    re.DOTALL,
+)
 PROVENANCE = re.compile(rb' (\{"format_version".*\S)')
 # No statistic is a float32 under 1e-29, so bit patterns this small are the integers that Moses wrote until 2014.
 INTEGER_STATISTICS_END = 1 << 28
@@ -48,7 +52,7 @@ class BlockReader:
         next(self.parts)
         if not is_stream(path):  # so that thousands of files can wait for their turn
             self.parts.close()
-            self.parts = (part for number, part in enumerate(self._read(workers)) if number)
+            self.parts = self._read_again(workers)
 
     def line_of_row(self, row: int) -> int | None:
         """Returns the line that holds this row, or None in a binary file."""
@@ -63,27 +67,34 @@ class BlockReader:
             first_line = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
             header, self.provenance = _split_header(first_line)
             if not header:
+                if not first_line:
+                    raise InputError("the file is empty", self.path)
                 cause = f"expected a line such as `FEATURES_TXT_BEGIN_0 0 100 14 ...`, not {_quoted(first_line)}"
-                raise InputError(cause, self.path, 1) if first_line else InputError("the file is empty", self.path)
-            self._prefix, self._layout = header[1], header.group(1, 6, 7)
-            self.kind, self.columns = header[2].decode(), int(header[6])
-            self.title = " ".join(header[7].decode(errors="surrogateescape").split())
+                raise InputError(cause, self.path, 1)
+            self._prefix, self._layout = header["prefix"], header.group("prefix", "columns", "title")
+            self.kind, self.columns = header["kind"].decode(), int(header["columns"])
+            self.title = " ".join(header["title"].decode(errors="surrogateescape").split())
             yield np.empty((0, 0), np.float32), SparseRows.empty(0)  # for __init__, which stops here
-            if header[3] == b"BIN":
+            if header["form"] == b"BIN":
                 yield from self._read_binary(stream, first_line)
             else:
                 yield from self._read_text(chunks_of(stream, self.path, first_line), workers)
 
+    def _read_again(self, workers: Workers) -> Generator[Part, None, None]:
+        parts = self._read(workers)
+        next(parts)
+        yield from parts
+
     def _open_block(self, line: bytes, number: int | None) -> Block:
         header, provenance = _split_header(line)
-        if not header or int(header[4]) >= 2**31 - 1:
+        if not header or int(header["sentence"]) >= 2**31 - 1:
             raise InputError(f"expected a block's header, not {_quoted(line)}", self.path, number)
-        layout = header.group(1, 6, 7)
+        layout = header.group("prefix", "columns", "title")
         if layout != self._layout and b" ".join(layout).split() != b" ".join(self._layout).split():
             raise InputError("this block's columns differ from the first block's", self.path, number)
         if provenance not in ("", self.provenance):
             raise InputError("this block was extracted in another way than the first block", self.path, number)
-        self.blocks.append(Block(int(header[4]), int(header[5]), number))
+        self.blocks.append(Block(int(header["sentence"]), int(header["rows"]), number))
         return self.blocks[-1]
 
     def _read_text(self, chunks: Iterator[Chunk], workers: Workers) -> Iterator[Part]:
@@ -164,14 +175,20 @@ def print_blocks(
         blocks = zip(ids, np.diff(offsets).tolist(), bodies, strict=True)
         form = b"%sBEGIN_0 %d %d %s\n%s%sEND_0\n"
         text = b"".join(form % (prefix, sentence_id, rows, layout, body, prefix) for sentence_id, rows, body in blocks)
-        return text.replace(b"\n", f" {provenance}\n".encode(), 1) if provenance and sentences.start == 0 else text
+        if provenance and sentences.start == 0:
+            text = text.replace(b"\n", f" {provenance}\n".encode(), 1)
+        return text
 
     return workers.map(print_sentences, pool.jobs())
 
 
 def _split_header(line: bytes) -> tuple[re.Match[bytes] | None, str]:
-    header, *provenance = PROVENANCE.split(line.rstrip(), 1) if b"{" in line else [line.rstrip()]
-    return HEADER.fullmatch(header), provenance[0].decode(errors="replace") if provenance else ""
+    """Returns the match of a block's header, and any provenance that ends its line."""
+    line = line.rstrip()
+    if b"{" not in line or not PROVENANCE.search(line):
+        return HEADER.fullmatch(line), ""
+    header, provenance, _ = PROVENANCE.split(line, maxsplit=1)
+    return HEADER.fullmatch(header), provenance.decode(errors="replace")
 
 
 def _quoted(line: bytes) -> str:

@@ -35,7 +35,8 @@ class Extraction:
     def run(self, workers: Workers, log: Log) -> tuple[Objective, Pool]:
         """Scores the lists, writes the two files, and returns what they hold."""
         check_outputs(self.outputs, [*self.lists, *self.references, MERGE_INIT])
-        rules, sources = MOSES if self.lists else STORED_STATISTICS, list[Iterable[Rows]]()
+        rules = MOSES if self.lists else STORED_STATISTICS
+        sources: list[Iterable[Rows]] = []
         if self.earlier:
             stored = open_pairs([FilePair(*both, workers) for both in self.earlier], self.sctype, self.settings, rules)
             objective, provenance = stored.objective, stored.provenance()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
@@ -16,16 +17,25 @@ from extractor.pool import Pool, Rows
 
 Paths = Sequence[str] | None  # None for the default
 Groups = Sequence[Sequence[FilePair]]
-Origins = Sequence[tuple[str, Provenance]]  # for one member: each score file that has a provenance, and that
+
+
+class Origin(NamedTuple):
+    """Holds a score file's path, and how one member's statistics in it were made."""
+
+    path: str
+    provenance: Provenance
+
+
+Origins = Sequence[Origin]  # of one member, from each score file that has a provenance
 
 
 @dataclass(frozen=True)
 class StoredStatistics:
-    """Files that were opened and found to agree, but whose rows are not yet read.
+    """Holds files that were opened and found to agree, but whose rows are not yet read.
 
     Attributes:
         groups: One list of pairs that hold all members side by side; or with `by_member`, a list for each member.
-        origins: For each member.
+        origins: Each member's origins.
     """
 
     objective: Objective
@@ -40,18 +50,19 @@ class StoredStatistics:
 
     def provenance(self) -> list[Provenance]:
         """Returns the provenance of a file that holds these rows alone. It is empty unless every member's is known."""
+        if not all(self.origins):
+            return []
         pairs = zip(self.objective.members, self.origins, strict=True)
-        return (
-            [Provenance(portable(member), of_member[0][1].checksums) for member, of_member in pairs]
-            if all(self.origins)
-            else []
-        )
+        return [Provenance(portable(member), origins[0].provenance.checksums) for member, origins in pairs]
 
     def check_fits(self, new: Sequence[Provenance]) -> None:
         """Refuses to add rows that are made in another way."""
         for provenance, origins in zip(new, self.origins, strict=True):
-            if origins and (difference := provenance.difference(origins[0][1], dict(provenance.member.settings))):
-                raise InputError(f"its {provenance.member.label} was extracted with {difference}", origins[0][0])
+            if not origins:
+                continue
+            first = origins[0]
+            if difference := provenance.difference(first.provenance, dict(provenance.member.settings)):
+                raise InputError(f"its {provenance.member.label} was extracted with {difference}", first.path)
 
     def rows(self, group: int = 0) -> Iterator[Rows]:
         """Reads the rows of one group of files."""
@@ -66,18 +77,14 @@ class StoredStatistics:
 
 def _opened(groups: Groups, by_member: bool, metrics: MetricList, settings: Settings, rules: Rules) -> StoredStatistics:
     origins: list[Origins] = []
-    for labels, pairs in zip(zip(metrics.labels) if by_member else [metrics.labels], groups, strict=True):
-        for of_member in zip(*(pair.provenance_of(labels) for pair in pairs), strict=True):
-            origins.append(
-                [
-                    (pair.scores.path, provenance)
-                    for pair, provenance in zip(pairs, of_member, strict=True)
-                    if provenance
-                ]
-            )
-    objective = resolve_objective(
-        metrics, settings, rules, [of_files[0][1].member if of_files else None for of_files in origins]
-    )
+    labels_by_group = [(label,) for label in metrics.labels] if by_member else [metrics.labels]
+    for labels, pairs in zip(labels_by_group, groups, strict=True):
+        by_file = [pair.provenance_of(labels) for pair in pairs]
+        for of_member in zip(*by_file, strict=True):
+            recorded = zip(pairs, of_member, strict=True)
+            origins.append([Origin(pair.scores.path, provenance) for pair, provenance in recorded if provenance])
+    stored = [of_files[0].provenance.member if of_files else None for of_files in origins]
+    objective = resolve_objective(metrics, settings, rules, stored)
     for member, of_files in zip(objective.members, origins, strict=True):
         _check_agreement(member, of_files, settings)
     return StoredStatistics(objective, groups, by_member, settings, origins)
@@ -97,7 +104,7 @@ def _check_agreement(member: Member, origins: Origins, settings: Settings) -> No
 
 
 def open_pairs(pairs: Sequence[FilePair], sctype: str | None, settings: Settings, rules: Rules) -> StoredStatistics:
-    """Files that hold all members side by side. Without `sctype`, the metrics are those of their headers."""
+    """Opens files that hold all members side by side. Without `sctype`, their headers name the metrics."""
     if sctype is None and pairs[0].is_pasted:
         sctype = MERGE
     metrics = pairs[0].metrics() if sctype is None else parse_sctype(sctype)

@@ -37,7 +37,8 @@ def read_merge_init() -> MergeInit:
     """Reads merge.init from the working directory."""
     labels, weights, files = [], [], []
     for position, (number, line) in enumerate(read_settings_lines(MERGE_INIT)):
-        fields = [field.replace("\\ ", " ") for field in re.findall(r"(?:\\ |\S)+", re.sub(r"\s#\s.*", "", line))]
+        uncommented = re.sub(r"\s#\s.*", "", line)
+        fields = [field.replace("\\ ", " ") for field in re.findall(r"(?:\\ |\S)+", uncommented)]
         if position == 0 and _is_header_row(fields):
             continue
         with located(MERGE_INIT, number):
@@ -54,11 +55,17 @@ def format_merge_init(objective: Objective, files: Sequence[Sequence[tuple[str, 
     """Returns the text of merge.init. `files` holds each member's feature and score files."""
     rows = [["metric", "weight", "feature-file", "score-file"]]
     for label, weight, pairs in zip(objective.labels, objective.weights, files, strict=True):
-        lists = (",".join(re.sub("[ ,]", r"\\\g<0>", path) for path in paths) for paths in zip(*pairs, strict=True))
+        lists = [",".join(map(_escaped, paths)) for paths in zip(*pairs, strict=True)]
         rows.append([label, format_number(weight), *lists])
     return "".join("\t".join(row) + "\n" for row in rows)
 
 
+def _escaped(path: str) -> str:
+    return re.sub("[ ,]", r"\\\g<0>", path)
+
+
 def _is_header_row(fields: list[str]) -> bool:
-    """A line with a fault in only its metric or only its weight is no header, and so is refused rather than lost."""
-    return metric_of(fields[0].upper()) not in metric_names() and not any(NUMBER.match(field) for field in fields[1:2])
+    """Returns whether the row has neither a metric nor a weight. One that lacks only one is refused, and not lost."""
+    has_metric = metric_of(fields[0].upper()) in metric_names()
+    has_weight = len(fields) > 1 and NUMBER.match(fields[1])
+    return not has_metric and not has_weight

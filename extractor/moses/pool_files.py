@@ -25,7 +25,7 @@ MOSES_TITLES = {"M2SCORER": "M2Scorer"}
 
 
 class FilePair:
-    """The two files, opened. Each is read once, so either may be a pipe."""
+    """Opens a feature file and its score file. Each is read once, so either may be a pipe."""
 
     def __init__(self, feature_path: str, score_path: str, workers: Workers, *, either_order: bool = False) -> None:
         self.features, self.scores = BlockReader(feature_path, workers), BlockReader(score_path, workers)
@@ -49,16 +49,15 @@ class FilePair:
             raise InputError(f"in the header: {error.cause}", self.scores.path, 1) from None
 
     def provenance_of(self, labels: tuple[str, ...]) -> list[Provenance | None]:
-        """Returns the recorded provenance, which does not hold for a file whose header was edited to name other
-        metrics.
-        """
-        found = read_provenance(self.scores.path, self.scores.provenance)
-        if self.is_pasted or tuple(provenance.member.label for provenance in found) != self.metrics().labels:
+        """Returns each member's recorded provenance, or None if the header was edited to name other metrics."""
+        recorded = read_provenance(self.scores.path, self.scores.provenance)
+        if self.is_pasted or tuple(provenance.member.label for provenance in recorded) != self.metrics().labels:
             return [None] * len(labels)
-        return [found[position] for position in self._positions_of(labels)]
+        return [recorded[position] for position in self._positions_of(labels)]
 
     def _positions_of(self, labels: tuple[str, ...]) -> list[int]:
-        if (positions := self.metrics().positions_of(labels)) is None:
+        positions = self.metrics().positions_of(labels)
+        if positions is None:
             cause = f"holds statistics for {','.join(self.metrics().labels)}, not {','.join(labels)}"
             raise InputError(f"{cause}; extract with that --sctype", self.scores.path, 1)
         return positions
@@ -91,7 +90,8 @@ class FilePair:
         return names
 
     def _statistics(self, objective: Objective, settings: Settings) -> Floats:
-        path, labels = self.scores.path, objective.labels if self.is_pasted else self.metrics().labels
+        path = self.scores.path
+        labels = objective.labels if self.is_pasted else self.metrics().labels
         positions = range(len(labels)) if self.is_pasted else self._positions_of(objective.labels)
         # The members that are left out matter only for their widths.
         known = dict(enumerate(provenance and provenance.member for provenance in self.provenance_of(labels)))
@@ -109,7 +109,8 @@ class FilePair:
         for values, _ in self.scores.parts:
             data += values.take(columns, axis=1).data
         statistics = np.frombuffer(data, np.float32).reshape(-1, len(columns))
-        if (impossible := objective.metric().first_impossible(statistics)) is not None:
+        impossible = objective.metric().first_impossible(statistics)
+        if impossible is not None:
             cause = f"a row holds numbers that cannot be statistics of {','.join(objective.labels)}"
             raise InputError(cause, path, self.scores.line_of_row(impossible))
         return statistics
@@ -148,8 +149,9 @@ def write_pool(
 
 
 def _moses_could_write(objective: Objective) -> bool:
-    """Such a file stays Moses' byte for byte."""
-    if (label := str(objective)) not in MOSES_METRICS:
+    """Returns whether Moses has this objective. Its score file must then stay Moses' byte for byte."""
+    label = str(objective)
+    if label not in MOSES_METRICS:
         return False
     settings = objective.members[0].settings
     return all(key in MOSES_KEYS or value == setting_of(label, key).default for key, value in settings)

@@ -27,7 +27,7 @@ CHECKSUMS = {"references": "other references", "filter": "another --filter", "fi
 
 @dataclass(frozen=True)
 class Provenance:
-    """Of one member's statistics. Its filter is only a checksum here, so that no file can make us run a command."""
+    """Records how one member's statistics were made. Its filter is only a checksum, so no file can run a command."""
 
     member: Member
     checksums: Mapping[str, int]
@@ -35,20 +35,25 @@ class Provenance:
     @classmethod
     def of(cls, member: Member, references: References | None) -> Self:
         """Records how this member's statistics are made from these references."""
-        texts = sorted(references.content().split(b"\0")) if references and member.metric().styles() else []
-        filter_checksum = zlib.crc32(os.fsencode(member.filter))
-        checksums = {"references": zlib.crc32(b"\0".join(texts)), "filter": filter_checksum, "files": _files(member)}
+        texts = []
+        if references and member.metric().styles():
+            texts = sorted(references.content().split(b"\0"))
+        checksums = {
+            "references": zlib.crc32(b"\0".join(texts)),
+            "filter": zlib.crc32(os.fsencode(member.filter)),
+            "files": _files(member),
+        }
         return cls(portable(member), checksums)
 
     def difference(self, other: Self, given_anew: Collection[str]) -> str | None:
-        """Returns what was otherwise for the other statistics, as in `case:true, not case:false`."""
+        """Returns how the other statistics were made differently, as in `case:true, not case:false`."""
         differing = (cause for name, cause in CHECKSUMS.items() if self.checksums[name] != other.checksums[name])
         return settings_difference(self.member, other.member, given_anew) or next(differing, None)
 
     def conflict(self, asked: Member) -> str | None:
-        """Works as `difference` does, for a member that is to use these statistics.
+        """Returns how these statistics differ from what a member asks for, or None.
 
-        An optimiser's paths need not exist.
+        The member's paths need not exist, since an optimiser does not read them.
         """
         checksums = dict(self.checksums)
         if _paths(asked) != _paths(self.member):
@@ -64,10 +69,15 @@ def portable(member: Member) -> Member:
 
 
 def settings_difference(ours: Member, theirs: Member, given_anew: Collection[str] = ()) -> str | None:
-    """Paths are not compared, nor are those keys in `given_anew` that change only the formula."""
+    """Returns the first setting in which two members differ, or None.
+
+    Paths are not compared, nor are those keys in `given_anew` that change only the formula.
+    """
     first, second = _comparable(ours, given_anew), _comparable(theirs, given_anew)
-    key = next((key for key in first | second if first.get(key, "") != second.get(key, "")), None)
-    return key and f"{key}:{second.get(key) or 'unset'}, not {key}:{first.get(key) or 'unset'}"
+    for key in first | second:
+        if first.get(key, "") != second.get(key, ""):
+            return f"{key}:{second.get(key) or 'unset'}, not {key}:{first.get(key) or 'unset'}"
+    return None
 
 
 def _comparable(member: Member, given_anew: Collection[str]) -> dict[str, str]:
@@ -79,17 +89,17 @@ def _comparable(member: Member, given_anew: Collection[str]) -> dict[str, str]:
 
 
 def _paths(member: Member) -> dict[str, str]:
-    given = ((key, value) for key, value in member.settings if value not in ("", None, NONE))
-    settings = ((key, value, setting_of(member.label, key)) for key, value in given)
-    return {
-        key: os.path.abspath(value)
-        for key, value, setting in settings
-        if setting.names_path(value) and not setting.per_list
-    }
+    paths = {}
+    for key, value in member.settings:
+        setting = setting_of(member.label, key)
+        if value not in ("", None, NONE) and setting.names_path(value) and not setting.per_list:
+            paths[key] = os.path.abspath(value)
+    return paths
 
 
 def _files(member: Member) -> int:
-    return zlib.crc32(repr([checksum_of(path) for path in member.metric().files() if not is_stream(path)]).encode())
+    checksums = [checksum_of(path) for path in member.metric().files() if not is_stream(path)]
+    return zlib.crc32(repr(checksums).encode())
 
 
 def format_provenance(members: Sequence[Provenance], **more: object) -> str:

@@ -25,10 +25,10 @@ def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Met
     name, _, tag = label.partition("@")
     if name == "EXTERNAL" and not (values["scores"] or values["field"]):
         values = {**values, "field": tag}
-    style = replace(
-        style, lowercase=values["case"] == "false", normalize=values["normalize"], tokenize=values["tokenize"]
-    )
-    metric = build(style, **{key: values[key] for key in metric_class(label).settings})
+    lowercase = values["case"] == "false"
+    style = replace(style, lowercase=lowercase, normalize=values["normalize"], tokenize=values["tokenize"])
+    settings = {key: values[key] for key in metric_class(label).settings}
+    metric = build(style, **settings)
     if lacking := metric.undefined_methods():
         raise InputError(f"the metric {label} must define {lacking}")
     return metric
@@ -36,12 +36,14 @@ def build_metric(label: str, values: Mapping[str, Any], style: TextStyle) -> Met
 
 def read_model(label: str, values: Mapping[str, Any]) -> tuple[LearnedModel, str]:
     """Returns a learned member's model, and its path."""
-    if not (path := shipped_model(label, values.get("lang", "")) or values["model"]):
+    path = shipped_model(label, values.get("lang", "")) or values["model"]
+    if not path:
         raise InputError("LEARNED needs the setting model:FILE, which `multimert learn` writes")
-    return (LearnedModel.read if os.path.isfile(path) else _read_pipe)(path), path
+    model = LearnedModel.read(path) if os.path.isfile(path) else _read_pipe(path)
+    return model, path
 
 
-_read_pipe = cache(LearnedModel.read)
+_read_pipe = cache(LearnedModel.read)  # a pipe can be read only once
 
 
 def users_keys(model: LearnedModel) -> Iterator[tuple[str, str, bool]]:
@@ -63,39 +65,42 @@ def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
     fixed = [key for key, setting in keys.items() if not (setting.resource or setting.of_corpus or key == "subwords")]
     resources = [key for key, setting in keys.items() if setting.resource and values[key] not in ("", NONE)]
     values = {**values, **metric.resource_settings()}  # BERTScore's layer as a number, whatever its encoder is named
-    return Term(label, weights, {k: str(values[k]) for k in fixed if values[k] != ""}, resources, metric.contents())
+    settings = {key: str(values[key]) for key in fixed if values[key] != ""}
+    return Term(label, weights, settings, resources, metric.contents())
 
 
-def _regression(model: LearnedModel, path: str, given: Mapping[str, Any], style: TextStyle) -> Regression:
+def _regression(model: LearnedModel, path: str, user_values: Mapping[str, Any], style: TextStyle) -> Regression:
     members, weights = [], []
     for term in model.terms:
         try:
-            members.append(member := _as_trained(term, path, given, style))
+            member = _as_trained(term, path, user_values, style)
         except InputError as error:
-            cause = f"the member {term.label}: {error.cause}"
-            raise error if error.path else InputError(cause, os.path.basename(path)) from None
+            if error.path:
+                raise
+            raise InputError(f"the member {term.label}: {error.cause}", os.path.basename(path)) from None
+        members.append(member)
         weights += [term.weights[part] for part in member.parts]
     contents = [(term.label, term.contents) for term in model.terms]
     return Regression(Merge(members, [1] * len(members)), np.array(weights), model.bias, path, contents)
 
 
-def _as_trained(term: Term, path: str, given: Mapping[str, Any], style: TextStyle) -> Metric:
+def _as_trained(term: Term, path: str, user_values: Mapping[str, Any], style: TextStyle) -> Metric:
     if model := term.model:
-        member: Metric = Learned(lambda: _regression(model, path, given, style))
+        member: Metric = Learned(lambda: _regression(model, path, user_values, style))
     elif is_learned(term.label):
         raise InputError("it has no `model`")
     else:
-        member = build_metric(term.label, _trained_values(term, given), style)
+        member = build_metric(term.label, _trained_values(term, user_values), style)
     member.fields()  # refuses if it has no source for them
     if set(term.weights) != set(member.parts):
         raise InputError(f"its weights must be named {', '.join(member.parts)}")
     return member
 
 
-def _trained_values(term: Term, given: Mapping[str, Any]) -> dict[str, Any]:
+def _trained_values(term: Term, user_values: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the model's settings, with the user's paths and facts about the corpus."""
     values = {key: setting.default for key, setting in declared_settings(term.label).items()}
-    values |= {key: given.get(f"{term.label}.{key}", default) for key, default in values.items()}
+    values |= {key: user_values.get(f"{term.label}.{key}", default) for key, default in values.items()}
     if "layer" in values:
         values["layer"] = ""  # a model that names none was trained before the default was `auto`
     if "jar" in values and "jar" not in term.resources:

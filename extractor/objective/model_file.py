@@ -34,7 +34,7 @@ class Term:
 
 @dataclass(frozen=True)
 class LearnedModel:
-    """A segment's score is the sigmoid of the bias plus the weighted sum of the members' scores."""
+    """Holds a learned metric. A segment's score is the sigmoid of the bias plus the members' weighted scores."""
 
     terms: Sequence[Term]
     bias: float
@@ -64,18 +64,19 @@ class LearnedModel:
 
 
 def _model_of(fields: Mapping[str, Any], path: str) -> LearnedModel:
-    terms = [
-        Term(
-            parse_label(term["metric"]),
-            named_numbers(term["weights"], "weights", path),
-            {key: str(value) for key, value in term.get("settings", {}).items()},
-            list(map(str, term.get("resources", []))),
-            str(term.get("contents", "")),
-            _model_of(term["model"], path) if "model" in term else None,
-        )
-        for term in fields["members"]
-    ]
+    terms = [_term_of(member, path) for member in fields["members"]]
     if not terms:
         raise InputError("the model has no members")
     (bias,) = named_numbers({"the bias": fields["bias"]}, "bias", path).values()
     return LearnedModel(terms, bias, fields.get("training", {}))
+
+
+def _term_of(fields: Mapping[str, Any], path: str) -> Term:
+    return Term(
+        label=parse_label(fields["metric"]),
+        weights=named_numbers(fields["weights"], "weights", path),
+        settings={key: str(value) for key, value in fields.get("settings", {}).items()},
+        resources=list(map(str, fields.get("resources", []))),
+        contents=str(fields.get("contents", "")),
+        model=_model_of(fields["model"], path) if "model" in fields else None,
+    )

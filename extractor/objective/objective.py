@@ -14,7 +14,7 @@ from extractor.text.style import TextStyle
 
 @dataclass(frozen=True)
 class Member:
-    """One metric, set up.
+    """Holds one metric of an objective, with all its settings.
 
     Attributes:
         label: As in `BLEU` or `BLEU@cased`.
@@ -33,6 +33,10 @@ class Member:
         """Returns a new metric with this member's settings."""
         values = dict(self.settings)
         return build_metric(self.label, values, TextStyle(self.filter, values["subwords"], self.factors))
+
+    def with_setting(self, key: str, value: Any) -> Self:
+        """Returns this member with another value for one key."""
+        return replace(self, settings=tuple((dict(self.settings) | {key: value}).items()))
 
     def with_former_defaults_of(self, stored: Self) -> Self:
         """Returns this member with the stored value of each key whose default has changed since that was stored."""
@@ -56,20 +60,21 @@ class Member:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        """Each value is checked as a typed one is. A key that the metric has gained since gets its default."""
-        label, settings = parse_label(fields["metric"]), []
-        for key, text in (
-            {key: str(declared.default) for key, declared in declared_settings(label).items()} | fields["settings"]
-        ).items():
+        """Returns the member that `to_json` stored. A key that the metric has gained since then gets its default."""
+        label = parse_label(fields["metric"])
+        defaults = {key: str(setting.default) for key, setting in declared_settings(label).items()}
+        values = {}
+        for key, text in (defaults | fields["settings"]).items():
             setting = setting_of(label, key)
             is_default = text == str(setting.default)
-            settings.append((key, setting.default if is_default else setting.parse(without_nul(text))))
-        return cls(label, tuple(settings), tuple(map(int, fields["factors"])), str(fields["filter"]))
+            values[key] = setting.default if is_default else setting.parse(without_nul(text))
+        factors = tuple(map(int, fields["factors"]))
+        return cls(label, tuple(values.items()), factors, str(fields["filter"]))
 
 
 @dataclass(frozen=True)
 class Objective:
-    """The weighted mean of its members. It is a plain value: it compares, hashes, pickles, and holds no resource."""
+    """Stands for the weighted mean of its members. It compares, hashes and pickles, and holds no resource."""
 
     members: tuple[Member, ...]
     weights: tuple[float, ...]
@@ -119,4 +124,5 @@ class Objective:
     @classmethod
     def from_json(cls, members: list[Mapping[str, Any]]) -> Self:
         """Returns the objective that `to_json` stored."""
-        return cls(tuple(map(Member.from_json, members)), tuple(float(member["weight"]) for member in members))
+        weights = tuple(float(member["weight"]) for member in members)
+        return cls(tuple(map(Member.from_json, members)), weights)

@@ -71,14 +71,15 @@ def metric_names() -> Iterator[str]:
 
 
 def parse_label(text: str) -> str:
-    """Returns a member's label in its one spelling: the metric, and perhaps a tag that tells members apart
-    (`BLEU@cased`).
+    """Returns a member's label in its standard spelling.
+
+    A label is a metric's name, and perhaps a tag that tells two members of one metric apart, as in `BLEU@cased`.
     """
     name, at, tag = text.strip().partition("@")
     if name.upper() not in metric_names():
-        is_moses_own = name.upper() in ONLY_IN_MOSES
-        lack = f"Moses' metric {name} is not offered" if is_moses_own else f"there is no metric {name!r}"
-        raise InputError(f"{lack}; the metrics are {', '.join(metric_names())}")
+        is_only_in_moses = name.upper() in ONLY_IN_MOSES
+        cause = f"Moses' metric {name} is not offered" if is_only_in_moses else f"there is no metric {name!r}"
+        raise InputError(f"{cause}; the metrics are {', '.join(metric_names())}")
     if at and not re.fullmatch(r"[\w-]+", tag):
         raise InputError(f"the name after `@` in {text!r} must be letters, digits, `_` and `-`")
     return name.upper() + at + tag.lower()
@@ -91,7 +92,8 @@ def metric_of(label: str) -> str:
 
 def shipped_model(label: str, language: str = "") -> str:
     """Returns the path of the model that this metric stands for; empty for any other metric."""
-    target = METRICS.get(metric_of(label), "").format(lang="en" if language in ("", "en") else OTHER)
+    model_language = "en" if language in ("", "en") else OTHER
+    target = METRICS.get(metric_of(label), "").format(lang=model_language)
     return os.path.join(SHIPPED_MODELS, target) if target.endswith(".json") else ""
 
 
@@ -105,12 +107,12 @@ def metric_class(label: str) -> type[Metric]:
     name = "LEARNED" if is_learned(label) else metric_of(label)
     target = METRICS.get(name) or _installed()[name]
     try:
-        found = resolve_name(target)
+        loaded = resolve_name(target)
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load the metric {name} from {target}: {error}") from None
-    if not (isinstance(found, type) and issubclass(found, Metric)):
+    if not (isinstance(loaded, type) and issubclass(loaded, Metric)):
         raise InputError(f"the metric {name} is {target}, which is no subclass of MeanMetric or RatioMetric")
-    return found
+    return loaded
 
 
 def declared_settings(label: str) -> dict[str, Setting]:
@@ -121,7 +123,9 @@ def declared_settings(label: str) -> dict[str, Setting]:
     text_keys = {"subwords": TEXT_KEYS["subwords"]} if is_learned(label) else TEXT_KEYS
     if not shipped_model(label):
         return {**text_keys, **metric_class(label).settings}
-    return text_keys | ({"lang": ANY_LANGUAGE} if "{lang}" in METRICS[metric_of(label)] else {})
+    if "{lang}" in METRICS[metric_of(label)]:
+        return {**text_keys, "lang": ANY_LANGUAGE}
+    return text_keys
 
 
 def setting_of(label: str, key: str) -> Setting:
@@ -137,5 +141,5 @@ def setting_of(label: str, key: str) -> Setting:
 def _installed() -> dict[str, str]:
     from importlib.metadata import entry_points  # slow, and our own metrics never get this far
 
-    found = {entry.name.upper(): entry.value for entry in entry_points(group=ENTRY_POINTS)}
-    return {name: target for name, target in found.items() if name not in METRICS}
+    targets = {entry.name.upper(): entry.value for entry in entry_points(group=ENTRY_POINTS)}
+    return {name: target for name, target in targets.items() if name not in METRICS}

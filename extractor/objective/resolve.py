@@ -21,7 +21,7 @@ from extractor.text.tokenisers import TOKENISER_OF_LANGUAGE
 
 
 class Rules(NamedTuple):
-    """How a command reads its settings.
+    """Says how a command reads its settings.
 
     Attributes:
         raw_text: Whether the defaults are sacrebleu's, for raw text, or Moses', for tokenised text.
@@ -62,16 +62,17 @@ def resolve_objective(
 def resolve_objectives(
     lists: Sequence[str | MetricList], settings: Settings, rules: Rules, stored: Sequence[Member | None] = ()
 ) -> list[Objective]:
-    """Works as `resolve_objective` does, for objectives that share their settings: a key need only be read by one of
-    them.
-    """
+    """Makes several objectives that share their settings, so that a key need only be read by one of them."""
     resolver, objectives = _Resolver(settings, rules), []
-    for metrics in [MetricList.parse(item) if isinstance(item, str) else item for item in lists]:
-        factors = map(_parse_factors, _one_a_member("--factors", settings.factors, metrics))
-        filters = map(str.strip, _one_a_member("--filter", settings.filters, metrics))
-        members = map(resolver.member, metrics.labels, factors, filters, stored or [None] * len(metrics.labels))
+    for item in lists:
+        metrics = MetricList.parse(item) if isinstance(item, str) else item
+        factors = map(_parse_factors, _item_for_each_member("--factors", settings.factors, metrics))
+        filters = map(str.strip, _item_for_each_member("--filter", settings.filters, metrics))
+        stored_members = stored or [None] * len(metrics.labels)
+        members = map(resolver.member, metrics.labels, factors, filters, stored_members)
         objectives.append(Objective(tuple(members), resolver.weights(metrics)))
-    resolver.check_unread(list(dict.fromkeys(label for objective in objectives for label in objective.labels)))
+    labels = [label for objective in objectives for label in objective.labels]
+    resolver.check_unread(list(dict.fromkeys(labels)))
     return objectives
 
 
@@ -83,30 +84,48 @@ class _Resolver:
         self._read = {item for key in rules.run_keys for item in settings.reaching("", key)}
 
     def member(self, label: str, factors: tuple[int, ...], command: str, stored: Member | None) -> Member:
-        defaults = dict(metric_class(label).raw_text_defaults) if self._rules.raw_text else {}
-        if defaults.get("tokenize") == "13a" and (languages := self._settings.reaching("", TARGET_LANGUAGE)):
-            defaults["tokenize"] = TOKENISER_OF_LANGUAGE.get(languages[-1].text, "13a")
-        defaults |= stored.settings if stored else {}
+        """Returns the member with a value for each key: the user's, or else the stored one, or else the default."""
+        defaults = self._raw_text_defaults(label) if self._rules.raw_text else {}
+        if stored:
+            defaults.update(stored.settings)
+            factors = factors or stored.factors
         values = {
             key: self._value(label, key, defaults.get(key, setting.default))
             for key, setting in declared_settings(label).items()
         }
         if is_learned(label) and self._rules.scores_text:
-            for inner, key, is_used in users_keys(read_model(label, values)[0]):
-                own_value = values["lang"] if key == "lang" and values.get(key) else setting_of(inner, key).default
-                value = self._value(inner, key, defaults.get(f"{inner}.{key}", own_value))
-                values |= {f"{inner}.{key}": value} if is_used else {}
+            values |= self._inner_values(label, values, defaults)
         elif stored:
             values |= {key: value for key, value in stored.settings if key not in values}
-        return Member(label, tuple(values.items()), factors or (stored.factors if stored else ()), command)
+        return Member(label, tuple(values.items()), factors, command)
+
+    def _raw_text_defaults(self, label: str) -> dict[str, Any]:
+        defaults = dict(metric_class(label).raw_text_defaults)
+        languages = self._settings.reaching("", TARGET_LANGUAGE)
+        if languages and defaults.get("tokenize") == "13a":
+            defaults["tokenize"] = TOKENISER_OF_LANGUAGE.get(languages[-1].text, "13a")
+        return defaults
+
+    def _inner_values(self, label: str, values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+        """Returns the values that a learned metric holds for its members, under names such as `METEOR.jar`."""
+        model, _ = read_model(label, values)
+        inner_values = {}
+        for inner, key, is_used in users_keys(model):
+            name = f"{inner}.{key}"
+            inherits_language = key == "lang" and values.get("lang")
+            default = values["lang"] if inherits_language else setting_of(inner, key).default
+            value = self._value(inner, key, defaults.get(name, default))
+            if is_used:
+                inner_values[name] = value
+        return inner_values
 
     def _value(self, label: str, key: str, default: Any) -> Any:
-        given = self._settings.reaching(label, key)
+        assignments = self._settings.reaching(label, key)
         if key in metric_class(label).settings or metric_class(label).compares_text:
-            self._read.update(given)
+            self._read.update(assignments)
         if key == "tokenize" and self._rules.raw_text and metric_class(label).counts_characters:
-            given = [item for item in given if item.member]
-        return given[-1].value(setting_of(label, key)) if given else default
+            assignments = [item for item in assignments if item.member]
+        return assignments[-1].value(setting_of(label, key)) if assignments else default
 
     def weights(self, metrics: MetricList) -> tuple[float, ...]:
         weights = self._settings.value_of("weights")
@@ -120,31 +139,41 @@ class _Resolver:
         return MetricList(metrics.labels, weights).weights
 
     def check_unread(self, labels: Sequence[str]) -> None:
+        """Refuses a typed setting that nothing has read."""
         for item in self._settings.assignments:
-            if not (item in self._read or item.is_implied or self._may_be_for_another_step(item, labels)):
-                keys = ", ".join(sorted({key for label in labels for key in declared_settings(label)} - {item.key}))
-                cause = f"no member of {','.join(labels)} reads it" + (f"; they have {keys}" if keys else "")
-                raise InputError(cause, f"the setting {item}")
+            if item in self._read or item.is_implied or self._may_be_for_another_step(item, labels):
+                continue
+            cause = f"no member of {','.join(labels)} reads it"
+            other_keys = {key for label in labels for key in declared_settings(label)} - {item.key}
+            if other_keys:
+                cause += f"; they have {', '.join(sorted(other_keys))}"
+            raise InputError(cause, f"the setting {item}")
 
     def _may_be_for_another_step(self, item: Assignment, labels: Sequence[str]) -> bool:
-        every = map(declared_settings, [item.member] if item.member else metric_names())
-        setting = None if self._rules.strict else next((keys[item.key] for keys in every if item.key in keys), None)
-        if setting is None or not self._rules.scores_text:
-            return setting is not None
+        if self._rules.strict:
+            return False
+        of_each_metric = map(declared_settings, [item.member] if item.member else metric_names())
+        setting = next((keys[item.key] for keys in of_each_metric if item.key in keys), None)
+        if setting is None:
+            return False
+        if not self._rules.scores_text:
+            return True
         is_misspelt = item.member not in labels and metric_of(item.member) in map(metric_of, labels)
         return not (setting.names_input or is_misspelt)
 
 
-def _one_a_member(option: str, text: str, metrics: MetricList) -> list[str]:
+def _item_for_each_member(option: str, text: str, metrics: MetricList) -> list[str]:
     count = len(metrics.labels)
     items = split_commas(text) if text and count > 1 else [text] * count
     if len(items) != count:
         cause = f"{option} has {counted(len(items), 'item')} for {','.join(metrics.labels)}"
-        raise InputError(f"{cause}; give one a member, comma-separated, and write any other comma as `\\,`")
+        raise InputError(f"{cause}; give one for each member, comma-separated, and write any other comma as `\\,`")
     return items
 
 
 def _parse_factors(text: str) -> tuple[int, ...]:
-    if text.strip() and not re.fullmatch(r"[0-9]{1,6}(\|[0-9]{1,6})*", text.strip()):
+    if not text.strip():
+        return ()
+    if not re.fullmatch(r"[0-9]{1,6}(\|[0-9]{1,6})*", text.strip()):
         raise InputError(f"--factors {text}: expected factor numbers such as 0 or 0|2")
-    return tuple(map(int, text.split("|"))) if text.strip() else ()
+    return tuple(map(int, text.split("|")))

@@ -29,7 +29,10 @@ RUN_KEYS = {
 
 @dataclass(frozen=True)
 class MetricList:
-    """As in `BLEU:2,TER:1`. If `has_weights` is false, the weights are defaults that the key `weights` may replace."""
+    """Holds a list of metrics with their weights, such as `BLEU:2,TER:1`.
+
+    If `has_weights` is false, the weights are defaults that the key `weights` may replace.
+    """
 
     labels: tuple[str, ...]
     weights: tuple[float, ...]
@@ -46,7 +49,8 @@ class MetricList:
         """Parses a list such as `BLEU:2,TER:1`. A weight that it leaves out is 1."""
         items = [item.partition(":") for item in text.split(",") if item.strip()]
         labels = tuple(parse_label(label) for label, _, _ in items)
-        return cls(labels, tuple(parse_number(weight) if colon else 1.0 for _, colon, weight in items), ":" in text)
+        weights = tuple(parse_number(weight) if colon else 1.0 for _, colon, weight in items)
+        return cls(labels, weights, has_weights=":" in text)
 
     def positions_of(self, wanted: tuple[str, ...]) -> list[int] | None:
         """Returns where each wanted label is in this list, or None if one is absent. Namesakes are matched in order."""
@@ -57,7 +61,7 @@ class MetricList:
 
 
 class Assignment(NamedTuple):
-    """One `key:value`, or `MEMBER.key:value`."""
+    """Holds one `key:value` or `MEMBER.key:value`."""
 
     member: str
     key: str
@@ -69,7 +73,7 @@ class Assignment(NamedTuple):
         return f"{self.member}.{self.key}:{self.text}".removeprefix(".")
 
     def value(self, setting: Setting) -> Any:
-        """Each metric that has the key reads the text in its own way."""
+        """Returns the text as this setting parses it. A relative path starts at `folder`."""
         text = self.text
         path = os.path.join(self.folder, os.path.expanduser(text))  # no shell expands a `~` after a colon
         if text not in ("", NONE) and setting.names_path(path):
@@ -80,7 +84,10 @@ class Assignment(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    """Assignments in the order given, of which the later wins. `factors` and `filters` hold one item a member."""
+    """Holds a user's assignments in order, of which the later wins.
+
+    `factors` and `filters` have an item for each member, with commas between them.
+    """
 
     assignments: tuple[Assignment, ...] = ()
     factors: str = ""
@@ -104,12 +111,13 @@ class Settings:
 
     def reaching(self, label: str, key: str) -> list[Assignment]:
         """Returns the items that set this member's key, the winning one last: one for the member beats one for all."""
-        return [item for to in ("", label) for item in self.assignments if (item.member, item.key) == (to, key)]
+        of_key = [item for item in self.assignments if item.key == key]
+        return [item for member in ("", label) for item in of_key if item.member == member]
 
     def value_of(self, key: str, setting: Setting | None = None) -> Any:
         """Returns the value for a command that reads a key itself: one of RUN_KEYS, or else as `setting` says."""
-        given, setting = self.reaching("", key), setting or RUN_KEYS[key]
-        return given[-1].value(setting) if given else setting.default
+        assignments, setting = self.reaching("", key), setting or RUN_KEYS[key]
+        return assignments[-1].value(setting) if assignments else setting.default
 
     def with_given_sources(self, are_given: bool = True) -> Self:
         """Returns the settings under which metrics read the sources that are in memory, if there are any."""
@@ -123,7 +131,8 @@ class Settings:
         is_pair = bool(dash) and not re.fullmatch("[A-Z]{2}|[A-Z][a-z]{3}", rest)  # and no region or script
         target = parse_any_language(rest if is_pair else language)
         facts = {TARGET_LANGUAGE: target, "lang": target if target in NAMES else OTHER}
-        facts |= {"source_lang": parse_any_language(first)} if is_pair else {}
+        if is_pair:
+            facts["source_lang"] = parse_any_language(first)
         return self.implied(**facts) + self
 
     @property

@@ -42,7 +42,7 @@ def open_cluster(jobs: int, scheduler: str | None, log: Log) -> closing[Cluster]
 
 
 class ThisMachine:
-    """Threads are enough, since a job is a kernel or a child process. So nothing listens on any port."""
+    """Runs jobs on threads, which are enough since a job is a kernel or a child process. It opens no port."""
 
     def __init__(self, jobs: int) -> None:
         self._jobs, self._executor, self._closed = jobs, ThreadPoolExecutor(jobs), threading.Event()
@@ -68,7 +68,7 @@ class ThisMachine:
 
 
 class DaskCluster:
-    """It checks the scheduler and each worker, since Dask stalls on one that cannot load a job."""
+    """Runs jobs on a Dask cluster. It checks each machine first, since Dask stalls on one that cannot load a job."""
 
     def __init__(self, address: str, log: Log) -> None:
         require("cluster", "--scheduler")
@@ -109,10 +109,12 @@ class DaskCluster:
                     self._wait_for_workers()
 
     def _wait_for_workers(self) -> int:
-        if not (count := self._workers()):
+        count = self._workers()
+        if not count:
             self._log.say(f"Waiting for a worker to join the cluster at {self._address}")
-            while not (count := self._workers()):
-                time.sleep(PATIENCE)
+        while not count:
+            time.sleep(PATIENCE)
+            count = self._workers()
         return count
 
     def _workers(self) -> int:
@@ -127,8 +129,8 @@ class DaskCluster:
 
     def _check_version(self, role: str, version: object) -> None:
         if version != __version__:
-            found = f"has multimert {version}" if isinstance(version, str) else f"cannot import multimert ({version})"
-            raise InputError(f"{role} {found}; install multimert {__version__} in its environment", self._address)
+            cause = f"has multimert {version}" if isinstance(version, str) else f"cannot import multimert ({version})"
+            raise InputError(f"{role} {cause}; install multimert {__version__} in its environment", self._address)
 
     @contextmanager
     def _failures_as_refusals(self) -> Iterator[None]:

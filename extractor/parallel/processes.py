@@ -21,7 +21,7 @@ SECONDS_BETWEEN_LOOKS = 0.5  # of a worker, at whether its parent lives
 
 
 class _Executors:
-    """Workers stay for later calls, with all that they have loaded."""
+    """Keeps workers for later calls, with all that they have loaded."""
 
     def __init__(self) -> None:
         self.forget()

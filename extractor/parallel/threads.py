@@ -21,9 +21,14 @@ def default_threads() -> int:
 
 
 class Workers:
-    """A pool of threads. With one, the calling thread does the work, since handing it over costs a tenth."""
+    """Runs jobs on a pool of threads, which has `default_threads()` if `threads` is None.
 
-    def __init__(self, threads: int = 1) -> None:
+    With one thread, the caller does the work itself, since handing it over costs a tenth of the time.
+    """
+
+    def __init__(self, threads: int | None = 1) -> None:
+        if threads is None:
+            threads = default_threads()
         if threads < 1:
             raise InputError("threads must be 1 or more")
         self.threads = threads
@@ -38,7 +43,7 @@ class Workers:
         self._executor.shutdown(wait=False, cancel_futures=True)
 
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Results in the order of `items`, which is read only a few items ahead."""
+        """Yields the results in the order of `items`, which is read only a few items ahead."""
         return map(job, items) if self.threads == 1 else self._map_on_threads(job, items)
 
     def _map_on_threads(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

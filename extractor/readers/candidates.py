@@ -18,11 +18,11 @@ from extractor.text.segments import Field, Segments
 
 @dataclass(eq=False)
 class Candidates(Segments):
-    """Hypotheses with their features.
+    """Holds a batch of hypotheses with their features.
 
     Attributes:
         keys: Until the batch is joined to the references, its sentence ids are places among these.
-        sentence_texts: Such as the references, if the list holds them: by their role, and then by key.
+        sentence_texts: The references or sources that the list holds, by their role and then by key.
         totals: The decoder's own scores, in a format that has them beside the features; NaN where a line has none.
         table: The rows as they came, unless they came from Moses' format.
     """
@@ -63,18 +63,17 @@ class Candidates(Segments):
 
     def goes_by_name(self, keys: Keys) -> bool:
         """Returns whether the batch's sentences have positions, and beside them names that are among these keys."""
-        return isinstance(self.keys[0], int) and any(
-            isinstance(key, str) and key in keys for key in self.by_name().keys
-        )
+        if not isinstance(self.keys[0], int):
+            return False
+        return any(isinstance(key, str) and key in keys for key in self.by_name().keys)
 
     def column_of(self, name: str) -> int:
         """Returns the column of the dense feature with this name, in any letter case."""
         name = spelt_as_in(self.feature_names, name)
         if self.feature_names.count(name) != 1:
-            lack = "is no feature" if name not in self.feature_names else "are several features called"
-            raise self.refusal(
-                0, f"there {lack} {name}; the features that were read are {', '.join(self.feature_names) or 'none'}"
-            )
+            cause = "there is no feature" if name not in self.feature_names else "there are several features called"
+            known = ", ".join(self.feature_names) or "none"
+            raise self.refusal(0, f"{cause} {name}; the features that were read are {known}")
         return self.feature_names.index(name)
 
     def with_features(self, names: Sequence[str]) -> Self:
@@ -91,18 +90,21 @@ class Candidates(Segments):
 
         A score that a metric reads must not also be a feature, or tuning would simply pick by it.
         """
-        fields = self.fields | {as_field: self.features[:, (column := self.column_of(name))]}
-        return replace(
-            self.with_features(self.feature_names[:column] + self.feature_names[column + 1 :]), fields=fields
-        )
+        column = self.column_of(name)
+        others = self.feature_names[:column] + self.feature_names[column + 1 :]
+        return replace(self.with_features(others), fields=self.fields | {as_field: self.features[:, column]})
 
     def with_feature(self, name: str, values: Floats) -> Self:
         """Returns the batch with one more dense feature."""
-        if name in self.feature_names:
-            raise self.refusal(0, f"there is a feature {name} already")
-        return replace(
-            self, feature_names=(*self.feature_names, name), features=np.column_stack((self.features, values))
-        )
+        return self.with_more_features([name], values)
+
+    def with_more_features(self, names: Sequence[str], columns: Floats) -> Self:
+        """Returns the batch with these dense features after its own."""
+        for name in names:
+            if name in self.feature_names:
+                raise self.refusal(0, f"there is a feature {name} already")
+        features = np.column_stack((self.features, columns))
+        return replace(self, feature_names=(*self.feature_names, *names), features=features)
 
     def respelt(self, names: Sequence[str]) -> Self:
         """Returns the batch with the dense features that differ from these only in letter case named as these."""
@@ -120,13 +122,19 @@ def with_same_features(
     One list may hold a feature as dense and another as sparse, so it is found by name. Any other feature stays or
     becomes sparse, and unless `allow_others`, it must be named as Moses names a sparse one.
     """
-    path, seen_as_sparse = None, set[str]()
+    path = None
+    seen_as_sparse: set[str] = set()  # the wanted features that the list at `path` has had as sparse ones
     for batch in batches:
-        names = batch.feature_names if names is None else names
+        if names is None:
+            names = batch.feature_names
+        if batch.path != path:
+            path = batch.path
+            seen_as_sparse = set()
         batch = batch.respelt(names)
-        wanted, present = set(names), set(batch.feature_names)
-        seen_as_sparse = wanted.intersection(batch.sparse.names) | (seen_as_sparse if batch.path == path else set())
-        path, others = batch.path, [name for name in batch.feature_names if name not in wanted]
+        wanted = set(names)
+        present = set(batch.feature_names)
+        seen_as_sparse |= wanted.intersection(batch.sparse.names)
+        others = [name for name in batch.feature_names if name not in wanted]
         expected = [name for name in names if name in present or name not in seen_as_sparse]
         dense = batch.with_features(expected)
         if strange := [name for name in others if not (allow_others or may_be_sparse(name))]:
@@ -140,9 +148,7 @@ def with_same_features(
 
 
 def may_be_sparse(name: str) -> bool:
-    """Returns whether a name may be that of a sparse feature: `word_count` may be, but not `TM0_1`, the second value of
-    a label.
-    """
+    """Returns whether a name may be a sparse feature's: `word_count` may, but not `TM0_1`, a label's second value."""
     return "_" in name and not name.rpartition("_")[2].isdecimal()
 
 
@@ -162,15 +168,13 @@ def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator
 
 
 def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:
-    """Works as `with_sentence_numbers` does, where the sentences are not known beforehand: `numbers` gains each new
-    key.
-    """
+    """Yields the batches with their keys turned into numbers. `numbers` gains each key as it first appears."""
     for batch in batches:
         of_keys = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
         yield replace(batch, sentence_ids=of_keys[batch.sentence_ids], keys=())
 
 
 def spelt_as_in(names: Collection[str], name: str) -> str:
-    """Names match in any letter case. One that has no single match stays as it is."""
+    """Returns the name as `names` spells it, in whatever letter case; or as it is, if there is no single match."""
     matches = [name] if name in names else [other for other in names if other.casefold() == name.casefold()]
     return matches[0] if len(matches) == 1 else name

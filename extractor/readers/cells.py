@@ -75,13 +75,13 @@ def feature_values(table: Table, names: Sequence[str]) -> Doubles:
 
 def key_values(table: Table, name: str, shown_name: str) -> tuple[list[str], list[Any], Ids]:
     """Returns a column's distinct keys, each of them as it was given, and each row's place among them."""
-    given, ids = table.distinct(name)
-    for place, value in enumerate(given):
+    as_given, ids = table.distinct(name)
+    for place, value in enumerate(as_given):
         if is_missing(value):
             raise table.refusal(np.argmax(ids == place), f"the key {shown_name} is missing")
         if isinstance(value, float) and abs(value) >= LARGEST_EXACT_INTEGER:
             raise table.refusal(np.argmax(ids == place), f"the key {shown_name} has lost digits; write it as a string")
-    return list(map(key_of, given)), given, ids
+    return list(map(key_of, as_given)), as_given, ids
 
 
 def text_lines(table: Table, name: str) -> bytes:
@@ -136,7 +136,10 @@ def _written_numbers(column: Column, has_decimal_commas: bool) -> Doubles:
 
 
 def _has_decimal_commas(columns: Sequence[Column], delimiter: str) -> bool:
-    """Commas are decimal if no number has a point, and the delimiter is `;` or one cannot separate thousands."""
+    """Returns whether the commas in numbers are decimal ones.
+
+    They are if no number has a point, and either the delimiter is `;` or some comma cannot separate thousands.
+    """
     from pyarrow import compute
 
     def matches(cells: Column, pattern: str) -> Any:

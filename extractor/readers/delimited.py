@@ -20,7 +20,7 @@ QUOTED_CELL = rb'"(?:[^"]++|"")*+"'
 
 
 class Header(NamedTuple):
-    """The row that names a table's columns."""
+    """Describes the row that names a table's columns."""
 
     line_number: int  # 0 for a table that has no such row
     delimiter: str
@@ -41,8 +41,9 @@ def find_header(lines: Sequence[str], is_known: Callable[[str], bool], delimiter
             names = [cell.strip().strip('"').strip() for cell in cells]
             header = Header(line_number, mark, names, sum(map(is_known, names)))
             width = max(width, sum(map(bool, names)))
-            is_possible = header.known_count > 1 or (header.known_count == 1 and width > widest)
-            if is_possible and (not best or header.known_count > best.known_count or len(best.names) == 1 < len(names)):
+            if header.known_count == 0 or (header.known_count == 1 and width <= widest):
+                continue
+            if not best or header.known_count > best.known_count or len(best.names) == 1 < len(names):
                 best = header
         widest = max(widest, width)
     return best
@@ -58,7 +59,8 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None, doub
     check_distinct_names(filter(None, header.names), file.path, header.line_number)
     if is_quoted is None and header.delimiter in ",;":
         is_quoted = True
-    header_line = b"".join(file.start.split(b"\n", header.line_number)[header.line_number - 1 : header.line_number])
+    first_lines = file.start.split(b"\n", header.line_number)
+    header_line = first_lines[header.line_number - 1] if header.line_number else b""
     is_padded = f"{header.delimiter} ".encode() in header_line  # as in `id, text`
     unfinished = None
     for chunk in _after_header(file.valid_chunks(), header, header_line):
@@ -70,8 +72,10 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None, doub
         unfinished = None if whole else chunk
         if unfinished and len(chunk.text) > MAX_LINE_BYTES:
             break
-        if whole and len(table := _table_of(whole, header, bool(is_quoted), is_padded, file.path)):
-            yield table
+        if whole:
+            table = _table_of(whole, header, bool(is_quoted), is_padded, file.path)
+            if len(table):
+                yield table
     if unfinished:
         raise _bad_quote(unfinished, _end_of_good_quotes(unfinished.text, header.delimiter), file.path)
 
@@ -204,12 +208,15 @@ def _parse(chunk: Chunk, header: Header, is_quoted: bool, path: str) -> list[Any
 
 def _evened(chunk: Chunk, uneven_rows: Sequence[Any], delimiter: str, path: str) -> Chunk:
     """Returns the chunk in which these rows have as many cells as the header."""
-    text, pieces, copied = chunk.text.decode(), [], 0
+    text = chunk.text.decode()
+    pieces: list[str] = []
+    copied = 0
     for row in uneven_rows:
         start = _find_row(text, row.text, copied)
         surplus = row.actual_columns - row.expected_columns
-        even_row = row.text + delimiter * -surplus
-        if surplus > 0:
+        if surplus <= 0:
+            even_row = row.text + delimiter * -surplus
+        else:
             even_row, *spare_cells = row.text.rsplit(delimiter, surplus)
             if any(cell.strip() not in ("", '""') for cell in spare_cells):
                 line_number = chunk.first_line + text.count("\n", 0, start)

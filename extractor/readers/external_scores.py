@@ -23,12 +23,16 @@ def with_scores(batches: Iterable[Batch], field: Field, path: str) -> Iterator[B
 
 
 def with_added_feature(batches: Iterable[Candidates], name: str, path: str, needs_keys: bool) -> Iterator[Candidates]:
-    """The lines may also be `key number`: then a key's lines are for that sentence's hypotheses, in their order."""
+    """Yields the batches with the file's numbers as one more feature.
+
+    The lines may also be `key number`. Then a key's lines are for that sentence's hypotheses, in their order.
+    """
     lines, rounding = _lines_of(path), Rounding(path, [name])
     has_keys = bool(lines) and len(lines[0].split()) == 2
     if needs_keys and not has_keys:
         raise InputError("these lists' hypotheses have no one order, so each line here must be `key number`", path, 1)
-    for batch, values in (_by_key if has_keys else _in_order)(batches, lines, path):
+    with_values = _by_key(batches, lines, path) if has_keys else _in_order(batches, lines, path)
+    for batch, values in with_values:
         yield batch.with_feature(name, rounding.rounded(values[:, None], batch.sentence_ids, batch.keys))
     rounding.check()
 
@@ -44,7 +48,8 @@ def _in_order(batches: Iterable[Batch], lines: list[str], path: str) -> Iterator
     scores = np.array([parse_float32(line, path, number) for number, line in enumerate(lines, 1)])
     used = 0
     for batch in batches:
-        start, used = used, used + len(batch)
+        start = used
+        used += len(batch)
         rows = np.arange(start, used) if batch.given_rows is None else batch.given_rows
         if rows.max(initial=0) < len(scores):
             yield batch, scores[rows]

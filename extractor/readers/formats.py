@@ -94,7 +94,8 @@ def text_format_of(
         stride: How many lines each sentence has.
     """
     suffix = suffix_of(file.path)
-    by_name = FORMAT_OF_SUFFIX.get(suffix, "") if not is_plain or suffix == ".m2" else ""
+    suffix_counts = not is_plain or suffix == ".m2"
+    by_name = FORMAT_OF_SUFFIX.get(suffix, "") if suffix_counts else ""
     if by_name and (suffix != ".tsv" or header_of(file, named)):
         return by_name
     lines = [line.strip() for line in file.first_lines(SAMPLE_LINES * stride) if line.strip()]
@@ -163,7 +164,9 @@ def _is_headless_table(lines: Sequence[str], is_plain: bool) -> bool:
     starts = [re.match(r'"?([^\s,;|"]+)"?([|;]|,(?! |\d{3}\b)|\s.*\S\t+\S)', line) for line in lines]
     verdict = _are_keys([start[1] if start else "" for start in starts])
     has_tabs_for_spaces = not any(" " in line for line in lines) and "\t" in lines[0]
-    return not has_tabs_for_spaces and (verdict == Verdict.SURELY or (verdict == Verdict.MAYBE and not is_plain))
+    if has_tabs_for_spaces:
+        return False
+    return verdict == Verdict.SURELY or (verdict == Verdict.MAYBE and not is_plain)
 
 
 def _line_verdicts(file: InputFile, lines: Sequence[str], known_keys: Collection[str]) -> Iterator[tuple[str, Verdict]]:
@@ -173,7 +176,8 @@ def _line_verdicts(file: InputFile, lines: Sequence[str], known_keys: Collection
     last_words = [match[2] if match else "" for match in matches]
     if not any(re.search(r"(^|\s)\([^(]*$", line) for line in lines):  # as in the code `sorted(my_list)`
         last_words = []
-    if len(set(last_words) - {""}) == len(last_words) >= MANY and _are_keys(last_words, known_keys) == Verdict.NO:
+    are_many_and_distinct = len(set(last_words) - {""}) == len(last_words) >= MANY
+    if are_many_and_distinct and _are_keys(last_words, known_keys) == Verdict.NO:
         yield TRN, Verdict.MAYBE
     yield TRN, _are_keys(last_words, known_keys)
 
@@ -196,7 +200,9 @@ def _are_keys(words: Sequence[str], known_keys: Collection[str] = ()) -> Verdict
         return Verdict.NO
     if known_keys:
         shared = {word.casefold() for word in distinct} & {key.casefold() for key in known_keys}
-        if 2 * len(shared) > len(words) or (len(distinct) == len(words) and len(shared) == len(known_keys) > 1):
+        are_mostly_known = 2 * len(shared) > len(words)
+        hold_all_known = len(distinct) == len(words) and len(shared) == len(known_keys) > 1
+        if are_mostly_known or hold_all_known:
             return Verdict.SURELY
     codes = [word for word in words if CODE.fullmatch(word)]
     numbers = [int(word) for word in words if re.fullmatch(r"\d{1,18}", word)]
@@ -207,5 +213,5 @@ def _are_keys(words: Sequence[str], known_keys: Collection[str] = ()) -> Verdict
     if len(numbers) == len(words) > 1:
         is_counting = sorted(numbers) == list(range(min(numbers), min(numbers) + len(numbers)))
         return Verdict.MAYBE if is_counting or len(numbers) >= MANY or any(map(NO_WORD.match, words)) else Verdict.NO
-    is_likely = 2 * unlike_words > len(words) or len(codes) + len(numbers) >= MOST * len(words) >= MOST * MANY
-    return Verdict.MAYBE if is_likely else Verdict.NO
+    are_mostly_codes = len(words) >= MANY and len(codes) + len(numbers) >= MOST * len(words)
+    return Verdict.MAYBE if are_mostly_codes or 2 * unlike_words > len(words) else Verdict.NO

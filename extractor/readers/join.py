@@ -38,8 +38,8 @@ def keys_of_table(table: Table, reading: Reading) -> Keys:
 
 def joined(table: Table, keys: Keys, reading: Reading) -> Table:
     """Returns the table with its rows in the order of the keys. Without keys on both sides, rows pair up in order."""
-    own_keys = table.columns.get(KEY_COLUMN, ())
-    if own_keys and (keys.names or _counts_lines(table)):
+    table_keys = table.columns.get(KEY_COLUMN, ())
+    if table_keys and (keys.names or _counts_lines(table)):
         return table.take(_rows_by_key(table, keys.folding_case() if table.format == TRN else keys))
     is_ordered = keys.is_ordered and table.format not in UNORDERED_FORMATS
     if not is_ordered and LINES not in reading.formats:
@@ -57,14 +57,15 @@ def joined(table: Table, keys: Keys, reading: Reading) -> Table:
 def references_of_tables(tables: Sequence[Table], reading: Reading) -> References:
     """Joins the references. The first table with keys sets their order. An `.m2` file's count only if alone."""
     annotated = [table for table in tables if CORRECTIONS_COLUMN in table.columns]
-    if annotated[1:]:
+    if len(annotated) > 1:
         cause = f"all annotators belong in one .m2 file, and {annotated[0].path} is one already"
         raise InputError(cause, annotated[1].path)
     leader = next((table for table in tables if KEY_COLUMN in table.columns), tables[0])
     keys = keys_of_table(leader, reading)
     files: list[tuple[str, Sequence[str]]] = []
     alternatives = {}
-    for table in [table for table in tables if CORRECTIONS_COLUMN not in table.columns] or annotated:
+    plain = [table for table in tables if CORRECTIONS_COLUMN not in table.columns]
+    for table in plain or annotated:
         table = joined(table, keys, reading)
         for sentence, slots in enumerate(table.columns.get(ALTERNATIVES_COLUMN, ())):
             if slots:
@@ -167,7 +168,10 @@ def _possible_keys(table: Table, reading: Reading) -> frozenset[str]:
         return frozenset()
     first_words: set[str] = set()
     has_more = False
-    for words in (text.split(None, 1) for text in table.columns[TEXT_COLUMN] if text.strip()):
+    for text in table.columns[TEXT_COLUMN]:
+        words = text.split(None, 1)
+        if not words:
+            continue
         if words[0] in first_words:
             return frozenset()
         first_words.add(words[0])

@@ -38,7 +38,8 @@ class JoinedLists:
         self, path: str, read: ListReader, options: ListOptions, read_references: ReferenceReader | None
     ) -> None:
         roles = [] if read_references else [REFERENCE]
-        roles += [SOURCE] if SOURCE in options.columns else []
+        if SOURCE in options.columns:
+            roles.append(SOURCE)
         self.path, self.options = path, replace(options, sentence_roles=roles)
         self._read = read
         batches = iter(read(self.options))
@@ -52,7 +53,7 @@ class JoinedLists:
             self.references = read_references(_for_references(options.reading, first), list_keys)
             self.keys = self.references.keys
         else:
-            self.keys, self.references = _own_sentences(path, self._stored or [])
+            self.keys, self.references = _sentences_of_lists(path, self._stored or [])
         if self.references and SOURCE in roles:
             sources = _sentence_texts(self._stored or [], SOURCE, self.keys, self.references.required)
             self.references = copy(self.references)
@@ -70,7 +71,7 @@ class JoinedLists:
 
 @dataclass(frozen=True)
 class ListFiles:
-    """Lists in files, and their references."""
+    """Names lists in files, and their references."""
 
     paths: Sequence[str]
     options: ListOptions
@@ -103,7 +104,7 @@ class ListFiles:
 
 
 def _for_references(reading: Reading, first: Candidates) -> Reading:
-    """A column that the user named and the lists have need not be in the references too."""
+    """Returns how to read the references, which may lack a column that the user named if the lists have it."""
     table = first.table
     if table is None:
         return reading
@@ -111,8 +112,8 @@ def _for_references(reading: Reading, first: Candidates) -> Reading:
     return reading._replace(optional_roles=roles)
 
 
-def _own_sentences(path: str, batches: Sequence[Candidates]) -> tuple[Keys, References | None]:
-    """Beside their own references, ids that do not count from 0 are keys."""
+def _sentences_of_lists(path: str, batches: Sequence[Candidates]) -> tuple[Keys, References | None]:
+    """Returns the lists' sentences, and any references that they hold. Beside those, ids not from 0 are keys."""
     list_keys = dict.fromkeys(key for batch in batches for key in batch.keys)
     if not any(any(batch.sentence_texts.get(REFERENCE, {}).values()) for batch in batches):
         return Keys.of_lists(path, list_keys), None
@@ -124,16 +125,16 @@ def _own_sentences(path: str, batches: Sequence[Candidates]) -> tuple[Keys, Refe
 
 def _sentence_texts(batches: Iterable[Candidates], role: str, keys: Keys, count: int) -> list[tuple[str, ...]]:
     """Returns each sentence's references or source, as the lists hold them."""
-    found: dict[int, tuple[str, ...]] = {}
+    by_sentence: dict[int, tuple[str, ...]] = {}
     for batch in batches:
         by_key = batch.sentence_texts.get(role, {})
         names = batch.by_name().keys if batch.goes_by_name(keys) else batch.keys
         for name, texts in zip(names, by_key.values(), strict=False):
             sentence = keys.number(name)
-            earlier = found.get(sentence)
+            earlier = by_sentence.get(sentence)
             if earlier and texts and earlier != texts:
                 raise InputError(f"the sentence {name} has another {role} on an earlier line", batch.path)
-            found[sentence] = earlier or texts
-    if absent := [sentence for sentence in range(count) if sentence not in found]:
+            by_sentence[sentence] = earlier or texts
+    if absent := [sentence for sentence in range(count) if sentence not in by_sentence]:
         raise InputError(f"the sentence {keys.name(absent[0])} has no {role}", keys.path)
-    return [found[sentence] for sentence in range(count)]
+    return [by_sentence[sentence] for sentence in range(count)]

@@ -34,7 +34,8 @@ def read_json(file: InputFile, is_known: Callable[[str], bool]) -> Iterator[Tabl
         return
     for chunk in chunks:
         table = _by_arrow(chunk, file.path) if _is_flat(first_value) else None
-        if len(table := table or _line_by_line(chunk, file.path)):
+        table = table or _line_by_line(chunk, file.path)
+        if len(table):
             yield table
 
 
@@ -53,7 +54,10 @@ def _is_flat(value: object) -> bool:
 
 
 def _by_arrow(chunk: Chunk, path: str) -> Table | None:
-    """Returns None unless each line is an object, and each field keeps its type. Arrow names no line of a fault."""
+    """Returns the chunk as Arrow parses it, or None unless each line is an object and each field keeps its type.
+
+    Arrow names no line of a fault, so the caller then reads line by line.
+    """
     import pyarrow.json
 
     if not chunk.text.startswith(b"{") or chunk.text.count(b"\n{") + 1 != chunk.line_count:
@@ -119,7 +123,9 @@ def _item_lines(array: str) -> Iterator[int]:
     """Yields the line on which each item of a valid array starts."""
     decoder = json.JSONDecoder()
     line_number, counted_to, end = 1, 0, array.index("[") + 1
-    while (item := ITEM_START.search(array, end)) and item[0] != "]":
+    while item := ITEM_START.search(array, end):
+        if item[0] == "]":
+            break
         line_number += array.count("\n", counted_to, item.start())
         counted_to = item.start()
         yield line_number

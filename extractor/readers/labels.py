@@ -63,7 +63,7 @@ def _of_table(path: str, role: str, reading: Reading) -> Table | None:
 
 
 def _is_label(name: str) -> bool:
-    """Such a column is no key, even if no two sentences share a document."""
+    """Returns whether the column is one of groups or documents. Those are no keys, even if they are all distinct."""
     return bool(matching([name], "|".join(USUAL_NAMES[GROUP] + USUAL_NAMES[DOCUMENT])))
 
 

@@ -88,8 +88,9 @@ def _slots(text: str) -> Alternatives:
             open_braces[-1][-1].append(readings)
         else:
             first, *others = piece.split("/") if len(open_braces) > 1 else [piece]
-            open_braces[-1][-1].append([_words(first)])
-            open_braces[-1] += [[[_words(other)]] for other in others]
+            options = open_braces[-1]
+            options[-1].append([_words(first)])
+            options += [[[_words(other)]] for other in others]
     if len(open_braces) > 1:
         raise InputError("alternatives in { / } are left open")
     return open_braces[0][0]
@@ -107,5 +108,5 @@ def _readings(options: Sequence[Alternatives]) -> list[str]:
 
 
 def _words(text: str) -> str:
-    """`@` stands for no word."""
+    """Returns the text without `@`, which stands for no word."""
     return " ".join(word for word in text.split() if word != "@") if "@" in text else text.strip()

@@ -9,7 +9,7 @@ from extractor.text.reading import Reading
 
 
 class FeatureChoice:
-    """The features that the user chose or left out, in any letter case. `TM0` stands for `TM0_0`, `TM0_1`, ..."""
+    """Holds the features that the user chose or left out, in any letter case. `TM0` stands for `TM0_0` and so on."""
 
     def __init__(self, features: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> None:
         self.features = None if features is None else {name.strip().casefold(): name for name in features}
@@ -25,8 +25,9 @@ class FeatureChoice:
 
     def check_found(self) -> None:
         """Refuses a name that no list so far had, as it may be misspelt."""
-        found = {spelling for name in self._offered for spelling in _spellings(name)}
-        if absent := [name for key, name in ((self.features or {}) | self.exclude).items() if key not in found]:
+        known = {spelling for name in self._offered for spelling in _spellings(name)}
+        named = (self.features or {}) | self.exclude
+        if absent := [name for spelling, name in named.items() if spelling not in known]:
             offered = ", ".join(list(self._offered)[:30])
             raise InputError(f"there is no feature {absent[0]} to choose or exclude; the lists have {offered}")
 
@@ -38,15 +39,15 @@ def _spellings(name: str) -> set[str]:
 
 @dataclass(frozen=True)
 class ListOptions:
-    """How to read lists.
+    """Says how to read lists.
 
     Attributes:
         reading: The encoding, the names of columns and the log; and the format of samples.
-        format: Empty to tell it from the name or the content.
+        format: The lists' format, or "" to tell it from the name or the content.
         added: For each further feature, the file that holds its values.
         fields: The columns that the metric reads, which are then no features.
         sentence_roles: Which of the sentences' references and sources are wanted from the lists.
-        manifest: NeMo's, which tells how many utterances its beams are for.
+        manifest: NeMo's manifest, which tells how many utterances its beams are for.
         samples: If not 0, the lists are outputs with this many lines for each sentence.
         omittable: Dense features that count as 0 in a format that leaves zeros out, even if a list never has them.
         needs_features: Whether a list without any is refused.
@@ -87,7 +88,10 @@ class ListOptions:
 
 def parse_pairs(text: str) -> list[tuple[str, str]]:
     """Parses `a=b,c=d`."""
-    pairs = [item.partition("=") for item in split_list(text)]
-    if odd := ["".join(pair) for pair in pairs if not all(map(str.strip, pair))]:
-        raise InputError(f"expected NAME=VALUE, not {odd[0]!r}")
-    return [(name.strip(), value.strip()) for name, _, value in pairs]
+    pairs = []
+    for item in split_list(text):
+        name, _, value = item.partition("=")
+        if not name.strip() or not value.strip():
+            raise InputError(f"expected NAME=VALUE, not {item!r}")
+        pairs.append((name.strip(), value.strip()))
+    return pairs

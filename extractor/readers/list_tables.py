@@ -93,15 +93,15 @@ def _sentence_texts(table: Table, role: str, keys: Sequence[Key], ids: Ids) -> d
     """Returns each sentence's references or source. A table may give them in each of its rows, or in only one."""
     values, places = table.distinct(COLUMN_OF_ROLE[role])
     _, first_rows = np.unique(ids.astype(np.int64) * len(values) + places, return_index=True)
-    found: dict[Key, tuple[str, ...]] = dict.fromkeys(keys, ())
+    by_key: dict[Key, tuple[str, ...]] = dict.fromkeys(keys, ())
     for row in sorted(first_rows.tolist()):
         key, value = keys[ids[row]], values[places[row]]
         items = value if isinstance(value, tuple) else [value]
         texts = tuple(" ".join(text.split()) for text in items if isinstance(text, str) and text.strip())
-        if texts and found[key] not in ((), texts):
+        if texts and by_key[key] not in ((), texts):
             raise table.refusal(row, f"the sentence {key} has another {role} on an earlier line")
-        found[key] = found[key] or texts
-    return found
+        by_key[key] = by_key[key] or texts
+    return by_key
 
 
 def _vector_sizes(table: Table) -> dict[str, int]:
@@ -110,7 +110,8 @@ def _vector_sizes(table: Table) -> dict[str, int]:
     for name in _free_names(table):
         if isinstance(table.sample(name)[0], list | tuple | np.ndarray):
             lengths = {len(value) for value in table.values(name) if isinstance(value, list | tuple | np.ndarray)}
-            sizes |= {name: lengths.pop()} if len(lengths) == 1 else {}
+            if len(lengths) == 1:
+                sizes[name] = lengths.pop()
     return sizes
 
 

@@ -91,10 +91,12 @@ def _text_format(file: InputFile, options: ListOptions) -> str:
     by_name = FORMAT_OF_SUFFIX.get(suffix_of(file.path))
     if by_name == JSONL or (by_name != TABLE and starts_as_json(file)):
         return JSONL
-    if by_name != TABLE and NBEST_START.match(file.start) and file.start.lstrip().split(b"\n", 1)[0].count(b"|||") > 1:
-        return nbest_format_of(file.start)
-    if by_name != TABLE and FAIRSEQ_LINE.search(file.start):
-        return FAIRSEQ
+    if by_name != TABLE:
+        first_line, _, _ = file.start.lstrip().partition(b"\n")
+        if NBEST_START.match(file.start) and first_line.count(b"|||") > 1:
+            return nbest_format_of(file.start)
+        if FAIRSEQ_LINE.search(file.start):
+            return FAIRSEQ
     header = header_of(file, options.columns)
     if header and (header.known_count > 1 or not options.manifest):
         return TABLE
@@ -126,7 +128,10 @@ def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Tabl
 
 
 def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candidates]:
-    """A file of N samples is N outputs whose lines alternate, so it may have any format that an output has."""
+    """Reads files with N lines for each sentence.
+
+    Such a file is N outputs whose lines alternate, so it may have any format that an output has.
+    """
     size, reading = options.samples, options.reading
     keys: Keys | None = None
     count = 0  # of the sentences
@@ -154,10 +159,10 @@ def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candid
 def _by_sentence(outputs: Sequence[Table], keys: Keys) -> Table:
     """Returns the rows of the joined outputs in turns, each with its sentence. Only a decoder's score is a feature."""
     count = len(outputs[0])
-    table = Table.concatenated(outputs).take(np.arange(len(outputs) * count).reshape(-1, count).T.ravel())
-    columns = {
-        name: table.columns[name] for name in ([TEXT_COLUMN, "score"] if table.format == SCORED else [TEXT_COLUMN])
-    }
+    rows_by_output = np.arange(len(outputs) * count).reshape(-1, count)
+    table = Table.concatenated(outputs).take(rows_by_output.T.ravel())
+    kept_names = [TEXT_COLUMN, "score"] if table.format == SCORED else [TEXT_COLUMN]
+    columns = {name: table.columns[name] for name in kept_names}
     sentences = np.repeat(np.arange(count), len(outputs))
     if keys.names:
         return replace(table, columns=columns | {KEY_COLUMN: [keys.names[sentence] for sentence in sentences.tolist()]})
@@ -173,9 +178,10 @@ def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -
         yield batch
     table = batch.table
     roles = [f"the {role} from {name}" for role, name in (table.taken if table else {}).items()]
-    names = [*batch.feature_names[:FEATURES_SHOWN], *(["..."] if batch.feature_names[FEATURES_SHOWN:] else [])]
+    names = list(batch.feature_names)
+    if len(names) > FEATURES_SHOWN:
+        names[FEATURES_SHOWN:] = ["..."]
     roles.append(f"the features {', '.join(names)}" if names else "no features")
     sizes = f"{counted(row_count, 'candidate')} of {counted(len(keys), 'sentence')}"
-    options.reading.log.say(
-        f"Read {path} as {table.format if table else 'an n-best list'}: {sizes}, with {' and '.join(roles)}"
-    )
+    format = table.format if table else "an n-best list"
+    options.reading.log.say(f"Read {path} as {format}: {sizes}, with {' and '.join(roles)}")

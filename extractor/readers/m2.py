@@ -21,17 +21,20 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
     An edit may lie past its sentence's end, as some in JFLEG do. The official scorer drops it. Moses counts it as an
     edit that nothing matches, and so do we with `keeps_stray_edits`.
     """
-    sentences = list[tuple[str, dict[int, list[GoldEdit]]]]()
-    everyone, has_noop = set[int](), False
+    sentences: list[tuple[str, dict[int, list[GoldEdit]]]] = []  # each source, and its edits by annotator
+    everyone: set[int] = set()
+    has_noop = False
     for number, line in enumerate(map(str.strip, lines), 1):
-        if sentences and (found := EDIT.fullmatch(line)):
-            start, end, kind, corrections, annotator = found.groups()
-            edits = sentences[-1][1].setdefault(int(annotator), [])
+        match = EDIT.fullmatch(line)
+        if match and sentences:
+            source, by_annotator = sentences[-1]
+            start, end, kind, corrections, annotator = match.groups()
+            edits = by_annotator.setdefault(int(annotator), [])
             everyone.add(int(annotator))
             if kind == NO_EDIT:
                 has_noop = True
             elif 0 <= int(start) <= int(end):
-                if keeps_stray_edits or int(end) <= len(sentences[-1][0].split()):
+                if keeps_stray_edits or int(end) <= len(source.split()):
                     edits.append(GoldEdit(int(start), int(end), tuple(corrections.replace(NO_WORDS, "").split("||"))))
             else:
                 raise InputError(f"no edit can start at word {start} and end at word {end}", path, number)
@@ -45,12 +48,10 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
             raise InputError(f"expected `S words` or `{EDIT_FORM}`", path, number)
     # Without `noop` lines, an annotator's absence is a file's only way to say that they changed nothing.
     implied = set() if has_noop else everyone
-    corrected = [
-        CorrectedSentence(
-            source, [_in_order(edits.get(annotator, [])) for annotator in sorted({*edits, *implied} or {0})]
-        )
-        for source, edits in sentences
-    ]
+    corrected = []
+    for source, by_annotator in sentences:
+        present = sorted({*by_annotator, *implied} or {0})
+        corrected.append(CorrectedSentence(source, [_in_order(by_annotator.get(each, [])) for each in present]))
     annotators = range(max((len(sentence.edits) for sentence in corrected), default=1))
     texts = [[sentence.corrected(annotator) for annotator in annotators] for sentence in corrected]
     return Table.of(path, M2, {TEXT_COLUMN: texts, CORRECTIONS_COLUMN: corrected})

@@ -30,7 +30,7 @@ class _Segment(NamedTuple):
 
 
 class _Segments:
-    """Hears a document's tags and text, and sorts its segments by their role and author."""
+    """Receives a document's tags and text, and sorts its segments by their role and author."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -84,7 +84,8 @@ class _Segments:
             return table
         # As in sacrebleu, a segment counts only if it has a reference.
         left_out = {key: row for row, key in enumerate(keys) if not any(texts[row])}
-        return replace(table.take([row for row, key in enumerate(keys) if key not in left_out]), left_out=left_out)
+        kept_rows = [row for row, key in enumerate(keys) if key not in left_out]
+        return replace(table.take(kept_rows), left_out=left_out)
 
     def _add(self, number: str | None, segment: _Segment) -> None:
         segments = self._segments[self._role]["" if self._role == SOURCE else self._author]
@@ -112,7 +113,8 @@ def parse_sgml(path: str, lines: list[str], role: str) -> Table:
     for number, line in enumerate(lines, 1):
         pieces = SGML_TAG.split(f"{line} ")
         segments.text(_unescaped(pieces[0]))
-        for is_end, tag, inside, text in zip(*(pieces[at::4] for at in range(1, 5)), strict=True):
+        for start in range(1, len(pieces), 4):
+            is_end, tag, inside, text = pieces[start : start + 4]
             if not is_end:
                 attributes = {name.lower(): "".join(value) for name, *value in SGML_ATTRIBUTE.findall(inside)}
                 segments.start(tag.lower(), attributes, number)

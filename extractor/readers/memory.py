@@ -1,6 +1,7 @@
 """Tables from what Python holds: data frames, Series, dictionaries, lists and iterators."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -80,11 +81,9 @@ def table_by_sentence(items: Any, name: str) -> Table:
 
 
 def _holds_columns(items: Mapping[Any, Any]) -> bool:
-    """Returns whether a dictionary has a column of texts under one of its usual names, and so is not keyed
-    by sentence.
-    """
+    """Returns whether a dictionary has a column of texts under a usual name, and so is not keyed by sentence."""
     pattern = "|".join([*NAMES_IN_TEXTS[TEXT], *NAMES_IN_TEXTS[REFERENCE]])
-    first_names = [name for name, _ in zip(items, range(100), strict=False) if isinstance(name, str)]
+    first_names = [name for name in islice(items, 100) if isinstance(name, str)]
     texts = matching(first_names, pattern)
     return bool(texts) and not any(map(_is_scalar, items.values()))
 
@@ -108,7 +107,9 @@ def _columns_of_frame(frame: Any) -> dict[str, Column]:
         frame = frame.reset_index()
     check_distinct_names(map(str, frame.columns))
     columns = {str(name): _column_of_series(series) for name, series in frame.items()}
-    return columns | ({INDEX_COLUMN: frame.index.to_numpy()} if frame.index.dtype.kind == "i" else {})
+    if frame.index.dtype.kind == "i":
+        columns[INDEX_COLUMN] = frame.index.to_numpy()
+    return columns
 
 
 def _column_of_series(series: Any) -> Column:

@@ -61,14 +61,30 @@ def matching(names: Iterable[str], pattern: str) -> list[str]:
 
 def named_column(table: Table, name: str | None) -> str | None:
     """Returns the table's spelling of a column that the user named, if it has that column."""
-    return None if name is None else next(iter(matching(table.columns, re.escape(plain_name(name)))), None)
+    if name is None:
+        return None
+    spellings = matching(table.columns, re.escape(plain_name(name)))
+    return spellings[0] if spellings else None
+
+
+def required_column(table: Table, role: str, name: str) -> str:
+    """Returns the table's spelling of the column that the user named for a role, and refuses a table without it."""
+    spelling = named_column(table, name)
+    if not spelling:
+        raise no_column(table, role, name)
+    return spelling
+
+
+def has_sockeyes_columns(table: Table) -> bool:
+    """Returns whether the table is laid out as Sockeye's output, whose `sentence_id` only counts its input's lines."""
+    return "sentence_id" in table.columns and "translation" in table.columns
 
 
 def find_columns(table: Table, role: str, patterns: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
     """Returns the column for a role, or none. Only references may have several, if they are numbered.
 
     Args:
-        patterns: Of the role's names, in order of precedence.
+        patterns: The patterns of the role's names, in order of precedence.
         fits: Tells by a column's content whether it could have the role.
     """
     for pattern in patterns:
@@ -98,9 +114,9 @@ def find_text_columns(table: Table, role: str, patterns: Sequence[str]) -> list[
 
 def no_column(table: Table, role: str, name: str | None) -> InputError:
     """Returns the error for a table that has no column for the role, or not the one that the user named."""
-    lack = f"there is no column {name}" if name else f"no column is known to be the {role}"
+    cause = f"there is no column {name}" if name else f"no column is known to be the {role}"
     present = ", ".join(name for name in table.columns if not name.startswith("#"))[:300] or "none"
-    return table.refusal(0, f"{lack}, among {present}; name it with {option('columns', f'{role}=NAME')}")
+    return table.refusal(0, f"{cause}, among {present}; name it with {option('columns', f'{role}=NAME')}")
 
 
 def checked_columns(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -40,17 +40,20 @@ def read_nbest(path: str, workers: Workers, encoding: str = UTF8, fields: Collec
 def parse_keyed_nbest(
     path: str, all_chunks: Iterable[Chunk], workers: Workers, options: ListOptions, format: str
 ) -> Iterator[Candidates]:
-    """Ids are any text. A label with one value is its feature's name, and `_` alone does not make it sparse.
+    """Reads a list for a reranker, whose ids may be any text.
 
-    In the lists of cdec, Joshua and Travatar, features come in any order, and one that a line leaves out is 0.
+    A label with one value is its feature's name, and `_` alone does not make it sparse. In the lists of cdec, Joshua
+    and Travatar, features come in any order, and one that a line leaves out is 0.
     """
     by_name, has_total_first = format in (CDEC, JOSHUA, TRAVATAR), format == TRAVATAR
     first, line, chunks = _start(path, all_chunks)
     dense = [name.encode() for name in options.fields if not name.isdecimal()]
-    dense += (
-        _ordinary_labels(first.text) if not by_name else _common_labels(first.text, options.omittable, has_total_first)
-    )
-    parser = NbestParser(path, *line, tuple(dict.fromkeys(dense)), True, by_name, has_total_first)
+    if by_name:
+        dense += _common_labels(first.text, options.omittable, has_total_first)
+    else:
+        dense += _ordinary_labels(first.text)
+    labels = tuple(dict.fromkeys(dense))
+    parser = NbestParser(path, *line, labels, has_keys=True, by_name=by_name, has_total_first=has_total_first)
     names = _plain(parser.feature_names)
     for batch in _batches(path, parser, names, chunks, workers, {name: name for name in options.fields}, options.wants):
         unwanted = [name for name in batch.sparse.names if not options.wants(name)]
@@ -63,7 +66,9 @@ def nbest_format_of(text: bytes) -> str:
     cdec, Joshua and Travatar write each feature as `Name=value`. So does Marian, whose `F0=` never lacks.
     """
     for line in FILLED_LINE.finditer(text):
-        third, fourth, *_ = [field.split() for field in line[0].split(b"|||")[2:]] + [[], []]
+        fields = [field.split() for field in line[0].split(b"|||")]
+        third = fields[2] if len(fields) > 2 else []
+        fourth = fields[3] if len(fields) > 3 else []
         if len(third) == 1 and NUMBER.fullmatch(third[0].decode(errors="replace")) and _are_glued(fourth):
             return TRAVATAR
         if third or any(b"=" in word for word in fourth):
@@ -82,7 +87,8 @@ def _start(path: str, chunks: Iterable[Chunk]) -> tuple[Chunk, tuple[bytes, int]
     line = first and FILLED_LINE.search(first.text)
     if not first or not line:
         raise InputError("the n-best list is empty", path)
-    return first, (line[0], first.first_line + first.text.count(b"\n", 0, line.start())), chain([first], chunks)
+    line_number = first.first_line + first.text.count(b"\n", 0, line.start())
+    return first, (line[0], line_number), chain([first], chunks)
 
 
 def _batches(
@@ -100,12 +106,12 @@ def _batches(
 
     def parse(chunk: Chunk) -> Candidates:
         line_numbers, sentence_ids, text, values, sparse, keys, totals = parser.parse(chunk.text, chunk.first_line)
-        features = rounding.rounded(
-            values if len(wanted) == len(names) else values.take(columns, 1), sentence_ids, keys
-        )
-        batch = Candidates(
-            path, line_numbers, sentence_ids, text, wanted, features, sparse, keys, totals=totals if keys else None
-        )
+        if len(wanted) < len(names):
+            values = values.take(columns, axis=1)
+        features = rounding.rounded(values, sentence_ids, keys)
+        batch = Candidates(path, line_numbers, sentence_ids, text, wanted, features, sparse, keys)
+        if keys:
+            batch.totals = totals
         for name, column in column_of_field.items():
             if name.isdecimal():
                 batch.fields[Field(name)] = _numbered_field(batch, chunk, int(name))
@@ -134,18 +140,16 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
     fractions that most lines have.
     """
     lines = [b" ".join(line.split(b"|||")[2:4]) for line in text.split(b"\n") if line.strip()]
-    found = [pair for line in lines for pair in UNDERSCORED_LABEL.findall(line)]
-    counts = Counter(label for label, _ in found)
+    labelled_values = [pair for line in lines for pair in UNDERSCORED_LABEL.findall(line)]
+    counts = Counter(label for label, _ in labelled_values)
     if set(counts.values()) == {len(lines)}:
         return list(counts)
-    has_fractions = {label for label, value in found if re.search(rb"\.0*[1-9]", value)}
+    has_fractions = {label for label, value in labelled_values if re.search(rb"\.0*[1-9]", value)}
     return [label for label in has_fractions if 2 * counts[label] > len(lines)]
 
 
 def _common_labels(text: bytes, omittable: Collection[str], has_total_first: bool) -> list[bytes]:
-    """Returns the dense features of a list that omits zeros: all at its start, or if there are many, those of most
-    lines.
-    """
+    """Returns the dense features of a list that omits zeros: all at its start, or of many, those on most lines."""
     field = slice(3, 4) if has_total_first else slice(2, 3)
     lines = [b"".join(line.split(b"|||")[field]) for line in text.split(b"\n") if line.strip()]
     counts = Counter(word.rpartition(b"=")[0] for line in lines for word in line.split() if b"=" in word)

@@ -170,7 +170,7 @@ cdef class NbestParser:
             fields.has_total, is_aside = take_field(&line, &fields.features), False
         if fields.has_total:
             take_field(&line, &total)
-            if contains(total, c"=") or contains(total, c":") or contains(total, c" ") and not is_alignment(total):
+            if contains(total, c"=") or contains(total, c":") or (contains(total, c" ") and not is_alignment(total)):
                 self.refuse(b"found {} where the total belongs; does the hypothesis hold `|||`?", total, line_number)
         fields.total = total
         return 0
@@ -192,7 +192,7 @@ cdef class NbestParser:
         memset(values, 0, self.column_count * sizeof(double))
         while self.next_feature(&field, &feature, line_number):
             id = slot_of(self.dense_labels, feature.label, key_of(feature.label)).id
-            if feature.index or not length(feature.label) or id != UNKNOWN and values[id - 1]:
+            if feature.index or not length(feature.label) or (id != UNKNOWN and values[id - 1]):
                 self.refuse(b"expected each feature once, as `Name=value`; see {}", feature.label, line_number)
             if id == UNKNOWN:
                 sparse.add(feature.label, feature.value, row, line_number)
@@ -209,11 +209,11 @@ cdef class NbestParser:
         cdef Py_ssize_t column
         for column in range(self.column_count):
             lead = self.columns[column].lead
-            if length(rest) <= length(lead) or length(lead) and memcmp(rest.start, lead.start, length(lead)):
+            if length(rest) <= length(lead) or (length(lead) and memcmp(rest.start, lead.start, length(lead))):
                 return False
             rest.start += length(lead)
             if not take_short_number(&rest.start, readable_end, &values[column]):
-                if not take_double(&rest, &values[column]) or rest.start < rest.end and rest.start[0] != c" ":
+                if not take_double(&rest, &values[column]) or (rest.start < rest.end and rest.start[0] != c" "):
                     return False
                 rest.start += 1
         return rest.start > rest.end
@@ -275,12 +275,12 @@ cdef class NbestParser:
     cdef int refuse(self, const char* cause, Span culprit, Py_ssize_t line_number) except -1 with gil:
         raise InputError(cause.decode().format(quoted(culprit)), self.path, line_number)
 
-    cdef object mismatch(self, str found, Py_ssize_t column, Py_ssize_t line_number):
+    cdef object mismatch(self, str description, Py_ssize_t column, Py_ssize_t line_number):
         if column < self.column_count:
             expected = self.feature_names[column]
         else:
             expected = f"no more than its {counted(self.column_count, 'feature')}"
-        return InputError(f"found {found} where the first line has {expected}", self.path, line_number)
+        return InputError(f"found {description} where the first line has {expected}", self.path, line_number)
 
 
 cdef inline Feature no_feature(Span field) noexcept nogil:
@@ -288,7 +288,7 @@ cdef inline Feature no_feature(Span field) noexcept nogil:
 
 
 cdef inline const byte* value_start(const byte* earliest, const byte* end) noexcept nogil:
-    """Where the number starts that ends at `end`."""
+    """Returns where the number starts that ends at `end`."""
     while end > earliest and (is_digit((end - 1)[0]) or (end - 1)[0] in b"+-.eE"):
         end -= 1
     return end
@@ -299,7 +299,7 @@ cdef str name_of(Feature feature):
 
 
 cdef inline const byte* label_end(Span word) noexcept nogil:
-    """The word's last `=` or `:`, or NULL."""
+    """Returns the word's last `=` or `:`, or NULL."""
     while word.end > word.start:
         word.end -= 1
         if word.end[0] == c"=" or word.end[0] == c":":
@@ -308,7 +308,7 @@ cdef inline const byte* label_end(Span word) noexcept nogil:
 
 
 cdef inline Span without_mark(Span line) noexcept nogil:
-    """Lists that were joined by `cat` may have a byte order mark on any line."""
+    """Returns the line without a byte order mark, which any line may have if lists were joined by `cat`."""
     if length(line) >= 3 and memcmp(line.start, <char*>b"\xef\xbb\xbf", 3) == 0:
         line.start += 3
     return line
@@ -321,16 +321,17 @@ cdef inline bint take_field(Span* line, Span* field) noexcept nogil:
     while not is_followed and take_until(line, c"|", field):
         is_followed = length(line[0]) >= 2 and line.start[0] == c"|" and line.start[1] == c"|"
     field[0] = stripped(Span(start, field.end))
-    line.start += 2 * is_followed
+    if is_followed:
+        line.start += 2
     return is_followed
 
 
 cdef inline bint is_alignment(Span field) noexcept nogil:
-    """Whether the field is empty or starts like `0-0`."""
+    """Returns whether the field is empty or starts like `0-0`."""
     cdef const byte* at = field.start
     while at < field.end and is_digit(at[0]):
         at += 1
-    return field.start == field.end or field.start < at < field.end - 1 and at[0] == c"-" and is_digit(at[1])
+    return field.start == field.end or (field.start < at < field.end - 1 and at[0] == c"-" and is_digit(at[1]))
 
 
 cdef inline bint starts_with(Span text, const char* start) noexcept nogil:
@@ -338,13 +339,13 @@ cdef inline bint starts_with(Span text, const char* start) noexcept nogil:
 
 
 cdef inline bint starts_marians_field(Span rest) noexcept nogil:
-    """Whether Marian's features or word scores come next, so that the field before is an alignment or word scores."""
+    """Returns whether Marian's features or word scores come next. The field before is then no field of features."""
     skip_spaces(&rest)
     return starts_with(rest, b"F0=") or starts_with(rest, b"WordScores=")
 
 
 cdef inline Span after_aside(Span field) noexcept nogil:
-    """What follows an alignment, hard or soft, or word scores: all from the first word that starts like no number."""
+    """Returns what follows an alignment or word scores: all from the first word that does not start like a number."""
     if starts_with(field, b"WordScores="):
         field.start += strlen(b"WordScores=")
     while skip_spaces(&field) and (is_digit(field.start[0]) or field.start[0] == c"-"):

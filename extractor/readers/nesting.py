@@ -20,11 +20,13 @@ from extractor.readers.names import (
     TEXT,
     find_columns,
     find_text_columns,
+    has_sockeyes_columns,
     matching,
     named_column,
     no_column,
+    required_column,
 )
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take
+from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take, values_of
 
 POSITION_COLUMN = "#position"  # each row's sentence, from 0, in a list that has its sentences in order
 CANDIDATE_KEY_COLUMN = "#candidate"  # where each candidate has a key of its own
@@ -47,7 +49,7 @@ class RowLayout:
     def __init__(self, first: Table, named: Mapping[str, str], sentence_roles: Sequence[str]) -> None:
         self._named = named
         self._sentence_count = 0
-        self._is_sockeyes = first.format == JSON and {"sentence_id", "translation"} <= first.columns.keys()
+        self._is_sockeyes = first.format == JSON and has_sockeyes_columns(first)
         self._names: dict[str, list[str]] = {}
         self._lists = None
         if TEXT_COLUMN in first.columns:
@@ -66,8 +68,10 @@ class RowLayout:
         for role, names in self._names.items():
             if names:
                 values = [columns.pop(name) if name in columns else table.values(name) for name in names]
-                several = zip(*map(table.values, names), strict=True) if names[1:] else ()
-                columns[COLUMN_OF_ROLE[role]] = list(map(list, several)) if names[1:] else values[0]
+                if len(names) == 1:
+                    columns[COLUMN_OF_ROLE[role]] = values[0]
+                else:  # several references
+                    columns[COLUMN_OF_ROLE[role]] = list(map(list, zip(*map(values_of, values), strict=True)))
                 taken[role] = ", ".join(names)
         table = replace(table, columns=columns, taken=taken)
         if self._is_sockeyes:
@@ -86,9 +90,7 @@ class RowLayout:
 
     def _sentence_text_names(self, table: Table, role: str) -> list[str]:
         if role in self._named:
-            if name := named_column(table, self._named[role]):
-                return [name]
-            raise no_column(table, role, self._named[role])
+            return [required_column(table, role, self._named[role])]
         names = find_columns(table, role, NAMES_IN_LISTS[role], lambda name: holds_words(table, name))
         is_nemos_manifest = self._lists == "beams" and role == REFERENCE and TEXT in table.columns
         return names or ([TEXT] if is_nemos_manifest else [])
@@ -101,9 +103,8 @@ class RowLayout:
                 raise table.refusal(row, "the sentence has no candidates")
         sentences = np.repeat(np.arange(len(table)), list(map(len, lists)))
         items = list(chain.from_iterable(lists))
-        inner = replace(
-            table, columns=_columns_of_items(items, table, name), line_numbers=table.line_numbers[sentences]
-        )
+        item_columns = _columns_of_items(items, table, name)
+        inner = replace(table, columns=item_columns, line_numbers=table.line_numbers[sentences])
         columns = dict(inner.columns)
         if TEXT_COLUMN not in columns:
             (text_name,) = _text_names(inner, named_column(inner, self._named.get(TEXT)))
@@ -116,18 +117,17 @@ class RowLayout:
         return replace(inner, columns=columns, taken={**table.taken, TEXT: name})
 
     def _has_certain_keys(self, table: Table) -> bool:
-        """A column such as `audio_filepath` is the key only if the references have such keys too."""
+        """Returns whether the key column is certain. `audio_filepath` is one only if the references have such keys."""
         name = table.taken.get(ID, ID)
         return KEY_COLUMN in table.columns and (ID in self._named or name.casefold() == ID)
 
 
 def _text_names(table: Table, name: str | None) -> list[str]:
-    if name is None:
-        names = find_text_columns(table, TEXT, NAMES_IN_LISTS[TEXT])
-    else:
-        names = list(filter(None, [named_column(table, name)]))
+    if name is not None:
+        return [required_column(table, TEXT, name)]
+    names = find_text_columns(table, TEXT, NAMES_IN_LISTS[TEXT])
     if not names:
-        raise no_column(table, TEXT, name)
+        raise no_column(table, TEXT, None)
     return names
 
 
@@ -152,7 +152,7 @@ def _candidate_lists(table: Table, named: Mapping[str, str]) -> str | None:
 
 
 def _columns_of_items(items: list[Any], table: Table, name: str) -> dict[str, Column]:
-    """The candidates are records, or arrays of a text and its scores, or texts beside other lists of their length."""
+    """Returns the columns of candidates: records, arrays of a text and its scores, or texts beside other lists."""
     if isinstance(items[0], Mapping):
         return columns_of_records([item if isinstance(item, Mapping) else {} for item in items])
     if isinstance(items[0], list | tuple):
@@ -185,5 +185,8 @@ def _with_sockeyes_lists(table: Table) -> Table:
     numbers = table.values("sentence_id")
     if KEY_COLUMN not in columns:  # it counts the input's lines from 1, unless the input gave it keys
         counts_lines = all(isinstance(number, int) and number > 0 for number in numbers)
-        columns |= {POSITION_COLUMN: np.array(numbers) - 1} if counts_lines else {KEY_COLUMN: numbers}
+        if counts_lines:
+            columns[POSITION_COLUMN] = np.array(numbers) - 1
+        else:
+            columns[KEY_COLUMN] = numbers
     return replace(table, columns=columns | {"translations": all_texts, "score": all_totals})

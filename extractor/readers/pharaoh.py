@@ -9,7 +9,8 @@ def parse_links(line: str, source_length: int, target_length: int, path: str, nu
     """Returns, for each target word, the positions of its source words."""
     sources: list[set[int]] = [set() for _ in range(target_length)]
     for text in line.split():
-        if not (link := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", text)):
+        link = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", text)
+        if not link:
             raise InputError(f"{text[:60]!r} is no link such as 0-1", path, number)
         if int(link[1]) >= source_length or int(link[2]) >= target_length:
             sizes = f"the source has {counted(source_length, 'word')} and the reference {target_length}"

@@ -14,16 +14,20 @@ MAX_FLATTENED = 0.1  # of a list's sentences
 
 
 class Rounding:
-    """For the batches of one list, on any thread."""
+    """Rounds the batches of one list, on any thread, and counts the sentences in which a feature is flattened."""
 
     def __init__(self, path: str, names: Sequence[str]) -> None:
         self._path, self._names, self._sentences = path, names, set[object]()
         self._flattened: dict[int, set[object]] = defaultdict(set)
 
     def rounded(self, values: Doubles, sentence_ids: Ids, keys: Sequence[object] = ()) -> Floats:
-        """`keys` are those of a batch that has its own."""
+        """Returns the values as 32-bit floats. `keys` are those of a batch that has its own."""
         rounded = values.astype(np.float32)
-        self._sentences.update(keys or sentence_ids[np.diff(sentence_ids, prepend=-1) != 0].tolist())
+        if keys:
+            self._sentences.update(keys)
+        else:
+            opens_sentence = np.diff(sentence_ids, prepend=-1) != 0
+            self._sentences.update(sentence_ids[opens_sentence].tolist())
         if ((rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])).any():  # which is rare
             order = np.argsort(sentence_ids, kind="stable")
             ids, starts = np.unique(sentence_ids[order], return_index=True)
@@ -39,5 +43,5 @@ class Rounding:
         for column, sentences in sorted(self._flattened.items()):
             if len(sentences) >= MAX_FLATTENED * len(self._sentences):
                 cause = f"the values of the feature {self._names[column]} are too small or too close for 32-bit floats"
-                mend = "give logarithms of probabilities, and subtract any large offset"
-                raise InputError(f"{cause}, as in sentence {min(map(str, sentences))}; {mend}", self._path)
+                advice = "give logarithms of probabilities, and subtract any large offset"
+                raise InputError(f"{cause}, as in sentence {min(map(str, sentences))}; {advice}", self._path)

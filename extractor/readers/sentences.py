@@ -20,9 +20,11 @@ from extractor.readers.names import (
     TEXT,
     find_columns,
     find_text_columns,
+    has_sockeyes_columns,
     matching,
     named_column,
     no_column,
+    required_column,
 )
 from extractor.readers.parquet import is_parquet, read_parquet
 from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
@@ -49,7 +51,8 @@ def read_sentences(path: str, role: str, reading: Reading, known_keys: Collectio
 
 def read_rows(path: str, role: str, reading: Reading, known_keys: Collection[str], stride: int = 1) -> Table:
     """Reads a file's rows as they are. `stride` is the number of rows for each sentence."""
-    format = reading.formats[role != REFERENCE]
+    of_references, of_others = reading.formats
+    format = of_references if role == REFERENCE else of_others
     is_named_parquet = format == PARQUET or (not format and suffix_of(path) == ".parquet")
     if not reading.is_plain and (is_named_parquet or (not format and is_parquet(path))):
         return _whole(read_parquet(path), path)
@@ -135,25 +138,22 @@ def _whole(batches: Iterator[Table], path: str) -> Table:
 
 
 def _text_names(table: Table, role: str, named: Mapping[str, str]) -> list[str]:
-    """The user's name for the role's column, else our names. The user's name for `text` is a last resort for any."""
+    """Returns a role's columns: by the user's name for the role, by our names, or by the user's name for `text`."""
     if role in named:
-        if name := named_column(table, named[role]):
-            return [name]
-        raise no_column(table, role, named[role])
-
-    names = find_text_columns(table, role, NAMES_IN_TEXTS[role])
-    if not names and (name := named_column(table, named.get(TEXT))):
+        return [required_column(table, role, named[role])]
+    if names := find_text_columns(table, role, NAMES_IN_TEXTS[role]):
+        return names
+    if name := named_column(table, named.get(TEXT)):
         return [name]
-    if not names:
-        raise no_column(table, role, None)
+    raise no_column(table, role, None)
     return names
 
 
 def _key_name(table: Table, named: Mapping[str, str]) -> str | None:
     if name := named_column(table, named.get(ID)):
         return name
-    if "sentence_id" in table.columns and "translation" in table.columns and ID not in table.columns:
-        return None  # Sockeye only counts its input's lines
+    if has_sockeyes_columns(table) and ID not in table.columns:
+        return None
     names = find_columns(table, ID, NAMES_IN_TEXTS[ID], lambda name: not is_empty(table, name))
     names = names or find_columns(table, ID, KEYS_IF_DISTINCT, partial(_tells_rows_apart, table))
     if not names and ID in named:

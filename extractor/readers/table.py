@@ -26,13 +26,13 @@ SAMPLE_ROWS = 200  # enough to tell what a column holds
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of one input: all of them, or one batch of a stream.
+    """Holds rows of one input: all of them, or one batch of a stream.
 
     Attributes:
         path: Names the input in messages.
         format: The name of the input's format.
         line_numbers: Where each row starts, from 1. In memory and in Parquet, they count the rows.
-        delimiter: Of a text table. It is evidence of how numbers are written.
+        delimiter: A text table's delimiter. It is evidence of how numbers are written.
         taken: The input's own name for each role whose column is settled.
         left_out: The keys of sentences that are not to be scored, each with its position among all the sentences.
     """

@@ -57,9 +57,11 @@ def translations_of(table: Table, references: References, batch_size: int = SENT
     table = fitted(joined(table, references.keys, references.reading), references)
     batches = segments_of(table, batch_size)
     others = [] if TEXT in references.reading.columns else other_texts(table)
-    if others and b"".join(batch.text for batch in batches).rstrip() == references.content().partition(b"\0")[0]:
-        cause = f"its column {table.taken[TEXT]} equals the references, and the output may be in {others[0]}"
-        raise InputError(f"{cause}; say which with {option('columns', 'text=NAME,reference=NAME')}", table.path)
+    if others:
+        first_reference, _, _ = references.content().partition(b"\0")
+        if b"".join(batch.text for batch in batches).rstrip() == first_reference:
+            cause = f"its column {table.taken[TEXT]} equals the references, and the output may be in {others[0]}"
+            raise InputError(f"{cause}; say which with {option('columns', 'text=NAME,reference=NAME')}", table.path)
     return batches
 
 
@@ -69,9 +71,8 @@ def segments_of(table: Table, batch_size: int = SENTENCES_PER_BATCH) -> list[Seg
     for part in table.batches(batch_size):
         ids = np.arange(start, start + len(part), dtype=np.int32)
         batch = Segments(table.path, part.line_numbers, ids, text_lines(part, TEXT_COLUMN))
-        batch.alternatives = {
-            row: slots for row, slots in enumerate(part.columns.get(ALTERNATIVES_COLUMN, ())) if slots
-        }
+        alternatives = part.columns.get(ALTERNATIVES_COLUMN, ())
+        batch.alternatives = {row: slots for row, slots in enumerate(alternatives) if slots}
         batch.given_rows = part.columns.get(ROW_COLUMN)
         batches.append(batch)
         start += len(part)

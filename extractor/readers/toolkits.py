@@ -71,11 +71,11 @@ def nemo_table(path: str, lines: Sequence[str], utterance_count: int) -> Table:
     texts, *scores = map(list, zip_longest(*(lines[number - 1].split("\t") for number in line_numbers)))
     columns = {POSITION_COLUMN: np.arange(len(texts)) // beam_size, TEXT_COLUMN: texts, **named_scores(scores)}
     table = Table.of(path, "NeMo's beams", columns, line_numbers)
-    if scores and (row := _misplaced_start(texts, feature_values(table, ["score"])[:, 0], beam_size)):
-        cause = (
-            f"another utterance seems to start within what would be one's {beam_size} beams, so their numbers differ"
-        )
-        raise table.refusal(row, f"{cause}; {advice}")
+    if not scores:
+        return table
+    if row := _misplaced_start(texts, feature_values(table, ["score"])[:, 0], beam_size):
+        cause = f"another utterance seems to start within what would be one's {beam_size} beams"
+        raise table.refusal(row, f"{cause}, so their numbers differ; {advice}")
     return table
 
 
@@ -101,7 +101,10 @@ def espnet_files(folder: str) -> list[str]:
     """Returns the `text`, `score` and `scores` of each rank, the best first; also in the folders of parallel jobs."""
     paths = glob(os.path.join(escape(folder), "*best_recog"))
     paths = paths or glob(os.path.join(escape(folder), "**", "*best_recog"), recursive=True)
-    ranks = [(int(match[1]), path) for path in paths if (match := RANK_FOLDER.fullmatch(os.path.basename(path)))]
+    ranks = []
+    for path in paths:
+        if match := RANK_FOLDER.fullmatch(os.path.basename(path)):
+            ranks.append((int(match[1]), path))
     if not ranks:
         raise InputError("a list is a file, or the folder that holds ESPnet's 1best_recog, 2best_recog, ...", folder)
     files = (os.path.join(path, name) for _, path in sorted(ranks) for name in ("text", "score", "scores"))
@@ -113,8 +116,10 @@ def espnet_tables(folder: str, encoding: str) -> Iterator[Table]:
     for _, paths in groupby(espnet_files(folder), os.path.dirname):
         texts, *others = (parse_kaldi(path, read_text_lines(path, encoding)) for path in paths)
         columns, keys = dict(texts.columns), texts.columns[KEY_COLUMN]
-        for table in [texts, *others] if len(set(keys)) < len(keys) else others:
-            if table is texts or table.columns[KEY_COLUMN] != keys:
+        if len(set(keys)) < len(keys):
+            joined(texts, keys_of_table(texts, Reading()), Reading())  # refuses the key that repeats
+        for table in others:
+            if table.columns[KEY_COLUMN] != keys:
                 table = joined(table, keys_of_table(texts, Reading()), Reading())
             columns |= _espnet_scores(table)
         if keys:

@@ -19,7 +19,7 @@ def through_filters(commands: Iterable[str], batches: Iterable[Batch], cleanup: 
 
 
 class _Filter:
-    """One run of a command that answers each line with a line, at once or after it has read them all.
+    """Runs a command that answers each line with a line, at once or after it has read them all.
 
     Since the answers may lag, batches wait in a queue until all their lines have come back.
     """

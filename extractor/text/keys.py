@@ -27,17 +27,17 @@ def is_line_number(key: str) -> bool:
 
 
 class Keys:
-    """The sentences of the references, to which every other input is joined.
+    """Numbers the sentences of the references, to which every other input is joined.
 
     Args:
-        path: For messages.
+        path: Names the references in messages.
         names: Each sentence's key. Without any, sentences go by their line numbers.
         is_ordered: Whether the keys' order is the corpus' own, as in SGML, so that a position names a sentence too.
         folds_case: Whether keys match in any letter case, as in sclite.
 
     Attributes:
         left_out: The keys of sentences that are not to be scored, each with its position among all the sentences.
-        first_words: Of plain lines, if those words could be keys.
+        first_words: The first words of plain lines, if those words could be keys.
         shuffled_index: A data frame's row numbers, if they are out of order.
         is_in_memory: Whether they come from Python, and not from a file.
     """
@@ -65,7 +65,8 @@ class Keys:
         distinct = dict.fromkeys(keys)
         names = [key for key in distinct if isinstance(key, str)]
         if are_names is None:
-            are_names = set(map(_without_zeros, map(str, distinct))) != set(map(str, range(len(distinct))))
+            spellings = {_without_zeros(str(key)) for key in distinct}
+            are_names = spellings != {str(number) for number in range(len(distinct))}
         is_numbered = len(names) < len(distinct) or (not are_names and all(map(is_line_number, names)))
         return cls(path, () if is_numbered else names)
 

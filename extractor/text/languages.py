@@ -59,8 +59,7 @@ def parse_any_language(name: str) -> str:
 
 
 def is_plainly_not_english(lines: Sequence[str]) -> bool:
-    """Returns whether the text is mostly in another script, or is long and has far more foreign words than English
-    ones.
+    """Returns whether the text is mostly in another script, or is long and has far more foreign than English words.
 
     A word is foreign if it is in COMMON_ELSEWHERE or has an accent. A lack of English's common words is no evidence,
     since headlines, keywords and commands lack them too.

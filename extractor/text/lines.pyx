@@ -18,7 +18,7 @@ class MissingFactorError(LookupError):
 
 
 def joined_lines(texts):
-    """The strings as UTF-8 with one a line: without spaces at their ends, and with a space for each line break."""
+    """Returns the strings as UTF-8, one on each line: stripped, and with a space for each line break."""
     cdef Buffer joined = Buffer()
     cdef Span line
     cdef bytes encoded
@@ -38,7 +38,7 @@ def joined_lines(texts):
 
 
 def line_offsets(bytes text):
-    """Where each line starts, and then the text's length."""
+    """Returns where each line starts, and then the text's length."""
     cdef Buffer offsets = Buffer()
     cdef Span whole = span_of(text), rest = whole, line
     cdef int64_t offset = 0
@@ -51,7 +51,7 @@ def line_offsets(bytes text):
 
 
 def count_words(bytes text):
-    """The number of words in each line."""
+    """Returns the number of words in each line."""
     cdef Buffer counts = Buffer()
     cdef Span rest = span_of(text), line
     cdef int64_t count
@@ -104,8 +104,11 @@ def rewrite_words(bytes text, rewrite):
         while next_line(&rest, &line):
             is_first = True
             while skip_spaces(&line):
-                code = 4 * vocabulary.add(take_word(&line)) + is_first
-                code += 2 * (not skip_spaces(&line))
+                code = 4 * vocabulary.add(take_word(&line))
+                if is_first:
+                    code += 1
+                if not skip_spaces(&line):
+                    code += 2
                 code_memory.append(&code, sizeof(code))
                 is_first = False
             code = 0

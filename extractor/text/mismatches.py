@@ -1,5 +1,6 @@
 """Refuses hypotheses that are written in another style than their references, since the score would measure that."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -31,7 +32,7 @@ def _counter(pattern: re.Pattern[str]) -> Callable[[str], int]:
 
 
 class Trait(NamedTuple):
-    """Something that one side's text may have while the other's lacks it."""
+    """Describes something that one side's text may have while the other's lacks it."""
 
     name: str
     count: Callable[[str], int]
@@ -59,7 +60,7 @@ TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, SPLIT_PUNCTUAT
 
 
 class MetricView(NamedTuple):
-    """How one metric sees the text, and which keys the user has set for it."""
+    """Says how one metric sees the text, and which keys the user has set for it."""
 
     style: TextStyle
     unit: int
@@ -117,7 +118,8 @@ class StyleCheck(NamedTuple):
         row_count = sum(map(len, batches))
         if all(batch.text.isspace() for batch in batches):
             self._check_empty(row_count, batches[0].path)
-        stride, sample = -(-row_count // SAMPLE_SENTENCES), {}
+        stride = math.ceil(row_count / SAMPLE_SENTENCES)
+        sample = {}
         for batch in batches:
             offsets = line_offsets(batch.text)
             for row in np.flatnonzero(batch.sentence_ids % stride == 0).tolist():
@@ -134,11 +136,10 @@ class StyleCheck(NamedTuple):
         if not (self.references and is_enough):
             return
         as_they_are = self.references.styled(TextStyle(max_tokens=MAX_RECORDING_TOKENS))
+        first_references = (as_they_are.of_sentence(sentence)[0].encode() for sentence in sample)
         sides = {
             "hypotheses": Segments.of_lines(path, sample.values()),
-            "references": Segments.of_lines(
-                path, (as_they_are.of_sentence(sentence)[0].encode() for sentence in sample)
-            ),
+            "references": Segments.of_lines(path, first_references),
         }
         for view in self.views:
             style = replace(view.style, max_tokens=MAX_RECORDING_TOKENS)
@@ -150,11 +151,11 @@ class StyleCheck(NamedTuple):
 def _check_traits(texts: dict[str, str], view: MetricView, path: str) -> None:
     for trait in view.traits():
         counts = {side: list(map(trait.count, text.split("\n")[:-1])) for side, text in texts.items()}
-        (low, poor), (high, rich) = sorted((sum(counts[side]) / len(texts[side]), side) for side in texts)
-        is_common = sum(counts[rich]) >= LEAST_SENTENCES and np.count_nonzero(counts[rich]) >= trait.least_share * len(
-            counts[rich]
-        )
-        if is_common and low < RARE * high:
+        rates = {side: sum(counts[side]) / len(text) for side, text in texts.items()}
+        poor, rich = sorted(texts, key=rates.__getitem__)
+        is_on_enough_lines = np.count_nonzero(counts[rich]) >= trait.least_share * len(counts[rich])
+        is_common = sum(counts[rich]) >= LEAST_SENTENCES and is_on_enough_lines
+        if is_common and rates[poor] < RARE * rates[rich]:
             cause = f"the {rich} have {trait.name} and the {poor} do not"
             raise InputError(f"{cause}; {trait.advice} (or set {trait.override} to insist)", path)
     forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}

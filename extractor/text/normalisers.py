@@ -65,8 +65,10 @@ def _lowered(text: bytes) -> bytes:
 
 def at_level(level: str, tokenise: Normaliser) -> Normaliser:
     """Returns the normaliser for one of LEVELS: no change, lower case, also tokenised, or also without punctuation."""
-    if level in (LOWER, AS_IT_IS):
-        return lowered if level == LOWER else bytes
+    if level == AS_IT_IS:
+        return bytes
+    if level == LOWER:
+        return lowered
     if level == FULL:
         return lambda text: lowered(tokenise(text))
     strip = _word_by_word([(r"[\W_]", " ")])
@@ -83,15 +85,16 @@ def meteor_tokeniser(language: str, abbreviations: Mapping[str, bool]) -> Normal
     """Returns Meteor's tokeniser. `abbreviations` maps each to whether it keeps its dot only before a number."""
     split = _word_by_word([*METEOR_RULES, *APOSTROPHE_RULES.get(language, [("'", " ' ")])])
 
-    def with_dot(found: re.Match[str]) -> str:
-        word, following = found.groups()
+    def with_dot(match: re.Match[str]) -> str:
+        word, following = match.groups()
         if "." in word and re.search(f"[{LETTER}]", word):
             return word.replace(".", "")  # U.S. equals US
         is_abbreviation = word in abbreviations and (not abbreviations[word] or "0" <= following <= "9")
         return f"{word}." if is_abbreviation or "a" <= following <= "z" else f"{word} ."
 
     def tokenise(text: bytes) -> bytes:
-        return ENDS_IN_DOT.sub(with_dot, split(text).decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        words = split(text).decode(errors="surrogateescape")
+        return ENDS_IN_DOT.sub(with_dot, words).encode(errors="surrogateescape")
 
     return tokenise
 

@@ -26,29 +26,32 @@ def format_sentences(
         sentences: Each text's sentence, unless there is one text for each.
         fields: Each text's further fields, for JSONL.
     """
-    format, sentences = format or (LINES if keys.takes_line_numbers else KALDI), sentences or range(len(texts))
+    format = format or (LINES if keys.takes_line_numbers else KALDI)
+    sentences = sentences or range(len(texts))
     if format == JSONL:
         ids = [keys.names[sentence] for sentence in sentences] if keys.names else sentences
         rows = zip(ids, texts, fields or [{}] * len(texts), strict=True)
-        records = (
-            {"id": id, "text": text} | {name: more[name] for name in more if name not in ("id", "text")}
-            for id, text, more in rows
-        )
-        return [
-            json.dumps(record, ensure_ascii=False, default=str).encode(errors="replace") + b"\n" for record in records
-        ]
+        return [_json_line(id, text, more) for id, text, more in rows]
 
     lines = [re.sub(r"\r?\n", " ", text.strip("\r\n")) for text in texts]
     if broken_count := sum("\n" in text.strip() for text in texts):
         log.say(f"Line breaks became spaces in {counted(broken_count, 'text')}; the output format {JSONL} keeps them")
     if format != LINES:
-        if odd := [key for key in keys.names if re.search(r"\s" if format == KALDI else r"[\s()]", key)]:
-            raise InputError(
-                f"the format {format} cannot hold the key {odd[0]!r}; use {option('output_format', JSONL)}"
-            )
+        _check_keys_fit(keys, format)
         template = "{key} {text}" if format == KALDI else "{text} ({key})"
-        lines = [
-            template.format(key=keys.name(number), text=line).strip()
-            for number, line in zip(sentences, lines, strict=True)
-        ]
+        pairs = zip(sentences, lines, strict=True)
+        lines = [template.format(key=keys.name(sentence), text=line).strip() for sentence, line in pairs]
     return [line.encode(errors="surrogateescape") + b"\n" for line in lines]
+
+
+def _json_line(id: object, text: str, fields: Mapping[str, object]) -> bytes:
+    record: dict[str, object] = {"id": id, "text": text}
+    record |= {name: value for name, value in fields.items() if name not in record}
+    return json.dumps(record, ensure_ascii=False, default=str).encode(errors="replace") + b"\n"
+
+
+def _check_keys_fit(keys: Keys, format: str) -> None:
+    forbidden = re.compile(r"\s" if format == KALDI else r"[\s()]")
+    for key in keys.names:
+        if forbidden.search(key):
+            raise InputError(f"the format {format} cannot hold the key {key!r}; use {option('output_format', JSONL)}")

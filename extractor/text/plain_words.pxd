@@ -47,7 +47,7 @@ cdef inline Py_ssize_t split_plain(Span line, Span* out) noexcept nogil:
             return -1
         changes, was_space = spaces ^ (spaces << 1 | was_space), spaces >> 63
         while changes:
-            edges[count], changes = line.start + lowest_bit(changes), changes & changes - 1
+            edges[count], changes = line.start + lowest_bit(changes), changes & (changes - 1)
             count += 1
         line.start += BLOCK
     return count // 2

@@ -15,7 +15,7 @@ OUTPUT_FORMATS = (LINES, KALDI, TRN, JSONL)
 
 
 class Reading(NamedTuple):
-    """The user's choices, and the command's own.
+    """Says how files of text are read, by the user's choice and the command's.
 
     Attributes:
         formats: One for references, and one for outputs and sources. An empty one is told from the file.
@@ -40,5 +40,6 @@ def parse_text_formats(text: str) -> tuple[str, str]:
         raise InputError("expected one format, or one for the references and one for the outputs")
     if names == [SCORED]:
         return "", SCORED
-    is_for_references = len(names) == 1 and names[0] not in (LINES, KALDI, TRN)  # the others show what they are
-    return names[0], "" if is_for_references else names[-1]
+    if len(names) == 1 and names[0] not in (LINES, KALDI, TRN):  # outputs in such a format show what they are
+        return names[0], ""
+    return names[0], names[-1]

@@ -26,13 +26,13 @@ GIVEN_SOURCES = "<sources>"  # stands for the file of the setting `source`, wher
 
 
 class References:
-    """Parallel reference files. Blank lines at their end are sentences only if hypotheses reach them.
+    """Holds parallel reference files. Blank lines at their end are sentences only if hypotheses reach them.
 
     So a corpus has at least `required` sentences and at most `available`.
 
     Attributes:
         keys: The sentences, to which other files are joined. `reading` tells how those are read.
-        alternatives: By sentence and file, where a reference has them.
+        alternatives: The alternatives of each reference that has some, by sentence and file.
         corrections: The sentences of an `.m2` file.
         given_texts: Sources that are in memory, by the name that stands for their file.
     """
@@ -106,13 +106,14 @@ class References:
 
 
 class StyledReferences:
-    """The references in one style. Metrics of that style share it, and so split each batch into words once."""
+    """Holds the references in one style. Metrics of that style share it, and so split each batch into words once."""
 
     def __init__(self, files: Sequence[Segments], reference_style: TextStyle, style: TextStyle, unit: int) -> None:
         texts, offsets = zip(*(file.styled(reference_style, unit) for file in files), strict=True)
         self.files, self.reference_style, self.style, self._unit = files, reference_style, style, unit
         self._text = b"".join(texts)
-        self._offsets = np.array(offsets) + np.array([0, *accumulate(map(len, texts[:-1]))])[:, None]
+        file_starts = np.array([0, *accumulate(map(len, texts[:-1]))])
+        self._offsets = np.array(offsets) + file_starts[:, None]
         self._words: WeakKeyDictionary[Segments, Words] = WeakKeyDictionary()
 
     def check_has_words(self) -> None:
@@ -139,10 +140,15 @@ class StyledReferences:
 
 def check_has_words(text: bytes, style: TextStyle, path: str) -> None:
     """Refuses text in a script without spaces that was not split into words."""
-    if style.tokenize != NONE and (script := unsplit_script(text)):
+    if style.tokenize == NONE:
+        return
+    if script := unsplit_script(text):
         cause = f"this {script.name} text is not split into words, which the metric compares"
         raise InputError(f"{cause}; use the setting tokenize:{script.tokeniser} (or tokenize:none to insist)", path)
 
 
 def _lines_before_blank_end(lines: Sequence[str]) -> int:
-    return next((count for count in range(len(lines), 0, -1) if lines[count - 1].strip()), 0)
+    count = len(lines)
+    while count and not lines[count - 1].strip():
+        count -= 1
+    return count

@@ -43,6 +43,7 @@ def unsplit_script(text: bytes) -> Script | None:
     for script in SCRIPTS:
         if LETTERS_PER_TELLING * len(re.findall(f"[{script.telling}]", decoded)) >= len(decoded):
             runs = re.findall(f"[{script.letters}]+", decoded.replace("\u200b", ""))  # no word ends at that space
-            if 6 * (letters := sum(map(len, runs))) >= len(text):
+            letters = sum(map(len, runs))
+            if 6 * letters >= len(text):
                 return script if letters > script.longest_mean_word * len(runs) else None
     return None

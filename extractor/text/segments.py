@@ -24,7 +24,7 @@ Alternatives = Sequence[Sequence[str]]  # a segment's pieces in order, each with
 
 @dataclass(frozen=True)
 class Field:
-    """A number for each hypothesis that a metric reads: a line of the file `name`, or the list's field of that name."""
+    """Names a number that a metric reads for each hypothesis: a line of the file `name`, or that field of a list."""
 
     name: str
     is_file: bool = False
@@ -32,7 +32,7 @@ class Field:
 
 @dataclass(eq=False)
 class Segments:
-    """Segments from one file, as UTF-8 in which each ends in a line feed. Stray bytes are allowed."""
+    """Holds segments from one file, as UTF-8 in which each ends in a line feed. Stray bytes are allowed."""
 
     path: str
     line_numbers: Offsets
@@ -92,15 +92,19 @@ class Segments:
             text = lowered(text)
         if style.normalize in NORMALISERS or style.tokenize in TOKENISERS or style.tercom:
             self._check_lengths(text, style.max_tokens, TOKENISED_PER_TOKEN * style.max_tokens)  # before slow work
-            text = NORMALISERS[style.normalize](text) if style.normalize in NORMALISERS else text
-            text = tokenise(text, style.tokenize) if style.tokenize in TOKENISERS else text
-            for _ in range(style.tercom_passes if style.tercom else 0):
-                text = tokenise_as_tercom(text, style.tercom)
-        self._check_lengths(text, style.max_tokens, None if unit == WORDS else COMPARED_PER_TOKEN * style.max_tokens)
+            if style.normalize in NORMALISERS:
+                text = NORMALISERS[style.normalize](text)
+            if style.tokenize in TOKENISERS:
+                text = tokenise(text, style.tokenize)
+            if style.tercom:
+                for _ in range(style.tercom_passes):
+                    text = tokenise_as_tercom(text, style.tercom)
+        most_characters = None if unit == WORDS else COMPARED_PER_TOKEN * style.max_tokens
+        self._check_lengths(text, style.max_tokens, most_characters)
         return text, line_offsets(text)
 
     def longest_line(self) -> int:
-        """In bytes."""
+        """Returns the longest segment's length in bytes."""
         return int(np.diff(line_offsets(self.text)).max(initial=0))
 
     def check_tokens(self, text: bytes, most: int) -> None:
@@ -116,7 +120,8 @@ class Segments:
         offsets = line_offsets(text)
         for row in np.flatnonzero(np.diff(offsets) > 2 * most_tokens):
             line = text[offsets[row] : offsets[row + 1] - 1].decode(errors="surrogateescape")
-            if (tokens := len(line.split())) > most_tokens:
+            tokens = len(line.split())
+            if tokens > most_tokens:
                 raise self.refusal(row, f"the segment has {tokens:,} tokens, and the limit is {most_tokens:,}")
             if most_characters and len(line) > most_characters:
                 cause = f"the segment has {len(line):,} characters, and the limit is {most_characters:,}"

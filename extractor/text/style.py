@@ -10,7 +10,7 @@ NONE = "none"
 
 @dataclass(frozen=True)
 class TextStyle:
-    """The steps of preprocessing, in the order in which they apply.
+    """Names the steps of preprocessing, in the order in which they apply.
 
     `subwords`, `normalize` and `tokenize` are empty if the user has not chosen. NONE means that the user chose to do
     nothing. `tercom` holds the options of TER's own tokeniser, through which sacrebleu passes references twice.

@@ -15,7 +15,7 @@ MIN_MARKED_SHARE = 0.1  # of sentences; real subwords mark most of them
 
 @dataclass(frozen=True)
 class Marks:
-    """One kind of subword mark: how a message shows it, how to find it, and how to remove it."""
+    """Describes one kind of subword mark: how a message shows it, how to find it, and how to remove it."""
 
     shown: str
     rare_byte: bytes  # part of every mark; text without it needs no search for the pattern
@@ -48,7 +48,7 @@ class MarkTally:
         """Counts a batch's marks, and returns the first row that has one."""
         if self._marks.rare_byte not in text:
             return None
-        starts = [found.start() for found in self._marks.pattern.finditer(text)]
+        starts = [mark.start() for mark in self._marks.pattern.finditer(text)]
         if not starts:
             return None
         rows = np.searchsorted(line_offsets(text), starts, side="right") - 1

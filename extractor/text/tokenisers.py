@@ -50,7 +50,7 @@ def _word_tokeniser(name: str) -> Callable[[bytes, bool, bool], bytes]:
 
     @lru_cache(WORDS_REMEMBERED)
     def tokenise_word(word: bytes, is_first: bool, is_last: bool) -> bytes:
-        """Some rules treat a line's ends differently from a space, so a dummy `x` stands for each neighbouring word."""
+        """Tokenises one word. Some rules treat a line's ends specially, so a dummy `x` stands for each neighbour."""
         if word.isalnum() and name != "char":
             return word
         before, after = [] if is_first else ["x"], [] if is_last else ["x"]

@@ -16,7 +16,7 @@ import numpy as np
 
 
 cdef class Words:
-    """A batch as Sentences of word ids, each with its references and its distinct hypotheses.
+    """Holds a batch as Sentences of word ids, each with its references and its distinct hypotheses.
 
     `text` holds a hypothesis a line. Reference r of sentence s starts at `reference_offsets[r, s]` in `reference_text`.
     The distinct hypotheses are numbered through all sentences, and line i equals number `distinct_of_row[i]`.

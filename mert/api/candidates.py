@@ -13,7 +13,7 @@ from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.io.values import LARGEST_FLOAT32, parse_choice
-from extractor.parallel.threads import Workers, default_threads
+from extractor.parallel.threads import Workers
 from extractor.readers.candidates import Candidates
 from extractor.readers.join import joined
 from extractor.readers.list_options import ListOptions
@@ -35,7 +35,7 @@ Arrays: TypeAlias = Sequence[Any] | Mapping[Any, Any] | np.ndarray  # for each s
 
 @dataclass(frozen=True)
 class CandidateList:
-    """Lists in files, from `read_list`. They are read when they are used, and only for the features that are wanted."""
+    """Stands for the files of `read_list`. They are read when they are used, and only for the wanted features."""
 
     _paths: Sequence[str]
     _options: ListOptions
@@ -44,7 +44,7 @@ class CandidateList:
         """Returns a dictionary for each candidate, with its `id`, `text`, any `reference`, and its dense features."""
         roles = [REFERENCE, SOURCE] if SOURCE in self._options.columns else [REFERENCE]
         records = []
-        with Workers(default_threads()) as workers:
+        with Workers(threads=None) as workers:
             for batch in read_lists(self._paths, replace(self._options, sentence_roles=roles), workers):
                 texts = batch.given_texts(np.arange(len(batch)))
                 for place, text, row in zip(batch.sentence_ids.tolist(), texts, batch.features.tolist(), strict=True):
@@ -72,10 +72,10 @@ def read_list(
         format: Such as "kaldi" or "cdec". By default the file's name or content tells.
         columns: The lists' names for "id", "text", "reference" and "source", where they are not among the usual ones.
         add: For each further feature, a file with its number for each hypothesis.
-        manifest: For NeMo's beams without ids.
+        manifest: NeMo's manifest, which gives the ids of beams that have none.
         samples: If the lists are outputs with several lines for each sentence, that number.
-        text_format: Of such outputs.
-        encoding: Of the lists.
+        text_format: The format of such outputs, such as "lines" or "tsv".
+        encoding: The lists' encoding.
 
     Returns:
         What any function takes as `hypotheses`. Its `records()` fill a data frame.
@@ -103,12 +103,12 @@ def read_list(
 
 @dataclass(frozen=True)
 class GivenLists:
-    """The argument `hypotheses`, as files or as a table with a row for each candidate.
+    """Holds the argument `hypotheses`, as files or as a table with a row for each candidate.
 
     Attributes:
         is_table: Whether the caller gave rows with named columns, and not each sentence's candidates.
         is_dictionary: Whether those were in a dictionary, whose keys then are keys even if they are whole numbers.
-        has_named_features: Columns without names are the caller's own choice, and are not checked for leaks.
+        has_named_features: Whether the features have names. Those without are not checked for leaks.
     """
 
     source: CandidateList | Table
@@ -121,10 +121,14 @@ class GivenLists:
         if isinstance(self.source, Table):
             return wanted
         told = self.source._options
-        reading = told.reading._replace(columns={**wanted.columns, **told.columns})
-        needs_features = wanted.needs_features and told.needs_features
-        chosen = {"choice": wanted.choice, "fields": wanted.fields, "omittable": wanted.omittable}
-        return replace(told, reading=reading, needs_features=needs_features, **chosen)  # type: ignore[arg-type]
+        return replace(
+            told,
+            reading=told.reading._replace(columns={**wanted.columns, **told.columns}),
+            needs_features=wanted.needs_features and told.needs_features,
+            choice=wanted.choice,
+            fields=wanted.fields,
+            omittable=wanted.omittable,
+        )
 
     def column_numbers(self) -> list[str]:
         """Returns the names of the features that came in arrays."""
@@ -139,7 +143,7 @@ class GivenLists:
 
 
 def given_lists(hypotheses: Hypotheses, features: Any = None, scores: Any = None) -> GivenLists:
-    """Takes a CandidateList, a table, or each sentence's candidates in a list or dictionary.
+    """Converts a CandidateList, a table, or each sentence's candidates in a list or dictionary.
 
     A sentence's candidates are records, or strings. Their `features` are an array, or a dictionary for each.
     Beside a table, `features` and `scores` are not looked at.
@@ -153,31 +157,41 @@ def given_lists(hypotheses: Hypotheses, features: Any = None, scores: Any = None
     if table is not None:
         return GivenLists(table)
 
-    sentences = table_by_sentence(hypotheses, NAME)
+    return _lists_by_sentence(table_by_sentence(hypotheses, NAME), features, scores)
+
+
+def _lists_by_sentence(sentences: Table, features: Any, scores: Any) -> GivenLists:
+    """Turns a table with a row for each sentence into one with a row for each candidate."""
     is_dictionary = KEY_COLUMN in sentences.columns
     ids = sentences.columns[KEY_COLUMN] if is_dictionary else list(range(len(sentences)))
     if not ids:
         raise InputError("hypotheses is empty")
     if is_dictionary and len(set(map(key_of, ids))) < len(ids):
         raise InputError("hypotheses has two keys that read alike, such as 7 and '7'")
-    lists = [
-        _candidates(items, f"{NAME}[{id!r}]") for id, items in zip(ids, sentences.values(TEXT_COLUMN), strict=True)
-    ]
+    pairs = zip(ids, sentences.values(TEXT_COLUMN), strict=True)
+    lists = [_candidates(items, f"{NAME}[{id!r}]") for id, items in pairs]
     sizes = list(map(len, lists))
     rows = np.repeat(np.arange(len(lists)), sizes)
     columns: dict[str, Column] = {KEY_COLUMN: take(ids, rows)} if is_dictionary else {POSITION_COLUMN: rows}
     candidates = list(chain.from_iterable(lists))
-    columns |= {TEXT_COLUMN: candidates} if isinstance(candidates[0], str) else columns_of_records(candidates)
+    if isinstance(candidates[0], str):
+        columns[TEXT_COLUMN] = candidates
+    else:
+        columns |= columns_of_records(candidates)
 
     has_named_features = True
     if features is not None:
-        arrays = beside(features, "features", ids, is_dictionary)
+        arrays = in_sentence_order(features, "features", ids, is_dictionary)
         has_named_features = table_of_rows(arrays[0], "features") is not None
-        columns |= (_named_columns if has_named_features else _numbered_columns)(arrays, ids, sizes)
+        if has_named_features:
+            columns |= _named_columns(arrays, ids, sizes)
+        else:
+            columns |= _numbered_columns(arrays, ids, sizes)
     if scores is not None:
-        arrays = beside(scores, GIVEN_SCORES, ids, is_dictionary)
+        arrays = in_sentence_order(scores, GIVEN_SCORES, ids, is_dictionary)
         columns[GIVEN_SCORES] = _stacked(arrays, GIVEN_SCORES, ids, sizes, dimensions=1)
-    return GivenLists(Table.of(NAME, SEQUENCE, columns), False, is_dictionary, has_named_features)
+    table = Table.of(NAME, SEQUENCE, columns)
+    return GivenLists(table, is_table=False, is_dictionary=is_dictionary, has_named_features=has_named_features)
 
 
 def finite(values: ArrayLike, name: str, dimensions: int) -> Doubles:
@@ -196,8 +210,9 @@ def finite(values: ArrayLike, name: str, dimensions: int) -> Doubles:
 
 def _candidates(items: Any, name: str) -> list[Any]:
     """Returns one sentence's candidates: all strings, or all records."""
-    is_list = isinstance(items, Iterable) and not isinstance(items, str | Mapping) and not is_frame(items)
-    candidates = list(items) if is_list else [None]
+    if not isinstance(items, Iterable) or isinstance(items, str | Mapping) or is_frame(items):
+        raise TypeError(f"{name} must be a list of strings")
+    candidates = list(items)
     if not candidates:
         raise InputError(f"{name} is empty")
     kinds = set(map(type, candidates))
@@ -206,7 +221,7 @@ def _candidates(items: Any, name: str) -> list[Any]:
     return candidates
 
 
-def beside(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -> list[Any]:
+def in_sentence_order(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -> list[Any]:
     """Returns an item for each sentence, in the order of the hypotheses."""
     table = table_by_sentence(arrays, name)
     if table.format == SERIES and not is_dictionary:
@@ -214,7 +229,8 @@ def beside(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -
     if is_dictionary and KEY_COLUMN not in table.columns:
         raise InputError(f"the hypotheses go by key, so {name} must be a dictionary too")
     if KEY_COLUMN in table.columns:
-        table = replace(table, columns={**table.columns, KEY_COLUMN: list(map(key_of, table.columns[KEY_COLUMN]))})
+        keys = list(map(key_of, table.columns[KEY_COLUMN]))
+        table = replace(table, columns={**table.columns, KEY_COLUMN: keys})
         table = joined(table, Keys(NAME, list(map(key_of, ids))), Reading())
     if len(table) != len(ids):
         raise InputError(f"{name} has {counted(len(table), 'sentence')}, but hypotheses has {len(ids)}")
@@ -222,7 +238,7 @@ def beside(arrays: Arrays, name: str, ids: Sequence[Any], is_dictionary: bool) -
 
 
 def _named_columns(arrays: Sequence[Any], ids: Sequence[Any], sizes: Sequence[int]) -> Mapping[str, Column]:
-    """Each sentence's features are a data frame, or a dictionary for each candidate."""
+    """Returns the columns of features that each sentence has as a data frame, or as a dictionary for each candidate."""
     tables = []
     for id, rows, size in zip(ids, arrays, sizes, strict=True):
         table = table_of_rows(rows, f"features[{id!r}]")

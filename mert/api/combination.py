@@ -8,14 +8,13 @@ from typing import Any
 from extractor.errors import InputError
 from extractor.io.log import SILENT
 from extractor.io.values import parse_choice
-from extractor.objective.words import Settings
-from extractor.parallel.threads import Workers, default_threads
+from extractor.parallel.threads import Workers
 from extractor.readers.join import joined, keys_of_table
 from extractor.readers.memory import is_frame, is_series, materialised, table_of_sentences
 from extractor.readers.names import TEXT
 from extractor.readers.table import KEY_COLUMN
 from extractor.text.keys import Keys
-from mert.api.objectives import Metrics, objective_of
+from mert.api.objectives import Metrics, objective_of, parse_settings
 from mert.api.texts import IN_MEMORY, Path, ReferenceTexts, Texts, references_of, sentence_table
 from mert.combination.local_voting import FORMS
 from mert.combination.model import CombinationModel
@@ -29,12 +28,12 @@ Systems = Sequence[Texts] | Mapping[str, Texts]
 
 @dataclass(frozen=True)
 class Combination:
-    """A trained combination. Scores are the maximised values on the tuning set; a loaded one has none.
+    """Holds a trained combination. Scores are the maximised values on the tuning set; a loaded one has none.
 
     Attributes:
-        score: Of the combined text.
+        score: The score of the combined text.
         held_out: The same when each sentence is combined by weights that were tuned without its fold.
-        system_scores: Each system's own, by name.
+        system_scores: Each system's score, by its name.
     """
 
     _model: CombinationModel = field(repr=False)
@@ -55,7 +54,7 @@ class Combination:
             threads: By default, the cores that the process may use, at most 8.
 
         Returns:
-            As `vote` does.
+            A text for each sentence: in a list, or by key as the systems' are.
         """
         named, wanted = _named(systems), self._model.systems
         if set(named) != set(wanted):
@@ -66,7 +65,7 @@ class Combination:
         """Writes the model, for `load_combination` and `multimert combine apply`.
 
         Args:
-            folder: It is made if need be.
+            folder: The model's folder, which is made if need be.
         """
         self._model.write(os.fspath(folder))
 
@@ -95,9 +94,9 @@ def vote(
         >>> vote([["A cat sat here."], ["The dog sat here."], ["The cat sits here."]])
         ['The cat sat here.']
     """
-    named, parsed = _named(systems), Settings.parse(settings).with_language(language)
-    given = {str(name): float(weight) for name, weight in (weights or {}).items()}
-    standing = named_standing(list(named), _by_sentence(named, None), given)
+    named, parsed = _named(systems), parse_settings(settings, language)
+    weight_of = {str(name): float(weight) for name, weight in (weights or {}).items()}
+    standing = named_standing(list(named), _by_sentence(named, None), weight_of)
     return _combined(CombinationModel.vote(standing, parsed), named, threads)
 
 
@@ -118,12 +117,17 @@ def train_combination(
     """Tunes a combination, as `multimert combine train` does.
 
     Args:
-        systems: As for `vote`, and so is `threads`. Systems in a list are named "0", "1", ...
-        references: As for `score`, and so are `metric`, `language`, `settings` and `sources`.
+        systems: The outputs, as for `vote`. Systems in a list are named "0", "1", ...
+        references: Each sentence's reference or a list of them, as for `score`.
+        metric: The objective, such as "BLEU" or "BLEU:1,TER:1".
+        language: The outputs' language, such as "de", or a pair such as "en-de".
+        settings: The metrics' settings, as in "case:false".
+        sources: Each sentence's source, for a metric that reads them.
         voting: The form of local voting, "unigram" or "bigram"; by default none.
-        optimizer: As for `tune`.
-        iterations: Of the tuning loop, at most.
+        optimizer: The optimiser's name, as for `tune`.
+        iterations: The most runs that the tuning loop may make.
         seed: All randomness follows from it.
+        threads: By default, the cores that the process may use, at most 8.
 
     Returns:
         The combination, and its scores.
@@ -136,15 +140,16 @@ def train_combination(
     """
     if iterations < 2:
         raise InputError("iterations must be 2 or more")
-    named, parsed = (
-        _named(systems),
-        Settings.parse(settings).with_language(language).with_given_sources(sources is not None),
-    )
-    objective, joined_references = objective_of(metric, parsed, RULES), references_of(references, sources)
+    named = _named(systems)
+    parsed = parse_settings(settings, language, has_sources=sources is not None)
+    objective = objective_of(metric, parsed, RULES)
+    joined_references = references_of(references, sources)
     outputs = _by_sentence(named, joined_references.keys)
-    how = voting and parse_choice(voting, *FORMS), parse_optimiser(optimizer), iterations, seed
-    with Workers(default_threads() if threads is None else threads) as workers:
-        trained = Training(objective, parsed, workers, SILENT, *how).run([*named], [*named], outputs, joined_references)
+    voting = voting and parse_choice(voting, *FORMS)
+    optimizer = parse_optimiser(optimizer)
+    with Workers(threads) as workers:
+        training = Training(objective, parsed, workers, SILENT, voting, optimizer, iterations, seed)
+        trained = training.run(list(named), list(named), outputs, joined_references)
     score = objective.metric().score
     held_out = None if trained.held_out is None else score(trained.held_out)
     of_systems = dict(zip(named, map(score, trained.of_systems), strict=True))
@@ -173,8 +178,8 @@ def load_combination(folder: Path) -> Combination:
 def _named(systems: Systems) -> dict[str, Any]:
     if is_frame(systems):  # its rows or its columns could be the systems, and a column could hold keys
         raise InputError("name a data frame's systems, as in {name: frame[name] for name in ['a', 'b']}")
-    given = systems.items() if isinstance(systems, Mapping) else enumerate(systems)
-    named = {str(name): materialised(texts) for name, texts in given}
+    pairs = systems.items() if isinstance(systems, Mapping) else enumerate(systems)
+    named = {str(name): materialised(texts) for name, texts in pairs}
     check_system_count(len(named))
     series = {name: texts for name, texts in named.items() if is_series(texts)}
     if any(KEY_COLUMN in table_of_sentences(texts, name).columns for name, texts in series.items()):
@@ -183,7 +188,7 @@ def _named(systems: Systems) -> dict[str, Any]:
 
 
 def _combined(model: CombinationModel, named: Mapping[str, Texts], threads: int | None) -> list[str] | dict[Any, str]:
-    with Workers(default_threads() if threads is None else threads) as workers:
+    with Workers(threads) as workers:
         combined = model.combine(_by_sentence(named, None), workers, SILENT)
     given_keys = table_of_sentences(next(iter(named.values())), "").columns.get(KEY_COLUMN)
     return combined if given_keys is None else dict(zip(given_keys, combined, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TypeAlias
 
 from extractor.errors import InputError
@@ -12,6 +13,11 @@ from extractor.objective.words import MetricList, Settings
 Function: TypeAlias = Callable[[str, list[str]], float]  # from a text and its references; higher is better
 Metrics: TypeAlias = str | Function | Mapping[str | Function, float]
 FUNCTION = "FUNCTION"
+
+
+def parse_settings(settings: str, language: str, has_sources: bool = False) -> Settings:
+    """Returns the settings that the arguments `settings` and `language` give, and `sources` if it was passed."""
+    return Settings.parse(settings).with_language(language).with_given_sources(has_sources)
 
 
 def objective_of(metric: Metrics, settings: Settings, rules: Rules) -> Objective:
@@ -38,23 +44,29 @@ def _metric_list(metric: Metrics) -> str | MetricList:
     if not (callable(metric) or isinstance(metric, Mapping)):
         raise TypeError("metric must be a string, a function, or a dictionary of such with their weights")
     weights = _weights_of(metric)
-    functions = [given for given in weights if callable(given)]
-    tags = {given: f"@{number}" if functions[1:] else "" for number, given in enumerate(functions, 1)}
-    labels = MetricList.parse(
-        ",".join(FUNCTION + tags[given] if callable(given) else given for given in weights)
-    ).labels
+    function_count = sum(map(callable, weights))
+    numbers = count(1)
+    names = []
+    for member in weights:
+        if not callable(member):
+            names.append(member)
+        elif function_count > 1:
+            names.append(f"{FUNCTION}@{next(numbers)}")
+        else:
+            names.append(FUNCTION)
+    labels = MetricList.parse(",".join(names)).labels
     if len(labels) != len(weights):
         raise TypeError("each key of the dictionary `metric` must be one metric")
     return MetricList(labels, tuple(map(float, weights.values())))
 
 
 def _with_functions(objective: Objective, metric: Metrics) -> Objective:
-    members = (
-        replace(member, settings=tuple((dict(member.settings) | {"function": given}).items()))
-        if callable(given)
-        else member
-        for member, given in zip(objective.members, _weights_of(metric), strict=True)
-    )
+    """Returns the objective in which each member FUNCTION holds the caller's function."""
+    members = []
+    for member, function in zip(objective.members, _weights_of(metric), strict=True):
+        if callable(function):
+            member = member.with_setting("function", function)
+        members.append(member)
     return replace(objective, members=tuple(members))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from extractor.arrays import Doubles
 from extractor.io.log import SILENT
 from extractor.metrics.merge import Merge
+from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.one_sentence import SentenceScorer
@@ -21,7 +22,7 @@ from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
 from extractor.text.keys import Keys, key_of
 from extractor.text.lines import joined_lines
-from mert.api.objectives import Metrics, check_scores_fit, objective_of
+from mert.api.objectives import Metrics, check_scores_fit, objective_of, parse_settings
 from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
 from mert.reporting import significance
 from mert.reporting.comparison import of_equal_length
@@ -34,14 +35,14 @@ RULES = SCORING._replace(run_keys=("empty",))
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two systems on one test set. Scores are the maximised values, so a difference above 0 favours `system`.
+    """Holds a comparison of two systems. Scores are the maximised values, so a difference above 0 favours `system`.
 
     Attributes:
-        baseline: Its score.
-        system: The other's.
+        baseline: The baseline's score.
+        system: The other system's score.
         difference: `system` minus `baseline`.
         interval: The difference's 95% interval, by resampling the sentences.
-        p_value: Two-sided, by approximate randomisation.
+        p_value: The two-sided p-value, by approximate randomisation.
     """
 
     baseline: float
@@ -68,13 +69,17 @@ def evaluate(
     """Scores a corpus as `multimert score --json` does.
 
     Args:
-        translations: As for `score`, and so are `references`, `language`, `settings` and `sources`.
-        metric: One or several, as in "BLEU,CHRF". Each gets a result of its own.
+        translations: One for each sentence, as raw text: in a list, or in a dictionary by key.
+        references: Each sentence's reference or a list of them, likewise; or what `read_references` returns.
+        metric: One metric or several, as in "BLEU,CHRF". Each gets a result of its own.
+        language: The target language or the pair, as for `score`.
+        settings: The metrics' settings, as for `score`.
+        sources: Each sentence's source, for a metric that reads them.
         by: Each sentence's group, in a list or by key. Each group gets a result too, and so does their mean.
         documents: Each sentence's document, likewise. Intervals then draw whole documents.
         segments: Whether to give each sentence's score.
         interval: Whether to give each score's 95% interval.
-        seed: Of its resamples.
+        seed: The seed of the interval's resamples.
 
     Returns:
         An Evaluation for each metric, with the figure as people quote it, its signature and any counts.
@@ -84,13 +89,15 @@ def evaluate(
         >>> result.score, result.substitutions
         (25.0, 1)
     """
-    parsed = Settings.parse(settings).with_language(language).with_given_sources(sources is not None)
-    check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
+    parsed = parse_settings(settings, language, has_sources=sources is not None)
+    objective = _text_objective(metric, parsed)
     joined_references = references_of(references, sources)
     output = translations_of(sentence_table(translations, "translations", TEXT), joined_references, ROWS_PER_BATCH)
 
-    def labels(given: Texts | None, name: str) -> list[str]:
-        return [] if given is None else labels_of(given, name, joined_references.keys, sum(map(len, output)))
+    def labels(values: Texts | None, name: str) -> list[str]:
+        if values is None:
+            return []
+        return labels_of(values, name, joined_references.keys, sentence_count=sum(map(len, output)))
 
     grouping = Grouping(labels(by, "by"), labels(documents, "documents"))
     with Workers() as workers:
@@ -128,7 +135,7 @@ def score(
         value = _score_of_one(translations, references, metric, language, settings)
         if value is not None:
             return value
-    parsed = Settings.parse(settings).with_language(language)
+    parsed = parse_settings(settings, language)
     merge, (statistics,), _ = _statistics({"translations": translations}, references, metric, parsed, sources)
     return merge.score(statistics.sum(axis=0))
 
@@ -145,7 +152,7 @@ def segment_scores(
     """Scores each sentence by itself. BLEU's values are add-one smoothed.
 
     Args:
-        translations: As for `score`, and so are the others.
+        translations: One for each sentence. This and all other arguments are the same as those of `score`.
 
     Returns:
         The maximised values, in a list or by key as the translations are.
@@ -155,11 +162,13 @@ def segment_scores(
         {'u2': 0.5, 'u1': 1.0}
     """
     translations = materialised(translations)
-    parsed = Settings.parse(settings).with_language(language)
+    parsed = parse_settings(settings, language)
     merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, parsed, sources)
     values: list[float] = merge.scores(statistics, of_sentences=True).tolist()
     given_keys = table_of_sentences(translations, "translations").columns.get(KEY_COLUMN)
-    return values if given_keys is None else {key: values[keys.number(key_of(key))] for key in given_keys}
+    if given_keys is None:
+        return values
+    return {key: values[keys.number(key_of(key))] for key in given_keys}
 
 
 def compare(
@@ -176,9 +185,14 @@ def compare(
     """Tests whether two systems differ, as `multimert compare` does.
 
     Args:
-        baseline: Its translations, as for `score`; and so are all but `system` and `seed`.
-        system: The other's translations.
-        seed: Of the resamples and shuffles.
+        baseline: The baseline's translations, as for `score`.
+        system: The other system's translations.
+        references: Each sentence's reference or a list of them, as for `score`.
+        metric: A metric, a weighted mean of metrics, or a function.
+        language: The target language or the pair, as for `score`.
+        settings: The metrics' settings, as for `score`.
+        sources: Each sentence's source, for a metric that reads them.
+        seed: The seed of the resamples and shuffles.
 
     Returns:
         Both scores, and their difference with its interval and p-value.
@@ -188,20 +202,30 @@ def compare(
         >>> compare(["we live at noon"] * 20, references, references, "WER").difference
         0.25
     """
-    parsed = Settings.parse(settings).with_language(language)
+    parsed = parse_settings(settings, language)
     merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, parsed, sources)
     theirs, ours = of_equal_length(both)
-    found = significance.compare(theirs[None], ours[None], lambda totals: merge.scores(totals)[..., None], seed)
-    gap, scores = found.difference, (merge.score(statistics.sum(axis=0)) for statistics in (theirs, ours))
+    test = significance.compare(theirs[None], ours[None], lambda totals: merge.scores(totals)[..., None], seed)
     return Comparison(
-        next(scores), next(scores), gap.value.item(), (gap.low.item(), gap.high.item()), found.p_value.item()
+        baseline=merge.score(theirs.sum(axis=0)),
+        system=merge.score(ours.sum(axis=0)),
+        difference=test.difference.value.item(),
+        interval=(test.difference.low.item(), test.difference.high.item()),
+        p_value=test.p_value.item(),
     )
+
+
+def _text_objective(metric: Metrics, settings: Settings) -> Objective:
+    """Returns the objective, and refuses one that needs numbers beside the text."""
+    objective = objective_of(metric, settings, RULES)
+    check_scores_fit(objective, has_scores=False)
+    return objective
 
 
 def _score_of_one(
     translations: list[Any], references: list[Any], metric: str, language: str, settings: str
 ) -> float | None:
-    """None unless the arguments are one ordinary sentence."""
+    """Returns the score by a shorter way, or None unless the arguments are one ordinary sentence."""
     if len(translations) != 1 or len(references) != 1:
         return None
     texts = [*translations, *(references[0] if type(references[0]) is list else references)]
@@ -213,7 +237,7 @@ def _score_of_one(
 
 @lru_cache
 def _sentence_scorer(metric: str, language: str, settings: str) -> SentenceScorer:
-    return SentenceScorer(objective_of(metric, Settings.parse(settings).with_language(language), RULES))
+    return SentenceScorer(objective_of(metric, parse_settings(settings, language), RULES))
 
 
 def _statistics(
@@ -221,7 +245,7 @@ def _statistics(
 ) -> tuple[Merge, list[Doubles], Keys]:
     """Returns the metric, each system's statistics in the order of the references, and those sentences."""
     parsed = settings.with_given_sources(sources is not None)
-    check_scores_fit(objective := objective_of(metric, parsed, RULES), has_scores=False)
+    objective = _text_objective(metric, parsed)
     joined_references = references_of(references, sources)
     tables = (sentence_table(texts, name, TEXT) for name, texts in systems.items())
     outputs = [translations_of(table, joined_references, ROWS_PER_BATCH) for table in tables]

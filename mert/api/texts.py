@@ -33,7 +33,7 @@ def read_references(
     Args:
         paths: One file or several, which are joined by key or by line.
         text_format: Such as "kaldi" or "tsv". By default the file's name or content tells.
-        encoding: Of the files.
+        encoding: The files' encoding.
         columns: A table's names for "id" and "reference", where they are not among the usual ones.
 
     Returns:
@@ -58,7 +58,7 @@ def read_output(
     Args:
         path: The file.
         text_format: Such as "kaldi" or "lines". By default the file's name or content tells.
-        encoding: Of the file.
+        encoding: The file's encoding.
         columns: A table's names for "id" and "text", where they are not among the usual ones.
 
     Returns:
@@ -73,12 +73,16 @@ def read_output(
     reading = reading_of(encoding, text_format, columns)
     table = read_sentences(os.fspath(path), TEXT, reading)
     sentences: list[str] = joined(table, keys_of_table(table, reading), reading).columns[TEXT_COLUMN]
-    return dict(zip(table.columns[KEY_COLUMN], sentences, strict=True)) if KEY_COLUMN in table.columns else sentences
+    if KEY_COLUMN not in table.columns:
+        return sentences
+    return dict(zip(table.columns[KEY_COLUMN], sentences, strict=True))
 
 
 def reading_of(encoding: str = UTF8, text_format: str = "", columns: Mapping[str, str] | None = None) -> Reading:
     """Returns the Reading that these arguments of a function stand for."""
-    settings = Settings.implied(encoding=encoding, **({"text_format": text_format} if text_format else {}))
+    settings = Settings.implied(encoding=encoding)
+    if text_format:
+        settings += Settings.implied(text_format=text_format)
     return settings.reading()._replace(columns=checked_columns((columns or {}).items()))
 
 
@@ -107,7 +111,8 @@ def references_of(references: ReferenceTexts, sources: Texts | None, reading: Re
 def labels_of(labels: Iterable[Any] | Mapping[Any, Any], name: str, keys: Keys, sentence_count: int) -> list[str]:
     """Returns each sentence's group or document, in the order of the keys. `name` is the argument's."""
     table = table_by_sentence(labels, name)
-    table = replace(table, columns={**table.columns, TEXT_COLUMN: list(map(key_of, table.values(TEXT_COLUMN)))})
+    as_text = list(map(key_of, table.values(TEXT_COLUMN)))
+    table = replace(table, columns={**table.columns, TEXT_COLUMN: as_text})
     table = joined(sentences_of(table, TEXT, IN_MEMORY), keys, IN_MEMORY._replace(is_plain=True))
     if len(table) != sentence_count:
         raise InputError(f"{name} has {counted(len(table), 'item')}, but there are {sentence_count} sentences")

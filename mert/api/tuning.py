@@ -25,7 +25,7 @@ from extractor.readers.names import REFERENCE, SOURCE
 from extractor.text.reading import Reading
 from extractor.text.references import References
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, Hypotheses, finite, given_lists
-from mert.api.objectives import Metrics, check_scores_fit, objectives_of
+from mert.api.objectives import Metrics, check_scores_fit, objectives_of, parse_settings
 from mert.api.texts import Path, ReferenceTexts, Texts, labels_of, reading_of, references_of
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.line_search.smoothing import Smoothing
@@ -46,7 +46,7 @@ RULES = TUNING._replace(run_keys=("empty", "regtype", "regwin"))
 
 @dataclass(frozen=True)
 class Result:
-    """Weights, and how good they are. Scores are the maximised values, such as BLEU in 0..1 and 1 - TER.
+    """Holds weights and their scores. Scores are the maximised values, such as BLEU in 0..1 and 1 - TER.
 
     Attributes:
         weights: One for each dense feature, in the order of the columns.
@@ -67,7 +67,7 @@ class Result:
 
     @property
     def named_weights(self) -> dict[str, float]:
-        """By feature, the sparse ones too. The columns of an array are named "0", "1", ..."""
+        """Returns the weights by feature, the sparse ones too. The columns of an array are named "0", "1", ..."""
         return {**self._reranker.weights, **self._reranker.sparse_weights}
 
     def save(self, path: Path) -> None:
@@ -94,15 +94,14 @@ def load_weights(path: Path) -> Result:
         [1.0]
     """
     reranker = Reranker.read(os.fspath(path))
+    weights = np.array(list(reranker.weights.values()))
     score = reranker.tuning.get("score")
-    return Result(
-        np.array(list(reranker.weights.values())), score if isinstance(score, float) else math.nan, {}, reranker
-    )
+    return Result(weights, score if isinstance(score, float) else math.nan, {}, reranker)
 
 
 @dataclass(frozen=True)
 class CandidatePool:
-    """Candidates with their statistics, from `build_pool`. Build it once to tune or try weights many times."""
+    """Holds candidates with their statistics; see `build_pool`. Build it once to tune or try weights many times."""
 
     _lists: ScoredLists
     _smoothing: Smoothing
@@ -131,20 +130,21 @@ class CandidatePool:
             restarts: Random restarts of "validated" (12), "steady" (60) and "mert" (20).
             fixed: Weights to hold, by feature name or column. Without any, the weights have L1 norm 1, or are all 0
                 to keep an order of the candidates that no weights give.
-            folds: Of the cross-validation: by default 5 for "validated", and none for the others.
+            folds: The number of folds in the cross-validation: by default 5 for "validated", and none for the others.
             threads: By default the cores that the process may use, at most 8.
 
         Returns:
             The weights, with their scores on this pool.
         """
         metric, names = self._lists.objective.metric(), dict(enumerate(self.feature_names))
-        held = {
-            names.get(feature, str(feature)): float(finite(weight, "fixed", 0))
-            for feature, weight in (fixed or {}).items()
-        }
+        held = {}
+        for feature, weight in (fixed or {}).items():
+            name = names.get(feature, str(feature))  # a column's number, or a feature's name
+            held[name] = float(finite(weight, "fixed", 0))
         threads = default_threads() if threads is None else threads
-        name = DEFAULT_OPTIMISER if optimizer is None else optimizer
-        tuner = Tuner(name, seed, restarts, held, folds, threads, self._smoothing)
+        if optimizer is None:
+            optimizer = DEFAULT_OPTIMISER
+        tuner = Tuner(optimizer, seed, restarts, held, folds, threads, self._smoothing)
         best = self._lists.tuned(tuner)
         if best.held_out is None:
             return self._result(best, tuner)
@@ -167,9 +167,8 @@ class CandidatePool:
         if unknown := sorted(named.keys() - {*pool.feature_names, *pool.sparse.names}):
             raise InputError(f"there is no feature {unknown[0]}; the features are {', '.join(pool.feature_names)}")
         named |= reranker.sparse_weights
-        vector = Weights(np.array([named.get(name, 0.0) for name in pool.feature_names]), named).as_vector(
-            pool.sparse.names
-        )
+        dense = np.array([named.get(name, 0.0) for name in pool.feature_names])
+        vector = Weights(dense, named).as_vector(pool.sparse.names)
         return self._result(evaluate(pool, self._lists.objective.metric(), vector))
 
     def first(self) -> float:
@@ -230,7 +229,7 @@ def build_pool(
         per_length: Features to divide by that length.
         length_unit: "words" or "characters".
         consensus: A metric under which each candidate's expected score against its rivals gives two more features.
-        aggregate: For that metric, as in `mbr`.
+        aggregate: Whether that metric compares with the rivals' mean n-gram counts, as in `mbr`.
         lexical: Whether to add a feature that learns which words the references prefer.
         threads: By default the cores that the process may use, at most 8.
 
@@ -245,39 +244,46 @@ def build_pool(
         >>> pool.first(), pool.oracle()
         (0.5, 1.0)
     """
-    given = given_lists(hypotheses, features, scores)
-    named, chosen = dict(columns or {}), None
-    if given.is_table:
-        if not (
-            isinstance(scores, str | None)
-            and all(isinstance(name, str) for name in (() if features is None else features))
-        ):
+    candidates = given_lists(hypotheses, features, scores)
+    named = dict(columns or {})
+    chosen = None
+    if candidates.is_table:
+        names_features = features is None or all(isinstance(name, str) for name in features)
+        if not names_features or not isinstance(scores, str | None):
             raise TypeError("beside a table, features and scores are names of its columns")
         chosen = None if features is None else _names(features)
         if isinstance(references, str):
             named[REFERENCE], references = references, None
         if isinstance(sources, str):
             named[SOURCE], sources = sources, None
-    fields = [] if scores is None else [scores if isinstance(scores, str) else GIVEN_SCORES]
-    if not given.has_named_features:
-        chosen = given.column_numbers()
+    fields = []
+    if scores is not None:
+        fields = [scores if isinstance(scores, str) else GIVEN_SCORES]
+    if not candidates.has_named_features:
+        chosen = candidates.column_numbers()
     wanted = ListOptions(reading_of(columns=named), choice=FeatureChoice(chosen, _names(exclude)), fields=fields)
-    options = given.options(replace(wanted, needs_features=not (add_length or consensus or lexical)))
+    options = candidates.options(replace(wanted, needs_features=not (add_length or consensus or lexical)))
 
-    parsed = Settings.parse(settings) + (Settings.implied(field=fields[0]) if fields else Settings())
-    parsed = parsed.with_language(language).with_given_sources(sources is not None or SOURCE in options.columns)
-    objective, *of_consensus = objectives_of([metric, *filter(None, [consensus])], parsed, RULES)
+    parsed = parse_settings(settings, language, has_sources=sources is not None or SOURCE in options.columns)
+    if fields:
+        parsed += Settings.implied(field=fields[0])
+    metrics = [metric, consensus] if consensus else [metric]
+    objective, *of_consensus = objectives_of(metrics, parsed, RULES)
     check_scores_fit(objective, scores is not None)
-    derived = DerivedFeatures(add_length, _names(per_length), parse_choice(length_unit, *LENGTH_UNITS))
-    derived = replace(derived, consensus=Consensus(of_consensus[0], aggregate) if of_consensus else None)
-    derived = replace(derived, lexicon=Lexicon({}) if lexical else None)
+    derived = DerivedFeatures(
+        add_length,
+        _names(per_length),
+        parse_choice(length_unit, *LENGTH_UNITS),
+        consensus=Consensus(of_consensus[0], aggregate) if consensus else None,
+        lexicon=Lexicon({}) if lexical else None,
+    )
 
     def given_references(reading: Reading, _: Collection[str]) -> References:
         assert references is not None
         return references_of(references, None, reading)
 
-    with Workers(default_threads() if threads is None else threads) as workers:
-        read = partial(given.read, workers=workers)
+    with Workers(threads) as workers:
+        read = partial(candidates.read, workers=workers)
         lists = JoinedLists(NAME, read, options, None if references is None else given_references)
         if sources is not None and lists.references:
             lists.references = references_of(lists.references, sources)
@@ -304,8 +310,11 @@ def tune(
     """Finds the weights whose best candidates score highest: `build_pool`, and then its `tune`.
 
     Args:
-        hypotheses: As for `build_pool`, and so are `features`, `references` and `metric`.
-        optimizer: As for `CandidatePool.tune`, and so are `seed`, `restarts`, `fixed`, `folds` and `threads`.
+        hypotheses: Each sentence's candidates, or a table of them, as for `build_pool`.
+        features: Each sentence's array of features, or a table's column names, as for `build_pool`.
+        references: Each sentence's reference or a list of them, as for `build_pool`.
+        metric: A metric, a weighted mean as in "BLEU:2,TER:1", or a function.
+        optimizer: The optimiser's name. This and the next five arguments are those of `CandidatePool.tune`.
         pool_options: The other keywords of `build_pool`, such as `settings`.
 
     Returns:
@@ -326,15 +335,19 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
         return weights._reranker
     if isinstance(weights, Mapping):
         return Reranker.by_hand({str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()})
-    if len(vector := finite(weights, "weights", 1)) != len(names):
+    vector = finite(weights, "weights", 1)
+    if len(vector) != len(names):
         cause = f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}"
-        raise InputError(cause + "; if tuning derived some, pass its whole Result" * (len(vector) > len(names)))
+        if len(vector) > len(names):
+            cause += "; if tuning derived some, pass its whole Result"
+        raise InputError(cause)
     return Reranker(dict(zip(names, vector.tolist(), strict=True)))
 
 
 def named_if_labelled(weights: Any) -> Any:
     """Returns a pandas Series as a dictionary, unless its labels count from 0. Anything else stays as it is."""
-    return dict(weights.items()) if is_series(weights) and list(weights.index) != list(range(len(weights))) else weights
+    has_labels = is_series(weights) and list(weights.index) != list(range(len(weights)))
+    return dict(weights.items()) if has_labels else weights
 
 
 def _names(names: Any) -> list[str]:

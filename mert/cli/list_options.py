@@ -12,6 +12,8 @@ FORMAT = Option(
     one_of(*LIST_FORMATS),
     "",
 )
-ADD = Option("", "add", "NAME=FILE", "one more feature: a number a line for each hypothesis", parse_pairs, [], True)
+ADD = Option(
+    "", "add", "NAME=FILE", "one more feature: a number on a line for each hypothesis", parse_pairs, [], adds_up=True
+)
 SAMPLES = Option("", "samples", "N", "the lists are plain text, with N lines for each sentence", at_least(1), 0)
 AGGREGATE = switch("", "aggregate", "for consensus under CHRF: compare with the rivals' mean, in linear time")

@@ -22,7 +22,7 @@ HELP_COLUMN, HELP_WIDTH = 32, 100
 
 @dataclass(frozen=True)
 class Option:
-    """One option of a command.
+    """Describes one option of a command.
 
     Attributes:
         short: Its letter, or "".
@@ -98,7 +98,9 @@ OUTPUT_FORMAT = Option(
     one_of(*OUTPUT_FORMATS),
 )
 SEED = Option("", "seed", "N", "the random seed (default: 1)", at_least(None), 1)
-REFERENCE = Option("r", "reference", "FILE", "references; may be repeated", split_paths, [], True, True)
+REFERENCE = Option(
+    "r", "reference", "FILE", "references; may be repeated", split_paths, [], adds_up=True, is_input=True
+)
 LANGUAGE_PAIRS = Option(
     "l",
     "language",
@@ -114,9 +116,9 @@ RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in p
 
 
 class Arguments(SimpleNamespace):
-    """Each option's value as an attribute."""
+    """Holds each option's value as an attribute."""
 
-    given: list[tuple[Option, Any]]  # every option and its value, in order
+    typed: list[tuple[Option, Any]]  # every option and its value, in order
     operands: list[str]
     inputs: list[str]  # the operands, and the files of the options that name inputs
 
@@ -133,19 +135,22 @@ def parse_arguments(
         raise Answered
     options = [*options, HELP]
     texts, stray = split_options(command, options, words, bool(operands))
-    given = [(option, _value(option, text)) for option, text in texts]
-    if any(option is HELP for option, _ in given):
+    typed = [(option, _value(option, text)) for option, text in texts]
+    if any(option is HELP for option, _ in typed):
         print(_help(command, operands, summary, options))
         raise Answered
     if operands and (not stray or (len(stray) > 1 and "..." not in operands)):
         raise InputError(f"expected {operands}; see {command} --help")
     values = {option.attribute: option.default for option in options}
-    for option, value in given:
+    for option, value in typed:
         earlier = values[option.attribute]
         values[option.attribute] = earlier + value if option.adds_up and earlier else value
-    named = (values[option.attribute] or [] for option in options if option.is_input)
-    inputs = [*stray, *(path for paths in named for path in ([paths] if isinstance(paths, str) else paths))]
-    return Arguments(given=given, operands=stray, inputs=inputs, **values)
+    inputs = list(stray)
+    for option in options:
+        paths = values[option.attribute]
+        if option.is_input and paths:
+            inputs += [paths] if isinstance(paths, str) else paths
+    return Arguments(typed=typed, operands=stray, inputs=inputs, **values)
 
 
 def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]], words: Sequence[str]) -> None:
@@ -162,10 +167,11 @@ def split_options(
     command: str, options: Sequence[Option], words: Sequence[str], has_operands: bool = False
 ) -> tuple[list[tuple[Option, str]], list[str]]:
     """Returns each option that the words give, with the text of its value; and the other words."""
+    longs = [option.name + ("=" if option.value else "") for option in options]
     by_flag = {flag: option for option in options for flag in (f"-{option.short}", f"--{option.name}")}
     shorts = "".join(option.short + (":" if option.value else "") for option in options if option.short)
     try:
-        flags, stray = getopt.gnu_getopt(list(words), shorts, [o.name + ("=" if o.value else "") for o in options])
+        flags, stray = getopt.gnu_getopt(list(words), shorts, longs)
     except getopt.GetoptError as error:
         raise InputError(f"{error}; see {command} --help") from None
     if stray and not has_operands:
@@ -182,6 +188,7 @@ def _help(command: str, operands: str, summary: str, options: Sequence[Option]) 
     usage = f"{command} {operands}".rstrip()
     lines = [f"usage: {usage} [options]", "", summary, ""]
     for option in options:
-        flags = f"  {f'-{option.short},' if option.short else '':3} --{option.name} {option.value} ".ljust(HELP_COLUMN)
+        short = f"-{option.short}," if option.short else ""
+        flags = f"  {short:3} --{option.name} {option.value} ".ljust(HELP_COLUMN)
         lines.append(textwrap.fill(option.help, HELP_WIDTH, initial_indent=flags, subsequent_indent=" " * HELP_COLUMN))
     return "\n".join([*lines, "", "Example:", f"  {command} {EXAMPLES[command]}"])

@@ -37,7 +37,8 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except InputError as error:
         offered = {option.attribute for option in getattr(command, "OPTIONS", ())}
-        cause = error.message(getattr(command, "SPELLING", partial(_as_flag, offered)))
+        spelling = getattr(command, "SPELLING", partial(_as_flag, offered))
+        cause = error.message(spelling)
     except MemoryError:
         cause = "out of memory"
     except BrokenPipeError:

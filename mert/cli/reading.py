@@ -47,7 +47,8 @@ DOCUMENTS = Option(
 def settings_of(options: Arguments) -> Settings:
     """Returns the settings of `--scconfig`, and those that the command's other options stand for."""
     encoding = Settings.implied(encoding=options.encoding) if hasattr(options, "encoding") else Settings()
-    settings: Settings = encoding + options.language + getattr(options, "scconfig", Settings()) + options.text_format
+    scconfig = getattr(options, "scconfig", Settings())
+    settings: Settings = encoding + options.language + scconfig + options.text_format
     return settings
 
 

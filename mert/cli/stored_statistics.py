@@ -66,11 +66,12 @@ def learner_search(optimiser: Optimiser, options: Arguments) -> Search:
 
 
 class Learner:
-    """`pro` or `kbmira`, with its files read."""
+    """Reads the files of `pro` or `kbmira`, and runs its search."""
 
     def __init__(self, search: Search, options: Arguments, outputs: Iterable[str | None]) -> None:
         sparse = read_sparse_weights(options.sparse_init) if options.sparse_init else {}
-        self._search, (self._objective, pool) = search, load_pool(options, outputs)
+        self._search = search
+        self._objective, pool = load_pool(options, outputs)
         zeros = np.zeros(len(pool.feature_names))
         dense = read_dense_weights(options.dense_init, pool.feature_names) if options.dense_init else zeros
         self._start = Weights(dense, sparse)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extractor.arrays import Mask
+from extractor.arrays import Ids, Mask
 from extractor.metrics.ngram.sentence_bleu import SentenceBleu
 from extractor.text.references import References
 from extractor.text.segments import Segments
@@ -12,7 +12,7 @@ from extractor.text.style import NONE, TextStyle
 from mert.combination.features import ORDERS
 from mert.combination.networks import Networks
 from mert.combination.search import best_paths
-from mert.combination.spelling import tokens_of
+from mert.combination.spelling import words_of
 from mert.combination.trie import Trie
 
 CANDIDATES = 20
@@ -27,10 +27,12 @@ def oracle_arcs(networks: Networks, references: Sequence[str], primaries: Sequen
     of n-grams that match the references, and BLEU chooses among those.
     """
     numbers = {word: number for number, word in enumerate(networks.vocabulary)}
-    lines = [[numbers.get(token.word, len(numbers)) for token in tokens_of(line)] for line in references]
+    unknown = len(numbers)
+    lines = [[numbers.get(word, unknown) for word in words_of(line)] for line in references]
     trie = Trie([np.array(line, np.int32) for line in lines], ORDERS)
     gains = trie.summed_over_suffixes((trie.orders > 0).astype(np.float64))
-    arc_scores = VOTE_GAIN * networks.votes().mean(axis=1) - WORD_COST * (networks.arc_words >= 0)
+    word_costs = np.where(networks.arc_words >= 0, WORD_COST, 0)
+    arc_scores = VOTE_GAIN * networks.votes().mean(axis=1) - word_costs
 
     texts = [("references", [" ".join(map(str, line))]) for line in lines]
     bleu_of = SentenceBleu(TextStyle(tokenize=NONE), "closest").prepare(References(texts))
@@ -39,8 +41,13 @@ def oracle_arcs(networks: Networks, references: Sequence[str], primaries: Sequen
         slot_range = networks.slot_offsets[network : network + 2]
         arcs, _, offsets = best_paths(networks, slot_range, arc_scores, trie, gains, CANDIDATES, networks.beam)
         paths = np.split(arcs, offsets[1:-1])
-        words = (networks.arc_words[path].tolist() for path in paths)
-        batch = Segments.of_lines("paths", (b" ".join(b"%d" % word for word in line if word >= 0) for line in words))
+        batch = Segments.of_lines("paths", (_as_numbers(networks.arc_words[path]) for path in paths))
         batch.sentence_ids[:] = 0
-        is_chosen[paths[bleu_of(batch)[:, 0].argmax()]] = True
+        best = bleu_of(batch)[:, 0].argmax()
+        is_chosen[paths[best]] = True
     return is_chosen
+
+
+def _as_numbers(words: Ids) -> bytes:
+    """Returns a line of the words' numbers, which BLEU compares as it would the words."""
+    return b" ".join(b"%d" % word for word in words.tolist() if word >= 0)

@@ -12,7 +12,7 @@ KEEPING_WORDS = ("nopunct", "digits", "english", "nfc")  # `nospace` would leave
 
 
 class Cleaning(NamedTuple):
-    """The values of `subwords` and `normalize`, or "".
+    """Holds the values of `subwords` and `normalize`, or "".
 
     `case` and `tokenize` are for metrics alone. Words are always compared in lower case, and come out as written.
     """
@@ -28,15 +28,21 @@ class Cleaning(NamedTuple):
     @classmethod
     def for_objective(cls, objective: Objective) -> Self:
         """Returns the cleaning that all of the objective's members do. Whatever one of them sees must stay."""
-        values = ({dict(member.settings).get(key, "") for member in objective.members} for key in cls._fields)
-        return cls.of(*(of_members.pop() if len(of_members) == 1 else "" for of_members in values))
+
+        def shared_value(key: str) -> str:
+            values = {dict(member.settings).get(key, "") for member in objective.members}
+            return values.pop() if len(values) == 1 else ""
+
+        return cls.of(shared_value("subwords"), shared_value("normalize"))
 
     def cleaned(self, lines: Sequence[str]) -> Sequence[str]:
         """Returns the lines with their subwords joined and their text normalised."""
         if not any(self):
             return lines
         text = "".join(f"{line}\n" for line in lines).encode()
-        text = SUBWORDS[self.subwords].remove(text) if self.subwords else text
-        text = NORMALISERS[self.normalize](text) if self.normalize else text
+        if self.subwords:
+            text = SUBWORDS[self.subwords].remove(text)
+        if self.normalize:
+            text = NORMALISERS[self.normalize](text)
         cleaned = (" ".join(line.split()) for line in text.decode().split("\n"))
         return ["\n".join(islice(cleaned, 1 + line.count("\n"))) for line in lines]

@@ -21,13 +21,20 @@ from mert.combination.spelling import Speller, tokens_of
 from mert.combination.trie import Trie
 
 PATHS_FOR_PAIRING = 100  # how far down its list a sentence looks for a path whose quotes and brackets are paired
-# Any language will do. One whose stems we lack is aligned by exact matches.
-LANGUAGE = Setting(lambda name: code if (code := parse_any_language(name)) in NAMES else OTHER, "en")
+
+
+def _parse_language(name: str) -> str:
+    """Takes any language. One whose stems we lack is aligned by exact matches."""
+    code = parse_any_language(name)
+    return code if code in NAMES else OTHER
+
+
+LANGUAGE = Setting(_parse_language, "en")
 
 
 @dataclass(frozen=True)
 class Paths:
-    """The best first."""
+    """Holds paths through a sentence's networks, the best first."""
 
     texts: Sequence[str]
     arcs: Sequence[Ids]
@@ -66,18 +73,21 @@ class Combiner:
 
         Paths with a stray quote or bracket count only if no others are found.
         """
-        found = self._search(sentence, weights, count)
-        if count < PATHS_FOR_PAIRING and not sentence.marks.are_paired(found.texts[0]):
-            found = self._search(sentence, weights, PATHS_FOR_PAIRING)
-        paired = [number for number, text in enumerate(found.texts) if sentence.marks.are_paired(text)]
+        paths = self._search(sentence, weights, count)
+        if count < PATHS_FOR_PAIRING and not sentence.marks.are_paired(paths.texts[0]):
+            paths = self._search(sentence, weights, PATHS_FOR_PAIRING)
+        paired = [number for number, text in enumerate(paths.texts) if sentence.marks.are_paired(text)]
         first_with: dict[str, int] = {}  # other words may still spell the same text
-        for number in paired or range(len(found.texts)):
-            first_with.setdefault(sentence.marks.tidied(found.texts[number]), number)
+        for number in paired or range(len(paths.texts)):
+            first_with.setdefault(sentence.marks.tidied(paths.texts[number]), number)
         kept = list(first_with.values())[:count]
-        return Paths(list(first_with)[:count], [found.arcs[number] for number in kept], found.features[kept])
+        return Paths(list(first_with)[:count], [paths.arcs[number] for number in kept], paths.features[kept])
 
     def best_of_line(self, lines: Sequence[str], weights: Doubles, count: int = 1) -> tuple[list[str], Doubles]:
-        """Texts and their features for a line of any length. After the best, each differs from it in one piece."""
+        """Returns the best texts and their features, for a line of any length.
+
+        A long line is cut into pieces, and each text after the first differs from it in one piece.
+        """
         pieces = pieces_of([line.strip() for line in lines])
         lists = [self.best(self.sentence(piece), weights, count) for piece in pieces]
         firsts, total = [paths.texts[0] for paths in lists], np.sum([paths.features[0] for paths in lists], axis=0)
@@ -90,8 +100,10 @@ class Combiner:
             for at, paths in enumerate(lists)
             for text, features in zip(paths.texts[1:], paths.features[1:], strict=True)
         ]
-        changes = sorted(changes, key=lambda change: -change[2] @ weights)[: count - 1]
-        variants = [firsts, *([*firsts[:at], text, *firsts[at + 1 :]] for at, text, _ in changes)]
+        changes.sort(key=lambda change: -change[2] @ weights)
+        del changes[count - 1 :]
+        variants = [firsts]
+        variants += ([*firsts[:at], text, *firsts[at + 1 :]] for at, text, _ in changes)
         marks = PairedMarks(lines)  # a quotation may span pieces
         texts = [marks.tidied(joined(variant, pieces)) for variant in variants]
         return texts, np.array([total, *(total + difference for _, _, difference in changes)])
@@ -103,8 +115,11 @@ class Combiner:
         if self.voting:
             of_arcs = np.column_stack([of_arcs, self.voting.log_probabilities(networks, of_arcs)])
         arc_weights, ngram_weights = np.split(weights, [of_arcs.shape[1]])
-        scores = of_arcs @ arc_weights, trie, of_ngrams @ ngram_weights
-        arcs, ngrams, offsets = best_paths(networks, networks.slot_offsets, *scores, count, networks.beam)
+        arc_scores = of_arcs @ arc_weights
+        ngram_scores = of_ngrams @ ngram_weights
+        arcs, ngrams, offsets = best_paths(
+            networks, networks.slot_offsets, arc_scores, trie, ngram_scores, count, networks.beam
+        )
         paths = np.split(arcs, offsets[1:-1])
         totals = np.add.reduceat(np.hstack([of_arcs[arcs], of_ngrams[ngrams]]), offsets[:-1])
         return Paths(list(map(sentence.text_of, paths)), paths, totals)

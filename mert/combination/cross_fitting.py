@@ -1,7 +1,7 @@
 """Learns the words' usage and local voting, so that all lines train them and all lines tune.
 
-Each block of the tuning set is decoded with what the other blocks teach. A feature would else know a sentence's own
-reference, and its neighbours' names, and get far too high a weight.
+Each block of the tuning set is decoded with what the other blocks teach. Otherwise a feature would know a sentence's
+own reference, and its neighbours' names, and get far too high a weight.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from mert.combination.combiner import Combiner
 from mert.combination.features import arc_features, trust_in_systems
 from mert.combination.local_voting import Examples, LocalVoting, examples_of
 from mert.combination.sharing import map_sentences
-from mert.combination.spelling import tokens_of
+from mert.combination.spelling import words_of
 from mert.combination.tuning_set import TuningSet
 from mert.combination.word_classes import word_classes
 from mert.lexical.counts import BLOCKS, LexicalCounts, block_of
@@ -27,7 +27,7 @@ NETWORKS_PER_SENTENCE = 2  # that give examples; a sentence's networks are much 
 
 @dataclass(frozen=True)
 class CrossFitted:
-    """The combiner for new text, and one for each block of the tuning set."""
+    """Holds the combiner for new text, and one for each block of the tuning set."""
 
     for_new_text: Combiner
     of_blocks: Sequence[Combiner]
@@ -36,7 +36,9 @@ class CrossFitted:
     @classmethod
     def with_usage(cls, combiner: Combiner, sentences: TuningSet) -> Self:
         """Learns which words the references prefer, as `tune --lexical` does."""
-        counts = LexicalCounts(zip(map(_words, sentences.outputs), map(_words, sentences.references), strict=True))
+        outputs = map(_words, sentences.outputs)
+        references = map(_words, sentences.references)
+        counts = LexicalCounts(zip(outputs, references, strict=True))
         of_blocks = [replace(combiner, usage=counts.table(without=[block])) for block in range(BLOCKS)]
         return cls(replace(combiner, usage=counts.table()), of_blocks, len(sentences))
 
@@ -47,13 +49,15 @@ class CrossFitted:
     def with_voting(self, sentences: TuningSet, form: str, has_classes: bool, seed: int, workers: Workers) -> Self:
         """Trains a network without each block. New text gets their mean."""
         require("learn", "local voting")
-        words = [[[token.word for token in tokens_of(line)] for line in lines] for lines in sentences.outputs]
+        words = [list(map(words_of, lines)) for lines in sentences.outputs]
         classes = word_classes(words, seed, has_classes)
         arguments = sentences.outputs, sentences.references, self.of_sentences(), range(len(sentences))
         examples = list(map_sentences(workers, partial(_examples, form, classes), *arguments))
 
         def without(block: int) -> LocalVoting:
-            others = [found for found, of_block in zip(examples, self._blocks(), strict=True) if of_block != block]
+            others = [
+                of_sentence for of_sentence, of_block in zip(examples, self._blocks(), strict=True) if of_block != block
+            ]
             return LocalVoting.train(form, classes, others, seed)
 
         votings = list(map(without, range(BLOCKS)))
@@ -67,7 +71,7 @@ class CrossFitted:
 
 def _words(lines: Sequence[str]) -> bytes:
     """Returns the lines as the words by which a network knows them."""
-    return joined_lines(" ".join(token.word for token in tokens_of(line)) for line in lines)
+    return joined_lines(" ".join(words_of(line)) for line in lines)
 
 
 def _examples(

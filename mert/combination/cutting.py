@@ -32,29 +32,43 @@ def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
     numbers = dict(zip(SENTENCE_ENDS, range(len(SENTENCE_ENDS)), strict=True))
     outputs, starts = [], []
     for line in lines:
-        found = [
-            (match.start(), numbers.setdefault(match[2].lower(), len(numbers)))
-            for match in TOKEN.finditer(line.rstrip())
-        ]
-        starts.append([*(start for start, _ in found), len(line)])
-        outputs.append(np.array([word for _, word in found], np.int64))
+        tokens = list(TOKEN.finditer(line.rstrip()))
+        words = [numbers.setdefault(token[2].lower(), len(numbers)) for token in tokens]
+        starts.append([*(token.start() for token in tokens), len(line)])
+        outputs.append(np.array(words, np.int64))
     if max(map(len, outputs)) <= WHOLE_TOKENS:
         return [tuple(lines)]
-    inner = [[of_line[at] for of_line, at in zip(starts, cut, strict=True)] for cut in _cuts(outputs)]
-    bounds = pairwise([[0] * len(lines), *inner, list(map(len, lines))])
-    return [tuple(line[start:end] for line, start, end in zip(lines, *ends, strict=True)) for ends in bounds]
+    # Each bound has a character position in every line.
+    bounds = [[0] * len(lines)]
+    for cut in _cuts(outputs):
+        bounds.append([of_line[token] for of_line, token in zip(starts, cut, strict=True)])
+    bounds.append([len(line) for line in lines])
+    pieces = []
+    for piece_starts, piece_ends in pairwise(bounds):
+        spans = zip(lines, piece_starts, piece_ends, strict=True)
+        pieces.append(tuple(line[start:end] for line, start, end in spans))
+    return pieces
 
 
 def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
     """Joins one text for each piece, with the space between two that most outputs have there."""
-    line = list[str]()
-    for text, parts in zip((text.strip(" ") for text in texts), pieces, strict=True):
-        spaces = [LEADING_SPACE.findall(part)[0] for part in parts if part]
-        is_at_break = not line or line[-1][-1].isspace() or text[:1].isspace()
-        is_spaced = 2 * sum(map(bool, spaces)) >= len(spaces) and not is_at_break
-        space = max(filter(None, spaces), key=spaces.count, default=" ") if is_spaced else ""
-        line += [space + text] if text else []
+    line: list[str] = []
+    for text, parts in zip(texts, pieces, strict=True):
+        text = text.strip(" ")
+        if not text:
+            continue
+        is_at_break = not line or line[-1][-1].isspace() or text[0].isspace()
+        line.append(text if is_at_break else _usual_space(parts) + text)
     return "".join(line)
+
+
+def _usual_space(parts: Sequence[str]) -> str:
+    """Returns the space that the parts most often start with, or "" if most of them have none."""
+    spaces = [LEADING_SPACE.findall(part)[0] for part in parts if part]
+    present = [space for space in spaces if space]
+    if 2 * len(present) < len(spaces):
+        return ""
+    return max(present, key=spaces.count, default=" ")
 
 
 def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
@@ -86,9 +100,8 @@ def _pivot(outputs: Sequence[Offsets], least_length: int) -> Offsets:
     trigrams = [set(_trigrams(output).tolist()) for output in outputs]
     holders = Counter(trigram for of_output in trigrams for trigram in of_output)
     shared = [sum(map(holders.__getitem__, of_output)) - len(of_output) for of_output in trigrams]
-    return outputs[
-        max((at for at, output in enumerate(outputs) if len(output) >= least_length), key=shared.__getitem__)
-    ]
+    long_enough = [at for at, output in enumerate(outputs) if len(output) >= least_length]
+    return outputs[max(long_enough, key=shared.__getitem__)]
 
 
 def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]:
@@ -98,18 +111,21 @@ def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]
     for column, output in enumerate(outputs):
         here, there = _matches(pivot, output)
         places[:, column] = _places(gaps, here, there, len(pivot), len(output))
-        is_agreed[here[1:][(np.diff(here) == 1) & (np.diff(there) == 1)], column] = True
+        continues_match = (np.diff(here) == 1) & (np.diff(there) == 1)
+        is_agreed[here[1:][continues_match], column] = True
     agreeing = is_agreed.sum(axis=1)
     follows_sentence = np.append(False, pivot < len(SENTENCE_ENDS))
     nearby = np.convolve(agreeing, np.ones(2 * CONTEXT - 1, np.int64), "same")
-    return places, nearby + CONTEXT * agreeing * (1 + follows_sentence)
+    emphasis = np.where(follows_sentence, 2 * CONTEXT, CONTEXT)
+    return places, nearby + emphasis * agreeing
 
 
 def _places(gaps: Offsets, here: Offsets, there: Offsets, length: int, other_length: int) -> Offsets:
     """Returns where gaps lie in the other output: before a word's partner, and in proportion between two partners."""
     is_inner = here > 0
-    found = np.interp(gaps, [0, *here[is_inner].tolist(), length], [0, *there[is_inner].tolist(), other_length])
-    return np.asarray(np.rint(found), np.int64)
+    anchors_here = [0, *here[is_inner].tolist(), length]
+    anchors_there = [0, *there[is_inner].tolist(), other_length]
+    return np.asarray(np.rint(np.interp(gaps, anchors_here, anchors_there)), np.int64)
 
 
 def _matches(first: Offsets, second: Offsets) -> Offsets:
@@ -119,18 +135,23 @@ def _matches(first: Offsets, second: Offsets) -> Offsets:
     """
     if min(len(first), len(second)) <= ALIGNED_AT_ONCE:
         return _common_subsequence(first, second)
-    hashes, spacing = [_trigrams(first), _trigrams(second)], 1 + max(len(first), len(second)) // ALIGNED_AT_ONCE
-    samples = [
-        np.flatnonzero(of_output % spacing == 0) for of_output in hashes
-    ]  # by content, so that both take the same
-    samples = [
-        sample[:: 1 + len(sample) // (2 * ALIGNED_AT_ONCE)] for sample in samples
-    ]  # a text may repeat one trigram
-    found = _common_subsequence(hashes[0][samples[0]], hashes[1][samples[1]])
+    spacing = 1 + max(len(first), len(second)) // ALIGNED_AT_ONCE
+    first_places, first_hashes = _sampled_trigrams(first, spacing)
+    second_places, second_hashes = _sampled_trigrams(second, spacing)
+    here, there = _common_subsequence(first_hashes, second_hashes)
     middle = len(first) // 2
-    (other,) = _places(np.array([middle]), samples[0][found[0]], samples[1][found[1]], len(first), len(second))
+    (other,) = _places(np.array([middle]), first_places[here], second_places[there], len(first), len(second))
+    before = _matches(first[:middle], second[:other])
     after = _matches(first[middle:], second[other:]) + np.array([[middle], [other]])
-    return np.hstack([_matches(first[:middle], second[:other]), after])
+    return np.hstack([before, after])
+
+
+def _sampled_trigrams(words: Offsets, spacing: int) -> tuple[Offsets, Offsets]:
+    """Returns the positions and hashes of about one trigram in `spacing`."""
+    hashes = _trigrams(words)
+    places = np.flatnonzero(hashes % spacing == 0)  # by content, so that two outputs take the same ones
+    places = places[:: 1 + len(places) // (2 * ALIGNED_AT_ONCE)]  # a text may repeat one trigram
+    return places, hashes[places]
 
 
 def _common_subsequence(first: Offsets, second: Offsets) -> Offsets:
@@ -140,7 +161,7 @@ def _common_subsequence(first: Offsets, second: Offsets) -> Offsets:
 
 
 def _trigrams(words: Offsets) -> Offsets:
-    """Returns a hash of each."""
+    """Returns a hash of each trigram."""
     hashes: NDArray[np.uint64] = np.zeros(max(len(words) - 2, 0), np.uint64)
     for offset in range(3):
         hashes = (hashes + words[offset : offset + len(hashes)].astype(np.uint64)) * MIXER

@@ -46,7 +46,7 @@ def slots_of(networks: Networks, path: Ids, systems: Sequence[str]) -> Iterator[
 
 @dataclass(frozen=True)
 class Picture:
-    """Of one line. A long line's pieces stand end to end."""
+    """Draws one line's network and its best path. The pieces of a long line stand end to end."""
 
     slots: Sequence[Sequence[Choice]]
     captions: Sequence[str]
@@ -67,8 +67,9 @@ class Picture:
         """Returns the picture as text, with a row for each slot."""
         rows = [["slot", "chosen (votes)", "others"]]
         for number, choices in enumerate(self.slots, 1):
-            labels = ("  ".join(c.label for c in choices if c.is_chosen == wanted) for wanted in (True, False))
-            rows.append([str(number), *labels])
+            chosen = "  ".join(choice.label for choice in choices if choice.is_chosen)
+            others = "  ".join(choice.label for choice in choices if not choice.is_chosen)
+            rows.append([str(number), chosen, others])
         return "\n".join([*self.captions, "", as_text(rows, labels=3)])
 
     def as_svg(self) -> str:
@@ -88,15 +89,16 @@ class Picture:
             x += width + SPACING
         width = max(x, 2 * MARGIN + LETTER * max(map(len, self.captions)))
         height = top + ROW * max(map(len, self.slots), default=0) + MARGIN
+        captions = [
+            f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * row}">{_xml(line)}</text>'
+            for row, line in enumerate(self.captions)
+        ]
         background = [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" '
             'font-size="13">',
             "<style>rect{fill:#fff} g rect{stroke:#999} .chosen rect{fill:#d7e8fa;stroke:#1559a5}</style>",
             '<rect width="100%" height="100%"/>',
-            *(
-                f'<text x="{MARGIN}" y="{MARGIN + 12 + 22 * at}">{_xml(line)}</text>'
-                for at, line in enumerate(self.captions)
-            ),
+            *captions,
             f'<polyline points="{" ".join(corners)}" fill="none" stroke="#1559a5" stroke-width="2"/>',
         ]
         return "\n".join([*background, *boxes, "</svg>\n"])

@@ -27,7 +27,9 @@ def feature_sizes(systems: int, has_voting: bool) -> dict[str, int]:
     """Returns the sizes by label, in the order of the features: the arcs' first, and then the n-grams'."""
     of_arcs = {"Votes": systems, "Skips": 1, "Primary": 1, "Words": 1, "TrustedVotes": 2, "Usage": 1, "Filled": 1}
     of_ngrams = {"LM": 1, "Shared": ORDERS - 1, "Matches": systems, "TrustedShared": 1}
-    return of_arcs | ({LOCAL_VOTING: 1} if has_voting else {}) | of_ngrams
+    if has_voting:
+        of_arcs[LOCAL_VOTING] = 1
+    return of_arcs | of_ngrams
 
 
 def feature_names(systems: int, has_voting: bool) -> list[str]:
@@ -56,21 +58,21 @@ def feature_mask(labels: Collection[str], systems: int, has_voting: bool) -> Mas
     sizes = feature_sizes(systems, has_voting)
     if unknown := sorted(set(labels) - sizes.keys()):
         raise InputError(f"there is no feature {unknown[0]}; they are {', '.join(sizes)}")
-    return np.repeat([not labels or label in (*labels, LOCAL_VOTING) for label in sizes], list(sizes.values()))
+    is_marked = [not labels or label in labels or label == LOCAL_VOTING for label in sizes]
+    return np.repeat(is_marked, list(sizes.values()))
 
 
 def plain_vote_weights(systems: int, has_voting: bool) -> Doubles:
     """Returns the weights of a majority vote in the paper's features."""
-    return _vector(
-        {"Votes": [1 / systems] * systems, "Skips": [0.9], "Primary": [0.05], "LM": [0.1]}, systems, has_voting
-    )
+    weights = {"Votes": [1 / systems] * systems, "Skips": [0.9], "Primary": [0.05], "LM": [0.1]}
+    return _vector(weights, systems, has_voting)
 
 
 def trust_in_systems(networks: Networks, standing: Sequence[float] = ()) -> Doubles:
-    """Returns each system's share of the vote in this sentence: its `standing`, times more the more of it the others
-    have.
+    """Returns each system's share of the vote in this sentence.
 
-    In the second round the others count by their own trust, so that bad outputs do not vouch for each other.
+    It is the system's `standing` times exp(SHARPNESS_OF_TRUST * its mean likeness to the others). In a second round the
+    others count by their own trust, so that bad outputs do not vouch for each other.
     """
     prior = np.array(standing or [1.0] * len(networks.outputs))
     trust: Doubles = prior
@@ -89,27 +91,38 @@ def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float])
     Filled is -1 for no word in a slot where most systems have one, however they differ on which.
     """
     votes, is_word, is_skip = networks.votes(), networks.arc_words >= 0, networks.arc_words == NO_WORD
-    departs = ~votes[np.arange(len(votes)), networks.arc_primaries]
+    has_primary_vote = votes[np.arange(len(votes)), networks.arc_primaries]
     trusted = (votes * trust).sum(axis=1)
-    of_words = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD
-    plain = [votes & is_word[:, None], votes.mean(axis=1) * is_skip, -1.0 * departs, is_word]
-    is_filled = 2 * (networks.slot_words >= 0).sum(axis=1) > len(trust)
-    filled = -1.0 * (is_filled[networks.arc_slots] & is_skip)
-    return np.column_stack([*plain, trusted * is_word, trusted * is_skip, of_words[networks.arc_words], filled])
+    usage_of_word = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD
+    is_slot_filled = 2 * (networks.slot_words >= 0).sum(axis=1) > len(trust)
+    columns = [
+        votes & is_word[:, None],  # Votes
+        np.where(is_skip, votes.mean(axis=1), 0),  # Skips
+        np.where(has_primary_vote, 0, -1),  # Primary
+        is_word,  # Words
+        np.where(is_word, trusted, 0),  # TrustedVotes
+        np.where(is_skip, trusted, 0),
+        usage_of_word[networks.arc_words],  # Usage
+        np.where(is_slot_filled[networks.arc_slots] & is_skip, -1, 0),  # Filled
+    ]
+    return np.column_stack(columns)
 
 
 def ngram_features(trie: Trie, trust: Doubles) -> Doubles:
-    """Returns, for each n-gram, as the longest that ends at a word: the columns of LM, Shared, Matches and
-    TrustedShared.
+    """Returns the columns of LM, Shared, Matches and TrustedShared for a word at which each n-gram is the longest.
 
     LM is the word's log probability under an interpolated model of the systems' outputs. Shared is, for each order from
     2, the share of systems that have the suffix of that order. Matches is, for each system, the share of those orders
     at which it has the suffix, and TrustedShared is its mean by trust. The empty n-gram stands for an arc without a
     word, and gets zeros.
     """
-    counts, has = trie.counts.sum(axis=1), (trie.counts > 0) & (trie.orders > 1)[:, None]
-    shared = has.mean(axis=1)[:, None] * (trie.orders[:, None] == np.arange(2, ORDERS + 1))
-    likelihood, matches = LM_WEIGHTS[trie.orders] * counts / counts[trie.parents], has / (ORDERS - 1)
-    features = trie.summed_over_suffixes(np.column_stack([likelihood, shared, matches, (matches * trust).sum(axis=1)]))
+    counts = trie.counts.sum(axis=1)
+    likelihood = LM_WEIGHTS[trie.orders] * counts / counts[trie.parents]
+    system_has = (trie.counts > 0) & (trie.orders > 1)[:, None]
+    is_of_order = trie.orders[:, None] == np.arange(2, ORDERS + 1)
+    shared = np.where(is_of_order, system_has.mean(axis=1)[:, None], 0)
+    matches = system_has / (ORDERS - 1)
+    trusted_shared = (matches * trust).sum(axis=1)
+    features = trie.summed_over_suffixes(np.column_stack([likelihood, shared, matches, trusted_shared]))
     features[1:, 0] = np.log10(features[1:, 0])
     return features

@@ -58,18 +58,19 @@ class LocalVoting:
         return cls(votings[0].form, votings[0].classes, hidden_weights, hidden_bias, output_weights)
 
     def log_probabilities(self, networks: Networks, arc_features: Doubles) -> Doubles:
-        """Returns each arc's logit minus the highest in its slot, so that a network loses nothing by having
-        more slots.
-        """
+        """Returns each arc's logit minus the highest in its slot, so that more slots cost a network nothing."""
         is_contested, logits = _is_contested(networks), np.zeros(len(networks.arc_words))
         inputs = _inputs(networks, arc_features, is_contested, self.form, self.classes)
-        logits[is_contested] = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0) @ self.output_weights
-        return logits - np.maximum.reduceat(logits, networks.arc_offsets[:-1])[networks.arc_slots]
+        hidden = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0)
+        logits[is_contested] = hidden @ self.output_weights
+        highest_in_slot = np.maximum.reduceat(logits, networks.arc_offsets[:-1])
+        return logits - highest_in_slot[networks.arc_slots]
 
     def to_bytes(self) -> bytes:
         """Returns the content of voting.npz."""
         arrays = {name: getattr(self, name) for name in ("hidden_weights", "hidden_bias", "output_weights")}
-        np.savez(file := BytesIO(), header=np.array(json.dumps([self.form, self.classes])), **arrays)
+        file = BytesIO()
+        np.savez(file, header=np.array(json.dumps([self.form, self.classes])), **arrays)
         return file.getvalue()
 
     @classmethod
@@ -104,7 +105,8 @@ def _is_contested(networks: Networks) -> Mask:
 
 
 def _width(systems: int, form: str) -> int:
-    return 2 * systems + (1 + systems * (1 + FORMS.index(form))) * ALL_CLASSES + KNOWN_COLUMNS
+    words = 1 + (2 * systems if form == BIGRAM else systems)
+    return 2 * systems + words * ALL_CLASSES + KNOWN_COLUMNS
 
 
 def _inputs(networks: Networks, arc_features: Doubles, arcs: Mask, form: str, classes: Mapping[str, int]) -> Any:
@@ -118,22 +120,33 @@ def _inputs(networks: Networks, arc_features: Doubles, arcs: Mask, form: str, cl
 
     class_of = np.array([*(classes.get(word, 0) for word in networks.vocabulary), *range(CLASSES, ALL_CLASSES)])
     slots, systems = networks.arc_slots[arcs], len(networks.outputs)
-    seen: Sequence[Any] = [networks.slot_words, networks.previous_words][: 1 + FORMS.index(form)]
-    words = np.column_stack([networks.arc_words[arcs], *(by_slot[slots] for by_slot in seen)])
     votes = networks.votes()[arcs]
+    row_count = len(votes)
+    primaries = networks.arc_primaries[arcs]
+    previous = networks.previous_words[slots]
+    context = networks.slot_words[slots]
+    if form == BIGRAM:
+        context = np.hstack([context, previous])
+    words = np.column_stack([networks.arc_words[arcs], context])
+
+    both_vote = votes[:, :, None] & votes[:, None, :]
+    agree_on_previous = both_vote & (previous[:, :, None] == previous[:, None, :])
+    pair_support = agree_on_previous.sum(axis=2).max(axis=1) / systems
+
+    # Every row has equally many entries. These are their columns and their values, part by part.
+    width = _width(systems, form)
     columns = [
         np.broadcast_to(np.arange(systems), votes.shape),
-        systems + networks.arc_primaries[arcs],
+        systems + primaries,
         2 * systems + ALL_CLASSES * np.arange(words.shape[1]) + class_of[words],
-        np.broadcast_to(_width(systems, form) - KNOWN_COLUMNS + np.arange(KNOWN_COLUMNS), (len(votes), KNOWN_COLUMNS)),
+        np.broadcast_to(np.arange(width - KNOWN_COLUMNS, width), (row_count, KNOWN_COLUMNS)),
     ]
-    previous = networks.previous_words[slots]
-    pairs = (previous[:, :, None] == previous[:, None, :]) & votes[:, :, None] & votes[:, None, :]
-    known = np.column_stack([arc_features[arcs, systems:], pairs.sum(axis=2).max(axis=1) / systems])
-    follows_primary = votes[np.arange(len(votes)), networks.arc_primaries[arcs]]
-    values = np.column_stack(
-        [votes, follows_primary, np.ones(len(votes)), np.full(words[:, 1:].shape, 1 / systems), known]
-    )
-    rows = np.arange(len(values) + 1) * values.shape[1]
-    arrays = values.ravel().astype(np.float32), np.column_stack(columns).ravel(), rows
-    return csr_matrix(arrays, (len(values), _width(systems, form)))
+    values = [
+        votes,
+        votes[np.arange(row_count), primaries],
+        np.column_stack([np.ones(row_count), np.full(context.shape, 1 / systems)]),
+        np.column_stack([arc_features[arcs, systems:], pair_support]),
+    ]
+    entries = np.column_stack(values).astype(np.float32)
+    row_starts = np.arange(row_count + 1) * entries.shape[1]
+    return csr_matrix((entries.ravel(), np.column_stack(columns).ravel(), row_starts), (row_count, width))

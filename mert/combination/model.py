@@ -52,10 +52,9 @@ class CombinationModel:
         if not all(0 < weight < math.inf for weight in standing.values()):
             raise InputError(f"each of the {option('weights')} must be a number above 0")
         known = [*VOTE_KEYS, *run_keys]
-        if unread := [
-            item for item in settings.assignments if not item.is_implied and (item.member or item.key not in known)
-        ]:
-            raise InputError(f"a vote does not read it; it has {', '.join(known)}", f"the setting {unread[0]}")
+        for item in settings.assignments:
+            if not item.is_implied and (item.member or item.key not in known):
+                raise InputError(f"a vote does not read it; it has {', '.join(known)}", f"the setting {item}")
         values = {key: settings.value_of(key, setting) for key, setting in VOTE_KEYS.items()}
         cleaning = Cleaning.of(values["subwords"], values["normalize"])
         combiner = Combiner(values["lang"], standing=list(standing.values()))
@@ -70,15 +69,23 @@ class CombinationModel:
         lines = self.cleaning.cleaned(lines)
         if self.fallback:
             return lines[self.systems.index(self.fallback)]
-        return self.combiner.best_of_line(lines, self.weights)[0][0]
+        texts, _ = self.combiner.best_of_line(lines, self.weights)
+        return texts[0]
 
     def write(self, folder: str) -> None:
         """Writes the model's files into the folder."""
         voting = self.combiner.voting
         names = feature_names(len(self.systems), bool(voting))
-        fields: dict[str, object] = {"training": self.training, "systems": self.systems, "fallback": self.fallback}
-        fields |= {"language": self.combiner.language, **self.cleaning._asdict(), "local_voting": bool(voting)}
-        fields |= {"weights": dict(zip(names, self.weights.tolist(), strict=True)), "usage": self.combiner.usage}
+        fields = {
+            "training": self.training,
+            "systems": self.systems,
+            "fallback": self.fallback,
+            "language": self.combiner.language,
+            **self.cleaning._asdict(),
+            "local_voting": bool(voting),
+            "weights": dict(zip(names, self.weights.tolist(), strict=True)),
+            "usage": self.combiner.usage,
+        }
         files = {VOTING: voting.to_bytes()} if voting else {}
         files[WEIGHTS] = format_versioned(FORMAT_VERSION, fields).encode(errors="backslashreplace")
         os.makedirs(folder, exist_ok=True)
@@ -97,7 +104,8 @@ class CombinationModel:
         cleaning = Cleaning(*(str(fields.get(key, "")) for key in Cleaning._fields))
         if fallback not in ["", *systems] or cleaning != Cleaning.of(*cleaning):
             raise InputError("its `fallback`, `subwords` or `normalize` has an unknown value", path)
-        weights = _weights(fields, feature_names(len(systems), has_voting := bool(fields.get("local_voting"))), path)
+        has_voting = bool(fields.get("local_voting"))
+        weights = _weights(fields, feature_names(len(systems), has_voting), path)
         voting = LocalVoting.read(os.path.join(folder, VOTING), len(systems)) if has_voting else None
         combiner = Combiner(str(language), voting, named_numbers(fields.get("usage", {}), "usage", path))
         return cls(systems, combiner, weights, cleaning, fallback, fields.get("training", {}))
@@ -105,6 +113,8 @@ class CombinationModel:
 
 def _weights(fields: Mapping[str, Any], names: Sequence[str], path: str) -> Doubles:
     weights = named_numbers(fields.get("weights"), "weights", path)
-    if odd := sorted(weights.keys() ^ set(names)):
-        raise InputError(f"the weight of {odd[0]} is {'missing' if odd[0] in names else 'of no feature'}", path)
+    if mismatched := sorted(weights.keys() ^ set(names)):
+        raise InputError(
+            f"the weight of {mismatched[0]} is {'missing' if mismatched[0] in names else 'of no feature'}", path
+        )
     return np.array([weights[name] for name in names], np.float64)

@@ -20,7 +20,7 @@ MAX_LATTICE_EDGES = 2_000_000
 
 @dataclass(frozen=True)
 class Networks:
-    """The networks' slots end to end. Each network's last slot holds only END. An arc is a slot's distinct word."""
+    """Holds the networks' slots end to end. An arc is a slot's distinct word, and each last slot holds only END."""
 
     vocabulary: Sequence[str]
     outputs: Sequence[Ids]  # each system's words
@@ -52,16 +52,26 @@ class Networks:
         np.fill_diagonal(likeness, 1)
         orders = np.argsort(-(likeness + np.eye(len(lines))), axis=1, kind="stable")
         positions, offsets = build_slots(links, lengths, orders)
-        slot_words, previous_words = (
-            np.insert(padded[systems, np.where(positions < 0, -1, positions + shift)], offsets[1:], END, axis=0)
-            for shift in (1, 0)
-        )
+
+        def words_at(shift: int) -> Ids:
+            """Returns each slot's words from `padded`, with a slot of END after each network."""
+            words = padded[systems, np.where(positions < 0, -1, positions + shift)]
+            return np.insert(words, offsets[1:], END, axis=0)
+
+        slot_words = words_at(1)
         ordered = np.sort(slot_words, axis=1)
         is_new = np.diff(ordered, axis=1, prepend=START) != 0
-        arc_offsets = np.append(0, is_new.sum(axis=1).cumsum())
-        slot_offsets = offsets + np.arange(len(offsets))
-        slots = slot_words, np.insert(positions, offsets[1:], -1, axis=0), previous_words
-        return cls(list(numbers), lines, slot_offsets, *slots, arc_offsets, ordered[is_new], likeness)
+        return cls(
+            vocabulary=list(numbers),
+            outputs=lines,
+            slot_offsets=offsets + np.arange(len(offsets)),
+            slot_words=slot_words,
+            slot_positions=np.insert(positions, offsets[1:], -1, axis=0),
+            previous_words=words_at(0),
+            arc_offsets=np.append(0, is_new.sum(axis=1).cumsum()),
+            arc_words=ordered[is_new],
+            likeness=likeness,
+        )
 
     @property
     def beam(self) -> int:
@@ -93,7 +103,8 @@ def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
     Meteor aligns all that it can. But a short word whose link is out of line with its neighbours' is likely another use
     of that word, so such links are dropped.
     """
-    width, (first, second) = max(map(len, outputs)) + 1, np.triu_indices(len(outputs), 1)
+    width = max(map(len, outputs)) + 1
+    first, second = np.triu_indices(len(outputs), 1)
     lines = [" ".join(words).encode() for words in outputs]
     pairs = SegmentPairs.of(lexicon, lines, first, second)
     partners = LinkKernel(lexicon.modules).rows(pairs, width).astype(np.int32) - 1
@@ -115,7 +126,11 @@ def _is_outlier(partners: Ids) -> Mask:
     rows, width = np.arange(len(partners))[:, None], partners.shape[1]
     padded = np.pad(partners, ((0, 0), (1, 1)), constant_values=((0, 0), (-1, width)))
     positions = np.arange(width + 2)
-    before = padded[rows, np.maximum.accumulate(np.where(padded >= 0, positions, 0), axis=1)[:, :-2]]
-    after = padded[rows, np.minimum.accumulate(np.where(padded >= 0, positions, width + 1)[:, ::-1], axis=1)[:, -3::-1]]
+    last_linked = np.maximum.accumulate(np.where(padded >= 0, positions, 0), axis=1)
+    backwards = np.where(padded >= 0, positions, width + 1)[:, ::-1]
+    next_linked = np.minimum.accumulate(backwards, axis=1)[:, ::-1]
+    before = padded[rows, last_linked[:, :-2]]
+    after = padded[rows, next_linked[:, 2:]]
     is_near = (np.abs(partners - before - 1) <= 1) | (np.abs(after - partners - 1) <= 1)
-    return np.asarray(~is_near & ~((before < partners) & (partners < after)))
+    is_between = (before < partners) & (partners < after)
+    return np.asarray(~is_near & ~is_between)

@@ -51,7 +51,7 @@ def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> lis
 
 
 class Systems(NamedTuple):
-    """The sentences, each one's text from each system, and any output format that their keys or breaks need."""
+    """Holds the keys, each sentence's text from each system, and any output format that keys or line breaks need."""
 
     keys: Keys
     outputs: list[tuple[str, ...]]

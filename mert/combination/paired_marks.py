@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mert.combination.spelling import LETTER, UNSPACED
 
 
 class Kind(NamedTuple):
-    """Marks that pair with each other. A style is an opening and a closing mark that go together."""
+    """Describes marks that pair with each other. A style is an opening and a closing mark that go together."""
 
     pattern: re.Pattern[str]
     styles: Sequence[tuple[str, str]]
@@ -17,7 +17,7 @@ class Kind(NamedTuple):
 
     @classmethod
     def of(cls, styles: str, are_quotes: bool = False, unless: str = "") -> "Kind":
-        """Each style is written as its two marks with `|` between them."""
+        """Returns the kind with these styles, each of which is written as its two marks with `|` between them."""
         pairs = [(opening, closing) for opening, _, closing in (style.partition("|") for style in styles.split())]
         marks = "|".join(map(re.escape, {mark for pair in pairs for mark in pair}))
         return cls(re.compile(f"(?:{marks}){unless}"), pairs, are_quotes)
@@ -60,7 +60,7 @@ class Style(NamedTuple):
 
 
 class PairedMarks:
-    """What the inputs of one line do with each kind of mark, and how to make a text do the same.
+    """Learns how the inputs of one line use each kind of mark, and makes a text do the same.
 
     A kind must be paired if it is so in at least half of the inputs that have it. Its style at each depth of nesting is
     the inputs' most common one.
@@ -72,10 +72,10 @@ class PairedMarks:
         lines = list(filter(ANY_MARK.search, lines))
         self._has_quote_within_word = any(map(QUOTE_WITHIN_WORD.search, lines))  # as Korean and Hebrew do
         for kind in KINDS:
-            found = [_pairs(kind, line) for line in lines if kind.pattern.search(line)]
-            if found and 2 * sum(not strays for _, strays in found) >= len(found):
+            of_lines = [_pairs(kind, line) for line in lines if kind.pattern.search(line)]
+            if of_lines and 2 * sum(not strays for _, strays in of_lines) >= len(of_lines):
                 self._must_pair.append(kind)
-            if styles := _usual_styles(kind, [pair for pairs, _ in found for pair in pairs]):
+            if styles := _usual_styles(kind, [pair for pairs, _ in of_lines for pair in pairs]):
                 self._styles.append((kind, styles))
 
     def are_paired(self, text: str) -> bool:
@@ -87,8 +87,11 @@ class PairedMarks:
         for kind in self._must_pair:
             text = _edited(text, map(_removal, _pairs(kind, text)[1]))
         for kind, styles in self._styles:
-            edits = (_restyling(pair, styles.get(pair.depth) or styles[min(styles)]) for pair in _pairs(kind, text)[0])
-            text = _edited(text, (edit for of_pair in edits for edit in of_pair))
+            pairs, _ = _pairs(kind, text)
+            edits: list[Edit] = []
+            for pair in pairs:
+                edits += _restyling(pair, styles.get(pair.depth) or styles[min(styles)])
+            text = _edited(text, edits)
         if self._styles and not self._has_quote_within_word and QUOTE_WITHIN_WORD.search(text):
             closing = {pair.closing.start() for pair in _pairs(DOUBLE_QUOTES, text)[0]}
             text = QUOTE_WITHIN_WORD.sub(lambda mark: f"{mark[0]} " if mark.start() in closing else f" {mark[0]}", text)
@@ -99,7 +102,7 @@ Edit = tuple[int, int, str]  # a span, and what takes its place
 
 
 def _pairs(kind: Kind, text: str) -> tuple[list[Pair], list[re.Match[str]]]:
-    """Returns the pairs of marks, and the marks that are left over."""
+    """Returns the pairs of quotes or brackets of one kind, and the marks that have no partner."""
     pairs, strays, unclosed = [], [], list[re.Match[str]]()
     for mark in kind.pattern.finditer(text):
         if _opens(kind, mark, bool(unclosed)):
@@ -112,14 +115,17 @@ def _pairs(kind: Kind, text: str) -> tuple[list[Pair], list[re.Match[str]]]:
 
 
 def _opens(kind: Kind, mark: re.Match[str], is_open: bool) -> bool:
-    """A quote faces the word that it touches. One that touches none, or two, closes whatever is open."""
+    """Returns whether a mark opens a pair. `is_open` tells whether an earlier one is still open.
+
+    A quote faces the word that it touches. One that touches none, or two, closes whatever is open.
+    """
     if not kind.are_quotes:
         return any(mark[0] == opening for opening, _ in kind.styles)
     before, after = _neighbours(mark)
     is_free_before, is_free_after = bool(OUTSIDE_BEFORE.fullmatch(before)), bool(OUTSIDE_AFTER.fullmatch(after))
     if is_free_before != is_free_after:
         return is_free_before
-    return not (is_open or not after)
+    return bool(after) and not is_open
 
 
 def _neighbours(mark: re.Match[str]) -> tuple[str, str]:
@@ -127,7 +133,7 @@ def _neighbours(mark: re.Match[str]) -> tuple[str, str]:
 
 
 def _is_space(character: str) -> bool:
-    """A line break is none, since it must stay whatever becomes of the mark beside it."""
+    """Returns whether it is a space other than a line break, which must stay whatever becomes of a mark."""
     return character.isspace() and character != "\n"
 
 
@@ -150,12 +156,17 @@ def _removal(mark: re.Match[str]) -> Edit:
 
 
 def _restyling(pair: Pair, style: Style) -> Iterator[Edit]:
-    spaces_after, spaces_before = _is_space(_neighbours(pair.opening)[1]), _is_space(_neighbours(pair.closing)[0])
-    yield pair.opening.start(), pair.opening.end() + spaces_after, style.opening + style.padding
-    yield pair.closing.start() - spaces_before, pair.closing.end(), style.padding + style.closing
+    opening_end = pair.opening.end()
+    if _is_space(_neighbours(pair.opening)[1]):
+        opening_end += 1
+    closing_start = pair.closing.start()
+    if _is_space(_neighbours(pair.closing)[0]):
+        closing_start -= 1
+    yield pair.opening.start(), opening_end, style.opening + style.padding
+    yield closing_start, pair.closing.end(), style.padding + style.closing
 
 
-def _edited(text: str, edits: Iterator[Edit]) -> str:
+def _edited(text: str, edits: Iterable[Edit]) -> str:
     parts, done = [], 0
     for start, end, replacement in sorted(edits):
         parts += [text[done:start], replacement]

@@ -1,12 +1,12 @@
-"""The n best distinct word sequences of a union of confusion networks.
+"""Finds the n best distinct word sequences in a union of confusion networks.
 
 A path's score is the sum of its arcs' scores and, at each word, the score of the longest known n-gram that ends there.
 So the networks are first unfolded into a lattice whose nodes are (slot, n-gram context), and a backward pass gives each
 node the score of its best completion.
 
-The search is then A* with an exact heuristic. A queue holds partial paths, each ranked by the score of the best whole
-path that starts with it. The top one is completed along the best arcs, and every arc not taken on the way joins the
-queue. Whole paths therefore come out best first.
+The search is then A* with an exact heuristic (Soong and Huang 1991). A queue holds partial paths, each ranked by the
+score of the best whole path that starts with it. The top one is completed along the best arcs, and every arc not taken
+on the way joins the queue. Whole paths therefore come out best first.
 
 Many paths spell the same words, since an arc may have none. A partial path that reaches a slot with the same words as
 an earlier one has the same completions and no better score, so it is dropped there.
@@ -17,7 +17,7 @@ are reached with the best scores. The search is exact wherever no slot has more.
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport qsort
 
 from extractor.native.buffer cimport Buffer
@@ -77,13 +77,13 @@ def best_paths(networks, const int64_t[::1] slot_offsets, const double[::1] arc_
             search.add_network(slot_offsets[network], slot_offsets[network + 1])
         while search.heap.size and search.ends.size < count * <Py_ssize_t>sizeof(int64_t):
             search.complete(search.pop())
-    found = search.found.take_array(np.int32).reshape(-1, 2)
-    return found[:, 0], found[:, 1], np.append(0, search.ends.take_array(np.int64))
+    path_steps = search.path_steps.take_array(np.int32).reshape(-1, 2)
+    return path_steps[:, 0], path_steps[:, 1], np.append(0, search.ends.take_array(np.int64))
 
 
 @cython.final
 cdef class _PathSearch:
-    """The lattice and the queue. A partial path is its last Move, which links back to those before."""
+    """Holds the lattice and the queue. A partial path is its last Move, which links back to those before."""
 
     cdef const int64_t[::1] arc_offsets
     cdef const int32_t[::1] arc_words
@@ -91,7 +91,7 @@ cdef class _PathSearch:
     cdef int32_t[::1] latest_node  # of each context
     cdef Trie trie
     cdef KeyTable prefix_ids, visited
-    cdef Buffer node_memory, edge_memory, move_memory, ranking, heap, found, ends
+    cdef Buffer node_memory, edge_memory, move_memory, ranking, heap, path_steps, ends
     cdef LatticeNode* nodes
     cdef Edge* edges
     cdef Py_ssize_t node_count, beam
@@ -101,7 +101,7 @@ cdef class _PathSearch:
         self.trie, self.ngram_scores, self.latest_node = trie, ngram_scores, np.full(len(ngram_scores), NONE, np.int32)
         self.prefix_ids, self.visited = KeyTable(), KeyTable()
         self.node_memory, self.edge_memory, self.move_memory = Buffer(), Buffer(), Buffer()
-        self.ranking, self.heap, self.found, self.ends = Buffer(), Buffer(), Buffer(), Buffer()
+        self.ranking, self.heap, self.path_steps, self.ends = Buffer(), Buffer(), Buffer(), Buffer()
         self.beam = max(beam, 1)
 
     cdef int add_network(self, Py_ssize_t first_slot, Py_ssize_t end_slot) except -1 nogil:
@@ -168,7 +168,7 @@ cdef class _PathSearch:
         return self.edges[node.first_edge + arc - self.arc_offsets[node.slot]]
 
     cdef inline double value_via(self, LatticeNode node, Py_ssize_t arc) noexcept nogil:
-        """The score of the node's best completion that starts with this arc."""
+        """Returns the score of the node's best completion that starts with this arc."""
         cdef Edge edge = self.edge_of(node, arc)
         return self.arc_scores[arc] + self.ngram_scores[edge.ngram] + self.nodes[edge.node].value
 
@@ -199,12 +199,13 @@ cdef class _PathSearch:
             number = self.store(move_along(number, best, self.edge_of(node, best), prefix))
 
     cdef inline int32_t prefix_after(self, Move move) except -1 nogil:
-        """The id of the path's words, this move's included. Equal sequences get equal ids, as nodes of a trie."""
+        """Returns the id of the path's words, this move's included. Equal sequences get equal ids."""
         if move.arc == NONE or self.arc_words[move.arc] == SKIP:
             return move.prefix
-        if not self.prefix_ids.slot_of(pair_key(move.prefix, self.arc_words[move.arc])).number:
-            self.prefix_ids.put(pair_key(move.prefix, self.arc_words[move.arc]), self.prefix_ids.count + 1)
-        return self.prefix_ids.slot_of(pair_key(move.prefix, self.arc_words[move.arc])).number
+        cdef uint64_t key = pair_key(move.prefix, self.arc_words[move.arc])
+        if not self.prefix_ids.slot_of(key).number:
+            self.prefix_ids.put(key, self.prefix_ids.count + 1)
+        return self.prefix_ids.slot_of(key).number
 
     cdef int output_path(self, Py_ssize_t last) except -1 nogil:
         """Outputs the arcs and n-grams of the path that ends with the move `last`."""
@@ -212,12 +213,12 @@ cdef class _PathSearch:
         cdef Py_ssize_t number = last, length = 0
         while moves[number].arc != NONE:
             number, length = moves[number].previous, length + 1
-        cdef int32_t* out = <int32_t*>self.found.room_for(2 * length * sizeof(int32_t))
-        self.found.size += 2 * length * sizeof(int32_t)
+        cdef int32_t* out = <int32_t*>self.path_steps.room_for(2 * length * sizeof(int32_t))
+        self.path_steps.size += 2 * length * sizeof(int32_t)
         while length:
             length -= 1
             out[2 * length], out[2 * length + 1], last = moves[last].arc, moves[last].ngram, moves[last].previous
-        cdef int64_t end = self.found.size // (2 * sizeof(int32_t))
+        cdef int64_t end = self.path_steps.size // (2 * sizeof(int32_t))
         return self.ends.append(&end, sizeof(end))
 
     cdef inline Py_ssize_t store(self, Move move) except -1 nogil:
@@ -240,7 +241,8 @@ cdef class _PathSearch:
         cdef Py_ssize_t at = 0, child = 1, count = self.heap.size // sizeof(QueueEntry)
         cdef QueueEntry first = heap[0], last = heap[count]
         while child < count:
-            child += child + 1 < count and goes_before(heap[child + 1], heap[child])
+            if child + 1 < count and goes_before(heap[child + 1], heap[child]):
+                child += 1
             if not goes_before(heap[child], last):
                 break
             heap[at], at, child = heap[child], child, 2 * child + 1
@@ -253,11 +255,11 @@ cdef inline Move move_along(int32_t previous, int32_t arc, Edge edge, int32_t pr
 
 
 cdef inline bint goes_before(QueueEntry this, QueueEntry other) noexcept nogil:
-    return this.cost < other.cost or this.cost == other.cost and this.move < other.move
+    return this.cost < other.cost or (this.cost == other.cost and this.move < other.move)
 
 
 cdef int best_first(const void* first, const void* second) noexcept nogil:
-    """Ties go by number, so that every C library sorts alike."""
+    """Compares two RankedNodes for `qsort`. Ties go by number, so that every C library sorts alike."""
     cdef RankedNode this = (<const RankedNode*>first)[0], other = (<const RankedNode*>second)[0]
     if this.reached != other.reached:
         return -1 if this.reached > other.reached else 1

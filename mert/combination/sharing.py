@@ -26,7 +26,7 @@ def map_sentences(
 
 
 def _batches(calls: Calls) -> Iterator[Calls]:
-    """Each ends with the sentence that brings it to BATCH_CHARACTERS."""
+    """Yields batches of calls, each of which ends with the sentence that brings it to BATCH_CHARACTERS."""
     batch, characters = Calls(), 0
     for call in calls:
         batch.append(call)

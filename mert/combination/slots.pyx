@@ -22,7 +22,7 @@ cdef enum:
 
 @cython.final
 cdef class LinkKernel(MatchKernel):
-    """Meteor's alignment. A row holds, for each hypothesis word, 1 + its position in the reference, or 0 for none."""
+    """Aligns as Meteor does. A row has, for each hypothesis word, 1 + its position in the reference, or else 0."""
 
     cdef Aligner aligner
 
@@ -60,7 +60,7 @@ def build_slots(const int32_t[:, :, ::1] links, const int64_t[::1] lengths, cons
 
 @cython.final
 cdef class _NetworkBuilder:
-    """One network under construction.
+    """Builds one network at a time.
 
     Slots are numbered as they are made, and `sequence` lists them from left to right. `sizes` counts each slot's words.
     `tally` is scratch space, all zeros between calls.
@@ -128,16 +128,18 @@ cdef class _NetworkBuilder:
         right = left = self.index_of(system, end) if end < self.lengths[system] else self.count
         while left and self.words[self.sequence[left - 1], system] == NOWHERE:
             left -= 1
-        if end < self.lengths[system] and (start == 0 or high == low and left < right):
+        if end < self.lengths[system] and (start == 0 or (high == low and left < right)):
             low, high = left, right
         while high - low < end - start:
             self.open_slot(high if start else low)
             high += 1
-        cdef Py_ssize_t at, other, fuller, wanted = end - start
+        cdef Py_ssize_t at, other, fuller, size_gap, wanted = end - start
         for at in range(low, high):  # choose all before filling any, since filling changes the sizes
             fuller = 0
             for other in range(low, high):
-                fuller += self.sizes[self.sequence[other]] + (other < at) > self.sizes[self.sequence[at]]
+                size_gap = self.sizes[self.sequence[other]] - self.sizes[self.sequence[at]]
+                if size_gap > 0 or (size_gap == 0 and other < at):
+                    fuller += 1
             self.tally[at] = fuller < wanted
         for at in range(low, high):
             if self.tally[at]:
@@ -146,7 +148,7 @@ cdef class _NetworkBuilder:
             self.tally[at] = 0
 
     cdef Py_ssize_t index_of(self, Py_ssize_t system, Py_ssize_t i) noexcept nogil:
-        """Where in `sequence` the slot of the system's word i is."""
+        """Returns where in `sequence` the slot of the system's word i is."""
         cdef Py_ssize_t at = 0
         while self.sequence[at] != self.slot_of[system, i]:
             at += 1

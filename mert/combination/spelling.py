@@ -40,9 +40,14 @@ class Token(NamedTuple):
 
 def tokens_of(line: str) -> list[Token]:
     """Splits raw text into the tokens that are aligned and voted on."""
-    line = SPLIT_CONTRACTION.sub(lambda found: "".join(found[0].split()), line)
+    line = SPLIT_CONTRACTION.sub(lambda match: "".join(match[0].split()), line)
     knows_case = not (line.islower() or line.isupper())
     return [_token(space, spelling, knows_case) for space, spelling in TOKEN.findall(line)]
+
+
+def words_of(line: str) -> list[str]:
+    """Returns the normalised words by which a network knows the line."""
+    return [token.word for token in tokens_of(line)]
 
 
 @lru_cache(1 << 17)
@@ -52,7 +57,7 @@ def _token(space: str, spelling: str, knows_case: bool) -> Token:
 
 
 class _Use(NamedTuple):
-    """A token of one system, between its neighbours."""
+    """Holds a token of one system, between its neighbours."""
 
     before: Token | None
     token: Token
@@ -92,21 +97,21 @@ class Speller:
 
     def _piece(self, arc_before: int, arc: int) -> str:
         """Returns the arc's word, with its leading space if it has one. At the start, `arc_before` is -1."""
-        before, word = self._word_of_arc[arc_before] if arc_before >= 0 else "", self._word_of_arc[arc]
+        before = self._word_of_arc[arc_before] if arc_before >= 0 else ""
+        word = self._word_of_arc[arc]
         in_context = _after(before, self._uses[word])
-        is_same_everywhere = len({(use.token.spelling, use.token.space) for use in in_context}) == 1
         if in_context:
+            is_same_everywhere = len({(use.token.spelling, use.token.space) for use in in_context}) == 1
             in_slot = [] if is_same_everywhere else _after(before, self._voters(arc))
             tokens = [use.token for use in in_slot or in_context]
-            spaces = [token.space for token in tokens if token.space]
-            piece = (max(spaces, key=spaces.count) if before and 2 * len(spaces) > len(tokens) else "") + _spelling(
-                tokens
-            )
+            piece = _usual_space(tokens) + _spelling(tokens) if before else _spelling(tokens)
         elif word == before and word in ",.;:":  # the same mark twice in a row, from different systems
+            is_same_everywhere = False
             piece = ""
         else:
             spelling = self._spelling_elsewhere(word)
-            if self._has_capitals and (not before or (before in SENTENCE_ENDS and self._starts_sentences(word))):
+            starts_sentence = not before or (before in SENTENCE_ENDS and self._starts_sentences(word))
+            if starts_sentence and self._has_capitals:
                 spelling = spelling[0].title() + spelling[1:]
             is_spaced = before and not self._attaches_left(arc) and not self._attaches_right(arc_before)
             voted_spaces = {use.token.space for use in self._voters(arc)} - {""}
@@ -164,7 +169,10 @@ def _after(word: str, uses: Sequence[_Use]) -> list[_Use]:
 
 
 def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[Token]]:
-    """Some recognisers write only capitals. The line is in capitals if most outputs are, and else theirs are lost."""
+    """Returns all outputs in capitals if most are so, and otherwise lowercases those that are so.
+
+    Some recognisers write only capitals.
+    """
     in_capitals = ["".join([token.spelling for token in tokens]).isupper() for tokens in outputs]
     is_usual = 2 * sum(in_capitals) > sum(map(bool, outputs))
     recase = str.upper if is_usual else str.lower
@@ -174,15 +182,22 @@ def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[
     ]
 
 
+def _usual_space(tokens: Sequence[Token]) -> str:
+    """Returns the space that most often comes before the tokens, or "" unless most of them have one."""
+    spaces = [token.space for token in tokens if token.space]
+    return max(spaces, key=spaces.count) if 2 * len(spaces) > len(tokens) else ""
+
+
 def _spelling(tokens: Sequence[Token]) -> str:
-    """Returns the most common one; of equals, one with a capital.
+    """Returns the tokens' most common spelling; of equals, one with a capital.
 
     Lines without case have no say if enough others have it.
     """
     if all(token.spelling == tokens[0].spelling for token in tokens):
         return tokens[0].spelling
     informed = [token for token in tokens if token.knows_case]
-    counts = Counter(token.spelling for token in (informed if len(informed) >= CASED_SHARE * len(tokens) else tokens))
+    voters = informed if len(informed) >= CASED_SHARE * len(tokens) else tokens
+    counts = Counter(token.spelling for token in voters)
     return max(counts, key=lambda text: (counts[text], text != text.lower()))
 
 

@@ -18,16 +18,19 @@ def standing_of(outputs: Sequence[Sequence[str]]) -> list[float]:
 
     `outputs` has each sentence's line from each system.
     """
-    sample = [[line[:CHARACTERS_PER_LINE] for line in lines] for lines in outputs[:: 1 + len(outputs) // SAMPLE_LINES]]
+    spacing = 1 + len(outputs) // SAMPLE_LINES
+    sample = [[line[:CHARACTERS_PER_LINE] for line in lines] for lines in outputs[::spacing]]
     count = len(outputs[0])
     distances = np.zeros((count, count))
     for first, second in combinations(range(count), 2):
         distance = sum(Indel.distance(lines[first].lower(), lines[second].lower()) for lines in sample)
         distances[first, second] = distances[second, first] = distance
     usual = np.median(distances[np.triu_indices(count, 1)])
-    if not usual or sum(len(max(lines, key=len)) for lines in sample) < LEAST_CHARACTERS:
+    characters = sum(max(map(len, lines)) for lines in sample)
+    if not usual or characters < LEAST_CHARACTERS:
         return [1.0] * count
-    copies = np.maximum(1 - (distances / (NEAR * usual)) ** 2, 0).sum(axis=1)
+    likeness = np.maximum(1 - (distances / (NEAR * usual)) ** 2, 0)
+    copies = likeness.sum(axis=1)
     return [float(number**-0.5) for number in copies]
 
 

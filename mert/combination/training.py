@@ -48,12 +48,12 @@ from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
 OPTIMISER, ITERATIONS, RESTARTS = "mira", 4, 4
-NO_EVIDENCE = 0.5  # a held-out gain in standard errors
+NO_EVIDENCE = 0.5  # a held-out gain of no more standard errors than this does not count
 LEANINGS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
 
 
 class Trained(NamedTuple):
-    """A model, and the objective's summed statistics on the tuning set."""
+    """Holds a model, and the objective's summed statistics on the tuning set."""
 
     model: CombinationModel
     of_systems: Sequence[Doubles]
@@ -94,15 +94,18 @@ class Training:
         sentences = TuningSet.of(outputs, references, cleaning)
         fitted = self._cross_fitted(sentences)
         objective = _without_subwords(self.objective) if cleaning.subwords else self.objective
-        found = self._tuned(objective, fitted, sentences, leader)
-        account = {"multimert": __version__, "objective": str(self.objective), "optimizer": self.optimiser}
-        account |= {"signature": self.objective.signature()}
-        model = CombinationModel(
-            systems, fitted.for_new_text, found.weights, cleaning, "", {**account, "seed": self.seed}
-        )
+        tuned = self._tuned(objective, fitted, sentences, leader)
+        record = {
+            "multimert": __version__,
+            "objective": str(self.objective),
+            "optimizer": self.optimiser,
+            "signature": self.objective.signature(),
+            "seed": self.seed,
+        }
+        model = CombinationModel(systems, fitted.for_new_text, tuned.weights, cleaning, training=record)
 
-        if found.of_folds:
-            texts = self._held_out_lines(list(map(cleaning.cleaned, outputs)), fitted, sentences, found)
+        if tuned.of_folds:
+            texts = self._held_out_lines(list(map(cleaning.cleaned, outputs)), fitted, sentences, tuned)
             of_leader, held_out = of_equal_length([of_systems[leader], _statistics(scorer, "the combination", texts)])
             if _evidence(metric, of_leader, held_out) > NO_EVIDENCE:
                 texts = model.combine(outputs, self.workers, self.log)
@@ -120,7 +123,7 @@ class Training:
         return fitted.with_voting(sentences, self.voting_form, self.has_classes, self.seed % 2**32, self.workers)
 
     def _tuned(self, objective: Objective, fitted: CrossFitted, sentences: TuningSet, leader: int) -> Validation:
-        """The loop gathers lists, and one more search on them all has folds of whole lines."""
+        """Returns the tuned weights. The loop gathers lists, and a last search on them all is cross-validated."""
         shape = len(sentences.outputs[0]), bool(self.voting_form)
         is_tuned = feature_mask(self.features, *shape)
         decoder = TuningDecoder(fitted.of_sentences(), sentences, is_tuned, self.workers)
@@ -128,10 +131,9 @@ class Training:
         scorer = Scorer(metric, sentences.references_for(objective), self.workers)
 
         vote = plain_vote_weights(*shape) if self.features else vote_weights(*shape)
-        starts = [(vote + leaning * following_weights(leader, *shape)) * is_tuned for leaning in LEANINGS]
-        outputs = zip(*([paths.texts[0] for paths in lists] for lists in decoder.decode(starts, 1)), strict=True)
-        scores = [metric.score(_statistics(scorer, "the combination", texts).sum(axis=0)) for texts in outputs]
-        start = starts[int(np.argmax(scores))]
+        following = following_weights(leader, *shape)
+        starts = [np.where(is_tuned, vote + leaning * following, 0) for leaning in LEANINGS]
+        start = _best_start(starts, decoder, scorer, metric)
 
         smoothing, threads = Smoothing(*self.settings.smoothing), self.workers.threads
         search = Search(optimiser_named(self.optimiser, RESTARTS, smoothing), threads=threads)
@@ -142,28 +144,39 @@ class Training:
             pool = history.pool_of(range(1, history.finished + 1))
 
         lines = np.array(sentences.line_numbers)[pool.sentence_ids]
-        line_count, reach = len(np.unique(lines)), np.abs(start).max() * is_tuned
+        line_count = len(np.unique(lines))
         units = lines if line_count > 1 else np.arange(len(lines))  # one whole recording can only go by piece
         folds = min(DEFAULT_FOLDS, len(np.unique(units))) if len(sentences) > 1 else 0
-        tuner = Tuner(
-            self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, Starts([start], -reach, reach)
-        )
-        found = tuner.tune(pool, metric, log=self.log, documents=units)
-        of_folds = [(ids, weights * is_tuned) for ids, weights in found.of_folds]
-        return replace(found, weights=found.weights * is_tuned, of_folds=of_folds)
+        reach = np.where(is_tuned, np.abs(start).max(), 0)
+        ranges = Starts([start], -reach, reach)
+        tuner = Tuner(self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, ranges)
+        tuned = tuner.tune(pool, metric, log=self.log, documents=units)
+        of_folds = [(ids, np.where(is_tuned, weights, 0)) for ids, weights in tuned.of_folds]
+        return replace(tuned, weights=np.where(is_tuned, tuned.weights, 0), of_folds=of_folds)
 
     def _held_out_lines(
-        self, outputs: Lines, fitted: CrossFitted, sentences: TuningSet, found: Validation
+        self, outputs: Lines, fitted: CrossFitted, sentences: TuningSet, tuned: Validation
     ) -> list[str]:
         """Combines each line from its pieces, each under the weights and learned features that it was held out from."""
-        weights_of_piece = {piece: weights for ids, weights in found.of_folds for piece in ids.tolist()}
+        weights_of_piece = {piece: weights for ids, weights in tuned.of_folds for piece in ids.tolist()}
         weights = [weights_of_piece[piece] for piece in range(len(sentences))]
         texts = map_sentences(self.workers, _best_text, sentences.outputs, fitted.of_sentences(), weights)
         lines = []
-        for number, rows in groupby(zip(sentences.line_numbers, texts, sentences.outputs, strict=True), itemgetter(0)):
+        all_rows = zip(sentences.line_numbers, texts, sentences.outputs, strict=True)
+        for number, rows in groupby(all_rows, itemgetter(0)):
             _, of_pieces, pieces = zip(*rows, strict=True)
             lines.append(PairedMarks(outputs[number]).tidied(joined(of_pieces, pieces)))
         return lines
+
+
+def _best_start(starts: Sequence[Doubles], decoder: TuningDecoder, scorer: Scorer, metric: Metric) -> Doubles:
+    """Returns the start under which the decoder's output scores best."""
+    by_sentence = [[paths.texts[0] for paths in lists] for lists in decoder.decode(starts, 1)]
+    scores = []
+    for texts in zip(*by_sentence, strict=True):
+        totals = _statistics(scorer, "the combination", texts).sum(axis=0)
+        scores.append(metric.score(totals))
+    return starts[int(np.argmax(scores))]
 
 
 def _best_text(lines: Sequence[str], combiner: Combiner, weights: Doubles) -> str:
@@ -188,8 +201,5 @@ def _batches(name: str, lines: Sequence[str], references: References) -> list[Se
 
 def _without_subwords(objective: Objective) -> Objective:
     """Returns the settings for text whose pieces have been joined."""
-    members = (
-        replace(member, settings=tuple((dict(member.settings) | {"subwords": NONE}).items()))
-        for member in objective.members
-    )
+    members = (member.with_setting("subwords", NONE) for member in objective.members)
     return replace(objective, members=tuple(members))

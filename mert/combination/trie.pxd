@@ -16,7 +16,7 @@ cdef class Trie:
     cdef readonly int32_t start
 
     cdef inline int32_t after(self, int32_t context, int32_t word) noexcept nogil:
-        """The longest known n-gram that ends with this word after this context, found by backing off; 0 if none."""
+        """Returns the longest known n-gram that ends with this word after this context, or 0. It backs off."""
         cdef int32_t ngram = self.children.slot_of(pair_key(context, word)).number
         while context and not ngram:
             context = self.suffix_of[context]

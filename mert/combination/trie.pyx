@@ -36,7 +36,8 @@ cdef class Trie:
                 for order in range(1, min(position + 1, orders) + 1):
                     ending[order] = self.children.slot_of(pair_key(before[order - 1], word)).number
                     if not ending[order]:
-                        ending[order] = last = last + 1
+                        last += 1
+                        ending[order] = last
                         self.children.put(pair_key(before[order - 1], word), last)
                         parents[last], suffixes[last], order_of[last] = before[order - 1], ending[order - 1], order
                     counts[ending[order], number] += 1
@@ -47,7 +48,7 @@ cdef class Trie:
         self.context_of = np.where(self.orders == orders, self.suffixes, np.arange(last + 1, dtype=np.int32))
 
     def summed_over_suffixes(self, values):
-        """For each n-gram, the sum of its value and those of its non-empty suffixes."""
+        """Returns, for each n-gram, the sum of its value and those of its non-empty suffixes."""
         sums = values.copy()
         for order in range(2, self.orders.max() + 1):
             ngrams = np.flatnonzero(self.orders == order)

@@ -34,12 +34,14 @@ class TuningDecoder:
 
     def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:
         """Yields the sentences' best paths under these weights."""
-        lists = enumerate(paths for (paths,) in self.decode([weights.dense * self._is_tuned], LIST_SIZE))
+        dense = np.where(self._is_tuned, weights.dense, 0)
+        lists = enumerate(paths for (paths,) in self.decode([dense], LIST_SIZE))
         while group := list(islice(lists, SENTENCES_PER_BATCH)):
             text = Segments.of_texts("the combination", [text for _, paths in group for text in paths.texts])
             text.sentence_ids = np.array([sentence for sentence, paths in group for _ in paths.texts], np.int32)
             text.line_numbers = text.sentence_ids.astype(np.int64) + 1
-            features = np.vstack([paths.features for _, paths in group]).astype(np.float32) * self._is_tuned
+            features = np.vstack([paths.features for _, paths in group]).astype(np.float32)
+            features[:, ~self._is_tuned] = 0
             yield Candidates.of(text, self.features.names, features)
 
     def decode(self, points: Sequence[Doubles], count: int) -> Iterator[list[Paths]]:

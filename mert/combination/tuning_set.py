@@ -27,25 +27,22 @@ class TuningSet:
     @classmethod
     def of(cls, outputs: Lines, references: References, cleaning: Cleaning) -> Self:
         """Cleans the lines, and cuts the long ones together with their references."""
-        unmarked, systems = (
-            references.styled(TextStyle(subwords=cleaning.subwords, max_tokens=MAX_LINE_BYTES)),
-            len(outputs[0]),
-        )
-        pieces = [
-            (piece[:systems], piece[systems:], number)
-            for number, lines in enumerate(outputs)
-            for piece in pieces_of(
-                [*map(str.strip, cleaning.cleaned(lines)), *cleaning.cleaned(unmarked.all_of_sentence(number))]
-            )
-        ]
-        own_outputs, own_references, numbers = zip(*pieces, strict=True)
-        return cls(own_outputs, own_references, numbers, references)
+        unmarked = references.styled(TextStyle(subwords=cleaning.subwords, max_tokens=MAX_LINE_BYTES))
+        piece_outputs, piece_references, line_numbers = [], [], []
+        for number, lines in enumerate(outputs):
+            of_systems = [line.strip() for line in cleaning.cleaned(lines)]
+            of_references = cleaning.cleaned(unmarked.all_of_sentence(number))
+            for piece in pieces_of([*of_systems, *of_references]):
+                piece_outputs.append(piece[: len(lines)])
+                piece_references.append(piece[len(lines) :])
+                line_numbers.append(number)
+        return cls(piece_outputs, piece_references, line_numbers, references)
 
     def __len__(self) -> int:
         return len(self.outputs)
 
     def references_for(self, objective: Objective) -> References:
-        """For a metric that reads the source, each piece has that of its whole line."""
+        """Returns the pieces' references. For a metric that reads the source, a piece has that of its whole line."""
         references = References([("references", lines) for lines in zip(*self.references, strict=True)])
         settings = (setting for member in objective.members for setting in member.settings)
         paths = {path for key, path in settings if key.rpartition(".")[2] == "source" and path}

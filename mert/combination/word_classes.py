@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -21,14 +22,16 @@ def word_classes(
     """
     from sklearn.cluster import KMeans
 
-    uses = Counter(word for outputs in sentences for word in dict.fromkeys(word for line in outputs for word in line))
+    uses: Counter[str] = Counter()
+    for outputs in sentences:
+        uses.update(list(dict.fromkeys(chain.from_iterable(outputs))))  # not a set, whose order would decide ties
     words = [word for word, count in uses.most_common() if count >= MIN_USES]
     if not clusters_words:
         return {word: 1 + rank for rank, word in enumerate(words[: CLASSES - 1])}
     classes = {word: 1 + rank for rank, word in enumerate(words[:FREQUENT_WORDS])}
     rows = {word: row for row, word in enumerate(words[FREQUENT_WORDS:])}
     contexts = np.zeros((len(rows), 2, 1 + FREQUENT_WORDS))
-    for line in (output for outputs in sentences for output in outputs):
+    for line in chain.from_iterable(sentences):
         for before, word, after in zip(["", *line], line, [*line[1:], ""], strict=False):
             if word in rows:
                 contexts[rows[word], 0, classes.get(before, 0)] += 1

@@ -20,8 +20,8 @@ class Request:
     weights: Weights
     count: int  # of candidates for each sentence
     is_distinct: bool
-    first: int  # sentence
-    end: int | None  # None for all that follow
+    first: int  # the first sentence's number
+    end: int | None  # the number after the last sentence's, or None for all that follow
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +47,14 @@ class BuiltInDecoder(Protocol):
 
 def print_features(names: Sequence[str], features: Floats, sparse_rows: SparseRows) -> Iterator[bytes]:
     """Yields each hypothesis' feature field, as Moses writes it."""
-    parts = (name.encode(errors="surrogateescape").replace(b"%", b"%%").rpartition(b"_") for name in names)
-    template = b" ".join(label + b"= %s" if label and index == b"0" else b"%s" for label, _, index in parts)
+    placeholders = []
+    for name in names:
+        escaped = name.encode(errors="surrogateescape").replace(b"%", b"%%")
+        label, _, index = escaped.rpartition(b"_")
+        placeholders.append(label + b"= %s" if label and index == b"0" else b"%s")
+    template = b" ".join(placeholders)
     (rows,) = RowPrinter(features, sparse_rows).print_blocks(np.array([0, len(features)]))
     for row in rows.split(b"\n")[:-1]:
         *dense, sparse = row.split(b" ", len(names))
-        yield b" ".join([template % tuple(dense), *(b"= ".join(pair.rsplit(b"=", 1)) for pair in sparse.split())])
+        sparse_fields = [b"= ".join(pair.rsplit(b"=", 1)) for pair in sparse.split()]
+        yield b" ".join([template % tuple(dense), *sparse_fields])

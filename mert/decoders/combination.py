@@ -29,7 +29,8 @@ class Combination:
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
         with located(ini.path, number):
             language = parse_language(language)
-        voting = next((LocalVoting.read(path, len(paths)) for path in ini.paths(LOCAL_VOTING)), None)
+        voting_paths = ini.paths(LOCAL_VOTING)
+        voting = LocalVoting.read(voting_paths[0], len(paths)) if voting_paths else None
         self._combiner = Combiner(language, voting)
         self._names = feature_names(len(paths), bool(voting))
 
@@ -45,9 +46,9 @@ class Combination:
 
         def ranked(texts: Sequence[str], features: Doubles) -> list[Ranked]:
             fields = print_features(self._names, features.astype(np.float32, "C"), SparseRows.empty(len(texts)))
-            return list(
-                map(Ranked, (text.replace("\n", " ").encode() for text in texts), fields, (features @ weights).tolist())
-            )
+            lines = [text.replace("\n", " ").encode() for text in texts]
+            return list(map(Ranked, lines, fields, (features @ weights).tolist()))
 
         best = partial(self._combiner.best_of_line, weights=weights, count=request.count)
-        return list(starmap(ranked, map_sentences(workers, best, self._outputs[request.first : request.end])))
+        outputs = self._outputs[request.first : request.end]
+        return list(starmap(ranked, map_sentences(workers, best, outputs)))

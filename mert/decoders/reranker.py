@@ -24,15 +24,18 @@ class Reranking:
     def feature_names(self, workers: Workers) -> Sequence[str]:
         """Returns the names of the lists' dense features."""
         batches = chain.from_iterable(read_nbest(path, workers) for path in self.paths)
-        self._batches = chain([first := next(batches)], batches)  # read once, as a list may be a pipe
+        first = next(batches)
+        self._batches = chain([first], batches)  # read once, as a list may be a pipe
         return first.feature_names
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
         """Returns each sentence's best candidates."""
         best = _top_candidates(with_same_features(self._batches), request.weights, request.count, request.is_distinct)
-        sentences = range(request.first, max(best) + 1 if request.end is None else request.end)
-        if (absent := next((sentence for sentence in sentences if sentence not in best), None)) is not None:
-            raise InputError(f"there is no candidate for sentence {absent} (ids count from 0)", self.paths[0])
+        end = max(best) + 1 if request.end is None else request.end
+        sentences = range(request.first, end)
+        for sentence in sentences:
+            if sentence not in best:
+                raise InputError(f"there is no candidate for sentence {sentence} (ids count from 0)", self.paths[0])
         return [best[sentence] for sentence in sentences]
 
 
@@ -47,6 +50,7 @@ def _top_candidates(
     for batch in batches:
         scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
         ids, sentence_of_row = np.unique(batch.sentence_ids, return_inverse=True)
+        # Only a row above its sentence's last kept candidate is worth printing.
         floors = [best[sentence][-1].score if len(best[sentence]) == count else -np.inf for sentence in ids.tolist()]
         rows, lines = np.flatnonzero(scores > np.array(floors)[sentence_of_row]), batch.lines()
         features = print_features(batch.feature_names, batch.features[rows], batch.sparse.take(rows))

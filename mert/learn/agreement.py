@@ -42,7 +42,11 @@ def expected_wins(preferences: Offsets) -> dict[int, float]:
     count = preferences[:, 1:].max() + 1
     wins = np.bincount(preferences[:, 1] * count + preferences[:, 2], minlength=count**2).reshape(count, count)
     games = wins + wins.T
-    return {at: float(np.mean(wins[at, met] / games[at, met])) for at, met in enumerate(games > 0) if met.any()}
+    chances = {}
+    for system, has_met in enumerate(games > 0):
+        if has_met.any():
+            chances[system] = float(np.mean(wins[system, has_met] / games[system, has_met]))
+    return chances
 
 
 def system_correlations(scores: Doubles, human: Mapping[int, float]) -> tuple[float, float]:
@@ -55,7 +59,9 @@ def system_correlations(scores: Doubles, human: Mapping[int, float]) -> tuple[fl
 
 
 def _pearson(first: Doubles, second: Doubles) -> float:
-    return float(np.corrcoef(first, second)[0, 1]) if len(first) and np.ptp(first) and np.ptp(second) else math.nan
+    if not (len(first) and np.ptp(first) and np.ptp(second)):
+        return math.nan
+    return float(np.corrcoef(first, second)[0, 1])
 
 
 def _ranks(values: Doubles) -> Doubles:
@@ -86,7 +92,9 @@ def calibrated_accuracy(scores: Doubles, human: Doubles) -> float:
     weights = (is_rated / np.maximum(pair_counts, 1) / np.count_nonzero(pair_counts))[is_rated]
     gaps, human_gaps = gaps[is_rated], human_gaps[is_rated]
 
-    right_if_untied = weights * (gaps * human_gaps > 0)
-    gains_if_tied = weights * (human_gaps == 0) - right_if_untied
+    right_if_untied = np.where(gaps * human_gaps > 0, weights, 0)
+    gains_if_tied = np.where(human_gaps == 0, weights, 0) - right_if_untied
+    # Each distinct gap is a threshold, and so is 0.
     _, threshold_of_pair = np.unique(np.append(np.abs(gaps), 0), return_inverse=True)
-    return float(right_if_untied.sum() + np.bincount(threshold_of_pair, np.append(gains_if_tied, 0)).cumsum().max())
+    gains_by_threshold = np.bincount(threshold_of_pair, np.append(gains_if_tied, 0)).cumsum()
+    return float(right_if_untied.sum() + gains_by_threshold.max())

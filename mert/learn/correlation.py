@@ -28,7 +28,7 @@ COLUMNS = ["set", "metric", "tau", "tau_low", "tau_high", "pearson", "spearman",
 
 @dataclass(frozen=True)
 class Agreement:
-    """How one metric agrees with people. The `figures` are tau, Pearson, Spearman, and the two accuracies."""
+    """Says how one metric agrees with people. The `figures` are tau, Pearson, Spearman, and the two accuracies."""
 
     figures: Doubles
     drawn_taus: Doubles
@@ -52,12 +52,14 @@ def correlation_table(
     """Returns a row for each set and metric, and then the means. `submitted` has further labels, by their names."""
     objectives = [judged.objectives([*metrics, *map(MetricList.parse, submitted.values())]) for judged in sets]
     names = [*map(str, objectives[0][: len(metrics)]), *submitted]
-    rows, found = [COLUMNS], []
+    rows, by_set = [COLUMNS], []
     for at, judged in enumerate(sets):  # each set has draws of its own, for the mean's interval
-        found.append(list(_agreements(judged, objectives[at], ties, seed + at, workers, log)))
-        for name, agreement in zip(names, found[-1], strict=True):
+        by_set.append(list(_agreements(judged, objectives[at], ties, seed + at, workers, log)))
+        for name, agreement in zip(names, by_set[-1], strict=True):
             rows.append([judged.name, name, *agreement.cells(str(len(judged.preferences)))])
-    for name, *of_sets in zip(names, *found, strict=True) if len(sets) > 1 else ():
+    if len(sets) == 1:
+        return rows
+    for name, *of_sets in zip(names, *by_set, strict=True):
         figures = np.mean([agreement.figures for agreement in of_sets], axis=0)
         drawn_taus = np.mean([agreement.drawn_taus for agreement in of_sets], axis=0)
         rows.append(["mean", name, *Agreement(figures, drawn_taus).cells("")])

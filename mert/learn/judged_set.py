@@ -20,13 +20,13 @@ from extractor.text.segments import Field, Segments
 
 
 class JudgedSet(ABC):
-    """One pair of languages of one campaign. A subclass reads one layout of folders.
+    """Holds people's judgments for one pair of languages of one campaign. A subclass reads one layout of folders.
 
     Attributes:
         name: Names the set in tables.
         preferences: A row for each comparison that was no tie: the sentence, the better system and the worse.
-        segment_scores: People's, if there are any: an array (systems, sentences), with NaN where they gave none.
-        system_scores: People's, by the system's position; if there are any.
+        segment_scores: People's scores, if any: an array (systems, sentences), with NaN where they gave none.
+        system_scores: People's scores of whole systems, by the system's position; it may be empty.
         inputs: The files that the set consists of.
     """
 
@@ -75,7 +75,8 @@ class JudgedSet(ABC):
             for batch in batches:
                 batch.fields |= {field: scores[at, batch.sentence_ids] for field, scores in fields.items()}
             if wanted is not None:
-                batches = filter(len, (batch.take(np.flatnonzero(wanted[at, batch.sentence_ids])) for batch in batches))
+                wanted_parts = [batch.take(np.flatnonzero(wanted[at, batch.sentence_ids])) for batch in batches]
+                batches = filter(len, wanted_parts)
             rows = np.zeros((self.references.available, metric.width), np.float32)
             for batch, of_batch in scorer.scored(batches):
                 rows[batch.sentence_ids] = of_batch

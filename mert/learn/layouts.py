@@ -40,9 +40,11 @@ def judged_sets(
                 raise InputError(f"has one pair of languages, so give {option('language')} once", folder)
             sets.append(RankedSet(folder, settings, "".join(languages), rankings, min_gap))
         elif rankings or min_gap > 1:
-            raise InputError(f"has scores and no ranks, so {option('rankings')} and {option('gap')} are idle", folder)
+            raise InputError(
+                f"has scores and no ranks, so {option('rankings')} and {option('gap')} do not apply", folder
+            )
         else:
-            names = (os.path.basename(path) for path in _found(folder, f"human-scores/*{SEGMENT_SUFFIX}"))
+            names = (os.path.basename(path) for path in _matching(folder, f"human-scores/*{SEGMENT_SUFFIX}"))
             judged = list(dict.fromkeys(name.partition(".")[0] for name in names))
             if not judged or set(languages) - set(judged):
                 raise InputError(f"has people's segment scores only for {', '.join(judged) or 'no language'}", folder)
@@ -71,7 +73,7 @@ def _has_in_full(judged: JudgedSet, name: str) -> bool:
 
 
 class RankedSet(JudgedSet):
-    """A folder with `ref.txt`, `systems/`, and people's rankings or their scores in `human/`."""
+    """Reads a folder with `ref.txt`, `systems/`, and people's rankings or their scores in `human/`."""
 
     def __init__(
         self, folder: str, settings: Settings, language: str = "", rankings: str = "", min_gap: int = 1
@@ -79,20 +81,24 @@ class RankedSet(JudgedSet):
         self.name = self._folder = folder
         in_name = re.fullmatch(r"(?:.*[._])?([a-z]{2}-[a-z]{2})", os.path.basename(os.path.abspath(folder)))
         self._language = language or (in_name[1] if in_name else "")
-        self.settings = _with_source(_found(folder, "src.txt"), settings).with_language(self._language)
+        self.settings = _with_source(_matching(folder, "src.txt"), settings).with_language(self._language)
         self.systems = _visible(os.path.join(folder, "systems"))
-        reference_paths = _found(folder, "ref.txt", "ref[0-9]*.txt") or [os.path.join(folder, "ref.txt")]
+        reference_paths = _matching(folder, "ref.txt", "ref[0-9]*.txt") or [os.path.join(folder, "ref.txt")]
         self.references = read_references(reference_paths, self.settings.reading(is_plain=True))
-        self.inputs = [*reference_paths, *_found(folder, "*.tsv", "*.csv", "src.txt", "*/*"), *filter(None, [rankings])]
+        self.inputs = [
+            *reference_paths,
+            *_matching(folder, "*.tsv", "*.csv", "src.txt", "*/*"),
+            *filter(None, [rankings]),
+        ]
 
         index = SetIndex(self.systems, self.references.available)
-        if _found(folder, "human/") and not rankings and min_gap == 1:
+        if _matching(folder, "human/") and not rankings and min_gap == 1:
             self.segment_scores = self._scores_in("human", may_lack_systems=True)
             self.preferences = _checked(preferences_of(self.segment_scores), os.path.join(folder, "human"))
         else:
             self.preferences = self._ranked(index, rankings, min_gap)
-        has_system_scores = _found(folder, "human.tsv")
-        self.system_scores = read_system_scores(has_system_scores[0], index) if has_system_scores else {}
+        system_paths = _matching(folder, "human.tsv")
+        self.system_scores = read_system_scores(system_paths[0], index) if system_paths else {}
 
     def output_path(self, system: str) -> str:
         return os.path.join(self._folder, "systems", system)
@@ -105,38 +111,46 @@ class RankedSet(JudgedSet):
         return self._scores_in(name, may_lack_systems=False)
 
     def _scores_in(self, name: str, may_lack_systems: bool) -> Doubles:
-        count, paths = self.references.available, [os.path.join(self._folder, name, system) for system in self.systems]
-        is_lacking = [may_lack_systems and not os.path.exists(path) for path in paths]
-        rows = zip(paths, is_lacking, strict=True)
-        return np.array([[math.nan] * count if lacks else read_one_systems_scores(path, count) for path, lacks in rows])
+        count = self.references.available
+        rows = []
+        for system in self.systems:
+            path = os.path.join(self._folder, name, system)
+            is_lacking = may_lack_systems and not os.path.exists(path)
+            rows.append([math.nan] * count if is_lacking else read_one_systems_scores(path, count))
+        return np.array(rows)
 
     def _ranked(self, index: SetIndex, rankings: str, min_gap: int) -> Offsets:
         pairs_path = os.path.join(self._folder, "pairs.tsv")
-        tables = [rankings] if rankings else [] if os.path.exists(pairs_path) else _found(self._folder, "*.csv")
+        tables = []
+        if rankings:
+            tables = [rankings]
+        elif not os.path.exists(pairs_path):
+            tables = _matching(self._folder, "*.csv")
         if not tables and min_gap > 1:
             raise InputError(f"has no ranks, and so no gaps; give WMT's CSV with {option('rankings')}", pairs_path)
+        if not tables:
+            return _checked(np.array(list(read_pairs(pairs_path, index)), np.int64), pairs_path)
         source, _, target = self._language.rpartition("-")
         languages = (code_of(source), code_of(target)) if source else None
-        found = [read_five_way(table, index, languages, min_gap) for table in tables] or [read_pairs(pairs_path, index)]
-        pairs = np.array([pair for of_table in found for pair in of_table], np.int64)
-        within = f" for {'-'.join(languages)}" if tables and languages else ""
-        return _checked(pairs, ",".join(tables) or pairs_path, within)
+        pairs = [pair for table in tables for pair in read_five_way(table, index, languages, min_gap)]
+        within = f" for {'-'.join(languages)}" if languages else ""
+        return _checked(np.array(pairs, np.int64), ",".join(tables), within)
 
 
 class SharedTaskSet(JudgedSet):
-    """One pair of languages in a folder of mt-metrics-eval's. Human translations are not ranked."""
+    """Reads one pair of languages in a folder of mt-metrics-eval's. Human translations are not ranked."""
 
     def __init__(self, folder: str, pair: str, settings: Settings) -> None:
         self.name, self._folder, self._pair = os.path.join(folder, pair), folder, pair
-        self.settings = _with_source(_found(folder, f"sources/{pair}.txt"), settings).with_language(pair)
-        reference_paths = _found(folder, f"references/{pair}.*.txt")
+        self.settings = _with_source(_matching(folder, f"sources/{pair}.txt"), settings).with_language(pair)
+        reference_paths = _matching(folder, f"references/{pair}.*.txt")
         if not reference_paths:
             raise InputError(f"has no reference for {pair}", os.path.join(folder, "references"))
         reading = self.settings.reading(is_plain=True)._replace(formats=(LINES, LINES))
         self.references = read_references(reference_paths[:1], reading)
 
         kinds = (f"human-scores/{pair}.{kind}{SEGMENT_SUFFIX}" for kind in (*HUMAN_KINDS, "*"))
-        human_path = _found(folder, *kinds)[0]
+        human_path = _matching(folder, *kinds)[0]
         translators = {os.path.basename(path).split(".", 1)[1].removesuffix(".txt") for path in reference_paths}
         self.systems = [
             system
@@ -149,14 +163,14 @@ class SharedTaskSet(JudgedSet):
         system_path = human_path.removesuffix(SEGMENT_SUFFIX) + ".sys.score"
         scores = read_segment_scores(system_path, self.systems, 1)[:, 0] if os.path.exists(system_path) else ()
         self.system_scores = {at: float(score) for at, score in enumerate(scores) if not math.isnan(score)}
-        self.inputs = _found(folder, f"*/{pair}.*", f"*/{pair}/*")
+        self.inputs = _matching(folder, f"*/{pair}.*", f"*/{pair}/*")
         self._submitted: dict[str, Doubles] = {}
 
     def output_path(self, system: str) -> str:
         return os.path.join(self._folder, "system-outputs", self._pair, f"{system}.txt")
 
     def submitted_metrics(self) -> list[str]:
-        paths = _found(self._folder, f"metric-scores/{self._pair}/*{SEGMENT_SUFFIX}")
+        paths = _matching(self._folder, f"metric-scores/{self._pair}/*{SEGMENT_SUFFIX}")
         return [os.path.basename(path).removesuffix(SEGMENT_SUFFIX) for path in paths]
 
     def submitted_scores(self, name: str) -> Doubles:
@@ -167,8 +181,10 @@ class SharedTaskSet(JudgedSet):
 
 
 def _with_source(sources: Sequence[str], settings: Settings) -> Settings:
-    """The user's settings follow, and so win."""
-    return Settings.implied(source=os.path.join(os.curdir, sources[0])) + settings if sources else settings
+    """Returns the settings with the set's source text, if it has one. The user's settings follow, and so win."""
+    if not sources:
+        return settings
+    return Settings.implied(source=os.path.join(os.curdir, sources[0])) + settings
 
 
 def _checked(preferences: np.ndarray, path: str, within: str = "") -> Offsets:
@@ -181,5 +197,5 @@ def _visible(folder: str) -> list[str]:
     return sorted(name for name in os.listdir(folder) if name[0] != "." and name[-1] != "~")
 
 
-def _found(folder: str, *patterns: str) -> list[str]:
+def _matching(folder: str, *patterns: str) -> list[str]:
     return [path for pattern in patterns for path in sorted(glob(os.path.join(escape(folder), pattern)))]

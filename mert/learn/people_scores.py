@@ -27,19 +27,18 @@ def read_scores_by_system(path: str) -> dict[str, list[float]]:
 
 
 def read_segment_scores(path: str, systems: Sequence[str], sentence_count: int) -> Doubles:
-    """Returns such a file as an array (systems, sentences). A system that it lacks has NaN."""
+    """Returns a file of `system score` lines as an array (systems, sentences). A system that it lacks has NaN."""
     scores = read_scores_by_system(path)
     rows = [scores.get(system, [math.nan] * sentence_count) for system in systems]
     for system, row in zip(systems, rows, strict=True):
         if len(row) != sentence_count:
-            raise InputError(
-                f"has {counted(len(row), 'score')} for {system}, but there are {sentence_count} lines", path
-            )
+            cause = f"has {counted(len(row), 'score')} for {system}, but there are {sentence_count} lines"
+            raise InputError(cause, path)
     return np.array(rows)
 
 
 def read_one_systems_scores(path: str, sentence_count: int) -> list[float]:
-    """Reads a number a line. A blank line or `None` is what nobody rated."""
+    """Reads a number from each line. A blank line or `None` stands for a segment that nobody rated."""
     lines = read_lines(path)
     if len(lines) < sentence_count or any(lines[sentence_count:]):
         raise InputError(f"has {counted(len(lines), 'line')}, but there are {sentence_count} sentences", path)

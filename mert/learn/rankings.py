@@ -30,21 +30,20 @@ class Preference(NamedTuple):
 
 @dataclass(frozen=True)
 class SetIndex:
-    """The systems and the number of sentences that judgments may refer to. It turns a file's cells into indices."""
+    """Turns a file's cells into the indices of the systems and sentences that judgments may refer to."""
 
     systems: Sequence[str]
     sentences: int
 
     def sentence(self, text: str, path: str, line: int) -> int:
         """Returns the sentence's number from 0, for its line number from 1."""
-        if not 1 <= (number := _integer(text) or 0) <= self.sentences:
+        number = _integer(text) or 0
+        if not 1 <= number <= self.sentences:
             raise InputError(f"{text[:60]!r} is not a line number from 1 to {self.sentences}", path, line)
         return number - 1
 
     def system(self, name: str, path: str, line: int) -> int:
-        """Returns the index of the system with this name, or else of the only one whose name differs just in WMT's
-        affixes.
-        """
+        """Returns the index of the system with this name, or of the only one that differs just in WMT's affixes."""
         if name in self.systems:
             return self.systems.index(name)
         if not name:
@@ -89,7 +88,8 @@ def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
     """Returns people's score for each system in a human.tsv, by the system's position."""
     scores = {}
     for line, row in _rows(path, ("system", "score"), has_optional_header=True):
-        if (system := index.system(row["system"], path, line)) in scores:
+        system = index.system(row["system"], path, line)
+        if system in scores:
             raise InputError(f"{row['system']} has a score already", path, line)
         score = row["score"].replace(",", ".") if COMMA_DECIMAL.fullmatch(row["score"]) else row["score"]
         scores[system] = parse_number(score, path, line)
@@ -100,15 +100,20 @@ def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
 
 def _ranks(row: Mapping[str, str], index: SetIndex, path: str, line: int) -> Iterator[tuple[int, int]]:
     """Yields a row's (system, rank), without unranked systems and the reference."""
-    for slot in (found[1] for column in row if (found := re.fullmatch(r"(system[0-9]+)rank", column))):
-        name, rank = row.get(f"{slot}id", ""), row[f"{slot}rank"]
+    for column, rank in row.items():
+        if not re.fullmatch(r"system[0-9]+rank", column):
+            continue
+        name = row.get(column.removesuffix("rank") + "id", "")
         if not rank or _integer(rank) == UNRANKED or (_bare(name) in REFERENCE_NAMES and name not in index.systems):
             continue
-        if (number := _integer(rank)) is None or number < 0:
+        number = _integer(rank)
+        if number is None or number < 0:
             raise InputError(f"{rank[:60]!r} is no rank", path, line)
         # Since 2015, systems with one output are ranked together, as `a+b`.
-        for one in [name] if _bare(name) in map(_bare, index.systems) else name.split("+"):
-            yield index.system(one, path, line), number
+        is_one_system = _bare(name) in map(_bare, index.systems)
+        names = [name] if is_one_system else name.split("+")
+        for part in names:
+            yield index.system(part, path, line), number
 
 
 def _language(name: str, path: str, line: int) -> str:
@@ -117,15 +122,16 @@ def _language(name: str, path: str, line: int) -> str:
     Other languages' rows are skipped, so a likely misspelling is refused and not skipped too.
     """
     code = code_of(name)
-    if code not in NAMES and (similar := get_close_matches(code, [names[0] for names in NAMES.values()], 1, 0.85)):
+    if code in NAMES:
+        return code
+    known = [names[0] for names in NAMES.values()]
+    if similar := get_close_matches(code, known, n=1, cutoff=0.85):
         raise InputError(f"{name[:60]!r} is no language that we know; is it {similar[0].title()}?", path, line)
     return code
 
 
 def _bare(name: str) -> str:
-    """Returns the name without the affixes that vary between WMT's years: `kit.3112`
-    for `newstest2014.kit.3112.fr-en`.
-    """
+    """Returns the name without the affixes that vary by year, such as `kit.3112` for `newstest2014.kit.3112.fr-en`."""
     return ".".join(part for part in name.split(".") if not re.fullmatch(r"news\w*20\d\d|[a-z]{2}-[a-z]{2}|txt", part))
 
 
@@ -134,8 +140,8 @@ def _integer(text: str) -> int | None:
 
     It accepts `3.0`, which pandas writes in a column that has missing values.
     """
-    found = re.fullmatch(r"(-?[0-9]{1,9})([.,]0*)?", text)
-    return int(found[1]) if found else None
+    match = re.fullmatch(r"(-?[0-9]{1,9})([.,]0*)?", text)
+    return int(match[1]) if match else None
 
 
 def _rows(path: str, columns: Sequence[str], has_optional_header: bool = False) -> Iterator[tuple[int, dict[str, str]]]:

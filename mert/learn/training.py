@@ -1,4 +1,4 @@
-"""Pairwise logistic learning: weights under which the preferred segment of a pair scores higher."""
+"""Pairwise logistic learning: weights under which the preferred segment scores higher (Guzmán et al. 2014)."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from mert import __version__
 from mert.learn.agreement import tau_counts, tau_of
 from mert.learn.judged_set import JudgedSet
 
-# Of the squared weights of standardised scores, beside the mean loss. Members are alike, and would else cancel out.
+# Of the squared weights of standardised scores, beside the mean loss. Similar members would otherwise cancel out.
 PENALTY = 0.03  # the best of 0.0001 to 0.1 on WMT23, with each pair of languages held out in turn
 
 
@@ -39,14 +39,18 @@ class Examples:
 
     def tau(self, weights: Doubles) -> float:
         """Returns Kendall's tau of the weighted sum."""
-        return float(tau_of(tau_counts((self.scores * weights).sum(axis=-1), self.preferences).sum(axis=0)))
+        sums = (self.scores * weights).sum(axis=-1)
+        counts = tau_counts(sums, self.preferences)
+        return float(tau_of(counts.sum(axis=0)))
 
 
 def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:
     """Returns the weights, and the bias that gives the mean segment the score 1/2."""
     from sklearn.linear_model import LogisticRegression
 
-    better, worse = (np.concatenate(side) for side in zip(*(examples.sides() for examples in sets), strict=True))
+    better_sides, worse_sides = zip(*(examples.sides() for examples in sets), strict=True)
+    better = np.concatenate(better_sides)
+    worse = np.concatenate(worse_sides)
     scale = np.sqrt(np.mean((better - worse) ** 2, axis=0))
     if not scale.any():
         raise InputError("the metrics tie every pair, so there is nothing to learn from")
@@ -63,7 +67,8 @@ def fit(sets: Sequence[Examples]) -> tuple[Doubles, float]:
 def held_out_taus(sets: Sequence[Examples]) -> Iterator[float]:
     """Yields each set's tau under weights from all other sets."""
     for held_out in sets:
-        yield held_out.tau(fit([other for other in sets if other is not held_out])[0])
+        weights, _ = fit([other for other in sets if other is not held_out])
+        yield held_out.tau(weights)
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,7 @@ class Learning:
             raise InputError("a set is named twice, and so could not be held out")
         require("learn", "learning")
         objectives = [judged.objectives([members])[0] for judged in sets]
-        first, *others = (
-            [term_of(member.label, dict(member.settings), member.metric()) for member in o.members] for o in objectives
-        )
+        first, *others = map(_terms_of, objectives)
         for judged, terms in zip(sets[1:], others, strict=True):
             for term, other in zip(first, terms, strict=True):
                 if term != other:
@@ -96,7 +99,7 @@ class Learning:
         return cls(sets, objectives, first)
 
     def run(
-        self, account: Mapping[str, object], workers: Workers, log: Log
+        self, record: Mapping[str, object], workers: Workers, log: Log
     ) -> tuple[LearnedModel, dict[str, list[float]]]:
         """Returns the model, and each set's tau: under that model, and with several sets also when it is held out."""
         examples = []
@@ -104,12 +107,16 @@ class Learning:
             statistics = judged.statistics(metric, workers, log, judged.judged_segments())
             examples.append(Examples(np.array(list(map(metric.part_scores, statistics))), judged.preferences))
         weights, bias = fit(examples)
-        each = iter(weights.tolist())
-        terms = [replace(term, weights={part: next(each) for part in term.weights}) for term in self.terms]
+        remaining = iter(weights.tolist())
+        terms = [replace(term, weights={part: next(remaining) for part in term.weights}) for term in self.terms]
         names = ["/".join(PurePath(os.path.abspath(judged.name)).parts[-2:]) for judged in self.sets]
         pairs = sum(len(of_set.preferences) for of_set in examples)
-        account = {"multimert": __version__, "sets": names, "pairs": pairs, **account}
+        record = {"multimert": __version__, "sets": names, "pairs": pairs, **record}
         taus = {"tau": [of_set.tau(weights) for of_set in examples]}
         if len(examples) > 1:
             taus["held out"] = list(held_out_taus(examples))
-        return LearnedModel(terms, bias, {key: value for key, value in account.items() if value}), taus
+        return LearnedModel(terms, bias, {key: value for key, value in record.items() if value}), taus
+
+
+def _terms_of(objective: Objective) -> list[Term]:
+    return [term_of(member.label, dict(member.settings), member.metric()) for member in objective.members]

@@ -40,7 +40,8 @@ class LexicalCounts:
         self.places: list[Ids] = []
         observations = [self._observe(candidates, references) for candidates, references in sentences]
         words, bins, hits = map(np.concatenate, zip(*observations, strict=True))
-        sentence_of = np.repeat(np.arange(len(observations)), [len(observed[0]) for observed in observations])
+        sizes = [len(observed_words) for observed_words, _, _ in observations]
+        sentence_of = np.repeat(np.arange(len(observations)), sizes)
 
         rates = np.bincount(bins, hits) / np.maximum(np.bincount(bins), 1)
         cells = words.astype(np.int64) * BLOCKS + block_of(sentence_of, len(observations))
@@ -58,7 +59,8 @@ class LexicalCounts:
     def table(self, without: Collection[int] = ()) -> dict[str, float]:
         """Returns the values that are not 0, by word."""
         pairs = zip(self._numbers, self.values(without).tolist(), strict=True)
-        return {word.decode(errors="replace"): value for word, value in sorted(pair for pair in pairs if pair[1])}
+        learned = sorted((word, value) for word, value in pairs if value)
+        return {word.decode(errors="replace"): value for word, value in learned}
 
     def _observe(self, candidates: bytes, references: bytes) -> tuple[Ids, Ids, Ids]:
         """Returns each contested occurrence's word, the bin of its share, and whether a reference has it."""
@@ -68,5 +70,6 @@ class LexicalCounts:
         self.places.append(places)
         of_occurrence, holders, in_references = lines.occurrences(candidate_count)
         is_contested = (holders > 0) & (holders < candidate_count)
-        bins = (np.sqrt(holders[is_contested] / candidate_count) * SHARE_BINS).astype(np.int32)
+        shares = holders[is_contested] / candidate_count
+        bins = (np.sqrt(shares) * SHARE_BINS).astype(np.int32)
         return places[of_occurrence[is_contested]], bins, np.minimum(in_references[is_contested], 1)

@@ -10,7 +10,7 @@ from extractor.text.lines import number_words
 
 @cython.final
 cdef class NumberedLines:
-    """Some lines, whose distinct words are numbered by their places in `words`."""
+    """Holds some lines, whose distinct words are numbered by their places in `words`."""
 
     cdef readonly list words
     cdef const int32_t[::1] numbers  # of each line's words, end to end

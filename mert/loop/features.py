@@ -27,8 +27,9 @@ class FeatureList:
 
     @classmethod
     def parse(cls, lines: Iterable[str]) -> Self:
-        """Takes the `Name= v v ...` lines. Others than those and `Name UNTUNEABLE` are ignored."""
-        values, untuneable = dict[str, list[str]](), []
+        """Reads the lines `Name= v v ...` and `Name UNTUNEABLE`, and ignores all others."""
+        values: dict[str, list[str]] = {}
+        untuneable = []
         for line in lines:
             if labelled := re.match(r"(\S+)=\s+(.*)", line.strip()):
                 values.setdefault(labelled[1], []).extend(labelled[2].split())
@@ -62,7 +63,8 @@ class FeatureList:
         values = by_label(self.names, weights)
         for label, tuned in values.items():
             for place in self.gaps[label]:
-                tuned.insert(place, configured[label][place] if place < len(configured.get(label, ())) else "x")
+                as_configured = configured.get(label, ())
+                tuned.insert(place, as_configured[place] if place < len(as_configured) else "x")
         return values
 
     def ranges(self, options: Iterable[str]) -> tuple[Doubles, Doubles]:
@@ -70,19 +72,24 @@ class FeatureList:
         low, high = np.zeros(len(self.names)), np.ones(len(self.names))
         unused = list(range(len(self.names)))
         for option in options:
-            label = None
+            label = ""
             for item in option.split(","):
                 parts = re.fullmatch(r"(?:(.+):)?(.+?)\.\.(.+)", item.strip())
-                if not parts or not (label := parts[1] or label):
+                if not parts or not (parts[1] or label):
                     raise InputError(f"--range {option}: expected NAME:MIN..MAX[,MIN..MAX]")
-                columns = [column for column in unused if label in (label_of(self.names[column]), self.names[column])]
-                if not columns:
-                    count = sum(label_of(name) == label for name in self.names)
-                    lack = f"{label} has {counted(count, 'weight')}" if count else f"there is no feature {label}"
-                    raise InputError(f"--range {option}: {lack}; the features are {', '.join(self.names)}")
-                unused.remove(columns[0])
-                bounds = [parse_number(bound, "--range") for bound in parts.group(2, 3)]
-                low[columns[0]], high[columns[0]] = bounds
-                if bounds[0] > bounds[1]:
+                label = parts[1] or label  # a range without a name is for the next weight of the last one
+                column = self._next_column(label, unused, option)
+                unused.remove(column)
+                low[column] = parse_number(parts[2], "--range")
+                high[column] = parse_number(parts[3], "--range")
+                if low[column] > high[column]:
                     raise InputError(f"--range {option}: a minimum is above its maximum")
         return low, high
+
+    def _next_column(self, label: str, unused: Sequence[int], option: str) -> int:
+        for column in unused:
+            if label in (label_of(self.names[column]), self.names[column]):
+                return column
+        count = sum(label_of(name) == label for name in self.names)
+        cause = f"{label} has {counted(count, 'weight')}" if count else f"there is no feature {label}"
+        raise InputError(f"--range {option}: {cause}; the features are {', '.join(self.names)}")

@@ -19,33 +19,44 @@ from mert.weights import Weights
 SCHEDULES = CAREFUL_SCHEDULE, MOSES_SCHEDULE = "careful", "moses"
 
 
-class Step(NamedTuple):
-    """What a run has found."""
+NO_RUN = 0  # runs count from 1
 
-    weights: Weights  # for the next run
-    score: float  # theirs, on the lists
-    ending: str = ""  # why no further run should decode them
-    # The careful schedule's own; see History.
-    kept_run: int = 0
+
+class Step(NamedTuple):
+    """The result of one run: the weights to decode next, and how the schedule chose them.
+
+    Attributes:
+        weights: The weights for the next run.
+        score: Their score on the lists.
+        ending: Why decoding them is not worthwhile, or "" if it is; see stopping.py.
+        kept_run: The run from whose weights the careful schedule stepped. Moses' schedule keeps NO_RUN.
+        radius: The radius of the step's trust region, or 0 under Moses' schedule.
+        is_whole: Whether the step went all the way to the optimiser's weights.
+    """
+
+    weights: Weights
+    score: float
+    ending: str = ""
+    kept_run: int = NO_RUN
     radius: float = 0.0
     is_whole: bool = True
 
 
 @dataclass
 class History:
-    """This one lasts for one process. FolderHistory stores each step, so that a run can be resumed.
+    """Keeps the loop's runs for the life of the process. Its subclass FolderHistory stores them in a work folder.
 
     Attributes:
-        seed: Run N searches with this plus 1000 N.
-        schedule: How far each run steps, and when the loop stops; see schedule.py.
-        weights: Those that each run starts from, and then the next run's.
+        seed: The loop's seed. Run N searches with `seed + 1000 * N`.
+        schedule: One of SCHEDULES, which sets how far each run steps and when the loop stops.
+        weights: The weights that each run decoded with, and then those for the next run.
         decoder_totals: For each run that was scored, the summed statistics of the decoder's choices.
         underived: For each run that was scored, the sentences for which the decoder found no derivation.
         tuned_scores: The score on the lists of each finished run's new weights; None if Moses' script made that run.
-        ending: Why the loop stopped by itself, for people; empty until then.
-        kept_runs: For each finished run, the run that its step started from; 0 unless the schedule was careful.
-        radii: Likewise, the radius of that step's trust region.
-        whole_steps: Likewise, whether that step went all the way to the optimiser's weights.
+        ending: The last step's `ending`.
+        kept_runs: Each finished run's `Step.kept_run`.
+        radii: Each finished run's `Step.radius`.
+        whole_steps: Each finished run's `Step.is_whole`.
         scratch: Holds each run's rows. A temporary file keeps them out of memory.
     """
 
@@ -67,9 +78,11 @@ class History:
         """Returns the number of runs that were decoded and tuned."""
         return len(self.tuned_scores)
 
-    def kept_run(self, scores: Doubles) -> int:
-        """Returns the run that the careful schedule kept last, or else the best of the finished runs' scores."""
-        return self.kept_runs[-1] or 1 + int(scores.argmax())
+    def last_kept_run(self, scores: Doubles) -> int:
+        """Returns the run that the last step started from, or the best run if Moses' schedule took that step."""
+        if self.kept_runs[-1] == NO_RUN:
+            return 1 + int(scores.argmax())
+        return self.kept_runs[-1]
 
     def has_statistics(self, run: int) -> bool:
         """Returns whether this run's lists have been scored."""
@@ -85,13 +98,18 @@ class History:
         self._keep(run, pool)
 
     def pool_of(self, runs: range) -> Pool:
-        """Returns the pool without the empty translation of a sentence that another run derived, since no weights can
-        choose it.
+        """Returns the pool of these runs' lists.
+
+        A sentence that only some runs could not derive loses its empty translation, which no weights can choose.
         """
-        pool, lacking = self._gather(runs), [set(self.underived[run - 1]) for run in runs]
-        if not (derived_at_times := set.union(*lacking) - set.intersection(*lacking)):
+        pool = self._gather(runs)
+        underived = [set(self.underived[run - 1]) for run in runs]
+        derived_at_times = set.union(*underived) - set.intersection(*underived)
+        if not derived_at_times:
             return pool
-        return pool.without(np.isin(pool.as_rows().sentence_ids, list(derived_at_times)) & ~pool.features.any(axis=1))
+        is_of_such_sentence = np.isin(pool.as_rows().sentence_ids, list(derived_at_times))
+        is_empty_translation = ~pool.features.any(axis=1)
+        return pool.without(is_of_such_sentence & is_empty_translation)
 
     def _keep(self, run: int, pool: Pool) -> None:
         self._offsets.append(self.scratch.seek(0, SEEK_END))
@@ -110,7 +128,7 @@ class History:
         yield SILENT
 
     def add_search_result(self, search: Search, weights: Weights) -> None:
-        """Records what one optimiser found. Only a work folder keeps that."""
+        """Records the weights that one optimiser found. Only a work folder keeps them."""
 
     def add_result(self, step: Step) -> None:
         """Records the step that ends a run."""

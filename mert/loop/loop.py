@@ -20,7 +20,8 @@ from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE, History, Step
 from mert.loop.optimisation import optimise
 from mert.loop.plan import Plan
-from mert.loop.schedule import CarefulSchedule, full_step
+from mert.loop.schedule import CarefulSchedule
+from mert.loop.stopping import moses_ending, should_stop
 from mert.reporting.scores import describe_scores
 from mert.weights import Weights
 
@@ -51,7 +52,7 @@ class LoopResult:
 
 @dataclass(frozen=True)
 class Loop:
-    """Decodes, scores and tunes in turn, until the plan says to stop (Och 2003)."""
+    """Decodes, scores and tunes in turn, until the stopping rule ends it (Och 2003)."""
 
     decoder: Decoder
     objective: Objective
@@ -62,12 +63,13 @@ class Loop:
     log: Log
 
     def run(self) -> LoopResult:
-        """Goes on from wherever the history has come."""
+        """Makes runs until the loop should stop, beginning after the last one that the history holds."""
         history = self.history
         for run in range(1, history.finished + 1):
             self._score(run)
-        while not (self.plan.is_over(history) or self.plan.is_at_limit(history)):
-            self._score(run := history.finished + 1)
+        while not should_stop(self.plan, history):
+            run = history.finished + 1
+            self._score(run)
             history.add_result(self._step(run))
         self.log.say(f"Stopped after run {history.finished}: {history.ending or 'that is the most allowed'}")
         return self._result()
@@ -81,7 +83,9 @@ class Loop:
     def _score(self, run: int) -> None:
         if self.history.has_statistics(run):
             return
-        batches = self._checked(run, self.decoder.n_best(run, self._decoding_weights(run)), underived := list[int]())
+        underived: list[int] = []
+        lists = self.decoder.n_best(run, self._decoding_weights(run))
+        batches = self._checked(run, lists, underived)
         pool = Pool.gather(self.scorer.rows_of(batches), keep_duplicates=self.plan.keep_duplicates)
         self.history.add_statistics(run, pool, underived)
         if underived:
@@ -90,7 +94,10 @@ class Loop:
         self.log.say(f"({run}) Decoder: {describe_scores(self.objective, pool.first_totals())}")
 
     def _checked(self, run: int, batches: Iterable[Candidates], underived: list[int]) -> Iterator[Candidates]:
-        """Yields the batches, with their columns in the order of the decoder's weights. It notes what it fills in."""
+        """Yields the batches with their columns in the decoder's order, and then any empty translations.
+
+        `underived` gains the sentences that got an empty translation.
+        """
         names, has_words, listed = self.decoder.features.names, False, set[int]()
         for batch in batches:
             if sorted(batch.feature_names) != sorted(names):
@@ -101,35 +108,43 @@ class Loop:
             yield batch.with_features(names)
         if not has_words:
             raise InputError("every hypothesis is empty; check the decoder's model and input", batch.path)
-        if odd := listed.symmetric_difference(range(self.sentence_count)):
-            if unexplained := odd.difference(self.decoder.underived(run)):
-                cause = f"the list and the input differ in sentence {min(unexplained)} (ids count from 0)"
-                raise InputError(f"{cause}: each input line needs a hypothesis, or an empty line of output", batch.path)
-            underived += sorted(odd)
-            yield empty_translations(underived, names, self.objective)
+        mismatched = listed.symmetric_difference(range(self.sentence_count))
+        if not mismatched:
+            return
+        unexplained = mismatched.difference(self.decoder.underived(run))
+        if unexplained:
+            cause = f"the list and the input differ in sentence {min(unexplained)} (ids count from 0)"
+            raise InputError(f"{cause}: each input line needs a hypothesis, or an empty line of output", batch.path)
+        underived += sorted(mismatched)
+        yield empty_translations(underived, names, self.objective)
 
     def _step(self, run: int) -> Step:
         plan, history, features = self.plan, self.history, self.decoder.features
-        runs = range(1 if plan.earlier_runs is None else max(run - plan.earlier_runs, 1), run + 1)
+        first_run = 1 if plan.earlier_runs is None else max(run - plan.earlier_runs, 1)
+        runs = range(first_run, run + 1)
         pool = history.pool_of(runs)
         if history.schedule == MOSES_SCHEDULE:
             optimum, score = optimise(pool, runs, [run], plan, features, self.objective, history)
-            return full_step(optimum, score, [history.weights[run - 1], self._decoding_weights(run)])
+            ending = moses_ending(optimum, [history.weights[run - 1], self._decoding_weights(run)])
+            return Step(optimum, score, ending)
         schedule = CarefulSchedule(pool, self.objective.metric(), plan, history)
         optimum, _ = optimise(pool, runs, schedule.start_runs(), plan, features, self.objective, history)
         return schedule.step(optimum)
 
     def _result(self) -> LoopResult:
-        history, totals = self.history, np.array(self.history.decoder_totals)
-        run, note = history.finished + 1, f"{self.objective}, after run {history.finished}"
-        score = history.tuned_scores[-1]
+        history = self.history
+        totals = np.array(history.decoder_totals)
         has_a_choice = bool(history.ending) or len(totals) > 1  # a cap of one run asks for the first step
         if self.plan.return_best or (history.schedule != MOSES_SCHEDULE and has_a_choice):
             scores = self.objective.metric().scores(totals)
-            run = 1 + int(scores.argmax()) if self.plan.return_best else history.kept_run(scores)
-            score = float(scores[run - 1])
+            run = 1 + int(scores.argmax()) if self.plan.return_best else history.last_kept_run(scores)
+            score: float | None = float(scores[run - 1])
             which = f"the weights of run {run}" if run > 1 else "tuning gained nothing, so these are the start weights"
             note = f"{which}, which decoded to {describe_scores(self.objective, totals[run - 1])}"
+        else:  # the last step's weights, which were not decoded
+            run = history.finished + 1
+            score = history.tuned_scores[-1]
+            note = f"{self.objective}, after run {history.finished}"
         return LoopResult(self._decoding_weights(run), note, run, score, self.decoder.features.names, totals.tolist())
 
 

@@ -11,10 +11,11 @@ from extractor.pool import Pool
 from mert.loop.features import FeatureList
 from mert.loop.history import History
 from mert.loop.plan import Plan
+from mert.moses.tuning import Search
 from mert.moses.weight_files import Starts
 from mert.weights import Weights, sparse_vector
 
-FIRST_INTERPOLATED_RUN = 4
+FIRST_INTERPOLATED_RUN = 4  # as in Moses' script
 
 
 def optimise(
@@ -31,30 +32,46 @@ def optimise(
     The searches start from the weights of `start_runs`. MIRA and PRO use only the first.
     """
     run = runs[-1]
-    start_runs = list(dict.fromkeys([*start_runs, *(reversed(runs) if plan.historic_bests else [])]))
-    first_start, *earlier = (history.weights[start_run - 1] for start_run in start_runs)
-    ranges, results = features.ranges(plan.ranges), [first_start]
+    if plan.historic_bests:
+        start_runs = [*start_runs, *reversed(runs)]
+    first_start, *other_starts = (history.weights[start_run - 1] for start_run in dict.fromkeys(start_runs))
+    low, high = features.ranges(plan.ranges)
+
+    results = [first_start]  # the latest first, since each search starts from the result of the one before
     for search in plan.searches:
-        search = replace(search, seed=history.seed + 1000 * run if search.seed is None else search.seed)
-        first, tunes_sparse = results[0], search.optimiser.tunes_sparse
-        searched, starts = pool, Starts([start.dense for start in [*results, *earlier]], *ranges)
-        if tunes_sparse:
-            starts = Starts([first.as_vector(pool.sparse.names)], *ranges)
-        elif first.sparse:  # as in Moses, they become one more feature, and are scaled together by its weight
-            searched = pool.with_sparse_folded(sparse_vector(first.sparse, pool.sparse.names))
-            points = [np.append(point, 1) for point in starts.points]
-            starts = Starts(points, np.append(starts.low, 0), np.append(starts.high, 1))
-        elif pool.sparse.names and plan.must_tune_sparse:
-            cause = f"the lists have sparse features such as {pool.sparse.names[0]}"
-            raise InputError(f"{cause}; name an optimizer, such as mira")
-        with history.search_log(runs, search, first, starts) as log:
+        if search.seed is None:
+            search = replace(search, seed=history.seed + 1000 * run)
+        start = results[0]
+        dense_starts = Starts([weights.dense for weights in [*results, *other_starts]], low, high)
+        searched, starts = _prepared(search, pool, start, dense_starts, plan)
+        with history.search_log(runs, search, start, starts) as log:
             best = search.run(search.problem(searched, objective, starts, log), objective)
-        if tunes_sparse:
-            history.add_search_result(search, weights := first.updated(best.weights, pool.sparse.names))
-            results.insert(0, weights if search.free else weights.normalised())
+
+        if search.optimiser.tunes_sparse:
+            weights = start.updated(best.weights, pool.sparse.names)
+            history.add_search_result(search, weights)
+            if not search.free:  # then all weights are free, and their scale means nothing
+                weights = weights.normalised()
         else:
-            dense, factor = np.split(best.weights, [len(first.dense)])
-            results.insert(0, Weights(dense, first.scaled(float(factor.sum())).sparse))
+            dense, sparse_factor = np.split(best.weights, [len(start.dense)])
+            weights = Weights(dense, start.scaled(float(sparse_factor.sum())).sparse)
+        results.insert(0, weights)
+
     if plan.interpolation and run >= FIRST_INTERPOLATED_RUN:
-        return results[0].scaled(plan.interpolation) + results[-1].scaled(1 - plan.interpolation), best.score
-    return results[0], best.score
+        weights = weights.scaled(plan.interpolation) + first_start.scaled(1 - plan.interpolation)
+    return weights, best.score
+
+
+def _prepared(search: Search, pool: Pool, start: Weights, dense_starts: Starts, plan: Plan) -> tuple[Pool, Starts]:
+    """Returns the pool and the starts for one search, which depend on whether it can tune sparse features."""
+    low, high = dense_starts.low, dense_starts.high
+    if search.optimiser.tunes_sparse:
+        return pool, Starts([start.as_vector(pool.sparse.names)], low, high)
+    if start.sparse:  # as in Moses, they become one more feature, and are scaled together by its weight
+        folded = pool.with_sparse_folded(sparse_vector(start.sparse, pool.sparse.names))
+        points = [np.append(point, 1) for point in dense_starts.points]
+        return folded, Starts(points, np.append(low, 0), np.append(high, 1))
+    if pool.sparse.names and plan.must_tune_sparse:
+        cause = f"the lists have sparse features such as {pool.sparse.names[0]}"
+        raise InputError(f"{cause}; name an optimizer, such as mira")
+    return pool, dense_starts

@@ -1,20 +1,19 @@
-"""How the loop is asked to tune."""
+"""The options of the tuning loop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mert.loop.history import History
 from mert.moses.tuning import Search
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How the loop tunes, whatever its decoder.
+    """Holds the options of the loop that do not depend on its decoder.
 
     Attributes:
-        searches: Those of each run. A later one also starts from the result of the one before.
+        searches: The searches that each run makes. A later one also starts from the result of the one before.
         list_size: How many hypotheses the decoder lists for a sentence that has as many.
-        ranges: For random restarts, each as `NAME:MIN..MAX[,MIN..MAX]`.
+        ranges: The ranges of random restarts, each as `NAME:MIN..MAX[,MIN..MAX]`.
         historic_bests: Whether the earlier runs' weights are starts too.
         earlier_runs: How many earlier lists join each run's own; all, if None.
         interpolation: The new weights' share against the last run's; 0 for none.
@@ -36,11 +35,3 @@ class Plan:
     keep_duplicates: bool = False
     must_tune_sparse: bool = False
     min_runs: int = 0
-
-    def is_over(self, history: History) -> bool:
-        """Returns whether the schedule has found a reason to stop, and may."""
-        return bool(history.ending) and history.finished >= self.min_runs
-
-    def is_at_limit(self, history: History) -> bool:
-        """Returns whether the loop has made as many runs as it may."""
-        return self.max_runs is not None and history.finished >= self.max_runs

@@ -1,12 +1,10 @@
-"""How far each run steps towards the optimiser's weights, when the loop stops, and which weights it keeps.
+"""The careful schedule: how far each run steps towards the optimiser's weights, and which run's weights it keeps.
 
-Moses takes the whole step, and stops once no weight moves. But an optimiser sees only the hypotheses near weights that
-were decoded, so its first steps go far astray, and its last ones fit noise. The careful schedule is a trust-region
-method (Nocedal and Wright 2006, chapter 4), in which the lists are the model and the decoder is the truth.
-Its constants were chosen on the tuning sets of the experiments in docs/loop.md.
+Moses takes the whole step. But an optimiser sees only the hypotheses near weights that were decoded, so its first steps
+overshoot, and its last ones fit noise. The careful schedule is a trust-region method (Nocedal and Wright 2006, chapter
+4), in which the lists are the model and the decoder is the truth. trust_region.py shortens a step, and stopping.py
+decides when to stop. The constants were chosen on the tuning sets of docs/results/loop.md.
 """
-
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -15,24 +13,16 @@ from extractor.metrics.base import Metric
 from extractor.pool import Pool
 from mert.loop.history import History, Step
 from mert.loop.plan import Plan
+from mert.loop.stopping import Proposal, careful_ending
 from mert.loop.trust_region import TrustRegion, distance
 from mert.optimize.base import chosen_statistics
 from mert.optimize.evidence import paired_standard_error
 from mert.weights import Weights
 
-MIN_CHANGE = 1e-5
-NO_WEIGHT_MOVED = "no weight moved"
 FIRST_RADIUS = 0.25  # as a share of the weights' L1 norm
-GROWTH, SHRINKAGE = 2, 0.5
-# Differences between two runs' scores, in standard errors of that difference
-NOISE, FAILURE = 1, 3
-RUNS_TO_TRUST = 5  # with fewer lists, a promise of no gain was often wrong
-
-
-def full_step(optimum: Weights, score: float, last: Iterable[Weights]) -> Step:
-    """Returns the step by Moses' rule. `last` holds the last run's weights, at each scale that they had."""
-    has_moved = min(map(optimum.largest_change, last)) >= MIN_CHANGE
-    return Step(optimum, score, "" if has_moved else NO_WEIGHT_MOVED)
+GROWTH = 2
+SHRINKAGE = 0.5
+FAILURE = 3  # a step has failed if it decodes this many standard errors worse than the best run
 
 
 class CarefulSchedule:
@@ -40,25 +30,31 @@ class CarefulSchedule:
 
     Args:
         pool: The lists so far.
-        history: It has the last run's score, but not yet its result.
+        history: The runs so far. The last one has the decoder's score, but no step yet.
 
     Attributes:
-        kept_run: The last run that beat the start and was within the noise of the best; or else 1. Steps start there.
+        kept_run: The last run that beat run 1 and came within one standard error of the best run; or else run 1.
+            The next step starts from its weights.
     """
 
     def __init__(self, pool: Pool, metric: Metric, plan: Plan, history: History) -> None:
-        self._pool, self._metric, self._plan, self._history = pool, metric, plan, history
-        self._scores = metric.scores(np.array(history.decoder_totals))
-        self._run = history.finished + 1
-        self._best_run = 1 + int(self._scores.argmax())
-        self._base_run = history.kept_run(self._scores[:-1]) if self._run > 1 else 1  # where the last step started
+        self._pool = pool
+        self._metric = metric
+        self._plan = plan
+        self._history = history
 
-        shortfall = self._scores.max() - self._scores[-1]
-        best, last = (self._choices(self._weights_of(run)) for run in (self._best_run, self._run))
-        noise = paired_standard_error(metric, best, last)
-        is_kept = shortfall <= NOISE * noise and self._scores[-1] > self._scores[0]
-        self.kept_run = self._run if is_kept else self._base_run
-        self._has_failed = bool(shortfall > FAILURE * noise)
+        scores = metric.scores(np.array(history.decoder_totals))
+        self._run = history.finished + 1
+        self._best_run = 1 + int(scores.argmax())
+        self._last_step_origin = history.last_kept_run(scores[:-1]) if self._run > 1 else 1
+
+        shortfall = scores.max() - scores[-1]
+        best_choices = self._choices(self._weights_of(self._best_run))
+        last_choices = self._choices(self._weights_of(self._run))
+        noise = paired_standard_error(metric, best_choices, last_choices)
+        is_kept = shortfall <= noise and scores[-1] > scores[0]
+        self.kept_run = self._run if is_kept else self._last_step_origin
+        self._last_step_failed = bool(shortfall > FAILURE * noise)
 
     def start_runs(self) -> list[int]:
         """Returns the runs from whose weights the optimiser starts, so that a failed step is no trap."""
@@ -66,49 +62,36 @@ class CarefulSchedule:
 
     def step(self, optimum: Weights) -> Step:
         """Returns the step from the kept weights towards the optimiser's."""
-        base, radius = self._weights_of(self.kept_run), self._radius()
-        weights, is_whole = optimum, True
-        if not self._lists_hold_everything():
-            region = TrustRegion(self._pool, base, optimum, self._plan.searches[-1], self._history.weights)
-            weights, is_whole = region.step(radius), region.reaches(radius)
-        score = self._metric.score(self._choices(weights).sum(axis=0))
-        return Step(weights, score, self._ending(base, weights, is_whole), self.kept_run, radius, is_whole)
+        kept = self._weights_of(self.kept_run)
+        radius = self._radius()
+        if self._lists_hold_everything():
+            weights = optimum
+            is_whole = True
+        else:
+            region = TrustRegion(self._pool, kept, optimum, self._plan.searches[-1], self._history.weights)
+            weights = region.step(radius)
+            is_whole = region.reaches(radius)
+
+        proposal = Proposal(weights, is_whole, before=self._choices(kept), after=self._choices(weights))
+        ending = careful_ending(proposal, self._metric, self._history, self._last_step_failed)
+        score = self._metric.score(proposal.after.sum(axis=0))
+        return Step(weights, score, ending, self.kept_run, radius, is_whole)
 
     def _radius(self) -> float:
-        """Returns the trust region's radius.
-
-        It grows past a step that the decoder bore out, and shrinks inside one that failed.
-        """
+        """Returns the trust region's radius, which grows after a good step and shrinks after one that failed."""
         if self._run == 1:
             return FIRST_RADIUS
         radius = self._history.radii[-1] or FIRST_RADIUS
-        last_step = distance(self._weights_of(self._base_run), self._weights_of(self._run), self._keeps_scale())
-        if self._has_failed:
+        origin = self._weights_of(self._last_step_origin)
+        last_step = distance(origin, self._weights_of(self._run), self._keeps_scale())
+        if self._last_step_failed:
             return SHRINKAGE * min(radius, max(last_step, FIRST_RADIUS))
         return max(radius, GROWTH * last_step)
 
-    def _ending(self, base: Weights, weights: Weights, is_whole: bool) -> str:
-        """Returns the reason to decode no more, or "" if there is none."""
-        changes = (weights.normalised().largest_change(old.normalised()) for old in self._history.weights)
-        if min(changes) < MIN_CHANGE:
-            return "the lists' best weights have been decoded already"
-        before, after = self._choices(base), self._choices(weights)
-        if self._has_failed and np.array_equal(before, after):
-            return "each step that changes a translation has decoded worse"
-        if self._run < RUNS_TO_TRUST or self._has_failed:
-            return ""
-        are_steps_whole = is_whole and self._history.whole_steps[-1]
-        if not are_steps_whole:
-            return ""
-        promise = self._metric.score(after.sum(axis=0)) - self._metric.score(before.sum(axis=0))
-        noise = paired_standard_error(self._metric, before, after)
-        if promise > NOISE * noise:
-            return ""
-        return f"another decoding would not pay: the lists promise {promise:+z.6f}, and its noise is {noise:.6f}"
-
     def _lists_hold_everything(self) -> bool:
         """Returns whether the lists are so far from full that the decoder has nothing else."""
-        return bool(2 * np.diff(self._pool.offsets).max() <= self._plan.list_size)
+        longest_list = np.diff(self._pool.offsets).max()
+        return bool(2 * longest_list <= self._plan.list_size)
 
     def _keeps_scale(self) -> bool:
         return not self._plan.searches[-1].free_mask(self._pool).all()

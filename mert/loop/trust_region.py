@@ -1,4 +1,4 @@
-"""The best imitation of an optimiser's weights that stays near weights that were decoded.
+"""Shortens an optimiser's step, so that it stays near weights that were decoded.
 
 Lists say little about a direction in which their hypotheses hardly differ, such as the weight of a reordering that the
 decoder never chose. An optimiser moves far in just those directions, and the decoder then finds garbage there. So a
@@ -42,10 +42,11 @@ class TrustRegion:
             decoded = [weights.normalised() for weights in decoded]
             base_spread = score_spread(pool, base.as_vector(pool.sparse.names))
             optimum_spread = score_spread(pool, optimum.as_vector(pool.sparse.names))
-            scaled = optimum.scaled(base_spread / (optimum_spread or 1) or 1)
+            ratio = base_spread / (optimum_spread or 1)
+            scaled = optimum.scaled(ratio or 1)
         self._base, self._optimum = base, self._allowed(optimum)
         self._decoded = np.array([weights.dense for weights in decoded])
-        self._move = scaled + base.scaled(-1)
+        self._move = scaled - base
         sparse_move = sparse_vector(self._move.sparse, pool.sparse.names)
         self._sparse_size = float(np.linalg.norm(sparse_move)) or 1
         features = pool.with_sparse_folded(sparse_move / self._sparse_size)
@@ -63,8 +64,9 @@ class TrustRegion:
                 break
             step = self._damped(damping)
         step = self._with_limited_reversal(step)
-        sparse = zip(step.sparse, rounded(np.array(list(step.sparse.values()))).tolist(), strict=True)
         dense = np.where(self._free, rounded(step.dense), step.dense)
+        sparse_values = rounded(np.array(list(step.sparse.values()))).tolist()
+        sparse = zip(step.sparse, sparse_values, strict=True)
         return Weights(dense, {name: weight for name, weight in sparse if weight})
 
     def reaches(self, radius: float) -> bool:
@@ -74,8 +76,11 @@ class TrustRegion:
 
     def _with_limited_reversal(self, step: Weights) -> Weights:
         """Returns the step itself, unless its weights go further than MAX_REVERSAL past zero and all decoded ones."""
-        explored = np.clip(step.dense, self._decoded.min(axis=0, initial=0), self._decoded.max(axis=0, initial=0))
-        excess = np.where(step.dense * self._base.dense <= 0, step.dense - explored, 0)
+        lowest_decoded = self._decoded.min(axis=0, initial=0)
+        highest_decoded = self._decoded.max(axis=0, initial=0)
+        explored = np.clip(step.dense, lowest_decoded, highest_decoded)
+        is_reversed = step.dense * self._base.dense <= 0
+        excess = np.where(is_reversed, step.dense - explored, 0)
         total, limit = np.abs(excess).sum(), MAX_REVERSAL * np.abs(self._base.dense).sum()
         if total <= limit:
             return step
@@ -83,7 +88,8 @@ class TrustRegion:
 
     def _damped(self, damping: float) -> Weights:
         along_axes = self._axes.T @ np.append(self._move.dense, self._sparse_size)
-        *dense, sparse_size = self._axes @ (along_axes * self._variances / (self._variances + damping))
+        damped = along_axes * self._variances / (self._variances + damping)
+        *dense, sparse_size = self._axes @ damped
         sparse = self._move.scaled(sparse_size / self._sparse_size).sparse
         return self._allowed(self._base + Weights(np.where(self._free, dense, 0), sparse))
 

@@ -38,16 +38,20 @@ class MosesIni:
 
     def entries(self, section: str) -> list[tuple[int, str]]:
         """Returns the section's numbered values. A comment starts at any `#`."""
-        numbered = ((number, line) for number, (within, line) in enumerate(self.lines, 1) if within == section)
-        return [(number, line.partition("#")[0].strip()) for number, line in numbered if line[:1] not in "#["]
+        entries = []
+        for number, (line_section, line) in enumerate(self.lines, 1):
+            if line_section == section and line and not line.startswith(("#", "[")):
+                entries.append((number, line.partition("#")[0].strip()))
+        return entries
 
     def values(self, section: str) -> list[str]:
         """Returns the lines of a section, without comments."""
         return [value for _, value in self.entries(section)]
 
     def paths(self, section: str) -> list[str]:
-        """Returns paths as multimert-decode reads them: from this file's folder, and with their `#` if a file has that
-        very name.
+        """Returns a section's paths as multimert-decode reads them, starting from this file's folder.
+
+        A `#` is part of the path if a file has that very name.
         """
         folder, paths = os.path.dirname(os.path.abspath(self.path)), []
         for number, value in self.entries(section):
@@ -68,4 +72,5 @@ class MosesIni:
     def replacing(self, sections: Mapping[str, Iterable[str]]) -> str:
         """Returns the file's text without these sections, followed by their new lines."""
         kept = "\n".join(line for section, line in self.lines if section not in sections).strip()
-        return "\n\n".join([kept, *("\n".join([f"[{name}]", *lines]) for name, lines in sections.items())]) + "\n"
+        new_sections = ["\n".join([f"[{name}]", *lines]) for name, lines in sections.items()]
+        return "\n\n".join([kept, *new_sections]) + "\n"

@@ -33,14 +33,16 @@ def parse_switches(words: Sequence[str]) -> Switches:
     values: list[str] | None = None
     for word in words:
         if name := re.fullmatch(r"--?([A-Za-z]\S*)", word):
-            typed.setdefault(name[1], values := [])
+            values = []
+            typed.setdefault(name[1], values)
         elif values is None:
             raise InputError(f"{word!r} follows no decoder switch such as -threads")
         else:
             values.append(word)
     switches = {name: values for name, values in typed.items() if name not in LONG_NAMES}
     for short in typed.keys() & LONG_NAMES.keys():
-        switches[LONG_NAMES[short]] = overlaid(typed[short], switches.get(LONG_NAMES[short], []))
+        long = LONG_NAMES[short]
+        switches[long] = overlaid(typed[short], switches.get(long, []))
     return dict(sorted(switches.items()))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extractor.arrays import Doubles, Mask
+from extractor.arrays import Mask
 from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.objective.objective import Objective
@@ -22,13 +22,13 @@ from mert.seeds import seed_from_clock
 
 @dataclass(frozen=True)
 class Search:
-    """An optimiser, and the limits that the user sets it.
+    """Holds an optimiser, and the limits that the user sets for it.
 
     Attributes:
         free: The names of the dense features to tune; all, if empty.
-        positive: Those whose weights must end above 0.
-        seed: None leaves it to the loop, or else to the clock.
-        command: For showing only: the command and options with which a user would make this search.
+        positive: The names of the features whose weights must end above 0.
+        seed: The user's seed. Without one, the loop gives it, or else the clock.
+        command: The command and options with which a user would make this search. They are only logged.
     """
 
     optimiser: Optimiser
@@ -50,7 +50,8 @@ class Search:
         """Returns the optimiser's problem, and logs its size and seed as Moses does."""
         free, positive = self.free_mask(pool), self.positive_mask(pool)
         first = starts.points[0][: len(free)]
-        if stuck := np.flatnonzero(positive & ~free & (first <= 0)).tolist():
+        stuck = np.flatnonzero(positive & ~free & (first <= 0))
+        if len(stuck):
             name, weight = pool.feature_names[stuck[0]], first[stuck[0]]
             raise InputError(f"-P wants {name} above 0, but -o leaves it at {weight:g}")
         log.say(f"Loaded {pool}")
@@ -66,7 +67,8 @@ class Search:
 
         The lines that start with `Best` are those that Moses' script looks for, whatever the metric.
         """
-        problem.log.say(f"Start: {describe_scores(objective, problem.evaluate(problem.starts[0]).totals)}")
+        start = problem.evaluate(problem.starts[0])
+        problem.log.say(f"Start: {describe_scores(objective, start.totals)}")
         best = self.optimiser.optimise(problem)
         if not self.optimiser.tunes_sparse:
             best = _shortened(best, problem)
@@ -86,6 +88,6 @@ def _mask_of(names: Sequence[str], pool: Pool) -> Mask:
 
 def _shortened(best: Outcome, problem: Problem) -> Outcome:
     """Rounds the tuned weights to nine digits, all that a decoder's floats hold, if they then pick as before."""
-    rounded: Doubles = np.where(problem.space.free, [float(f"{weight:.9g}") for weight in best.weights], best.weights)
-    shorter = problem.evaluate(rounded)
+    rounded = [float(f"{weight:.9g}") for weight in best.weights]
+    shorter = problem.evaluate(np.where(problem.space.free, rounded, best.weights))
     return shorter if np.array_equal(shorter.totals, best.totals) else best

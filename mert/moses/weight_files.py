@@ -15,7 +15,7 @@ from mert.weights import Weights
 
 
 class Starts(NamedTuple):
-    """What init.opt files hold: each one's start weights, and the first one's bounds for random restarts."""
+    """Holds each init.opt file's start weights, and the first file's bounds for random restarts."""
 
     points: Sequence[Doubles]
     low: Doubles
@@ -24,7 +24,10 @@ class Starts(NamedTuple):
 
 def read_starts(paths: Sequence[str], dimensions: int) -> Starts:
     """Reads init.opt files, each of which must have so many weights."""
-    rows = [_parse_init(read_settings_lines(path), path, dimensions, at == 0) for at, path in enumerate(paths)]
+    rows = [
+        _parse_init(read_settings_lines(path), path, dimensions, needs_ranges=position == 0)
+        for position, path in enumerate(paths)
+    ]
     _, low, high = rows[0]
     if (low > high).any():
         raise InputError(f"the minimum of weight {(low > high).argmax() + 1} is above its maximum", paths[0])
@@ -53,7 +56,7 @@ def format_init(*rows: Doubles) -> str:
 
 
 def read_dense_weights(path: str, feature_names: Sequence[str]) -> Doubles:
-    """Lines of `Name= weight ...`, matched to the features by name; or else an init.opt."""
+    """Reads an init.opt, or lines of `Name= weight ...`, which are matched to the features by name."""
     entries = list(read_settings_lines(path))
     if not any("=" in line for _, line in entries):
         start: Doubles = _parse_init(entries, path, len(feature_names), needs_ranges=False)[0]
@@ -121,7 +124,7 @@ def read_numbered_weights(path: str, dimensions: int) -> Weights:
 
 
 def read_sparse_weights(path: str) -> dict[str, float]:
-    """Lines of `name weight`."""
+    """Reads a file whose lines are `name weight`."""
     weights: dict[str, float] = {}
     for number, line in enumerate(read_byte_lines(path), 1):
         # Names are made from hypotheses, with their no-break spaces and stray bytes.

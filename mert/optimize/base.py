@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
+from extractor.sparse import SparseRows
 from mert.optimize.ranking import FeatureMatrix
 from mert.optimize.space import WeightSpace
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Weights, the summed statistics of the hypotheses that they pick, and the metric's value of that sum."""
+    """Holds weights, the summed statistics of the hypotheses that they pick, and the metric's value of that sum."""
 
     weights: Doubles  # for the dense features, and then for the pool's sparse ones if the optimiser tunes those
     totals: Doubles
@@ -27,7 +28,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Problem:
-    """What an optimiser is given.
+    """Holds everything that an optimiser works on.
 
     Attributes:
         pool: The hypotheses, with the statistics that `metric` sums.
@@ -51,15 +52,20 @@ class Problem:
         """Returns the true score of these weights on the pool."""
         return evaluate(self.pool, self.metric, weights)
 
+    def without_sparse(self) -> Self:
+        """Returns the problem with only the dense features."""
+        return replace(self, pool=replace(self.pool, sparse=SparseRows.empty(self.pool.row_count)))
+
     def best_of(self, candidates: Iterable[Doubles]) -> Outcome:
         """Returns the outcome of the best weights, and of equals the first."""
         return max(map(self.evaluate, candidates), key=lambda outcome: outcome.score)
 
 
 class Optimiser(ABC):
-    """A subclass is a frozen dataclass of its own options, each with a default. docs/extending.md shows one.
+    """Finds the weights that maximise a problem's metric.
 
-    Fields named `restarts` and `smoothing` get the user's choice of those.
+    A subclass is a frozen dataclass of its options, each with a default; docs/extending.md shows one. Fields named
+    `restarts` and `smoothing` get the user's choice of those.
     """
 
     tunes_sparse: ClassVar[bool] = False
@@ -73,7 +79,8 @@ def evaluate(pool: Pool, metric: Metric, weights: Doubles) -> Outcome:
     """Returns the true score of the weights: each sentence's hypothesis is picked afresh."""
     if not np.isfinite(weights).all():
         raise InputError("the weights grew past all bounds; are some features or statistics huge?")
-    return outcome_of(pool, metric, weights, FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights))
+    winners = FeatureMatrix(pool.features, pool.sparse).best_rows(pool.offsets, weights)
+    return outcome_of(pool, metric, weights, winners)
 
 
 def chosen_statistics(pool: Pool, weights: Doubles) -> Doubles:
@@ -84,7 +91,8 @@ def chosen_statistics(pool: Pool, weights: Doubles) -> Doubles:
 
 def contenders(pool: Pool, weights: Doubles, count: int) -> Pool:
     """Returns the pool of each sentence's `count` best hypotheses, in their old order."""
-    return pool.without(~FeatureMatrix(pool.features, pool.sparse).among_best(pool.offsets, weights, count))
+    is_contender = FeatureMatrix(pool.features, pool.sparse).among_best(pool.offsets, weights, count)
+    return pool.without(~is_contender)
 
 
 def outcome_of(pool: Pool, metric: Metric, weights: Doubles, winners: Offsets) -> Outcome:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from random import Random
 
+import numpy as np
+
 from extractor.arrays import Doubles
 from mert.optimize.base import Outcome, Problem
 from mert.optimize.ranking import FeatureMatrix
@@ -10,9 +12,13 @@ from mert.optimize.risk import RiskClimb
 from mert.optimize.spread import WeightNorm
 
 # These were chosen on runs 1-5 of newstest2009.
-CONTENDERS, PULL, STEPS_PER_ROUND = 12, 0.5, 12
-MOST_ROUNDS, LEAST_CHANGE = 8, 5e-4
-SHORT_LIST, RADIUS = 48, 0.1
+CONTENDERS = 12
+PULL = 0.5
+STEPS_PER_ROUND = 12
+MOST_ROUNDS = 8
+LEAST_CHANGE = 5e-4  # of the score from one round to the next
+SHORT_LIST = 48  # hypotheses for each sentence
+RADIUS = 0.1  # as a share of the centre's norm
 
 
 class Neighbourhood:
@@ -34,7 +40,7 @@ class Neighbourhood:
 
     def random_point(self, random: Random) -> Doubles:
         """Returns the centre, moved by RADIUS times its norm towards one of the usual random points."""
-        direction = self._space.random_point(random) * self._space.free
+        direction = np.where(self._space.free, self._space.random_point(random), 0)
         scale = RADIUS * self._norm(self.centre.weights) / (self._norm(direction) or 1)
         return self.centre.weights + scale * direction
 
@@ -43,8 +49,10 @@ def _centre(problem: Problem, start: Outcome) -> Outcome:
     risk = RiskClimb(problem, start.weights, CONTENDERS, STEPS_PER_ROUND)
     best = last = start
     for _ in range(MOST_ROUNDS):
-        outcome = problem.evaluate(problem.space.scaled(risk.climb(PULL, rounds=1)))
-        best = outcome if outcome.score > best.score else best
+        weights = risk.climb(PULL, rounds=1)
+        outcome = problem.evaluate(problem.space.scaled(weights))
+        if outcome.score > best.score:
+            best = outcome
         if abs(outcome.score - last.score) < LEAST_CHANGE:
             break
         last = outcome

@@ -39,7 +39,7 @@ cdef class MiraLearner:
         self.features, self.metric = FeatureMatrix(pool.features, pool.sparse), metric
         self.offsets, self.statistics = pool.offsets, pool.statistics
         self.weights, self.weighted_changes = self.features.padded(start), np.zeros(self.features.column_count)
-        self.free = 1 - self.features.padded(~free)
+        self.free = 1 - self.features.padded(~free)  # every sparse weight is free
         self.background, self.totals = np.ones(metric.width), np.empty(metric.width)
         self.scores, self.gains = np.empty((2, np.diff(pool.offsets).max()))
         self.step_cap, self.decay, self.model_background, self.safe_hope = step_cap, decay, model_background, safe_hope
@@ -55,10 +55,11 @@ cdef class MiraLearner:
         return updates
 
     def current(self):
+        """Returns the weights after the last step."""
         return np.array(self.weights)
 
     def averaged(self):
-        """The mean of the weights after each step.
+        """Returns the mean of the weights after each step.
 
         Summing all weights at each step would be slow with sparse features. Instead `weighted_changes` sums each change
         times the number of steps before it, which is what the mean lacks of the current weights.
@@ -77,21 +78,24 @@ cdef class MiraLearner:
                 length = self.metric.length(&self.totals[0])
             self.gains[row] = length * self.metric.value(&self.totals[0])
 
-        cdef Py_ssize_t hope = self.best(rows, 1, 1), fear = self.best(rows, 1, -1)
+        cdef Py_ssize_t hope = self.best(rows, score_weight=1, gain_weight=1)
+        cdef Py_ssize_t fear = self.best(rows, score_weight=1, gain_weight=-1)
         if self.safe_hope and SAFE_HOPE_RATIO * fabs(self.gains[hope]) < fabs(self.scores[hope]):
             hope = self.best(rows, SAFE_HOPE_RATIO * fabs(self.gains[hope] / self.scores[hope]), 1)
         cdef double advantage = self.gains[hope] - self.gains[fear]
         cdef double loss = advantage - (self.scores[hope] - self.scores[fear])
-        cdef bint moves = advantage > 0 and loss > 0 and self.update(first + hope, first + fear, loss)
+        cdef bint moves = False
+        if advantage > 0 and loss > 0:
+            moves = self.update(first + hope, first + fear, loss)
 
-        row = first + (self.best(rows, 1, 0) if self.model_background else hope)
+        row = first + (self.best(rows, score_weight=1, gain_weight=0) if self.model_background else hope)
         for i in range(self.metric.width):
             self.background[i] = self.decay * self.background[i] + self.statistics[row, i]
         self.steps += 1
         return moves
 
     cdef Py_ssize_t best(self, Py_ssize_t rows, double score_weight, double gain_weight) noexcept nogil:
-        """The first row with the highest weighted sum of model score and gain."""
+        """Returns the first row with the highest weighted sum of model score and gain."""
         cdef Py_ssize_t row, best = 0
         cdef double value, top = 0
         for row in range(rows):

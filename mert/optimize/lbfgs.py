@@ -1,11 +1,12 @@
-"""Minimises a smooth function by L-BFGS."""
+"""Minimises a smooth function by L-BFGS (Nocedal and Wright 2006, chapter 7)."""
 
 from collections import deque
 from collections.abc import Callable
 
 from extractor.arrays import Doubles
 
-MEMORY = 20
+MEMORY = 20  # past steps; the book advises 3 to 20
+SUFFICIENT_DECREASE = 1e-4  # the share of its promised progress that a step must make; the book's value
 
 
 def minimise(
@@ -26,7 +27,7 @@ def minimise(
         step = -_divided_by_curvature(gradient, history)
         while -_dot(step, gradient) > least_progress * abs(value):
             new_value, new_gradient = function(point + step)
-            if new_value <= value + 1e-4 * _dot(step, gradient):
+            if new_value <= value + SUFFICIENT_DECREASE * _dot(step, gradient):
                 break
             step /= 2
         else:
@@ -38,9 +39,7 @@ def minimise(
 
 
 def _divided_by_curvature(vector: Doubles, history: deque[tuple[Doubles, Doubles]]) -> Doubles:
-    """Returns the vector times the inverse Hessian, estimated from past steps and gradient changes: the two-loop
-    recursion.
-    """
+    """Returns the vector times the inverse Hessian, as the two-loop recursion estimates it from past steps."""
     alphas = []
     for step, change in reversed(history):
         alphas.append(_dot(step, vector) / _dot(step, change))
@@ -49,7 +48,8 @@ def _divided_by_curvature(vector: Doubles, history: deque[tuple[Doubles, Doubles
         step, change = history[-1]
         vector = vector * (_dot(step, change) / _dot(change, change))
     for step, change in history:
-        vector = vector + (alphas.pop() - _dot(change, vector) / _dot(step, change)) * step
+        beta = _dot(change, vector) / _dot(step, change)
+        vector = vector + (alphas.pop() - beta) * step
     return vector
 
 

@@ -10,7 +10,7 @@ from mert.optimize.spread import rounded
 PAIRS = 20_000  # of neighbours, from the top of each sentence's list
 ROUNDING = 0.2  # of the usual gap between neighbours, which is small beside the last printed digit of a feature
 LEAST_AGREEMENT = 0.99  # a decoder may keep a rare feature to itself
-CHANCE = 3  # standard errors
+CHANCE = 3  # a difference within so many standard errors may be chance
 NEWTON_STEPS, RIDGE = 40, 1e-6
 
 
@@ -30,11 +30,12 @@ def is_arbitrary(pool: Pool, metric: Metric) -> bool:
         return np.column_stack((pool.features[rows], metric.scores(pool.statistics[rows], of_sentences=True)))
 
     gaps = traits(pool.offsets[:-1]) - traits(pool.offsets[1:] - 1)
-    return bool((np.abs(gaps.sum(axis=0)) <= CHANCE * np.sqrt((gaps**2).sum(axis=0))).all())
+    standard_errors = np.sqrt((gaps**2).sum(axis=0))
+    return bool((np.abs(gaps.sum(axis=0)) <= CHANCE * standard_errors).all())
 
 
 def neighbours(sentence_ids: Ids) -> tuple[Offsets, Offsets]:
-    """Rows, and the next row of each one's sentence."""
+    """Returns at most PAIRS rows from the tops of the lists, and the row that follows each in its sentence."""
     rows = np.argsort(sentence_ids, kind="stable")
     ids = sentence_ids[rows]
     ranks = np.arange(len(ids)) - np.searchsorted(ids, ids)
@@ -44,29 +45,36 @@ def neighbours(sentence_ids: Ids) -> tuple[Offsets, Offsets]:
 
 
 def weights_explaining(differences: Doubles) -> Doubles | None:
-    """Weights under which these rows, each the higher hypothesis' features less the lower one's, are positive."""
+    """Returns weights under which nearly all differences score above 0, or None if there are no such weights.
+
+    Each row of `differences` is a hypothesis' features minus those of the next one in its list.
+    """
     differences = differences[differences.any(axis=1)]
     if not len(differences):
         return None
     signs = np.sign(differences)
     votes = signs.sum(axis=0)
-    is_sorted = (np.abs(votes) == np.abs(signs).sum(axis=0)) & (2 * np.abs(votes) >= len(differences))
+    is_unanimous = np.abs(votes) == np.abs(signs).sum(axis=0)
+    is_sorted = is_unanimous & (2 * np.abs(votes) >= len(differences))
     if is_sorted.any():  # by one feature, such as the model's score
-        column = np.argmax(np.abs(votes) * is_sorted)
+        column = np.argmax(np.where(is_sorted, np.abs(votes), 0))
         alone: Doubles = np.eye(1, len(votes), int(column))[0] * np.sign(votes[column])
         return alone
-    sizes = np.abs(differences).mean(axis=0) + ~differences.any(axis=0)
+    sizes = np.where(differences.any(axis=0), np.abs(differences).mean(axis=0), 1)
     weights = rounded(_logistic_regression(differences / sizes) / sizes)
     margins = differences @ weights
-    return weights if np.mean(margins > -ROUNDING * np.median(margins)) >= LEAST_AGREEMENT else None
+    agreement = np.mean(margins > -ROUNDING * np.median(margins))
+    return weights if agreement >= LEAST_AGREEMENT else None
 
 
 def _logistic_regression(rows: Doubles) -> Doubles:
     """Fits by Newton's method, since the rows are all but separable, and a gradient method would creep."""
     weights, ridge = np.zeros(rows.shape[1]), RIDGE * np.eye(rows.shape[1])
     for _ in range(NEWTON_STEPS):
-        wrong = (1 - np.tanh(rows @ weights / 2)) / 2
-        step = np.linalg.solve((rows.T * (wrong * (1 - wrong))) @ rows + ridge, rows.T @ wrong - RIDGE * weights)
+        chance_of_wrong = (1 - np.tanh(rows @ weights / 2)) / 2
+        gradient = rows.T @ chance_of_wrong - RIDGE * weights
+        hessian = (rows.T * (chance_of_wrong * (1 - chance_of_wrong))) @ rows + ridge
+        step = np.linalg.solve(hessian, gradient)
         weights += step
         if np.abs(step).sum() <= RIDGE * np.abs(weights).sum():
             break

@@ -19,14 +19,14 @@ class Mira(Optimiser):
 
     tunes_sparse = True
 
-    epochs: int = 60
+    epochs: int = 60  # the defaults are those of Moses' kbmira
     step_cap: float = 0.01
     decay: float = 0.999  # of the background corpus, with each sentence
     shuffle: bool = True
     model_background: bool = False  # whether that corpus takes the model's choices, rather than the hopes
     safe_hope: bool = False
-    verbose: bool = False  # whether the log hears each epoch's result
-    on_sentence: Callable[[Doubles], None] | None = None  # hears the current weights
+    verbose: bool = False  # whether the log shows each epoch's result
+    on_sentence: Callable[[Doubles], None] | None = None  # is called with the weights after each sentence
 
     def optimise(self, problem: Problem) -> Outcome:
         pool, options = problem.pool, (self.step_cap, self.decay, self.model_background, self.safe_hope)

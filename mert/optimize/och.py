@@ -9,17 +9,17 @@ import numpy as np
 from extractor.arrays import Doubles
 from extractor.io.log import SILENT
 from extractor.parallel.threads import Workers
-from extractor.sparse import SparseRows
 from mert.optimize.base import Optimiser, Outcome, Problem
 from mert.optimize.centre import Neighbourhood
 from mert.optimize.line_search.search import NO_AXES, LineSearch, LineSearchResult
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 
 METHODS = POWELL, RANDOM_DIRECTION, RANDOM = "powell", "random-direction", "random"
-MIN_GAIN = 1e-4
+MIN_GAIN = 1e-4  # Moses' threshold
 LARGE_POOL = 100_000  # rows; on the example's 40,000, restarts near the centre lost 0.001 BLEU on its test set
-SCOUTING_ROWS, SCOUTS = 10_000, 3
-FINALISTS = 3
+SCOUTING_ROWS = 10_000  # restarts from anywhere climb on a sample of this size
+SCOUTS = 3  # so many of their results may become the centre's start
+FINALISTS = 3  # so many of the climbs on the short list go on in the whole pool
 
 
 @dataclass(frozen=True)
@@ -37,21 +37,22 @@ class Och(Optimiser):
     method: str = POWELL
     random_directions: int = 0
     smoothing: Smoothing = NO_SMOOTHING
-    verbose: bool = False  # whether the log hears each start's result
+    verbose: bool = False  # whether the log shows each start's result
 
     def optimise(self, problem: Problem) -> Outcome:
         return max(self.climbs(problem), key=_score)
 
     def climbs(self, problem: Problem) -> list[Outcome]:
         """Returns where the starts lead, with scores on the whole pool. On a LARGE_POOL, the worse half is left out."""
-        problem = replace(problem, pool=replace(problem.pool, sparse=SparseRows.empty(problem.pool.row_count)))
+        problem = problem.without_sparse()
         with Workers(problem.threads) as workers:
             if self.method == POWELL and self.restarts and problem.pool.row_count >= LARGE_POOL:
                 outcomes = self._climbs_near_centre(problem, workers)
             else:
                 outcomes = self._climb_from(problem, problem.starts, problem.space.random_point, workers)
-        for outcome in outcomes if self.verbose else ():
-            problem.log.say(f"A start reached {outcome.score:z.6f}")
+        if self.verbose:
+            for outcome in outcomes:
+                problem.log.say(f"A start reached {outcome.score:z.6f}")
         return outcomes
 
     def _climbs_near_centre(self, problem: Problem, workers: Workers) -> list[Outcome]:
@@ -59,15 +60,19 @@ class Och(Optimiser):
         starts = [problem.space.project(start, fixed=problem.starts[0]) for start in problem.starts]
         # Restarts from anywhere still look for a distant, higher peak, which shows in a few sentences too.
         sample = replace(quiet, pool=problem.pool.sample(SCOUTING_ROWS))
-        scouts = sorted(self._climb_from(sample, [], problem.space.random_point, workers), key=_score, reverse=True)
-        near = Neighbourhood(problem, [*starts, *(scout.weights for scout in scouts[:SCOUTS])], starts)
+        scouts = self._climb_from(sample, [], problem.space.random_point, workers)
+        scouts.sort(key=_score, reverse=True)
+        best_scouts = [scout.weights for scout in scouts[:SCOUTS]]
+        near = Neighbourhood(problem, [*starts, *best_scouts], starts)
 
         on_short_list = replace(problem, pool=near.short_list)
         climbs = self._climb_from(on_short_list, [*starts, near.centre.weights], near.random_point, workers)
-        climbs = sorted(climbs, key=_score, reverse=True)[: max(len(climbs) // 2, 2 * FINALISTS)]
-        outcomes = sorted(
-            [near.centre, *workers.map(problem.evaluate, (climb.weights for climb in climbs))], key=_score
-        )
+        climbs.sort(key=_score, reverse=True)
+        kept_count = max(len(climbs) // 2, 2 * FINALISTS)
+        better_half = [climb.weights for climb in climbs[:kept_count]]
+
+        outcomes = [near.centre, *workers.map(problem.evaluate, better_half)]
+        outcomes.sort(key=_score)
         finalists = [outcome.weights for outcome in outcomes[-FINALISTS:]]
         return [*self._climb_from(quiet, finalists, None, workers), *outcomes[:-FINALISTS]]
 
@@ -88,10 +93,9 @@ class Och(Optimiser):
                 return problem.evaluate(weights)
             search = LineSearch(problem.pool, problem.metric, problem.space, self.smoothing)
             walk = self._powell if self.method == POWELL else self._random_directions
-            path = walk(search, weights, random)
-            reached = next(path)
-            while not workers.closed and (further := next(path, None)):
-                reached = further
+            for reached in walk(search, weights, random):  # noqa: B007
+                if workers.closed:  # after Ctrl-C or another thread's error
+                    break
             return reached
 
         count = len(starts) + (self.restarts if random_start else 0)

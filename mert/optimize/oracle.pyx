@@ -8,7 +8,7 @@ import numpy as np
 
 
 def oracle_totals(pool, Metric metric not None):
-    """The summed statistics of the best choice of one hypothesis for each sentence, found by hill climbing.
+    """Returns the summed statistics of the best choice of one hypothesis for each sentence, found by hill climbing.
 
     It starts from each sentence's best hypothesis by sentence-level score, and swaps one at a time while the corpus'
     value rises. That is exact for a mean and for a rate over fixed lengths, and a local optimum otherwise.

@@ -12,12 +12,13 @@ from mert.optimize.pro_pairs import Differences, sample_pairs
 from mert.optimize.ranking import FeatureMatrix
 
 PRIOR = 0.5  # the precision of the weights' Gaussian prior: 1, as in megam, which sees each pair twice
-CONTENDERS, REFITS = 100, 2
+CONTENDERS = 100  # the size of one list in Moses' loop
+REFITS = 2
 
 
 @dataclass(frozen=True)
 class Pro(Optimiser):
-    """Logistic regression on sampled pairs. The start gives only the fixed weights.
+    """Fits a logistic regression to sampled pairs. The start gives only the fixed weights.
 
     In a pool of many lists, the widest gaps set good hypotheses against ones that no sane weights would pick, which
     teaches little. So it fits again on each sentence's CONTENDERS best under the fit before, and keeps the best fit.
@@ -31,9 +32,10 @@ class Pro(Optimiser):
         pool, free = problem.pool, problem.space.free
         features = FeatureMatrix(pool.features, pool.sparse)
         fits = [self._fit(self.sample(problem), features.padded(problem.starts[0]), free)]
-        for _ in range(REFITS if np.diff(pool.offsets).max() > CONTENDERS else 0):
-            narrower = replace(problem, pool=contenders(pool, fits[-1], CONTENDERS))
-            fits.append(self._fit(self.sample(narrower), fits[-1], free))
+        if np.diff(pool.offsets).max() > CONTENDERS:
+            for _ in range(REFITS):
+                narrower = replace(problem, pool=contenders(pool, fits[-1], CONTENDERS))
+                fits.append(self._fit(self.sample(narrower), fits[-1], free))
         return problem.best_of(fits)
 
     def sample(self, problem: Problem) -> Differences:
@@ -44,7 +46,7 @@ class Pro(Optimiser):
             return Differences(FeatureMatrix(pool.features, pool.sparse), np.concatenate(list(pairs)))
 
     def _fit(self, differences: Differences, start: Doubles, free_dense: Mask) -> Doubles:
-        """Where the pairs teach nothing, the start stays."""
+        """Returns the regression's weights, or the start if the pairs teach nothing."""
         free = np.concatenate((free_dense, np.ones(len(start) - len(free_dense), bool)))
         fixed = np.where(free, 0, start)
         # In units of each feature's curvature at 0, the search is as quick for any scale of features.
@@ -54,7 +56,8 @@ class Pro(Optimiser):
         def penalised_loss(point: Doubles) -> tuple[float, Doubles]:
             learned = unit * point
             loss, gradient = differences.logistic_loss(fixed + learned)
-            return loss + PRIOR / 2 * float((learned**2).sum()), unit * (gradient + PRIOR * learned)
+            penalty = PRIOR / 2 * float((learned**2).sum())
+            return loss + penalty, unit * (gradient + PRIOR * learned)
 
         learned = unit * minimise(penalised_loss, np.zeros(len(free)))
         return fixed + learned if learned.any() else start

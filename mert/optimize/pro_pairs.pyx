@@ -27,7 +27,7 @@ cdef struct Pair:
 
 
 def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint smooth_length):
-    """The better and the worse row of each pair, (pairs, 2), for a range of sentences.
+    """Returns the better and the worse row of each pair, (pairs, 2), for a range of sentences.
 
     A sentence's draws follow from the seed and its id alone.
     """
@@ -39,6 +39,7 @@ def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint sm
     cdef double[::1] values = np.empty(np.diff(offsets).max()), row_statistics = np.empty(metric.width)
     cdef Buffer chosen = Buffer()
     cdef Pair[KEPT] kept
+    cdef uint64_t state
     cdef Py_ssize_t sentence, row, i, first, rows
     with nogil:
         for sentence in range(ids.shape[0]):
@@ -47,7 +48,8 @@ def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint sm
                 for i in range(metric.width):
                     row_statistics[i] = statistics[first + row, i]
                 values[row] = metric.sentence_value(&row_statistics[0], smooth_length)
-            for i in range(draw_pairs(&values[0], rows, scrambled(scrambled(seed) + ids[sentence]), kept)):
+            state = scrambled(scrambled(seed) + ids[sentence])
+            for i in range(draw_pairs(&values[0], rows, state, kept)):
                 kept[i].better += first
                 kept[i].worse += first
                 chosen.append(&kept[i].better, 2 * sizeof(int64_t))
@@ -64,12 +66,14 @@ cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, 
     cdef int64_t a, b
     cdef double difference
     cdef int _
-    for _ in range(DRAWS if rows > 1 else 0):
+    if rows < 2:
+        return 0
+    for _ in range(DRAWS):
         state += 0x9E3779B97F4A7C15ULL
         bits = scrambled(state)
         a, b = (bits >> 32) * rows >> 32, (bits & 0xFFFFFFFFULL) * rows >> 32
         difference = fabs(values[a] - values[b])
-        if difference <= kept[KEPT - 1].difference if count == KEPT else difference < MIN_DIFFERENCE:
+        if difference < MIN_DIFFERENCE or (count == KEPT and difference <= kept[KEPT - 1].difference):
             continue
         at, count = min(count, KEPT - 1), min(count + 1, KEPT)
         while at and kept[at - 1].difference < difference:
@@ -80,14 +84,14 @@ cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, 
 
 
 cdef inline uint64_t scrambled(uint64_t bits) noexcept nogil:
-    """SplitMix64's output function."""
+    """Returns the bits mixed by SplitMix64's output function (Steele, Lea and Flood 2014)."""
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
     return bits ^ (bits >> 31)
 
 
 cdef class Differences:
-    """Each pair's features, better minus worse: pair p has `terms[offsets[p]:offsets[p + 1]]`."""
+    """Holds each pair's features, better minus worse: pair p has `terms[offsets[p]:offsets[p + 1]]`."""
 
     cdef readonly object offsets, terms
     cdef readonly Py_ssize_t column_count
@@ -106,7 +110,7 @@ cdef class Differences:
         self.terms = terms.take_array(_FEATURE_DELTA)
 
     def logistic_loss(self, const double[::1] weights):
-        """The sum over pairs of log(1 + exp(-margin)), and its gradient."""
+        """Returns the sum over pairs of log(1 + exp(-margin)), and its gradient."""
         if weights.shape[0] != self.column_count:
             raise ValueError(f"expected {self.column_count} weights")
         gradient = np.zeros(self.column_count)

@@ -64,7 +64,7 @@ cdef inline void score_rows(const float* features, Py_ssize_t rows, Py_ssize_t c
 
 cdef inline Winner find_winner(const double* scores, Py_ssize_t rows, const float* features, Py_ssize_t columns,
                                const double* weights) noexcept nogil:
-    """The earliest row whose score equals the highest, up to the rounding error of the sum."""
+    """Returns the earliest row whose score equals the highest, up to the rounding error of the sum."""
     cdef Py_ssize_t column
     cdef double top, lowest, magnitude = 0
     find_extremes(scores, rows, &lowest, &top)
@@ -76,7 +76,7 @@ cdef inline Winner find_winner(const double* scores, Py_ssize_t rows, const floa
 
 
 cdef inline void find_extremes(const double* scores, Py_ssize_t rows, double* lowest, double* top) noexcept nogil:
-    """Four scores at a time, from both ends until they meet. Fewer than four are read one by one."""
+    """Finds the lowest and the highest score, four at a time from both ends. Fewer than four are read one by one."""
     cdef doubles_t least = no_doubles + scores[0], most = least, front, back
     cdef Py_ssize_t i
     for i in range((rows + 2 * LANES - 1) // (2 * LANES) if rows >= LANES else 0):

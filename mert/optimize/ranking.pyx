@@ -9,7 +9,7 @@ import numpy as np
 
 
 cdef class FeatureMatrix:
-    """A pool's features as one matrix: the dense columns, then the sparse ones. Threads may share it."""
+    """Holds a pool's features as one matrix: the dense columns, then the sparse ones. Threads may share it."""
 
     def __init__(self, dense, sparse):
         self.dense, self.sparse_offsets, self.sparse_entries = dense, sparse.offsets, sparse.entries
@@ -17,7 +17,7 @@ cdef class FeatureMatrix:
         self.max_deltas = self.dense_count + (2 * np.diff(sparse.offsets).max() if sparse.names else 0)
 
     def scores(self, weights):
-        """Each row's weighted sum. Weights that end after the dense columns leave the sparse ones at 0."""
+        """Returns each row's weighted sum. Weights that end after the dense columns leave the sparse ones at 0."""
         cdef const double[::1] padded = self.padded(weights)
         scores = np.empty(self.dense.shape[0] + 1)
         cdef double[::1] out = scores
@@ -26,7 +26,7 @@ cdef class FeatureMatrix:
         return scores[:self.dense.shape[0]]
 
     def best_rows(self, const int64_t[::1] offsets, weights):
-        """Each sentence's winning row. One pass over the features."""
+        """Returns each sentence's winning row, in one pass over the features."""
         cdef const double[::1] padded = self.padded(weights)
         cdef Py_ssize_t sentence, first, rows
         winners = np.empty(offsets.shape[0] - 1, np.int64)
@@ -44,7 +44,7 @@ cdef class FeatureMatrix:
         return winners
 
     def among_best(self, const int64_t[::1] offsets, weights, Py_ssize_t count):
-        """A mask of each sentence's `count` best rows; of equals the earliest."""
+        """Returns a mask of each sentence's `count` best rows; of equals the earliest."""
         cdef const double[::1] scores = self.scores(weights)
         mask = np.zeros(scores.shape[0], np.uint8)
         cdef unsigned char[::1] is_among = mask
@@ -64,7 +64,7 @@ cdef class FeatureMatrix:
         return mask.view(bool)
 
     def padded(self, weights):
-        """The weights for all columns: those of the sparse ones are 0 if they are not given."""
+        """Returns the weights for all columns: those of the sparse ones are 0 if they are not given."""
         if len(weights) not in (self.dense_count, self.column_count):
             raise ValueError(f"expected {self.dense_count} or {self.column_count} weights")
         return np.concatenate((weights, np.zeros(self.column_count - len(weights))))
@@ -76,7 +76,9 @@ cdef class FeatureMatrix:
     cdef void score(self, Py_ssize_t first, Py_ssize_t rows, const double* weights, double* scores) noexcept nogil:
         cdef Py_ssize_t row, i
         score_rows(self.row(first), rows, self.dense_count, weights, scores)
-        for row in range(rows if self.sparse_entries.shape[0] else 0):
+        if not self.sparse_entries.shape[0]:
+            return
+        for row in range(rows):
             for i in range(self.sparse_offsets[first + row], self.sparse_offsets[first + row + 1]):
                 scores[row] += weights[self.dense_count + self.sparse_entries[i].column] * self.sparse_entries[i].value
 

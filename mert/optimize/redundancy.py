@@ -25,7 +25,8 @@ def without_redundant(pool: Pool, weights: Doubles, free: Mask) -> Doubles:
         if dependence is None:
             break
         redundant = _redundant_place(dependence)
-        direction = rounded(dependence / deviations[columns] / (dependence / deviations[columns])[redundant])
+        unscaled = dependence / deviations[columns]
+        direction = rounded(unscaled / unscaled[redundant])
         weights[columns] -= weights[columns[redundant]] * direction
         columns = np.delete(columns, redundant)
     return weights

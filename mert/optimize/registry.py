@@ -27,8 +27,10 @@ def parse_optimiser(name: str) -> str:
 def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing = NO_SMOOTHING) -> Optimiser:
     """Returns the optimiser, with those of the two options that it has. `restarts` is None for its own default."""
     build: type[Optimiser] = resolve_name(OPTIMISERS[parse_optimiser(name)])
-    given = {"smoothing": smoothing} | ({} if restarts is None else {"restarts": restarts})
-    return build(**{key: value for key, value in given.items() if hasattr(build, key)})
+    options: dict[str, object] = {"smoothing": smoothing}
+    if restarts is not None:
+        options["restarts"] = restarts
+    return build(**{key: value for key, value in options.items() if hasattr(build, key)})
 
 
 def check_smoothing_is_used(names: Sequence[str], smoothing: Smoothing) -> None:

@@ -5,38 +5,59 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extractor.arrays import Doubles, Floats
 from mert.optimize.base import Outcome, Problem
 from mert.optimize.spread import half_ranges
 
-Found = TypeVar("Found", bound=Outcome)
+AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
+Exponents = NDArray[np.int32]
 BLOCK_ROWS = 256
 MAX_EXPONENT = 100  # of a scaled feature, which so stays far inside the range of a 32-bit float
 
 
-def in_own_scale(problem: Problem, optimise: Callable[[Problem], Found], keeps_ranges: bool = False) -> Found:
+def with_rescaled_features(
+    problem: Problem, optimise: Callable[[Problem], AnyOutcome], keeps_ranges: bool = False
+) -> AnyOutcome:
     """Optimises with each feature divided by about its range. Powers of two scale without rounding.
 
     Unless `keeps_ranges`, random starts then come from -1..1, or from as far as the fixed weights reach, and a constant
     feature's are 0.
     """
-    pool, space, dense = problem.pool, problem.space, slice(len(problem.pool.feature_names))
-    ranges, sizes = half_ranges(pool), _largest_sizes(pool.features)
-    exponents = -np.round(np.log2(np.where(ranges > 0, ranges, 1))).astype(np.int32)
-    exponents = np.minimum(exponents, MAX_EXPONENT - np.frexp(sizes)[1])
+    pool = problem.pool
+    space = problem.space
+    dense_count = len(pool.feature_names)
+    ranges = half_ranges(pool)
+    exponents = _scaling_exponents(ranges, pool.features)
 
-    def converted(weights: Doubles, sign: int) -> Doubles:
-        weights = np.concatenate((np.ldexp(weights[dense], sign * exponents), weights[dense.stop :]))
-        return weights / (np.abs(weights[dense]).sum() or 1) if space.free.all() else weights
+    def converted(weights: Doubles, exponents: Exponents) -> Doubles:
+        dense = np.ldexp(weights[:dense_count], exponents)
+        weights = np.concatenate((dense, weights[dense_count:]))
+        return weights / (np.abs(dense).sum() or 1) if space.free.all() else weights
 
-    starts = [converted(start, -1) for start in problem.starts]
-    reach = np.where(ranges > 0, np.abs(starts[0][dense][~space.free]).max(initial=0) or 1, 0.0)
-    scaled = replace(pool, features=np.ldexp(pool.features, exponents))
-    low, high = np.ldexp([space.low, space.high], -exponents) if keeps_ranges else (-reach, reach)
-    found = optimise(replace(problem, pool=scaled, starts=starts, space=replace(space, low=low, high=high)))
-    outcome = problem.evaluate(converted(found.weights, 1))
-    return replace(found, weights=outcome.weights, totals=outcome.totals, score=outcome.score)
+    starts = [converted(start, -exponents) for start in problem.starts]
+    if keeps_ranges:
+        low, high = np.ldexp([space.low, space.high], -exponents)
+    else:
+        fixed = starts[0][:dense_count][~space.free]
+        reach = np.abs(fixed).max(initial=0) or 1
+        high = np.where(ranges > 0, reach, 0.0)
+        low = -high
+    scaled_pool = replace(pool, features=np.ldexp(pool.features, exponents))
+    scaled_space = replace(space, low=low, high=high)
+    best = optimise(replace(problem, pool=scaled_pool, starts=starts, space=scaled_space))
+
+    outcome = problem.evaluate(converted(best.weights, exponents))
+    return replace(best, weights=outcome.weights, totals=outcome.totals, score=outcome.score)
+
+
+def _scaling_exponents(ranges: Doubles, features: Floats) -> Exponents:
+    """Returns, for each feature, the power of two that brings its range nearest to 1 without overflow."""
+    wanted = -np.round(np.log2(np.where(ranges > 0, ranges, 1))).astype(np.int32)
+    _, largest = np.frexp(_largest_sizes(features))
+    exponents: Exponents = np.minimum(wanted, MAX_EXPONENT - largest)
+    return exponents
 
 
 def _largest_sizes(features: Floats) -> Floats:

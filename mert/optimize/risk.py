@@ -15,12 +15,12 @@ from mert.optimize.space import POSITIVE_SHARE
 from mert.optimize.spread import WeightNorm, spread_of
 
 START_NORM = 2  # the standard deviation of the contenders' log probabilities at the start
-OTHER_CORPORA = 8
+OTHER_CORPORA = 8  # random ones, each of which also counts mirrored
 NUDGE = 2e-4  # the share of a total by which it moves, to measure the metric's slope
 
 
 class SmoothMetric:
-    """The metric's mean over corpora like this one, which rounds off a kink such as the brevity penalty's.
+    """Averages the metric over corpora like this one, which rounds off a kink such as the brevity penalty's.
 
     Args:
         statistics: Those of one hypothesis for each sentence. They tell how the totals of such corpora differ.
@@ -37,19 +37,24 @@ class SmoothMetric:
 
     def value_and_slopes(self, totals: Doubles) -> tuple[float, Doubles]:
         """Returns the value at these totals, and its derivative by each of them."""
-        corpora = totals + np.clip(self._shifts, -np.abs(totals) / 2, np.abs(totals) / 2)
+        limits = np.abs(totals) / 2
+        corpora = totals + np.clip(self._shifts, -limits, limits)
         nudges = NUDGE * np.abs(totals)
         above = self._metric.scores(corpora[:, None] + np.diag(nudges))
         below = self._metric.scores(corpora[:, None] - np.diag(nudges))
-        slopes = np.divide((above - below).mean(axis=0), 2 * nudges, where=nudges > 0, out=np.zeros(len(totals)))
+        rises = (above - below).mean(axis=0)
+        slopes = np.divide(rises, 2 * nudges, where=nudges > 0, out=np.zeros(len(totals)))
         return float(self._metric.scores(corpora).mean()), slopes
 
 
 class RiskClimb:
-    """Maximises metric(expected statistics) / u - pull * |w - start|^2, in the norm of the start's contenders.
+    """Maximises metric(expected statistics) / u - pull * |w - start|^2 over the weights w.
 
-    Here u is the standard deviation, within sentences, of the metric linearised at the corpus' totals. It shrinks as
-    the corpus grows, so that more data outweighs the pull. Each round sees only the hypotheses that have been among
+    Each sentence draws a hypothesis with a probability in proportion to exp(w . features), which gives the expected
+    statistics. The norm is WeightNorm, so a weight counts by how far it moves the hypotheses' scores.
+
+    The unit u is the standard deviation, within sentences, of the metric linearised at the corpus' totals. It shrinks
+    as the corpus grows, so that more data outweighs the pull. Each round sees only the hypotheses that have been among
     a sentence's `contenders` best.
     """
 
@@ -75,7 +80,9 @@ class RiskClimb:
 
     def climb(self, pull: float, rounds: int) -> Doubles:
         """Goes on from where it last stopped, and returns the weights on the scale of the start."""
-        for _ in range(rounds if self._metric_unit else 0):
+        if not self._metric_unit:  # all hypotheses score alike, so there is nothing to climb
+            return self._given_start
+        for _ in range(rounds):
             self._weights = self._round(self._pool.without(~self._has_contended), pull)
             self._keep_positive()
             self._has_contended |= self._features.among_best(self._pool.offsets, self._weights, self._contenders)
@@ -92,13 +99,16 @@ class RiskClimb:
         def loss(point: Doubles) -> tuple[float, Doubles]:
             weights = origin + scales * point
             value, slopes = self._metric.value_and_slopes(choice.expected_totals(weights))
-            pulled = pull * self._norm.times(weights - self._start)
-            gain = (value - baseline) / self._metric_unit - (pulled * (weights - self._start)).sum()
+            offset = weights - self._start
+            pulled = pull * self._norm.times(offset)
+            penalty = (pulled * offset).sum()
+            gain = (value - baseline) / self._metric_unit - penalty
             gradient = choice.gradient(slopes) / self._metric_unit - 2 * pulled
             # `minimise` measures its progress relative to the loss, which therefore starts near 1.
             return 1 - gain / curvature, -scales * gradient / curvature
 
-        return origin + scales * minimise(loss, np.zeros(len(origin)), self._steps_per_round, least_progress=1e-5)
+        best_point = minimise(loss, np.zeros(len(origin)), self._steps_per_round, least_progress=1e-5)
+        return origin + scales * best_point
 
     def _keep_positive(self) -> None:
         """Holds a weight that must be positive, and has crossed 0, just above 0 from now on."""

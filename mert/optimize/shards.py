@@ -13,7 +13,11 @@ from mert.optimize.base import Optimiser, Outcome, Problem
 
 @dataclass(frozen=True)
 class Sharded(Optimiser):
-    """With `share` 0 the shards are consecutive runs of sentences; else each draws that share, with replacement."""
+    """Runs an optimiser on `count` shards of the corpus, as Moses' `--shard-count` does.
+
+    If `share` is 0, the shards are consecutive runs of sentences. Otherwise each shard draws that share of the
+    sentences, with replacement.
+    """
 
     optimiser: Optimiser
     count: int
@@ -35,4 +39,6 @@ class Sharded(Optimiser):
             if self.share:
                 yield np.array(random.choices(range(sentences), k=size))
             else:
-                yield np.arange(*(int(end * sentences / self.count + 0.5) for end in (shard, shard + 1)))
+                start = int(shard * sentences / self.count + 0.5)
+                end = int((shard + 1) * sentences / self.count + 0.5)
+                yield np.arange(start, end)

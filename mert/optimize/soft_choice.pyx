@@ -14,7 +14,7 @@ cdef double FAR_BELOW = 12  # a hypothesis that scores this far under the top is
 
 @cython.final
 cdef class SoftChoice:
-    """The expected statistics of a pool, and their gradient. For one thread at a time."""
+    """Computes the expected statistics of a pool, and their gradient. Each thread needs its own."""
 
     cdef FeatureMatrix features
     cdef const float[:, ::1] statistics

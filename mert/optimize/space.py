@@ -15,7 +15,10 @@ POSITIVE_SHARE = 0.01  # of the weights' size: where a weight starts that must b
 
 @dataclass(frozen=True)
 class WeightSpace:
-    """Each array has an item for each feature. `low` and `high` bound the random starts, not the result."""
+    """Says for each dense weight whether it is free or must stay positive, and where its random starts are drawn.
+
+    `low` and `high` bound the random starts, and not the result.
+    """
 
     low: Doubles
     high: Doubles
@@ -33,13 +36,15 @@ class WeightSpace:
         return weights / size if self.free.all() and size else weights
 
     def project(self, weights: Doubles, fixed: Doubles) -> Doubles:
-        """Returns the nearest allowed weights: not all zero, positive where they must be, and from `fixed` where not
-        free.
+        """Returns the nearest allowed weights.
+
+        They are not all zero, are positive where they must be, and come from `fixed` where they are not free.
         """
         weights = np.where(self.free, weights, fixed)
         if not weights.any():
             weights = self.free.astype(np.float64)
-        mirrored = np.where(weights == 0, POSITIVE_SHARE * np.abs(weights).sum(), np.abs(weights))
+        just_above_zero = POSITIVE_SHARE * np.abs(weights).sum()
+        mirrored = np.where(weights == 0, just_above_zero, np.abs(weights))
         return self.scaled(np.where(self.positive & self.free, mirrored, weights))
 
     def mean_of(self, points: Sequence[Doubles], fixed: Doubles) -> Doubles:

@@ -27,7 +27,8 @@ class WeightNorm:
         self._sparse = mean_squares / 4  # the variance of a feature that half of the hypotheses have
 
     def __call__(self, weights: Doubles) -> float:
-        return float(np.sqrt(max((weights * self.times(weights)).sum(), 0)))
+        square = (weights * self.times(weights)).sum()
+        return float(np.sqrt(max(square, 0)))
 
     def times(self, weights: Doubles) -> Doubles:
         """Returns Cw. It uses no BLAS, whose rounding depends on the processor."""
@@ -51,10 +52,12 @@ def spread_of(values: Doubles, offsets: Offsets) -> float:
 
 def covariance(pool: Pool) -> Doubles:
     """Returns the covariance of the dense features."""
-    total = np.zeros((len(pool.feature_names),) * 2)
+    width = len(pool.feature_names)
+    total = np.zeros((width, width))
     for job in pool.jobs():
         offsets = pool.offsets[job.start : job.stop + 1]
-        rows = _centred(pool.features[offsets[0] : offsets[-1]].astype(np.float64), offsets - offsets[0])
+        features = pool.features[offsets[0] : offsets[-1]].astype(np.float64)
+        rows = _centred(features, offsets - offsets[0])
         total += rows.T @ rows
     return total / pool.row_count
 
@@ -69,7 +72,8 @@ def half_ranges(pool: Pool) -> Doubles:
 
 def rounded(values: Doubles) -> Doubles:
     """Rounds a result of linear algebra to DIGITS significant digits."""
-    return np.array([float(f"{value:.{DIGITS}g}") for value in values.ravel().tolist()]).reshape(values.shape)
+    items = [float(f"{value:.{DIGITS}g}") for value in values.ravel().tolist()]
+    return np.array(items).reshape(values.shape)
 
 
 def _ranges(pool: Pool) -> Doubles:
@@ -82,5 +86,6 @@ def _ranges(pool: Pool) -> Doubles:
 def _centred(rows: Doubles, offsets: Offsets) -> Doubles:
     """Returns each row less its sentence's mean."""
     sizes = np.diff(offsets)
-    centred: Doubles = rows - np.repeat(np.add.reduceat(rows, offsets[:-1]) / sizes[:, None], sizes, axis=0)
+    means = np.add.reduceat(rows, offsets[:-1]) / sizes[:, None]
+    centred: Doubles = rows - np.repeat(means, sizes, axis=0)
     return centred

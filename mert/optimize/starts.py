@@ -12,48 +12,78 @@ from mert.optimize.evidence import is_clearly_better
 from mert.optimize.list_order import revealed_weights
 from mert.optimize.spread import score_spread
 
-DROWNING = 1000
-SAMPLE_ROWS, FINALISTS = 50_000, 3  # the features that do best on a sample are scored on the whole pool
+DROWNING = 1000  # scores that spread this many times wider leave the fixed weights only the ties to decide
+SAMPLE_ROWS = 50_000
+FINALISTS = 3  # so many of the features that do best on the sample are scored on the whole pool
 
 
 def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence[Doubles] = ()) -> list[Doubles]:
-    """Returns the weights that made the pool or `of_lists` its lists, on the scale of the fixed ones; and
-    those alone.
+    """Returns the starts that reproduce the hypotheses' order, and last the fixed weights alone.
+
+    Args:
+        pool: Its rows are in the order of its lists.
+        fixed: The weights that are not free, and 0 for the others. They set the starts' scale.
+        free: Which weights may be tuned.
+        of_lists: The weights that the order of each single list revealed.
     """
-    revealed = revealed_weights(pool.features, np.repeat(pool.sentence_ids, np.diff(pool.offsets)))
-    starts = []
-    of_others = of_lists if revealed is None or len(of_lists) > 1 else []  # the whole of one list says more
-    for weights in [*([] if revealed is None else [revealed]), *of_others]:
-        scale = (fixed**2).sum() / ((fixed * weights).sum() or -1) if fixed.any() else 1
-        if scale < 0:  # the order has no use for the fixed weights, so the others drown them out
-            scale = DROWNING * (score_spread(pool, fixed) or 1) / (score_spread(pool, free * weights) or 1)
-        starts.append(np.where(free, scale * weights, fixed))
+    of_pool = revealed_weights(pool.features, np.repeat(pool.sentence_ids, np.diff(pool.offsets)))
+    if of_pool is None:
+        revealed = list(of_lists)
+    elif len(of_lists) > 1:
+        revealed = [of_pool, *of_lists]
+    else:  # the pool is the whole of that one list, and says more
+        revealed = [of_pool]
+    starts = [np.where(free, _scale_beside(fixed, weights, free, pool) * weights, fixed) for weights in revealed]
     return [*starts, fixed]
 
 
-def best_single_feature(problem: Problem) -> Outcome:
-    """Returns the best of the free features, each alone in either direction beside the fixed weights.
+def _scale_beside(fixed: Doubles, weights: Doubles, free: Mask, pool: Pool) -> float:
+    """Returns the factor that brings the weights nearest to the fixed ones."""
+    if not fixed.any():
+        return 1
+    agreement = (fixed * weights).sum()
+    if agreement > 0:
+        return float((fixed**2).sum() / agreement)
+    # The order has no use for the fixed weights, so the free ones drown them out.
+    fixed_spread = score_spread(pool, fixed) or 1
+    free_spread = score_spread(pool, np.where(free, weights, 0)) or 1
+    return DROWNING * fixed_spread / free_spread
 
-    The space has their scale.
+
+def best_single_feature(problem: Problem) -> Outcome:
+    """Returns the best outcome that one free feature gives, with either sign, beside the fixed weights.
+
+    The feature's weight is the furthest that the space's random starts reach.
     """
     space = problem.space
     fixed = np.where(space.free, 0, problem.starts[0][: len(space.free)])
-    reach, columns = np.maximum(space.high, -space.low) * space.free, np.arange(len(fixed))
-    alone = (sign * reach * (columns == column) for sign in (1, -1) for column in np.flatnonzero(reach))
+    reach = np.where(space.free, np.maximum(space.high, -space.low), 0)
+    alone = np.diag(reach)[reach != 0]
+    points = [*alone, *-alone] if len(alone) else [fixed]
+    candidates = [space.project(point, fixed) for point in points]
+
     sample = replace(problem, pool=problem.pool.sample(SAMPLE_ROWS))
-    candidates = [space.project(weights, fixed) for weights in (alone if reach.any() else [fixed])]
-    return problem.best_of(sorted(candidates, key=lambda weights: -sample.evaluate(weights).score)[:FINALISTS])
+    candidates.sort(key=lambda weights: -sample.evaluate(weights).score)
+    return problem.best_of(candidates[:FINALISTS])
 
 
-def around_best_start(problem: Problem) -> Problem:
-    """Returns the problem with one start: the best that is not all 0, or a single feature that clearly beats it.
+def best_anchor(problem: Problem) -> Doubles:
+    """Returns the best start that is not all 0, or the best single feature if that clearly beats it or there is none.
 
-    On few sentences, one of the many single features would often win by luck. Random starts keep the start's signs.
+    The gain must be clear, because on few sentences one of the many single features would often win by luck.
     """
-    starts, space = [start for start in problem.starts if start.any()], problem.space
-    start = best_single_feature(problem).weights
-    if starts and not is_clearly_better(problem, given := problem.best_of(starts).weights, start):
-        start = given
-    signs = np.sign(start[: len(space.free)])
-    space = replace(space, low=np.where(signs > 0, 0, space.low), high=np.where(signs < 0, 0, space.high))
-    return replace(problem, starts=[start], space=space)
+    single_feature = best_single_feature(problem).weights
+    starts = [start for start in problem.starts if start.any()]
+    if not starts:
+        return single_feature
+    best_start = problem.best_of(starts).weights
+    return single_feature if is_clearly_better(problem, best_start, single_feature) else best_start
+
+
+def anchored_at(anchor: Doubles, problem: Problem) -> Problem:
+    """Returns the problem with the anchor as its only start, and with random restarts that keep the anchor's signs."""
+    space = problem.space
+    signs = np.sign(anchor[: len(space.free)])
+    low = np.where(signs > 0, 0, space.low)
+    high = np.where(signs < 0, 0, space.high)
+    return replace(problem, starts=[anchor], space=replace(space, low=low, high=high))

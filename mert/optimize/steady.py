@@ -10,9 +10,10 @@ MAX_LUCK = 0.05  # the share of its score that the best climb may owe to luck; i
 
 @dataclass(frozen=True)
 class Steady(Och):
-    """Restarts end in narrow local optima of one broad peak. Their mean is nearer its middle, whatever the seed.
+    """Averages the better half of MERT's climbs.
 
-    Climbs on different peaks would average into a valley. So while the mean scores under one of its climbs, under the
+    Restarts end in narrow local optima of one broad peak, and their mean is nearer its middle, whatever the seed. But
+    climbs on different peaks would average into a valley. So while the mean scores under one of its climbs, under the
     first start, or far under the best climb, the worse half of them is dropped again.
     """
 
@@ -25,8 +26,10 @@ class Steady(Och):
         if climbs[0].score <= before.score:
             return before
         least = climbs[0].score - MAX_LUCK * abs(climbs[0].score)
-        while len(climbs := climbs[: (len(climbs) + 1) // 2]) > 1:
-            mean = problem.evaluate(space.mean_of([climb.weights for climb in climbs], fixed=first))
+        while len(climbs) > 2:
+            climbs = climbs[: (len(climbs) + 1) // 2]
+            mean_weights = space.mean_of([climb.weights for climb in climbs], fixed=first)
+            mean = problem.evaluate(mean_weights)
             if mean.score >= max(climbs[-1].score, least) and mean.score > before.score:
                 return mean
         return climbs[0]

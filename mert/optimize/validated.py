@@ -1,36 +1,47 @@
-"""The default optimiser: minimum risk training that is pulled towards its start, and less so where the data insist.
+"""The default optimiser: minimum risk training whose weights are shrunk towards their start.
 
-Its own tests of a gain are on the tuning set; the cross-validation that `tune` reports is in mert/reranking.
-The constants were chosen on the development splits of tests/bench/tuners.py.
+MERT's exact fit follows the noise of a small tuning set. This optimiser climbs a smooth form of the metric instead,
+under a penalty on the distance from the start, which is called the *pull* (see risk.py). It weakens the pull only where
+the tuning set shows a significant gain from doing so (see evidence.py).
+
+Those tests are on the tuning set itself; the cross-validation that `tune` reports is in mert/reranking. The constants
+were chosen on the development splits of tests/bench/tuners.py.
 """
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from extractor.arrays import Doubles
 from extractor.io.log import SILENT
-from extractor.sparse import SparseRows
 from mert.optimize.base import Optimiser, Outcome, Problem
-from mert.optimize.evidence import helps_every_sentence, is_clearly_better
+from mert.optimize.evidence import helps_all_that_can_gain, is_clearly_better
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.list_order import is_arbitrary
 from mert.optimize.och import Och
-from mert.optimize.rescaling import in_own_scale
+from mert.optimize.rescaling import with_rescaled_features
 from mert.optimize.risk import RiskClimb
-from mert.optimize.starts import around_best_start
+from mert.optimize.starts import anchored_at, best_anchor
 
-CONTENDERS, ROUNDS, STEPS_PER_ROUND = 30, 3, 25
-PULL, WEAKER_PULLS = 8, (2, 0.5)
-FEW_SENTENCES = 20
+CONTENDERS = 30  # each round adds each sentence's so many best hypotheses to those that the climb sees
+ROUNDS = 3
+STEPS_PER_ROUND = 25  # of L-BFGS
+PULL = 8
+WEAKER_PULLS = (2, 0.5)
+FEW_SENTENCES = 20  # so few cannot outweigh even the weakest pull
 
 
 @dataclass(frozen=True)
 class Validated(Optimiser):
-    """Fits under PULL, and takes each looser fit for as long as it is clearly better than the last.
+    """Tunes in four steps, on features of any scale.
 
-    FEW_SENTENCES cannot outweigh any pull. They get MERT's fit, with these `restarts` and this `smoothing`, if that
-    helps each of them.
-    Features may be of any scale. The result is never under the best start, which may be all 0 for the lists' order.
+    1. It picks an *anchor*: the best start, or a single feature that clearly beats it.
+
+    2. It fits under PULL towards the anchor, and then under each weaker pull while that is clearly better.
+
+    3. On FEW_SENTENCES it also runs MERT, with these `restarts` and this `smoothing`. MERT's weights win if they help
+    every sentence that can gain.
+
+    4. It returns the best of the starts, the anchor and the fit, so the result is never under a start. A start of all 0
+    stands for the lists' own order.
     """
 
     tunes_sparse = True
@@ -40,37 +51,50 @@ class Validated(Optimiser):
 
     def optimise(self, problem: Problem) -> Outcome:
         if not self.tunes_sparse:
-            problem = replace(problem, pool=replace(problem.pool, sparse=SparseRows.empty(problem.pool.row_count)))
-        return in_own_scale(problem, self._optimise)
+            problem = problem.without_sparse()
+        return with_rescaled_features(problem, self._optimise)
 
     def _optimise(self, problem: Problem) -> Outcome:
-        pool, space = problem.pool, problem.space
+        space = problem.space
         if space.positive.any():
             problem = replace(problem, starts=[space.project(start, start) for start in problem.starts])
-        untuned = problem.best_of(problem.starts).weights
-        # The climb's start differs from `untuned` where that is all 0, or a single feature clearly beats it.
-        centred = around_best_start(problem)
+        best_start = problem.best_of(problem.starts).weights
+        anchor = best_anchor(problem)
 
-        risk = RiskClimb(centred, centred.starts[0], CONTENDERS, STEPS_PER_ROUND)
-        tuned = risk.climb(PULL, ROUNDS)
-        for pull in WEAKER_PULLS:
-            looser = risk.climb(pull, rounds=1)
-            if not is_clearly_better(problem, tuned, looser):
-                break
-            tuned = looser
-        if pool.sentence_count <= FEW_SENTENCES:
-            exact = Och(self.restarts, smoothing=self.smoothing).optimise(replace(centred, log=SILENT)).weights
-            tuned = exact if helps_every_sentence(problem, tuned, exact) else tuned
+        tuned = _shrunk_fit(problem, anchor)
+        if problem.pool.sentence_count <= FEW_SENTENCES:
+            mert = Och(self.restarts, smoothing=self.smoothing)
+            exact_fit = mert.optimise(replace(anchored_at(anchor, problem), log=SILENT)).weights
+            if helps_all_that_can_gain(problem, tuned, exact_fit):
+                tuned = exact_fit
 
-        # No weights give the lists' order, so there was no pull towards it. Only a clear gain may replace that order.
-        has_only_order = not any(map(np.any, problem.starts)) and not is_arbitrary(pool, problem.metric)
-        if has_only_order and not is_clearly_better(problem, untuned, tuned):
-            return problem.evaluate(untuned)
-        return problem.best_of([untuned, *centred.starts, tuned])
+        # Nothing pulled the fit towards such an order, so only a clear gain may replace it.
+        if _has_order_without_weights(problem) and not is_clearly_better(problem, best_start, tuned):
+            return problem.evaluate(best_start)
+        return problem.best_of([best_start, anchor, tuned])
 
 
 @dataclass(frozen=True)
 class ValidatedDense(Validated):
-    """As Moses' `mert`, it leaves sparse features alone."""
+    """Tunes only the dense features, as Moses' `mert` does."""
 
     tunes_sparse = False
+
+
+def _shrunk_fit(problem: Problem, anchor: Doubles) -> Doubles:
+    """Returns the fit under PULL, or under the last of WEAKER_PULLS that was clearly better than the one before."""
+    risk = RiskClimb(problem, anchor, CONTENDERS, STEPS_PER_ROUND)
+    fit = risk.climb(PULL, ROUNDS)
+    for pull in WEAKER_PULLS:
+        looser_fit = risk.climb(pull, rounds=1)
+        if not is_clearly_better(problem, fit, looser_fit):
+            break
+        fit = looser_fit
+    return fit
+
+
+def _has_order_without_weights(problem: Problem) -> bool:
+    """Returns whether the lists are in a meaningful order, such as a decoder's, that no start reproduces."""
+    if any(start.any() for start in problem.starts):
+        return False
+    return not is_arbitrary(problem.pool, problem.metric)

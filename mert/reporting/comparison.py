@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,9 @@ class SystemComparison:
         labels = ["system", "metric", "group"] if has_groups else ["system", "metric"]
         rows = [[*labels, "score", "95% interval", "difference", "95% interval", "p"]]
         for system, column, result in self._cells():
-            row = [self._names[system], self._figures.names[column], result.group or ""][: len(labels)]
+            row = [self._names[system], self._figures.names[column]]
+            if has_groups:
+                row.append(result.group or "")
             row += self._figures.cells(column, result.estimates[system])
             if test := result.tests.get((0, system)):
                 row += [*self._figures.cells(column, test.difference, "+"), f"{test.p_value[column]:.4f}"]
@@ -95,23 +97,30 @@ class SystemComparison:
     def _cells(self) -> Iterator[tuple[int, int, _PartResult]]:
         for system in range(len(self._names)):
             for column in range(len(self._figures.names)):
-                yield from ((system, column, result) for result in self._results)
+                for result in self._results:
+                    yield system, column, result
 
     def _records(self) -> Iterator[dict[str, Any]]:
         signatures = [member.signature() for member in self._figures.objective.members]
         for system, column, result in self._cells():
             record: dict[str, Any] = {"system": self._names[system], "metric": self._figures.names[column]}
-            record |= {} if result.group is None else {"group": result.group}
+            if result.group is not None:
+                record["group"] = result.group
             record["score"], record["interval"] = _value_and_interval(result.estimates[system], column)
             record["signature"] = signatures[column]
-            record |= {"cluster": self._clusters(result, column)[system]} if self._all_pairs else {}
+            if self._all_pairs:
+                record["cluster"] = self._clusters(result, column)[system]
             if system == 0:
                 yield record | {"p_value": None}
             for baseline in range(system):
                 if test := result.tests.get((baseline, system)):
                     difference, interval = _value_and_interval(test.difference, column)
-                    tested = {"baseline": self._names[baseline], "difference": difference}
-                    yield record | tested | {"difference_interval": interval, "p_value": float(test.p_value[column])}
+                    yield record | {
+                        "baseline": self._names[baseline],
+                        "difference": difference,
+                        "difference_interval": interval,
+                        "p_value": float(test.p_value[column]),
+                    }
 
     def _clusters(self, result: _PartResult, column: int) -> dict[int, int]:
         """Returns each system's cluster, from 1, with the best system first.
@@ -123,10 +132,12 @@ class SystemComparison:
         clusters, cluster = {}, 1
         for position, system in enumerate(order, 1):
             clusters[system] = cluster
-            pairs = ((min(above, below), max(above, below)) for above in order[:position] for below in order[position:])
-            cluster += all(result.tests[pair].p_value[column] < LEVEL for pair in pairs)
+            pairs = product(order[:position], order[position:])
+            tests = (result.tests[min(pair), max(pair)] for pair in pairs)
+            if all(test.p_value[column] < LEVEL for test in tests):
+                cluster += 1
         return clusters
 
 
-def _value_and_interval(found: Estimate, column: int) -> tuple[float, list[float]]:
-    return float(found.value[column]), [float(found.low[column]), float(found.high[column])]
+def _value_and_interval(estimate: Estimate, column: int) -> tuple[float, list[float]]:
+    return float(estimate.value[column]), [float(estimate.low[column]), float(estimate.high[column])]

@@ -16,13 +16,13 @@ LEAST_DOCUMENTS = 5  # resamples of fewer hardly differ, so their interval is fa
 
 
 class Part(NamedTuple):
-    """The whole test set, one group, or the mean over the groups.
+    """Stands for the whole test set, one group, or the mean over the groups.
 
     Attributes:
-        group: None for the whole.
+        group: The group's name, or None for the whole test set.
         has_sentence: Which sentences are in it.
-        units: From an array (runs, sentences, statistics) to one with a row for each unit that is drawn.
-        score: From sums of such rows to figures.
+        units: Turns an array (runs, sentences, statistics) into one with a row for each unit that is drawn.
+        score: Turns sums of such rows into figures.
     """
 
     group: str | None
@@ -33,16 +33,16 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Grouping:
-    """Each sentence's group and document. Either may be empty."""
+    """Holds each sentence's group and document. Either list may be empty."""
 
     groups: Sequence[str] = ()
     documents: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if 0 < (count := len(set(self.documents))) < LEAST_DOCUMENTS:
-            raise InputError(
-                f"{option('documents')} names {count}, and intervals and tests need {LEAST_DOCUMENTS} documents"
-            )
+        count = len(set(self.documents))
+        if 0 < count < LEAST_DOCUMENTS:
+            cause = f"{option('documents')} names {count}, and intervals and tests need {LEAST_DOCUMENTS} documents"
+            raise InputError(cause)
 
     def parts(self, score: Score, sentence_count: int) -> Iterator[Part]:
         """Yields the whole, each group in order of appearance, and their mean."""
@@ -50,15 +50,18 @@ class Grouping:
         yield Part(None, everything, partial(self.by_document, has_sentence=everything), score)
         names, numbers = list(dict.fromkeys(self.groups)), numbers_of(self.groups[:sentence_count])
         for number, name in enumerate(names):
-            yield Part(name, numbers == number, partial(self.by_document, has_sentence=numbers == number), score)
+            in_group = numbers == number
+            yield Part(name, in_group, partial(self.by_document, has_sentence=in_group), score)
         if names:
-            yield Part(MEAN, ~everything, partial(self._side_by_side, numbers), partial(_mean_score, score, len(names)))
+            units = partial(self._side_by_side, numbers)
+            yield Part(MEAN, ~everything, units, partial(_mean_score, score, len(names)))
 
     def by_document(self, statistics: Doubles, has_sentence: Mask) -> Doubles:
         """Returns these sentences' statistics, summed for each document if there are documents."""
         if not self.documents:
             return statistics[:, has_sentence]
-        return summed_by(statistics[:, has_sentence], numbers_of(self.documents[: len(has_sentence)])[has_sentence])
+        documents = numbers_of(self.documents[: len(has_sentence)])
+        return summed_by(statistics[:, has_sentence], documents[has_sentence])
 
     def _side_by_side(self, group_numbers: Offsets, statistics: Doubles) -> Doubles:
         """Gives each group columns of its own, so that one sum holds every group's totals."""
@@ -77,13 +80,15 @@ def numbers_of(labels: Sequence[str]) -> Offsets:
 def summed_by(statistics: Doubles, numbers: Offsets) -> Doubles:
     """Sums the sentences of an array (runs, sentences, statistics) that have the same number."""
     order = np.argsort(numbers, kind="stable")
-    sums: Doubles = np.add.reduceat(statistics[:, order], np.unique(numbers[order], return_index=True)[1], axis=1)
+    _, starts = np.unique(numbers[order], return_index=True)
+    sums: Doubles = np.add.reduceat(statistics[:, order], starts, axis=1)
     return sums
 
 
 def _mean_score(score: Score, group_count: int, totals: Doubles) -> Doubles:
-    """A resample may lack a small group, which then does not count."""
+    """Returns the mean of the groups' figures. A resample may lack a small group, which then does not count."""
     of_groups = totals.reshape(*totals.shape[:-1], group_count, -1)
     is_present = of_groups.any(axis=-1, keepdims=True)
-    means: Doubles = (score(of_groups) * is_present).sum(axis=-2) / np.maximum(is_present.sum(axis=-2), 1)
+    sums = np.where(is_present, score(of_groups), 0).sum(axis=-2)
+    means: Doubles = sums / np.maximum(is_present.sum(axis=-2), 1)
     return means

@@ -23,16 +23,18 @@ KINDS_OF_EDIT = ("substitutions", "deletions", "insertions")
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One metric's figure for one output. What does not apply, or was not asked for, is None.
+    """Holds one metric's figure for one output. What does not apply, or was not asked for, is None.
 
     Attributes:
         file: The output's name.
-        metric: Its label.
-        score: As people quote it, such as BLEU from 0 to 100, or WER in percent.
+        metric: The metric's label.
+        score: The figure as people quote it, such as BLEU from 0 to 100, or WER in percent.
         signature: The metric's settings and the number of references.
         group: The group of sentences that it is for, or "(mean)" for the mean over the groups.
         interval: The 95% interval, by resampling the sentences or the documents.
-        substitutions: Under WER and CER, and so are `deletions` and `insertions`.
+        substitutions: The number of substituted words under WER, or of characters under CER.
+        deletions: The number of deleted ones.
+        insertions: The number of inserted ones.
         segments: For each sentence, a dictionary with its `id`, its `score` and any of those counts.
     """
 
@@ -68,14 +70,12 @@ class Scorecard:
     def evaluations(
         self, outputs: Sequence[Sequence[Segments]], grouping: Grouping, with_segments: bool, interval_seed: int | None
     ) -> list[Evaluation]:
-        """Returns one for each output, metric and part of the test set. With a seed, each has its interval."""
-        found = [
-            evaluation
-            for batches in outputs
-            for evaluation in self._of_output(batches, grouping, with_segments, interval_seed)
-        ]
+        """Returns an Evaluation for each output, metric and part of the test set. With a seed, each has an interval."""
+        evaluations: list[Evaluation] = []
+        for batches in outputs:
+            evaluations += self._of_output(batches, grouping, with_segments, interval_seed)
         self._style_check.check_outputs(outputs, self._references.reading.log)
-        return found
+        return evaluations
 
     def _of_output(
         self, batches: Sequence[Segments], grouping: Grouping, with_segments: bool, interval_seed: int | None
@@ -91,14 +91,14 @@ class Scorecard:
             signature = f"{member.signature()}|references:{self._references.count}"
             counts = self._edit_counts(column, batches)
             for part, values, drawn in results:
-                found = Evaluation(batches[0].path, member.label, float(values[column]), signature, part.group)
+                evaluation = Evaluation(batches[0].path, member.label, float(values[column]), signature, part.group)
                 if drawn:
-                    found = replace(found, interval=(float(drawn.low[column]), float(drawn.high[column])))
+                    evaluation = replace(evaluation, interval=(float(drawn.low[column]), float(drawn.high[column])))
                 if counts is not None and part.group != MEAN:
-                    found = replace(found, **_named(counts[part.has_sentence].sum(axis=0)))
+                    evaluation = replace(evaluation, **_named(counts[part.has_sentence].sum(axis=0)))
                 if with_segments and part.group is None:
-                    found = replace(found, segments=self._segments(column, statistics, counts))
-                yield found
+                    evaluation = replace(evaluation, segments=self._segments(column, statistics, counts))
+                yield evaluation
 
     def _edit_counts(self, column: int, batches: Sequence[Segments]) -> Offsets | None:
         if column not in self._counters:
@@ -108,10 +108,11 @@ class Scorecard:
     def _segments(self, column: int, statistics: Doubles, counts: Offsets | None) -> list[dict[str, Any]]:
         scores = self._figures.of(statistics, of_sentences=True)[:, column].tolist()
         ids = self._references.keys.names or range(len(scores))
-        return [
-            {"id": ids[sentence], "score": score} | ({} if counts is None else _named(counts[sentence]))
-            for sentence, score in enumerate(scores)
-        ]
+        segments = [{"id": ids[sentence], "score": score} for sentence, score in enumerate(scores)]
+        if counts is not None:
+            for segment, of_segment in zip(segments, counts, strict=False):
+                segment.update(_named(of_segment))
+        return segments
 
     def as_text(self, evaluations: Sequence[Evaluation]) -> str:
         """Returns a table of the segments, if there are any, then one of the files, then each metric's signature."""
@@ -131,7 +132,9 @@ class Scorecard:
         column = self._figures.names.index(record["metric"])
         if name == "interval":
             return f"[{','.join(self._figures.shown(column, end) for end in record[name])}]"
-        return self._figures.shown(column, record[name]) if name == "score" else str(record.get(name, ""))
+        if name == "score":
+            return self._figures.shown(column, record[name])
+        return str(record.get(name, ""))
 
 
 def _named(counts: Offsets) -> dict[str, Any]:

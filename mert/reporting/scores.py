@@ -20,4 +20,6 @@ def describe_scores(objective: Objective, totals: Doubles) -> str:
     metric = objective.metric()
     pairs = zip(value_labels(objective), metric.member_scores(totals), strict=True)
     members = ", ".join(f"{label} = {format_score(score)}" for label, score in pairs)
-    return members if objective.weights == (1,) else f"{objective} = {format_score(metric.score(totals))} ({members})"
+    if objective.weights == (1,):
+        return members
+    return f"{objective} = {format_score(metric.score(totals))} ({members})"

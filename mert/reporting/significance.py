@@ -1,7 +1,7 @@
-"""Whether two systems differ, allowing for the choice of test sentences and for the optimiser's randomness.
+"""Tests whether two systems differ, allowing for the choice of test sentences and for the optimiser's randomness.
 
-A system is an array (runs, sentences, statistics): one run for each seed. Intervals come from the bootstrap, and
-p-values from approximate randomisation.
+A system is an array (runs, sentences, statistics), with one run for each seed (Clark et al. 2011). Intervals come from
+the bootstrap (Koehn 2004), and p-values from approximate randomisation (Riezler and Maxwell 2005).
 """
 
 from __future__ import annotations  # or naming numpy's Generator would import it, which is slow
@@ -15,13 +15,16 @@ import numpy as np
 from extractor.arrays import Doubles
 
 Score = Callable[[Doubles], Doubles]  # from summed statistics (..., width) to figures (..., columns)
-RESAMPLES, SHUFFLES = 1000, 10_000
+RESAMPLES = 1000  # this and the next are sacrebleu's defaults
+SHUFFLES = 10_000
 CELLS_PER_BLOCK = 1 << 21  # of draws held at once
+# Each kind of draw has its own stream of random numbers. The two sides of a comparison draw their runs apart.
+SENTENCE_STREAM, RUN_STREAMS, SWAP_STREAM, RUN_EFFECT_STREAM = 0, (1, 2), 3, 4
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Each array has an item for each column. `low` and `high` bound a 95% interval."""
+    """Holds a value and its 95% interval, from `low` to `high`. Each array has an item for each column."""
 
     value: Doubles
     low: Doubles
@@ -30,14 +33,14 @@ class Estimate:
 
 @dataclass(frozen=True)
 class TestedDifference:
-    """The p-value is two-sided, and allows for both sources of chance."""
+    """Holds a difference and its two-sided p-value, which allows for the choice of both sentences and runs."""
 
     difference: Estimate
     p_value: Doubles
 
 
 class Draws:
-    """One system's resamples and shuffles. One seed draws the same sentences for all, so pairs share them."""
+    """Holds one system's resamples and shuffles. A seed draws the same sentences for every system, which pairs them."""
 
     def __init__(self, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> None:
         self._system, self._score, self._seed, self._shuffles = system, score, seed, shuffles
@@ -63,20 +66,21 @@ class Draws:
         our_totals, our_swapped = self._totals_and_swapped(runs)
         moved = our_swapped - their_swapped
         by_chance = (self._score(our_totals - moved) - self._score(their_totals + moved)).mean(axis=0)
-        by_chance += _run_effects(
-            baseline._system, self._system, self._score, self._shuffles, _generator(self._seed, 4)
-        )
+        random = _generator(self._seed, RUN_EFFECT_STREAM)
+        by_chance += _run_effects(baseline._system, self._system, self._score, self._shuffles, random)
         as_large = np.abs(by_chance) >= np.abs(self._mean - baseline._mean) - 1e-9
-        return TestedDifference(self.less(baseline), (as_large.sum(axis=0) + 1) / (self._shuffles + 1))
+        p_value = (as_large.sum(axis=0) + 1) / (self._shuffles + 1)
+        return TestedDifference(self.less(baseline), p_value)
 
     def _totals_and_swapped(self, runs: int) -> tuple[Doubles, Doubles]:
         repeats = runs // len(self._system), 1, 1
-        return np.tile(self._system.sum(axis=1, keepdims=True), repeats), np.tile(self._swapped, repeats)
+        totals = self._system.sum(axis=1, keepdims=True)
+        return np.tile(totals, repeats), np.tile(self._swapped, repeats)
 
     @cached_property
     def _swapped(self) -> Doubles:
         """Returns, for each run and shuffle, the summed statistics of the sentences that change sides."""
-        random, sentences = _generator(self._seed, 3), self._system.shape[1]
+        random, sentences = _generator(self._seed, SWAP_STREAM), self._system.shape[1]
         sizes = _blocks(self._shuffles, sentences)
         swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in sizes)
         return np.concatenate([swap.astype(np.float64) @ self._system for swap in swaps], axis=1)
@@ -103,13 +107,14 @@ def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = 
     One seed draws the same sentences for every system, which pairs them. Another `side` draws other runs.
     """
     runs, sentences, _ = system.shape
-    of_sentences, of_runs = _generator(seed, 0), _generator(seed, 1 + side)
+    of_sentences, of_runs = _generator(seed, SENTENCE_STREAM), _generator(seed, RUN_STREAMS[side])
     means = []
     for size in _blocks(resamples, sentences):
         draws = of_sentences.integers(sentences, size=(size, sentences))
         counts = [np.bincount(draw, minlength=sentences) for draw in draws]
         scores = score(np.array(counts, np.float64) @ system)
-        means.append(scores[of_runs.integers(runs, size=(runs, size)), np.arange(size)].mean(axis=0))
+        drawn_runs = of_runs.integers(runs, size=(runs, size))
+        means.append(scores[drawn_runs, np.arange(size)].mean(axis=0))
     return np.concatenate(means)
 
 
@@ -120,14 +125,15 @@ def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
 
 
 def _run_effects(baseline: Doubles, system: Doubles, score: Score, draws: int, random: np.random.Generator) -> Doubles:
-    """Draws of the difference that comes from whole runs varying, as in length, which no shuffle of sentences shows.
+    """Draws the difference that comes from whole runs varying, as in length, which no shuffle of sentences shows.
 
     Its variance is that between the runs, less the part that their sentences' own noise explains. Few runs give only a
     rough variance, so the draws follow Student's t, with Welch's degrees of freedom.
     """
     between, explained, uncertainty = np.zeros((3, 1, _run_scores(system, score).shape[-1]))
     for side in (baseline, system):
-        if (runs := len(side)) > 1:
+        runs = len(side)
+        if runs > 1:
             totals = side.sum(axis=1, keepdims=True)
             contributions = score(totals) - score(totals - side)  # what each sentence adds to its run's score
             contributions -= contributions.mean(axis=1, keepdims=True)
@@ -136,7 +142,8 @@ def _run_effects(baseline: Doubles, system: Doubles, score: Score, draws: int, r
             explained += contributions.var(axis=0, ddof=1).sum(axis=0) / runs
             uncertainty += variance**2 / (runs - 1)
     freedom = np.maximum(between**2 / np.maximum(uncertainty, 1e-300), 1)
-    effects: Doubles = np.sqrt(np.maximum(between - explained, 0)) * random.standard_t(freedom, (draws, between.size))
+    deviation = np.sqrt(np.maximum(between - explained, 0))
+    effects: Doubles = deviation * random.standard_t(freedom, (draws, between.size))
     return effects
 
 

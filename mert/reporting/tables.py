@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from extractor.io.values import NUMBER
 
 FORMULA = re.compile(r"\s*[-+=@]")
+MARKDOWN_MARK = re.compile(r"[\\`*_\[\]<>|&$~]")
 Table = Sequence[Sequence[str]]
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "*": "{*}"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -18,7 +19,8 @@ def as_tsv(rows: Table) -> str:
 
     Text that a spreadsheet would run as a formula gets an apostrophe first.
     """
-    writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     for row in rows:
         writer.writerow(f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in row)
     return text.getvalue()
@@ -31,14 +33,16 @@ def as_text(rows: Table, labels: int = 1) -> str:
 
 def as_markdown(rows: Table, labels: int = 1) -> str:
     """Returns the table in Markdown. The first `labels` columns are flush left."""
-    header, *body = _padded([[re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell) for cell in row] for row in rows], labels)
+    escaped = [[MARKDOWN_MARK.sub(r"\\\g<0>", cell) for cell in row] for row in rows]
+    header, *body = _padded(escaped, labels)
     rule = ["-" * max(len(cell) - 1, 2) + ("-" if column < labels else ":") for column, cell in enumerate(header)]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
 def as_latex(rows: Table, labels: int = 1) -> str:
     """Returns the table as LaTeX's tabular. The first `labels` columns are flush left."""
-    header, *body = (" & ".join(cell.translate(str.maketrans(LATEX)) for cell in row) + r" \\" for row in rows)
+    escapes = str.maketrans(LATEX)
+    header, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
     columns = "l" * labels + "r" * (len(rows[0]) - labels)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join(lines) + "\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -33,11 +33,11 @@ SHUFFLING_SEED = 1
 
 @dataclass(frozen=True)
 class ScoredLists:
-    """A pool, and what a reranker must know to read other lists as these were read.
+    """Holds a pool, and what a reranker must know to read other lists as these were read.
 
     Attributes:
         list_weights: The weights that made each list, where its first lines reveal them.
-        folds: Those of the learned word feature, if there is one.
+        folds: The folds of the learned word feature, if there is one.
         documents: A number for each sentence of the pool. Folds and intervals keep those with one number together.
     """
 
@@ -65,14 +65,14 @@ class ScoredLists:
         """Returns the reranker with these weights, which the tuner found if one is given."""
         pool, objective = self.pool, self.objective
         dense, sparse = np.split(best.weights, [len(pool.feature_names)])
-        account: dict[str, object] = {"multimert": __version__, "objective": str(objective)}
-        account["signature"] = objective.signature()
+        record: dict[str, object] = {"multimert": __version__, "objective": str(objective)}
+        record["signature"] = objective.signature()
         if tuner:
-            account |= {"optimizer": tuner.optimiser, "seed": tuner.seed}
+            record |= {"optimizer": tuner.optimiser, "seed": tuner.seed}
         named = dict(zip(pool.feature_names, dense.tolist(), strict=True))
         sparse_pairs = zip(pool.sparse.names, sparse.tolist(), strict=False)
         named_sparse = {name: weight for name, weight in sparse_pairs if weight}
-        return Reranker(named, named_sparse, self.derived, self.layout, account | {"score": best.score})
+        return Reranker(named, named_sparse, self.derived, self.layout, record | {"score": best.score})
 
 
 def build_pool(
@@ -98,7 +98,7 @@ def build_pool(
 
     unranked = pool.without_feature(RANK) if derived.rank else pool
     if not list_weights and _is_sorted_by_quality(unranked, objective, leaks.order_leaks):
-        log.say("The candidates are sorted by their quality, which new ones cannot be, so they are tuned on shuffled")
+        log.say("The candidates are sorted by their quality, which new ones cannot be, so they are shuffled for tuning")
         pool, derived = unranked.shuffled(SHUFFLING_SEED), replace(derived, rank=False)
     elif derived.rank and (list_weights or is_arbitrary(unranked, objective.metric())):
         pool, derived = unranked, replace(derived, rank=False)
@@ -108,8 +108,13 @@ def build_pool(
         folds = lexical_folds(pool, by_fold)
     starts = [np.array([weights.get(name, 0.0) for name in pool.feature_names]) for weights in list_weights]
 
-    omittable = [pool.feature_names[column] for column in np.flatnonzero(~pool.features.all(axis=0))]
-    omittable = [name for name in omittable if name not in options.added and not name.startswith("#")]
+    # A feature that is 0 in some row may be one that a toolkit leaves out where it is 0.
+    has_zero = np.ravel(~pool.features.all(axis=0))
+    omittable = [
+        name
+        for name in compress(pool.feature_names, has_zero)
+        if name not in options.added and not name.startswith("#")
+    ]
     layout = ListLayout(dict(options.columns), lists.has_keys, omittable)
     return ScoredLists(pool, objective, derived, layout, starts, folds)
 
@@ -137,7 +142,8 @@ def _with_derived(
 ) -> tuple[DerivedFeatures, Iterable[Candidates], list[dict[str, float]]]:
     """Settles what only the lists can tell: whether their total or rank is a feature, and their rivals' probabilities.
 
-    Last come the weights behind the lists, by feature. That list fills as the batches are read.
+    It returns the settled features, the batches with those, and the weights that made each list. That last list fills
+    as the batches are read.
     """
     first, choice = next(batches), options.choice
     # The total and the rank hold all the decoder's features, so they must not bring back one that the user left out.
@@ -155,27 +161,24 @@ def _with_derived(
     if derived.consensus:
         widened = list(widened)
         derived = replace(derived, consensus=derived.consensus.fitted_to(widened))
-    return (
-        derived,
-        DerivedFeatures(consensus=derived.consensus, rank=derived.rank).added_to(widened, workers),
-        list_weights,
-    )
+    remaining = DerivedFeatures(consensus=derived.consensus, rank=derived.rank)
+    return derived, remaining.added_to(widened, workers), list_weights
 
 
 def _noting_weights(batches: Iterable[Candidates], list_weights: list[dict[str, float]]) -> Iterator[Candidates]:
     """Passes the batches on, and notes the weights that made each list, where its first batch reveals them."""
     paths = set()
     for batch in batches:
-        if batch.path not in paths and (weights := weights_behind(batch)) is not None:
-            list_weights.append(dict(zip(batch.feature_names, weights.tolist(), strict=True)))
-        paths.add(batch.path)
+        if batch.path not in paths:
+            paths.add(batch.path)
+            weights = weights_behind(batch)
+            if weights is not None:
+                list_weights.append(dict(zip(batch.feature_names, weights.tolist(), strict=True)))
         yield batch
 
 
 def _is_sorted_by_quality(pool: Pool, objective: Objective, by_usual_metrics: bool) -> bool:
-    """Returns whether the order is too good to be a model's, by the usual metrics or the objective, and no weights give
-    it.
-    """
+    """Returns whether the lists' order is too good to be a model's, and no weights reproduce it."""
     values = objective.metric().scores(pool.statistics, of_sentences=True)
     if not (by_usual_metrics or order_chooses_too_well(values, pool.offsets)):
         return False

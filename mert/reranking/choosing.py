@@ -19,7 +19,7 @@ JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
 
 
 class Choice(NamedTuple):
-    """A chosen candidate. Its `former_rank` counts from 1, through all the lists."""
+    """Holds a chosen candidate. Its `former_rank` counts from 1, through all the lists."""
 
     text: str
     score: float
@@ -28,7 +28,7 @@ class Choice(NamedTuple):
 
 
 class Leaders:
-    """Each sentence's `count` best candidates so far, the best first. Of equals the earlier wins, as in tuning.
+    """Keeps each sentence's `count` best candidates so far, the best first. Of equals the earlier wins, as in tuning.
 
     Args:
         keeps_fields: Whether a choice has the other fields of its record.
@@ -43,23 +43,23 @@ class Leaders:
         """Lets the batch's candidates compete."""
         order = np.argsort(batch.sentence_ids, kind="stable")
         sentences, starts, sizes = np.unique(batch.sentence_ids[order], return_index=True, return_counts=True)
-        features, offsets = (
-            FeatureMatrix(batch.features[order], batch.sparse.take(order)),
-            np.append(starts, len(batch)),
-        )
+        features = FeatureMatrix(batch.features[order], batch.sparse.take(order))
+        offsets = np.append(starts, len(batch))
         weights = self._weights.as_vector(batch.sparse.names)
         places = features.best_rows(offsets, weights)
         if self._count > 1:
-            places = np.union1d(places, np.flatnonzero(features.among_best(offsets, weights, self._count)))
+            runners_up = np.flatnonzero(features.among_best(offsets, weights, self._count))
+            places = np.union1d(places, runners_up)
 
         rows = order[places]
         ranks = 1 + places - np.repeat(starts, sizes)[places]
         fields = _fields_of(batch, rows) if self._keeps_fields else [{}] * len(rows)
-        entries = zip(
-            batch.given_texts(rows), features.scores(weights)[places].tolist(), ranks.tolist(), fields, strict=True
-        )
-        for sentence, (text, score, rank, of_row) in zip(batch.sentence_ids[rows].tolist(), entries, strict=True):
-            self._insert(self.of_sentence[sentence], Choice(text, score, self._seen[sentence] + rank, of_row))
+        ids = batch.sentence_ids[rows].tolist()
+        texts = batch.given_texts(rows)
+        scores = features.scores(weights)[places].tolist()
+        for sentence, text, score, rank, of_row in zip(ids, texts, scores, ranks.tolist(), fields, strict=True):
+            choice = Choice(text, score, self._seen[sentence] + rank, of_row)
+            self._insert(self.of_sentence[sentence], choice)
         self._seen.update(dict(zip(sentences.tolist(), sizes.tolist(), strict=True)))
 
     def _insert(self, leaders: list[Choice], choice: Choice) -> None:
@@ -82,7 +82,8 @@ def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> lis
 def _fields_of(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
     """Returns these rows' fields besides the key and the text. Moses' format has only the features."""
     if batch.table is None:
-        return [dict(zip(batch.feature_names, map(float, map(str, batch.features[row])), strict=True)) for row in rows]
+        shortest = batch.features[rows].astype(str).astype(float)  # 0.1, and not 0.10000000149
+        return [dict(zip(batch.feature_names, values, strict=True)) for values in shortest.tolist()]
     table = batch.table.take(rows)
     is_text_file = table.format not in ("JSON", "Parquet")
     columns = {name: table.values(name) for name in table.columns if not name.startswith("#")}

@@ -1,4 +1,4 @@
-"""Consensus as features: each candidate's expected score against its rivals (minimum Bayes risk)."""
+"""Consensus as features: each candidate's expected score against its rivals (Kumar and Byrne 2004)."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -24,11 +24,12 @@ USUAL_LEAD = 8  # in log probability, of a sentence's best candidate over its me
 
 @dataclass(frozen=True)
 class Consensus:
-    """How to compare candidates.
+    """Computes each candidate's expected score under an objective, with its rivals as the references.
 
     Attributes:
         aggregate: Whether each is compared just once, with its rivals' mean n-gram counts.
-        log_probability: The weights that give a rival's, up to a constant. Without any, there is only UNIFORM.
+        log_probability: The weights that give a rival's log probability, up to a constant. Without any, all rivals
+            count alike, and the only feature is UNIFORM.
     """
 
     objective: Objective
@@ -48,9 +49,8 @@ class Consensus:
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         """Returns the consensus that `to_json` stored."""
-        objective = Objective.from_json(
-            [member | {"filter": ""} for member in fields["metrics"]]
-        )  # a file runs no command
+        members = [member | {"filter": ""} for member in fields["metrics"]]  # a stored file must run no command
+        objective = Objective.from_json(members)
         weights = {name: float(weight) for name, weight in fields["log_probability"].items()}
         if not all(map(math.isfinite, [*weights.values(), *objective.weights])) or not any(objective.weights):
             raise ValueError
@@ -61,30 +61,30 @@ class Consensus:
 
         Their scale is arbitrary, and is set by USUAL_LEAD.
         """
-        ids, features = (
-            np.concatenate([getattr(batch, part) for batch in batches]) for part in ("sentence_ids", "features")
-        )
+        ids = np.concatenate([batch.sentence_ids for batch in batches])
+        features = np.concatenate([batch.features for batch in batches])
         weights = revealed_weights(features, ids)
-        weights = revealed_weights(batches[0].features, batches[0].sentence_ids) if weights is None else weights
+        if weights is None:  # several lists may have been made by different weights
+            weights = revealed_weights(batches[0].features, batches[0].sentence_ids)
         if weights is None:
             return self
         order, offsets = _by_sentence(batches)
         scores = np.einsum("rf,f->r", features, weights)[order]
-        leads = np.array(
-            [of_sentence.max() - np.median(of_sentence) for of_sentence in np.split(scores, offsets[1:-1])]
-        )
-        weights = rounded(weights * USUAL_LEAD / np.median(leads[leads > 0])) if leads.any() else 0 * weights
+        by_sentence = np.split(scores, offsets[1:-1])
+        leads = np.array([of_sentence.max() - np.median(of_sentence) for of_sentence in by_sentence])
+        if not leads.any():
+            return replace(self, log_probability={})
+        weights = rounded(weights * USUAL_LEAD / np.median(leads[leads > 0]))
         named = zip(batches[0].feature_names, weights.tolist(), strict=True)
         return replace(self, log_probability={name: weight for name, weight in named if weight})
 
     def added_to(self, batches: Sequence[Candidates], workers: Workers) -> list[Candidates]:
         """Returns the batches with the features of consensus."""
-        names = [UNIFORM, BY_SCORE][: 1 + bool(self.log_probability)]
-        values = np.split(self.values(batches, workers).astype(np.float32), np.cumsum(list(map(len, batches)))[:-1])
-        return [
-            replace(batch, feature_names=(*batch.feature_names, *names), features=np.hstack((batch.features, of_batch)))
-            for batch, of_batch in zip(batches, values, strict=True)
-        ]
+        names = [UNIFORM, BY_SCORE] if self.log_probability else [UNIFORM]
+        values = self.values(batches, workers).astype(np.float32)
+        batch_ends = np.cumsum([len(batch) for batch in batches])
+        by_batch = np.split(values, batch_ends[:-1])
+        return [batch.with_more_features(names, columns) for batch, columns in zip(batches, by_batch, strict=True)]
 
     def values(self, batches: Sequence[Candidates], workers: Workers) -> Doubles:
         """Returns, for each row of the batches, its UNIFORM and any BY_SCORE."""
@@ -94,23 +94,26 @@ class Consensus:
             features = np.concatenate([batch.with_features(list(self.log_probability)).features for batch in batches])
             logits.append(np.einsum("rf,f->r", features[order], list(self.log_probability.values())))
         lines = [line for batch in batches for line in batch.lines()]
-        candidates = Segments.of_lines(
-            ",".join(dict.fromkeys(batch.path for batch in batches)), (lines[row] for row in order.tolist())
-        )
+        paths = dict.fromkeys(batch.path for batch in batches)
+        candidates = Segments.of_lines(",".join(paths), (lines[row] for row in order.tolist()))
         candidates.line_numbers = np.concatenate([batch.line_numbers for batch in batches])[order]
         shares = _softmax(np.column_stack(logits), offsets)
-        return expected_scores(self.objective, candidates, offsets, shares, self.aggregate, workers)[np.argsort(order)]
+        values = expected_scores(self.objective, candidates, offsets, shares, self.aggregate, workers)
+        return values[np.argsort(order)]
 
 
 def _by_sentence(batches: Sequence[Candidates]) -> tuple[Offsets, Offsets]:
     """Returns the order that groups the rows by sentence, and the groups' offsets."""
     ids = np.concatenate([batch.sentence_ids for batch in batches])
     order = np.argsort(ids, kind="stable")
-    return order, np.append(np.unique(ids[order], return_index=True)[1], len(ids))
+    _, starts = np.unique(ids[order], return_index=True)
+    return order, np.append(starts, len(ids))
 
 
 def _softmax(logits: Doubles, offsets: Offsets) -> Doubles:
     starts, sizes = offsets[:-1], np.diff(offsets)
-    masses = np.exp(logits - np.repeat(np.maximum.reduceat(logits, starts), sizes, axis=0))
-    shares: Doubles = masses / np.repeat(np.add.reduceat(masses, starts), sizes, axis=0)
+    highest = np.repeat(np.maximum.reduceat(logits, starts), sizes, axis=0)
+    masses = np.exp(logits - highest)
+    totals = np.repeat(np.add.reduceat(masses, starts), sizes, axis=0)
+    shares: Doubles = masses / totals
     return shares

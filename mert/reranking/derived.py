@@ -22,11 +22,11 @@ TOTAL, RANK = "#total", "#rank"
 
 @dataclass(frozen=True)
 class DerivedFeatures:
-    """Which to make.
+    """Says which features to derive from the lists, and adds them.
 
     Attributes:
         length: Whether to add the hypothesis' length, as `#words` or `#characters`.
-        per_length: Each of these is divided by that length, or by 1 if it is 0.
+        per_length: The features to divide by that length, or by 1 if it is 0.
         total: Whether to add the total of a list in Moses' format.
         rank: Whether to add -log(1 + the number of the sentence's earlier hypotheses).
         lexicon: Gives the learned word feature. Before tuning, it is empty.
@@ -42,7 +42,8 @@ class DerivedFeatures:
 
     def to_json(self) -> dict[str, object]:
         """Returns the fields for weights.json."""
-        consensus, lexicon = self.consensus and self.consensus.to_json(), self.lexicon and vars(self.lexicon)
+        consensus = self.consensus.to_json() if self.consensus else None
+        lexicon = vars(self.lexicon) if self.lexicon else None
         return vars(self) | {"consensus": consensus, "lexicon": lexicon}
 
     @classmethod
@@ -57,12 +58,16 @@ class DerivedFeatures:
 
     def added_to(self, batches: Iterable[Candidates], workers: Workers) -> Iterable[Candidates]:
         """Adds the derived features. The batches' ids must be the sentences' numbers."""
-        batches = map(self.with_length, _with_totals(batches) if self.total else batches)
+        if self.total:
+            batches = _with_totals(batches)
+        batches = map(self.with_length, batches)
         if self.consensus:
             batches = self.consensus.added_to(list(batches), workers)
         if self.rank:
             batches = _with_ranks(batches)
-        return workers.map(self.lexicon.added_to, batches) if self.lexicon else batches
+        if self.lexicon:
+            batches = workers.map(self.lexicon.added_to, batches)
+        return batches
 
     def with_length(self, batch: Candidates) -> Candidates:
         """Returns the batch with its length as a feature, and with the features that are divided by it."""
@@ -73,7 +78,8 @@ class DerivedFeatures:
         else:
             lengths = np.array([len(line.decode(errors="replace")) for line in batch.lines()])
         features = batch.features.copy()
-        features[:, [batch.column_of(name) for name in self.per_length]] /= np.maximum(lengths, 1)[:, None]
+        columns = [batch.column_of(name) for name in self.per_length]
+        features[:, columns] /= np.maximum(lengths, 1)[:, None]
         batch = replace(batch, features=features)
         return batch.with_feature(f"#{self.unit}", lengths.astype(np.float32)) if self.length else batch
 
@@ -108,7 +114,8 @@ def _differences_by_total(batch: Candidates) -> Doubles:
 def _with_totals(batches: Iterable[Candidates]) -> Iterator[Candidates]:
     for batch in batches:
         totals = np.full(len(batch), np.nan) if batch.totals is None else batch.totals
-        if not (is_finite := np.abs(totals) <= LARGEST_FLOAT32).all():
+        is_finite = np.abs(totals) <= LARGEST_FLOAT32
+        if not is_finite.all():
             raise batch.refusal(is_finite.argmin(), f"the line has no finite total, which is the feature {TOTAL}")
         yield batch.with_feature(TOTAL, totals.astype(np.float32))
 

@@ -1,9 +1,9 @@
-"""Finds what was computed from the references: a column, or the rows' order. It would win any tuning, and new text
-cannot have it.
+"""Finds a *leak*: a column, or an order of the rows, that was computed from the references.
 
-The test asks whether an honest column could choose as well, between two candidates or among them all. The best honest
-column that we know is ESPnet's score on LibriSpeech. Its tau among the first candidates is 0.68. It misses the best
-candidate 0.22 times as often as chance does where one is perfect, and 0.64 times as often elsewhere.
+A leak would win any tuning, and new text cannot have it. The test asks whether an honest column could choose as well,
+between two candidates or among them all. The best honest column that we know is ESPnet's score on LibriSpeech. Its tau
+among the first candidates is 0.68. It misses the best candidate 0.22 times as often as chance does where one is
+perfect, and 0.64 times as often elsewhere. The limits below leave room beyond those figures.
 """
 
 import re
@@ -59,9 +59,8 @@ class LeakCheck:
         causes: dict[str, str] = {}
         for batch in batches:
             if not self._sample:
-                causes = dict.fromkeys(
-                    filter(_is_named_as_leak, self._judged(batch.feature_names)), "is named like one"
-                )
+                suspects = filter(_is_named_as_leak, self._judged(batch.feature_names))
+                causes = dict.fromkeys(suspects, "is named like one")
                 rows_per_sentence = len(batch) // len(np.unique(batch.sentence_ids))
                 sentence_count = np.clip(SAMPLE_ROWS // rows_per_sentence, LEAST_SAMPLE_SENTENCES, SAMPLE_SENTENCES)
             self._add_to_sample(batch, sentence_count)
@@ -96,7 +95,8 @@ class LeakCheck:
         if not self._references or len(self._room) < LEAST_SENTENCES:
             return
         usual = resolve_objective(USUAL_METRICS, Settings.implied(case="false"), SCORING).members
-        for member in [*usual, *(member for member in self._objective.members if member.metric().compares_literally)]:
+        quick = [member for member in self._objective.members if member.metric().compares_literally]
+        for member in [*usual, *quick]:
             metric = member.metric()
             try:
                 rows = Scorer(metric, self._references, self._workers).rows_of(self._sample)
@@ -126,9 +126,13 @@ def _orders_pairs_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -
     exists = second < offsets[1:, None]
     first, second = np.where(exists, first, 0), np.where(exists, second, 0)
     truth = np.sign(values[first] - values[second])
-    agreement, pair_counts = (truth * np.sign(scores[first] - scores[second])).sum(axis=1), np.abs(truth).sum(axis=1)
+    agreement = (truth * np.sign(scores[first] - scores[second])).sum(axis=1)
+    pair_counts = np.abs(truth).sum(axis=1)
     taus = agreement[pair_counts > 0] / pair_counts[pair_counts > 0]
-    return len(taus) >= LEAST_SENTENCES and bool(taus.mean() - 2 * taus.std() / np.sqrt(len(taus)) > MAX_HONEST_TAU)
+    if len(taus) < LEAST_SENTENCES:
+        return False
+    standard_error = taus.std() / np.sqrt(len(taus))
+    return bool(taus.mean() - 2 * standard_error > MAX_HONEST_TAU)
 
 
 def _finds_the_best_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -> bool:
@@ -137,14 +141,17 @@ def _finds_the_best_too_well(scores: Doubles, values: Doubles, offsets: Offsets)
     best_values = np.maximum.reduceat(values, starts)
     is_miss = values < np.repeat(best_values, sizes)
     is_chosen = scores == np.repeat(np.maximum.reduceat(scores, starts), sizes)
-    misses = np.add.reduceat(is_miss & is_chosen, starts, dtype=float) / np.add.reduceat(is_chosen, starts, dtype=float)
+    chosen_counts = np.add.reduceat(is_chosen, starts, dtype=float)
+    misses = np.add.reduceat(is_miss & is_chosen, starts, dtype=float) / chosen_counts
     misses_by_chance = np.add.reduceat(is_miss, starts, dtype=float) / sizes
-    misses_due = misses_by_chance @ np.where(np.isclose(best_values, 1), LEAST_MISSES_BESIDE_PERFECT, LEAST_MISSES)
+    has_perfect_candidate = np.isclose(best_values, 1)
+    misses_due = misses_by_chance @ np.where(has_perfect_candidate, LEAST_MISSES_BESIDE_PERFECT, LEAST_MISSES)
     return bool(misses_due >= TELLING_RATIO * max(misses.sum(), 1))
 
 
 def _is_named_as_leak(name: str) -> bool:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)  # sentBleu has two words
+    words = re.findall(r"[a-z]+", spaced.lower())
     is_marked = any(map(METRIC_WORD.fullmatch, words)) or bool(WITH_REFERENCE.search(name))
     return is_marked and not WITHOUT_REFERENCE.search(name)
 
@@ -153,7 +160,6 @@ def _refusal(causes: dict[str, str], path: str) -> InputError:
     reasons = ", and ".join(f"{name} {cause}" for name, cause in causes.items())
     names = ",".join(name.replace(",", "\\,") for name in causes)
     cause = f"a feature must not be a metric on the references, and {reasons}"
-    advice = (
-        f"leave it out with {option('exclude', names)}, or if new text will have it, name it in {option('features')}"
-    )
+    exclude = option("exclude", names)
+    advice = f"leave it out with {exclude}, or if new text will have it, name it in {option('features')}"
     return InputError(f"{cause}; {advice}", path)

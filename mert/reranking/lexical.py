@@ -24,7 +24,7 @@ BY_FOLD = tuple(f"{LEXICAL} without block {block}" for block in range(BLOCKS))
 
 @dataclass(frozen=True)
 class Lexicon:
-    """The values of words. Any other word has 0."""
+    """Holds the learned values of words. Any other word has 0."""
 
     values: Mapping[str, float]
 
@@ -41,7 +41,7 @@ class Lexicon:
 
 
 class _Run(NamedTuple):
-    """Neighbouring rows of one sentence in one batch."""
+    """Holds neighbouring rows of one sentence in one batch."""
 
     batch: int
     rows: slice
@@ -65,15 +65,15 @@ def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple
     columns = [np.empty((len(batch), BLOCKS), np.float32) for batch in batches]
     values_block = None
     for position, sentence in enumerate(runs):
-        if values_block != (block := block_of(position, len(runs))):
-            values, values_block = np.column_stack([counts.values({block, fold}) for fold in range(BLOCKS)]), block
-        sums = NumberedLines(b"".join(lines_of(sentence))).sums(values[counts.places[position]])
+        block = block_of(position, len(runs))
+        if block != values_block:
+            values = np.column_stack([counts.values(without={block, fold}) for fold in range(BLOCKS)])
+            values_block = block
+        lines = NumberedLines(b"".join(lines_of(sentence)))
+        sums = lines.sums(values[counts.places[position]])
         for run in runs[sentence]:
             columns[run.batch][run.rows], sums = np.split(sums, [run.rows.stop - run.rows.start])
-    widened = [
-        replace(batch, feature_names=(*batch.feature_names, *BY_FOLD), features=np.hstack((batch.features, more)))
-        for batch, more in zip(batches, columns, strict=True)
-    ]
+    widened = [batch.with_more_features(BY_FOLD, more) for batch, more in zip(batches, columns, strict=True)]
     return Lexicon(counts.table()), widened
 
 

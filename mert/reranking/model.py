@@ -21,12 +21,15 @@ from mert.reranking.lexical import LEXICAL
 from mert.weights import Weights
 
 FORMAT_VERSION = 3
-ACCOUNT = ("multimert", "objective", "signature", "optimizer", "seed", "score")
+TUNING_FIELDS = ("multimert", "objective", "signature", "optimizer", "seed", "score")
 
 
 @dataclass(frozen=True)
 class ListLayout:
-    """What the tuning lists were like, and later ones are taken to be. `columns` and `omittable` are ListOptions'."""
+    """Records how the tuning lists were laid out, so that later lists are read alike.
+
+    `columns` and `omittable` mean what they do in ListOptions.
+    """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     keyed: bool | None = False  # whether whole numbers are keys too; None if so unless they count from 0
@@ -62,10 +65,8 @@ class Reranker:
             return cls._of_learned(LearnedModel.parse(fields, path), path)
         weights, sparse = (named_numbers(fields.get(key, {}), key, path) for key in ("weights", "sparse_weights"))
         try:
-            derived, layout = (
-                DerivedFeatures.from_json(fields.get("derived", {})),
-                ListLayout(**fields.get("lists", {})),
-            )
+            derived = DerivedFeatures.from_json(fields.get("derived", {}))
+            layout = ListLayout(**fields.get("lists", {}))
             layout = replace(layout, columns=checked_columns(layout.columns.items()))
             is_whole = bool(weights or sparse) and is_list_of_names(layout.omittable)
         except InputError as error:  # such as a plug-in metric that is not installed
@@ -74,7 +75,7 @@ class Reranker:
             is_whole = False
         if not is_whole:
             raise InputError("its `weights`, `derived` or `lists` are not as `multimert tune` writes them", path)
-        return cls(weights, sparse, derived, layout, {key: fields[key] for key in ACCOUNT if key in fields})
+        return cls(weights, sparse, derived, layout, {key: fields[key] for key in TUNING_FIELDS if key in fields})
 
     @classmethod
     def _of_learned(cls, model: LearnedModel, path: str) -> Self:
@@ -119,7 +120,9 @@ class Reranker:
         Features are matched by name, whether dense or sparse, and those without a weight count for nothing.
         There must be `least` sentences.
         """
-        needed, names, numbers = self._needed(), self._names_to_read(), dict[Key, int]()
+        needed = self._needed()
+        names = self._names_to_read()
+        numbers: dict[Key, int] = {}
         derived = replace(
             self.derived,
             per_length=[name for name in self.derived.per_length if spelt_as_in(names, name) in names],
@@ -132,7 +135,8 @@ class Reranker:
             batches = map(Candidates.by_name, batches)
         batches = derived.added_to(numbered(batches, numbers), workers)
         matched = with_same_features(batches, list(needed), allow_others=True)
-        leaders = Leaders(Weights(np.array(list(needed.values())), self.sparse_weights), count, keeps_fields)
+        weights = Weights(np.array(list(needed.values())), self.sparse_weights)
+        leaders = Leaders(weights, count, keeps_fields)
         for batch in matched:
             leaders.add(batch)
         keys = Keys.of_lists(path, numbers, are_names=self.layout.keyed)
@@ -147,7 +151,10 @@ class Reranker:
         return self.derived.consensus if {UNIFORM, BY_SCORE} & self._needed().keys() else None
 
     def _names_to_read(self) -> set[str]:
-        return {*self._needed(), *(consensus.log_probability if (consensus := self._consensus()) else ())}
+        names = set(self._needed())
+        if consensus := self._consensus():
+            names.update(consensus.log_probability)
+        return names
 
     def _needed(self) -> dict[str, float]:
         return {name: weight for name, weight in self.weights.items() if weight}

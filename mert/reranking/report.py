@@ -9,7 +9,7 @@ from extractor.metrics.merge import Merge
 from mert.optimize.base import Outcome, Problem, chosen_statistics
 from mert.optimize.list_order import is_arbitrary
 from mert.optimize.oracle import oracle_totals
-from mert.optimize.rescaling import in_own_scale
+from mert.optimize.rescaling import with_rescaled_features
 from mert.optimize.space import WeightSpace
 from mert.optimize.starts import best_single_feature
 from mert.reporting.figures import Figures
@@ -24,7 +24,7 @@ def best_feature(lists: ScoredLists) -> Outcome:
     """Returns the outcome of the feature that does best alone."""
     size = len(lists.pool.feature_names)
     problem = Problem(lists.pool, lists.objective.metric(), [np.zeros(size)], WeightSpace.unconstrained(size), seed=0)
-    return in_own_scale(problem, best_single_feature)
+    return with_rescaled_features(problem, best_single_feature)
 
 
 def baseline_statistics(lists: ScoredLists) -> Doubles:
@@ -43,9 +43,10 @@ def remarks(lists: ScoredLists, best: Validation, alone: Outcome) -> Iterator[st
     names = lists.pool.feature_names
     if np.count_nonzero(alone.weights) == 1:
         column = np.abs(alone.weights).argmax()
-        yield f"The best single feature is {names[column]}{', negated' if alone.weights[column] < 0 else ''}"
+        negated = ", negated" if alone.weights[column] < 0 else ""
+        yield f"The best single feature is {names[column]}{negated}"
     if _has_no_order(lists):
-        yield "The candidates are in no telling order, so the change is measured from the best single feature"
+        yield "The candidates are in no meaningful order, so the change is measured from the best single feature"
     if not best.weights.any():
         yield "With too little evidence that tuning gains, all weights are 0, which keeps the lists' order"
     elif np.array_equal(best.totals, lists.pool.first_totals()):
@@ -63,11 +64,13 @@ def score_table(lists: ScoredLists, best: Validation, alone: Outcome, seed: int)
     for position, (member, weight) in enumerate(zip(objective.members, objective.weights, strict=True)):
         columns, figures = objective.metric().columns_of(position), Figures([member])
         totals = [pool.first_totals(), alone.totals, best.totals]
-        totals += [] if best.held_out is None else [best.held_out.sum(axis=0)]
+        if best.held_out is not None:
+            totals.append(best.held_out.sum(axis=0))
         row = [member.label, *(figures.shown(0, figures.of(sums[columns])[0]) for sums in totals)]
         if best.held_out is not None:
             before, after = lists.units(baseline[:, columns]), lists.units(best.held_out[:, columns])
             row += figures.cells(0, difference(before, after, figures.of, seed), "+")
-        oracle = oracle_totals(pool.with_statistics(columns), Merge([member.metric()], [-1 if weight < 0 else 1]))
+        directed = Merge([member.metric()], [-1 if weight < 0 else 1])
+        oracle = oracle_totals(pool.with_statistics(columns), directed)
         table.append([*row, figures.shown(0, figures.of(oracle)[0])])
     return table

@@ -18,16 +18,16 @@ from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.redundancy import without_redundant
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
-from mert.optimize.rescaling import in_own_scale
+from mert.optimize.rescaling import with_rescaled_features
 from mert.optimize.space import WeightSpace
-from mert.optimize.starts import around_best_start, starts_from_order
+from mert.optimize.starts import anchored_at, best_anchor, starts_from_order
 from mert.optimize.validated import Validated
 
 DEFAULT_OPTIMISER, DEFAULT_FOLDS = "validated", 5
 
 
 class Fold(NamedTuple):
-    """Sentences to hold out, and each learned feature as it is without those sentences' references."""
+    """Names sentences to hold out, and each learned feature as it is without those sentences' references."""
 
     positions: Offsets
     learned_columns: Mapping[str, Floats]
@@ -35,9 +35,10 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Validation(Outcome):
-    """An outcome, with each sentence's statistics under weights that were tuned without its fold, if it had folds.
+    """Holds an outcome, and the results of its cross-validation.
 
     Attributes:
+        held_out: Each sentence's statistics under weights that were tuned without its fold; None without folds.
         of_folds: Each fold's sentence ids, and the weights that were tuned without them.
     """
 
@@ -47,7 +48,7 @@ class Validation(Outcome):
 
 @dataclass(frozen=True)
 class Tuner:
-    """The user's choices.
+    """Tunes and cross-validates a pool, with the user's choice of optimiser and options.
 
     Attributes:
         folds: None for DEFAULT_FOLDS under the default optimiser, and for none under the others. 0 is for none.
@@ -81,7 +82,7 @@ class Tuner:
 
         Args:
             of_lists: The weights that made the pool's lists.
-            given_folds: Those of a feature that was learned from the references.
+            given_folds: The folds of a feature that was learned from the references.
             documents: A number for each sentence. Those with one number go into one fold.
         """
         optimiser = optimiser_named(self.optimiser, self.restarts, self.smoothing)
@@ -91,16 +92,15 @@ class Tuner:
         if not self.start:  # a decoder's own features all keep their weights
             best = _simplified(problem, best)
 
-        held_out = np.empty((pool.sentence_count, metric.width)) if folds else None
+        held_out = np.empty((pool.sentence_count, metric.width))
         of_folds = []
         for fold in log.tracked(folds, "Validating", "folds", len(folds)):
-            assert held_out is not None
             whole = pool.with_columns(fold.learned_columns)
-            rest = whole.take_sentences(np.setdiff1d(np.arange(pool.sentence_count), fold.positions))
-            weights = self._tuned(replace(problem, pool=rest, log=SILENT), optimiser).weights
+            training = whole.take_sentences(np.setdiff1d(np.arange(pool.sentence_count), fold.positions))
+            weights = self._tuned(replace(problem, pool=training, log=SILENT), optimiser).weights
             held_out[fold.positions] = chosen_statistics(whole.take_sentences(fold.positions), weights)
             of_folds.append((pool.sentence_ids[fold.positions], weights))
-        return Validation(best.weights, best.totals, best.score, held_out, of_folds)
+        return Validation(best.weights, best.totals, best.score, held_out if folds else None, of_folds)
 
     def _folds(self, units: Ids | Offsets, given_folds: Sequence[Fold]) -> Sequence[Fold]:
         """Returns folds of whole units. None is empty, and they do not depend on the order of the lists."""
@@ -117,8 +117,11 @@ class Tuner:
             count = min(DEFAULT_FOLDS, len(distinct)) if self.optimiser.lower() == DEFAULT_OPTIMISER else 0
         if count < 2:
             return []
+        if given_folds:
+            return given_folds
         Random(f"{self.seed} folds").shuffle(distinct)
-        return given_folds or [Fold(np.flatnonzero(np.isin(units, distinct[fold::count])), {}) for fold in range(count)]
+        units_of_folds = [distinct[fold::count] for fold in range(count)]
+        return [Fold(np.flatnonzero(np.isin(units, of_fold)), {}) for of_fold in units_of_folds]
 
     def _problem(
         self, pool: Pool, metric: Metric, of_lists: Sequence[Doubles], optimiser: Optimiser, log: Log
@@ -132,7 +135,8 @@ class Tuner:
             raise InputError(
                 f"there is no dense weight left to tune; {option('consensus')} and {option('add_length')} make features"
             )
-        starts = starts_from_order(pool, np.array([held.get(name, 0.0) for name in names]), free, of_lists)
+        fixed = np.array([held.get(name, 0.0) for name in names])
+        starts = starts_from_order(pool, fixed, free, of_lists)
         space = replace(WeightSpace.unconstrained(len(names)), free=free)
         if self.start:
             space = replace(space, low=self.start.low, high=self.start.high)
@@ -145,10 +149,11 @@ class Tuner:
             return optimiser.optimise(problem)
 
         def optimise(scaled: Problem) -> Outcome:
-            best = optimiser.optimise(scaled if self.start else around_best_start(scaled))
+            searched = scaled if self.start else anchored_at(best_anchor(scaled), scaled)
+            best = optimiser.optimise(searched)
             return scaled.best_of([best.weights, *scaled.starts])
 
-        return in_own_scale(problem, optimise, keeps_ranges=bool(self.start))
+        return with_rescaled_features(problem, optimise, keeps_ranges=bool(self.start))
 
 
 def _simplified(problem: Problem, best: Outcome) -> Outcome:
@@ -156,7 +161,8 @@ def _simplified(problem: Problem, best: Outcome) -> Outcome:
     weights = without_redundant(problem.pool, best.weights, problem.space.free)
     if np.array_equal(weights, best.weights):
         return best
-    size = np.abs(weights[: len(problem.space.free)]).sum() if problem.space.free.all() else 1
+    free = problem.space.free
+    size = np.abs(weights[: len(free)]).sum() if free.all() else 1
     simple = problem.evaluate(weights / (size or 1))
     first_score = problem.metric.score(problem.pool.first_totals())
     return simple if simple.score >= min(best.score, first_score) else best

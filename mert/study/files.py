@@ -15,15 +15,15 @@ from mert.moses.ini import WEIGHT, WEIGHT_FILE
 from mert.moses.weight_files import by_label, format_sparse_weights, labelled_lines
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from mert.study import summaries
-from mert.study.cells import UNTUNED, Tuned
-from mert.study.migrations import ACCOUNT, FORMAT_VERSION
+from mert.study.migrations import FORMAT_VERSION, STUDY_JSON
 from mert.study.report import report
 from mert.study.results import Results
 from mert.study.spec import Study, file_name
 from mert.study.store import digests
+from mert.study.tuning_runs import UNTUNED, Tuned
 from mert.study.with_decoder import files_named_in
 
-TABLES = ("results.tsv", "significance.tsv", "table.md", "table.tex", "report.html", ACCOUNT)
+TABLES = ("results.tsv", "significance.tsv", "table.md", "table.tex", "report.html", STUDY_JSON)
 # What not every run writes. Sparse weights are not here, as a copied moses.ini may name them.
 OPTIONAL = re.compile(
     r"front\.tsv|(trade-off|iterations)\.svg|weights/(.+\.seed-?\d+|front\d+|.+_that_loses_.+)\.ini|translations/.+\.(seed-?\d+|untuned)\.txt"
@@ -33,7 +33,9 @@ OPTIONAL = re.compile(
 def check_folder(folder: str, study: Study, spec_path: str) -> None:
     """Refuses, before any work, a folder in which the results would replace or remove an input."""
     os.makedirs(folder, exist_ok=True)
-    inputs = [spec_path, *study.input_files(), *(files_named_in(study.decoder.settings) if study.decoder else ())]
+    inputs = [spec_path, *study.input_files()]
+    if study.decoder:
+        inputs += files_named_in(study.decoder.settings)
     check_outputs([os.path.join(folder, name) for name in (*TABLES, *_earlier_files(folder))], inputs)
 
 
@@ -50,24 +52,23 @@ def write_results(results: Results, folder: str) -> None:
     folder = os.path.abspath(folder)
     table, plots = summaries.papers_table(results), _plots(results)
     texts = {
-        "results.tsv": as_tsv(summaries.cell_rows(results)),
+        "results.tsv": as_tsv(summaries.run_rows(results)),
         "significance.tsv": as_tsv(summaries.significance_rows(results)),
         "table.md": f"{as_markdown(table, labels=2)}\n{summaries.legend(results)}\n",
         "table.tex": as_latex(table, labels=2),
-        ACCOUNT: _account(results),
+        STUDY_JSON: _study_json(results),
     }
     if results.front:
         texts["front.tsv"] = as_tsv(summaries.point_rows(results, [*results.front, *results.wishes]))
-    texts["report.html"] = report(results, plots, texts[ACCOUNT])
-    named = {str(cell): tuned for cell, tuned in results.tuned.items()}
-    for name, tuned in (named | {point.name: point.tuned for point in [*results.front, *results.wishes]}).items():
+    texts["report.html"] = report(results, plots, texts[STUDY_JSON])
+    named = {str(run): tuned for run, tuned in results.tuned.items()}
+    of_points = {point.name: point.tuned for point in [*results.front, *results.wishes]}
+    for name, tuned in (named | of_points).items():
         texts |= _weight_files(os.path.join("weights", file_name(name)), tuned, folder)
     files = {name: text.encode(errors="replace") for name, text in texts.items()}
     files |= {f"{name}.svg": svg for name, svg in plots.items()}
-    named[str(UNTUNED)] = results.experiment.tuned(UNTUNED)
-    for data in results.study.sets if results.study.decoder else ():
-        for name, lines in zip(named, results.experiment.outputs(data, list(named.values())), strict=True):
-            files[os.path.join("translations", file_name(f"{data.name}.{name}.txt"))] = b"\n".join([*lines, b""])
+    if results.study.decoder:
+        files |= _translations(results, named | {str(UNTUNED): results.experiment.tuned(UNTUNED)})
 
     earlier = _earlier_files(folder)
     for subfolder in set(map(os.path.dirname, files)):
@@ -75,6 +76,17 @@ def write_results(results: Results, folder: str) -> None:
     write_together(*((os.path.join(folder, name), [data]) for name, data in files.items()))
     for name in earlier - files.keys():
         Path(folder, name).unlink(missing_ok=True)
+
+
+def _translations(results: Results, named: dict[str, Tuned]) -> dict[str, bytes]:
+    """Returns each set's translation under each of the named weights, by the file's name."""
+    files = {}
+    for data in results.study.sets:
+        outputs = results.experiment.outputs(data, list(named.values()))
+        for name, lines in zip(named, outputs, strict=True):
+            path = os.path.join("translations", file_name(f"{data.name}.{name}.txt"))
+            files[path] = b"\n".join([*lines, b""])
+    return files
 
 
 def _earlier_files(folder: str) -> set[str]:
@@ -92,7 +104,10 @@ def _plots(results: Results) -> dict[str, bytes]:
 
 
 def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
-    """Sections for moses.ini. Sparse weights are named by their cell's key, so a copy of the sections stays valid."""
+    """Returns the file of sections for moses.ini, and any file of sparse weights, by their names.
+
+    The second is named by its tuning run's key, so that a copy of the sections stays valid.
+    """
     lines, files = [f"[{WEIGHT}]", *labelled_lines(by_label(tuned.feature_names, tuned.weights.dense))], {}
     if tuned.weights.sparse:
         name = os.path.join("weights", f"sparse-weights.{tuned.key}")
@@ -101,16 +116,19 @@ def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
     return files | {f"{stem}.ini": "\n".join(lines) + "\n"}
 
 
-def _account(results: Results) -> str:
+def _study_json(results: Results) -> str:
     study, sets = results.study, {}
-    for on in results.sets:
-        paths = [*on.data.files.input_files(), *filter(None, [on.data.input])]
-        references = results.experiment.references(on.data)
+    for results_on_set in results.sets:
+        paths = [*results_on_set.data.files.input_files(), *filter(None, [results_on_set.data.input])]
+        references = results.experiment.references(results_on_set.data)
         count = references.count if references else 0
-        signatures = [f"{member.signature()}|references:{count}" for member in on.figures.objective.members]
-        sets[on.data.name] = {"signatures": signatures, "sha256": dict(zip(paths, digests(paths), strict=True))}
+        signatures = [f"{member.signature()}|references:{count}" for member in results_on_set.figures.objective.members]
+        sets[results_on_set.data.name] = {
+            "signatures": signatures,
+            "sha256": dict(zip(paths, digests(paths), strict=True)),
+        }
     versions = {"multimert": __version__, "python": platform.python_version()}
-    account: dict[str, object] = {
+    record: dict[str, object] = {
         "versions": versions | {name: version(name) for name in ("numpy", "sacrebleu")},
         "objectives": list(study.tuning.objectives),
         "optimizers": study.optimisers,
@@ -124,5 +142,5 @@ def _account(results: Results) -> str:
     if decoder := study.decoder:
         command = shlex.join([decoder.settings.program, *decoder.settings.flags, "-config", decoder.settings.config])
         loop = {"nbest": decoder.settings.nbest, "iterations": decoder.max_runs, "schedule": decoder.schedule}
-        account["decoder"] = {"command": command, **loop}
-    return format_versioned(FORMAT_VERSION, account)
+        record["decoder"] = {"command": command, **loop}
+    return format_versioned(FORMAT_VERSION, record)

@@ -12,10 +12,10 @@ from extractor.metrics.bounded import Bounded
 from mert.optimize.base import Problem, evaluate
 from mert.optimize.och import Och
 from mert.optimize.space import WeightSpace
-from mert.study.cells import Tuned
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import FrontSpec, Wish
 from mert.study.store import cache_key
+from mert.study.tuning_runs import Tuned
 from mert.weights import Weights
 
 STARTS_PER_POINT = 4
@@ -44,7 +44,9 @@ class FrontTracer:
         first, second = spec.columns
         self._search(first, second, -np.inf)
         self._search(second, first, -np.inf)
-        highest, lowest = (self._ranked(*order, -np.inf)[0][1][first] for order in (spec.columns, spec.columns[::-1]))
+        _, at_best_first = self._ranked(first, second, -np.inf)[0]
+        _, at_best_second = self._ranked(second, first, -np.inf)[0]
+        highest, lowest = at_best_first[first], at_best_second[first]
         for floor in np.linspace(highest, lowest, spec.points)[1:-1]:
             self._search(second, first, floor)
         bounds = [(wish.goal, wish.guard, self._floor(wish, baseline)) for wish in spec.wishes]
@@ -60,31 +62,34 @@ class FrontTracer:
         return front, list(map(Point, (wish.text for wish in spec.wishes), granted))
 
     def _floor(self, wish: Wish, baseline: Sequence[Tuned]) -> float:
-        """A loss is measured from the baseline's mean on the tuning set."""
+        """Returns the least value of the guard that the wish allows. It is measured from the baseline's mean."""
         allowance = wish.allowance / (100 if self._figures.metric.members[wish.guard].in_percent else 1)
         return float(np.mean([self._values(run)[wish.guard] for run in baseline]) - allowance)
 
     def _ranked(self, goal: int, guard: int, floor: float) -> list[tuple[Tuned, list[float]]]:
-        """Returns the best goal first, among those whose guard reaches the floor; of equals the one with the best
-        guard.
-        """
-        return sorted(
-            self._known, key=lambda point: (point[1][guard] < floor - SLACK, -point[1][goal], -point[1][guard])
-        )
+        """Returns the known results, those whose guard reaches the floor first, by their goal and then their guard."""
+
+        def rank(point: tuple[Tuned, list[float]]) -> tuple[bool, float, float]:
+            _, values = point
+            return values[guard] < floor - SLACK, -values[goal], -values[guard]
+
+        return sorted(self._known, key=rank)
 
     def _values(self, result: Tuned) -> list[float]:
-        totals = evaluate(self._pool, self._figures.metric, result.weights.as_vector(self._pool.sparse.names)).totals
+        weights = result.weights.as_vector(self._pool.sparse.names)
+        totals = evaluate(self._pool, self._figures.metric, weights).totals
         return self._figures.metric.member_scores(totals)
 
     def _search(self, goal: int, guard: int, floor: float) -> None:
         figures, store = self._figures, self._experiment.store
         starts = [result.weights.dense for result, _ in self._ranked(goal, guard, floor)[:STARTS_PER_POINT]]
         key = cache_key(self._pool_key, goal, guard, float(floor), np.array(starts).tolist())
-        if not (found := store.load("point", key)):
+        point = store.load("point", key)
+        if not point:
             pool = self._pool.with_statistics(figures.statistic_columns([figures.names[goal], figures.names[guard]]))
             metric = Bounded(figures.metric.members[goal], figures.metric.members[guard], floor - SLACK)
-            best = Och(restarts=0).optimise(
-                Problem(pool, metric, starts, WeightSpace.unconstrained(len(pool.feature_names)), 1, self._threads)
-            )
-            store.save("point", found := Tuned(key, self._experiment.feature_names, Weights(best.weights)))
-        self._known.append((found, self._values(found)))
+            space = WeightSpace.unconstrained(len(pool.feature_names))
+            best = Och(restarts=0).optimise(Problem(pool, metric, starts, space, seed=1, threads=self._threads))
+            point = Tuned(key, self._experiment.feature_names, Weights(best.weights))
+            store.save("point", point)
+        self._known.append((point, self._values(point)))

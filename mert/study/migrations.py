@@ -12,15 +12,15 @@ from mert.work_folder import migrations
 from mert.work_folder.files import STATE
 
 FORMAT_VERSION = 1
-ACCOUNT = "study.json"
+STUDY_JSON = "study.json"
 
 
 def stored_schedule(folder: str) -> str:
     """Returns the schedule of the folder's loops, or the default if it has none. Release 0.1.0 had only Moses'."""
     with suppress(InputError, AttributeError):
-        account = read_versioned(os.path.join(folder, ACCOUNT), FORMAT_VERSION, "multimert study")
-        if "decoder" in account:
-            return str(account["decoder"].get("schedule", MOSES_SCHEDULE))
+        record = read_versioned(os.path.join(folder, STUDY_JSON), FORMAT_VERSION, "multimert study")
+        if "decoder" in record:
+            return str(record["decoder"].get("schedule", MOSES_SCHEDULE))
     for path in Path(folder).glob(f"cache/loop-*/{STATE}"):  # of a study that has not finished
         with suppress(InputError):
             state = read_versioned(str(path), migrations.FORMAT_VERSION, "multimert study")

@@ -24,26 +24,25 @@ from mert.reranking.choosing import best_texts
 from mert.reranking.derived import RANK, TOTAL, DerivedFeatures
 from mert.reranking.lexical import LEXICAL, Lexicon
 from mert.reranking.tuning import Tuner
-from mert.study.cells import UNTUNED, Cell, Tuned, search_key
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, cache_key, digests, metric_key
+from mert.study.tuning_runs import UNTUNED, Tuned, TuningRun, search_key
 from mert.weights import Weights
 
-METHOD_VERSION = 3  # in every key, so that no study mixes cells that were tuned in different ways
+METHOD_VERSION = 3  # in every key, so that no study mixes runs that were tuned in different ways
 DERIVED = TOTAL, RANK, LEXICAL
 
 
 class ListExperiment:
-    """Each set's statistics are computed once, for all metrics, and stored as a pool."""
+    """Tunes and reranks fixed lists. Each set's statistics are computed once, for all metrics, and stored."""
 
     def __init__(self, study: Study, store: Store, workers: Workers, log: Log) -> None:
         self.study, self.store, self._workers = study, store, workers
         self._lists = {}
         for data in study.sets:  # all references before any work
             options = replace(data.files.options, reading=data.files.options.reading._replace(log=log))
-            self._lists[data.name] = replace(data.files, options=options).joined(
-                list_fields(data.figures.metric), workers
-            )
+            files = replace(data.files, options=options)
+            self._lists[data.name] = files.joined(list_fields(data.figures.metric), workers)
             if not self.references(data):
                 raise InputError(f"the set {data.name} needs `references`, since its lists hold none")
         self._content = {data.name: _content_key(data) for data in study.sets}
@@ -65,9 +64,8 @@ class ListExperiment:
             if not store.has_pool(self.pool_key(data)):
                 log.say(f"Scoring the lists of {data.name}")
                 lists, batches = self._lists[data.name], self._batches(data)
-                store.save_pool(
-                    self.pool_key(data), scored_pool(lists, batches, data.figures.objective, data.settings, workers)
-                )
+                pool = scored_pool(lists, batches, data.figures.objective, data.settings, workers)
+                store.save_pool(self.pool_key(data), pool)
 
     def references(self, data: DataSet) -> References | None:
         """Returns the set's references."""
@@ -78,24 +76,27 @@ class ListExperiment:
         features = self.study.lexical if data is self.study.tuning else [self._plain_names, self._derived.to_json()]
         return cache_key(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
 
-    def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
+    def job(self, run: TuningRun, threads: int) -> Callable[[], None] | None:
         """Returns the job that makes this tuning run, or None if it is stored already."""
-        if cell == UNTUNED or self.store.load("cell", key := self._cell_key(cell)):
+        if run == UNTUNED:
+            return None
+        key = self._key_of(run)
+        if self.store.load("cell", key):
             return None
         study, tuning = self.study, self.study.tuning
-        objective = tuning.objectives[cell.objective]
+        objective = tuning.objectives[run.objective]
         columns = tuning.figures.statistic_columns(objective.labels)
-        smooths = hasattr(study.optimiser(cell.optimiser), "smoothing")
+        smooths = hasattr(study.optimiser(run.optimiser), "smoothing")
         smoothing = Smoothing(*tuning.settings.smoothing) if smooths else NO_SMOOTHING
         tuner = Tuner(
-            cell.optimiser, cell.seed, study.restarts, folds=0, threads=threads, smoothing=smoothing, start=self._start
+            run.optimiser, run.seed, study.restarts, folds=0, threads=threads, smoothing=smoothing, start=self._start
         )
         return _Tuning(self.store, self.pool_key(tuning), key, columns, objective, tuner)
 
-    def tuned(self, cell: Cell) -> Tuned:
+    def tuned(self, run: TuningRun) -> Tuned:
         """Returns the result of a tuning run that has finished."""
-        if cell != UNTUNED:
-            return self.store.cell(self._cell_key(cell))
+        if run != UNTUNED:
+            return self.store.tuning_run(self._key_of(run))
         # Under weights of 0 all hypotheses tie, and the first wins.
         weights = self._start.points[0] if self._start else np.zeros(len(self.feature_names))
         return Tuned("", self.feature_names, Weights(weights))
@@ -116,20 +117,21 @@ class ListExperiment:
         batches = self._lists[data.name].batches([name for name in self._plain_names if name not in DERIVED])
         return self._derived.added_to(batches, self._workers)
 
-    def _cell_key(self, cell: Cell) -> str:
-        """The other metrics of the study are not in it, so adding one redoes no cell."""
-        objective, content = self.study.tuning.objectives[cell.objective], self._content[self.study.tuning.name]
-        settings = [metric_key(objective), *search_key(self.study, cell)]
+    def _key_of(self, run: TuningRun) -> str:
+        """Returns a tuning run's key. The study's other metrics are not in it, so adding one repeats no run."""
+        objective, content = self.study.tuning.objectives[run.objective], self._content[self.study.tuning.name]
+        settings = [metric_key(objective), *search_key(self.study, run)]
         start = self._start and np.array([*self._start.points, self._start.low, self._start.high]).tolist()
         return cache_key(
-            METHOD_VERSION, content, objective.weights, settings, start, self.study.lexical, cell.optimiser, cell.seed
+            METHOD_VERSION, content, objective.weights, settings, start, self.study.lexical, run.optimiser, run.seed
         )
 
 
 def _read_start(path: str, names: Sequence[str]) -> Starts:
     """Reads an init.opt, which knows only the lists' own features. Derived ones start at 0."""
-    padding = 0, sum(name in DERIVED for name in names)
-    start = read_starts([path], len(names) - padding[1])
+    derived_count = sum(name in DERIVED for name in names)
+    start = read_starts([path], len(names) - derived_count)
+    padding = 0, derived_count
     points = [np.pad(point, padding) for point in start.points]
     return Starts(points, np.pad(start.low, padding), np.pad(start.high, padding))
 
@@ -138,7 +140,8 @@ def _content_key(data: DataSet) -> str:
     files, options = data.files, data.files.options
     score_files = [field.name for field in data.figures.metric.fields() if field.is_file]
     paths = [*files_of_lists(files.paths), *files.references, *score_files, *options.added.values()]
-    paths += [options.manifest] if options.manifest else []
+    if options.manifest:
+        paths.append(options.manifest)
     reading = options.encoding, options.reading.formats, options.format, options.columns
     return cache_key(
         digests(paths),
@@ -152,7 +155,7 @@ def _content_key(data: DataSet) -> str:
 
 @dataclass(frozen=True)
 class _Tuning:
-    """One cell's job, for any worker."""
+    """Makes one tuning run, on any worker."""
 
     store: Store
     pool_key: str

@@ -1,5 +1,6 @@
 """A study's plots, as SVG. This needs matplotlib."""
 
+import math
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any
@@ -26,20 +27,20 @@ def trade_off(results: Results) -> bytes:
     rising, falling = results.study.front.columns if results.study.front else (0, 1)
 
     def draw(axes: Axes, panel: int) -> None:
-        on = results.sets[panel]
+        of_set = results.sets[panel]
         for number, system in enumerate(results.systems):
-            scores, marker = on.scores(system), MARKERS[number % len(MARKERS)]
+            scores, marker = of_set.scores(system), MARKERS[number % len(MARKERS)]
             label = results.name_of(system)
             axes.scatter(scores[:, falling], scores[:, rising], 26, marker=marker, alpha=0.8, label=label)
         if results.front:
-            front = np.array([on.points[point.name] for point in results.front])
+            front = np.array([of_set.points[point.name] for point in results.front])
             label = "the tuning set's front"
             axes.plot(front[:, falling], front[:, rising], ".-", color="0.35", linewidth=0.8, markersize=4, label=label)
         for wish in results.wishes:
-            x, y = on.points[wish.name][[falling, rising]]
+            x, y = of_set.points[wish.name][[falling, rising]]
             axes.plot(x, y, "k*", markersize=12, fillstyle="none", label=wish.name)
-        title = on.data.name + ("" if panel else " (tuning)")
-        axes.set(title=title, xlabel=_axis_label(on.figures, falling), ylabel=_axis_label(on.figures, rising))
+        title = of_set.data.name + ("" if panel else " (tuning)")
+        axes.set(title=title, xlabel=_axis_label(of_set.figures, falling), ylabel=_axis_label(of_set.figures, rising))
 
     return _svg(len(results.sets), draw)
 
@@ -51,14 +52,14 @@ def iterations(results: Results) -> bytes:
 
     def draw(axes: Axes, panel: int) -> None:
         for number, system in enumerate(results.systems):
-            of_objective = Figures(objectives[system[0]].members)
-            for seed, run in enumerate(
-                results.runs_of(system) if members[panel] in of_objective.objective.members else ()
-            ):
-                scores = of_objective.of(np.array(run.iterations))[
-                    :, of_objective.objective.members.index(members[panel])
-                ]
-                label = None if seed else results.name_of(system)
+            objective_name, _ = system
+            of_objective = Figures(objectives[objective_name].members)
+            if members[panel] not in of_objective.objective.members:
+                continue
+            column = of_objective.objective.members.index(members[panel])
+            for position, run in enumerate(results.runs_of(system)):
+                scores = of_objective.of(np.array(run.iterations))[:, column]
+                label = results.name_of(system) if position == 0 else None
                 axes.plot(range(1, len(scores) + 1), scores, ".-", color=f"C{number}", alpha=0.7, label=label)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set(xlabel="iteration", ylabel=_axis_label(figures, figures.objective.members.index(members[panel])))
@@ -71,14 +72,17 @@ def _axis_label(figures: Figures, column: int) -> str:
 
 
 def _svg(panels: int, draw: Callable[[Axes, int], None]) -> bytes:
-    columns, rows = min(panels, PANELS_PER_ROW), -(-panels // PANELS_PER_ROW)
+    columns = min(panels, PANELS_PER_ROW)
+    rows = math.ceil(panels / PANELS_PER_ROW)
     with mpl.rc_context(STYLE):
         figure = Figure((max(3.6 * columns, 6), 3.3 * rows + 0.7), layout="constrained")
         legend: dict[str, Artist] = {}
         for panel in range(panels):
-            draw(axes := figure.add_subplot(rows, columns, panel + 1), panel)
+            axes = figure.add_subplot(rows, columns, panel + 1)
+            draw(axes, panel)
             legend |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         handles, labels = list(legend.values()), list(legend)
         figure.legend(handles, labels, loc="outside lower center", ncols=2 * columns - 1, frameon=False)
-        figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+        svg = BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     return svg.getvalue()

@@ -31,10 +31,10 @@ summary { cursor: pointer; margin: 0.4rem 0; }
 NO_PLOTS = "Plots need matplotlib: run `pip install '.[plot]'` in multimert's clone, and then the study again."
 
 
-def report(results: Results, plots: Mapping[str, bytes], account: str) -> str:
+def report(results: Results, plots: Mapping[str, bytes], study_json: str) -> str:
     """Returns the report as HTML. `plots` holds SVG by name. Every text of the user's passes through `escape`."""
     study, last = results.study, results.sets[-1]
-    how = "Each cell ran the whole loop." if study.decoder else "Each set's fixed lists were reranked."
+    how = "Each tuning run was a whole loop." if study.decoder else "Each set's fixed lists were reranked."
     seeds = ", ".join(map(str, study.seeds))
     parts = [
         f"<title>{escape(study.title)}</title>\n<h1>{escape(study.title)}</h1>",
@@ -59,7 +59,7 @@ def report(results: Results, plots: Mapping[str, bytes], account: str) -> str:
         changes = _table(rows, labels=4) if rows[1:] else _note("None changed.")
         parts.append(_folded(name, changes, is_open=position == 0))
     parts.append("<h2>How it was made</h2>")
-    parts.append(_folded("Versions, settings and signatures", f"<div><pre>{escape(account)}</pre></div>"))
+    parts.append(_folded("Versions, settings and signatures", f"<div><pre>{escape(study_json)}</pre></div>"))
     return HEAD + "\n".join(parts) + "\n"
 
 

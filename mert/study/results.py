@@ -15,11 +15,11 @@ from mert.optimize.registry import FOR_SPARSE_FEATURES
 from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures
 from mert.reporting.significance import Estimate, TestedDifference, compare, estimate
-from mert.study.cells import UNTUNED, Cell, Experiment, Tuned, cells_of
 from mert.study.front import FrontTracer, Point
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store
+from mert.study.tuning_runs import UNTUNED, Experiment, Tuned, TuningRun, tuning_runs_of
 from mert.study.with_decoder import DecoderExperiment
 
 System = tuple[str, str]  # an objective and an optimiser
@@ -57,7 +57,7 @@ class Results:
 
     study: Study
     experiment: Experiment
-    tuned: Mapping[Cell, Tuned]
+    tuned: Mapping[TuningRun, Tuned]
     sets: Sequence[SetResults]
     front: Sequence[Point]
     wishes: Sequence[Point]
@@ -73,11 +73,11 @@ class Results:
 
     def runs_of(self, system: System) -> list[Tuned]:
         """Returns the system's weights for each seed."""
-        return [self.tuned[Cell(*system, seed)] for seed in self.study.seeds]
+        return [self.tuned[TuningRun(*system, seed)] for seed in self.study.seeds]
 
 
 def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, threads: int, log: Log) -> Results:
-    """Runs the study, with `threads` for each cell. Cells that DIR/cache holds are not tuned again."""
+    """Runs the study, with `threads` for each tuning run. Those that DIR/cache holds are not repeated."""
     store = Store(os.path.join(os.path.abspath(folder), "cache"))
     experiment: Experiment
     if study.decoder:
@@ -86,28 +86,33 @@ def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, thr
         experiment = ListExperiment(study, store, workers, log)
         if study.has_default_optimiser and store.load_pool(experiment.pool_key(study.tuning)).sparse.names:
             study = replace(study, optimisers=[FOR_SPARSE_FEATURES])
-    cells = list(cells_of(study))
-    jobs = [job for cell in cells if (job := experiment.job(cell, threads))]
-    log.say(f"Tuning {len(jobs)} of {len(cells)} cells")
-    jobs += filter(None, [experiment.job(UNTUNED, threads)])
-    list(log.tracked(cluster.run(jobs), "Tuning", "cells", len(jobs)))
-    tuned = {cell: experiment.tuned(cell) for cell in cells}
+    tuning_runs = list(tuning_runs_of(study))
+    jobs = list(filter(None, (experiment.job(run, threads) for run in tuning_runs)))
+    log.say(f"Making {len(jobs)} of {len(tuning_runs)} tuning runs")
+    if untuned_job := experiment.job(UNTUNED, threads):
+        jobs.append(untuned_job)
+    list(log.tracked(cluster.run(jobs), "Tuning", "runs", len(jobs)))
+    tuned = {run: experiment.tuned(run) for run in tuning_runs}
 
-    front, wishes = list[Point](), list[Point]()
+    front: list[Point] = []
+    wishes: list[Point] = []
     if study.front and isinstance(experiment, ListExperiment):
         log.say("Tracing the front")
         runs = list(tuned.values())
-        front, wishes = FrontTracer(experiment, runs, workers.threads).trace(study.front, runs[: len(study.seeds)])
+        tracer = FrontTracer(experiment, runs, workers.threads)
+        front, wishes = tracer.trace(study.front, baseline=runs[: len(study.seeds)])
     points = [Point(str(UNTUNED), experiment.tuned(UNTUNED)), *front, *wishes]
     sets = [_score(experiment, data, tuned, points) for data in study.sets]
     return Results(study, experiment, tuned, sets, front, wishes)
 
 
-def _score(experiment: Experiment, data: DataSet, tuned: Mapping[Cell, Tuned], points: Sequence[Point]) -> SetResults:
+def _score(
+    experiment: Experiment, data: DataSet, tuned: Mapping[TuningRun, Tuned], points: Sequence[Point]
+) -> SetResults:
     statistics = of_equal_length(experiment.statistics(data, [*tuned.values(), *(point.tuned for point in points)]))
     runs: dict[System, list[Doubles]] = {}
-    for cell, rows in zip(tuned, statistics, strict=False):
-        runs.setdefault((cell.objective, cell.optimiser), []).append(rows)
+    for run, rows in zip(tuned, statistics, strict=False):
+        runs.setdefault((run.objective, run.optimiser), []).append(rows)
     figures = data.figures.of(statistics[len(tuned) :].sum(axis=1))
     of_points = {point.name: of_point for point, of_point in zip(points, figures, strict=True)}
     return SetResults(data, data.figures, {system: np.array(rows) for system, rows in runs.items()}, of_points)

@@ -121,7 +121,8 @@ def read_study(path: str, default_schedule: str, implied: Settings) -> Study:
     tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
     sets = [_data_set(table, key, top, settings) for table, key in tables]
     _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
-    if has_decoder and (misplaced := sorted({"start", "lexical", "front", *LIST_KEYS} & top.values.keys())):
+    misplaced = sorted({"start", "lexical", "front", *LIST_KEYS} & top.values.keys())
+    if has_decoder and misplaced:
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
     return Study(
         title=top.get("title", Path(path).stem),
@@ -175,7 +176,8 @@ def _optimisers(top: TomlTable, settings: Settings) -> list[str]:
 def _seeds(top: TomlTable) -> list[int]:
     if not isinstance(top.values.get("seeds"), list) or not top.values["seeds"]:
         return list(range(1, top.count("seeds", 5, least=1) + 1))
-    _check_distinct(top, "seeds", seeds := top.several("seeds", int))
+    seeds = top.several("seeds", int)
+    _check_distinct(top, "seeds", seeds)
     return seeds
 
 
@@ -187,15 +189,17 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
         tuned = list(map(MetricList.parse, names))
     with top.reading("metrics"):
         reported = [MetricList.parse(parse_label(name)) for name in ["BLEU", "TER", *top.several("metrics", str)]]
-    table.allow(
-        "name", "references", "lists", "input", "scconfig", *(() if has_decoder else (*LIST_KEYS, "add", "manifest"))
-    )
-    for key in ("references", "input") if has_decoder else ("lists",):
+    list_keys = () if has_decoder else (*LIST_KEYS, "add", "manifest")
+    table.allow("name", "references", "lists", "input", "scconfig", *list_keys)
+    required = ("references", "input") if has_decoder else ("lists",)
+    for key in required:
         if not table.files(key, or_folders=key == "lists"):
             raise table.refusal(key, f"each set of a study {'with' if has_decoder else 'without'} a decoder needs this")
-    if not re.fullmatch(r"[^\0-\x1f]+", name := table.get("name", default_name)):
+    name = table.get("name", default_name)
+    if not re.fullmatch(r"[^\0-\x1f]+", name):
         raise table.refusal("name", "expected one line of text")
-    with (table if "scconfig" in table.values else top).reading("scconfig"):
+    of_scconfig = table if "scconfig" in table.values else top
+    with of_scconfig.reading("scconfig"):
         settings = shared + Settings.parse(table.get("scconfig", ""), table.folder)
         files = _list_files(table, top, settings)
         settings = settings.with_given_sources(SOURCE in files.options.columns)
@@ -203,12 +207,13 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
         resolved = resolve_objectives([*reported, *tuned], settings, rules)
         figures = Figures(member for objective in resolved for member in objective.members)
         figures.objective.input_files()  # names a resource that is lacking
-    _check_distinct(top, "objectives", objectives := resolved[len(reported) :])
+    objectives = resolved[len(reported) :]
+    _check_distinct(top, "objectives", objectives)
     return DataSet(name, files, table.file("input"), settings, dict(zip(names, objectives, strict=True)), figures)
 
 
 def _list_files(table: TomlTable, top: TomlTable, settings: Settings) -> ListFiles:
-    """A set's LIST_KEYS default to the study's."""
+    """Returns a set's files, and how to read them. Its LIST_KEYS default to the study's."""
     of_format, of_columns, of_features, of_exclude = (table if key in table.values else top for key in LIST_KEYS)
     with of_format.reading("format"):
         name = of_format.get("format", "") and parse_choice(of_format.get("format", ""), *LIST_FORMATS)
@@ -216,10 +221,8 @@ def _list_files(table: TomlTable, top: TomlTable, settings: Settings) -> ListFil
         columns = checked_columns(of_columns.get("columns", dict[str, str]()).items())
     features = of_features.several("features", str) if "features" in of_features.values else None
     added = replace(table, values=table.get("add", dict[str, str]()))
-    choice, paths = (
-        FeatureChoice(features, of_exclude.several("exclude", str)),
-        {key: str(added.file(key)) for key in added.values},
-    )
+    choice = FeatureChoice(features, of_exclude.several("exclude", str))
+    paths = {key: str(added.file(key)) for key in added.values}
     options = ListOptions(
         settings.reading()._replace(columns=columns),
         name,
@@ -275,12 +278,14 @@ def _front(table: TomlTable, figures: Figures) -> FrontSpec:
 
     wishes = []
     for text in table.several("wishes", str):
-        if not (found := WISH.fullmatch(" ".join(text.split()))):
+        match = WISH.fullmatch(" ".join(text.split()))
+        if not match:
             example = '"the lowest TER that loses no BLEU" or "... at most 0.2 BLEU"'
             raise table.refusal("wishes", f"expected such as {example}")
-        goal, guard = columns("wishes", [found[2], found[4]])
-        if found[1].lower() == ("highest" if figures.lower_is_better[goal] else "lowest"):
-            raise table.refusal("wishes", f"the {found[1]} {found[2]} is the worst, and a wish is for the best")
-        wishes.append(Wish(found[0], goal, guard, float(found[3] or 0)))
+        superlative, goal_name, allowance, guard_name = match.groups()
+        goal, guard = columns("wishes", [goal_name, guard_name])
+        if superlative.lower() == ("highest" if figures.lower_is_better[goal] else "lowest"):
+            raise table.refusal("wishes", f"the {superlative} {goal_name} is the worst, and a wish is for the best")
+        wishes.append(Wish(match[0], goal, guard, float(allowance or 0)))
     names = table.several("metrics", str) or ["BLEU", "TER"]
     return FrontSpec(columns("metrics", names), table.count("points", 9, least=2), wishes)

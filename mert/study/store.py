@@ -25,7 +25,7 @@ from extractor.objective.registry import metric_class
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
 from mert.reranking.derived import DerivedFeatures
-from mert.study.cells import Tuned
+from mert.study.tuning_runs import Tuned
 
 FORMAT_VERSION = 1  # part of every key, so an item of another version is never misread
 MISSING = "the file is missing; a cluster's workers must share our file system"
@@ -44,7 +44,7 @@ def digests(paths: Iterable[str]) -> list[str]:
 def metric_key(objective: Objective) -> str:
     """Returns the members' settings and files, and the code of those from other packages."""
     classes = map(metric_class, objective.labels)
-    sources = (inspect.getfile(found) for found in classes if not found.__module__.startswith("extractor."))
+    sources = (inspect.getfile(metric) for metric in classes if not metric.__module__.startswith("extractor."))
     # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
     left_out = r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*"
     signatures = [re.sub(left_out, "", member.signature()) for member in objective.members]
@@ -72,20 +72,20 @@ class Store:
         write_text(self.path(kind, tuned.key, ".json"), json.dumps(fields | {"checksum": cache_key(fields)}) + "\n")
 
     def load(self, kind: str, key: str) -> Tuned | None:
-        """Returns a cell's weights, or None for weights that are absent or damaged, which are then tuned again."""
+        """Returns stored weights, or None for weights that are absent or damaged, which are then tuned again."""
         try:
             fields = json.loads(Path(self.path(kind, key, ".json")).read_bytes())
             tuned = Tuned.from_json(key, fields)
         except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError, OverflowError):
             return None
-        is_whole = (
-            fields.get("checksum") in (None, cache_key(tuned.to_json())) and np.isfinite(tuned.weights.dense).all()
-        )
+        is_intact = fields.get("checksum") in (None, cache_key(tuned.to_json()))
+        is_whole = is_intact and np.isfinite(tuned.weights.dense).all()
         return tuned if is_whole else None
 
-    def cell(self, key: str) -> Tuned:
+    def tuning_run(self, key: str) -> Tuned:
         """Returns a tuning run's weights, which must be stored."""
-        if not (tuned := self.load("cell", key)):
+        tuned = self.load("cell", key)
+        if not tuned:
             raise InputError(MISSING, self.path("cell", key, ".json"))
         return tuned
 
@@ -93,8 +93,9 @@ class Store:
         self, key: str, pool: Pool, list_weights: Sequence[Doubles] = (), derived: DerivedFeatures | None = None
     ) -> None:
         """Stores a pool, with the weights that made its lists and how its features were derived."""
+        archive = BytesIO()
         np.savez(
-            archive := BytesIO(),
+            archive,
             names=np.array(json.dumps([pool.feature_names, pool.sparse.names])),
             derived=np.frombuffer(json.dumps(derived and derived.to_json()).encode(), np.uint8),
             list_weights=np.array(list_weights),

@@ -7,9 +7,9 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.text.style import TextStyle
-from mert.study.cells import UNTUNED
 from mert.study.front import Point
 from mert.study.results import Results, SetResults
+from mert.study.tuning_runs import UNTUNED
 
 LEVEL = 0.05
 CHANGED_SENTENCES = 5
@@ -24,14 +24,17 @@ def legend(results: Results) -> str:
     return f"{spread} * differs from the first row at p < {LEVEL}; the untuned row is not tested."
 
 
-def cell_rows(results: Results) -> Rows:
+def run_rows(results: Results) -> Rows:
     """Returns the rows of results.tsv."""
     rows = [["objective", "optimizer", "seed", "set", *results.sets[0].figures.names]]
     for system in results.systems:
         for position, seed in enumerate(results.study.seeds):
-            rows += [[*system, str(seed), on.data.name, *_exact(on.scores(system)[position])] for on in results.sets]
+            for of_set in results.sets:
+                rows.append([*system, str(seed), of_set.data.name, *_exact(of_set.scores(system)[position])])
     untuned = list(map(str, astuple(UNTUNED)))
-    return rows + [[*untuned, on.data.name, *_exact(on.points[str(UNTUNED)])] for on in results.sets]
+    for of_set in results.sets:
+        rows.append([*untuned, of_set.data.name, *_exact(of_set.points[str(UNTUNED)])])
+    return rows
 
 
 def _exact(values: Doubles) -> list[str]:
@@ -41,15 +44,16 @@ def _exact(values: Doubles) -> list[str]:
 def papers_table(results: Results) -> Rows:
     """Returns the table of means, laid out as in the paper."""
     rows = [["set", "tuned on", *results.sets[0].figures.names]]
-    for on in results.sets:
+    for of_set in results.sets:
         for system in results.systems:
-            scores, tested, cells = on.scores(system), on.comparisons.get(system), []
+            scores, tested, cells = of_set.scores(system), of_set.comparisons.get(system), []
             for column, values in enumerate(scores.T):
-                spread = f" ± {on.figures.shown(column, values.std(ddof=1))}" if len(values) > 1 else ""
+                spread = f" ± {of_set.figures.shown(column, values.std(ddof=1))}" if len(values) > 1 else ""
                 mark = "*" if tested and tested.p_value[column] < LEVEL else " "
-                cells.append(f"{on.figures.shown(column, values.mean())}{spread}{mark}")
-            rows.append([on.data.name, results.name_of(system), *cells])
-        rows.append([on.data.name, str(UNTUNED), *(f"{cell} " for cell in on.figures.row(on.points[str(UNTUNED)]))])
+                cells.append(f"{of_set.figures.shown(column, values.mean())}{spread}{mark}")
+            rows.append([of_set.data.name, results.name_of(system), *cells])
+        untuned = of_set.figures.row(of_set.points[str(UNTUNED)])
+        rows.append([of_set.data.name, str(UNTUNED), *(f"{cell} " for cell in untuned)])
     return rows
 
 
@@ -57,14 +61,15 @@ def significance_rows(results: Results) -> Rows:
     """Returns the rows of significance.tsv."""
     intervals = ["mean", "low", "high", "difference", "difference_low", "difference_high"]
     rows = [["objective", "optimizer", "set", "metric", *intervals, "p"]]
-    for on in results.sets:
+    for of_set in results.sets:
         for system in results.systems:
-            estimate, tested = on.estimates[system], on.comparisons.get(system)
+            estimate, tested = of_set.estimates[system], of_set.comparisons.get(system)
             numbers = [estimate.value, estimate.low, estimate.high]
             if tested:
                 numbers += [tested.difference.value, tested.difference.low, tested.difference.high, tested.p_value]
-            for metric, values in zip(on.figures.names, np.transpose(numbers), strict=True):
-                rows.append([*system, on.data.name, metric, *_exact(values), *[""] * (7 - len(values))])
+            for metric, values in zip(of_set.figures.names, np.transpose(numbers), strict=True):
+                row = [*system, of_set.data.name, metric, *_exact(values)]
+                rows.append(row + [""] * (len(rows[0]) - len(row)))
     return rows
 
 
@@ -72,8 +77,8 @@ def point_rows(results: Results, points: Sequence[Point]) -> Rows:
     """Returns a row for each of these points of the trade-off, on each set."""
     rows = [["point", "set", *results.sets[0].figures.names]]
     for point in points:
-        for on in results.sets:
-            rows.append([point.name, on.data.name, *on.figures.row(on.points[point.name])])
+        for of_set in results.sets:
+            rows.append([point.name, of_set.data.name, *of_set.figures.row(of_set.points[point.name])])
     return rows
 
 
@@ -83,50 +88,47 @@ def weight_rows(results: Results) -> Rows:
     weights = [
         np.array([run.weights.normalised().dense for run in results.runs_of(system)]) for system in results.systems
     ]
-    for column, name in enumerate(next(iter(results.tuned.values())).feature_names):
-        spreads = (f" ± {runs[:, column].std(ddof=1):.3f}" if len(runs) > 1 else "" for runs in weights)
-        means = (f"{runs[:, column].mean():z.3f}" for runs in weights)
-        rows.append([name, *(mean + spread for mean, spread in zip(means, spreads, strict=True))])
+    any_run = next(iter(results.tuned.values()))
+    for column, name in enumerate(any_run.feature_names):
+        rows.append([name, *(_mean_and_spread(runs[:, column]) for runs in weights)])
     return rows
+
+
+def _mean_and_spread(weights: Doubles) -> str:
+    spread = f" ± {weights.std(ddof=1):.3f}" if len(weights) > 1 else ""
+    return f"{weights.mean():z.3f}{spread}"
 
 
 def length_ratio_rows(results: Results) -> Rows:
     """Returns the ratios of output words to reference words, as BLEU counts them."""
-    rows = [["tuned on", *(on.data.name for on in results.sets)]]
+    rows = [["tuned on", *(of_set.data.name for of_set in results.sets)]]
     for system in results.systems:
         ratios = []
-        for on in results.sets:
-            totals = on.runs[system].sum(axis=(0, 1))[on.figures.statistic_columns(["BLEU"])]
+        for of_set in results.sets:
+            totals = of_set.runs[system].sum(axis=(0, 1))[of_set.figures.statistic_columns(["BLEU"])]
             ratios.append(f"{totals[1] / max(totals[-1], 1):.3f}")
         rows.append([results.name_of(system), *ratios])
     return rows
 
 
-def changed_sentences(results: Results, on: SetResults) -> dict[str, Rows]:
-    """Returns, for each system but the baseline, the sentences whose figures differ most from it under the
-    first seed.
-    """
+def changed_sentences(results: Results, of_set: SetResults) -> dict[str, Rows]:
+    """Returns, for each system but the baseline, the sentences whose figures differ most under the first seed."""
     baseline, *others = results.systems
     first_seeds = [results.runs_of(system)[0] for system in results.systems]
-    outputs = results.experiment.outputs(on.data, first_seeds) if others else []
-    references = results.experiment.references(on.data)
+    outputs = results.experiment.outputs(of_set.data, first_seeds) if others else []
+    references = results.experiment.references(of_set.data)
     assert references  # since BLEU is always reported
     names, as_they_are = references.keys.names, references.styled(TextStyle())
-    before, tables = on.figures.of(on.runs[baseline][0], of_sentences=True), {}
+    before, tables = of_set.figures.of(of_set.runs[baseline][0], of_sentences=True), {}
     for position, system in enumerate(others, 1):
-        change = on.figures.of(on.runs[system][0], of_sentences=True) - before
+        change = of_set.figures.of(of_set.runs[system][0], of_sentences=True) - before
         size = np.abs(change).sum(axis=1)
-        rows = [["line", "reference", results.name_of(baseline), results.name_of(system), *on.figures.names[:2]]]
-        for sentence in np.argsort(-size, kind="stable")[: min(CHANGED_SENTENCES, np.count_nonzero(size))].tolist():
+        rows = [["line", "reference", results.name_of(baseline), results.name_of(system), *of_set.figures.names[:2]]]
+        most_changed = np.argsort(-size, kind="stable")[:CHANGED_SENTENCES]
+        for sentence in most_changed[size[most_changed] > 0].tolist():
             texts = (outputs[side][sentence].decode(errors="replace") for side in (0, position))
-            changes = (on.figures.shown(column, change[sentence, column], "+") for column in range(2))
-            rows.append(
-                [
-                    names[sentence] if names else str(sentence + 1),
-                    as_they_are.of_sentence(sentence)[0],
-                    *texts,
-                    *changes,
-                ]
-            )
+            changes = (of_set.figures.shown(column, change[sentence, column], "+") for column in range(2))
+            name = names[sentence] if names else str(sentence + 1)
+            rows.append([name, as_they_are.of_sentence(sentence)[0], *texts, *changes])
         tables[results.name_of(system)] = rows
     return tables

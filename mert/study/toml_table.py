@@ -33,8 +33,10 @@ class TomlTable:
         try:
             values = tomllib.loads("\n".join(lines))
         except (ValueError, RecursionError) as error:
-            found = re.fullmatch(r"(.*) \(at line (\d+), .*", str(error))
-            raise (InputError(found[1], path, int(found[2])) if found else InputError(str(error), path)) from None
+            located = re.fullmatch(r"(.*) \(at line (\d+), .*", str(error))
+            if located:
+                raise InputError(located[1], path, int(located[2])) from None
+            raise InputError(str(error), path) from None
         return cls(path, lines, values)
 
     @property
@@ -49,7 +51,8 @@ class TomlTable:
             hint = f"is it {close[0]}?" if close else f"they are {', '.join(keys)}"
             raise self.refusal(unknown[0], f"there is no such key; {hint}")
         for key, value in self.values.items():
-            if any(isinstance(item, str) and "\0" in item for item in (value if isinstance(value, list) else [value])):
+            items = value if isinstance(value, list) else [value]
+            if any(isinstance(item, str) and "\0" in item for item in items):
                 raise self.refusal(key, "this holds a NUL character")
 
     def get(self, key: str, default: Value) -> Value:
@@ -61,7 +64,8 @@ class TomlTable:
 
     def count(self, key: str, default: int, least: int = 0) -> int:
         """Returns the key's value as a whole number from `least` on."""
-        if (value := self.get(key, default)) < least:
+        value = self.get(key, default)
+        if value < least:
             raise self.refusal(key, f"expected {least} or more")
         return value
 
@@ -75,18 +79,19 @@ class TomlTable:
 
     def files(self, key: str, or_folders: bool = False) -> list[str]:
         """Returns full paths. A name starts from this file's folder, and may be a pattern such as `run*.gz`."""
-        folder, found = self.folder, []
+        folder, all_paths = self.folder, []
         for name in map(os.path.expanduser, self.several(key, str)):
             names = [name] if os.path.exists(os.path.join(folder, name)) else glob.glob(name, root_dir=folder)
             paths = [os.path.normpath(os.path.join(folder, name)) for name in sorted(names)]
             if not paths or not all(os.path.isfile(path) or (or_folders and os.path.isdir(path)) for path in paths):
                 raise self.refusal(key, f"there is no file {name}")
-            found += paths
-        return found
+            all_paths += paths
+        return all_paths
 
     def file(self, key: str) -> str | None:
         """Returns the one file that the key names, or None."""
-        if len(paths := self.files(key)) > 1:
+        paths = self.files(key)
+        if len(paths) > 1:
             raise self.refusal(key, "expected one file")
         return paths[0] if paths else None
 
@@ -100,8 +105,8 @@ class TomlTable:
         """Returns an error that names the key's line."""
         following = enumerate(self.lines[self.first_line - 1 :], self.first_line)
         has_key = re.compile(rf"""[\["']*{re.escape(key)}["']?\s*[=\]]""")
-        found = (number for number, text in following if key in self.values and has_key.match(text))
-        line = next(found, self.first_line)
+        lines_with_key = (number for number, text in following if key in self.values and has_key.match(text))
+        line = next(lines_with_key, self.first_line)
         return InputError(f"{key}: {cause}", self.path, line)
 
     @contextmanager
@@ -110,4 +115,6 @@ class TomlTable:
         try:
             yield
         except InputError as error:
-            raise error if error.line else self.refusal(key, error.message(option)) from None
+            if error.line:
+                raise
+            raise self.refusal(key, error.message(option)) from None

@@ -1,4 +1,4 @@
-"""A study with a decoder: each cell runs the whole loop, and then decodes every set."""
+"""A study with a decoder: each tuning run is a whole loop, after which every set is decoded."""
 
 import glob
 import os
@@ -18,10 +18,10 @@ from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.plan import Plan
 from mert.moses.ini import CANDIDATES, MosesIni
 from mert.moses.tuning import Search
-from mert.study.cells import UNTUNED, Cell, Tuned, cells_of, search_key
 from mert.study.migrations import compress_translations
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, cache_key, digests, metric_key
+from mert.study.tuning_runs import UNTUNED, Tuned, TuningRun, search_key, tuning_runs_of
 from mert.weights import Weights
 from mert.work_folder.corpus import Corpus
 from mert.work_folder.decoder_program import DecoderProgram
@@ -40,7 +40,7 @@ class DecoderExperiment:
         compress_translations(store.folder)
         settings = decoder.settings
         for data in study.sets:
-            Corpus.read(self._loop_settings(next(cells_of(study)), "", 1, data))
+            Corpus.read(self._loop_settings(next(tuning_runs_of(study)), "", 1, data))
         self._scorers = {data.name: _scorer(data, workers) for data in study.sets}
         self._inputs = {data.name: digests([str(data.input), *data.files.paths]) for data in study.sets}
         files = [
@@ -53,19 +53,20 @@ class DecoderExperiment:
         options += [decoder.max_runs, decoder.return_best]
         self._system = cache_key(digests(files), options, self._inputs[study.tuning.name])
 
-    def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
+    def job(self, run: TuningRun, threads: int) -> Callable[[], None] | None:
         """Returns the job that makes this tuning run and its translations, or None if they are stored."""
-        key = self._cell_key(cell)
+        key = self._key_of(run)
         outputs = [(self._settings_for(data), self._output_path(key, data)) for data in self._study.sets]
-        if (cell == UNTUNED or self._store.load("cell", key)) and all(os.path.exists(path) for _, path in outputs):
+        is_tuned = run == UNTUNED or self._store.load("cell", key)
+        if is_tuned and all(os.path.exists(path) for _, path in outputs):
             return None
-        settings = None if cell == UNTUNED else self._loop_settings(cell, key, threads, self._study.tuning)
+        settings = None if run == UNTUNED else self._loop_settings(run, key, threads, self._study.tuning)
         return _Decoding(self._store, key, settings, outputs)
 
-    def tuned(self, cell: Cell) -> Tuned:
+    def tuned(self, run: TuningRun) -> Tuned:
         """Returns the result of a tuning run that has finished."""
-        key = self._cell_key(cell)
-        return Tuned(key, (), Weights(np.empty(0))) if cell == UNTUNED else self._store.cell(key)
+        key = self._key_of(run)
+        return Tuned(key, (), Weights(np.empty(0))) if run == UNTUNED else self._store.tuning_run(key)
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         """Returns the statistics of the set's translation under each of these weights."""
@@ -83,34 +84,36 @@ class DecoderExperiment:
         """Returns the set's translation under each of these weights."""
         return [read_byte_lines(self._output_path(result.key, data), data.settings.encoding) for result in tuned]
 
-    def _cell_key(self, cell: Cell) -> str:
-        if cell == UNTUNED:
+    def _key_of(self, run: TuningRun) -> str:
+        if run == UNTUNED:
             return self._system
-        objective = self._study.tuning.objectives[cell.objective]
-        settings = [metric_key(objective), self._study.tuning.settings.encoding, *search_key(self._study, cell)]
+        objective = self._study.tuning.objectives[run.objective]
+        settings = [metric_key(objective), self._study.tuning.settings.encoding, *search_key(self._study, run)]
         if self._decoder.schedule != MOSES_SCHEDULE:  # the keys of cache version 1 name no schedule
             settings.append(self._decoder.schedule)
-        return cache_key(self._system, objective.weights, settings, cell.optimiser, cell.seed)
+        return cache_key(self._system, objective.weights, settings, run.optimiser, run.seed)
 
     def _output_path(self, key: str, data: DataSet) -> str:
         """Returns the path of a translation, which is compressed since gzip notices damage."""
         return self._store.path("output", cache_key(key, self._inputs[data.name]), ".txt.gz")
 
     def _settings_for(self, data: DataSet) -> DecoderSettings:
-        """A set's lists, if it has any, are the candidates of multimert-decode."""
+        """Returns the decoder's settings for a set. Its lists, if any, are the candidates of multimert-decode."""
         settings = self._decoder.settings
-        flags = [*settings.flags, *([f"-{CANDIDATES}", *data.files.paths] if data.files.paths else [])]
+        flags = list(settings.flags)
+        if data.files.paths:
+            flags += [f"-{CANDIDATES}", *data.files.paths]
         return replace(settings, input=str(data.input), flags=flags)
 
-    def _loop_settings(self, cell: Cell, key: str, threads: int, data: DataSet) -> LoopSettings:
+    def _loop_settings(self, run: TuningRun, key: str, threads: int, data: DataSet) -> LoopSettings:
         study, decoder = self._study, self._decoder
-        search = Search(study.optimiser(cell.optimiser), threads=threads)
+        search = Search(study.optimiser(run.optimiser), threads=threads)
         plan = Plan([search], decoder.settings.nbest, decoder.max_runs, return_best=decoder.return_best)
         plan = replace(plan, must_tune_sparse=study.has_default_optimiser)
-        folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[cell.objective]
+        folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[run.objective]
         program, reading = self._settings_for(data), data.settings.reading(is_plain=True)
         settings = LoopSettings(folder, program, data.files.references, objective, plan, reading)
-        return replace(settings, seed=SEED_SPACING * cell.seed, schedule=decoder.schedule, resume=True, threads=threads)
+        return replace(settings, seed=SEED_SPACING * run.seed, schedule=decoder.schedule, resume=True, threads=threads)
 
 
 def _scorer(data: DataSet, workers: Workers) -> Scorer:
@@ -135,7 +138,7 @@ def files_named_in(settings: DecoderSettings) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class _Decoding:
-    """One cell's job, for any worker: the loop, unless `settings` is None, and then each set's translation."""
+    """Runs one loop on any worker, unless `settings` is None, and then translates each set."""
 
     store: Store
     key: str

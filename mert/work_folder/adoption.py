@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
+from mert.loop.history import NO_RUN
 from mert.moses.weight_files import read_dense_weights, read_numbered_weights, read_result
 from mert.work_folder.files import FINISHED_STEP, WorkFolder
 from mert.work_folder.state import State
@@ -18,7 +19,8 @@ def is_adoptable(folder: WorkFolder) -> bool:
 
 def adopt(state: State, names: Sequence[str]) -> None:
     """Fills in the runs' weights. Their statistics may be of another metric, or wrong, so none count as extracted."""
-    finished = _finished_runs(folder := state.folder)
+    folder = state.folder
+    finished = _finished_runs(folder)
     for run in range(1, finished + 1):
         if not os.path.exists(folder.packed_list(run)):
             raise InputError("cannot continue without this list; is --nbest as it was?", folder.packed_list(run))
@@ -26,7 +28,7 @@ def adopt(state: State, names: Sequence[str]) -> None:
         starts = [_start_of(run, folder, names) for run in range(1, finished + 1)]
         state.set_weights([*starts, _result_of(finished, folder, len(names))])
     state.tuned_scores = [None] * finished
-    state.kept_runs, state.radii, state.whole_steps = [0] * finished, [0.0] * finished, [True] * finished
+    state.kept_runs, state.radii, state.whole_steps = [NO_RUN] * finished, [0.0] * finished, [True] * finished
     # gzip removes the raw list last, and starts only once the decoder has ended.
     state.decoded = finished + 1 if os.path.exists(folder.packed_list(finished + 1)) else finished
 

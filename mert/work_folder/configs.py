@@ -27,7 +27,7 @@ SUPERSEDED = (WEIGHT_FILE, WEIGHT_ADD, WEIGHT_OVERWRITE)  # sections that would 
 
 
 class Origin(NamedTuple):
-    """Where a configuration's weights come from, for its header."""
+    """Says where a configuration's weights come from, for its header."""
 
     note: str
     run: int  # the one that decodes with them, or would
@@ -36,7 +36,10 @@ class Origin(NamedTuple):
 
 def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
     """Returns the files that the configuration names and that we read."""
-    return [*_weight_files(ini, folder), *(path for name in OUR_PATH_SECTIONS for path in ini.paths(name))]
+    paths = _weight_files(ini, folder)
+    for section in OUR_PATH_SECTIONS:
+        paths += ini.paths(section)
+    return paths
 
 
 def start_weights(ini: MosesIni, features: FeatureList, folder: WorkFolder) -> Weights:
@@ -49,7 +52,7 @@ def start_weights(ini: MosesIni, features: FeatureList, folder: WorkFolder) -> W
 
 
 def _weight_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
-    """Moses takes a relative path from its working directory, which is the work folder."""
+    """Returns the files of sparse weights. Moses takes a relative path from its working directory, the work folder."""
     return ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else [folder / path for path in ini.values(WEIGHT_FILE)]
 
 
@@ -84,7 +87,9 @@ class ConfigWriter:
         configured = {label: values for label, values in ini.weights().items() if label not in self.sparse_names}
         sections[WEIGHT] = labelled_lines(configured | self.features.filled(weights.dense, configured))
         kept = [
-            (within, line) for within, line in ini.lines if within not in SUPERSEDED and not EARLIER_HEADER.match(line)
+            (section, line)
+            for section, line in ini.lines
+            if section not in SUPERSEDED and not EARLIER_HEADER.match(line)
         ]
         self.folder.write(self._header(origin) + MosesIni(ini.path, kept).replacing(sections), name)
 
@@ -94,19 +99,25 @@ class ConfigWriter:
 
     def left_out(self) -> str:
         """Returns the switches whose values no section can hold, as on a command line."""
-        others = ((name, values) for name, values in self.switches.items() if name not in OUR_PATH_SECTIONS)
-        return " ".join(
-            shlex.join([f"-{name}", *values]) for name, values in others if not all(map(_fits_a_line, values))
-        )
+        words = []
+        for name, values in self.switches.items():
+            if name not in OUR_PATH_SECTIONS and not all(map(_fits_a_line, values)):
+                words += [f"-{name}", *values]
+        return shlex.join(words)
 
     def _write_sparse(self, weights: Weights) -> str:
-        """Writes the sparse weights to a file that is named by content and never moved, so that a copy of the
-        configuration outlives later runs in the folder.
+        """Writes the sparse weights, and returns their path.
+
+        The file is named by its content and never moved, so a copy of the configuration outlives later runs.
         """
         text = format_sparse_weights(weights.sparse)
-        self.folder.write(text, path := self.folder / f"sparse-weights.{digest(text.encode(errors='surrogateescape'))}")
-        return path
+        name = f"sparse-weights.{digest(text.encode(errors='surrogateescape'))}"
+        self.folder.write(text, name)
+        return self.folder / name
 
 
 def _fits_a_line(value: str) -> bool:
-    return value[:1] not in "[" and value == value.strip() and not {"#", "\n"} & set(value)
+    """Returns whether Moses would read the value back as it is from a line of moses.ini."""
+    if not value or value.startswith("[") or value != value.strip():
+        return False
+    return "#" not in value and "\n" not in value

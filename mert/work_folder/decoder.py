@@ -55,7 +55,9 @@ class FolderDecoder:
         """
         path = self.history.folder / f"run{run}.out"
         lines = read_byte_lines(path) if os.path.exists(path) else []
-        return {at for at, line in enumerate(lines) if not line} if len(lines) == self.corpus.sentence_count else ()
+        if len(lines) != self.corpus.sentence_count:
+            return ()
+        return {sentence for sentence, line in enumerate(lines) if not line}
 
     def forget(self, run: int) -> None:
         """Forgets a run, so that its list counts as not decoded."""

@@ -16,7 +16,7 @@ from mert.work_folder.programs import run_program
 from mert.work_folder.settings import DecoderSettings
 
 # The loop gives these itself, and Moses would take the user's instead.
-OWN_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
+LOOP_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
 
 
 def input_type(settings: DecoderSettings) -> int:
@@ -39,9 +39,10 @@ class DecoderProgram:
         self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
         self._input_type = _input_type_flags(settings)
         self.switches = parse_switches([*settings.flags, *self._input_type])
-        if taken := [name for name in OWN_SWITCHES if name in self.switches]:
+        if taken := [name for name in LOOP_SWITCHES if name in self.switches]:
             raise InputError(f"--decoder-flags may not hold -{taken[0]}, which the loop sets from its arguments")
-        if any("_" in line.rpartition("=")[0] for name in (WEIGHT, WEIGHT_ADD) for line in self.switches.get(name, [])):
+        weight_lines = [*self.switches.get(WEIGHT, []), *self.switches.get(WEIGHT_ADD, [])]
+        if any("_" in line.rpartition("=")[0] for line in weight_lines):
             raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
 
     def filter_model(self) -> None:
@@ -67,7 +68,7 @@ class DecoderProgram:
         return [*self._command(config), *weight_switches, "-n-best-list", *nbest, "-input-file", input_path]
 
     def decode(self, run: int, command: list[str]) -> None:
-        """Runs that command, and refuses a run that leaves no list."""
+        """Runs the decoder's command, and refuses a run that leaves no list."""
         folder = self._folder
         with open(folder / f"run{run}.decoder.err", "w+b") as log, open(folder / f"run{run}.out", "wb") as output:
             run_program("the decoder", command, folder.path, log, output)

@@ -18,7 +18,7 @@ from extractor.io.values import parse_integer
 
 STATE, FINISHED_STEP, FINAL_CONFIG, FILTERED = "loop.json", "finished_step.txt", "moses.ini", "filtered"
 # All that we or Moses' script write. Anything else in the folder is the user's, and is never touched.
-OWN_FILES = re.compile(
+LOOP_FILES = re.compile(
     r"run\d+\.(best\d+\.out(\.gz)?|out|moses\.ini|dense|init\.(opt|pro)|start\d+\.opt|(features|scores)\.dat(\..+)?|weights\.txt"
     r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|next-sparse|merge)-weights|shards)"
     r"|loop\.(json|input)|finished_step\.txt|moses\.ini|features\.list|weights\.txt|init\.opt|merge\.init|progress\.tsv"
@@ -88,7 +88,7 @@ class WorkFolder:
         """Refuses an input that the loop would replace or move."""
         for path in inputs:
             name, *_ = os.path.relpath(os.path.realpath(path), os.path.realpath(self.path)).split(os.sep)
-            if _is_own(name, filters):
+            if _belongs_to_loop(name, filters):
                 raise InputError("the loop would replace this file; copy it, or choose another --working-dir", path)
 
     def is_being_cleared(self) -> bool:
@@ -97,17 +97,18 @@ class WorkFolder:
 
     def set_aside(self, filters: bool, keep: Collection[str] = ()) -> str | None:
         """Moves an earlier run's files to a new subfolder, which it returns. The paths in `keep` are copied instead."""
-        names = [name for name in os.listdir(self.path) if _is_own(name, filters)]
+        names = [name for name in os.listdir(self.path) if _belongs_to_loop(name, filters)]
         if all(self / name in keep for name in names) and not self.is_being_cleared():
             return None
         os.makedirs(self / MOVING, exist_ok=True)
         for name in names:
             move = shutil.copyfile if self / name in keep else os.replace
             move(self / name, os.path.join(self / MOVING, name))
-        target = next(self / f"earlier.{n}" for n in count(1) if not os.path.lexists(self / f"earlier.{n}"))
+        targets = (self / f"earlier.{number}" for number in count(1))
+        target = next(path for path in targets if not os.path.lexists(path))
         os.rename(self / MOVING, target)
         return target
 
 
-def _is_own(name: str, filters: bool) -> bool:
-    return bool(OWN_FILES.fullmatch(name)) or (filters and name == FILTERED)
+def _belongs_to_loop(name: str, filters: bool) -> bool:
+    return bool(LOOP_FILES.fullmatch(name)) or (filters and name == FILTERED)

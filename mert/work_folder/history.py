@@ -71,7 +71,8 @@ class FolderHistory(State):
         run = runs[-1]
         arguments = [*self._write_lists(runs), *self._write_starts(run, search, first, starts)]
         self.log.say(f"({run}) {shlex.join([*search.command[:1], *arguments, *search.command[1:]])}")
-        yield (transcript := Transcript())
+        transcript = Transcript()
+        yield transcript
         self.folder.write(transcript.text, f"{self._stem(search)}.log")
 
     def add_search_result(self, search: Search, weights: Weights) -> None:
@@ -89,7 +90,8 @@ class FolderHistory(State):
     def write_progress(self) -> None:
         """Writes weights.txt and progress.tsv."""
         metric, rows = self.objective.metric(), [["run", *value_labels(self.objective), "objective", "tuned"]]
-        for run, (totals, tuned) in enumerate(zip(np.array(self.decoder_totals), self.tuned_scores, strict=False), 1):
+        runs = zip(np.array(self.decoder_totals), self.tuned_scores, strict=False)
+        for run, (totals, tuned) in enumerate(runs, 1):
             scores = map(format_score, [*metric.member_scores(totals), metric.score(totals)])
             rows.append([str(run), *scores, "" if tuned is None else format_score(tuned)])
         self.folder.write("".join("\t".join(row) + "\n" for row in rows), "progress.tsv")
@@ -106,18 +108,20 @@ class FolderHistory(State):
 
     def _stem(self, search: Search) -> str:
         is_last = search.optimiser is self.settings.plan.searches[-1].optimiser
-        return f"run{self.finished + 1}.{'mert' if is_last else 'pro'}"
+        name = "mert" if is_last else "pro"  # as Moses' script names them, whatever the optimiser
+        return f"run{self.finished + 1}.{name}"
 
     def _write_lists(self, runs: range) -> list[str]:
-        """This and the next write what the search's command would read, and return the arguments that name it."""
+        """Writes any merge.init that the search's command would read, and returns the arguments that name its lists."""
         if not self._members:
-            features, scores = (",".join(names) for names in zip(*map(_data_files, runs), strict=True))
-            return ["--ffile", features, "--scfile", scores]
+            features, scores = zip(*map(_data_files, runs), strict=True)
+            return ["--ffile", ",".join(features), "--scfile", ",".join(scores)]
         files = [[_data_files(run, label) for run in runs] for label in self._members]
         self.folder.write(format_merge_init(self.objective, files), f"run{runs[-1]}.{MERGE_INIT}", MERGE_INIT)
         return ["--sctype", MERGE]
 
     def _write_starts(self, run: int, search: Search, first: Weights, starts: Starts) -> list[str]:
+        """Writes the start weights that the search's command would read, and returns the arguments that name them."""
         size, init, seed = len(first.dense), f"run{run}.init.opt", str(search.seed)
         self.folder.write(format_init(self.weights[-1].dense, starts.low[:size], starts.high[:size]), init, "init.opt")
         if search.optimiser.tunes_sparse:

@@ -51,9 +51,8 @@ def launch(
         except InputError as error:
             raise InputError(error.cause + _last_words(job_folder), error.path) from None
         if not status_file.exists():
-            raise failure(
-                f"the launcher of {role} returned before its job ended, but must wait", log, command, job_folder
-            )
+            cause = f"the launcher of {role} returned before its job ended, but must wait"
+            raise failure(cause, log, command, job_folder)
     if status := int(status_file.read_text()):
         with open(os.path.join(job_folder, "err"), "rb") as messages:
             raise failure(f"{role} failed with status {status}", messages, arguments, work_folder)

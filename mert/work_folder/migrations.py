@@ -8,8 +8,8 @@ import numpy as np
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import Settings
-from mert.loop.history import MOSES_SCHEDULE
-from mert.loop.schedule import NO_WEIGHT_MOVED
+from mert.loop.history import MOSES_SCHEDULE, NO_RUN
+from mert.loop.stopping import NO_WEIGHT_MOVED
 
 FORMAT_VERSION = 3
 
@@ -44,8 +44,9 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
     metric = Objective.from_json(fields["objective"]).metric()
     scores = np.array([metric.score(totals) for totals in fields["decoder_totals"]])
     finished = len(fields["tuned_scores"])
-    kept_runs = [0] * finished
+    kept_runs = [NO_RUN] * finished
     for run in range(1, min(finished, len(scores)) + 1):
-        is_good = (scores[:run] > scores[0]) & (scores[:run] >= scores[:run].max() - fields["noise"] / 4)
-        kept_runs[run - 1] = 1 + int(np.flatnonzero(is_good).max(initial=0))
+        so_far = scores[:run]
+        is_kept = (so_far > scores[0]) & (so_far >= so_far.max() - fields["noise"] / 4)
+        kept_runs[run - 1] = 1 + int(np.flatnonzero(is_kept).max(initial=0))
     return fields | {"kept_runs": kept_runs, "radii": [0.0] * finished, "whole_steps": [False] * finished}

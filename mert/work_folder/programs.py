@@ -28,7 +28,7 @@ def run_program(
     environment: Mapping[str, str] | None = None,
     seconds_to_end: int = 0,
 ) -> None:
-    """Runs in `folder`. Its messages go to `log`, which must be readable, and so does its output by default."""
+    """Runs a program in `folder`. Its messages go to `log`, which must be readable, and by default its output too."""
     streams = {"stdin": stdin or subprocess.DEVNULL, "stdout": stdout or log, "stderr": log}
     variables = {**os.environ, **(environment or {})}
     try:
@@ -50,7 +50,8 @@ def failure(cause: str, log: IO[bytes], arguments: Sequence[str], folder: str) -
 
 def last_messages(log: IO[bytes]) -> str:
     """Returns the log's last lines, indented."""
-    log.seek(max(log.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
+    size = log.seek(0, os.SEEK_END)
+    log.seek(max(size - TAIL_BYTES, 0))
     lines = log.read().decode(errors="replace").splitlines()[-TAIL_LINES:] or ["(nothing)"]
     return "\n".join(f"    {line}" for line in lines)
 

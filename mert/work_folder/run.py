@@ -19,6 +19,7 @@ from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop, LoopResult, empty_translations
 from mert.loop.optimisation import optimise
+from mert.loop.stopping import has_converged
 from mert.moses.ini import MosesIni
 from mert.moses.weight_files import format_weights
 from mert.seeds import seed_from_clock
@@ -44,9 +45,8 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             features = setup.prepare()
             log.say(f"Tuning {history.objective} in {folder.path} with the seed {history.seed}")
             log.say(f"The references are {', '.join(settings.references)}")
-            configs = ConfigWriter(
-                setup.program.switches, features, history.weights[0].sparse, folder, setup.corpus.path
-            )
+            sparse_names = history.weights[0].sparse
+            configs = ConfigWriter(setup.program.switches, features, sparse_names, folder, setup.corpus.path)
             decoder = FolderDecoder(setup.program, features, configs, setup.corpus, setup.scorer, history, cluster)
             sentences = setup.corpus.sentence_count
             loop = Loop(decoder, history.objective, setup.scorer, sentences, settings.plan, history, log)
@@ -72,7 +72,8 @@ class _Setup:
     """Checks the inputs, and settles the history. An earlier run is moved aside as late as possible."""
 
     def __init__(self, settings: LoopSettings, workers: Workers, log: Log) -> None:
-        if len(set(labels := settings.objective.labels)) < len(labels):
+        labels = settings.objective.labels
+        if len(set(labels)) < len(labels):
             raise InputError(f"members of {','.join(labels)} would share files; name them, as in BLEU@first")
         self.settings, self.log, self.filters = settings, log, bool(settings.decoder.filter_command)
         self.folder = WorkFolder(os.path.abspath(settings.folder), settings.decoder.nbest)
@@ -86,6 +87,7 @@ class _Setup:
         )
 
     def prepare(self) -> FeatureList:
+        """Starts, resumes or adopts a run in the locked folder, and returns the decoder's features."""
         settings, folder, history = self.settings, self.folder, self.history
         resumes = settings.resume and not folder.is_being_cleared()
         is_stored = resumes and os.path.exists(folder / STATE)
@@ -110,20 +112,25 @@ class _Setup:
         if adopts:
             self.log.say("Taking over from Moses' script: its lists will be extracted again")
             adopt(history, features.names)
-        elif is_stored and (step := folder.finished_step()) is not None and step < history.finished:
-            self.log.say(f"Going back to the end of run {step}, as {FINISHED_STEP} says")
-            history.roll_back(step)
+        elif is_stored:
+            self._roll_back_if_asked()
         if settings.schedule not in (None, history.schedule):
             history.schedule, history.ending = str(settings.schedule), ""
         if not history.decoded or not history.weights:
             history.weights = [start]
         history.save_sparse_weights()
-        if settings.skip_decoder and not settings.plan.is_over(history):
+        if settings.skip_decoder and not has_converged(settings.plan, history):
             self._check_list_exists(history.finished + 1)
             history.decoded = history.finished + 1
         folder.write(answer, "features.list")
         history.save()
         return features
+
+    def _roll_back_if_asked(self) -> None:
+        step = self.folder.finished_step()
+        if step is not None and step < self.history.finished:
+            self.log.say(f"Going back to the end of run {step}, as {FINISHED_STEP} says")
+            self.history.roll_back(step)
 
     def _settle_objective(self) -> None:
         settings, history, decoder = self.settings, self.history, self.settings.decoder
@@ -134,9 +141,13 @@ class _Setup:
         programs = [decoder.program, decoder.transform, *decoder.filter_command[:1], decoder.filter_input or ""]
         inputs = [decoder.config, decoder.input, *programs, *named_files(self.ini, self.folder), *settings.references]
         self.folder.check_holds_none_of([*filter(os.path.isfile, inputs), *metric.files()], self.filters)
-        setup = {METRIC_FILES: ",".join(digest_of(path)[:12] for path in metric.files())}
-        setup |= {"the encoding": settings.reading.encoding, **self.corpus.setup()}
-        setup |= {"--nbest": str(decoder.nbest), "--transform-decoded-file": decoder.transform}
+        setup = {
+            METRIC_FILES: ",".join(digest_of(path)[:12] for path in metric.files()),
+            "the encoding": settings.reading.encoding,
+            **self.corpus.setup(),
+            "--nbest": str(decoder.nbest),
+            "--transform-decoded-file": decoder.transform,
+        }
         if history.decoded:
             self._accept_newer_models(metric.files(), setup[METRIC_FILES])
             history.check_setup(objective, setup)
@@ -158,7 +169,8 @@ class _Setup:
         """Asks the decoder for its features, and tries the metric and the search on one empty hypothesis a sentence."""
         answer, objective = self.program.show_weights(), self.history.objective
         features = FeatureList.parse(answer.splitlines())
-        trial = History(0, weights=[start := start_weights(self.ini, features, self.folder)])
+        start = start_weights(self.ini, features, self.folder)
+        trial = History(seed=0, weights=[start])
         batch = empty_translations(range(self.corpus.sentence_count), features.names, objective)
         pool = Pool.gather(self.scorer.rows_of([batch]))
         optimise(pool, range(1, 2), [1], self.settings.plan, features, objective, trial)
@@ -178,7 +190,8 @@ class _Setup:
         decoder = self.settings.decoder
         sources = Path(decoder.config).read_bytes() + Path(decoder.filter_input or decoder.input).read_bytes()
         made_from = digest(sources + os.fsencode(shlex.join(decoder.filter_command)))
-        if not (os.path.exists(self.program.config) and (trusts_folder or self.history.filtered_from == made_from)):
+        is_up_to_date = trusts_folder or self.history.filtered_from == made_from
+        if not (is_up_to_date and os.path.exists(self.program.config)):
             self.log.say("Filtering the model for the input")
             self._note_filtered("", trusts_folder)
             self.program.filter_model()

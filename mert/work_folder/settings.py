@@ -10,7 +10,7 @@ from mert.loop.plan import Plan
 
 @dataclass(frozen=True)
 class DecoderSettings:
-    """Paths are absolute, since programs run in the work folder."""
+    """Says how to run the decoder. Paths are absolute, since programs run in the work folder."""
 
     program: str
     config: str
@@ -25,12 +25,12 @@ class DecoderSettings:
 
 @dataclass(frozen=True)
 class LoopSettings:
-    """A loop over a decoder program, in a work folder.
+    """Says how to run the loop over a decoder program, in a work folder.
 
     Attributes:
-        files_by_member: The paper's flow, in which each metric also has its own files, joined through merge.init.
-        seed: From the clock, if None.
-        schedule: If None, that of the run that is resumed, or else the default.
+        files_by_member: Whether each metric also has its own files, joined through merge.init, as in the paper.
+        seed: The random seed, or None for one from the clock.
+        schedule: The schedule's name. None stands for that of the run that is resumed, or else the default.
         jobs: How many shards to decode at once; if None, 1, or one for each of the scheduler's workers.
         launcher: The command that runs each shard as a job of a grid, such as `srun`; empty for none.
     """

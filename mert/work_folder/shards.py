@@ -24,7 +24,7 @@ LIST_LINE = re.compile(rb"\s*(\d+)(\s*\|\|\|.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Shard:
-    """A job for any worker. Its folder appears only when it is whole, so a lost worker's attempt does no harm."""
+    """Decodes a part of the input on any worker. Its folder appears only when whole, so a lost attempt is harmless."""
 
     work_folder: str
     folder: str
@@ -38,7 +38,8 @@ class Shard:
         role = f"the decoder of lines {self.sentences.start + 1}-{self.sentences.stop}"
         environment = {FIRST_SENTENCE: str(self.sentences.start)}
         with tempfile.TemporaryDirectory(dir=os.path.dirname(self.folder), ignore_cleanup_errors=True) as scratch:
-            os.mkdir(attempt := os.path.join(scratch, "attempt"))
+            attempt = os.path.join(scratch, "attempt")
+            os.mkdir(attempt)
             command = [os.path.join(attempt, "list") if word == "{list}" else word for word in self.command]
             if self.launcher:
                 launch(self.launcher, role, command, environment, self.work_folder, attempt)
@@ -54,9 +55,10 @@ class Shard:
         """Yields the lines of the shard's list, with ids that count through the whole input."""
         with open(os.path.join(self.folder, "list"), "rb") as lines:
             for number, line in enumerate(lines, 1):
-                found = LIST_LINE.match(line.removeprefix(b"\xef\xbb\xbf"))
-                if found and int(found[1]) < len(self.sentences):
-                    yield b"%d%s\n" % (self.sentences[int(found[1])], found[2].removesuffix(b"\n"))
+                match = LIST_LINE.match(line.removeprefix(b"\xef\xbb\xbf"))
+                if match and int(match[1]) < len(self.sentences):
+                    sentence = self.sentences[int(match[1])]
+                    yield b"%d%s\n" % (sentence, match[2].removesuffix(b"\n"))
                 elif line.strip():
                     refused = tempfile.mkdtemp(dir=os.path.dirname(self.folder))
                     os.rename(self.folder, refused)  # to decode again
@@ -79,7 +81,8 @@ def decode_in_shards(
     launcher: Sequence[str],
 ) -> None:
     """Writes the run's files as one decoder would. Shards that an earlier attempt finished are not decoded again."""
-    os.makedirs(home := shards_folder(folder, run), exist_ok=True)
+    home = shards_folder(folder, run)
+    os.makedirs(home, exist_ok=True)
     count, shards = min(count, len(lines)), []
     for start, end in pairwise(len(lines) * shard // count for shard in range(count + 1)):
         stem = os.path.join(home, f"{start + 1}-{end}")

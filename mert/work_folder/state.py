@@ -23,7 +23,7 @@ PLAIN_FIELDS = (*HISTORY_FIELDS, *STEP_FIELDS, "setup", "filtered_from", "featur
 
 @dataclass(kw_only=True)
 class State(History):
-    """A history with what else loop.json holds. Sparse weights are in a file for each run, which the decoder reads.
+    """Holds the history and all else that loop.json stores. Each run's sparse weights are in a file of their own.
 
     Attributes:
         setup: What the folder's lists and statistics depend on besides the objective, by the names that messages use.
@@ -39,8 +39,9 @@ class State(History):
     decoded: int = 0
 
     def load(self) -> None:
-        """Becomes the stored state."""
-        fields = read_versioned(path := self.folder / STATE, FORMAT_VERSION, "mert-moses.multi.pl")
+        """Replaces this state with the stored one."""
+        path = self.folder / STATE
+        fields = read_versioned(path, FORMAT_VERSION, "mert-moses.multi.pl")
         try:
             fields = migrated(fields)
             for name in PLAIN_FIELDS:
@@ -86,7 +87,7 @@ class State(History):
                 os.unlink(path)
 
     def _sparse_paths(self, run: int) -> list[str]:
-        """The run before keeps a copy, for a user who rolls back and removes this run's files."""
+        """Returns the paths of a run's sparse weights. The run before keeps a copy, for a user who rolls back."""
         copy = [self.folder / f"run{run - 1}.next-sparse-weights"] if run > 1 else []
         return [self.folder.sparse_weights(run), *copy]
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import mert
-from mert.cli.commands.loop import Given, loop_settings
+from mert.cli.commands.loop import ScriptOptions, loop_settings
 from mert.moses.ini import WEIGHT, MosesIni
 from mert.work_folder.run import run_loop
 from tests.support import EXAMPLE
@@ -47,7 +47,7 @@ class Run:
         words = [f"input={self.folder}/tune.fr", f"refs={self.folder}/tune.ref", f"decoder={decoder()}"]
         words += [f"config={self.folder}/tune{self.start}.ini", f"working-dir={self.work}", "filter-phrase-table=0"]
         words += [f"sctype={OBJECTIVE}", f"decoder-flags={DECODER_FLAGS}", f"schedule={self.schedule}"]
-        settings = loop_settings(Given([*words, "continue=1", "threads=1", *OPTIMISERS[self.optimiser]]))
+        settings = loop_settings(ScriptOptions([*words, "continue=1", "threads=1", *OPTIMISERS[self.optimiser]]))
         result = run_loop(replace(settings, seed=10**6 * self.seed))
         return 100 * settings.objective.metric().scores(np.array(result.decoder_totals))
 

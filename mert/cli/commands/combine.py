@@ -1,4 +1,4 @@
-"""`multimert combine`."""
+"""The `multimert combine` command, which votes among systems' outputs or trains and applies a combination."""
 
 import os
 import sys
@@ -97,7 +97,7 @@ WEIGHTS = Option(
     [],
     adds_up=True,
 )
-# Of `apply`, and of `vote` with its settings
+# The options of `apply`. `vote` takes these too.
 OPTIONS = (LANGUAGE, ENCODING, TEXT_FORMAT, COLUMNS, OUTPUT_FORMAT, THREADS)
 
 
@@ -137,8 +137,18 @@ def _train(words: Sequence[str]) -> None:
     outputs = read_systems(paths, references.reading, references.keys).outputs
     form = None if options.voting == "none" else options.voting
     with Workers(options.threads) as workers:
-        search = options.optimizer, options.iterations, options.seed
-        training = Training(objective, settings, workers, LOG, form, *search, options.features, not options.no_classes)
+        training = Training(
+            objective,
+            settings,
+            workers,
+            LOG,
+            voting_form=form,
+            optimiser=options.optimizer,
+            max_runs=options.iterations,
+            seed=options.seed,
+            features=options.features,
+            has_classes=not options.no_classes,
+        )
         trained = training.run(system_names(paths), paths, outputs, references)
     trained.model.write(options.output)
     print(as_text(_score_table(objective, paths, trained)), end="")
@@ -146,7 +156,8 @@ def _train(words: Sequence[str]) -> None:
 
 def _score_table(objective: Objective, paths: Sequence[str], trained: Trained) -> list[list[str]]:
     rows = [*zip(paths, trained.of_systems, strict=True), ("combined", trained.combined)]
-    rows += [] if trained.held_out is None else [("held out", trained.held_out)]
+    if trained.held_out is not None:
+        rows.append(("held out", trained.held_out))
     table = [["tuning set"], *([name] for name, _ in rows)]
     for position, member in enumerate(objective.members):
         figures, columns = Figures([member]), objective.metric().columns_of(position)
@@ -167,20 +178,23 @@ def _check_folder(folder: str, inputs: Sequence[str]) -> None:
 def _apply(words: Sequence[str]) -> None:
     summary, operands = "Prints the combination of the systems' outputs.", "MODEL_DIR SYSTEM_FILE..."
     options = parse_arguments("multimert combine apply", summary, OPTIONS, words, operands)
-    _print_combination(*_model_and_outputs(options), options)
+    model, systems = _model_and_outputs(options)
+    _print_combination(model, systems, options)
 
 
 def _print_combination(model: CombinationModel, systems: Systems, options: Arguments) -> None:
     with Workers(options.threads) as workers:
         texts = model.combine(systems.outputs, workers, LOG)
-    sys.stdout.buffer.writelines(format_sentences(texts, systems.keys, options.output_format or systems.format, LOG))
+    format = options.output_format or systems.format
+    sys.stdout.buffer.writelines(format_sentences(texts, systems.keys, format, LOG))
 
 
 def _show(words: Sequence[str]) -> None:
     summary = "Draws the network in which a sentence's best path lies, and that path."
     options = parse_arguments("multimert combine show", summary, SHOW_OPTIONS, words, "MODEL_DIR SYSTEM_FILE...")
     check_outputs([options.svg] if options.svg else [], [*options.inputs, *model_files(options.operands[0])])
-    model, (_, outputs, _) = _model_and_outputs(options)
+    model, systems = _model_and_outputs(options)
+    outputs = systems.outputs
     if options.line > len(outputs):
         cause = f"has {counted(len(outputs), 'line')}, so there is no line {options.line}"
         raise InputError(cause, options.operands[1])
@@ -196,4 +210,5 @@ def _show(words: Sequence[str]) -> None:
 def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, Systems]:
     folder, *paths = options.operands
     model = CombinationModel.read(folder)
-    return model, read_systems(in_order_of(model.systems, paths, folder), reading_of(options), leader=paths[0])
+    ordered = in_order_of(model.systems, paths, folder)
+    return model, read_systems(ordered, reading_of(options), leader=paths[0])

@@ -1,4 +1,4 @@
-"""`multimert compare`."""
+"""The `multimert compare` command, which tests whether systems' outputs differ significantly."""
 
 import json
 from collections.abc import Sequence
@@ -21,7 +21,9 @@ Scores outputs of raw text, and tests each against the first. Metrics default to
 A system may be a comma-separated list of files: its runs with different seeds."""
 DEFAULT_METRICS = "BLEU,TER"
 TABLE_FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex, "tsv": as_tsv}
-TABLE_HELP = f"print one row a system, as {', '.join(TABLE_FORMATS)} (default: text with --all, else a row a test)"
+TABLE_HELP = (
+    f"print a row for each system, as {', '.join(TABLE_FORMATS)} (default: a row for each test; text with --all)"
+)
 OPTIONS = (
     metrics_option(DEFAULT_METRICS),
     *SHARED_OPTIONS,
@@ -51,14 +53,18 @@ def main(words: Sequence[str]) -> None:
         runs = of_equal_length(list(map(scorer.by_sentence, outputs)))
     style_check_of(figures.objective, settings, references).check_outputs(outputs, LOG)
 
-    systems = np.split(runs, np.cumsum(list(map(len, run_paths[:-1]))))
+    system_ends = np.cumsum([len(of_system) for of_system in run_paths])
+    systems = np.split(runs, system_ends[:-1])
     grouping = grouping_of(options, references, runs.shape[1])
-    found = SystemComparison(options.operands, systems, figures, grouping, options.all, options.seed, options.trials)
+    comparison = SystemComparison(
+        options.operands, systems, figures, grouping, options.all, options.seed, options.trials
+    )
     LOG.say(f"{figures.objective.signature()}|references:{references.count}")
     if options.json:
-        print(json.dumps(found.to_json(), indent=2))
+        print(json.dumps(comparison.to_json(), indent=2))
     elif options.table or options.all:
-        print(TABLE_FORMATS[options.table or "text"](found.system_table()), end="")
+        as_table = TABLE_FORMATS[options.table or "text"]
+        print(as_table(comparison.system_table()), end="")
     else:
-        rows = found.test_table()
+        rows = comparison.test_table()
         print(as_text(rows, labels=rows[0].index("score")), end="")

@@ -1,4 +1,4 @@
-"""`multimert correlate`."""
+"""The `multimert correlate` command, which measures how well metrics agree with human judgments."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ SUMMARY = """\
 Measures how well metrics agree with people: Kendall's tau on segments, and Pearson and Spearman on systems.
 Each DIR is a folder of mt-metrics-eval's, or has ref.txt, systems/, and people's judgments: pairs.tsv,
 WMT's ranking CSV, or their segment scores in human/."""
-TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (default: wmt12)"
+TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (wmt12) (default: wmt14)"
 OPTIONS = (
     Option("s", "sctype", "METRIC", "a metric or a merge; may be repeated", lambda text: [text], adds_up=True),
     SUBMITTED,
@@ -50,4 +50,5 @@ def main(words: Sequence[str]) -> None:
     if not (metrics or submitted):
         raise InputError("no metric is left")
     with Workers(options.threads) as workers:
-        print(as_tsv(correlation_table(sets, metrics, submitted, options.ties, options.seed, workers, LOG)), end="")
+        table = correlation_table(sets, metrics, submitted, options.ties, options.seed, workers, LOG)
+    print(as_tsv(table), end="")

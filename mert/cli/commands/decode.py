@@ -67,19 +67,20 @@ def main(words: Sequence[str]) -> None:
     (threads,) = switches.get("threads", ["all"])
     with Workers(parse_threads(threads)) as workers:
         names = decoder.feature_names(workers)
-        given = _given_weights(ini, " ".join(switches.get("weight-overwrite", [])))
-        dense = _dense_weights(names, given, decoder.paths[0], ini)
+        configured = _configured_weights(ini, " ".join(switches.get("weight-overwrite", [])))
+        dense = _dense_weights(names, configured, decoder.paths[0], ini)
         if "show-weights" in switches:
             print("\n".join(labelled_lines(by_label(names, dense))))
             return
         sparse_paths = switches.get(WEIGHT_FILE) or ini.paths(WEIGHT_FILE)
-        sparse = {name: weight for path in sparse_paths for name, weight in read_sparse_weights(path).items()}
-        sparse |= {name: parse_float32(values[0], ini.path) for name, values in given.items() if "_" in name and values}
+        sparse = _sparse_weights(sparse_paths, configured, ini)
         nbest_path, size, *distinct = switches.get("n-best-list", ["", "1"])
         inputs = [*decoder.paths, ini.path, *sparse_paths, *ini.paths(LOCAL_VOTING), *switches.get("input-file", [])]
         check_outputs([nbest_path] if nbest_path else [], inputs)
         first = parse_integer(os.environ.get(FIRST_SENTENCE, "0"))
-        end = first + len(read_byte_lines(switches["input-file"][0])) if "input-file" in switches else None
+        end = None
+        if "input-file" in switches:
+            end = first + len(read_byte_lines(switches["input-file"][0]))
         request = Request(Weights(dense, sparse), parse_integer(size, least=1), bool(distinct), first, end)
         lists = decoder.decode(request, workers)
     if nbest_path:
@@ -88,7 +89,8 @@ def main(words: Sequence[str]) -> None:
 
 
 def _decoder_of(ini: MosesIni, switches: Switches) -> BuiltInDecoder:
-    lists, systems = (switches.get(name) or ini.paths(name) for name in (CANDIDATES, SYSTEMS))
+    lists = switches.get(CANDIDATES) or ini.paths(CANDIDATES)
+    systems = switches.get(SYSTEMS) or ini.paths(SYSTEMS)
     if bool(lists) == bool(systems):
         raise InputError("needs either [candidates] that names n-best lists, or [systems] that names outputs", ini.path)
     if lists:
@@ -110,29 +112,42 @@ def _switches(words: Sequence[str]) -> Switches:
     return switches
 
 
-def _given_weights(ini: MosesIni, overwrite: str) -> dict[str, list[str]]:
-    given, label = ini.weights(), None
+def _configured_weights(ini: MosesIni, overwrite: str) -> dict[str, list[str]]:
+    configured, label = ini.weights(), None
     for word in overwrite.split():
-        if word.endswith("=") and word[:-1] in given:
-            given[label := word[:-1]] = []
+        if word.endswith("=") and word[:-1] in configured:
+            label = word[:-1]
+            configured[label] = []
         elif label is None or word.endswith("="):
             raise InputError(f"-weight-overwrite: {word!r} is no label of the [weight] section")
         else:
-            given[label].append(word)
-    return given
+            configured[label].append(word)
+    return configured
 
 
-def _dense_weights(names: Sequence[str], given: Mapping[str, list[str]], origin: str, ini: MosesIni) -> Doubles:
+def _sparse_weights(paths: Sequence[str], configured: Mapping[str, list[str]], ini: MosesIni) -> dict[str, float]:
+    """Returns the weights in the files, overruled by any in the [weight] section."""
+    weights: dict[str, float] = {}
+    for path in paths:
+        weights |= read_sparse_weights(path)
+    for name, values in configured.items():
+        if "_" in name and values:
+            weights[name] = parse_float32(values[0], ini.path)
+    return weights
+
+
+def _dense_weights(names: Sequence[str], configured: Mapping[str, list[str]], origin: str, ini: MosesIni) -> Doubles:
     labels = [label_of(name) for name in names]
     for label in dict.fromkeys(labels):
-        if len(given.get(label, [])) != labels.count(label):
+        if len(configured.get(label, [])) != labels.count(label):
             cause = f"[weight] needs a line `{label}=` with {counted(labels.count(label), 'weight')}, for {origin}"
             raise InputError(cause, ini.path)
-    return np.array([parse_float32(given[label].pop(0), ini.path) for label in labels])
+    return np.array([parse_float32(configured[label].pop(0), ini.path) for label in labels])
 
 
 def _nbest_lines(sentence: int, candidates: list[Ranked]) -> bytes:
-    fields = (
-        (candidate.text.replace(b"|||", b"| | |"), candidate.features, candidate.score) for candidate in candidates
-    )  # `|||` ends a field
-    return b"".join(b"%d ||| %s ||| %s ||| %g\n" % (sentence, *line) for line in fields)
+    lines = []
+    for candidate in candidates:
+        text = candidate.text.replace(b"|||", b"| | |")  # `|||` would end the field
+        lines.append(b"%d ||| %s ||| %s ||| %g\n" % (sentence, text, candidate.features, candidate.score))
+    return b"".join(lines)

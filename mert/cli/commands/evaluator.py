@@ -18,6 +18,7 @@ from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.readers.texts import read_references
 from extractor.scoring import Scorer
+from extractor.text.reading import Reading
 from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch
 from mert.cli.terminal import LOG
 from mert.reporting.scores import describe_scores
@@ -50,12 +51,9 @@ def main(words: Sequence[str]) -> None:
         raise InputError("give references with -R, and either translations with -C or n-best lists with -n")
     if options.segments and options.bootstrap:
         raise InputError("--segments and --bootstrap exclude each other")
-    requests = _requests(options.given)
+    requests = _requests(options.typed)
     objectives = [resolve_objective(parse_sctype(sctype), settings, MOSES) for sctype, settings in requests]
-    encoding, *others = sorted({settings.encoding for _, settings in requests} - {UTF8}) or [UTF8]
-    if others:
-        raise InputError(f"the files have one encoding, not {encoding} and {others[0]}")
-    reading = sum((settings for _, settings in requests), Settings()).reading(is_plain=True)._replace(encoding=encoding)
+    reading = _reading_of([settings for _, settings in requests])
     references = read_references(options.reference, reading) if options.reference else None
     seed = seed_from_clock() if options.rseed is None else options.rseed
     if options.bootstrap:
@@ -64,37 +62,48 @@ def main(words: Sequence[str]) -> None:
 
     paths, lines = options.candidate or options.nbest, []
     with Workers(options.threads) as workers:
-        scorer = Scorer(together, references, workers, encoding)
+        scorer = Scorer(together, references, workers, reading.encoding)
         for path in paths:
             batches = scorer.first_hypotheses(path) if options.nbest else scorer.read_translations(path)
             total = references.required if references else None
             statistics = scorer.by_sentence(LOG.tracked(batches, "Scoring", "sentences", total, len))
             for position, objective in enumerate(objectives):
-                label = (f"{path}\t" if paths[1:] else "") + (f"{requests[position][0]}\t" if requests[1:] else "")
-                of_request_metric = statistics[:, together.columns_of(position)]
-                lines += [
-                    label + line
-                    for line in _results(objective, of_request_metric, options.segments, options.bootstrap, seed)
-                ]
+                label = f"{path}\t" if len(paths) > 1 else ""
+                if len(requests) > 1:
+                    label += f"{requests[position][0]}\t"
+                of_objective = statistics[:, together.columns_of(position)]
+                results = _results(objective, of_objective, options.segments, options.bootstrap, seed)
+                lines += [label + result for result in results]
     print("\n".join(lines))
 
 
-def _requests(given: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]:
+def _reading_of(all_settings: Sequence[Settings]) -> Reading:
+    """Returns how the files are read, which the settings of any `-s` may say."""
+    encodings = sorted({settings.encoding for settings in all_settings} - {UTF8})
+    if len(encodings) > 1:
+        raise InputError(f"the files have one encoding, not {encodings[0]} and {encodings[1]}")
+    reading = sum(all_settings, Settings()).reading(is_plain=True)
+    return reading._replace(encoding=encodings[0] if encodings else UTF8)
+
+
+def _requests(typed: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]:
     """Returns each `-s`, with the settings of the options that follow it."""
     of_request = (SCTYPE, SCCONFIG, FACTORS, FILTER)
     groups: list[dict[str, Any]] = [{}]
-    for option, value in given:
+    for option, value in typed:
         if option is SCTYPE:
             groups.append({})
         if option in of_request:
             groups[-1][option.name] = value
     if groups[0] and groups[1:]:
         raise InputError(f"--{next(iter(groups[0]))} applies to the --sctype before it, and there is none")
-    filled = [{option.name: option.default for option in of_request} | request for request in groups[1:] or groups]
-    return [
-        (request["sctype"], replace(request["scconfig"], factors=request["factors"], filters=request["filter"]))
-        for request in filled
-    ]
+    defaults = {option.name: option.default for option in of_request}
+    requests = []
+    for group in groups[1:] or groups:
+        values = defaults | group
+        settings = replace(values["scconfig"], factors=values["factors"], filters=values["filter"])
+        requests.append((values["sctype"], settings))
+    return requests
 
 
 def _results(objective: Objective, statistics: Floats, by_segment: bool, resamples: int, seed: int) -> list[str]:

@@ -39,8 +39,17 @@ def main(words: Sequence[str]) -> None:
     if not options.nbest and not earlier:
         raise InputError("give n-best lists with -n, or earlier files with -E and -R; see extractor --help")
     settings = replace(options.scconfig, factors=options.factors, filters=options.filter)
-    files = options.nbest, options.reference, earlier, (options.ffile, options.scfile)
-    extraction = Extraction(options.sctype, settings, *files, options.binary, options.allow_duplicates)
+    outputs = options.ffile, options.scfile
+    extraction = Extraction(
+        options.sctype,
+        settings,
+        options.nbest,
+        options.reference,
+        earlier,
+        outputs,
+        options.binary,
+        options.allow_duplicates,
+    )
     with Workers(options.threads) as workers:
         objective, pool = extraction.run(workers, LOG)
     LOG.say(f"Wrote {pool}, scored by {objective}")

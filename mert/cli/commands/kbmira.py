@@ -1,7 +1,6 @@
 """The `kbmira` command."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NoReturn
 
 from extractor.arrays import Doubles
@@ -47,16 +46,24 @@ def search_of(options: Arguments) -> Search:
     """Returns the search that the options ask for."""
     if options.cparam <= 0 or not 0 <= options.decay <= 1:
         raise InputError("-C must be above 0, and -D from 0 to 1")
-    shuffle = not (options.no_shuffle or options.streaming)
-    on_sentence = _print_weights if options.streaming_out else None
-    mira = Mira(options.iters, options.cparam, options.decay, shuffle, options.model_bg, options.safe_hope)
-    return learner_search(replace(mira, verbose=options.verbose, on_sentence=on_sentence), options)
+    mira = Mira(
+        epochs=options.iters,
+        step_cap=options.cparam,
+        decay=options.decay,
+        shuffle=not (options.no_shuffle or options.streaming),
+        model_background=options.model_bg,
+        safe_hope=options.safe_hope,
+        verbose=options.verbose,
+        on_sentence=_print_weights if options.streaming_out else None,
+    )
+    return learner_search(mira, options)
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
     options = parse_arguments("kbmira", SUMMARY, OPTIONS, words)
-    write_results((options.output_file, Learner(search_of(options), options, [options.output_file]).tuned_weights()))
+    learner = Learner(search_of(options), options, [options.output_file])
+    write_results((options.output_file, learner.tuned_weights()))
 
 
 def _print_weights(weights: Doubles) -> None:

@@ -1,6 +1,6 @@
-"""`multimert learn`."""
+"""The `multimert learn` command, which learns a metric from human judgments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import mean
 
 from extractor.errors import InputError
@@ -9,6 +9,7 @@ from extractor.objective.words import MetricList
 from extractor.parallel.threads import Workers
 from mert.cli.options import LANGUAGE_PAIRS, RANKINGS, SETTINGS, SUBMITTED, THREADS, Option, at_least, parse_arguments
 from mert.cli.terminal import LOG
+from mert.learn.judged_set import JudgedSet
 from mert.learn.layouts import judged_sets, submitted_members
 from mert.learn.training import Learning
 from mert.reporting.tables import as_text
@@ -44,11 +45,16 @@ def main(words: Sequence[str]) -> None:
 
     if len(sets) == 1:
         LOG.say("With one set, none can be held out")
-    pairs = [len(judged.preferences) for judged in sets]
-    rows = [
-        *zip((judged.name for judged in sets), pairs, *taus.values(), strict=True),
-        ("mean", "", *map(mean, taus.values())),
-    ]
-    print(as_text([["set", "pairs", *taus], *([n, str(p), *(f"{t:z.4f}" for t in of_set)] for n, p, *of_set in rows)]))
+    print(as_text(_tau_table(sets, taus)))
     weights = ([term.label, part, f"{weight:z.4g}"] for term in model.terms for part, weight in term.weights.items())
     print(as_text([["member", "part", "weight"], *weights], labels=2), end="")
+
+
+def _tau_table(sets: Sequence[JudgedSet], taus: Mapping[str, Sequence[float]]) -> list[list[str]]:
+    """Returns a row for each set and one for their mean, with a column for each item of `taus`."""
+    table = [["set", "pairs", *taus]]
+    for position, judged in enumerate(sets):
+        cells = [f"{column[position]:z.4f}" for column in taus.values()]
+        table.append([judged.name, str(len(judged.preferences)), *cells])
+    means = [f"{mean(column):z.4f}" for column in taus.values()]
+    return [*table, ["mean", "", *means]]

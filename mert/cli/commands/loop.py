@@ -11,7 +11,7 @@ from extractor.objective.resolve import MOSES, resolve_objectives
 from extractor.objective.words import Settings
 from extractor.parallel.threads import default_threads
 from mert.cli.commands import extractor, kbmira, mert, pro
-from mert.cli.options import SCCONFIG, parse_arguments, split_options, switch
+from mert.cli.options import SCCONFIG, Option, parse_arguments, split_options, switch
 from mert.cli.terminal import LOG, Terminal
 from mert.loop.history import SCHEDULES
 from mert.loop.plan import Plan
@@ -26,6 +26,7 @@ from mert.work_folder.run import run_loop
 from mert.work_folder.settings import DecoderSettings, LoopSettings
 
 OPTIONS = (SCCONFIG,)  # those that the library's messages may advise
+RANDOM_DIRECTIONS = 50  # Moses' default under --random-directions
 SEARCHES = {"mert": mert, "pro": pro, "kbmira": kbmira}
 METHODS = {
     "steady": ["mert"],
@@ -51,14 +52,14 @@ SET_BY_THE_LOOP = {
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
     try:
-        run_loop(loop_settings(Given(words)), Terminal(on_stdout=True))
+        run_loop(loop_settings(ScriptOptions(words)), Terminal(on_stdout=True))
     except BaseException:
         LOG.say("ERROR: the tuning did not finish")  # the word by which Moses' experiment manager knows
         raise
 
 
-class Given:
-    """The options that the user gave. A switch has the value 1, or 0 after `--no-`."""
+class ScriptOptions:
+    """Holds the options that the user gave to the Perl script. A switch has the value 1, or 0 after `--no-`."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self._pairs = [word.partition("=")[::2] for word in words]
@@ -99,35 +100,48 @@ class Given:
 
 
 class PassedOn:
-    """The arguments in options such as --mertargs, by command. Metrics and their settings apply to every command."""
+    """Sorts the arguments in options such as --mertargs by command. Metrics and settings apply to every command."""
 
-    def __init__(self, given: Given) -> None:
-        self.sctypes, scconfigs = given.all("sctype")[-1:], given.all("scconfig")[-1:]
+    def __init__(self, script: ScriptOptions) -> None:
+        self.sctypes = script.all("sctype")[-1:]
+        self._scconfigs = script.all("scconfig")[-1:]
         self.arguments: dict[str, list[str]] = {command: [] for command, _ in PASSED_ON.values()}
         for name, (command, options) in PASSED_ON.items():
             with located(f"--{name}"):
-                for option, text in split_options(command, options, given.words(name))[0]:
-                    if option.name in SET_BY_THE_LOOP:
-                        raise InputError(f"--{option.name} is set by the loop")
-                    if option.name in ("sctype", "scconfig"):
-                        (self.sctypes if option.name == "sctype" else scconfigs).append(text)
-                    else:
-                        words = [f"--{option.name}", text] if option.value else [f"--{option.name}"]
-                        self.arguments["extractor" if option.name == "binary" else command] += words
-        if reflen := given.one_of("shortest", "average", "closest"):
-            scconfigs.append(f"reflen:{reflen}")
-        self.scconfig = ",".join([*scconfigs, "case:false"] if given.is_on("nocase") else scconfigs)
+                typed, _ = split_options(command, options, script.words(name))
+                for option, text in typed:
+                    self._add(command, option, text)
+        if reflen := script.one_of("shortest", "average", "closest"):
+            self._scconfigs.append(f"reflen:{reflen}")
+        if script.is_on("nocase"):
+            self._scconfigs.append("case:false")
+        self.scconfig = ",".join(self._scconfigs)
+
+    def _add(self, command: str, option: Option, text: str) -> None:
+        if option.name in SET_BY_THE_LOOP:
+            raise InputError(f"--{option.name} is set by the loop")
+        if option.name == "sctype":
+            self.sctypes.append(text)
+        elif option.name == "scconfig":
+            self._scconfigs.append(text)
+        elif option.name == "binary":
+            self.arguments["extractor"].append("--binary")
+        elif option.value:
+            self.arguments[command] += [f"--{option.name}", text]
+        else:
+            self.arguments[command].append(f"--{option.name}")
 
 
-def loop_settings(given: Given) -> LoopSettings:
+def loop_settings(script: ScriptOptions) -> LoopSettings:
     """Returns the loop's settings, from the options that the Perl script parsed."""
-    passed = PassedOn(given)
-    threads = (0 if given.get("threads") == "all" else given.integer("threads", 0)) or default_threads()
-    if given.get("mertdir"):
+    passed = PassedOn(script)
+    threads = 0 if script.get("threads") == "all" else script.integer("threads", 0)
+    threads = threads or default_threads()
+    if script.get("mertdir"):
         LOG.say("--mertdir is not used: multimert's own tools always run")
-    if given.get("cache-model"):
+    if script.get("cache-model"):
         LOG.say("--cache-model is not used: no model is copied, and each decoder reads it where its moses.ini says")
-    jobs = max(given.integer("jobs", 0, least=-1), 0)
+    jobs = max(script.integer("jobs", 0, least=-1), 0)
     metrics = list(map(parse_sctype, passed.sctypes or ["BLEU"]))
     extraction = parse_arguments("extractor", "", extractor.OPTIONS, passed.arguments["extractor"])
     settings = replace(Settings.parse(passed.scconfig), factors=extraction.factors, filters=extraction.filter)
@@ -135,114 +149,132 @@ def loop_settings(given: Given) -> LoopSettings:
     if others:
         raise InputError(f"the options name two objectives, {objective} and {others[0]}")
     return LoopSettings(
-        folder=given.get("working-dir", "mert-work"),
-        decoder=_decoder_settings(given),
-        references=[os.path.abspath(path) for path in find_references(given.get("refs"))],
+        folder=script.get("working-dir", "mert-work"),
+        decoder=_decoder_settings(script),
+        references=[os.path.abspath(path) for path in find_references(script.get("refs"))],
         objective=objective,
-        plan=_plan(given, _searches(given, passed, threads), extraction.allow_duplicates),
+        plan=_plan(script, _searches(script, passed, threads), extraction.allow_duplicates),
         reading=settings.reading(is_plain=True),
         files_by_member=bool(passed.sctypes),
         binary=extraction.binary,
-        seed=0 if given.is_on("predictable-seeds") else None,
-        schedule=given.choice("schedule", *SCHEDULES),
-        resume=given.is_on("continue"),
-        skip_decoder=given.is_on("skip-decoder"),
+        seed=0 if script.is_on("predictable-seeds") else None,
+        schedule=script.choice("schedule", *SCHEDULES),
+        resume=script.is_on("continue"),
+        skip_decoder=script.is_on("skip-decoder"),
         threads=threads,
         jobs=jobs or None,
-        scheduler=given.get("scheduler") or None,
-        launcher=_launcher(given, has_jobs=bool(jobs)),
+        scheduler=script.get("scheduler") or None,
+        launcher=_launcher(script, has_jobs=bool(jobs)),
     )
 
 
-def _launcher(given: Given, has_jobs: bool) -> list[str]:
+def _launcher(script: ScriptOptions, has_jobs: bool) -> list[str]:
     """Returns the command that runs each part of the input on a grid. `--queue-flags` is a way to name `qsub`."""
-    ways = [name for name in ("launcher", "queue-flags", "scheduler") if given.all(name)]
+    ways = [name for name in ("launcher", "queue-flags", "scheduler") if script.all(name)]
     if "queue-flags" in ways and not has_jobs:  # Moses' experiment manager passes it to every step
         LOG.say("--queue-flags is not used without --jobs")
         ways.remove("queue-flags")
     if len(ways) > 1:
         raise InputError(f"--{ways[0]} and --{ways[1]} exclude each other")
-    words = [*QSUB, *given.words("queue-flags")] if "queue-flags" in ways else given.words("launcher")
+    words = [*QSUB, *script.words("queue-flags")] if "queue-flags" in ways else script.words("launcher")
     if not words:
         return []
     return [executable(words[0], f"the command for --{ways[0]}"), *words[1:]]
 
 
-def _decoder_settings(given: Given) -> DecoderSettings:
-    program = executable(given.get("decoder"), "the decoder")
-    transform = given.get("transform-decoded-file")
+def _decoder_settings(script: ScriptOptions) -> DecoderSettings:
+    program = executable(script.get("decoder"), "the decoder")
+    transform = script.get("transform-decoded-file")
+    if transform != "bpe" and os.path.isfile(transform):
+        transform = os.path.abspath(transform)
+    filter_input = script.get("filterfile")
     return DecoderSettings(
         program=program,
-        config=os.path.abspath(given.get("config")),
-        input=os.path.abspath(given.get("input")),
-        flags=given.words("decoder-flags"),
-        input_type=given.integer("inputtype", 0) if given.get("inputtype") else None,
-        nbest=given.integer("nbest", 100, least=1),
-        filter_command=_filter_command(given, program),
-        filter_input=os.path.abspath(given.get("filterfile")) if given.get("filterfile") else None,
-        transform=os.path.abspath(transform) if transform != "bpe" and os.path.isfile(transform) else transform,
+        config=os.path.abspath(script.get("config")),
+        input=os.path.abspath(script.get("input")),
+        flags=script.words("decoder-flags"),
+        input_type=script.integer("inputtype", 0) if script.get("inputtype") else None,
+        nbest=script.integer("nbest", 100, least=1),
+        filter_command=_filter_command(script, program),
+        filter_input=os.path.abspath(filter_input) if filter_input else None,
+        transform=transform,
     )
 
 
-def _filter_command(given: Given, decoder: str) -> list[str]:
+def _filter_command(script: ScriptOptions, decoder: str) -> list[str]:
     has_model = os.path.basename(decoder) != "multimert-decode"
-    if not given.is_on("filter-phrase-table", default="1" if has_model else "0"):
+    if not script.is_on("filter-phrase-table", default="1" if has_model else "0"):
         return []
-    if words := given.words("filtercmd"):
+    if words := script.words("filtercmd"):
         return [executable(words[0], "the filter command"), *words[1:]]
     # Moses' script knows its own folder; ours looks beside the folder of Moses' programs.
-    root = given.get("rootdir", os.environ.get("SCRIPTS_ROOTDIR", ""))
-    beside = [os.path.join(folder, "..", "scripts") for folder in (os.path.dirname(decoder), *given.all("mertdir"))]
+    root = script.get("rootdir", os.environ.get("SCRIPTS_ROOTDIR", ""))
+    beside = [os.path.join(folder, "..", "scripts") for folder in (os.path.dirname(decoder), *script.all("mertdir"))]
     for scripts in [root] if root else beside:
-        if os.path.exists(script := os.path.join(scripts, "training", "filter-model-given-input.pl")):
-            return [executable(script, "the filter command")]
+        path = os.path.join(scripts, "training", "filter-model-given-input.pl")
+        if os.path.exists(path):
+            return [executable(path, "the filter command")]
     cause = f"found no training/filter-model-given-input.pl in {root or 'Moses scripts'}"
     raise InputError(f"{cause}; pass --rootdir, --filtercmd or --no-filter-phrase-table")
 
 
-def _searches(given: Given, passed: PassedOn, threads: int) -> list[Search]:
+def _searches(script: ScriptOptions, passed: PassedOn, threads: int) -> list[Search]:
     """Returns the searches.
 
     As in Moses, the script's options stand for options of the optimisers' commands, and the user's own follow.
     """
-    commands = METHODS.get(method := given.one_of(*METHODS) or "", ["mert"])
+    method = script.one_of(*METHODS) or ""
+    commands = METHODS.get(method, ["mert"])
     for name, (command, _) in PASSED_ON.items():
-        if command not in ("extractor", *commands) and given.words(name) and passed.arguments[command]:
+        if command not in ("extractor", *commands) and script.words(name) and passed.arguments[command]:
             LOG.say(f"This run has no {command}, so of --{name} only --sctype and --scconfig count")
-    shared = ["--threads", str(threads), *(["--scconfig", passed.scconfig] if passed.scconfig else [])]
-    if active := given.get("activate-features").replace(",", " ").split():
+    shared = ["--threads", str(threads)]
+    if passed.scconfig:
+        shared += ["--scconfig", passed.scconfig]
+    if active := script.get("activate-features").replace(",", " ").split():
         shared += ["--optimize", ",".join(active)]
-    restarts = {"steady": Steady.restarts, "validated": Validated.restarts}.get(method, Och.restarts)
-    for_mert = ["--ntry", str(given.integer("random-restarts", restarts))]
-    for_mert += [f"--{method}"] if method in ("steady", "validated") else []
-    directions = given.integer("number-of-random-directions", 0)
-    if given.is_on("random-directions"):
-        for_mert, directions = [*for_mert, "--type", "random-direction"], directions or 50
-    for_mert += ["--nrandom", str(directions)] if directions else []
+    for_mert = _mert_arguments(script, method)
     searches = []
     for command in commands:
-        words = [*shared, *(for_mert if command == "mert" else []), *passed.arguments[command]]
-        search = SEARCHES[command].search_of(parse_arguments(command, "", SEARCHES[command].OPTIONS, words))
+        of_script = [*shared, *for_mert] if command == "mert" else shared
+        words = [*of_script, *passed.arguments[command]]
+        module = SEARCHES[command]
+        search = module.search_of(parse_arguments(command, "", module.OPTIONS, words))
         searches.append(replace(search, command=[command, *words]))
     return searches
 
 
-def _plan(given: Given, searches: Sequence[Search], keep_duplicates: bool) -> Plan:
-    interpolation = parse_number(given.get("historic-interpolation", "0"), "--historic-interpolation")
+def _mert_arguments(script: ScriptOptions, method: str) -> list[str]:
+    """Returns the arguments of `mert` that the script's own options stand for."""
+    restarts = {"steady": Steady.restarts, "validated": Validated.restarts}.get(method, Och.restarts)
+    words = ["--ntry", str(script.integer("random-restarts", restarts))]
+    if method in ("steady", "validated"):
+        words.append(f"--{method}")
+    directions = script.integer("number-of-random-directions", 0)
+    if script.is_on("random-directions"):
+        words += ["--type", "random-direction"]
+        directions = directions or RANDOM_DIRECTIONS
+    if directions:
+        words += ["--nrandom", str(directions)]
+    return words
+
+
+def _plan(script: ScriptOptions, searches: Sequence[Search], keep_duplicates: bool) -> Plan:
+    interpolation = parse_number(script.get("historic-interpolation", "0"), "--historic-interpolation")
     if not 0 <= interpolation <= 1:
         raise InputError("--historic-interpolation is a share from 0 to 1")
-    earlier_runs = given.integer("prev-aggregate-nbestlist", -1, least=-1)
-    min_runs = given.integer("minimum-iterations", 0)
+    earlier_runs = script.integer("prev-aggregate-nbestlist", -1, least=-1)
+    min_runs = script.integer("minimum-iterations", 0)
     return Plan(
         searches,
-        list_size=given.integer("nbest", 100, least=1),
-        max_runs=given.integer("maximum-iterations", max(min_runs, 25)) or None,
+        list_size=script.integer("nbest", 100, least=1),
+        max_runs=script.integer("maximum-iterations", max(min_runs, 25)) or None,
         min_runs=min_runs,
-        ranges=given.all("range"),
-        historic_bests=given.is_on("historic-bests"),
+        ranges=script.all("range"),
+        historic_bests=script.is_on("historic-bests"),
         earlier_runs=None if earlier_runs == -1 else earlier_runs,
         interpolation=interpolation,
-        config_weights_first=given.is_on("use-config-weights-for-first-run"),
-        return_best=given.is_on("return-best-dev"),
+        config_weights_first=script.is_on("use-config-weights-for-first-run"),
+        return_best=script.is_on("return-best-dev"),
         keep_duplicates=keep_duplicates,
     )

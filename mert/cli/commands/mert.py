@@ -59,18 +59,27 @@ def search_of(options: Arguments) -> Search:
     """Returns the search that the options ask for."""
     if not 0 <= options.shard_size <= 1 or (options.shard_size and not options.shard_count):
         raise InputError("--shard-size is a share from 0 to 1, and needs --shard-count")
-    kind, restarts = (Steady, Steady.restarts) if options.steady else (Och, 1)
-    restarts, smoothing = restarts if options.ntry is None else options.ntry, Smoothing(*options.scconfig.smoothing)
-    optimiser: Optimiser = kind(restarts, options.type, options.nrandom, smoothing, bool(options.verbose))
-    if options.validated:
-        if options.steady or options.nrandom or options.type != POWELL:
-            raise InputError("--validated has its own search, so --steady, --type and --nrandom do not go with it")
-        from mert.optimize.validated import Validated, ValidatedDense  # a start-up that most runs are spared
-
-        optimiser = ValidatedDense(Validated.restarts if options.ntry is None else options.ntry, smoothing=smoothing)
+    optimiser = _optimiser_of(options)
     if options.shard_count:
         optimiser = Sharded(optimiser, options.shard_count, options.shard_size)
     return Search(optimiser, options.optimize, options.positive, options.rseed, options.threads)
+
+
+def _optimiser_of(options: Arguments) -> Optimiser:
+    smoothing = Smoothing(*options.scconfig.smoothing)
+    if options.validated:
+        if options.steady or options.nrandom or options.type != POWELL:
+            raise InputError("--validated has its own search, so --steady, --type and --nrandom do not go with it")
+        from mert.optimize.validated import ValidatedDense  # most runs are spared the time of this import
+
+        restarts = ValidatedDense.restarts if options.ntry is None else options.ntry
+        return ValidatedDense(restarts, smoothing)
+
+    restarts = options.ntry
+    if restarts is None:
+        restarts = Steady.restarts if options.steady else 1  # Moses' `mert` makes one, though its loop asks for 20
+    kind = Steady if options.steady else Och
+    return kind(restarts, options.type, options.nrandom, smoothing, bool(options.verbose))
 
 
 def main(words: Sequence[str]) -> None:
@@ -89,5 +98,6 @@ def main(words: Sequence[str]) -> None:
         raise InputError("all features are sparse; give their weights with -p")
     if options.type == RANDOM_DIRECTION and not options.nrandom:
         LOG.say("With -m 0 no direction is searched, so the starts are only scored")
-    problem = search.problem(pool, objective, read_starts(options.ifile, len(pool.feature_names)), LOG)
-    write_text(WEIGHTS_FILE, f"{format_weights(search.run(problem, objective).weights)}\n")
+    starts = read_starts(options.ifile, len(pool.feature_names))
+    best = search.run(search.problem(pool, objective, starts, LOG), objective)
+    write_text(WEIGHTS_FILE, f"{format_weights(best.weights)}\n")

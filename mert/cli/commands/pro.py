@@ -40,9 +40,10 @@ def main(words: Sequence[str]) -> None:
 
 
 def _examples(differences: Differences, pool: Pool) -> Iterator[bytes]:
-    """Writes for the classifier megam: each pair as `1 F0 d F3 d ...`, and then its mirror as `0 ...`."""
+    """Yields each pair for the classifier megam, as `1 F0 d F3 d ...` and then mirrored as `0 ...`."""
     names = [*(f"F{column}" for column in range(len(pool.feature_names))), *pool.sparse.names]
     for start, end in pairwise(differences.offsets.tolist()):
         terms = differences.terms[start:end].tolist()
-        better, worse = ("".join([f" {names[column]} {sign * value:g}" for column, value in terms]) for sign in (1, -1))
+        better = "".join([f" {names[column]} {value:g}" for column, value in terms])
+        worse = "".join([f" {names[column]} {-value:g}" for column, value in terms])
         yield f"1{better}\n0{worse}\n".encode(errors="surrogateescape")

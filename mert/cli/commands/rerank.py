@@ -1,4 +1,4 @@
-"""`multimert rerank`."""
+"""The `multimert rerank` command, which picks each sentence's best hypothesis by weights or by consensus."""
 
 import os
 import sys
@@ -46,16 +46,15 @@ def _reranker(options: Arguments) -> Reranker:
     if not options.mbr:
         if options.aggregate or options.scconfig.assignments:
             raise InputError("--aggregate and --scconfig go with --mbr; weights remember their own")
-        given = ",".join(options.weights)
-        if "=" in given and not os.path.exists(given):
+        typed = ",".join(options.weights)
+        if "=" in typed and not os.path.exists(typed):
             with located("--weights"):
-                return Reranker.by_hand({name: parse_float32(weight) for name, weight in parse_pairs(given)})
-        return Reranker.read(given or "weights.json")
+                return Reranker.by_hand({name: parse_float32(weight) for name, weight in parse_pairs(typed)})
+        return Reranker.read(typed or "weights.json")
     if options.weights or options.add:
         raise InputError("--mbr uses no weights or features; to combine them, tune with --consensus")
-    objective = resolve_objective(
-        options.mbr, options.language + options.scconfig, SCORING._replace(run_keys=("encoding",))
-    )
+    rules = SCORING._replace(run_keys=("encoding",))
+    objective = resolve_objective(options.mbr, options.language + options.scconfig, rules)
     return Reranker.by_consensus(Consensus(objective, options.aggregate))
 
 

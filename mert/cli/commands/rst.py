@@ -1,4 +1,4 @@
-"""`multimert rst`."""
+"""The `multimert rst` command, which runs, trains and scores the discourse parser."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,11 +46,13 @@ def _parse(words: Sequence[str]) -> None:
 def _train(words: Sequence[str]) -> None:
     output = Option("o", "output", "FILE", "where to write the parser (default: rst.json.gz)", default="rst.json.gz")
     options = parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR")
-    corpus = Path(folder := options.operands[0])
+    folder = options.operands[0]
+    corpus = Path(folder)
     check_outputs([options.output], map(str, [corpus / "splits.md", *corpus.glob("*/GUM_*")]))
     require("learn", "training")
     account = {"multimert": __version__, "syntax": pipeline_version(), "credit": gum.CREDIT, "licence": gum.LICENCE}
-    training, held_out = (gum.read_split(folder, split) for split in ("train", "dev"))
+    training = gum.read_split(folder, "train")
+    held_out = gum.read_split(folder, "dev")
     parser = train(examples_of(training), account)
     write_text(options.output, parser.to_json())
     _print_scores("dev", f1_scores(parser, examples_of(held_out)))
@@ -59,10 +61,11 @@ def _train(words: Sequence[str]) -> None:
 def _score(words: Sequence[str]) -> None:
     split = Option("", "split", "NAME", "dev or test (default: test)", one_of("dev", "test"), "test")
     options = parse_arguments("multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR")
-    pipeline_version()
+    pipeline_version()  # refuses at once if spaCy or its model is missing
     parser, trees = Parser.read(options.parser), gum.read_split(options.operands[0], options.split)
     _print_scores(options.split, f1_scores(parser, examples_of(trees)))
 
 
 def _print_scores(split: str, scores: dict[str, float]) -> None:
-    print(as_text([["F1", *scores], [split, *(f"{score:.1f}" for score in scores.values())]]), end="")
+    cells = [f"{score:.1f}" for score in scores.values()]
+    print(as_text([["F1", *scores], [split, *cells]]), end="")

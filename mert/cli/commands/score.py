@@ -1,4 +1,4 @@
-"""`multimert score`."""
+"""The `multimert score` command, which scores systems' outputs against references."""
 
 import json
 from collections.abc import Sequence
@@ -30,8 +30,10 @@ def main(words: Sequence[str]) -> None:
     with Workers(options.threads) as workers:
         card = Scorecard(figures, settings_of(options), references, workers)
         outputs = card.scorer.read_outputs(options.operands)
-        grouping = grouping_of(options, references, max(sum(map(len, batches)) for batches in outputs))
-        evaluations = card.evaluations(outputs, grouping, options.segments, options.seed if options.interval else None)
+        sentence_count = max(sum(map(len, batches)) for batches in outputs)
+        grouping = grouping_of(options, references, sentence_count)
+        interval_seed = options.seed if options.interval else None
+        evaluations = card.evaluations(outputs, grouping, options.segments, interval_seed)
     if options.json:
         print(json.dumps([evaluation.to_json() for evaluation in evaluations], indent=2))
     else:

@@ -1,4 +1,4 @@
-"""`multimert study`."""
+"""The `multimert study` command, which compares objectives and optimisers over several seeds."""
 
 import os
 from collections.abc import Sequence
@@ -19,9 +19,9 @@ from mert.study.spec import as_key, read_study
 
 SUMMARY = "Tunes each objective with each optimiser and seed, scores the test sets, and reports what differs."
 OPTIONS = (
-    Option("o", "output", "DIR", "the folder for the results; finished cells in it are not tuned again"),
-    Option("j", "jobs", "N", "tune this many cells at once, sharing the threads (default: 1)", at_least(1), 1),
-    Option("", "scheduler", "ADDRESS", "tune the cells on this Dask cluster, each on one thread"),
+    Option("o", "output", "DIR", "the folder for the results; finished tuning runs in it are not repeated"),
+    Option("j", "jobs", "N", "make this many tuning runs at once, sharing the threads (default: 1)", at_least(1), 1),
+    Option("", "scheduler", "ADDRESS", "make the tuning runs on this Dask cluster, each on one thread"),
     LANGUAGE,
     THREADS,
 )
@@ -42,4 +42,5 @@ def main(words: Sequence[str]) -> None:
     print(as_text(summaries.papers_table(results), labels=2) + summaries.legend(results))
     if results.wishes:
         print("\n" + as_text(summaries.point_rows(results, results.wishes), labels=2), end="")
-    LOG.say(f"Wrote {os.path.join(options.output, 'report.html')}" + ("" if can_plot() else f". {NO_PLOTS}"))
+    message = f"Wrote {os.path.join(options.output, 'report.html')}"
+    LOG.say(message if can_plot() else f"{message}. {NO_PLOTS}")

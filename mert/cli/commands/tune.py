@@ -1,7 +1,6 @@
-"""`multimert tune`."""
+"""The `multimert tune` command, which tunes a reranker's weights on n-best lists."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
@@ -103,16 +102,29 @@ def main(words: Sequence[str]) -> None:
     options = parse_arguments("multimert tune", SUMMARY, OPTIONS, words, "LIST...")
     reading = reading_of(options)
     settings = settings_of(options).with_given_sources(SOURCE in reading.columns)
-    metrics = [parse_sctype(options.sctype), *filter(None, [options.consensus])]
+    metrics = [parse_sctype(options.sctype)]
+    if options.consensus:
+        metrics.append(options.consensus)
     objective, *of_consensus = resolve_objectives(metrics, settings, TUNING)
     if options.aggregate and not of_consensus:
         raise InputError("--aggregate goes with --consensus")
     consensus = Consensus(of_consensus[0], options.aggregate) if of_consensus else None
-    search = options.optimizer, options.seed, options.restarts, dict(options.fix), options.folds, options.threads
-    tuner = Tuner(*search, Smoothing(*settings.smoothing))
-    per_length = list(dict.fromkeys(options.per_length))
-    derived = DerivedFeatures(options.add_length, per_length, options.length_unit, consensus=consensus)
-    derived = replace(derived, lexicon=Lexicon({}) if options.lexical else None)
+    tuner = Tuner(
+        options.optimizer,
+        seed=options.seed,
+        restarts=options.restarts,
+        fixed=dict(options.fix),
+        folds=options.folds,
+        threads=options.threads,
+        smoothing=Smoothing(*settings.smoothing),
+    )
+    derived = DerivedFeatures(
+        length=options.add_length,
+        per_length=list(dict.fromkeys(options.per_length)),
+        unit=options.length_unit,
+        consensus=consensus,
+        lexicon=Lexicon({}) if options.lexical else None,
+    )
     list_options = ListOptions(
         reading,
         options.format,
@@ -123,10 +135,10 @@ def main(words: Sequence[str]) -> None:
         needs_features=not (options.add or options.add_length or options.lexical or consensus),
     )
     files = ListFiles(options.operands, list_options, options.reference)
-    check_outputs(
-        [options.output],
-        [*files.input_files(), *filter(None, [options.documents]), *objective.input_files(), MERGE_INIT],
-    )
+    inputs = [*files.input_files(), *objective.input_files(), MERGE_INIT]
+    if options.documents:
+        inputs.append(options.documents)
+    check_outputs([options.output], inputs)
     with Workers(options.threads) as workers:
         lists = files.joined(list_fields(objective.metric()), workers)
         scored = build_pool(lists, objective, settings, derived, workers, LOG)

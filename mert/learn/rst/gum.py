@@ -21,7 +21,7 @@ def read_split(folder: str, name: str) -> list[Tree]:
     """
     sections = re.split(r"(?m)^## +(\S+)$", "\n".join(read_lines(os.path.join(folder, "splits.md"))))
     listed = dict(zip(sections[1::2], sections[2::2], strict=True)).get(name, "")
-    documents = [found[0] for found in re.findall(rf"(GUM_({'|'.join(OPEN_GENRES)})_\w+)", listed)]
+    documents = re.findall(rf"GUM_(?:{'|'.join(OPEN_GENRES)})_\w+", listed)
     if not documents:
         raise InputError(f"names no documents for the split {name}", os.path.join(folder, "splits.md"))
     return [tree for document in documents for tree in _sentences(folder, document)]
@@ -47,11 +47,13 @@ def _restricted(tree: Tree, units: Iterator[tuple[str, ...] | None]) -> Tree | N
     A node that is left with one child is replaced by it.
     """
     if not tree.children:
-        return Tree(tree.role, words=words) if (words := next(units)) else None
+        words = next(units)
+        return Tree(tree.role, words=words) if words else None
     children = tuple(filter(None, [_restricted(child, units) for child in tree.children]))
     if len(children) < 2:
         return children[0]._replace(role=tree.role) if children else None
-    return Tree(tree.role, tree.relation if tree.relation == "same-unit" else tree.relation.partition("-")[0], children)
+    coarse_relation = tree.relation if tree.relation == "same-unit" else tree.relation.partition("-")[0]
+    return Tree(tree.role, coarse_relation, children)
 
 
 def _units_by_sentence(path: str) -> Iterator[list[tuple[str, ...] | None]]:

@@ -19,7 +19,7 @@ Row = tuple[Mapping[str, int], Hashable]  # the cues' counts, and a class
 
 
 class Branching(NamedTuple):
-    """An inner node, by the numbers of its units."""
+    """Describes an inner node, by the numbers of its units."""
 
     start: int
     split: int
@@ -30,7 +30,7 @@ class Branching(NamedTuple):
 
 @dataclass(frozen=True)
 class Example:
-    """A sentence with its true tree. `offsets` has where each unit starts, and then where the last ends."""
+    """Holds a sentence with its true tree. `offsets` has where each unit starts, and then where the last ends."""
 
     tree: Tree
     words: Sequence[str]
@@ -92,10 +92,11 @@ def _fit(rows: Sequence[Row], inverse_penalty: float) -> dict[Hashable, dict[str
     learner = LogisticRegression(fit_intercept=False, max_iter=1000)
     learner.fit(inputs, [label for _, label in rows], sample_weight=[inverse_penalty] * len(rows))
     names, classes = vectoriser.get_feature_names_out().tolist(), learner.classes_.tolist()
-    return {label: {} for label in classes} | {
-        label: {name: round(weight, 3) for name, weight in zip(names, row, strict=True) if abs(weight) >= MIN_WEIGHT}
-        for label, row in zip(classes[-len(learner.coef_) :], learner.coef_.tolist(), strict=True)
-    }
+    weights: dict[Hashable, dict[str, float]] = {label: {} for label in classes}
+    for label, row in zip(classes[-len(learner.coef_) :], learner.coef_.tolist(), strict=True):
+        pairs = zip(names, row, strict=True)
+        weights[label] = {name: round(weight, 3) for name, weight in pairs if abs(weight) >= MIN_WEIGHT}
+    return weights
 
 
 def f1_scores(parser: Parser, examples: Sequence[Example]) -> dict[str, float]:
@@ -104,11 +105,11 @@ def f1_scores(parser: Parser, examples: Sequence[Example]) -> dict[str, float]:
     sizes: Counter[str] = Counter()
     for example in examples:
         starts = parser.unit_starts(example.cues, len(example.words))
-        found = _items(starts, parser.tree_over(example.words, example.cues, example.offsets))
+        predicted = _items(starts, parser.tree_over(example.words, example.cues, example.offsets))
         wanted = _items(example.offsets[1:-1], example.tree)
-        for name in found:
-            shared[name] += len(found[name] & wanted[name])
-            sizes[name] += len(found[name]) + len(wanted[name])
+        for name in predicted:
+            shared[name] += len(predicted[name] & wanted[name])
+            sizes[name] += len(predicted[name]) + len(wanted[name])
     return {name: 200 * shared[name] / max(size, 1) for name, size in sizes.items()}
 
 

@@ -38,7 +38,7 @@ cdef inline void sort_vectors(ints_t* keys, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline void merge_lanes(ints_t* keys, Py_ssize_t count, int first_flip) noexcept nogil:
-    """The three steps of a merge that stay within a vector."""
+    """Makes the three steps of a merge that stay within a vector."""
     cdef Py_ssize_t i
     for i in range(count):
         compare_lanes(&keys[i], first_flip, 4)
@@ -54,7 +54,7 @@ cdef inline void compare_lanes(ints_t* keys, int flip, int later) noexcept nogil
 
 cdef inline void compare_vectors(ints_t* keys, Py_ssize_t count, Py_ssize_t flip, Py_ssize_t later,
                                  int lane_flip) noexcept nogil:
-    """As `compare_lanes`, for the vectors i and `i ^ flip`. Lane k of one meets lane `k ^ lane_flip` of the other."""
+    """Puts each vector i and vector `i ^ flip` in order. Lane k of one meets lane `k ^ lane_flip` of the other."""
     cdef Py_ssize_t i = later
     cdef ints_t first, second
     while i < count:

@@ -121,9 +121,10 @@ cdef class EnvelopeTracer:
         """
         cdef const float* slopes = self.features
         cdef Py_ssize_t i, first = -FLOAT_LANES, size = self.rows * self.width
+        cdef void* padded
         if (self.all_features.shape[0] - self.first_row - self.rows) * self.width < FLOAT_LANES:
-            slopes = <float*>memcpy(self.slope_memory.zeroed((size + FLOAT_LANES) * sizeof(float)), slopes,
-                                    size * sizeof(float))
+            padded = self.slope_memory.zeroed((size + FLOAT_LANES) * sizeof(float))
+            slopes = <float*>memcpy(padded, slopes, size * sizeof(float))
         for i in range(self.axes.shape[0]):
             if not first <= self.axes[i] < first + FLOAT_LANES:
                 first = self.axes[i]
@@ -197,6 +198,7 @@ cdef class EnvelopeTracer:
             rank = latest_contenders[(rank - 1) * FLOAT_LANES]
             line = Line(scores[order[rank]], slopes[order[rank] * stride], order[rank])
             is_flatter = line.slope < winner_slope
+            # Arithmetic takes the place of a branch, which would be mispredicted half of the time.
             run[right + is_flatter * (left - right)] = line
             left, right = left + is_flatter, right + is_flatter - 1
         self.ahead = ahead
@@ -216,6 +218,7 @@ cdef class EnvelopeTracer:
         cdef Line* lines = <Line*>self.lines.data
         cdef Line flatter, steeper
         cdef Crossing crossing
+        cdef bint is_kept
         cdef void** output = self.outputs
         cdef double per_slope, step, error, magnitude = self.winner.magnitude, weight_norm = self.weight_norm
         cdef Py_ssize_t i, first_row = self.first_row
@@ -227,7 +230,8 @@ cdef class EnvelopeTracer:
             error = min(FLT_EPSILON * error * per_slope, MAX_ROUNDING_ERROR * (weight_norm + fabs(step)), FLT_MAX)
             crossing = Crossing(or_lowest(step - error), or_lowest(step + error),
                                 first_row + flatter.row, first_row + steeper.row)
-            put_crossing(<Buffer>output[0], crossing, (flatter.row != steeper.row) & (not is_separator(steeper)))
+            is_kept = (flatter.row != steeper.row) & (not is_separator(steeper))
+            put_crossing(<Buffer>output[0], crossing, is_kept)
             output += is_separator(steeper)
         self.lines.size = 0
 
@@ -239,7 +243,7 @@ cdef inline void put_crossing(Buffer output, Crossing crossing, bint is_kept) no
 
 
 cdef inline double or_lowest(double step) noexcept nogil:
-    """The step, or minus infinity if it is NaN."""
+    """Returns the step, or minus infinity if it is NaN."""
     return step if step > LOWEST else LOWEST
 
 

@@ -56,7 +56,7 @@ cdef inline Py_ssize_t thin(Line* lines, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline bint wins_between(Line flatter, Line line, Line steeper) noexcept nogil:
-    """Whether `line` is above both others somewhere. It is also true if any of the three is a separator."""
-    return not (line.intercept - flatter.intercept) * (<double>steeper.slope - line.slope) <= (
-        (steeper.intercept - line.intercept) * (<double>line.slope - flatter.slope)
-    )
+    """Returns whether `line` is above both others somewhere. That is also true if any of the three is a separator."""
+    cdef double rise_before = (line.intercept - flatter.intercept) * (<double>steeper.slope - line.slope)
+    cdef double rise_after = (steeper.intercept - line.intercept) * (<double>line.slope - flatter.slope)
+    return not rise_before <= rise_after  # `>` would be false for NaN

@@ -21,7 +21,7 @@ cdef inline uint32_t payload_of(uint64_t item) noexcept nogil:
 
 
 cdef inline uint64_t* sort_items(uint64_t* items, uint64_t* spare, Py_ssize_t count) noexcept nogil:
-    """A stable sort, one byte of the key at a time. Returns whichever of the two arrays holds the result.
+    """Sorts stably, one byte of the key at a time. Returns whichever of the two arrays holds the result.
 
     A byte in which all keys agree is skipped.
     """

@@ -36,7 +36,7 @@ cdef inline void rank_rows(const double* scores, Py_ssize_t rows, Winner winner,
 
 cdef inline void rank_few(const double* scores, Py_ssize_t rows, Winner winner, int32_t* order,
                           int32_t* keys) noexcept nogil:
-    """The rough order by a sorting network. A key is the distance from the top score in 19 bits, and then the row."""
+    """Sorts roughly, by a network. A key is the distance from the top score in 19 bits, and then the row."""
     cdef double top = scores[winner.row], span = top - winner.lowest
     cdef double scale = ((INT32_MAX >> ROW_BITS) - 2) / span if span > 1e-290 else 0
     cdef int32_t row
@@ -50,7 +50,7 @@ cdef inline void rank_few(const double* scores, Py_ssize_t rows, Winner winner, 
 
 cdef inline void rank_many(const double* scores, Py_ssize_t rows, Winner winner, int32_t* order,
                            uint64_t* items) noexcept nogil:
-    """The rough order by a radix sort of float32 distances from the top score, for rows too many for ROW_BITS."""
+    """Sorts roughly, by the float32 distances from the top score. It takes rows that are too many for ROW_BITS."""
     cdef Py_ssize_t row
     for row in range(rows):
         items[row] = item_of(<float>(scores[winner.row] - scores[row]), row)
@@ -66,7 +66,7 @@ cdef inline bint goes_before(const double* scores, int32_t row, int32_t other, d
 
 cdef inline bint insert_in_order(const double* scores, int32_t* order, Py_ssize_t count, Py_ssize_t stride,
                                  double tie_margin, Py_ssize_t moves_left) noexcept nogil:
-    """An insertion sort of the rows that are `stride` apart. Returns False if it ran out of moves."""
+    """Sorts the rows that are `stride` apart by insertion. Returns False if it ran out of moves."""
     cdef Py_ssize_t i, at
     cdef int32_t moving
     for i in range(stride, count):

@@ -33,14 +33,14 @@ class Move:
 
 @dataclass(frozen=True)
 class LineSearchResult:
-    """The score at the origin, and the best move along each line on which one gains."""
+    """Holds the score at the origin, and the best move along each line on which one gains."""
 
     origin: Outcome
     moves: list[Move]  # the best first; a line that cannot beat an earlier one may be left out
 
 
 class LineSearch:
-    """For one thread at a time."""
+    """Searches along lines through a point (Och 2003). It holds working memory, so each thread needs its own."""
 
     def __init__(self, pool: Pool, metric: Metric, space: WeightSpace, smoothing: Smoothing) -> None:
         self._pool, self._metric, self.space, self._smoothing = pool, metric, space, smoothing
@@ -57,9 +57,13 @@ class LineSearch:
             origin = origin or outcome_of(self._pool, self._metric, weights, winners)
             units = (np.eye(1, len(weights), axis)[0] for axis in pass_axes)
             for direction, surface in zip([*units, *pass_directions], surfaces, strict=True):
-                wanted = max([origin.score, *(move.score for move in moves)])
-                move = self._best_move(origin, direction, surface, -math.inf if self._smoothing.is_on else wanted)
-                if move and move.score > (origin.score if self._smoothing.is_on else wanted):
+                if self._smoothing.is_on:  # it needs every interval, and may prefer a move with a lower score
+                    to_beat = origin.score
+                    move = self._best_move(origin, direction, surface, wanted=-math.inf)
+                else:
+                    to_beat = moves[-1].score if moves else origin.score
+                    move = self._best_move(origin, direction, surface, wanted=to_beat)
+                if move and move.score > to_beat:
                     moves.append(move)
         assert origin
         return LineSearchResult(origin, sorted(moves, key=lambda move: -move.smoothed_score))
@@ -71,18 +75,26 @@ class LineSearch:
             return None
         smoothed = self._smoothing.apply(scores)
         equals = np.flatnonzero(smoothed == smoothed.max())
-        best = equals[np.maximum(starts[equals], -ends[equals]).argmin()]  # the nearest of them
+        distances = np.maximum(starts[equals], -ends[equals])
+        best = equals[distances.argmin()]
         step = _step_into(starts[best], ends[best], np.abs(origin.weights).sum())
         return Move(self.space.scaled(origin.weights + step * direction), scores[best], smoothed[best], direction)
 
 
 def _passes(axes: Offsets, directions: Iterator[Doubles], dimensions: int) -> Iterator[tuple[Offsets, Doubles]]:
-    yield axes, np.array(list(islice(directions, DIRECTIONS_PER_PASS))).reshape(-1, dimensions)
+    """Yields the axes and the directions of each pass over the pool. The first pass takes all axes."""
+    first = list(islice(directions, DIRECTIONS_PER_PASS))
+    yield axes, np.array(first).reshape(-1, dimensions)
     while more := list(islice(directions, DIRECTIONS_PER_PASS)):
         yield NO_AXES, np.array(more)
 
 
 def _step_into(start: float, end: float, weight_size: float) -> float:
+    """Returns the middle of an interval, or a point OPEN_STEP into it if it has only one end."""
+    if start == -math.inf and end == math.inf:
+        return 0.0
     if start == -math.inf:
-        return 0.0 if end == math.inf else end - OPEN_STEP * max(weight_size, abs(end))
-    return start + OPEN_STEP * max(weight_size, abs(start)) if end == math.inf else (start + end) / 2
+        return end - OPEN_STEP * max(weight_size, abs(end))
+    if end == math.inf:
+        return start + OPEN_STEP * max(weight_size, abs(start))
+    return (start + end) / 2

@@ -39,7 +39,7 @@ def _running_mean(values: Doubles, window: int) -> Doubles:
 
 
 def _running_minimum(values: Doubles, window: int) -> Doubles:
-    """Doubles the span that each item covers, so a wide window costs only its logarithm."""
+    """Returns each window's minimum. Each pass doubles the span that an item covers, so the cost is logarithmic."""
     minima, span = np.pad(values, window, mode="edge"), 1
     while span < 2 * window + 1:
         step = min(span, 2 * window + 1 - span)

@@ -60,7 +60,7 @@ cdef class ErrorSurface:
 
     def sweep(self, Metric metric not None, statistics, origin_totals,
               double lowest=-INFINITY, double highest=INFINITY, double wanted=-INFINITY):
-        """The intervals within lowest..highest that no crossing touches: arrays of starts, ends and values.
+        """Returns the starts, ends and values of the intervals within lowest..highest that no crossing touches.
 
         Those whose value is under `wanted` may be left out. `origin_totals` are the summed statistics at step 0.
         Time is linear in the crossings.
@@ -68,7 +68,7 @@ cdef class ErrorSurface:
         cdef _Sweep sweep = _Sweep(self, metric, statistics, origin_totals, lowest, highest, wanted)
         with nogil:
             run_sweep_line(<void*>sweep)
-        return np.asarray(sweep.intervals)[:, :sweep.found]
+        return np.asarray(sweep.intervals)[:, :sweep.interval_count]
 
 
 cdef int sweep_line "sweep_line"(void* sweep) noexcept nogil:
@@ -84,7 +84,7 @@ cdef class _Sweep:
     """
 
     cdef const Crossing* crossings
-    cdef Py_ssize_t count, width, found
+    cdef Py_ssize_t count, width, interval_count
     cdef Metric metric
     cdef const float[:, ::1] statistics
     cdef double highest, wanted
@@ -103,9 +103,8 @@ cdef class _Sweep:
         self.start, self.highest, self.wanted = lowest, highest, wanted
         self.totals = np.array(origin_totals, np.float64).reshape(self.width)
         self.sorting, self.intervals = np.empty(2 * self.count + 1, np.uint64), np.empty((3, self.count + 1))
-        if self.count > 4 * REGIONS and wanted > -INFINITY and (
-            self.metric.upper_bound(&self.totals[0], &self.totals[0]) < INFINITY
-        ):
+        has_bound = self.metric.upper_bound(&self.totals[0], &self.totals[0]) < INFINITY
+        if self.count > 4 * REGIONS and wanted > -INFINITY and has_bound:
             self.changes, self.rises = np.zeros((2, REGIONS, self.width))
             self.bounds = np.empty((3, self.width))
         else:
@@ -144,9 +143,9 @@ cdef class _Sweep:
         """
         start = min(start, self.highest)
         if self.start < start:
-            self.intervals[0, self.found], self.intervals[1, self.found] = self.start, start
-            self.intervals[2, self.found] = self.metric.value(&self.totals[0])
-            self.found += 1
+            self.intervals[0, self.interval_count], self.intervals[1, self.interval_count] = self.start, start
+            self.intervals[2, self.interval_count] = self.metric.value(&self.totals[0])
+            self.interval_count += 1
         self.start = max(self.start, end)
 
     cdef inline void prefetch_rows(self, const Crossing* crossing) noexcept nogil:
@@ -191,7 +190,7 @@ cdef class _Sweep:
 
 
 cdef inline Py_ssize_t region_of(uint64_t item) noexcept nogil:
-    """The region of a sort item's step. Regions are numbered from left to right."""
+    """Returns the region of a sort item's step. Regions are numbered from left to right."""
     return REGION_OF_LEADING_BITS[item >> (55 - REGION_BITS)]
 
 

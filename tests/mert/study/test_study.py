@@ -51,17 +51,17 @@ def test_results_are_the_saved_weights_true_scores(cli, study):
     assert [row["p"] == "" for row in table("significance.tsv")[:8]] == [True] * 4 + [False] * 4
 
 
-def test_only_new_cells_are_tuned(cli, study):
+def test_only_new_runs_are_tuned(cli, study):
     cli.run(*RUN)
     before = table("results.tsv")
     shutil.move("in", "moved")
     write("moved/study.toml", study.replace("seeds = 2", 'seeds = [1, 2, 7]\nmetrics = ["WER"]'))
-    assert "Tuning 3 of 9 cells" in cli.run("multimert study", "moved/study.toml", "-o", "out", "--jobs", 2).err
+    assert "Making 3 of 9 tuning runs" in cli.run("multimert study", "moved/study.toml", "-o", "out", "--jobs", 2).err
     assert [{key: row[key] for key in before[0]} for row in table("results.tsv") if row["seed"] != "7"] == before
     write("moved/dev.ref1", read("moved/dev.ref1").replace(b"the", b"a"))
     log = cli.run("multimert study", "moved/study.toml", "-o", "out").err
     assert "Scoring the lists of dev" in log
-    assert "Tuning 9 of 9 cells" in log
+    assert "Making 9 of 9 tuning runs" in log
 
 
 def test_a_folder_of_format_version_1_opens(cli):
@@ -120,7 +120,7 @@ def test_a_damaged_cell_is_tuned_again(cli, study, damage):
     cli.run(*RUN)
     before, path = read("out/results.tsv"), min(Path("out/cache").glob("cell-*"))
     path.write_text(damage(path.read_text()))
-    assert "Tuning 1 of 6 cells" in cli.run(*RUN).err
+    assert "Making 1 of 6 tuning runs" in cli.run(*RUN).err
     assert read("out/results.tsv") == before
 
 
@@ -142,11 +142,11 @@ def test_the_whole_loop(cli, study, optimizer):
         float(row["BLEU"]), abs=1e-4
     )
     assert b"Scores by iteration</h2>\n<img" in read("out/report.html")
-    assert "Tuning 0 of 2 cells" in cli.run(*RUN).err
+    assert "Making 0 of 2 tuning runs" in cli.run(*RUN).err
     write("in/study.toml", read("in/study.toml") + f'transform = "sed -f {os.getcwd()}/script"'.encode())
     for script in ("s/a/a/", "s/ the / /"):
         write("script", script)
-        assert "Tuning 2 of 2 cells" in cli.run(*RUN).err
+        assert "Making 2 of 2 tuning runs" in cli.run(*RUN).err
 
 
 def test_a_decoder_study_of_the_first_release_decodes_nothing_again(cli, study):
@@ -166,7 +166,7 @@ def test_a_decoder_study_of_the_first_release_decodes_nothing_again(cli, study):
     for path in list(Path("out/cache").glob("output-*.gz")):
         path.with_suffix("").write_bytes(gzip.decompress(path.read_bytes()))
         path.unlink()
-    assert "Tuning 0 of 1 cells" in cli.run(*RUN).err
+    assert "Making 0 of 1 tuning runs" in cli.run(*RUN).err
     assert read("out/results.tsv") == results
     assert not list(Path("out/cache").glob("output-*.txt"))
 

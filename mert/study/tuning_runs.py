@@ -1,7 +1,8 @@
-"""A study's cells: one objective, optimiser and seed each."""
+"""A study's tuning runs, each of which has one objective, one optimiser and one seed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from mert.weights import Weights
 
 
 @dataclass(frozen=True)
-class Cell:
+class TuningRun:
     """Names one tuning run of a study."""
 
     objective: str
@@ -26,7 +27,7 @@ class Cell:
         return "untuned" if self == UNTUNED else f"{self.objective}.{self.optimiser}.seed{self.seed}"
 
 
-UNTUNED = Cell("untuned", "none", 0)  # the system as it was: its start weights, or else its lists' own order
+UNTUNED = TuningRun("untuned", "none", 0)  # the system as it was: its start weights, or else its lists' own order
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,12 @@ class Tuned:
 
 
 class Experiment(Protocol):
-    """How cells are tuned and applied: on fixed lists, or with a decoder."""
+    """Makes a study's tuning runs and applies their weights: on fixed lists, or with a decoder."""
 
-    def job(self, cell: Cell, threads: int) -> Callable[[], None] | None:
-        """Returns the work that the cell still needs, for any worker."""
+    def job(self, run: TuningRun, threads: int) -> Callable[[], None] | None:
+        """Returns the work that the tuning run still needs, for any worker."""
 
-    def tuned(self, cell: Cell) -> Tuned:
+    def tuned(self, run: TuningRun) -> Tuned:
         """Returns the result of a tuning run that has finished."""
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
@@ -71,16 +72,13 @@ class Experiment(Protocol):
         """Returns the set's translation under each of these weights."""
 
 
-def search_key(study: Study, cell: Cell) -> list[object]:
-    """Returns what a cell's key holds of its search: the smoothing and the restarts, which are MERT's for any that has
-    none.
-    """
-    default = getattr(study.optimiser(cell.optimiser), "restarts", Och.restarts)
+def search_key(study: Study, run: TuningRun) -> list[object]:
+    """Returns the smoothing and the restarts, for a tuning run's key. An optimiser without restarts has MERT's."""
+    default = getattr(study.optimiser(run.optimiser), "restarts", Och.restarts)
     return [*study.tuning.settings.smoothing, default if study.restarts is None else study.restarts]
 
 
-def cells_of(study: Study) -> Iterator[Cell]:
+def tuning_runs_of(study: Study) -> Iterator[TuningRun]:
     """Yields a tuning run for each optimiser, objective and seed."""
-    for optimiser in study.optimisers:
-        for objective in study.tuning.objectives:
-            yield from (Cell(objective, optimiser, seed) for seed in study.seeds)
+    for optimiser, objective, seed in product(study.optimisers, study.tuning.objectives, study.seeds):
+        yield TuningRun(objective, optimiser, seed)
