@@ -6,9 +6,10 @@ cdef double FORBIDDEN = -1e9
 
 
 cdef class Bounded(Metric):
-    """The goal's value where the guard's is at least `floor`. A row holds the goal's statistics, then the guard's.
+    """Takes the goal's value where the guard's is at least `floor`.
 
-    Elsewhere the value is hugely negative, but rises as the guard nears the floor, which leads a search back to it.
+    Elsewhere the value is hugely negative, but rises as the guard nears the floor, which leads a search back to it. A
+    row holds the goal's statistics, and then the guard's.
     """
 
     cdef Metric goal, guard

@@ -19,7 +19,7 @@ cdef struct WeightedMember:
 
 
 cdef class Merge(Metric):
-    """sum(weight x value) / sum(|weight|), over a row that holds the members' rows side by side."""
+    """Maximises sum(weight x value) / sum(|weight|), over a row that holds the members' rows side by side."""
 
     cdef readonly tuple members
     cdef Buffer term_memory
@@ -95,14 +95,16 @@ cdef class Merge(Metric):
         return tuple(dict.fromkeys([path for member in self.members for path in member.files()]))
 
     def part_scores(self, statistics):
-        """Those of all members, side by side."""
+        """Returns all members' part scores, side by side."""
         columns = map(self.columns_of, range(self.member_count))
         members = zip(self.members, columns)
         return np.hstack([member.part_scores(statistics[:, of_member]) for member, of_member in members])
 
     def columns_of(self, Py_ssize_t position):
+        """Returns the columns that hold the statistics of the member at this position."""
         width = self.members[position].width
         return range(self.terms[position].first_column, self.terms[position].first_column + width)
 
     def member_scores(self, totals):
+        """Returns each member's value of these summed statistics."""
         return [member.score(totals[self.columns_of(position)]) for position, member in enumerate(self.members)]

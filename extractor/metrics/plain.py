@@ -19,7 +19,7 @@ from extractor.text.style import TextStyle
 
 
 class Example(NamedTuple):
-    """A hypothesis and its sentence's references, in the user's style; and the source, if the metric reads that."""
+    """Holds a hypothesis and its references in the user's style, and the source if the metric reads that."""
 
     hypothesis: str
     references: tuple[str, ...]
@@ -30,7 +30,7 @@ class RatioMetric(Ratio):
     """Maximises the sum of the hypotheses' numerators over the sum of their denominators."""
 
     def ratio(self, hypothesis: str, references: list[str]) -> tuple[float, float]:
-        """Gets text in the user's style, and may be called from several threads."""
+        """Returns one hypothesis' numerator and denominator. A subclass defines it, and threads may call it at once."""
         raise NotImplementedError
 
     def ratios(self, examples: Sequence[Example]) -> Sequence[tuple[float, float]]:
@@ -114,20 +114,18 @@ class BatchMetric(RatioMetric):
         def compute(keys: list[str]) -> Iterator[bytes]:
             return (repr(score).encode() for score in self._checked_batch([by_key[key] for key in keys]))
 
-        found = cached(f"{type(self).__module__}.{type(self).__qualname__}, {self.cached_as}", by_key, compute)
-        return [(float(found[key]), 1) for key in by_key]
+        scores = cached(f"{type(self).__module__}.{type(self).__qualname__}, {self.cached_as}", by_key, compute)
+        return [(float(scores[key]), 1) for key in by_key]
 
     def _checked_batch(self, examples: Sequence[Example]) -> list[float]:
         with self._one_at_a_time:
             scores = list(self.batch(examples))
-        if odd := [score for score in scores if np.ndim(score) or score is None or not np.isfinite(float(score))]:
-            raise InputError(
-                f"the metric {type(self).__name__} gave {odd[0]!r}, where a score must be one finite number"
-            )
+        name = type(self).__name__
+        for score in scores:
+            if np.ndim(score) or score is None or not np.isfinite(float(score)):
+                raise InputError(f"the metric {name} gave {score!r}, where a score must be one finite number")
         if len(scores) != len(examples):
-            raise InputError(
-                f"the metric {type(self).__name__} gave {len(scores)} scores for {len(examples)} hypotheses"
-            )
+            raise InputError(f"the metric {name} gave {len(scores)} scores for {len(examples)} hypotheses")
         return list(map(float, scores))
 
 
@@ -136,7 +134,7 @@ def _only_in_python(_: str) -> NoReturn:
 
 
 class FunctionMetric(MeanMetric):
-    """The mean of `function(text, references)`, for the API."""
+    """Maximises the mean of `function(text, references)`, for the API."""
 
     settings = {"function": Setting(_only_in_python, "")}
     in_percent = False

@@ -6,9 +6,10 @@ import numpy as np
 
 
 cdef class Ratio(Metric):
-    """A row holds a numerator for each of the class' `parts`, and then a denominator, which is 1 for a mean.
+    """Maximises a sum of numerators over a sum of denominators.
 
-    The value is the summed numerator over the summed denominator: of the part that is named, or else in the mean.
+    A row holds a numerator for each of the class' `parts`, and then a denominator, which is 1 for a mean. The value is
+    that of the part that is named, or else the mean of all parts.
     """
 
     cdef Py_ssize_t first_part, end_part
@@ -36,4 +37,5 @@ cdef class Ratio(Metric):
 
     @staticmethod
     def rows_for_mean(scores):
+        """Returns the rows whose value is the mean of these scores."""
         return np.column_stack((scores, np.ones(len(scores)))).astype(np.float32)

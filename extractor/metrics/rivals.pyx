@@ -10,7 +10,7 @@ import numpy as np
 
 
 cdef class RivalKernel:
-    """One thread's working memory, which follows a sentence's candidates and not their square."""
+    """Computes expected scores on one thread. Its memory follows a sentence's candidates, and not their square."""
 
     def __init__(self, WordMetric metric):
         self.metric, self.kernel, self.vocabulary = metric, metric.kernel(), Vocabulary()
@@ -18,7 +18,10 @@ cdef class RivalKernel:
 
     def expected(self, bytes text, const int64_t[::1] line_offsets, const int64_t[::1] sentence_offsets,
                  const double[:, ::1] shares):
-        """Sentence s has the lines `sentence_offsets[s:s + 2]`. Each column of `shares` weighs the lines as rivals."""
+        """Returns each line's expected score, for each column of `shares`, which weighs the lines as rivals.
+
+        Sentence s has the lines `sentence_offsets[s:s + 2]`.
+        """
         result = np.zeros((shares.shape[0], shares.shape[1]))
         cdef double[:, ::1] expected = result
         cdef const byte* start = text

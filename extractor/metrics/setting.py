@@ -12,10 +12,10 @@ TRUTH = dict.fromkeys(["true", "yes", "y", "1"], "true") | dict.fromkeys(["false
 
 
 class Setting(NamedTuple):
-    """One key of a metric.
+    """Describes one key of a metric.
 
     Attributes:
-        parse: From the user's text to the value, whose `str` must parse to it again. It raises InputError.
+        parse: Turns the user's text into the value, whose `str` must parse to it again. It raises InputError.
         default: The value if the user gives none.
         names_input: Whether it names the source of the scores, so that even Moses' commands refuse it if unread.
         is_path: Whether it names a file or folder. Stored statistics are compared by its content, not by its name.
@@ -54,7 +54,7 @@ class Setting(NamedTuple):
 
     @classmethod
     def truth(cls, only_formula: bool = False) -> Self:
-        """Parses `true` or `false`, in any spelling that Moses takes.
+        """Returns a setting that takes `true` or `false`, in any spelling that Moses takes.
 
         Unset, it is empty, and so stays out of signatures.
         """
@@ -70,7 +70,8 @@ class Setting(NamedTuple):
         """Returns a setting that takes a number within these bounds."""
 
         def parse(text: str) -> float:
-            if not least <= (number := parse_number(text)) <= most:
+            number = parse_number(text)
+            if not least <= number <= most:
                 raise InputError(f"{text!r} is not a number from {least} to {most}")
             return int(number) if number.is_integer() else number  # a signature then has `beta:2`
 

@@ -1,1 +1,1 @@
-"""What the kernels are built from: buffers, hash tables, vectors, compiler hints, text scanning and threads."""
+"""What the kernels are built from: buffers, hash tables, vectors, compiler hints and text scanning."""

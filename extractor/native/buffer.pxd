@@ -13,7 +13,7 @@ cdef class Buffer:
     cdef bytes to_bytes(self)
 
     cdef inline void* room_for(self, Py_ssize_t more) except NULL nogil:
-        """Where up to `more` bytes may be written. The caller adds what it wrote to `size`."""
+        """Returns where up to `more` bytes may be written. The caller adds what it wrote to `size`."""
         if self.size + more >= self.capacity:
             self.reserve(self.size + more)
         return self.data + self.size

@@ -24,13 +24,13 @@ cdef extern from * nogil:
 
 
 def uses_vector_path():
-    """Whether the kernels run their AVX2 versions. They do not on other processors, or with MULTIMERT_PLAIN set."""
+    """Returns whether the kernels use AVX2. They do not on other processors, or with MULTIMERT_PLAIN set."""
     return uses_avx2()
 
 
 @cython.final
 cdef class Buffer:
-    """Either scratch space (`reserve`, `zeroed`) or a growing output (`append`, `room_for`). Sizes are in bytes.
+    """Serves as scratch space (`reserve`, `zeroed`) or as a growing output (`append`, `room_for`), in bytes.
 
     Growing moves the memory, so a pointer is good only until the next call.
     """

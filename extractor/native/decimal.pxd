@@ -35,7 +35,7 @@ cdef inline bint is_digit(byte character) noexcept nogil:
 
 
 cdef inline bint take_number(Span* text, float* number) noexcept nogil:
-    """As `take_double`, rounded."""
+    """Reads a number as `take_double` does, and rounds it to float32."""
     cdef double exact = 0
     cdef bint is_number = take_double(text, &exact)
     number[0] = <float>exact
@@ -43,9 +43,10 @@ cdef inline bint take_number(Span* text, float* number) noexcept nogil:
 
 
 cdef inline bint take_short_number(const byte** text, const byte* readable_end, double* number) noexcept nogil:
-    """As `take_double`, for the usual number: up to eight digits or a point, and then a space, which it takes too.
+    """Reads the usual number, and returns whether it is one: up to eight digits or a point, and then a space.
 
-    It has no branch on the number's length, which nothing predicts: all its digits are converted in one machine word.
+    It takes the space too. It has no branch on the number's length, which nothing predicts: all its digits are
+    converted in one machine word.
     """
     if readable_end - text[0] < 10:
         return False
@@ -73,12 +74,12 @@ cdef inline bint take_short_number(const byte** text, const byte* readable_end, 
 
 
 cdef inline Py_ssize_t bytes_before(uint64_t marks) noexcept nogil:
-    """The number of bytes before the first whose top bit is set, or 8."""
+    """Returns the number of bytes before the first whose top bit is set, or 8."""
     return (lowest_bit(marks >> 1 | 1ULL << 63) + 1) >> 3
 
 
 cdef inline bint take_double(Span* text, double* number) noexcept nogil:
-    """If the text, which is not empty, starts with a number in float32's range, reads it and moves past it."""
+    """Reads a number in float32's range from the start of a text that is not empty, and moves past it if it can."""
     cdef const byte* at = text.start
     cdef const byte* end = text.end
     cdef bint negative = at[0] == c"-"
@@ -104,9 +105,9 @@ cdef inline bint take_double(Span* text, double* number) noexcept nogil:
     if at == first:
         return False
     if at < end and at[0] != c" ":
-        if at[0] | 32 == c"e":
+        if (at[0] | 32) == c"e":
             at = add_exponent(at + 1, end, &exponent)
-        if at == NULL or at < end and not space_width(at, end):
+        if at == NULL or (at < end and not space_width(at, end)):
             return False
 
     cdef double value = digits
@@ -123,7 +124,7 @@ cdef inline bint take_double(Span* text, double* number) noexcept nogil:
 
 cdef inline const byte* add_exponent(const byte* at, const byte* end, Py_ssize_t* exponent) noexcept nogil:
     cdef bint negative = at < end and at[0] == c"-"
-    at += negative or at < end and at[0] == c"+"
+    at += negative or (at < end and at[0] == c"+")
     if at == end or not is_digit(at[0]):
         return NULL
     cdef Py_ssize_t written = 0
@@ -176,7 +177,7 @@ cdef inline Py_ssize_t put_whole(char* out, uint32_t whole) noexcept nogil:
 
 
 cdef inline char* put_decimals(char* out, uint64_t trillionths) noexcept nogil:
-    """Without zeros at the end."""
+    """Prints the decimals without zeros at their end, and returns the end."""
     cdef uint32_t millionths = trillionths // 1000000, rest = trillionths % 1000000
     cdef uint64_t digits = six_digits(millionths)
     if rest:

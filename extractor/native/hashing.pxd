@@ -10,12 +10,12 @@ cdef inline uint64_t mixed(uint64_t state, uint64_t value) noexcept nogil:
 
 
 cdef inline uint32_t hashed(uint64_t key) noexcept nogil:
-    """32 well-mixed bits of a key, to be masked to a table's size."""
+    """Returns 32 well-mixed bits of a key, to be masked to a table's size."""
     return (key * 0x9E3779B97F4A7C15ULL) >> 32
 
 
 cdef inline Py_ssize_t slots_for(Py_ssize_t entries) noexcept nogil:
-    """A table size that keeps `entries` at most a quarter full, so that most lookups take one probe."""
+    """Returns a table size that keeps `entries` at most a quarter full, so that most lookups take one probe."""
     cdef Py_ssize_t slots = 16
     while slots < 4 * entries:
         slots *= 2

@@ -20,7 +20,7 @@ cdef class KeyTable:
     cdef int put(self, uint64_t key, int32_t number) except -1 nogil
 
     cdef inline KeySlot* slot_of(self, uint64_t key) noexcept nogil:
-        """The key's slot, or the empty one where it would go."""
+        """Returns the key's slot, or the empty one where it would go."""
         cdef Py_ssize_t at = hashed(key) & self.mask
         while self.slots[at].number and self.slots[at].key != key:
             at = (at + 1) & self.mask

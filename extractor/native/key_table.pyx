@@ -9,6 +9,7 @@ cdef enum:
 
 @cython.final
 cdef class KeyTable:
+    """Maps keys to numbers by open addressing. `slot_of` looks a key up."""
     def __init__(self):
         self.memory, self.old_memory = Buffer(), Buffer()
         self.clear()

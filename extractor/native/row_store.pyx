@@ -51,6 +51,7 @@ cdef inline bint same_floats(const float* first, const float* second, Py_ssize_t
 
 
 cdef class RowStore:
+    """Stores rows as they arrive, and unless `keep_duplicates` each distinct one only once."""
     cdef Py_ssize_t feature_count, statistic_count, slot_count
     cdef readonly Py_ssize_t count
     cdef bint keeps_duplicates
@@ -78,6 +79,7 @@ cdef class RowStore:
         cdef Buffer scratch = Buffer()
         cdef Row* rows = <Row*>scratch.reserve(count * (sizeof(Row) + sizeof(uint32_t)))
         cdef uint32_t* hashes = <uint32_t*>(rows + count)
+        cdef uint32_t later_hash
         with nogil, cython.boundscheck(False):  # an array without columns has an address but no item
             for i in range(count):
                 rows[i] = Row(sentence_ids[i], &features[i, 0], &statistics[i, 0],
@@ -87,7 +89,8 @@ cdef class RowStore:
                 if self.keeps_duplicates:
                     number_of[i] = self.store(&rows[i])
                 else:
-                    prefetch(<Slot*>self.slots.data + (hashes[min(i + LOOKAHEAD, count - 1)] & (self.slot_count - 1)))
+                    later_hash = hashes[min(i + LOOKAHEAD, count - 1)]
+                    prefetch(<Slot*>self.slots.data + (later_hash & (self.slot_count - 1)))
                     number_of[i] = self.find_or_store(&rows[i], hashes[i])
         return numbers
 
@@ -95,12 +98,14 @@ cdef class RowStore:
         """Empties the store into its sentence ids, features, statistics, sparse offsets and sparse entries."""
         if self.sparse_entries.size:
             self.extend_sparse_offsets(self.count + 1)
+            sparse_offsets = self.sparse_offsets.take_array(np.int64)
+        else:
+            sparse_offsets = np.zeros(self.count + 1, np.int64)
         arrays = (
             self.sentence_ids.take_array(np.int32),
             self.features.take_array(np.float32).reshape(self.count, self.feature_count),
             self.statistics.take_array(np.float32).reshape(self.count, self.statistic_count),
-            self.sparse_offsets.take_array(np.int64) if self.sparse_entries.size
-            else np.zeros(self.count + 1, np.int64),
+            sparse_offsets,
             self.sparse_entries.take_array(ENTRY),
         )
         self.count = self.slot_count = 0
@@ -148,7 +153,10 @@ cdef class RowStore:
         return self.count - 1
 
     cdef int64_t sparse_start(self, Py_ssize_t number) noexcept nogil:
-        """The offsets end with the last row that has sparse features, so that most pools need none."""
+        """Returns the index of a stored row's first sparse entry.
+
+        The offsets end with the last row that has sparse features, so most pools store none.
+        """
         if number * <Py_ssize_t>sizeof(int64_t) < self.sparse_offsets.size:
             return (<int64_t*>self.sparse_offsets.data)[number]
         return self.sparse_entries.size // sizeof(SparseEntry)

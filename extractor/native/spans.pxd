@@ -35,12 +35,12 @@ cdef inline str decoded(Span text):
 
 
 cdef inline str quoted(Span text):
-    """The text for a message: in quotes, and cut short."""
+    """Returns the text for a message: in quotes, and cut short."""
     return repr(decoded(text)) if length(text) <= 60 else repr(decoded(Span(text.start, text.start + 60)) + "...")
 
 
 cdef inline int space_width(const byte* at, const byte* end) noexcept nogil:
-    """The bytes in the character at `at` if Python's `str.split` splits there, else 0."""
+    """Returns the size in bytes of the character at `at` if Python's `str.split` splits there, and otherwise 0."""
     if 32 < at[0] < 0xC2:
         return 0
     if at[0] <= 32:
@@ -87,7 +87,10 @@ cdef inline Span take_word(Span* text) noexcept nogil:
 
 
 cdef inline Span take_feature_name(Span* text) noexcept nogil:
-    """As `take_word`, but only an ASCII space ends a sparse name, which may hold a word such as French `10 000`."""
+    """Takes the next feature name from the text.
+
+    Only an ASCII space ends it, as a sparse name may hold a word such as the French `10 000`.
+    """
     cdef Span word = take_word(text)
     if word.end < text.end and word.end[0] > 32 and (word.end - 1)[0] != c"=" and contains(word, c"_"):
         while word.end < text.end and word.end[0] > 32:
@@ -116,7 +119,10 @@ cdef inline bint next_line(Span* text, Span* line) noexcept nogil:
 
 
 cdef inline Span stripped(Span text) noexcept nogil:
-    """The text without spaces at either end. A space is one to three bytes long, so each width is tried at the end."""
+    """Returns the text without spaces at either end.
+
+    A space is one to three bytes long, so each width is tried at the end.
+    """
     skip_spaces(&text)
     cdef Py_ssize_t width = 1
     while width <= min(3, length(text)):

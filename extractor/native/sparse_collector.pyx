@@ -32,7 +32,7 @@ cdef class SparseCollector:
         return 0
 
     cdef object finish(self, Py_ssize_t rows):
-        """The SparseRows of all that was added."""
+        """Returns the SparseRows of all that was added."""
         if not self.names.count:
             return SparseRows.empty(rows)
         names = [decoded(spelling(self.names, id)) for id in range(1, self.names.count + 1)]

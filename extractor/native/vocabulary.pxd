@@ -28,7 +28,10 @@ cdef class Vocabulary:
 
 
 cdef inline uint64_t key_of(Span word) noexcept nogil:
-    """A word's hash. Up to EXACT_KEY_LENGTH bytes, words of one length never share it, so need no comparison."""
+    """Returns a word's hash.
+
+    Words of one length, up to EXACT_KEY_LENGTH bytes, never share a hash, so they need no comparison.
+    """
     cdef Py_ssize_t i, size = length(word)
     if not size:
         return 0
@@ -46,7 +49,7 @@ cdef inline Span spelling(Vocabulary vocabulary, int32_t id) noexcept nogil:
 
 
 cdef inline WordSlot* slot_of(Vocabulary vocabulary, Span word, uint64_t key) noexcept nogil:
-    """The word's slot, or the empty one, whose id is UNKNOWN, where it would go."""
+    """Returns the word's slot, or the empty one, whose id is UNKNOWN, where it would go."""
     cdef Py_ssize_t at = hashed(key)
     cdef WordSlot* slot
     cdef uint64_t differs

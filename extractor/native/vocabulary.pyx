@@ -4,7 +4,7 @@ from extractor.native.hashing cimport slots_for
 
 
 cdef class Vocabulary:
-    """Ids count from 1. The words are views, so their text must outlive the vocabulary."""
+    """Numbers distinct words from 1. The words are views, so their text must outlive the vocabulary."""
 
     def __init__(self):
         self.slot_memory, self.spellings = Buffer(), Buffer()
@@ -15,7 +15,7 @@ cdef class Vocabulary:
         return self.resize(expected)
 
     cdef int32_t add(self, Span word) except -1 nogil:
-        """The word's id, new or old."""
+        """Returns the word's id, and gives it one if it is new."""
         if 4 * self.count > self.mask:
             self.resize(2 * self.count)
         cdef uint64_t key = key_of(word)

@@ -14,7 +14,7 @@ from extractor.errors import InputError
 
 
 class MissingFactorError(LookupError):
-    """Its arguments are the line's index, the word and the factor."""
+    """A word lacks a factor. The error's arguments are the line's index, the word and the factor."""
 
 
 def joined_lines(texts):

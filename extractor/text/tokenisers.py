@@ -33,12 +33,15 @@ def tokenise(text: bytes, name: str) -> bytes:
 
 
 def tokenise_as_tercom(text: bytes, options: tuple[str, ...]) -> bytes:
-    """`options` are those of sacrebleu's TER that are on."""
+    """Tokenises the lines as sacrebleu's TER does, with the named options of it turned on."""
     return rewrite_lines(text, _tercom_tokeniser(options))
 
 
 def rewrite_lines(text: bytes, rewrite: Callable[[str], str]) -> bytes:
-    """Once for each distinct line. A stray byte becomes U+FFFD, as compiled tokenisers take only real text."""
+    """Rewrites each distinct line once, and returns all lines in their order.
+
+    A byte that is not UTF-8 becomes U+FFFD, as compiled tokenisers take only valid text.
+    """
     lines = text.decode(errors="replace").split("\n")[:-1]
     rewritten = {line: " ".join(rewrite(line.strip()).split()) for line in set(lines)}
     return "".join(f"{rewritten[line]}\n" for line in lines).encode()

@@ -24,7 +24,10 @@ def migrated(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 held the user's words for the objective, took a missing jar for `jar:none`, and had one schedule."""
+    """Upgrades loop.json from version 1 to version 2.
+
+    Version 1 held the objective as the user typed it, took a missing jar for `jar:none`, and had one schedule.
+    """
     setup = dict(fields["setup"])
     typed = Settings.parse(setup.pop("the settings"))
     typed = replace(typed, factors=setup.pop("the factors"), filters=setup.pop("the filter"))
@@ -40,7 +43,10 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 2 kept the last run that beat the start and came within a quarter of its `noise` of the best."""
+    """Upgrades loop.json from version 2 to version 3.
+
+    Version 2 kept the last run that beat the start and came within a quarter of its `noise` of the best.
+    """
     metric = Objective.from_json(fields["objective"]).metric()
     scores = np.array([metric.score(totals) for totals in fields["decoder_totals"]])
     finished = len(fields["tuned_scores"])

@@ -1,8 +1,9 @@
 """BERTScore (Zhang, Kishore, Wu, Weinberger and Artzi 2020): each token counts as much as it is like its best match."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -26,7 +27,7 @@ NOTHING = (0.0, 0.0, 0.0)  # the parts, if either text is empty
 
 
 class BertScore(Ratio):
-    """The mean over the segments. With several references, each part is that of the reference that is best for it."""
+    """Averages BERTScore over the segments. With several references, each part takes the one that is best for it."""
 
     settings = {
         "lang": ANY_LANGUAGE,
@@ -92,23 +93,11 @@ class BertScore(Ratio):
         producer = f"BERTSCORE, {self.contents()}, {arithmetic}"
 
         def statistics(hypotheses: Segments) -> Floats:
-            rows, tokens = (
-                zip(_lines(hypotheses, styled.style), hypotheses.sentence_ids.tolist(), strict=True),
-                cache(encoder.tokens),
-            )
-            pairs = [[(line, reference) for reference in texts_of[sentence]] for line, sentence in rows]
-            distinct = {
-                "\n".join(pair): (tokens(pair[0]), tokens(pair[1])) for of_hypothesis in pairs for pair in of_hypothesis
-            }
-            matches = cached(producer, distinct, lambda new: _best_matches(encoder, [distinct[key] for key in new]))
-            scores = {
-                key: _scores(np.frombuffer(matches[key], np.float32), *map(weights_of, pair))
-                for key, pair in distinct.items()
-            }
-            best = [
-                np.max([scores["\n".join(pair)] for pair in of_hypothesis] or [NOTHING], axis=0)
-                for of_hypothesis in pairs
-            ]
+            rows = zip(_lines(hypotheses, styled.style), hypotheses.sentence_ids.tolist(), strict=True)
+            # A pair's key is its hypothesis and its reference, with a line feed between them.
+            keys_by_row = [[f"{line}\n{reference}" for reference in texts_of[sentence]] for line, sentence in rows]
+            scores = _scores_of_pairs(chain.from_iterable(keys_by_row), encoder, weights_of, producer)
+            best = [np.max([scores[key] for key in keys] or [NOTHING], axis=0) for keys in keys_by_row]
             return self.rows_for_mean(np.reshape(best, (-1, len(self.parts))))
 
         return statistics
@@ -116,17 +105,33 @@ class BertScore(Ratio):
 
 @lru_cache(2)
 def _shared_encoder(checkpoint: Checkpoint, _digest: str, layer: int, number_type: str) -> Encoder:
-    """Members, sets and calls of the API share one."""
+    """Returns an encoder that members, sets and calls of the API share."""
     return Encoder(checkpoint, layer, number_type)
 
 
+def _scores_of_pairs(
+    keys: Iterable[str], encoder: Encoder, weights_of: Callable[[Ids], Doubles], producer: str
+) -> dict[str, tuple[float, float, float]]:
+    """Returns each distinct pair's precision, recall and F1. Only pairs that the cache lacks are encoded."""
+    tokens_of = cache(encoder.tokens)
+    pairs = {}
+    for key in keys:
+        hypothesis, reference = key.split("\n")
+        pairs[key] = tokens_of(hypothesis), tokens_of(reference)
+    matches = cached(producer, pairs, lambda new: _best_matches(encoder, [pairs[key] for key in new]))
+    scores = {}
+    for key, (ours, theirs) in pairs.items():
+        scores[key] = _scores(np.frombuffer(matches[key], np.float32), weights_of(ours), weights_of(theirs))
+    return scores
+
+
 def _lines(segments: Segments, style: TextStyle) -> list[str]:
-    lines = [" ".join(line.split()) for line in segments.styled(style)[0].decode(errors="replace").split("\n")[:-1]]
+    text, _ = segments.styled(style)
+    lines = [" ".join(line.split()) for line in text.decode(errors="replace").split("\n")[:-1]]
     for row, line in enumerate(lines):
         if len(line) > MAX_CHARACTERS:
-            raise segments.refusal(
-                row, f"the segment has {len(line):,} characters, and this metric's limit is {MAX_CHARACTERS:,}"
-            )
+            cause = f"the segment has {len(line):,} characters, and this metric's limit is {MAX_CHARACTERS:,}"
+            raise segments.refusal(row, cause)
     return lines
 
 
@@ -135,14 +140,18 @@ def _alike(tokens: Ids) -> Doubles:
 
 
 def _idf(encoder: Encoder, references: Sequence[str]) -> Callable[[Ids], Doubles]:
-    holders = Counter(token for text in references for token in set(encoder.tokens(text).tolist()))
-    return lambda tokens: np.log((len(references) + 1) / (np.array([holders[token] for token in tokens.tolist()]) + 1))
+    document_counts = Counter(token for text in references for token in set(encoder.tokens(text).tolist()))
+
+    def weights_of(tokens: Ids) -> Doubles:
+        counts = np.array([document_counts[token] for token in tokens.tolist()])
+        weights: Doubles = np.log((len(references) + 1) / (counts + 1))
+        return weights
+
+    return weights_of
 
 
 def _best_matches(encoder: Encoder, pairs: Sequence[tuple[Ids, Ids]]) -> Iterator[bytes]:
-    """Yields, for each pair, the cosine of each token with its best match: the hypothesis' tokens, and then the
-    reference's.
-    """
+    """Yields, for each pair, each token's cosine with its best match: first the hypothesis', then the reference's."""
     ends = np.cumsum([len(hypothesis) + len(reference) for hypothesis, reference in pairs]) // TOKENS_AT_ONCE
     for group in np.split(np.arange(len(pairs)), 1 + np.flatnonzero(np.diff(ends))):
         vectors = encoder.vectors(tokens for at in group.tolist() for tokens in pairs[at])
@@ -152,9 +161,8 @@ def _best_matches(encoder: Encoder, pairs: Sequence[tuple[Ids, Ids]]) -> Iterato
                 cosines = ours[start : start + ROWS_AT_ONCE] @ theirs.T
                 of_ours.append(cosines.max(axis=1))
                 np.maximum(of_theirs, cosines.max(axis=0), out=of_theirs)
-            yield (
-                np.concatenate(of_ours)[:-2].tobytes() + of_theirs[:-2].tobytes()
-            )  # special tokens only serve as matches
+            # The two special tokens at each end only serve as matches.
+            yield np.concatenate(of_ours)[:-2].tobytes() + of_theirs[:-2].tobytes()
 
 
 def _scores(matches: Floats, of_hypothesis: Doubles, of_reference: Doubles) -> tuple[float, float, float]:
@@ -163,7 +171,8 @@ def _scores(matches: Floats, of_hypothesis: Doubles, of_reference: Doubles) -> t
         return NOTHING
     precision = _mean(matches[: len(of_hypothesis)], of_hypothesis)
     recall = _mean(matches[len(of_hypothesis) :], of_reference)
-    return precision, recall, 2 * precision * recall / (precision + recall) if precision * recall > 0 else 0
+    f1 = 2 * precision * recall / (precision + recall) if precision * recall > 0 else 0
+    return precision, recall, f1
 
 
 def _mean(values: Floats, weights: Doubles) -> float:

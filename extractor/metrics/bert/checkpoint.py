@@ -39,7 +39,7 @@ def _digest(paths: Checkpoint, _times_of_writing: tuple[int, ...]) -> str:
 
 
 def find_checkpoint(name: str) -> Checkpoint:
-    """The hub is asked only for a name that is no folder, and only until its files are in the hub's own cache."""
+    """Returns the files of a folder, or else of the hub's model of that name, which is fetched if it is not cached."""
     require("bert", "BERTSCORE")
     if not os.path.isdir(name):
         return _from_hub(name)
@@ -58,9 +58,8 @@ def _from_hub(name: str) -> Checkpoint:
         paths = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
         if not all(isinstance(path, str) for path in paths):
             what = f"{', '.join(FILES)} of the encoder {name}"
-            logging.getLogger("multimert").warning(
-                f"Fetching {what} from {constants.ENDPOINT} into {constants.HF_HUB_CACHE}"
-            )
+            message = f"Fetching {what} from {constants.ENDPOINT} into {constants.HF_HUB_CACHE}"
+            logging.getLogger("multimert").warning(message)
             paths = [hf_hub_download(name, file, revision=revision) for file in FILES]
     except Exception as error:  # the hub's client raises its own errors, and those of whichever HTTP library it uses
         cause = f"this is no folder, and the hub did not give its {', '.join(FILES)}"

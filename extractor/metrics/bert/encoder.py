@@ -1,6 +1,7 @@
 """From texts to a unit vector for each of their tokens."""
 
 import ctypes
+import math
 import os
 import zlib
 from collections import OrderedDict, defaultdict
@@ -23,7 +24,7 @@ PROBE = "Twelve quick brown foxes jumped over the lazy dog, and then slept until
 
 
 class Encoder:
-    """Threads may share one. It remembers the latest texts' vectors, so that a reference is encoded once."""
+    """Encodes texts, for any thread. It remembers the latest vectors, so that a reference is encoded once."""
 
     def __init__(self, checkpoint: Checkpoint, layer: int, number_type: str) -> None:
         from tokenizers import Tokenizer, pre_tokenizers
@@ -36,8 +37,10 @@ class Encoder:
         self._tokeniser.no_truncation()
         self._tokeniser.encode_special_tokens = True  # so that `[SEP]` in a text is text
         # RoBERTa's tokens hold the space before a word, which the first word then needs too.
-        self._prefix = " " * isinstance(self._tokeniser.pre_tokenizer, pre_tokenizers.ByteLevel)
-        if len(ends := self._tokeniser.encode("").ids) != 2:
+        is_byte_level = isinstance(self._tokeniser.pre_tokenizer, pre_tokenizers.ByteLevel)
+        self._prefix = " " if is_byte_level else ""
+        ends = self._tokeniser.encode("").ids
+        if len(ends) != 2:
             raise InputError("this tokeniser does not put a text between two special tokens", checkpoint.tokeniser)
         self._start, self._end = ends
         self._width = Architecture.read(checkpoint.config).window - len(ends)
@@ -62,7 +65,9 @@ class Encoder:
 
     def tokens(self, text: str) -> Ids:
         """Returns the tokens without the special ones."""
-        return np.array(self._tokeniser.encode(text and self._prefix + text, add_special_tokens=False).ids, np.int32)
+        if text:
+            text = self._prefix + text
+        return np.array(self._tokeniser.encode(text, add_special_tokens=False).ids, np.int32)
 
     def vectors(self, texts: Iterable[Ids]) -> list[Floats]:
         """Returns, for each text, a row for each token, and then those of the special tokens.
@@ -73,7 +78,7 @@ class Encoder:
         with self._lock:
             network, known = self._network, {key: self._remembered[key] for key in keys if key in self._remembered}
         new = {key: np.frombuffer(key, np.int32) for key in keys if key not in known}
-        pieces = {key: np.array_split(tokens, max(-(-len(tokens) // self._width), 1)) for key, tokens in new.items()}
+        pieces = {key: np.array_split(tokens, math.ceil(len(tokens) / self._width) or 1) for key, tokens in new.items()}
         encoded = dict(self._encode(network, [piece for of_text in pieces.values() for piece in of_text]))
         for key, of_text in pieces.items():
             parts = [encoded[piece.tobytes()] for piece in of_text]
@@ -86,7 +91,10 @@ class Encoder:
         return load_network(*self._arguments)
 
     def _encode(self, network: Any, pieces: Sequence[Ids]) -> Iterator[tuple[bytes, Floats]]:
-        """A batch has pieces of one length. Without padding, no work is wasted, and none affects another's rounding."""
+        """Yields each piece's bytes and its unit vectors.
+
+        A batch has pieces of one length. Without padding, no work is wasted, and no piece affects another's rounding.
+        """
         from ctranslate2 import Device
 
         by_length = defaultdict(list)
@@ -94,14 +102,14 @@ class Encoder:
             by_length[len(piece)].append(piece)
         for length, group in by_length.items():
             size = max(TOKENS_PER_BATCH // (length + 2), 1)
-            for batch in (group[start : start + size] for start in range(0, len(group), size)):
+            for start in range(0, len(group), size):
+                batch = group[start : start + size]
+                inputs = [[self._start, *tokens.tolist(), self._end] for tokens in batch]
                 try:
-                    states = network.forward_batch(
-                        [[self._start, *tokens.tolist(), self._end] for tokens in batch]
-                    ).last_hidden_state
+                    states = network.forward_batch(inputs).last_hidden_state
                 except RuntimeError as error:
-                    mend = "; set CUDA_VISIBLE_DEVICES=-1 to do without the GPU" * (network.device == "cuda")
-                    raise InputError(f"the encoder failed: {error}{mend}") from None
+                    advice = "; set CUDA_VISIBLE_DEVICES=-1 to do without the GPU" if network.device == "cuda" else ""
+                    raise InputError(f"the encoder failed: {error}{advice}") from None
                 rows = np.array(states.to_device(Device.cpu) if network.device != "cpu" else states)
                 rows /= np.sqrt(np.einsum("ijk,ijk->ij", rows, rows))[..., None]
                 yield from zip((tokens.tobytes() for tokens in batch), rows, strict=True)
@@ -109,11 +117,13 @@ class Encoder:
     def _remember(self, entries: Iterable[tuple[bytes, Floats]]) -> None:
         with self._lock:
             for key, vectors in entries:
-                self._remembered_bytes += vectors.nbytes * (key not in self._remembered)
+                if key not in self._remembered:
+                    self._remembered_bytes += vectors.nbytes
                 self._remembered[key] = vectors
                 self._remembered.move_to_end(key)
             while self._remembered_bytes > REMEMBERED_BYTES:
-                self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes
+                _, oldest = self._remembered.popitem(last=False)
+                self._remembered_bytes -= oldest.nbytes
 
 
 def _restart_encoders() -> None:

@@ -58,9 +58,15 @@ class Architecture:
             if family not in FAMILIES or positions != "absolute" or config["hidden_act"] not in ACTIVATIONS:
                 raise InputError(f"this {family} model is not built as {', '.join(FAMILIES)} usually are", path)
             first = 0 if family in ("bert", "distilbert") else int(config["pad_token_id"]) + 1
-            sizes = int(config["num_hidden_layers"]), int(config["num_attention_heads"])
-            epsilon, window = float(config.get("layer_norm_eps", 1e-12)), int(config["max_position_embeddings"]) - first
-            return cls(family, *sizes, config["hidden_act"], epsilon, first, window)
+            return cls(
+                family,
+                layers=int(config["num_hidden_layers"]),
+                heads=int(config["num_attention_heads"]),
+                activation=config["hidden_act"],
+                epsilon=float(config.get("layer_norm_eps", 1e-12)),
+                first_position=first,
+                window=int(config["max_position_embeddings"]) - first,
+            )
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -113,9 +119,8 @@ def _specification(shape: Architecture, layers: int, tensors: Mapping[str, Calla
     from ctranslate2 import specs
 
     def set_dense(target: Any, *names: str) -> None:
-        target.weight, target.bias = (
-            np.concatenate([tensors[f"{n}.{part}"]() for n in names]) for part in ("weight", "bias")
-        )
+        target.weight = np.concatenate([tensors[f"{name}.weight"]() for name in names])
+        target.bias = np.concatenate([tensors[f"{name}.bias"]() for name in names])
 
     def set_norm(target: Any, name: str) -> None:
         target.gamma, target.beta = tensors[f"{name}.weight"](), tensors[f"{name}.bias"]()

@@ -46,7 +46,7 @@ class Analyser:
         return {text: Analysis(Syntax(*syntax), Tree.of_lists(tree)) for text, (syntax, tree) in parts}
 
     def _parse(self, texts: Sequence[str]) -> list[bytes]:
-        """spaCy and our discourse parser hold the GIL."""
+        """Parses in a worker process, since spaCy and our discourse parser hold the GIL."""
         return call_in_process(parses_of, self._checked_path, texts, worth_a_process=len(texts) >= WORTH_A_PROCESS)
 
 

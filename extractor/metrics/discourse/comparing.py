@@ -39,9 +39,9 @@ def best_scores(
         origins = {text: (hypotheses.path, int(at)) for text, at in zip(texts, hypotheses.line_numbers, strict=True)}
         references_of = {}
         for sentence in dict(rows):
-            given = {lines[sentence]: (file.path, sentence + 1) for file, lines in by_file.items()}
-            references_of[sentence] = list(filter(None, given)) or [""]
-            origins |= given
+            places = {lines[sentence]: (file.path, sentence + 1) for file, lines in by_file.items()}
+            references_of[sentence] = list(filter(None, places)) or [""]
+            origins |= places
         views = views_of(origins)
         scores = {
             (sentence, text): max((compare(views[text], views[other]) for other in references_of[sentence]), key=sum)

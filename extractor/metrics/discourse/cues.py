@@ -17,7 +17,7 @@ PADDING = "<>"  # stands for the two words before and after the sentence
 
 
 class WordSpan(NamedTuple):
-    """The words start:end, and the one among them that is nearest to the root of the parse."""
+    """Describes the words start:end, and the one among them that is nearest to the root of the parse."""
 
     start: int
     end: int
@@ -26,7 +26,7 @@ class WordSpan(NamedTuple):
 
 
 class Cues:
-    """The cues of one sentence. A word's *phrase* is the word and all its descendants in the parse."""
+    """Computes the cues of one sentence. A word's *phrase* is the word and all its descendants in the parse."""
 
     def __init__(self, syntax: Syntax) -> None:
         self._heads, self._lineages = syntax.heads, syntax.paths_to_root
@@ -41,7 +41,7 @@ class Cues:
     def of_boundary(self, at: int) -> list[str]:
         """Returns the cues for whether a new discourse unit starts at the word `at`."""
         w, t, r = self._words, self._tags, self._relations
-        before = at - 1 - (r[at - 1] == "punct" and at > 1)
+        before = at - 2 if at > 1 and r[at - 1] == "punct" else at - 1
         starting, ending = self._phrase_at(at, 0), self._phrase_at(before, -1)
         opened = self._phrase_at(at + 1, 0) if r[at] in ("punct", "cc") and at + 1 < len(self._heads) else PADDING
         kinds = starting.partition(" ")[0], ending.partition(" ")[0]
@@ -85,13 +85,12 @@ class Cues:
         return [*cues, *self._of_split_in_span(offsets, split), "bias"]
 
     def _of_split_in_span(self, offsets: Sequence[int], split: int) -> list[str]:
-        """Returns the cues for where the split is relative to the unit nearest the root, and which dependencies it
-        cuts.
-        """
+        """Returns cues for where the split lies beside the unit nearest the root, and for what dependencies it cuts."""
         start, at, end, w, r = offsets[0], offsets[split], offsets[-1], self._words, self._relations
         heads = [self._span(*unit).head for unit in pairwise(offsets)]
         depths = [len(self._lineages[head]) for head in heads]
-        top = depths.index(least := min(depths))
+        least = min(depths)
+        top = depths.index(least)
         side, place = split > top, f"{split == 1} {split == len(heads) - 1}"
         inside = [(word, head) for word, head in enumerate(self._heads[start:end], start) if start <= head < end]
         cut = [r[word] for word, head in inside if r[word] != "punct" and (word < at) != (head < at)]
@@ -112,9 +111,7 @@ class Cues:
         ]
 
     def _top(self, word: int, side: int) -> int:
-        """Returns the head of the largest phrase that starts (`side` 0) or ends (-1) with this word, or else
-        the word.
-        """
+        """Returns the head of the largest phrase that starts (`side` 0) or ends (-1) with a word, or that word."""
         return [word, *(head for head in self._lineages[word] if self._phrases[head][side] == word)][-1]
 
     def _phrase_at(self, word: int, side: int) -> str:
@@ -140,7 +137,8 @@ class Cues:
         If neither does, which is deeper.
         """
         for mark, lower, upper in ((">", right, left), ("<", left, right)):
-            if upper.start <= (governor := self._heads[lower.head]) < upper.end:
+            governor = self._heads[lower.head]
+            if upper.start <= governor < upper.end:
                 return f"{mark}{self._relations[lower.head]} {governor == upper.head:d}"
         depth, other = len(self._lineages[left.head]), len(self._lineages[right.head])
         return f"={(depth > other) - (depth < other)}"

@@ -18,7 +18,7 @@ Bags = Sequence[Counter[Hashable]]
 
 
 class DependencyMetric(Ratio):
-    """The mean of the segments' scores, each against its best reference."""
+    """Averages the segments' scores, each against its best reference."""
 
     settings = {"lang": LANGUAGE}
 
@@ -50,7 +50,7 @@ class DependencyMetric(Ratio):
 
 
 class CategoryChains(DependencyMetric):
-    """The mean precision of the chains from a word up through its heads, over the lengths that the hypothesis has."""
+    """Averages the precision of the chains from a word up through its heads, over the lengths that occur: DP-HWC-C."""
 
     def labels_of(self, syntax: Syntax) -> Sequence[str]:
         """Returns the label that each word has in a chain."""
@@ -74,7 +74,7 @@ class RelationChains(CategoryChains):
 
 
 class RelationOverlap(DependencyMetric):
-    """Of the words at or below each kind of relation: those on both sides, over those on either."""
+    """Divides the words that both sides have at or below each kind of relation by those that either has: DP-OR."""
 
     def bags_of(self, syntax: Syntax) -> Bags:
         pairs = zip(map(str.lower, syntax.words), syntax.paths_to_root, strict=True)

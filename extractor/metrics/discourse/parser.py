@@ -21,7 +21,7 @@ Weights = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Parser:
-    """Three linear models over the cues: for where units start, where a span splits, and how a split is labelled."""
+    """Holds three linear models over the cues: for where units start, where a span splits, and a split's label."""
 
     boundaries: Weights
     splits: Weights
@@ -39,7 +39,8 @@ class Parser:
         Garbled text may have too many; the best-scoring stay.
         """
         scores = {at: _score(self.boundaries, cues.of_boundary(at)) for at in range(1, length)}
-        return sorted(sorted((at for at in scores if scores[at] > 0), key=lambda at: -scores[at])[: MAX_UNITS - 1])
+        best_first = sorted((at for at in scores if scores[at] > 0), key=lambda at: -scores[at])
+        return sorted(best_first[: MAX_UNITS - 1])
 
     def tree_over(self, words: Sequence[str], cues: Cues, offsets: Sequence[int], role: str = ROOT) -> Tree:
         """Builds the tree greedily: the best split, its best label, and then the same for each half.
@@ -50,9 +51,11 @@ class Parser:
             return Tree(role, words=tuple(words[offsets[0] : offsets[1]]))
         splits = {split: cues.of_split(offsets, split) for split in range(1, len(offsets) - 1)}
         split = max(splits, key=lambda split: _score(self.splits, splits[split]))
-        roles, _, relation = max(self.labels, key=lambda name: _score(self.labels[name], splits[split])).partition(" ")
-        sides = zip((offsets[: split + 1], offsets[split:]), roles, strict=True)
-        return Tree(role, relation, tuple(self.tree_over(words, cues, half, ROLES_OF[key]) for half, key in sides))
+        label = max(self.labels, key=lambda name: _score(self.labels[name], splits[split]))
+        roles, _, relation = label.partition(" ")
+        left = self.tree_over(words, cues, offsets[: split + 1], ROLES_OF[roles[0]])
+        right = self.tree_over(words, cues, offsets[split:], ROLES_OF[roles[1]])
+        return Tree(role, relation, (left, right))
 
     def to_json(self) -> str:
         """Returns the text of the parser's file."""

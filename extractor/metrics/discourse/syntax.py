@@ -15,7 +15,7 @@ SENTENCES_PER_BATCH = 64
 
 @dataclass(frozen=True)
 class Syntax:
-    """A dependency parse, with an item for each word. A root is its own head, and a segment may have several roots."""
+    """Holds a dependency parse, with an item for each word. A root is its own head, and there may be several."""
 
     words: Sequence[str]
     tags: Sequence[str]

@@ -21,7 +21,7 @@ cdef struct TreeNode:
 
 @cython.final
 cdef class Fragments:
-    """A tree, indexed for the kernel. It takes nested tuples of a label and then the children. Threads may share it."""
+    """Indexes a tree, given as nested tuples of a label and then the children. Threads may share it."""
 
     cdef Buffer memory
     cdef TreeNode* nodes  # from 1, breadth first, so that siblings are neighbours
@@ -48,11 +48,11 @@ cdef class Fragments:
         self.log_self = self.log_kernel(self)
 
     def log_shared(self, Fragments other not None):
-        """The logarithm of the kernel."""
+        """Returns the logarithm of the kernel."""
         return self.log_kernel(other)
 
     def similarity(self, Fragments other not None):
-        """The kernel, normalised to 0..1."""
+        """Returns the kernel, normalised to 0..1."""
         return min(exp(self.log_kernel(other) - (self.log_self + other.log_self) / 2), 1.0)
 
     cdef double log_kernel(self, Fragments other) noexcept nogil:
@@ -66,7 +66,7 @@ cdef class Fragments:
         return total
 
     cdef double log_rooted(self, TreeNode mine, Fragments other, TreeNode theirs) noexcept nogil:
-        """The log of the weighted count of shared fragments with these two roots, which have the same production.
+        """Returns the log of the weighted count of shared fragments with these roots, which have one production.
 
         A fragment either stops at a child or goes on into it, so the count is decay * product(1 + the child's count).
         """

@@ -21,7 +21,7 @@ BRACKET = re.compile(
 
 
 class Tree(NamedTuple):
-    """A leaf is a discourse unit, and has words. Any other node has children, and the relation between them."""
+    """Holds a discourse tree. A leaf is a unit, and has words. Any other node has children, and their relation."""
 
     role: str
     relation: str = ""
@@ -44,9 +44,7 @@ class Tree(NamedTuple):
 
 
 def letters_of(text: str) -> str:
-    """Returns the text's letters and digits in lower case: a key that finds a text's tree however a parser tokenised
-    it.
-    """
+    """Returns the text's letters and digits in lower case, which find its tree however a parser tokenised it."""
     text = re.sub(r"(?i)-[lr][rcs]b-|<[ps]>|&\w+;", "", text)
     return "".join(filter(str.isalnum, text.lower()))
 
@@ -62,16 +60,19 @@ def brackets_of(tree: Tree) -> str:
             number, text = next(numbers), " ".join(node.words).replace("_!", "_ !")
             return number, number, f"( {node.role} (leaf {number}){label} (text _!{text}_!) )"
         has_satellite = any(child.role == SATELLITE for child in node.children)
-        parts = [written(c, SPAN if has_satellite and c.role == NUCLEUS else node.relation) for c in node.children]
-        first, last = parts[0][0], parts[-1][1]
-        return first, last, f"( {node.role} (span {first} {last}){label} {' '.join(part[2] for part in parts)} )"
+        parts = []
+        for child in node.children:
+            is_span = has_satellite and child.role == NUCLEUS
+            parts.append(written(child, SPAN if is_span else node.relation))
+        firsts, lasts, brackets = zip(*parts, strict=True)
+        return firsts[0], lasts[-1], f"( {node.role} (span {firsts[0]} {lasts[-1]}){label} {' '.join(brackets)} )"
 
     return written(tree, "")[2]
 
 
 @dataclass
 class _OpenNode:
-    """A node whose closing bracket has not been read yet."""
+    """Holds a node whose closing bracket has not been read yet."""
 
     role: str
     line: int
@@ -88,17 +89,17 @@ def read_trees(path: str) -> Iterator[Tree]:
     """Yields one tree after another, in any layout of lines."""
     stack: list[_OpenNode] = []
     for number, line in enumerate(read_lines(path), 1):
-        for found in BRACKET.finditer(line):
-            if found["role"] and len(stack) < MAX_DEPTH:
-                stack.append(_OpenNode(found["role"] if stack else ROOT, number))
-            elif not stack or found["role"] or not found["known"]:
+        for bracket in BRACKET.finditer(line):
+            if bracket["role"] and len(stack) < MAX_DEPTH:
+                stack.append(_OpenNode(bracket["role"] if stack else ROOT, number))
+            elif not stack or bracket["role"] or not bracket["known"]:
                 cause = f"brackets such as ( Root (leaf 1) (text _!Hello_!) ), at most {MAX_DEPTH} deep"
-                raise InputError(f"expected {cause}, not {found[0][:60]!r}", path, number)
-            elif found["relation"]:
-                stack[-1].relation = found["relation"].lower()
-            elif found["text"] is not None:
-                stack[-1].words = tuple(re.sub(r"<[PpSs]>", " ", found["text"]).split())
-            elif found["end"]:
+                raise InputError(f"expected {cause}, not {bracket[0][:60]!r}", path, number)
+            elif bracket["relation"]:
+                stack[-1].relation = bracket["relation"].lower()
+            elif bracket["text"] is not None:
+                stack[-1].words = tuple(re.sub(r"<[PpSs]>", " ", bracket["text"]).split())
+            elif bracket["end"]:
                 node = stack.pop()
                 if (node.words is None) != bool(node.children):
                     raise InputError("a node needs either text or children", path, node.line)

@@ -62,12 +62,15 @@ cdef class BandedDistance:
 
 
 cdef inline uint64_t positions_of(BandedDistance distance, word_t word, Py_ssize_t start) noexcept nogil:
-    """Bit k tells whether reference word `start + k` is this word, for k up to 56."""
+    """Returns bits of which bit k tells whether reference word `start + k` is this word, for k up to 56."""
     return eight_bytes(distance.positions + word * distance.positions_stride + (start >> 3)) >> (start & 7)
 
 
 cdef inline bint may_save_two(BandedDistance distance, word_t word, Py_ssize_t start, Py_ssize_t row) noexcept nogil:
-    """After `mark_cheapest_paths`: whether one deletes the word `start`, and one inserts it after `row` words."""
+    """Returns whether a cheapest path deletes the word `start`, and one inserts it after `row` words.
+
+    `mark_cheapest_paths` must have run.
+    """
     cdef uint64_t insertions = distance.states[row].inserts & positions_of(distance, word, distance.band[row].anchor)
     return (distance.states[start + 1].deletes != 0) & ((insertions != 0) | (row == 0))
 

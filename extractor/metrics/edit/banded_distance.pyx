@@ -1,7 +1,7 @@
 """Edit distance within sacrebleu's band about the diagonal, with its choice among equally cheap alignments.
 
 Row i of the table is for the first i hypothesis words, and column j for the first j reference words. Neighbouring cells
-differ by at most 1, so Myers' algorithm stores a row as two bit vectors, of where the cost rises and where it falls,
+differ by at most 1, so Myers (1999) stores a row as two bit vectors, of where the cost rises and where it falls,
 and computes the next row in a few operations. A row of the band has 50 cells, so it fits one machine word however long
 the reference is. The bits start after the row's *anchor* column, whose cost is kept as a number.
 
@@ -52,7 +52,7 @@ cdef struct RotationBatch:
 
 @cython.final
 cdef class BandedDistance:
-    """One thread's table. Call `set_reference`, `set_length` and `start`; then `try_rotations` and `align`."""
+    """Holds one thread's table. Call `set_reference`, `set_length` and `start`; then `try_rotations` and `align`."""
 
     def __init__(self):
         self.position_memory, self.band_memory, self.state_memory = Buffer(), Buffer(), Buffer()
@@ -87,7 +87,7 @@ cdef class BandedDistance:
             row = &self.band[i]
             diagonal = <Py_ssize_t>(i * ratio)
             row.low, row.high = max(0, diagonal - half_width), min(end, diagonal + half_width)
-            row.anchor = row.low - (row.low > (row - 1).low)
+            row.anchor = row.low - 1 if row.low > (row - 1).low else row.low
             row.beyond_above = ~low_bits((row - 1).high - row.anchor - 1)
             row.has_diagonal = low_bits((row - 1).high - row.anchor)
             if row.low > 0:
@@ -147,7 +147,7 @@ cdef class BandedDistance:
 
     cdef int try_rotations(self, const word_t* words, const Rotation* rotations, int count,
                            int32_t* distances) except -1 nogil:
-        """The distance of the words last aligned under each of at most BATCH_SIZE rotations."""
+        """Computes the distance of the words last aligned under each of at most BATCH_SIZE rotations."""
         cdef RotationBatch batch = RotationBatch(<void*>self, words, rotations, count, distances)
         self.lane_memory.room_for(BATCH_SIZE * self.length * sizeof(uint64_t))
         if not self.is_wide:
@@ -172,7 +172,7 @@ cdef class BandedDistance:
         for i in range(self.length, 0, -1):
             state = &self.states[i]
             rises = state.rises
-            reached |= reached >> 1 & rises
+            reached |= (reached >> 1) & rises
             rises &= rises >> 1  # from here on, two insertions at a step
             further = reached >> 2 & rises & ~reached
             while further:
@@ -180,7 +180,7 @@ cdef class BandedDistance:
                 further = further >> 2 & rises & ~reached
             state.inserts = reached >> 1 & state.rises
             state.deletes = reached & (state.from_above << 1 | 1)
-            reached = state.deletes | reached >> 1 & state.from_diagonal
+            reached = state.deletes | ((reached >> 1) & state.from_diagonal)
             reached <<= self.band[i].anchor - self.band[i - 1].anchor
 
     cdef int fill_states(self, const word_t* words, Py_ssize_t unchanged) noexcept nogil:
@@ -195,7 +195,7 @@ cdef class BandedDistance:
         return self.length + last_cost(&self.band[self.length], state.rises, state.falls, state.anchor_cost)
 
     cdef int fill_cells(self, const word_t* words) except -1 nogil:
-        """The plain algorithm, for a wide band. Returns the distance, and leaves each row's steps in `step_memory`."""
+        """Fills a wide band cell by cell. It returns the distance, and leaves each row's steps in `step_memory`."""
         cdef Py_ssize_t i, j, columns = self.reference.length + 1
         cdef int32_t* above = <int32_t*>self.cost_memory.reserve(2 * columns * sizeof(int32_t))
         cdef int32_t* costs = above + columns
@@ -216,7 +216,12 @@ cdef class BandedDistance:
                 vertical = above[j] + 1 if j < (row - 1).high else UNREACHABLE
                 horizontal = costs[j - 1] + 1 if j > row.low else UNREACHABLE
                 costs[j] = min(diagonal, vertical, horizontal)
-                steps[j - row.low] = DIAGONAL if costs[j] == diagonal else ABOVE if costs[j] == vertical else LEFT
+                if costs[j] == diagonal:
+                    steps[j - row.low] = DIAGONAL
+                elif costs[j] == vertical:
+                    steps[j - row.low] = ABOVE
+                else:
+                    steps[j - row.low] = LEFT
             above, costs = costs, above
         return above[columns - 1]
 
@@ -282,7 +287,7 @@ cdef inline void put_matches(BandedDistance distance, const word_t* words, Py_ss
 
 cdef inline Py_ssize_t cost_through(Py_ssize_t row, Py_ssize_t column, Py_ssize_t rows,
                                     Py_ssize_t columns) noexcept nogil:
-    """A lower bound on the cost of any alignment through this cell: the differences in length before and after it."""
+    """Returns a lower bound on any alignment through this cell: the differences in length before and after it."""
     return labs(row - column) + labs((rows - row) - (columns - column))
 
 
@@ -316,13 +321,13 @@ cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bit
 
 
 cdef inline int last_cost(const BandRow* row, uint64_t rises, uint64_t falls, uint64_t anchor_cost) noexcept nogil:
-    """The cost of the row's last cell, minus the row's number."""
+    """Returns the cost of the row's last cell, minus the row's number."""
     cdef uint64_t columns = low_bits(row.high - 1 - row.anchor)
     return anchor_cost + count_bits(rises & columns) - count_bits(falls & columns)
 
 
 cdef inline Step step_into(const BandRow* row, const RowState* state, Py_ssize_t column) noexcept nogil:
-    """The step by which sacrebleu's alignment enters this cell."""
+    """Returns the step by which sacrebleu's alignment enters this cell."""
     if column == row.anchor:
         return ABOVE
     cdef uint64_t bit = 1ULL << (column - row.anchor - 1)

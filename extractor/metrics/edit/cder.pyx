@@ -9,6 +9,7 @@ from extractor.text.words cimport Segment
 
 
 cdef class Cder(EditRate):
+    """Maximises 1 - CDER."""
     cdef WordKernel kernel(self):
         return _CderKernel()
 
@@ -37,4 +38,5 @@ cdef class _CderKernel(BitVectorKernel):
                 advancing = cheapest[block] & equal[block] if has_match else cheapest[block] | equal[block]
                 cheapest[block] = advancing << 1 | carry | (0 if has_match else cheapest[block])
                 carry = advancing >> 63
-        return cost + 1 - (cheapest[hypothesis_length >> 6] >> (hypothesis_length & 63) & 1)
+        cdef bint ends_cheapest = (cheapest[hypothesis_length >> 6] >> (hypothesis_length & 63)) & 1
+        return cost if ends_cheapest else cost + 1

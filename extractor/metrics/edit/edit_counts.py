@@ -28,8 +28,22 @@ class EditCounts(NamedTuple):
     insertions: int
 
 
+class _Match(NamedTuple):
+    """Holds a hypothesis' edits against one reference."""
+
+    edits: int
+    reference_length: int
+    details: EditCounts | tuple[Units, Units]  # the counts, or the reference and the hypothesis to count them from
+
+    def counts(self) -> EditCounts:
+        return self.details if isinstance(self.details, EditCounts) else _counted(*self.details)
+
+    def rank(self) -> tuple[Fraction, int]:
+        return Fraction(self.edits, self.reference_length or 1), self.reference_length
+
+
 class EditCounter:
-    """Each hypothesis counts against the reference with the lowest rate; of equals the shortest."""
+    """Counts each hypothesis' edits against the reference with the lowest rate; of equals the shortest."""
 
     def __init__(self, references: References, style: TextStyle, unit: int) -> None:
         self._style, self._unit = replace(style, max_tokens=MAX_RECORDING_TOKENS), unit
@@ -40,33 +54,27 @@ class EditCounter:
 
     def statistics(self, hypotheses: Segments) -> Floats:
         """Returns the edits and the reference's length, as the compiled kernel gives them."""
-        return np.array([(edits, length) for edits, length, _ in self._best(hypotheses)], np.float32).reshape(-1, 2)
+        rows = [(match.edits, match.reference_length) for match in self._best(hypotheses)]
+        return np.array(rows, np.float32).reshape(-1, 2)
 
     def counts(self, hypotheses: Segments) -> Offsets:
         """Returns an array (hypotheses, 3) in the order of EditCounts."""
-        return np.array(
-            [found if isinstance(found, EditCounts) else _counted(*found) for *_, found in self._best(hypotheses)]
-        )
+        return np.array([match.counts() for match in self._best(hypotheses)])
 
-    def _best(self, hypotheses: Segments) -> Iterator[tuple[int, int, EditCounts | tuple[Units, Units]]]:
+    def _best(self, hypotheses: Segments) -> Iterator[_Match]:
         lines = hypotheses.styled(self._style, self._unit)[0].decode(errors="surrogateescape").split("\n")
         for row, (sentence, line) in enumerate(zip(hypotheses.sentence_ids.tolist(), lines, strict=False)):
             slots = self._in_style(hypotheses.alternatives[row]) if row in hypotheses.alternatives else None
-            yield min(
-                self._against_each(sentence, line, slots),
-                key=lambda match: (Fraction(match[0], match[1] or 1), match[1]),
-            )
+            yield min(self._against_each(sentence, line, slots), key=_Match.rank)
 
-    def _against_each(
-        self, sentence: int, line: str, hypothesis_slots: Alternatives | None
-    ) -> Iterator[tuple[int, int, EditCounts | tuple[Units, Units]]]:
+    def _against_each(self, sentence: int, line: str, hypothesis_slots: Alternatives | None) -> Iterator[_Match]:
         numbers: dict[str, int] = {}
 
         def units(text: str) -> Units:
             words = text.split()
-            return (
-                [numbers.setdefault(word, len(numbers)) for word in words] if self._unit == WORDS else " ".join(words)
-            )
+            if self._unit != WORDS:
+                return " ".join(words)
+            return [numbers.setdefault(word, len(numbers)) for word in words]
 
         hypothesis, texts = units(line), self._styled.all_of_sentence(sentence)
         for file, text in enumerate(texts):
@@ -74,13 +82,14 @@ class EditCounter:
             if not (text or reference_slots) and any(texts):  # this reference is absent
                 continue
             if self._unit == WORDS and (reference_slots or hypothesis_slots):
-                sides = reference_slots or [[text]], hypothesis_slots or [[line]]
-                counts, length = _closest_readings(*([list(map(units, slot)) for slot in slots] for slots in sides))
-                yield sum(counts), length, counts
+                of_reference = [list(map(units, slot)) for slot in reference_slots or [[text]]]
+                of_hypothesis = [list(map(units, slot)) for slot in hypothesis_slots or [[line]]]
+                counts, length = _closest_readings(of_reference, of_hypothesis)
+                yield _Match(sum(counts), length, counts)
             else:
                 reference = units(text)
                 edits = Levenshtein.distance(reference, hypothesis, score_hint=FIRST_BAND)
-                yield edits, len(reference), (reference, hypothesis)
+                yield _Match(edits, len(reference), (reference, hypothesis))
 
     def _in_style(self, slots: Alternatives) -> Alternatives:
         pieces = Segments.of_lines("the alternatives", (text.encode() for slot in slots for text in slot))
@@ -95,12 +104,11 @@ def _counted(reference: Units, hypothesis: Units) -> EditCounts:
 
 
 def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, int]:
-    """Returns the counts and the reference's length of the closest readings; of equals, as in sclite, one with fewer
-    substitutions.
+    """Returns the counts and the reference's length of the closest readings.
 
-    It is edit distance with a row for each word of each of the reference's options. A row holds an array of costs
-    for each of the hypothesis' options. A cost's digits are the edits, the substitutions, minus the reference's words
-    so far, and the deletions.
+    Of equally close ones it takes one with fewer substitutions, as sclite does. It is edit distance with a row for each
+    word of each of the reference's options. A row holds an array of costs for each of the hypothesis' options. A cost's
+    digits are the edits, the substitutions, minus the reference's words so far, and the deletions.
     """
     radix = 2 + sum(max(map(len, slot)) for slot in [*reference, *hypothesis])
     number_type = np.int64 if radix**4 < 2**62 else object
@@ -135,7 +143,8 @@ def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, 
     for slot in reference:
         rows = [after(row, option) for option in slot]
         row = [np.min(costs, axis=0) for costs in zip(*rows, strict=True)]
-    rest, deletions = divmod(int(min(costs[-1] for costs in row[-len(hypothesis[-1]) :])), radix)
+    cost = int(min(costs[-1] for costs in row[-len(hypothesis[-1]) :]))
+    rest, deletions = divmod(cost, radix)
     length = -rest % radix
     edits, substitutions = divmod((rest + length) // radix, radix)
     return EditCounts(substitutions, deletions, edits - substitutions - deletions), length

@@ -9,7 +9,7 @@ cdef enum:
 
 
 cdef class EditRate(WordMetric):
-    """1 - edits / reference length. `counts` is the unit of text that a subclass edits."""
+    """Maximises 1 - edits / reference length. `counts` is the unit of text that a subclass edits."""
 
     is_negated = True
     counts = WORDS
@@ -58,7 +58,7 @@ cdef class BitVectorKernel(WordKernel):
         for r in range(sentence.reference_count):
             edits, length = self.edits(hypothesis.length, sentence.references[r]), sentence.references[r].length
             excess = edits * <double>statistics[REFERENCE_LENGTH] - length * <double>statistics[EDITS]
-            if r == 0 or excess < 0 or excess == 0 and length < statistics[REFERENCE_LENGTH]:
+            if r == 0 or excess < 0 or (excess == 0 and length < statistics[REFERENCE_LENGTH]):
                 statistics[EDITS], statistics[REFERENCE_LENGTH] = edits, length
                 closest = r
         return closest

@@ -4,7 +4,7 @@ from extractor.native.spans cimport span_of
 
 
 cdef class GoldEdits:
-    """Takes CorrectedSentences. Their text is put in the form in which it is compared."""
+    """Holds CorrectedSentences, with their text in the form in which it is compared."""
 
     def __init__(self, sentences, bint lowercase, bint keeps_spaces):
         annotations = [edits for sentence in sentences for edits in sentence.edits]
@@ -29,7 +29,7 @@ cdef class GoldEdits:
                 annotation += 1
 
     cdef Span kept(self, str text, bint lowercase) except *:
-        """The text's bytes, which live as long as this object."""
+        """Returns the text's bytes, which live as long as this object."""
         encoded = (text.lower() if lowercase else text).encode()
         self.texts.append(encoded)
         return span_of(encoded)

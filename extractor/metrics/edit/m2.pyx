@@ -22,6 +22,7 @@ cdef double TIE = 1e-12  # F-scores this close differ only by rounding
 
 
 cdef class M2(Metric):
+    """Maximises the F-score of the proposed edits against the gold edits."""
     settings = {
         "beta": Setting.number(0.5, least=0.01, most=100),
         "max_unchanged_words": Setting.integer(2, least=0, most=MAX_UNCHANGED),
@@ -41,7 +42,7 @@ cdef class M2(Metric):
         self.truecase = truecase == "true" or ignore_whitespace_casing == "false"
 
     cdef inline double f_score(self, double correct, double proposed, double gold) noexcept nogil:
-        """Where there is nothing to correct and nothing is proposed, it is perfect."""
+        """Returns the F-score, which is 1 where there is nothing to correct and nothing is proposed."""
         cdef double weighted = self.beta_squared * gold + proposed
         return (1 + self.beta_squared) * correct / weighted if weighted > 0 else 1
 
@@ -66,7 +67,7 @@ cdef class M2(Metric):
         return lambda hypotheses: self.statistics(gold, *hypotheses.styled(style), hypotheses.sentence_ids)
 
     def statistics(self, GoldEdits gold, bytes text, const int64_t[::1] offsets, const int32_t[::1] sentence_ids):
-        """Each hypothesis counts against the annotator who gives it the best F-score; of equals the first."""
+        """Returns each hypothesis' counts against the annotator who gives it the best F-score; of equals the first."""
         statistics = np.zeros((sentence_ids.shape[0], WIDTH), np.float32)
         cdef float[:, ::1] rows = statistics
         cdef MaxMatch search = MaxMatch(gold, self.max_unchanged)

@@ -27,7 +27,7 @@ cdef Py_ssize_t FIRST_BAND = 16
 
 
 cdef class MaxMatch:
-    """One thread's search. Only cells within `band` of the diagonal are filled, as no short path leaves them."""
+    """Holds one thread's search. It fills only cells within `band` of the diagonal, as no short path leaves them."""
 
     def __init__(self, GoldEdits gold, int max_unchanged):
         self.gold, self.max_unchanged, self.vocabulary = gold, max_unchanged, Vocabulary()
@@ -50,7 +50,8 @@ cdef class MaxMatch:
             number = self.vocabulary.add(word)
             self.hypothesis_memory.append(&number, sizeof(number))
             self.spelling.append(word.start, length(word))
-            self.spelling.append(b" ", self.gold.keeps_spaces)
+            if self.gold.keeps_spaces:
+                self.spelling.append(b" ", 1)
             self.start_memory.append(&self.spelling.size, sizeof(Py_ssize_t))
         self.source, self.source_length = <int32_t*>self.source_memory.data, self.source_memory.size // sizeof(number)
         self.hypothesis, self.word_starts = <int32_t*>self.hypothesis_memory.data, <Py_ssize_t*>self.start_memory.data
@@ -69,7 +70,10 @@ cdef class MaxMatch:
         return 0
 
     cdef cost_t cheapest_path(self, Annotation annotation) except -1 nogil:
-        """Row i, column j is the cost from i source words to j hypothesis words. A row stays while a jump needs it."""
+        """Returns the cost of the cheapest path.
+
+        Row i, column j is the cost from i source words to j hypothesis words. A row stays while a jump needs it.
+        """
         cdef Py_ssize_t i, j, first, last, width = self.hypothesis_length + 2
         cdef Py_ssize_t kept = min(annotation.longest, self.source_length) + 2
         cdef cost_t* rows = <cost_t*>self.rows.reserve(kept * width * sizeof(cost_t))
@@ -106,15 +110,15 @@ cdef class MaxMatch:
             row[j] = min(row[j], changed(row[j - 1], 1))
 
     cdef cost_t through_gold(self, const GoldEdit* edit, const cost_t* start_row, Py_ssize_t column) except -1 nogil:
-        """The cost of reaching the column by this gold edit, if the words before the column are a correction of it."""
+        """Returns the cost of reaching the column by this gold edit, if the words before it are a correction of it."""
         cdef Span correction, corrections = edit.corrections
         cdef Py_ssize_t first, start, common, distance
         cdef cost_t best = UNREACHABLE
         while next_line(&corrections, &correction):
             start, first = self.word_starts[column] - length(correction), column
-            if start < 0 or start < self.word_starts[column] and memcmp(
-                self.spelling.data + start, correction.start, length(correction)
-            ):
+            if start < 0:
+                continue
+            if length(correction) and memcmp(self.spelling.data + start, correction.start, length(correction)):
                 continue
             while self.word_starts[first] > start:
                 first -= 1
@@ -126,7 +130,7 @@ cdef class MaxMatch:
         return best
 
     cdef Py_ssize_t words_in_common(self, const GoldEdit* edit, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
-        """The longest common subsequence of the edit's source words and these hypothesis words."""
+        """Returns the length of the longest common subsequence of the edit's source and these hypothesis words."""
         cdef Py_ssize_t i, j, diagonal, reached = 0
         cdef Py_ssize_t* common = <Py_ssize_t*>self.common_memory.zeroed((end - first) * sizeof(Py_ssize_t))
         for i in range(edit.start, edit.end if end > first else edit.start):
@@ -138,14 +142,14 @@ cdef class MaxMatch:
 
 
 cdef inline cost_t changed(cost_t cost, cost_t distance) noexcept nogil:
-    """After an insertion, deletion or substitution, which joins the open edit or else opens one."""
-    return cost + distance * DISTANCE + STEP + (EDIT - CLOSED if cost & CLOSED == CLOSED else 0)
+    """Returns the cost after an insertion, deletion or substitution, which joins the open edit or else opens one."""
+    return cost + distance * DISTANCE + STEP + (EDIT - CLOSED if (cost & CLOSED) == CLOSED else 0)
 
 
 cdef inline cost_t unchanged(cost_t cost, int max_unchanged) noexcept nogil:
-    return STEP + (cost + 1 if cost & CLOSED < max_unchanged else cost | CLOSED)
+    return STEP + (cost + 1 if (cost & CLOSED) < max_unchanged else cost | CLOSED)
 
 
 cdef inline Py_ssize_t distance_of(cost_t cost) noexcept nogil:
-    """Rounds up, since the next digit is negative."""
+    """Returns a cost's first digit, the distance. It rounds up, since the next digit is negative."""
     return (cost // MATCH + RADIX - 1) // RADIX

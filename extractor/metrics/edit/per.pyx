@@ -1,4 +1,4 @@
-"""PER, the error rate that ignores word order, maximised as 1 - PER."""
+"""PER, the error rate that ignores word order (Tillmann et al. 1997), maximised as 1 - PER."""
 
 from libc.stdint cimport int32_t
 
@@ -13,6 +13,7 @@ cdef enum:
 
 
 cdef class Per(WordMetric):
+    """Maximises 1 - PER."""
     is_negated = True
 
     def __init__(self, style=TextStyle()):
@@ -57,6 +58,6 @@ cdef class _PerKernel(WordKernel):
                 row[HYPOTHESIS_LENGTH] = sentence.hypotheses[i].length
                 excess = rate(in_common, row[HYPOTHESIS_LENGTH], length)
                 excess -= rate(row[IN_COMMON], row[HYPOTHESIS_LENGTH], row[REFERENCE_LENGTH])
-                if r == 0 or excess < 0 or excess == 0 and length < row[REFERENCE_LENGTH]:
+                if r == 0 or excess < 0 or (excess == 0 and length < row[REFERENCE_LENGTH]):
                     row[IN_COMMON], row[REFERENCE_LENGTH] = in_common, length
         return 0

@@ -1,4 +1,4 @@
-"""TER, edit for edit as sacrebleu computes it, and maximised as 1 - TER.
+"""TER (Snover et al. 2006), edit for edit as sacrebleu computes it, and maximised as 1 - TER.
 
 The edits are the shifts of phrases plus the edit distance that remains, against the reference that needs fewest. They
 are divided by the references' mean length. shift_list.pxd lists the shifts to try, and banded_distance.pyx computes the
@@ -29,11 +29,14 @@ cdef enum:  # Moses' columns, each 100 times its figure
 
 
 cdef class Ter(EditRate):
+    """Maximises 1 - TER."""
     raw_text_defaults = {"case": "false"}
     settings = dict.fromkeys(["normalized", "no_punct", "asian_support"], Setting.truth())  # sacrebleu's options
 
     def __init__(self, style=TextStyle(), **options):
-        self.width, self.style = WIDTH, replace(style, tercom=tuple(key for key in options if options[key] == "true"))
+        chosen_options = tuple(key for key, value in options.items() if value == "true")
+        self.width = WIDTH
+        self.style = replace(style, tercom=chosen_options)
 
     cdef double length(self, const double* totals) noexcept nogil:
         return totals[REFERENCE_LENGTH] / 100
@@ -76,7 +79,8 @@ cdef class _TerKernel(WordKernel):
         return 0
 
     cdef int edits(self, Segment hypothesis) except -1 nogil:
-        """The shifts made plus the distance left. As in sacrebleu, the round that runs out of tries makes no shift."""
+        """Returns the shifts made plus the distance left. As in sacrebleu, a round that runs out of tries makes none.
+        """
         if hypothesis.length == 0 or self.distance.reference.length == 0:
             return hypothesis.length + self.distance.reference.length
         self.start(hypothesis)
@@ -136,11 +140,12 @@ cdef class _TerKernel(WordKernel):
         for i in range(MIDDLE, unlikely_end):
             self.consider(items[i], unbanded - 2)
         self.try_batch()
-        return self.best >> SHIFT_BITS < distance
+        return (self.best >> SHIFT_BITS) < distance
 
     cdef inline int consider(self, shift_t shift, Py_ssize_t least_distance) except -1 nogil:
         """Adds the shift to the batch, unless it could not win even with this distance."""
         self.batch[self.batch_size] = shift
+        # Counting the shift in or not saves a branch.
         self.batch_size += least_distance * (1LL << SHIFT_BITS) + shift < self.best
         return self.try_batch() if self.batch_size == BATCH_SIZE else 0
 
@@ -164,7 +169,7 @@ cdef inline int32_t size_of(shift_t shift) noexcept nogil:
 
 
 cdef inline Rotation rotation_of(shift_t shift, int32_t length) noexcept nogil:
-    """The shift as a swap of two neighbouring ranges. As in sacrebleu, a target within the phrase is its new start."""
+    """Returns the shift as a swap of two ranges. As in sacrebleu, a target within the phrase is its new start."""
     cdef int32_t start = <uint16_t>(shift >> 16), target = <uint16_t>shift, end = start + size_of(shift)
     if target < start:
         return Rotation(target, start, end)

@@ -19,7 +19,7 @@ WORD = re.compile(r"(?<![&\w])[^\W\d_]+")  # letters, but not those of an escape
 
 
 class Untranslated(EditRate):
-    """A row holds the count of such words, and that of all the hypothesis' words."""
+    """Maximises 1 - the share of untranslated words. A row holds their count, and that of all words."""
 
     compares_literally = False
     settings = {"source": SOURCE}

@@ -18,6 +18,7 @@ cdef enum:
 
 
 cdef class Wer(EditRate):
+    """Maximises 1 - the word error rate."""
     cdef WordKernel kernel(self):
         return _WerKernel()
 
@@ -25,12 +26,15 @@ cdef class Wer(EditRate):
         return _by_length(self, references, lambda counter: counter.statistics)
 
     def prepare_counts(self, references):
-        """As `prepare`, for the substitutions, deletions and insertions in place of the statistics."""
+        """Returns a function from Segments to their counts of substitutions, deletions and insertions."""
         return _by_length(_KindsOfEdit(self.style, self.unit), references, lambda counter: counter.counts)
 
 
 def _by_length(metric, references, method_of):
-    """The kernels' tables suit sentences. Whole recordings, and alternatives, go to that method of an edit counter."""
+    """Returns a function that gives sentences to the kernel, and whole recordings or alternatives to an EditCounter.
+
+    `method_of` picks the counter's method.
+    """
 
     @cache
     def by_counter():
@@ -50,12 +54,13 @@ def _by_length(metric, references, method_of):
 
 
 class Cer(Wer):
+    """Maximises 1 - the character error rate."""
     counts = CHARACTERS_AND_SPACES
     counts_characters = True
 
 
 cdef class _WerKernel(BitVectorKernel):
-    """Myers' bit-parallel edit distance, with a row of the table for each reference word.
+    """Computes Myers' (1999) bit-parallel edit distance, with a row of the table for each reference word.
 
     A row is two bit vectors over the hypothesis: where the cost rises by one from the cell on the left, and where it
     falls. `over` and `under` are the same against the cell above. The last row's rises and falls sum to the distance.
@@ -139,7 +144,7 @@ cdef class _KindsKernel(_WerKernel):
         counts[INSERTIONS] += i
 
     cdef bint step_bit(self, Py_ssize_t row, Py_ssize_t column, bint is_under) noexcept nogil:
-        """Whether the cell costs more than the one above it; or with `is_under`, less."""
+        """Returns whether the cell costs more than the one above it; or with `is_under`, less."""
         return self.steps[2 * ((row - 1) * self.blocks + ((column - 1) >> 6)) + is_under] >> ((column - 1) & 63) & 1
 
 

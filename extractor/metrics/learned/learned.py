@@ -28,7 +28,7 @@ class Regression(NamedTuple):
 
 
 class Learned(Ratio):
-    """The mean of the segments' scores. The model is loaded only to score text, so an optimiser needs none."""
+    """Averages the segments' scores. The model is loaded only to score text, so an optimiser needs none."""
 
     settings = {"model": Setting(str, "", names_input=True, is_path=True)}
 
@@ -54,9 +54,8 @@ class Learned(Ratio):
         for member, (label, trained) in zip(members.members, contents, strict=True):
             if member.contents() != trained:  # not checked sooner, since that reads the resources
                 cause = f"the member {label}: it was trained with {trained}, but here it has {member.contents()}"
-                raise InputError(
-                    f"{cause}; give the `jar`, `encoder` or other resource of its training", os.path.basename(path)
-                )
+                advice = "give the `jar`, `encoder` or other resource of its training"
+                raise InputError(f"{cause}; {advice}", os.path.basename(path))
         statistics_of = members.prepare(references)
 
         def statistics(hypotheses: Segments) -> Floats:

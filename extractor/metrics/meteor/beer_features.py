@@ -56,9 +56,7 @@ class BeerFeatures(UsesLexicon, Ratio):
 
 
 def _word_measures(rows: Floats) -> list[Floats]:
-    """Returns precision, recall and F1 from Meteor's statistics: of content and function words, and then of each
-    module.
-    """
+    """Returns precision, recall and F1 from Meteor's statistics: of content and function words, then of each module."""
     lengths, function_words, matched = rows[:, None, 0:2], rows[:, None, 2:4], rows[:, 4:20].reshape(-1, 4, 2, 2)
     kinds = np.hstack([lengths - function_words, function_words])
     return [_measures(matched.sum(axis=1), kinds), _measures(matched.sum(axis=2), lengths)]

@@ -30,7 +30,7 @@ cdef struct PermutationNode:
 
 @cython.final
 cdef class BeerKernel(MatchKernel):
-    """A row holds Meteor's statistics, and then ORDER_PARTS."""
+    """Fills each row with Meteor's statistics, and then ORDER_PARTS."""
 
     cdef Aligner aligner
     cdef Buffer memory
@@ -86,7 +86,7 @@ cdef void factorise(PermutationNode* nodes, Py_ssize_t count, double* sums) noex
                 continue
             if top - first == 1:
                 joined.kind = MONOTONE if nodes[first].low < nodes[top].low else INVERTED
-                joined.chain = 1 + nodes[first].chain * (nodes[first].kind == joined.kind)
+                joined.chain = 1 + nodes[first].chain if nodes[first].kind == joined.kind else 1
                 sums[<int>TREES] += log_growth(joined.chain)
             else:
                 joined.kind = FOUR if top - first == 3 else WIDER
@@ -95,5 +95,5 @@ cdef void factorise(PermutationNode* nodes, Py_ssize_t count, double* sums) noex
 
 
 cdef inline double log_growth(Py_ssize_t chain) noexcept nogil:
-    """log(C(chain) / C(chain - 1)), where the Catalan number C(n) counts the bracketings of n binary nodes."""
+    """Returns log(C(chain) / C(chain - 1)). The Catalan number C(n) counts the bracketings of n binary nodes."""
     return log(2 * (2 * chain - 1) / (chain + 1.0))

@@ -24,7 +24,7 @@ RAW_TEXT_DEFAULTS = {"norm": FULL}
 
 @dataclass(frozen=True)
 class Matching:
-    """How a metric pairs hypotheses with references: its lexicon, and what is done to the text first."""
+    """Says how a metric pairs hypotheses with references: its lexicon, and what is done to the text first."""
 
     lexicon: Lexicon
     style: TextStyle
@@ -32,7 +32,7 @@ class Matching:
     max_tokens: int = 1000  # as the candidates grow with the square
 
     def pairing(self, references: References | None, tokeniser: Normaliser | None = None) -> Pairing:
-        """The tokeniser is Meteor's by default."""
+        """Returns the pairing with these references. The tokeniser is Meteor's by default."""
         assert references
         normalise = at_level(self.norm, tokeniser or self._meteors_tokeniser())
         return Pairing(self.lexicon, references.styled(self.style), normalise, self.max_tokens)
@@ -45,7 +45,7 @@ class Matching:
 
 
 class UsesLexicon:
-    """A mixin for a Metric that has a Matching: it reports the lexicon's resources."""
+    """Reports the lexicon's resources, for a Metric that has a Matching."""
 
     _matching: Matching
     _lists_modules = False

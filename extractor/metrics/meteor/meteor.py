@@ -75,12 +75,18 @@ class Meteor(UsesLexicon, MeteorFormula):
         self, style: TextStyle, jar: str, paraphrases: str, lang: str, norm: str, task: str, m: str, p: str, w: str
     ) -> None:
         task_of_language = "li" if lang == OTHER and task != "universal" else task
-        if not (found := TASKS.get((task_of_language, lang)) or TASKS.get((task_of_language, ANY))):
+        defaults = TASKS.get((task_of_language, lang)) or TASKS.get((task_of_language, ANY))
+        if not defaults:
             raise InputError(f"Meteor has the task {task} for English only; use task:rank, task:tune or task:li")
-        parameters = tuple(map(float, p.split("+"))) if p else found[0]
-        weights = tuple(map(float, w.split("+"))) if w else found[1]
+        parameters, weights = defaults
+        if p:
+            parameters = tuple(map(float, p.split("+")))
+        if w:
+            weights = tuple(map(float, w.split("+")))
         # A stage keeps its columns and its weight without its resource, so that `mert` needs no jar.
-        self._stages = tuple(m.split("+")) if m else (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
+        self._stages = (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
+        if m:
+            self._stages = tuple(m.split("+"))
         if len(weights) < len(self._stages) or (w and len(weights) > len(self._stages)):
             raise InputError(f"Meteor has {counted(len(weights), 'weight')} for {'+'.join(self._stages)}; set w to fit")
         super().__init__(style, parameters, weights)
@@ -101,5 +107,5 @@ class Meteor(UsesLexicon, MeteorFormula):
         return statistics
 
     def _senses(self, references: References, pairing: Pairing) -> SensesOf | None:
-        """None accepts the synonyms of all senses."""
+        """Returns the senses that each reference's words may have, or None to accept the synonyms of all senses."""
         return None

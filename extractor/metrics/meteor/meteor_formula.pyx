@@ -9,6 +9,7 @@ from extractor.metrics.base cimport Metric
 
 
 cdef class MeteorFormula(Metric):
+    """Computes Meteor's score from its statistics, under given parameters and weights of the stages."""
     cdef double alpha, beta, gamma, delta
     cdef double[4] weights
 
@@ -23,14 +24,14 @@ cdef class MeteorFormula(Metric):
         return self.combined(totals, totals, totals, 0 if is_whole else totals[CHUNKS])
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
-        """The formula with the most matches, the least lengths and the fewest chunks that the range allows."""
+        """Returns the value with the most matches, the least lengths and the fewest chunks that the range allows."""
         if low[CHUNKS] <= 1 or min(self.weighted_length(low, high, 0), self.weighted_length(low, high, 1)) <= 0:
             return max(1, self.weights[0], self.weights[1], self.weights[2], self.weights[3])
         return self.combined(high, low, high, low[CHUNKS])
 
     cdef double combined(self, const double* matches, const double* low, const double* high,
                          double chunks) noexcept nogil:
-        """The weighted harmonic mean of precision and recall, less the fragmentation penalty.
+        """Returns the weighted harmonic mean of precision and recall, less the fragmentation penalty.
 
         The lengths are the least between `low` and `high`. For an exact value, all three arrays are the same totals.
         """
@@ -43,7 +44,7 @@ cdef class MeteorFormula(Metric):
         return max(mean * (1 - self.gamma * pow(fragmentation, self.beta)), 0)
 
     cdef double matched(self, const double* totals, int side) noexcept nogil:
-        """One side's matched words, weighted by stage and by content or function word. Side 0 is the hypothesis."""
+        """Returns one side's matched words, weighted by stage and by kind of word. Side 0 is the hypothesis."""
         cdef double content = 0, function = 0
         cdef int stage
         for stage in range(4):
@@ -52,7 +53,7 @@ cdef class MeteorFormula(Metric):
         return self.delta * content + (1 - self.delta) * function
 
     cdef double weighted_length(self, const double* low, const double* high, int side) noexcept nogil:
-        """One side's length, weighted by content or function word: the least that totals in low..high can give."""
+        """Returns one side's length, weighted by kind of word: the least that totals in low..high can give."""
         cdef double function_words = (high if self.delta > 0.5 else low)[FUNCTION_WORDS + side]
         return self.delta * (low[LENGTH + side] - function_words) + (1 - self.delta) * function_words
 
@@ -60,15 +61,17 @@ cdef class MeteorFormula(Metric):
         return totals[LENGTH + 1]
 
     cdef bint is_possible(self, const float* statistics) noexcept nogil:
-        cdef int i
-        for i in range(WIDTH):  # a hypothesis' column is even, but for the last two
-            if not 0 <= statistics[i] <= statistics[LENGTH + (i + (i >= MATCHED)) % 2]:
+        cdef int i, side
+        for i in range(WIDTH):
+            side = (i - MATCHED) % 2 if i >= MATCHED else i % 2
+            if not 0 <= statistics[i] <= statistics[LENGTH + side]:
                 return False
         return True
 
 
 @cython.final
 cdef class MeteorKernel(MatchKernel):
+    """Fills each row with Meteor's statistics."""
     cdef Aligner aligner
 
     def __init__(self, stages):

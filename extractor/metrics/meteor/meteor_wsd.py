@@ -52,7 +52,7 @@ class MeteorWsd(Meteor):
             f"wordnet:PATH, {wordnets.DESCRIPTION}": self._wordnet_path,
             SOURCE_NEEDED: self._source,
         }
-        if lacking := [need for need, given in needs.items() if not given]:
+        if lacking := [need for need, is_given in needs.items() if not is_given]:
             raise InputError(f"METEOR-WSD needs the setting {'; and '.join(lacking)}")
         return wordnets.Wordnet(self._wordnet_path, self._source_language)
 
@@ -73,7 +73,7 @@ class MeteorWsd(Meteor):
         else:
             sources = [re.findall(r"\w+|\S", line) for line in lines]
             self._check_lengths(sources)
-            links = _own_links(sources, words, chooser, synonyms)
+            links = _learned_links(sources, words, chooser, synonyms)
 
         @cache
         def senses_of(sentence: int, at: int) -> Sequence[Sense]:
@@ -102,9 +102,7 @@ class MeteorWsd(Meteor):
 
 
 def _carried_over(links: Links, tokens: Sequence[str], words: Sequence[str]) -> Links:
-    """Carries the links from the tokens that the user aligned to the normalised words, which have the same letters and
-    digits.
-    """
+    """Carries the links from the tokens that the user aligned to the normalised words, by their letters and digits."""
 
     def letters(word: str) -> int:
         return sum(map(str.isalnum, word.lower()))
@@ -114,7 +112,7 @@ def _carried_over(links: Links, tokens: Sequence[str], words: Sequence[str]) -> 
     return [links[at] if letters(word) and at < len(links) else () for word, at in zip(words, places, strict=False)]
 
 
-def _own_links(
+def _learned_links(
     sources: Sentences, words: Sequence[Sentences], chooser: Disambiguator, synonyms: Synonyms
 ) -> list[list[Links]]:
     """Aligns lemmas. Words that look alike or share a synset are hints, as a test set is little to learn from."""
@@ -134,4 +132,7 @@ def _own_links(
                 traits = (word[:5], *synsets_of(word))
                 hints.update((lemma, lemma_of(word)) for trait in traits for lemma in by_trait.get(trait, ()))
     aligned = iter(align_words(source_side, target_side, hints))
-    return [[[(at,) if at >= 0 else () for at in next(aligned)] for _ in of_sentence] for of_sentence in words]
+    links: list[list[Links]] = []
+    for of_sentence in words:
+        links.append([[(at,) if at >= 0 else () for at in next(aligned)] for _ in of_sentence])
+    return links

@@ -39,11 +39,11 @@ cdef class EditTable:
     cdef int set_trial(self, Rotation shift) except -1 nogil
     cdef void keep_trial(self, Py_ssize_t unchanged, bint has_rows) noexcept nogil
     cdef Paraphrasable* find_phrases(self, const int32_t* order, Py_ssize_t start,
-                                     Paraphrasable* found) except NULL nogil
+                                     Paraphrasable* entry) except NULL nogil
     cdef Edit last_edit(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil
 
     cdef inline Link* links(self) noexcept nogil:
-        """They move whenever a new phrase is looked up."""
+        """Returns the matcher's links, which move whenever a new phrase is looked up."""
         return <Link*>self.matcher.links.data
 
     cdef inline uint8_t match_at(self, Py_ssize_t position, Py_ssize_t j) noexcept nogil:

@@ -14,13 +14,13 @@ from extractor.metrics.meteor.terp_estimate cimport DELETION, INSERTION, LONGEST
 
 
 cdef class EditTable:
-    """The distance of one pair of segments, with the hypothesis as it is shifted so far or with one more shift."""
+    """Computes one pair's distance, with the hypothesis as it is shifted so far or with one more shift."""
 
     def __init__(self, EditTable inner):
         self.inner, self.memory = inner, Buffer()
 
     cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
-        """Abstract. The cost of all shifts and edits against `length` words of the reference, from `start`."""
+        """Returns the cost of all shifts and edits against `length` reference words from `start`. It is abstract."""
         with gil:
             raise NotImplementedError
 
@@ -50,34 +50,34 @@ cdef class EditTable:
         for i in range(length):
             self.table[i + 1] = self.table[i] + DELETION
         for i in range(n * length):
-            self.pairing_cost[i] = SUBSTITUTION * (self.match_kind[i] == DIFFERENT)
+            self.pairing_cost[i] = SUBSTITUTION if self.match_kind[i] == DIFFERENT else 0
         for i in range(n):
             self.words.phrases[i] = self.find_phrases(self.words.order, i, self.phrases + i)
         return 0
 
     cdef Paraphrasable* find_phrases(self, const int32_t* order, Py_ssize_t start,
-                                     Paraphrasable* found) except NULL nogil:
-        """Fills and returns `found`, for the phrases from this position."""
+                                     Paraphrasable* entry) except NULL nogil:
+        """Fills and returns `entry`, for the phrases from this position."""
         cdef word_t[LONGEST_PHRASE] words
         cdef uint64_t key = 0
         cdef Py_ssize_t size
         cdef Link* link
         cdef bint may_grow = self.inner is not None and self.matcher.is_on[<int>PARAPHRASE]
-        found.sizes, found.reach = 0, 0
+        entry.sizes, entry.reach = 0, 0
         while may_grow:
-            found.reach = size = found.reach + 1
+            entry.reach = size = entry.reach + 1
             if start + size > self.hypothesis.length:
                 break
             words[size - 1] = self.hypothesis.words[order[start + size - 1]]
             key = extended(self, key, words[size - 1])
             link = self.matcher.links_of(Segment(&words[0], size), key)
-            found.first_link[size] = link - self.links()
-            found.sizes |= price_links(self, Segment(&words[0], size), found.first_link[size]) << size
+            entry.first_link[size] = link - self.links()
+            entry.sizes |= price_links(self, Segment(&words[0], size), entry.first_link[size]) << size
             may_grow = size < self.matcher.longest and self.matcher.may_grow(key, size)
-        return found
+        return entry
 
     cdef double cost_of(self, Arrangement words, Py_ssize_t unchanged, double* cells) noexcept nogil:
-        """The edit distance of these words.
+        """Returns the edit distance of these words.
 
         It writes the rows after the first `unchanged` words to `cells`, and reads the earlier rows from `table`.
         """
@@ -104,7 +104,7 @@ cdef class EditTable:
         return row[columns - 1]
 
     cdef Edit last_edit(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-        """Of the cheapest edits into a cell of `table`, the one that the original takes.
+        """Returns, of the cheapest edits into a cell of `table`, the one that the original takes.
 
         That is a paraphrase, of which one that starts earlier wins; else a pair of words, an insertion, a deletion.
         """
@@ -149,7 +149,7 @@ cdef class EditTable:
             self.missed_before[at + 1] += self.missed_before[at]
 
     cdef int set_trial(self, Rotation shift) except -1 nogil:
-        """Only the phrases that reach over a seam of the shift are looked up anew."""
+        """Sets `trial` to the words after this shift. Only phrases that reach over a seam are looked up anew."""
         cdef Py_ssize_t seam = shift.first + shift.last - shift.middle
         memcpy(self.trial.order, self.words.order, self.hypothesis.length * sizeof(int32_t))
         memcpy(self.trial.phrases, self.words.phrases, self.hypothesis.length * sizeof(void*))
@@ -183,15 +183,16 @@ cdef inline int price_links(EditTable self, Segment phrase, Py_ssize_t at) excep
     A cost is infinite unless the table has an entry from the reference's words to the phrase.
     """
     cdef Link link
-    cdef double probability
+    cdef double probability, edits
     cdef bint has_paraphrase = False
     while self.links()[at].length:
         link = self.links()[at]
         if isnan(link.cost):
             probability = self.matcher.paraphrases.probabilities[link.entry] if link.entry >= 0 else 0
-            link.cost = INFINITY if probability <= 0 else paraphrase_cost(
-                probability, self.inner.edits(self.matcher, phrase, link.start, link.length)
-            )
+            link.cost = INFINITY
+            if probability > 0:
+                edits = self.inner.edits(self.matcher, phrase, link.start, link.length)
+                link.cost = paraphrase_cost(probability, edits)
             self.links()[at] = link
         has_paraphrase |= link.cost < INFINITY
         at += 1
@@ -199,7 +200,7 @@ cdef inline int price_links(EditTable self, Segment phrase, Py_ssize_t at) excep
 
 
 cdef inline int move_phrases(EditTable self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t offset) except -1 nogil:
-    """For the trial's words start:end, which were `offset` further on."""
+    """Sets the phrases of the trial's words start:end, which were `offset` further on."""
     cdef Py_ssize_t at
     for at in range(start, end):
         self.trial.phrases[at] = self.words.phrases[at + offset]
@@ -209,7 +210,10 @@ cdef inline int move_phrases(EditTable self, Py_ssize_t start, Py_ssize_t end, P
 
 
 cdef inline void add_deletions(double* row, Py_ssize_t columns) noexcept nogil:
-    """Each cell waits for the one before. Four at a time they wait half as long, and the sums round as before."""
+    """Lets each cell be reached by a deletion from the one before.
+
+    Each cell waits for the one before. Four at a time they wait half as long, and the sums round as before.
+    """
     cdef Py_ssize_t _, j
     cdef double cost = row[0]
     cdef double* four = row + 1
@@ -225,6 +229,8 @@ cdef inline void add_deletions(double* row, Py_ssize_t columns) noexcept nogil:
 
 
 cdef inline double paraphrase_cost(double probability, double edits) noexcept nogil:
-    return max(-0.2306579294476191 + edits * (
+    """Returns the cost of a paraphrase, with the weights that TERp-A's authors tuned."""
+    cdef double cost_per_edit = (
         -0.1469465037633749 * log10(probability) - 0.07843705907022736 * probability + 0.17708577297831574
-    ), 0)
+    )
+    return max(-0.2306579294476191 + edits * cost_per_edit, 0)

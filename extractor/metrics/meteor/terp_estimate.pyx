@@ -34,14 +34,14 @@ cdef struct Rows:
 
 @cython.final
 cdef class ShiftEstimator:
-    """Call `set_pair`, then `set_words` for each round, and then `least_cost` for each shift."""
+    """Bounds shifts' costs. Call `set_pair`, then `set_words` for each round, then `least_cost` for each shift."""
 
     def __init__(self):
         self.memory = Buffer()
 
     cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length,
                       Py_ssize_t longest_phrase) except -1 nogil:
-        """`matches` tells, for each word of the hypothesis and each of the reference, whether they pair for free."""
+        """Lays out the tables. `matches` tells for each pair of words whether they pair for free."""
         self.length, self.reference_length, self.longest_phrase = length, reference_length, longest_phrase
         self.columns = (reference_length // FLOAT_LANES + 2) * FLOAT_LANES
         cdef Py_ssize_t _, j, cells = (length + 2) * self.columns
@@ -59,7 +59,7 @@ cdef class ShiftEstimator:
         return 0
 
     cdef double margin(self) noexcept nogil:
-        """By how much `least_cost` may be too low: a unit for each edit."""
+        """Returns by how much `least_cost` may be too low: a unit for each edit."""
         return (self.length + 3.0) / UNITS
 
     cdef void set_words(self, Arrangement words, const Link* links) noexcept nogil:
@@ -82,7 +82,7 @@ cdef int fill_backward "fill_backward"(void* rows) noexcept nogil:
 
 
 cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogil:
-    """A cell gets the most that the words before it save. Returns the most that all words save."""
+    """Gives each cell the most that the words before it save, and returns the most that all words save."""
     cdef Py_ssize_t start, at, size, cell, columns = tables.columns, vectors = columns // FLOAT_LANES - 1
     cdef uint32_t sizes
     cdef const Link* link
@@ -96,7 +96,7 @@ cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogi
         above = (rows.cells if start > rows.first else tables.forward) + start * columns
         sizes = rows.words.phrases[start].sizes & <uint32_t>-2 << max(rows.first - start, 0)  # which end after `first`
         while sizes:
-            size, sizes = lowest_bit(sizes), sizes & sizes - 1
+            size, sizes = lowest_bit(sizes), sizes & (sizes - 1)
             link = rows.links + rows.words.phrases[start].first_link[size]
             while link.length:
                 if link.cost < INFINITY:
@@ -124,7 +124,7 @@ cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogi
 
 
 cdef inline int backward_rows(ShiftEstimator tables, Rows rows) noexcept nogil:
-    """A cell gets the most that the words from there on save."""
+    """Gives each cell the most that the words from there on save."""
     cdef Py_ssize_t start, at, size, columns = tables.columns
     cdef uint32_t sizes
     cdef const Link* link
@@ -136,7 +136,7 @@ cdef inline int backward_rows(ShiftEstimator tables, Rows rows) noexcept nogil:
     for start in range(rows.last - 1, -1, -1):
         row, sizes = rows.cells + start * columns, rows.words.phrases[start].sizes
         while sizes:
-            size, sizes = lowest_bit(sizes), sizes & sizes - 1
+            size, sizes = lowest_bit(sizes), sizes & (sizes - 1)
             link = rows.links + rows.words.phrases[start].first_link[size]
             while link.length:
                 if link.cost < INFINITY:
@@ -154,12 +154,12 @@ cdef inline int backward_rows(ShiftEstimator tables, Rows rows) noexcept nogil:
 
 
 cdef inline void take_running_maximum(ints_t* values) noexcept nogil:
-    """Each lane gets the largest value up to it: within pairs, then fours, then all."""
+    """Gives each lane the largest value up to it: within pairs, then fours, then all."""
     values[0] = larger_ints(values[0], lanes_from(values[0], 0, 0, 2, 2, 4, 4, 6, 6))
     values[0] = larger_ints(values[0], lanes_from(values[0], 0, 1, 1, 1, 4, 5, 5, 5))
     values[0] = larger_ints(values[0], lanes_from(values[0], 0, 1, 2, 3, 3, 3, 3, 3))
 
 
 cdef inline int32_t saving_of(Py_ssize_t words, Py_ssize_t reference_words, double cost) noexcept nogil:
-    """Of an edit that takes this many words of each side."""
+    """Returns the saving of an edit that takes this many words of each side."""
     return <int32_t>(max(words * INSERTION + reference_words * DELETION - cost, 0) * UNITS) + 1

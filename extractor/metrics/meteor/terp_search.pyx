@@ -26,7 +26,7 @@ cdef enum:
 
 
 cdef class TerpKernel(MatchKernel):
-    """A row holds the cost of the edits and the reference's length."""
+    """Fills each row with the cost of the edits and the reference's length."""
 
     cdef _ShiftSearch search
 
@@ -68,7 +68,7 @@ cdef class _ShiftSearch(EditTable):
             shifted += SHIFT
 
     cdef inline Py_ssize_t next_match(self, Py_ssize_t position, Py_ssize_t j) noexcept nogil:
-        """The first reference word from j on that this word matches, or a number past the end. Eight at a time."""
+        """Returns the first reference word from j on that this word matches, or a number past the end."""
         cdef const uint8_t* kinds = self.match_kind + self.words.order[position] * self.reference.length
         while j < self.reference.length and not eight_bytes(kinds + j):
             j += 8
@@ -111,7 +111,7 @@ cdef class _ShiftSearch(EditTable):
         cdef Link link
         cdef uint32_t sizes = self.words.phrases[end].sizes if end < self.hypothesis.length else 0
         while sizes:
-            size, sizes = lowest_bit(sizes), sizes & sizes - 1
+            size, sizes = lowest_bit(sizes), sizes & (sizes - 1)
             if not self.can_grow(start, end + size, reference_end):
                 break
             at = self.words.phrases[end].first_link[size]
@@ -150,8 +150,8 @@ cdef class _ShiftSearch(EditTable):
         cdef int64_t shift, size = min(max(end - start, reference_end - reference_start), LONGEST_SHIFT + 1)
         for j in range(reference_start - 1, min(reference_start + end - start, self.reference.length)):
             after = self.aligned[j] if j >= 0 else -1
-            if j < 0 or after != start and (j == reference_start or after != target):
-                shift = (LONGEST_SHIFT + 1 - size) << 48 | start << 32 | end << 16 | after + 1
+            if j < 0 or (after != start and (j == reference_start or after != target)):
+                shift = (LONGEST_SHIFT + 1 - size) << 48 | start << 32 | end << 16 | (after + 1)
                 self.shifts.append(&shift, sizeof(shift))
         return 0
 
@@ -167,10 +167,11 @@ cdef class _ShiftSearch(EditTable):
         self.estimator.set_words(self.words, self.links())
         self.finalists.size, self.tried = 0, -1
         for shift in (<int64_t*>self.shifts.data)[:self.shifts.size // sizeof(int64_t)]:
-            if self.work_left <= 0 or cost - least >= most_saved(shift) and (
-                cost - least - margin >= most_saved(shift) or cost - self.hold_final(cost) >= most_saved(shift)
-            ):
+            if self.work_left <= 0:
                 break
+            if cost - least >= most_saved(shift):  # by the estimates; within their margin, exact costs decide
+                if cost - least - margin >= most_saved(shift) or cost - self.hold_final(cost) >= most_saved(shift):
+                    break
             if shift == previous:
                 continue
             previous, rotation = shift, rotation_of(shift, self.hypothesis.length)
@@ -178,7 +179,8 @@ cdef class _ShiftSearch(EditTable):
             self.set_trial(rotation)
             estimate = self.estimator.least_cost(self.trial, self.links(), rotation) + SHIFT
             if estimate <= least + margin:
-                self.finalists.size *= estimate + margin >= least  # a clear gain leaves no other in the race
+                if estimate + margin < least:  # a clear gain leaves no other in the race
+                    self.finalists.size = 0
                 self.finalists.append(&shift, sizeof(shift))
                 least = min(least, estimate)
         if self.finalists.size > <Py_ssize_t>sizeof(shift) or least + margin >= cost:
@@ -203,7 +205,8 @@ cdef class _ShiftSearch(EditTable):
             if trial <= cost:
                 best, cost = finalists[at], trial
         self.finalists.size = 0
-        self.finalists.append(&best, sizeof(best) if best >= 0 else 0)
+        if best >= 0:
+            self.finalists.append(&best, sizeof(best))
         return cost
 
 cdef inline int most_saved(int64_t shift) noexcept nogil:
@@ -211,7 +214,7 @@ cdef inline int most_saved(int64_t shift) noexcept nogil:
 
 
 cdef inline Rotation rotation_of(int64_t shift, int32_t length) noexcept nogil:
-    """A place within the phrase counts as its new start."""
+    """Returns the shift as a swap of two ranges. A place within the phrase counts as its new start."""
     cdef int32_t start = shift >> 32 & 0xFFFF, end = shift >> 16 & 0xFFFF, target = shift & 0xFFFF
     if target <= start:
         return Rotation(target, start, end)

@@ -1,4 +1,4 @@
-"""BLEU as Moses computes it: up to 4-grams, in 0..1."""
+"""BLEU (Papineni et al. 2002) as Moses computes it: up to 4-grams, in 0..1."""
 
 cimport cython
 from libc.math cimport exp, sqrt
@@ -24,6 +24,7 @@ LENGTH_RULES = {"closest": CLOSEST, "shortest": SHORTEST, "average": AVERAGE}
 
 
 cdef class Bleu(WordMetric):
+    """Maximises BLEU. A row holds each order's matches and n-grams, and then the reference's length."""
     settings = {"reflen": Setting.choice(*LENGTH_RULES), "smooth": Setting.choice("none", "exp", only_formula=True)}
     raw_text_defaults = {"tokenize": "13a", "smooth": "exp"}
 
@@ -53,7 +54,7 @@ cdef class Bleu(WordMetric):
         return sqrt(sqrt(precision)) * brevity_penalty(statistics[1], statistics[REFERENCE_LENGTH] + smooth_length)
 
     cdef double upper_bound(self, const double* low, const double* high) noexcept nogil:
-        """BLEU with the most matches, the fewest n-grams and the mildest brevity penalty that the range allows."""
+        """Returns BLEU with the most matches, the fewest n-grams and the mildest penalty that the range allows."""
         cdef double precision = 1
         cdef int order
         for order in range(ORDERS):
@@ -77,12 +78,15 @@ cdef class Bleu(WordMetric):
 
 
 cdef double smoothed_matches(const double* totals) noexcept nogil:
-    """The product of the orders' matches. As in sacrebleu, those without any count 1/2, 1/4 and 1/8 in turn."""
+    """Returns the product of the orders' matches. As in sacrebleu, those without any count 1/2, 1/4, 1/8 in turn."""
     cdef double product = 1, pseudocount = 1
     cdef int order
     for order in range(ORDERS):
-        pseudocount /= 1 if totals[2 * order] > 0 else 2
-        product *= totals[2 * order] if totals[2 * order] > 0 else pseudocount
+        if totals[2 * order] > 0:
+            product *= totals[2 * order]
+        else:
+            pseudocount /= 2
+            product *= pseudocount
     return product
 
 
@@ -112,11 +116,12 @@ cdef class _BleuKernel(WordKernel):
         return 0
 
     cdef Py_ssize_t reference_length(self, const Sentence* sentence, Py_ssize_t hypothesis_length) noexcept nogil:
-        cdef Py_ssize_t i, length, total = 0, best = sentence.references[0].length
+        cdef Py_ssize_t i, length, farther, total = 0, best = sentence.references[0].length
         cdef Py_ssize_t target = hypothesis_length if self.length_rule == CLOSEST else 0
         for i in range(sentence.reference_count):
             length = sentence.references[i].length
             total += length
-            if labs(length - target) < labs(best - target) + (length < best):  # the shorter wins a tie
+            farther = labs(length - target) - labs(best - target)
+            if farther < 0 or (farther == 0 and length < best):
                 best = length
         return total // sentence.reference_count if self.length_rule == AVERAGE else best

@@ -1,4 +1,4 @@
-"""chrF and chrF++, with sacrebleu's values, in 0..1."""
+"""chrF and chrF++ (Popović 2015 and 2017), with sacrebleu's values, in 0..1."""
 
 cimport cython
 from libc.stdint cimport int32_t
@@ -16,6 +16,7 @@ cdef enum:
 
 
 cdef class Chrf(WordMetric):
+    """Maximises chrF, the F-score of character n-grams."""
     counts_characters = True
     settings = {
         "char_order": Setting.integer(6, 1, MAX_ORDERS),
@@ -34,7 +35,7 @@ cdef class Chrf(WordMetric):
         self.unit = CHARACTERS_THEN_WORDS if word_order else CHARACTERS
 
     cdef double value(self, const double* totals) noexcept nogil:
-        """The F-score of the mean precision and recall, over the orders that both sides have."""
+        """Returns the F-score of the mean precision and recall, over the orders that both sides have."""
         cdef double precision = 0, recall = 0, orders = 0
         cdef const double* end = totals + self.width
         while totals < end:
@@ -62,6 +63,7 @@ cdef class Chrf(WordMetric):
 
 
 class ChrfPlusPlus(Chrf):
+    """Maximises chrF++, which also counts words and pairs of words."""
     settings = Chrf.settings | {"word_order": Chrf.settings["word_order"]._replace(default=2)}
 
 

@@ -32,7 +32,10 @@ cdef struct Lanes:
 
 @cython.final
 cdef class ChrfRivals(RivalKernel):
-    """With `aggregate`, a candidate is compared once, with the rivals' mean counts (Vamvas and Sennrich 2024)."""
+    """Computes each candidate's expected chrF.
+
+    With `aggregate`, a candidate is compared just once, with the rivals' mean counts (Vamvas and Sennrich 2024).
+    """
 
     cdef bint aggregate
     cdef int character_orders, orders
@@ -73,7 +76,7 @@ cdef class ChrfRivals(RivalKernel):
         return 0
 
     cdef int number_orders(self, Segment units, int orders, int32_t candidate, int32_t root) except -1 nogil:
-        """An n-gram's key is its prefix's number and its last unit. `root` tells words from characters."""
+        """Numbers the n-grams by their prefix's number and their last unit. `root` tells words from characters."""
         cdef int32_t* prefixes = <int32_t*>self.prefix_memory.reserve(units.length * sizeof(int32_t))
         cdef int32_t* numbers
         cdef Py_ssize_t order, at, size, end

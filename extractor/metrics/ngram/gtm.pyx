@@ -21,6 +21,7 @@ cdef enum:  # in place of matched words; they equal no word, nor each other
 
 
 cdef class Gtm(WordMetric):
+    """Maximises GTM. A row holds the matching's size and the two lengths."""
     settings = {"exponent": Setting.integer(1, 1, 10)}
     raw_text_defaults = {"case": "false", "tokenize": "13a"}
     max_tokens = 1000  # time grows faster than the square
@@ -71,7 +72,7 @@ cdef class _GtmKernel(WordKernel):
         return 0
 
     cdef double size_of_match(self, Segment hypothesis, Segment reference) except -1 nogil:
-        """The size of a greedy matching: (the sum over runs of length ** exponent) ** (1 / exponent).
+        """Returns the size of a greedy matching: (the sum over runs of length ** exponent) ** (1 / exponent).
 
         It takes the longest common run of unmatched words again and again. One pass takes all runs of the length
         `wanted`, and notes the longest that it saw, which bounds the next pass. The first pass only measures.
@@ -88,7 +89,7 @@ cdef class _GtmKernel(WordKernel):
             memset(runs, 0, (m + 1) * sizeof(int32_t))
             for i in range(n):
                 for j in range(m, 0, -1):
-                    runs[j] = (runs[j - 1] + 1) * (words[i] == others[j - 1])
+                    runs[j] = runs[j - 1] + 1 if words[i] == others[j - 1] else 0
                 for j in range(1, m + 1):
                     longest = max(longest, runs[j])
                     if runs[j] == wanted:

@@ -9,7 +9,7 @@ from extractor.native.vocabulary cimport UNKNOWN
 
 @cython.final
 cdef class Ngrams:
-    """The references' n-grams as a trie, whose edges (an n-gram and one more word) are in one hash table.
+    """Holds the references' n-grams as a trie, whose edges (an n-gram and one more word) are in one hash table.
 
     A unigram's number is its word's id, and longer n-grams are numbered after those.
     """
@@ -61,7 +61,7 @@ cdef void add_reference(Ngrams trie, Segment reference) noexcept nogil:
                 extension = extension_of(trie, ngram, reference.words[end])
                 if not extension.key:
                     trie.last_ngram += 1
-                    extension[0] = Extension(key_of(ngram, reference.words[end]), trie.last_ngram)
+                    extension[0] = Extension(extension_key(ngram, reference.words[end]), trie.last_ngram)
                 ngram = extension.ngram
             trie.ngrams[ngram].max_count = max(count_once_more(trie, ngram), trie.ngrams[ngram].max_count)
 
@@ -72,19 +72,19 @@ cdef inline int32_t count_once_more(Ngrams trie, int32_t number) noexcept nogil:
     Each count is stamped with its segment's number, so that nothing needs clearing between segments.
     """
     cdef Ngram* ngram = &trie.ngrams[number]
-    ngram.seen = ngram.seen * (ngram.seen_in == trie.segment_number) + 1
+    ngram.seen = ngram.seen * (ngram.seen_in == trie.segment_number) + 1  # a branch here would be mispredicted
     ngram.seen_in = trie.segment_number
     return ngram.seen
 
 
 cdef inline Extension* extension_of(Ngrams trie, int32_t ngram, word_t word) noexcept nogil:
-    """The slot of the n-gram followed by the word, or the empty one where it would go."""
-    cdef uint64_t key = key_of(ngram, word)
+    """Returns the slot of the n-gram followed by the word, or the empty one where it would go."""
+    cdef uint64_t key = extension_key(ngram, word)
     cdef Py_ssize_t at = hashed(key) & trie.mask
     while trie.extensions[at].key and trie.extensions[at].key != key:
         at = (at + 1) & trie.mask
     return &trie.extensions[at]
 
 
-cdef inline uint64_t key_of(int32_t ngram, word_t word) noexcept nogil:
+cdef inline uint64_t extension_key(int32_t ngram, word_t word) noexcept nogil:
     return <uint64_t>ngram << 32 | <uint64_t>word

@@ -23,6 +23,7 @@ cdef double STEEPNESS = log(0.5) / log(1.5) ** 2  # two thirds of the length hal
 
 
 cdef class Nist(Metric):
+    """Maximises NIST. A row holds each order's matched information and n-grams, and then the reference's length."""
     raw_text_defaults = {"case": "false", "tokenize": "13a"}
     compares_literally = True
     in_percent = False
@@ -53,13 +54,13 @@ cdef class Nist(Metric):
 
 
 def _keyed_words(text):
-    """Each word's key, and where each line's words start."""
+    """Returns each word's key, and where each line's words start."""
     numbers, offsets, spellings = number_words(text)
     return keyed_lines(b"".join([spelling + b"\n" for spelling in spellings]))["key"][numbers], offsets
 
 
 cdef class _Information:
-    """The references' n-gram counts: in the whole corpus, and the most in one reference of each sentence.
+    """Counts the references' n-grams: in the whole corpus, and the most in one reference of each sentence.
 
     The second clips a hypothesis' matches. The first gives a match's information, which is log2(count of the n-gram
     without its last word / count of the n-gram).

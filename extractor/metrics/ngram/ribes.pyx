@@ -20,6 +20,7 @@ cdef struct Context:
 
 
 cdef class Ribes(WordMean):
+    """Maximises the mean of the sentences' RIBES."""
     cdef WordKernel kernel(self):
         return _RibesKernel()
 
@@ -45,7 +46,7 @@ cdef class _RibesKernel(PairKernel):
                 for j in range(aligned):
                     rising += contexts[j].position < contexts[i].position
                 contexts[aligned], aligned = contexts[i], aligned + 1
-        if aligned == 0 or aligned == 1 and reference.length > 1:
+        if aligned == 0 or (aligned == 1 and reference.length > 1):
             return 0
         cdef double order = rising / (aligned * (aligned - 1) / 2.0) if aligned > 1 else 1
         cdef double brevity = min(1.0, exp(1 - reference.length / <double>hypothesis.length))
@@ -72,7 +73,7 @@ cdef class _RibesKernel(PairKernel):
                 if with_reference[j] > longest:
                     longest, position = with_reference[j], j
             for j in range(hypothesis.length):
-                runner_up = max(runner_up, with_itself[j] * (j != i))
+                runner_up = max(runner_up, with_itself[j] if j != i else 0)
             if runner_up < longest and runner_up + 1 < contexts[i].size:
                 contexts[i] = Context(runner_up + 1, position)
         return 0
@@ -83,4 +84,4 @@ cdef inline void extend_runs(int32_t* runs, Segment words, int32_t word, int ste
     cdef Py_ssize_t walked, j
     for walked in range(words.length):
         j = words.length - 1 - walked if step > 0 else walked
-        runs[j] = (runs[j - step] + 1) * ((words.words[j] == word) & (word != UNKNOWN))
+        runs[j] = (runs[j - step] + 1) * ((words.words[j] == word) & (word != UNKNOWN))  # no branch, so it vectorises

@@ -18,6 +18,7 @@ cdef struct Cell:
 
 
 cdef class RougeW(WordMean):
+    """Maximises the mean of the sentences' ROUGE-W."""
     max_tokens = 1000  # memory grows with the square
 
     cdef WordKernel kernel(self):

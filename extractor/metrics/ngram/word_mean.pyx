@@ -6,7 +6,7 @@ from extractor.text.style import TextStyle
 
 
 cdef class WordMean(WordMetric):
-    """A row holds the sentence's score and 1."""
+    """Averages the sentences' scores. A row holds a sentence's score and 1."""
 
     raw_text_defaults = {"case": "false", "tokenize": "13a"}
 

@@ -46,7 +46,7 @@ cdef class Aligner:
     cdef int32_t* first_candidate  # for each reference position
     cdef int32_t* reference_covers  # how many candidates cover each word
     cdef int32_t* hypothesis_covers
-    cdef Buffer found, candidate_memory, count_memory, mask_memory, beams, solutions
+    cdef Buffer unsorted, candidate_memory, count_memory, mask_memory, beams, solutions
     cdef KeyTable solution_of
 
     cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil

@@ -34,9 +34,10 @@ cdef enum:
 
 @cython.final
 cdef class Aligner:
+    """Aligns hypotheses with one reference at a time, as Meteor does. Each thread needs its own."""
     def __init__(self, stages):
         self.stage_of = [stages.index(module) if module in stages else -1 for module in MODULES]
-        self.found, self.candidate_memory, self.count_memory = Buffer(), Buffer(), Buffer()
+        self.unsorted, self.candidate_memory, self.count_memory = Buffer(), Buffer(), Buffer()
         self.mask_memory, self.beams, self.solutions, self.solution_of = Buffer(), Buffer(), Buffer(), KeyTable()
 
     cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil:
@@ -50,13 +51,17 @@ cdef class Aligner:
             self.solutions.size = 0
             self.solution_of.clear()
         cdef uint64_t part, key = matcher.reference.length
-        for part in (<uint64_t*>self.found.data)[:self.found.size // 8]:
+        for part in (<uint64_t*>self.unsorted.data)[:self.unsorted.size // 8]:
             key = key * 0x100000001B3ULL + part
         cdef Py_ssize_t start = self.solution_of.slot_of(key).number - 1
         cdef Solution* solution = <Solution*>(self.solutions.data + start)
-        if start < 0 or solution.reference_length != matcher.reference.length or solution.size != self.found.size or (
-            memcmp(solution + 1, self.found.data, self.found.size)
-        ):
+        cdef bint is_cached = (
+            start >= 0
+            and solution.reference_length == matcher.reference.length
+            and solution.size == self.unsorted.size
+            and memcmp(solution + 1, self.unsorted.data, self.unsorted.size) == 0
+        )
+        if not is_cached:
             self.solution_of.put(key, self.solutions.size + 1)
             solution = self.solve(matcher.reference.length, hypothesis.length)
         self.match_count, self.chunks = solution.match_count, solution.chunks
@@ -83,28 +88,28 @@ cdef class Aligner:
         return self.keep_best(beams, reference_length)
 
     cdef int find_candidates(self, Matcher matcher, Segment hypothesis) except -1 nogil:
-        """Fills `found` with the matches of each phrase.
+        """Fills `unsorted` with the matches of each phrase.
 
         A hypothesis that equals the reference uses only the first stage.
         """
         cdef Py_ssize_t start, length
         cdef uint64_t key
         cdef const Link* link
+        cdef int32_t stage
         cdef bint is_identical = hypothesis.length == matcher.reference.length and (
             memcmp(hypothesis.words, matcher.reference.words, hypothesis.length * sizeof(word_t)) == 0
         )
-        self.found.size = 0
+        self.unsorted.size = 0
         for start in range(hypothesis.length):
             key = 0
             for length in range(1, min(matcher.longest, hypothesis.length - start) + 1):
                 key = extended_key(key, matcher.vocabulary[hypothesis.words[start + length - 1]].key)
                 link = matcher.links_of(Segment(hypothesis.words + start, length), key)
                 while link.length:
-                    if self.stage_of[<int>link.module] == 0 or not is_identical:
-                        (<Match*>self.found.room_for(sizeof(Match)))[0] = match_of(
-                            link, start, length, self.stage_of[<int>link.module]
-                        )
-                        self.found.size += sizeof(Match)
+                    stage = self.stage_of[<int>link.module]
+                    if stage == 0 or not is_identical:
+                        (<Match*>self.unsorted.room_for(sizeof(Match)))[0] = match_of(link, start, length, stage)
+                        self.unsorted.size += sizeof(Match)
                     link += 1
                 if not matcher.may_grow(key, length):
                     break
@@ -112,9 +117,9 @@ cdef class Aligner:
 
     cdef int order_candidates(self, Py_ssize_t reference_length, Py_ssize_t hypothesis_length) except -1 nogil:
         """Sorts the candidates by reference position and then `try_order`, and counts how many cover each word."""
-        cdef Match* found = <Match*>self.found.data
-        cdef Py_ssize_t i, at, count = self.found.size // sizeof(Match)
-        self.candidates = <Match*>self.candidate_memory.reserve(sizeof(Match) + self.found.size) + 1
+        cdef Match* unsorted = <Match*>self.unsorted.data
+        cdef Py_ssize_t i, at, count = self.unsorted.size // sizeof(Match)
+        self.candidates = <Match*>self.candidate_memory.reserve(sizeof(Match) + self.unsorted.size) + 1
         self.candidates[<int>SKIP] = Match(0, 0, 0, 0, 0, 0, 0)
         self.first_candidate = <int32_t*>self.count_memory.zeroed(
             (3 * reference_length + hypothesis_length + 1) * sizeof(int32_t)
@@ -122,25 +127,25 @@ cdef class Aligner:
         cdef int32_t* filled = self.first_candidate + reference_length + 1
         self.reference_covers, self.hypothesis_covers = filled + reference_length, filled + 2 * reference_length
         for i in range(count):
-            self.first_candidate[found[i].start + 1] += 1
-            for at in range(found[i].length):
-                self.reference_covers[found[i].start + at] += 1
-            for at in range(found[i].hypothesis_length):
-                self.hypothesis_covers[found[i].hypothesis_start + at] += 1
+            self.first_candidate[unsorted[i].start + 1] += 1
+            for at in range(unsorted[i].length):
+                self.reference_covers[unsorted[i].start + at] += 1
+            for at in range(unsorted[i].hypothesis_length):
+                self.hypothesis_covers[unsorted[i].hypothesis_start + at] += 1
         for at in range(reference_length):
             self.first_candidate[at + 1] += self.first_candidate[at]
         cdef Match* group
         for i in range(count):
-            group, at = self.candidates + self.first_candidate[found[i].start], filled[found[i].start]
-            filled[found[i].start] += 1
-            while at and group[at - 1].try_order > found[i].try_order:
+            group, at = self.candidates + self.first_candidate[unsorted[i].start], filled[unsorted[i].start]
+            filled[unsorted[i].start] += 1
+            while at and group[at - 1].try_order > unsorted[i].try_order:
                 group[at] = group[at - 1]
                 at -= 1
-            group[at] = found[i]
+            group[at] = unsorted[i]
         return 0
 
     cdef int32_t forced_at(self, Py_ssize_t position) noexcept nogil:
-        """The candidate that every path takes here, because no other covers any of its words.
+        """Returns the candidate that every path takes here, because no other covers any of its words.
 
         It is SKIP if no candidate covers this position, and CONTESTED in all other cases.
         """
@@ -191,10 +196,10 @@ cdef class Aligner:
             path.cost = close_chunk(path.cost, &self.candidates[path.candidate])
             if path.cost < best.cost:
                 best = path
-        cdef Solution* solution = <Solution*>self.solutions.room_for(sizeof(Solution) + 2 * self.found.size)
-        self.solutions.size += sizeof(Solution) + 2 * self.found.size
-        solution[0] = Solution(reference_length, self.found.size, 0, best.cost >> CHUNK_SHIFT & MAX_CHUNKS)
-        memcpy(solution + 1, self.found.data, self.found.size)
+        cdef Solution* solution = <Solution*>self.solutions.room_for(sizeof(Solution) + 2 * self.unsorted.size)
+        self.solutions.size += sizeof(Solution) + 2 * self.unsorted.size
+        solution[0] = Solution(reference_length, self.unsorted.size, 0, best.cost >> CHUNK_SHIFT & MAX_CHUNKS)
+        memcpy(solution + 1, self.unsorted.data, self.unsorted.size)
         cdef Match* end = <Match*>(self.solutions.data + self.solutions.size)
         cdef Py_ssize_t position
         for position in range(reference_length - 1, -1, -1):
@@ -219,7 +224,7 @@ cdef inline Match match_of(const Link* link, int32_t start, int32_t length, int3
 
 
 cdef inline bint is_uncontested(Aligner aligner, const Match* match) noexcept nogil:
-    """Whether no other candidate covers any of the match's words, on either side."""
+    """Returns whether no other candidate covers any of the match's words, on either side."""
     cdef Py_ssize_t i, covers = 0
     for i in range(match.length):
         covers += aligner.reference_covers[match.start + i]
@@ -229,13 +234,13 @@ cdef inline bint is_uncontested(Aligner aligner, const Match* match) noexcept no
 
 
 cdef inline bint overlaps(const uint64_t* used, const Match* match) noexcept nogil:
-    """Whether any of the match's hypothesis words is used. A phrase is short enough for one 64-bit load."""
+    """Returns whether any of the match's hypothesis words is used. A phrase is short enough for one 64-bit load."""
     cdef uint64_t bits = eight_bytes(<uint8_t*>used + (match.hypothesis_start >> 3)) >> (match.hypothesis_start & 7)
     return bits << (64 - match.hypothesis_length) != 0
 
 
 cdef inline void extend_forced(Beam* beam, const Match* candidates, int32_t forced) noexcept nogil:
-    """A shortcut for `extend` where this position and the one before are both forced.
+    """Fills the next beam more quickly than `extend`, where this position and the one before are both forced.
 
     All paths then end in the same candidate and take the same next one, so their costs change equally and their order
     stays.
@@ -266,12 +271,12 @@ cdef inline uint64_t distance_of(const Match* match) noexcept nogil:
 
 
 cdef inline uint64_t close_chunk(uint64_t cost, const Match* last) noexcept nogil:
-    """The cost once the open chunk is counted."""
+    """Returns the cost once the open chunk is counted."""
     return cost + (<uint64_t>(last.length > 0) << CHUNK_SHIFT)
 
 
 cdef inline uint64_t cost_after(uint64_t cost, const Match* last, const Match* match) noexcept nogil:
-    """The cost once `match` follows `last`, without its distance. A chunk ends unless they are adjacent."""
+    """Returns the cost once `match` follows `last`, without its distance. A chunk ends unless they are adjacent."""
     cdef int32_t chunk_end = last.hypothesis_start + last.hypothesis_length
     cdef uint64_t breaks = (last.length > 0) & (match.hypothesis_start != chunk_end)
     return cost + (breaks << CHUNK_SHIFT) - (<uint64_t>match.gain << GAIN_SHIFT)

@@ -53,11 +53,13 @@ cdef class Matcher:
                        Py_ssize_t first) except -1 nogil
 
     cdef inline bint may_grow(self, uint64_t key, Py_ssize_t length) noexcept nogil:
-        """Whether a longer phrase that starts with this one can have links."""
-        return length < self.longest_synonym or self.is_on[<int>PARAPHRASE] and self.paraphrases.may_start_another(key)
+        """Returns whether a longer phrase that starts with this one can have links."""
+        if length < self.longest_synonym:
+            return True
+        return self.is_on[<int>PARAPHRASE] and self.paraphrases.may_start_another(key)
 
     cdef inline Link* links_of(self, Segment phrase, uint64_t key) except NULL nogil:
-        """The phrase's links, ended by one of length 0. The pointer is valid until the next call."""
+        """Returns the phrase's links, ended by one of length 0. The pointer is valid until the next call."""
         cdef Py_ssize_t first = self.first_link.slot_of(key).number
         if not first:
             first = self.find_links(phrase, key)

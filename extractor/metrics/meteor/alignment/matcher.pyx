@@ -27,7 +27,7 @@ cdef struct Posting:
 
 @cython.final
 cdef class Matcher:
-    """One thread's working memory for a batch of SegmentPairs."""
+    """Finds phrases' links, with one thread's working memory for a batch of SegmentPairs."""
 
     def __init__(self, pairs):
         self.vocabulary, self.synsets, self.synset_offsets = pairs.vocabulary, pairs.synsets, pairs.synset_offsets
@@ -139,10 +139,10 @@ cdef bint has_link(Buffer links, Py_ssize_t first, Link wanted) noexcept nogil:
 
 
 cdef class MatchKernel:
-    """One thread's working memory for a metric over matches."""
+    """Computes the statistics of a metric over matches, with one thread's working memory."""
 
     cdef int open_reference(self) except -1 nogil:
-        """A hook, called whenever the matcher has moved to a new reference."""
+        """Lets a subclass prepare, whenever the matcher has moved to a new reference."""
         return 0
 
     cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
@@ -151,7 +151,7 @@ cdef class MatchKernel:
             raise NotImplementedError
 
     def rows(self, pairs, Py_ssize_t width):
-        """An array (pairs, width) of statistics for the SegmentPairs."""
+        """Returns an array (pairs, width) of statistics for the SegmentPairs."""
         cdef const word_t[::1] words = np.append(pairs.words, np.int32(0))  # so that an empty line has an address
         cdef const int64_t[::1] offsets = pairs.line_offsets, references = pairs.reference_lines
         cdef const int64_t[::1] hypotheses = pairs.hypothesis_lines

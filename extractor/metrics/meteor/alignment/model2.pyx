@@ -18,29 +18,28 @@ cdef double SMOOTHING = 50  # added to each source word's count, so that a rare 
 
 
 def align_words(sources, targets, hints=()):
-    """For each target word, the position of its source word, or -1.
+    """Returns, for each target word, the position of its source word, or -1.
 
     Each side is a list of sentences, each of hashable words. `hints` are (source, target) pairs of words that a
     dictionary has, or that are spelt similarly. Each counts as one more co-occurrence, which helps a small corpus.
     """
     source_ids, target_ids = {None: 0}, {}  # None is the source of words that translate nothing
-    model = _Model2(
-        *_flattened([[None, *sentence] for sentence in sources], source_ids), *_flattened(targets, target_ids)
-    )
+    flat_sources = _flattened([[None, *sentence] for sentence in sources], source_ids)
+    model = _Model2(*flat_sources, *_flattened(targets, target_ids))
     links = model.train([(source_ids[source], target_ids[target]) for source, target in hints]).tolist()
     ends = np.cumsum([len(sentence) for sentence in targets], dtype=np.int64).tolist()
     return [links[end - len(sentence):end] for sentence, end in zip(targets, ends)]
 
 
 def _flattened(sentences, ids):
-    """The sentences' word ids end to end, and where each sentence starts. New words are added to `ids`."""
+    """Returns the sentences' word ids end to end, and where each sentence starts. New words are added to `ids`."""
     words = [ids.setdefault(word, len(ids)) for sentence in sentences for word in sentence]
     return np.array(words, np.int32), np.cumsum([0, *map(len, sentences)], dtype=np.int64)
 
 
 @cython.final
 cdef class _Model2:
-    """The translation table has a *cell* for each pair of a source and a target word that share a sentence."""
+    """Trains the model. Its table has a *cell* for each pair of a source and a target word that share a sentence."""
 
     cdef const int32_t[::1] sources, targets
     cdef const int64_t[::1] source_offsets, target_offsets
@@ -65,7 +64,7 @@ cdef class _Model2:
             for i in range(self.source_offsets[sentence], self.source_offsets[sentence + 1]):
                 for j in range(self.target_offsets[sentence], self.target_offsets[sentence + 1]):
                     if not self.cell_of(self.sources[i], self.targets[j]):
-                        self.cells.put(key_of(self.sources[i], self.targets[j]), len(source_of_cell))
+                        self.cells.put(cell_key(self.sources[i], self.targets[j]), len(source_of_cell))
                         source_of_cell.append(self.sources[i])
         source_of_cell, prior = np.array(source_of_cell), np.zeros(len(source_of_cell))
         prior[[self.cell_of(source, target) for source, target in hints]] = 1
@@ -80,10 +79,10 @@ cdef class _Model2:
         return np.asarray(self.links)
 
     cdef inline int32_t cell_of(self, int32_t source, int32_t target) noexcept nogil:
-        return self.cells.slot_of(key_of(source, target)).number
+        return self.cells.slot_of(cell_key(source, target)).number
 
     cdef void expect(self, Py_ssize_t sentence, Py_ssize_t j) noexcept nogil:
-        """The E step for target word j: adds each source word's posterior to the counts, and links the most likely."""
+        """Makes the E step for target word j: it counts each source word's posterior, and links the likeliest."""
         cdef Py_ssize_t first = self.source_offsets[sentence], count = self.source_offsets[sentence + 1] - first
         cdef Py_ssize_t i, best = 0, length = self.target_offsets[sentence + 1] - self.target_offsets[sentence]
         cdef double position = (j - self.target_offsets[sentence] + 0.5) / length, prior_sum = 0, total = 0
@@ -95,11 +94,12 @@ cdef class _Model2:
             self.posteriors[i] = self.posteriors[i] * (1 - NULL_PRIOR) / prior_sum if i else NULL_PRIOR
             self.posteriors[i] *= self.probabilities[self.row_cells[i]]
             total += self.posteriors[i]
-            best = i if self.posteriors[i] > self.posteriors[best] else best
+            if self.posteriors[i] > self.posteriors[best]:
+                best = i
         for i in range(count):
             self.counts[self.row_cells[i]] += self.posteriors[i] / total
         self.links[j] = best - 1
 
 
-cdef inline uint64_t key_of(int32_t source, int32_t target) noexcept nogil:
+cdef inline uint64_t cell_key(int32_t source, int32_t target) noexcept nogil:
     return <uint64_t>source << 32 | <uint64_t>target

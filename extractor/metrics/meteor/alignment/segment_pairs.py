@@ -24,7 +24,7 @@ SensesOf = Callable[[int, int], Sequence[Sense]]  # from a sentence's id and the
 
 @dataclass(frozen=True)
 class SegmentPairs:
-    """Lines of words, and pairs of them to match.
+    """Holds lines of words, and pairs of them to match.
 
     Pair i is the lines `reference_lines[i]` and `hypothesis_lines[i]`. Pairs with the same reference are consecutive,
     so that a Matcher indexes each reference once.
@@ -59,7 +59,7 @@ class SegmentPairs:
 
 @dataclass(frozen=True)
 class PairedBatch:
-    """A batch's pairs, and the way back from them to its rows. Repeated hypotheses are paired only once."""
+    """Holds a batch's pairs, and the way back from them to its rows. Repeated hypotheses are paired only once."""
 
     pairs: SegmentPairs
     hypothesis_of_pair: Offsets  # each pair's hypothesis, among the distinct ones
@@ -68,7 +68,9 @@ class PairedBatch:
     def best(self, values: Doubles) -> Offsets:
         """Returns, for each row of the batch, its pair with the highest value; of equals the first."""
         order = np.lexsort((-values, self.hypothesis_of_pair))
-        return order[np.flatnonzero(np.diff(self.hypothesis_of_pair[order], prepend=-1))][self.hypothesis_of_row]
+        is_first_of_hypothesis = np.diff(self.hypothesis_of_pair[order], prepend=-1) != 0
+        best_of_hypothesis: Offsets = order[is_first_of_hypothesis]
+        return best_of_hypothesis[self.hypothesis_of_row]
 
 
 class Pairing:
@@ -86,7 +88,8 @@ class Pairing:
         """Pairs each distinct hypothesis with each reference of its sentence, ordered by sentence and reference."""
         lines = self._lines(hypotheses, hypotheses.styled(self._style)[0])
         rows = list(zip(hypotheses.sentence_ids.tolist(), lines, strict=True))
-        distinct = {row: number for number, row in enumerate(sorted(dict.fromkeys(rows), key=itemgetter(0)))}
+        by_sentence = sorted(dict.fromkeys(rows), key=itemgetter(0))
+        distinct = {row: number for number, row in enumerate(by_sentence)}
         groups = [(sentence, list(map(distinct.get, group))) for sentence, group in groupby(distinct, itemgetter(0))]
         references = [(sentence, at, ids) for sentence, ids in groups for at in range(len(self.references[sentence]))]
 

@@ -22,7 +22,7 @@ WORDS_REMEMBERED = 1 << 18
 
 
 class PackedWord(NamedTuple):
-    """As 64-bit integers, packed once, so that a batch's entries need only be joined."""
+    """Holds what is known of a word as 64-bit integers, so that a batch's entries need only be joined."""
 
     word: bytes  # its key, its stem's key, and whether it is a function word
     synsets: bytes
@@ -40,8 +40,9 @@ def modules_of(language: str) -> tuple[str, ...]:
 
 
 def snowball(name: str) -> Callable[[str], str]:
-    """Returns the stemmer by its class, since the package's own `stemmer` hands over to any PyStemmer, and that may
-    stem otherwise.
+    """Returns a Snowball stemmer by its class, since the package's `stemmer` would hand over to any PyStemmer.
+
+    PyStemmer may stem some words differently.
     """
     stemmer = resolve_name(f"snowballstemmer.{name}_stemmer:{name.title()}Stemmer")
     return lambda word: str(stemmer().stemWord(word))  # an instance is for one thread
@@ -55,7 +56,7 @@ def available(modules: Sequence[str], jar: str, paraphrases: str = "") -> tuple[
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Each resource is read when it is first needed, as the optimisers build metrics that never see text."""
+    """Knows a language's words. It reads each resource on first use, since an optimiser's metric never sees text."""
 
     language: str
     modules: Sequence[str]
@@ -92,7 +93,8 @@ class Lexicon:
     @cached_property
     def paraphrases(self) -> Paraphrases | None:
         """Returns the table of paraphrases, if one is used."""
-        return read_paraphrases(path) if (path := self._table_path()) else None
+        path = self._table_path()
+        return read_paraphrases(path) if path else None
 
     @cached_property
     def entry(self) -> Callable[[bytes], PackedWord]:
@@ -125,8 +127,10 @@ class Lexicon:
 
     def _table_path(self) -> str:
         folder = self.folder
-        if PARAPHRASE not in self.modules or self.paraphrase_path or not folder:
-            return self.paraphrase_path if PARAPHRASE in self.modules else ""
+        if PARAPHRASE not in self.modules:
+            return ""
+        if self.paraphrase_path or not folder:
+            return self.paraphrase_path
         if not os.path.isfile(folder.paraphrases):
             cause = f"this paraphrase table is missing; it comes with {DESCRIPTION}"
             raise InputError(f"{cause}, or name another with paraphrases:FILE", folder.paraphrases)

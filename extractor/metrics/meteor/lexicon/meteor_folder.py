@@ -15,14 +15,14 @@ class MeteorFolder:
     """Reads one language's resources from a copy of Meteor 1.5."""
 
     def __init__(self, path: str, language: str) -> None:
-        """`path` is the folder or the jar in it."""
+        """Takes the path of the folder, or of the jar in it."""
         jars = sorted(glob(os.path.join(escape(path), "meteor*.jar"))) if os.path.isdir(path) else [path]
         if not jars or not os.path.isfile(jars[-1]):
             raise InputError(f"there is no meteor-1.5.jar here; the key jar names {DESCRIPTION}", path)
         self.jar, self._name = jars[-1], NAMES[language][0]
         short_name = {"cs": "cz", "sv": "se"}.get(language, language)
         self.paraphrases = os.path.join(os.path.dirname(self.jar), "data", f"paraphrase-{short_name}.gz")
-        self.lines("function/english.words")
+        self.lines("function/english.words")  # refuses a jar that is not Meteor's
 
     def function_words(self) -> frozenset[str]:
         """Returns the language's function words."""

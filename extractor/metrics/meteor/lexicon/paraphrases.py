@@ -33,14 +33,15 @@ def read_paraphrases(path: str) -> Paraphrases:
         return Paraphrases(**_compile(path))
     stem = os.path.join(cache_folder(), f"paraphrases-v{FORMAT_VERSION}-{digest_of(path)[:24]}")
     files = {name: f"{stem}.{name}.npy" for name in ARRAYS.split()}
-    if not _is_whole(files.values(), checksums := f"{stem}.checksums"):
+    checksums = f"{stem}.checksums"
+    if not _is_whole(files.values(), checksums):
         write_together(*((files[name], _saved(array)) for name, array in _compile(path).items()))
         write_text(checksums, _checksums(files.values()))
     return Paraphrases(**{name: np.load(file, mmap_mode="r") for name, file in files.items()})
 
 
 def _is_whole(files: Iterable[str], checksums_path: str) -> bool:
-    """The kernels trust these arrays as indices, so a cache without matching checksums is compiled again."""
+    """Returns whether the cached files match their checksums. They must, since the kernels trust them as indices."""
     try:
         return Path(checksums_path).read_bytes() == _checksums(files).encode()
     except FileNotFoundError:
@@ -52,12 +53,14 @@ def _checksums(files: Iterable[str]) -> str:
 
 
 def _saved(array: NDArray[Any]) -> Iterator[bytes]:
-    np.save(file := BytesIO(), array)
+    file = BytesIO()
+    np.save(file, array)
     yield file.getvalue()
 
 
 def _compile(path: str) -> dict[str, NDArray[Any]]:
-    entries = _read_entries(path, prefixes := no_prefixes())
+    prefixes = no_prefixes()
+    entries = _read_entries(path, prefixes)
     longest, probabilities = entries["words"].max(), entries["number"][:, 0].copy()
     ends = entries["key"][:, 1:].copy()
     del entries

@@ -8,7 +8,10 @@ cdef enum:
 
 
 cdef inline uint64_t extended_key(uint64_t phrase_key, uint64_t word_key) noexcept nogil:
-    """The key of the phrase with one more word. The empty phrase has the key 0, and a word is its own phrase."""
+    """Returns the key of the phrase with one more word.
+
+    The empty phrase has the key 0, and a word is its own phrase.
+    """
     return mixed(phrase_key, 0) ^ word_key
 
 
@@ -24,5 +27,5 @@ cdef class Paraphrases:
     cdef int32_t number_of(self, uint64_t key) noexcept nogil
 
     cdef inline bint may_start_another(self, uint64_t key) noexcept nogil:
-        """Whether a longer phrase of the table may start with this one. It errs only by saying yes."""
+        """Returns whether a longer phrase of the table may start with this one. It errs only by saying yes."""
         return self.prefixes[key >> PREFIX_SHIFT >> 3] >> (key >> PREFIX_SHIFT & 7) & 1

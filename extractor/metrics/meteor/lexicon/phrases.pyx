@@ -42,32 +42,33 @@ cdef KeyedLine keyed(Span text, uint8_t* prefixes) noexcept nogil:
 
 
 def phrase_key(bytes phrase):
+    """Returns the phrase's key."""
     return keyed(span_of(phrase), NULL).key
 
 
 def no_prefixes():
-    """An empty bit set for `keyed_lines` to fill."""
+    """Returns an empty bit set for `keyed_lines` to fill."""
     return np.zeros(1 << (64 - PREFIX_SHIFT - 3), np.uint8)
 
 
 def keyed_lines(bytes text, uint8_t[::1] prefixes=None):
-    """For each line its key, its count of words, and its value if it is a number, or else NaN.
+    """Returns for each line its key, its count of words, and its value if it is a number, or else NaN.
 
     It sets a bit in `prefixes` for each shorter phrase that starts a line.
     """
     cdef Buffer lines = Buffer()
     cdef Span rest = span_of(text), line
-    cdef KeyedLine found
+    cdef KeyedLine entry
     with nogil:
         while next_line(&rest, &line):
-            found = keyed(line, NULL if prefixes is None else &prefixes[0])
-            lines.append(&found, sizeof(found))
+            entry = keyed(line, NULL if prefixes is None else &prefixes[0])
+            lines.append(&entry, sizeof(entry))
     return lines.take_array(_KEYED_LINE)
 
 
 @cython.final
 cdef class Paraphrases:
-    """A paraphrase table, from the arrays that paraphrases.py compiles. Threads may share it.
+    """Holds a paraphrase table, from the arrays that paraphrases.py compiles. Threads may share it.
 
     A phrase's number is its index in the sorted `keys`, and `buckets` has where the keys with each value of the top
     bits start. An entry leads from a source phrase to a target phrase. Entries are sorted by source, so
@@ -83,7 +84,7 @@ cdef class Paraphrases:
         self.incoming_offsets, self.sources, self.incoming_entries = incoming_offsets, sources, incoming_entries
 
     cdef int32_t number_of(self, uint64_t key) noexcept nogil:
-        """The phrase's number, or -1."""
+        """Returns the phrase's number, or -1."""
         cdef int32_t number
         for number in range(self.buckets[key >> BUCKET_SHIFT], self.buckets[(key >> BUCKET_SHIFT) + 1]):
             if self.keys[number] == key:

@@ -19,7 +19,7 @@ LONGEST_EXPRESSION = 4  # words
 
 
 class Sense(NamedTuple):
-    """Words of a reference, and what a hypothesis may have in their place."""
+    """Names words of a reference, and what a hypothesis may have in their place."""
 
     start: int
     length: int
@@ -51,15 +51,15 @@ class Disambiguator:
 
         `sources` holds each word's aligned source positions, and `source_synsets` each source position's synsets.
         """
-        found = []
+        senses = []
         for start, length, lemmas in self._units(words, sources):
             possible = {synset for lemma in lemmas for synset in self._synonyms.of_lemma(lemma)}
             shared = set().union(*(possible & source_synsets[position] for position in sources[start]))
             for synset in sorted(shared) or [self._most_frequent(lemmas)]:
                 others = set(self._synonyms.expressions.get(synset, ())) - {" ".join(words[start : start + length])}
                 keys = [synset, *(phrase_key(other.encode()) for other in sorted(others))]
-                found += [Sense(start, length, key) for key in keys]
-        return found
+                senses += [Sense(start, length, key) for key in keys]
+        return senses
 
     def _units(self, words: Sequence[str], sources: Sequence[tuple[int, ...]]) -> Iterator[tuple[int, int, list[str]]]:
         """Yields (start, length, lemmas) for each word that WordNet has, and for each of its multi-word expressions.
@@ -68,7 +68,9 @@ class Disambiguator:
         """
         for linked, group in groupby(range(len(words)), sources.__getitem__):
             run = list(group)
-            yield from ((start, 1, lemmas) for start in run if (lemmas := self._synonyms.lemmas(words[start])))
+            for start in run:
+                if lemmas := self._synonyms.lemmas(words[start]):
+                    yield start, 1, lemmas
             if linked and 1 < len(run) <= LONGEST_EXPRESSION:
                 forms = product(*(dict.fromkeys([words[at], *self._synonyms.lemmas(words[at])]) for at in run))
                 if lemmas := list(filter(self._synonyms.of_lemma, map("_".join, forms))):

@@ -31,9 +31,7 @@ class Synonyms:
         return len(self._synsets)
 
     def lemmas(self, word: str) -> list[str]:
-        """Returns the word's lemmas that WordNet has: itself, and its irregular base forms or else its first regular
-        one.
-        """
+        """Returns those that WordNet has of the word itself, and its irregular bases or else its first regular one."""
         bases = self._irregular.get(word, [])
         if not bases and len(word) > 2 and not word.endswith("ss"):
             regular = (word.removesuffix(ending) + other for ending, other in DETACHMENTS if word.endswith(ending))

@@ -15,7 +15,7 @@ ROW = re.compile(r"([0-9]{8})-[a-z]\t(?:([\w-]+):)?([\w:]+)\t([^\t]+)")  # other
 
 
 class Wordnet:
-    """One language's wordnet, from a file or a folder of files. `language` may be empty if the path has only one."""
+    """Reads one language's wordnet from a file or a folder. `language` may be empty if the path has only one."""
 
     def __init__(self, path: str, language: str) -> None:
         paths = sorted(glob(os.path.join(escape(path), "*.tab"))) if os.path.isdir(path) else [path]
@@ -46,7 +46,7 @@ def _language_of(path: str) -> str:
     """Returns the file's language code, from its first lemma's row, or else from the header's second field."""
     start = next(iter(read_chunks(path)), None)
     text = start.text.decode(errors="replace") if start else ""
-    found = re.search(r"(?m)^[0-9]{8}-[a-z]\t([\w-]+):lemma\t", text) or re.match(r"#[^\t\n]*\t([\w-]+)\t", text)
-    if not found:
+    match = re.search(r"(?m)^[0-9]{8}-[a-z]\t([\w-]+):lemma\t", text) or re.match(r"#[^\t\n]*\t([\w-]+)\t", text)
+    if not match:
         raise InputError(f"this is no wordnet; `wordnet` names {DESCRIPTION}", path)
-    return code_of(found[1])
+    return code_of(match[1])
