@@ -12,98 +12,134 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
 from mert.reporting.tables import as_text
 
 EXAMPLE = Path(__file__).resolve().parent / "data"
 Published = Mapping[str, Sequence[tuple[float, float]]]  # for each objective, each set's BLEU and TER
+Table = tuple[str, dict[str, object]]  # a TOML table's heading and content
 
 
-def parse_options(description: str | None, default_output: str) -> tuple[argparse.Namespace, list[str]]:
-    """Options that we do not know, such as --jobs, go to `multimert study`."""
+class Column(NamedTuple):
+    """Pairs a set of a study with the set in the paper that it is shown beside."""
+
+    results: Path
+    set_name: str
+    papers_name: str
+
+
+def parse_options(description: str | None, default_output: str) -> argparse.Namespace:
+    """Parses a recipe's options. Unknown ones, such as --jobs, are kept in `study_options` for `multimert study`."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, help="the folder of your data (the example)")
-    parser.add_argument("--decoder", default="moses", help="the decoder, if that folder has a moses.ini (moses)")
-    parser.add_argument("--seeds", type=int, default=5, help="(5)")
-    parser.add_argument("-o", "--output", type=Path, default=Path(default_output), help=f"({default_output})")
-    return parser.parse_known_args()
+    parser.add_argument("--data", type=Path, help="folder of your data (default: the example)")
+    parser.add_argument("--decoder", default="moses", help="decoder, if that folder has a moses.ini (default: moses)")
+    parser.add_argument("--seeds", type=int, default=5, help="tuning runs for each objective (default: 5)")
+    parser.add_argument("-o", "--output", type=Path, default=default_output, help="folder (default: %(default)s)")
+    options, study_options = parser.parse_known_args()
+    options.study_options = study_options
+    return options
 
 
-def copy_example(part: str, lines: range, references: int, stem: Path) -> None:
+def copy_example(part: str, lines: range, reference_count: int, stem: Path) -> None:
     """Writes these lines of the example's `dev` or `test` set as STEM.src, STEM.ref0, ... and STEM.nbest."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     (stem.parent / "init.opt").write_bytes((EXAMPLE / "init.opt").read_bytes())
-    for old, new in {"fr": "src", **{f"ref{n}": f"ref{n}" for n in range(references)}}.items():
-        kept = (EXAMPLE / f"{part}.{old}").read_bytes().splitlines(keepends=True)[lines.start : lines.stop]
-        Path(f"{stem}.{new}").write_bytes(b"".join(kept))
+
+    new_suffixes = {"fr": "src"}
+    for number in range(reference_count):
+        new_suffixes[f"ref{number}"] = f"ref{number}"
+    for suffix, new_suffix in new_suffixes.items():
+        sentences = (EXAMPLE / f"{part}.{suffix}").read_bytes().splitlines(keepends=True)
+        Path(f"{stem}.{new_suffix}").write_bytes(b"".join(sentences[lines.start : lines.stop]))
+
     with lzma.open(EXAMPLE / f"{part}.nbest.xz") as source, open(f"{stem}.nbest", "wb") as target:
-        for sentence, rest in (line.split(b" ", 1) for line in source):
+        for line in source:
+            sentence, rest = line.split(b" ", 1)
             if int(sentence) in lines:
                 target.write(b"%d %s" % (int(sentence) - lines.start, rest))
 
 
 def run_study(
-    title: str,
-    objectives: Sequence[str],
-    data: Path,
-    stems: Sequence[str],
-    output: Path,
-    options: argparse.Namespace,
-    more: Sequence[str],
+    title: str, objectives: Sequence[str], data: Path, stems: Sequence[str], output: Path, options: argparse.Namespace
 ) -> Path:
-    """The first stem is the tuning set's. Returns the table of results."""
-    data = data.resolve()
-    has_decoder = (data / "moses.ini").exists()
-
-    def files(*patterns: str) -> list[str]:
-        for pattern in patterns:
-            if found := sorted(data.glob(pattern)):
-                return list(map(str, found))
-        raise SystemExit(f"{data}: there is no file {' or '.join(patterns)}; see the recipe's README.md")
-
-    top: dict[str, object] = {"title": title, "objectives": objectives, "seeds": options.seeds, "restarts": 20}
-    tables: list[tuple[str, dict[str, object]]] = [("", top)]
-    for stem in stems:
-        inputs = {"input": files(f"{stem}.fr", f"{stem}.src")} if has_decoder else {"lists": files(f"{stem}.*nbest*")}
-        table = {"name": stem, "references": files(f"{stem}.en", f"{stem}.ref[0-9]"), **inputs}
-        tables.append(("[tune]" if stem == stems[0] else "[[test]]", table))
-    if has_decoder:
-        program = os.path.abspath(options.decoder) if os.sep in options.decoder else options.decoder
-        as_in_the_paper = {"schedule": "moses", "return_best_dev": True}
-        tables.append(("[decoder]", {"program": program, "config": str(data / "moses.ini"), **as_in_the_paper}))
-    else:
-        if starts := [str(path) for path in (data / "run1.init.opt", data / "init.opt") if path.exists()]:
-            top["start"] = starts[0]
-        tables.append(("[front]", {"wishes": ["the lowest TER that loses no BLEU"]}))
-
+    """Tunes on the set of the first stem, tests on the others, and returns the path of the table of results."""
     output.mkdir(parents=True, exist_ok=True)
-    with open(output / "study.toml", "w", encoding="utf-8") as toml:
-        for heading, table in tables:
-            print(
-                heading,
-                *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()),
-                "",
-                sep="\n",
-                file=toml,
-            )
-    command = [str(Path(sys.executable).with_name("multimert")), "study", toml.name, "-o", str(output), *more]
-    if status := subprocess.call(command):
+    study = output / "study.toml"
+    _write_toml(study, _study_tables(title, objectives, data.resolve(), stems, options))
+    multimert = Path(sys.executable).with_name("multimert")
+    status = subprocess.call([multimert, "study", study, "-o", output, *options.study_options])
+    if status:
         raise SystemExit(status)
     return output / "results.tsv"
 
 
-def print_beside(published: Published, columns: Sequence[tuple[Path, str, str]]) -> None:
-    """Each column is a table of results, a set in it, and the paper's name for the set."""
-    rows = [["BLEU / TER", *(name for _, measured, theirs in columns for name in (measured, f"paper: {theirs}"))]]
-    for objective, figures in published.items():
-        rows.append([objective])
-        for (path, name, _), (bleu, ter) in zip(columns, figures, strict=True):
-            with open(path, encoding="utf-8") as file:
-                runs = [
-                    row
-                    for row in csv.DictReader(file, delimiter="\t")
-                    if (row["objective"], row["set"]) == (objective, name)
-                ]
-            measured = (mean(float(run[metric]) for run in runs) for metric in ("BLEU", "TER"))
-            rows[-1] += ["{:.2f} / {:.2f}".format(*measured), f"{bleu:.2f} / {ter:.2f}"]
+def _study_tables(
+    title: str, objectives: Sequence[str], data: Path, stems: Sequence[str], options: argparse.Namespace
+) -> list[Table]:
+    """Describes a study that runs the decoder if the data has a moses.ini, and otherwise uses fixed lists."""
+    config = data / "moses.ini"
+    top: dict[str, object] = {"title": title, "objectives": objectives, "seeds": options.seeds, "restarts": 20}
+    tables: list[Table] = [("", top)]
+    for stem in stems:
+        table: dict[str, object] = {"name": stem, "references": _files(data, f"{stem}.en", f"{stem}.ref[0-9]")}
+        if config.exists():
+            table["input"] = _files(data, f"{stem}.fr", f"{stem}.src")
+        else:
+            table["lists"] = _files(data, f"{stem}.*nbest*")
+        heading = "[tune]" if stem == stems[0] else "[[test]]"
+        tables.append((heading, table))
+
+    if config.exists():
+        program = os.path.abspath(options.decoder) if os.sep in options.decoder else options.decoder
+        as_in_the_paper = {"schedule": "moses", "return_best_dev": True}
+        tables.append(("[decoder]", {"program": program, "config": str(config), **as_in_the_paper}))
+    else:
+        starts = [path for path in (data / "run1.init.opt", data / "init.opt") if path.exists()]
+        if starts:
+            top["start"] = str(starts[0])
+        tables.append(("[front]", {"wishes": ["the lowest TER that loses no BLEU"]}))
+    return tables
+
+
+def _files(data: Path, *patterns: str) -> list[str]:
+    """Returns the files that match the first of the patterns that has any."""
+    for pattern in patterns:
+        paths = sorted(data.glob(pattern))
+        if paths:
+            return list(map(str, paths))
+    raise SystemExit(f"{data}: there is no file {' or '.join(patterns)}; see the recipe's README.md")
+
+
+def _write_toml(path: Path, tables: Sequence[Table]) -> None:
+    with open(path, "w", encoding="utf-8") as toml:
+        for heading, table in tables:
+            print(heading, file=toml)
+            for key, value in table.items():
+                print(f"{key} = {json.dumps(value, ensure_ascii=False)}", file=toml)  # these values are also TOML
+            print(file=toml)
+
+
+def print_beside(published: Published, columns: Sequence[Column]) -> None:
+    """Prints each objective's measured BLEU and TER beside the paper's."""
+    header = ["BLEU / TER"]
+    for column in columns:
+        header += [column.set_name, f"paper: {column.papers_name}"]
+    rows = [header]
+    for objective, papers_scores in published.items():
+        row = [objective]
+        for column, (papers_bleu, papers_ter) in zip(columns, papers_scores, strict=True):
+            bleu, ter = _mean_scores(column, objective)
+            row += [f"{bleu:.2f} / {ter:.2f}", f"{papers_bleu:.2f} / {papers_ter:.2f}"]
+        rows.append(row)
     print(f"\nMeasured here, beside Servan and Schwenk (2011):\n{as_text(rows)}", end="")
+
+
+def _mean_scores(column: Column, objective: str) -> tuple[float, float]:
+    """Returns the objective's BLEU and TER on the column's set, as means over the seeds."""
+    with open(column.results, encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    runs = [row for row in rows if row["objective"] == objective and row["set"] == column.set_name]
+    bleu = mean(float(run["BLEU"]) for run in runs)
+    ter = mean(float(run["TER"]) for run in runs)
+    return bleu, ter

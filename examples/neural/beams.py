@@ -14,12 +14,15 @@ import torch
 from sacrebleu.metrics import CHRF
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-TRANSLATOR, RESCORER = "google-t5/t5-small", "google/flan-t5-small"
+TRANSLATOR = "google-t5/t5-small"
+RESCORER = "google/flan-t5-small"
 PROMPT = "translate English to German: "
-BEAMS, SENTENCES_PER_BATCH = 8, 8
+BEAMS = 8
+SENTENCES_PER_BATCH = 8
 
 
 def load(name: str) -> tuple[Any, Any]:
+    """Returns the tokeniser and the model of that name on the Hugging Face hub."""
     return AutoTokenizer.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name).eval()
 
 
@@ -40,11 +43,14 @@ def translate(tokenizer: Any, model: Any, sources: list[str]) -> list[list[tuple
 
 
 def log_probabilities(tokenizer: Any, model: Any, source: str, texts: list[str]) -> list[float]:
-    encoded = model.get_encoder()(**tokenizer(PROMPT + source, return_tensors="pt")).last_hidden_state
+    """Returns the model's log probability of each text as a translation of the source."""
+    inputs = tokenizer(PROMPT + source, return_tensors="pt")
+    encoded = model.get_encoder()(**inputs).last_hidden_state
     targets = tokenizer(texts, return_tensors="pt", padding=True)
     logits = model(encoder_outputs=(encoded.repeat(len(texts), 1, 1),), labels=targets.input_ids).logits
-    chosen = logits.log_softmax(-1).gather(-1, targets.input_ids[..., None])[..., 0]
-    return list((chosen * targets.attention_mask).sum(-1).tolist())
+    by_token = logits.log_softmax(-1).gather(-1, targets.input_ids[..., None])[..., 0]
+    without_padding = by_token * targets.attention_mask
+    return list(without_padding.sum(-1).tolist())
 
 
 def agreement(text: str, texts: list[str]) -> float:
@@ -55,16 +61,19 @@ def agreement(text: str, texts: list[str]) -> float:
 @torch.inference_mode()
 def main(source_path: str) -> None:
     sources = Path(source_path).read_text(encoding="utf-8").removesuffix("\n").split("\n")
-    translator, rescorer = load(TRANSLATOR), load(RESCORER)
+    translator = load(TRANSLATOR)
+    rescorer = load(RESCORER)
     by_length = sorted(range(len(sources)), key=lambda sentence: len(sources[sentence]))  # for less padding
     for start in range(0, len(sources), SENTENCES_PER_BATCH):
         batch = by_length[start : start + SENTENCES_PER_BATCH]
-        for sentence, beams in zip(batch, translate(*translator, [sources[i] for i in batch]), strict=True):
+        translations = translate(*translator, [sources[sentence] for sentence in batch])
+        for sentence, beams in zip(batch, translations, strict=True):
             texts = [text for text, _ in beams]
             rescored = log_probabilities(*rescorer, sources[sentence], texts)
-            for (text, score), second in zip(beams, rescored, strict=True):
-                features = {"t5": score, "flan_t5": second, "length": len(text.split())}
-                print(json.dumps({"id": sentence, "text": text, **features, "agreement": agreement(text, texts)}))
+            for (text, score), log_probability in zip(beams, rescored, strict=True):
+                features = {"t5": score, "flan_t5": log_probability, "length": len(text.split())}
+                features["agreement"] = agreement(text, texts)
+                print(json.dumps({"id": sentence, "text": text, **features}))
 
 
 if __name__ == "__main__":

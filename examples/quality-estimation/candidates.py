@@ -6,13 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from extractor.io.inputs import read_text_lines
 from extractor.io.log import SILENT
 from extractor.objective.words import Settings
 from mert.learn.layouts import SharedTaskSet, submitted_members
-
-
-def lines_of(path: Path) -> list[str]:
-    return path.read_bytes().decode().split("\n")[:-1]
 
 
 def main() -> None:
@@ -25,9 +22,10 @@ def main() -> None:
     names = submitted_members([judged], ["*-src"], SILENT)
     columns = {name.removesuffix("-src"): judged.submitted_scores(name) for name in names}
     columns["mqm"] = judged.segment_scores
-    outputs = [lines_of(Path(judged.output_path(system))) for system in judged.systems]
-    documents = lines_of(options.folder / "documents" / f"{options.pair}.docs")
-    fully_rated = np.flatnonzero(~np.isnan(columns["mqm"]).any(axis=0))
+    outputs = [read_text_lines(judged.output_path(system), "utf-8") for system in judged.systems]
+    documents = read_text_lines(f"{options.folder}/documents/{options.pair}.docs", "utf-8")
+    lacks_a_rating = np.isnan(columns["mqm"]).any(axis=0)
+    fully_rated = np.flatnonzero(~lacks_a_rating)
 
     with open(f"{options.pair}.jsonl", "w") as candidates:
         for sentence, line in enumerate(fully_rated):

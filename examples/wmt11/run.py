@@ -1,8 +1,10 @@
-"""The paper's WMT'11 experiment: seven objectives, tuned on newstest2009 and tested on newstest2010 and 2011."""
+"""Reruns the paper's WMT'11 experiment: seven objectives, tuned on newstest2009 and tested on 2010 and 2011."""
 
-from examples.recipe import copy_example, parse_options, print_beside, run_study
+from examples.recipe import Column, copy_example, parse_options, print_beside, run_study
 
 SETS = ("newstest2009", "newstest2010", "newstest2011")
+# What stands in for each of those without --data: a set of the example, and its lines
+EXAMPLE_SETS = {"dev": ("dev", range(300)), "test1": ("test", range(60)), "test2": ("test", range(60, 120))}
 PUBLISHED = {
     "BLEU": [(29.14, 53.98), (29.65, 52.78), (30.19, 51.61)],
     "TER": [(27.65, 52.91), (28.79, 51.56), (29.36, 50.57)],
@@ -13,15 +15,25 @@ PUBLISHED = {
     "BLEU:5,TER:1": [(29.33, 53.84), (29.89, 52.53), (30.21, 51.56)],
 }
 
-options, more = parse_options(__doc__, "out/wmt11")
-data, stems = options.data, SETS
-if not data:
-    data, stems = options.output / "data", ("dev", "test1", "test2")
-    for stem, part, lines in zip(stems, ("dev", "test", "test"), (range(300), range(60), range(60, 120)), strict=True):
-        copy_example(part, lines, 3, data / stem)
-results = run_study(
-    "WMT'11" if options.data else "WMT'11, on the example", list(PUBLISHED), data, stems, options.output, options, more
-)
-print_beside(PUBLISHED, [(results, stem, name) for stem, name in zip(stems, SETS, strict=True)])
-if not options.data:
-    print("This ran on the example's model-written text, which only stands in for WMT's.")
+
+def main() -> None:
+    options = parse_options(__doc__, "out/wmt11")
+    if options.data:
+        title = "WMT'11"
+        data = options.data
+        stems = list(SETS)
+    else:
+        title = "WMT'11, on the example"
+        data = options.output / "data"
+        stems = list(EXAMPLE_SETS)
+        for stem, (part, lines) in EXAMPLE_SETS.items():
+            copy_example(part, lines, 3, data / stem)
+
+    results = run_study(title, list(PUBLISHED), data, stems, options.output, options)
+    print_beside(PUBLISHED, [Column(results, stem, name) for stem, name in zip(stems, SETS, strict=True)])
+    if not options.data:
+        print("This ran on the example's model-written text, which only stands in for WMT's.")
+
+
+if __name__ == "__main__":
+    main()
