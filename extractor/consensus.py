@@ -18,7 +18,8 @@ from extractor.text.segments import Segments
 from extractor.text.style import WORDS
 
 CHRF = ("CHRF", "CHRF++")
-LINES_PER_JOB, PAIRS_PER_BATCH = 2048, 8192
+LINES_PER_JOB = 2048
+PAIRS_PER_BATCH = 8192
 
 
 def check_is_pairwise(objective: Objective, aggregate: bool) -> None:
@@ -69,7 +70,9 @@ def _by_kernel(
     def job(sentences: tuple[int, int]) -> Doubles:
         rows = offsets[sentences[0] : sentences[1] + 1]
         kernel = ChrfRivals(metric, aggregate) if is_chrf else RivalKernel(metric)
-        return kernel.expected(text, line_offsets[rows[0] :], rows - rows[0], shares[rows[0] : rows[-1]])
+        first = rows[0]
+        end = rows[-1]
+        return kernel.expected(text, line_offsets[first:], rows - first, shares[first:end])
 
     job_starts = range(0, len(candidates), LINES_PER_JOB)
     cuts = np.unique(np.searchsorted(offsets, [*job_starts, len(candidates)]))
@@ -96,13 +99,15 @@ def _pair_by_pair(metric: Metric, candidates: Segments, offsets: Offsets, shares
 
 def _pairs(offsets: Offsets) -> Iterator[Offsets]:
     """Yields arrays (2, pairs) of a candidate and its rival."""
-    pending, size = [], 0
+    pending = []
+    size = 0
     for start, end in pairwise(offsets.tolist()):
         for rival in range(start, end):
             pending.append(np.array([np.arange(start, end), np.full(end - start, rival)]))
             size += end - start
             if size >= PAIRS_PER_BATCH:
                 yield np.hstack(pending)
-                pending, size = [], 0
+                pending = []
+                size = 0
     if pending:
         yield np.hstack(pending)

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 Spelling = Callable[[str, str], str | None]
 
 # Unicode sets these noncharacters aside for a program's own use.
-NAME_MARK, VALUE_MARK, END_MARK = "\ufdd0", "\ufdd1", "\ufdd2"
+NAME_MARK = "\ufdd0"
+VALUE_MARK = "\ufdd1"
+END_MARK = "\ufdd2"
 OPTION = re.compile(f"{NAME_MARK}(.*?){VALUE_MARK}(.*?){END_MARK}", re.DOTALL)
 
 
@@ -46,7 +48,9 @@ class InputError(ValueError):
 
     def __init__(self, cause: str, path: str | None = None, line: int | None = None) -> None:
         super().__init__(cause, path, line)
-        self.cause, self.path, self.line = cause, path, line
+        self.cause = cause
+        self.path = path
+        self.line = line
 
     def __str__(self) -> str:
         return self.message(as_keyword)

@@ -13,7 +13,8 @@ from extractor.text.words import Words
 
 MAX_BYTES = 1000  # in a segment, which so is within every metric's limit
 MAY_BE_SUBWORD_MARK = re.compile("@@|\u2581|\\|".encode())
-FIRST_SENTENCE, NO_LINES = np.zeros(1, np.int32), np.zeros(0, np.int64)
+FIRST_SENTENCE = np.zeros(1, np.int32)
+NO_LINES = np.zeros(0, np.int64)
 
 
 class SentenceScorer:
@@ -35,7 +36,8 @@ class SentenceScorer:
         is_ordinary = max(map(len, lines)) <= MAX_BYTES and not MAY_BE_SUBWORD_MARK.search(text)
         if len(self._metrics) < len(self._merge.members) or not is_ordinary or unsplit_script(b"\n".join(references)):
             return None
-        segments, rows = Segments("", NO_LINES, FIRST_SENTENCE, text), []
+        segments = Segments("", NO_LINES, FIRST_SENTENCE, text)
+        rows = []
         for metric in self._metrics:
             assert metric.style
             styled, offsets = segments.styled(metric.style, metric.unit)

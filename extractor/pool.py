@@ -128,7 +128,8 @@ class Pool:
 
     def without(self, unwanted: Mask) -> Pool:
         """Returns the pool less these rows. A sentence that has no others keeps them."""
-        sizes, starts = np.diff(self.offsets), self.offsets[:-1]
+        sizes = np.diff(self.offsets)
+        starts = self.offsets[:-1]
         is_kept = ~unwanted | np.repeat(np.logical_and.reduceat(unwanted, starts), sizes)
         offsets = np.append(0, np.add.reduceat(is_kept, starts, dtype=np.int64).cumsum())
         return self._take(self.sentence_ids, offsets, np.flatnonzero(is_kept))
@@ -140,7 +141,8 @@ class Pool:
         return self._take(self.sentence_ids, self.offsets, rows)
 
     def _take(self, sentence_ids: Ids, offsets: Offsets, rows: Offsets) -> Pool:
-        features, statistics = self.features.take(rows, axis=0), self.statistics.take(rows, axis=0)
+        features = self.features.take(rows, axis=0)
+        statistics = self.statistics.take(rows, axis=0)
         return Pool(self.feature_names, sentence_ids, offsets, features, statistics, self.sparse.take(rows))
 
     def with_columns(self, columns: Mapping[str, Floats]) -> Pool:
@@ -165,7 +167,8 @@ class Pool:
         folded = self.sparse.dot(weights)
         if not (np.abs(folded) <= np.finfo(np.float32).max).all():
             raise InputError("the weighted sum of the sparse features is too large for a 32-bit float")
-        names, sparse = (*self.feature_names, FOLDED_SPARSE), SparseRows.empty(self.row_count)
+        names = (*self.feature_names, FOLDED_SPARSE)
+        sparse = SparseRows.empty(self.row_count)
         features = np.column_stack((self.features, folded.astype(np.float32)))
         return replace(self, feature_names=names, features=features, sparse=sparse)
 
@@ -188,7 +191,8 @@ class _Gatherer:
     def add(self, rows: Rows) -> Ids:
         """Returns the number that each row, or the earlier row that it repeats, is stored under."""
         if self._origin is None:
-            self._origin, self._feature_names = rows.origin, rows.feature_names
+            self._origin = rows.origin
+            self._feature_names = rows.feature_names
             self._store = RowStore(len(rows.feature_names), rows.statistics.shape[1], self._keep_duplicates)
         for column, (name, expected) in enumerate(zip_longest(rows.feature_names, self._feature_names), 1):
             if name != expected:

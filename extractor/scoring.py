@@ -37,8 +37,11 @@ class Scorer:
     def __init__(self, metric: Metric, references: References | None, workers: Workers, encoding: str = UTF8) -> None:
         if references is None and metric.styles():
             raise InputError("the metric needs references, and none are given")
-        self.references, self._metric, self._statistics = references, metric, metric.prepare(references)
-        self._workers, self._encoding = workers, encoding
+        self.references = references
+        self._metric = metric
+        self._statistics = metric.prepare(references)
+        self._workers = workers
+        self._encoding = encoding
 
     def read_lists(self, paths: Sequence[str]) -> Iterable[Candidates]:
         """Reads n-best lists as Moses does."""
@@ -111,7 +114,8 @@ class Scorer:
 
 def style_check_of(objective: Objective, settings: Settings, references: References | None) -> StyleCheck:
     """Returns the check that hypotheses are written as the references are, but for what the settings have chosen."""
-    metrics, views = objective.metric(), []
+    metrics = objective.metric()
+    views = []
     for label, metric in zip(objective.labels, metrics.members, strict=True):
         if metric.compares_literally and metric.style:
             chosen_keys = tuple(key for key in ("case", "normalize", "tokenize") if settings.reaching(label, key))

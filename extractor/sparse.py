@@ -47,7 +47,8 @@ class SparseRows:
     def split_off(self, names: Sequence[str]) -> tuple[Floats, SparseRows]:
         """Returns these features as dense columns, and the rest."""
         entries = self.renumbered({name: at for at, name in enumerate(names)})
-        rows, is_dense = self._row_of_entries(), entries["column"] < len(names)
+        rows = self._row_of_entries()
+        is_dense = entries["column"] < len(names)
         dense = np.zeros((len(self.offsets) - 1, len(names)), np.float32)
         dense[rows[is_dense], entries["column"][is_dense]] = entries["value"][is_dense]
         return dense, self.without(names)
@@ -67,7 +68,8 @@ class SparseRows:
             return self
         rows, columns = np.nonzero(dense)
         added = np.empty(len(rows), ENTRY)
-        added["column"], added["value"] = len(self.names) + columns, dense[rows, columns]
+        added["column"] = len(self.names) + columns
+        added["value"] = dense[rows, columns]
         entries = np.insert(self.entries, self.offsets[rows + 1], added)
         offsets = self.offsets + np.searchsorted(rows, np.arange(len(self.offsets)))
         return SparseRows([*self.names, *names], offsets, entries)

@@ -74,7 +74,10 @@ def read_chunks(path: str, encoding: str = UTF8, allows_cr: bool = False) -> Gen
 def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = False) -> Iterator[Chunk]:
     """Yields `start`, which was read already, and the rest of the stream. With `allows_cr`, lines may end in CR."""
     line = 1
-    while (data := stream.read(CHUNK_BYTES)) or start:
+    while True:
+        data = stream.read(CHUNK_BYTES)
+        if not data and not start:
+            return
         line_end = stream.readline(MAX_LINE_BYTES)
         data += line_end
         text = start + (data.encode(errors="surrogatepass") if isinstance(data, str) else data)

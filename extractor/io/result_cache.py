@@ -15,7 +15,8 @@ from extractor.io.values import parse_integer
 
 Result = TypeVar("Result")
 FORMAT_VERSION = 1  # in the file's name
-LIMIT_VARIABLE, DEFAULT_MEGABYTES = "MULTIMERT_CACHE_MB", 1000
+LIMIT_VARIABLE = "MULTIMERT_CACHE_MB"
+DEFAULT_MEGABYTES = 1000
 PATIENCE = 600  # seconds, for another process' writing
 SHARE_KEPT = 0.75  # of the limit, once it is passed
 # Any other error means damage. That includes SQLITE_READONLY, which one wrong byte of the header causes.
@@ -37,7 +38,9 @@ def cached(producer: str, inputs: Iterable[str], compute: Callable[[list[str]], 
         compute: Gets those inputs whose results are not stored, if there are any.
     """
     keys = {text: _key(producer, text) for text in inputs}
-    results = _transaction(lambda database: dict(_look_up(database, keys))) if _limit() else {}
+    results: dict[str, bytes] = {}
+    if _limit():
+        results = _transaction(lambda database: dict(_look_up(database, keys)))
     if new := [text for text in keys if text not in results]:
         computed = dict(zip(new, compute(new), strict=True))
         _store(producer, computed)
@@ -70,15 +73,19 @@ def _limit() -> int:
 def _look_up(database: sqlite3.Connection, keys: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
     for text, key in keys.items():
         row = database.execute("SELECT value, checksum FROM results WHERE key = ?", [key]).fetchone()
-        if row and isinstance(row[0], bytes) and zlib.crc32(key + row[0]) == row[1]:
+        if not row:
+            continue
+        value, checksum = row
+        if isinstance(value, bytes) and zlib.crc32(key + value) == checksum:
             database.execute("UPDATE results SET used = ? WHERE key = ?", [time.time_ns(), key])
-            yield text, row[0]
+            yield text, value
 
 
 def _prune(database: sqlite3.Connection) -> None:
     while _size(database) > _limit():
         (count,) = database.execute("SELECT count(*) FROM results").fetchone()
-        surplus = count - int(count * SHARE_KEPT * _limit() / _size(database))
+        kept_count = int(count * SHARE_KEPT * _limit() / _size(database))
+        surplus = count - kept_count
         oldest = "SELECT rowid FROM results ORDER BY used LIMIT ?"
         database.execute(f"DELETE FROM results WHERE rowid IN ({oldest})", [surplus])
 

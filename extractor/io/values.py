@@ -48,7 +48,8 @@ def parse_float32(text: str, path: str | None = None, line: int | None = None) -
 
 def parse_integer(text: str, least: int | None = 0, most: float = math.inf) -> int:
     """Returns the whole number in the text, which must lie within any bounds that are given."""
-    if not re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip()) or (least is not None and int(text) < least):
+    is_integer = re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip())
+    if not is_integer or (least is not None and int(text) < least):
         bound = "" if least is None else f" of {least} or more"
         raise InputError(f"{text!r} is not a whole number{bound}")
     if int(text) > most:

@@ -16,7 +16,10 @@ cdef class Bounded(Metric):
     cdef double floor
 
     def __init__(self, Metric goal not None, Metric guard not None, double floor):
-        self.goal, self.guard, self.floor, self.width = goal, guard, floor, goal.width + guard.width
+        self.goal = goal
+        self.guard = guard
+        self.floor = floor
+        self.width = goal.width + guard.width
 
     cdef double value(self, const double* totals) noexcept nogil:
         cdef double shortfall = self.floor - self.guard.value(totals + self.goal.width)

@@ -22,7 +22,8 @@ class External(Ratio):
 
     def __init__(self, style: TextStyle, scores: str = "", field: str = "") -> None:
         super().__init__()
-        self._scores, self._field = scores, field
+        self._scores = scores
+        self._field = field
 
     def fields(self) -> tuple[Field]:
         if bool(self._scores) == bool(self._field):

@@ -27,7 +27,8 @@ cdef class Merge(Metric):
     cdef Py_ssize_t member_count
 
     def __init__(self, members, weights):
-        self.members, self.term_memory = tuple(members), Buffer()
+        self.members = tuple(members)
+        self.term_memory = Buffer()
         self.member_count = len(self.members)
         self.terms = <WeightedMember*>self.term_memory.reserve(self.member_count * sizeof(WeightedMember))
         total = sum(abs(weight) for weight in weights)

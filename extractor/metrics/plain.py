@@ -44,7 +44,8 @@ class RatioMetric(Ratio):
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references
         assert self.style
-        styled, sources = references.styled(self.style), self.sources(references)
+        styled = references.styled(self.style)
+        sources = self.sources(references)
 
         def statistics(hypotheses: Segments) -> Floats:
             lines = hypotheses.styled(styled.style)[0].decode(errors="surrogateescape").split("\n")
@@ -55,7 +56,9 @@ class RatioMetric(Ratio):
             distinct = list(dict.fromkeys(examples))
             ratios = dict(zip(distinct, self.ratios(distinct), strict=True))
             rows = np.array([ratios[example] for example in examples], np.float64).reshape(-1, 2)
-            is_usable = (np.abs(rows) <= np.finfo(np.float32).max).all(axis=1) & (rows[:, 1] >= 0)
+            fits_float32 = np.abs(rows) <= np.finfo(np.float32).max
+            denominators = rows[:, 1]
+            is_usable = fits_float32.all(axis=1) & (denominators >= 0)
             if not is_usable.all():
                 row = is_usable.argmin()
                 cause = f"the metric {type(self).__name__} gave {rows[row, 0]} over {rows[row, 1]}"
@@ -112,7 +115,8 @@ class BatchMetric(RatioMetric):
         by_key = {json.dumps(example): example for example in examples}
 
         def compute(keys: list[str]) -> Iterator[bytes]:
-            return (repr(score).encode() for score in self._checked_batch([by_key[key] for key in keys]))
+            batch = [by_key[key] for key in keys]
+            return (repr(score).encode() for score in self._checked_batch(batch))
 
         scores = cached(f"{type(self).__module__}.{type(self).__qualname__}, {self.cached_as}", by_key, compute)
         return [(float(scores[key]), 1) for key in by_key]

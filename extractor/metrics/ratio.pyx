@@ -15,12 +15,15 @@ cdef class Ratio(Metric):
     cdef Py_ssize_t first_part, end_part
 
     def __init__(self, style=None, part=""):
-        self.width, self.style = len(self.parts) + 1, style
+        self.width = len(self.parts) + 1
+        self.style = style
         self.first_part = self.parts.index(part) if part else 0
         self.end_part = self.first_part + 1 if part else len(self.parts)
 
     cdef double value(self, const double* totals) noexcept nogil:
-        cdef double total = 0, denominator = totals[self.width - 1], numerator
+        cdef double total = 0
+        cdef double denominator = totals[self.width - 1]
+        cdef double numerator
         for numerator in totals[self.first_part:self.end_part]:
             total += numerator
         return total / (denominator * (self.end_part - self.first_part)) if denominator > 0 else 0

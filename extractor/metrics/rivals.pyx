@@ -13,8 +13,13 @@ cdef class RivalKernel:
     """Computes expected scores on one thread. Its memory follows a sentence's candidates, and not their square."""
 
     def __init__(self, WordMetric metric):
-        self.metric, self.kernel, self.vocabulary = metric, metric.kernel(), Vocabulary()
-        self.spans, self.words, self.segments, self.row_memory = Buffer(), Buffer(), Buffer(), Buffer()
+        self.metric = metric
+        self.kernel = metric.kernel()
+        self.vocabulary = Vocabulary()
+        self.spans = Buffer()
+        self.words = Buffer()
+        self.segments = Buffer()
+        self.row_memory = Buffer()
 
     def expected(self, bytes text, const int64_t[::1] line_offsets, const int64_t[::1] sentence_offsets,
                  const double[:, ::1] shares):
@@ -42,7 +47,8 @@ cdef class RivalKernel:
         cdef float* rows
         for rival in range(self.count):
             row = <double*>self.row_memory.zeroed(width * (sizeof(double) + self.count * sizeof(float)))
-            sentence.references, rows = self.candidates + rival, <float*>(row + width)
+            sentence.references = self.candidates + rival
+            rows = <float*>(row + width)
             self.kernel.count(&sentence, rows)
             for i in range(self.count):
                 for column in range(width):
@@ -68,5 +74,7 @@ cdef int number_words(RivalKernel kernel, const byte* text, const int64_t* offse
         for at in range(segments[i].length):
             words[at] = kernel.vocabulary.add(spans[at]) if length(spans[at]) else BREAK
         words += segments[i].length
-    kernel.candidates, kernel.count, kernel.largest_word = segments, count, kernel.vocabulary.count
+    kernel.candidates = segments
+    kernel.count = count
+    kernel.largest_word = kernel.vocabulary.count
     return 0

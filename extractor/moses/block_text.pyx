@@ -24,10 +24,15 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
 
     A marker line is one that starts with `marker_prefix`: it opens or closes a sentence's block.
     """
-    cdef Buffer values = Buffer(), markers = Buffer()
+    cdef Buffer values = Buffer()
+    cdef Buffer markers = Buffer()
     cdef SparseCollector sparse = SparseCollector(path)
-    cdef Span rest = span_of(text), prefix = span_of(marker_prefix), line, word, name
-    cdef Py_ssize_t count, rows = 0, line_number = first_line - 1
+    cdef Span rest = span_of(text)
+    cdef Span prefix = span_of(marker_prefix)
+    cdef Span line, word, name
+    cdef Py_ssize_t rows = 0
+    cdef Py_ssize_t line_number = first_line - 1
+    cdef Py_ssize_t count
     cdef Marker marker
     cdef float* row
     cdef float value
@@ -40,7 +45,9 @@ def parse_rows(bytes text, str path, Py_ssize_t first_line, bytes marker_prefix,
             if length(line) > length(prefix) and line.start[0] == prefix.start[0] and (
                 memcmp(line.start, prefix.start, length(prefix)) == 0
             ):
-                marker.line_number, marker.rows_before, marker.line = line_number, rows, line
+                marker.line_number = line_number
+                marker.rows_before = rows
+                marker.line = line
                 markers.append(&marker, sizeof(marker))
                 continue
             # Room for what the line can hold, as a damaged header may claim any number of columns.
@@ -95,8 +102,11 @@ cdef class RowPrinter:
 
     def __init__(self, values, sparse):
         labels = [name.encode(errors="surrogateescape") + b"=" for name in sparse.names]
-        self.labels, self.label_offsets = b"".join(labels), np.cumsum([0, *map(len, labels)], dtype=np.int64)
-        self.values, self.sparse_offsets, self.sparse_entries = values, sparse.offsets, sparse.entries
+        self.labels = b"".join(labels)
+        self.label_offsets = np.cumsum([0, *map(len, labels)], dtype=np.int64)
+        self.values = values
+        self.sparse_offsets = sparse.offsets
+        self.sparse_entries = sparse.entries
 
     def print_blocks(self, const int64_t[::1] offsets):
         """Returns the text of the rows `offsets[i]:offsets[i + 1]`, for each i."""

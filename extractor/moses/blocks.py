@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from itertools import pairwise
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from extractor.parallel.threads import Workers
 from extractor.pool import Pool
 from extractor.sparse import SparseRows
 
-FEATURES, SCORES = "FEATURES", "SCORES"
+FEATURES = "FEATURES"
+SCORES = "SCORES"
 HEADER = re.compile(
     rb"(?P<prefix>(?P<kind>FEATURES|SCORES)_(?P<form>TXT|BIN)_)BEGIN_0"
     rb"\s+(?P<sentence>\d{1,18})\s+(?P<rows>\d{1,18})\s+(?P<columns>\d{1,9})(?P<title>\s.*|)",
@@ -71,8 +73,10 @@ class BlockReader:
                     raise InputError("the file is empty", self.path)
                 cause = f"expected a line such as `FEATURES_TXT_BEGIN_0 0 100 14 ...`, not {_quoted(first_line)}"
                 raise InputError(cause, self.path, 1)
-            self._prefix, self._layout = header["prefix"], header.group("prefix", "columns", "title")
-            self.kind, self.columns = header["kind"].decode(), int(header["columns"])
+            self._prefix = header["prefix"]
+            self._layout = header.group("prefix", "columns", "title")
+            self.kind = header["kind"].decode()
+            self.columns = int(header["columns"])
             self.title = " ".join(header["title"].decode(errors="surrogateescape").split())
             yield np.empty((0, 0), np.float32), SparseRows.empty(0)  # for __init__, which stops here
             if header["form"] == b"BIN":
@@ -90,7 +94,7 @@ class BlockReader:
         if not header or int(header["sentence"]) >= 2**31 - 1:
             raise InputError(f"expected a block's header, not {_quoted(line)}", self.path, number)
         layout = header.group("prefix", "columns", "title")
-        if layout != self._layout and b" ".join(layout).split() != b" ".join(self._layout).split():
+        if layout != self._layout and _words_of(layout) != _words_of(self._layout):
             raise InputError("this block's columns differ from the first block's", self.path, number)
         if provenance not in ("", self.provenance):
             raise InputError("this block was extracted in another way than the first block", self.path, number)
@@ -128,20 +132,26 @@ class BlockReader:
             raise InputError("the rows after this line are in no block", self.path, last_marker)
 
     def _read_binary(self, stream: IO[bytes], line: bytes) -> Iterator[Part]:
-        data, rows = bytearray(), 0
+        data = bytearray()
+        rows = 0
         while line:
             block = self._open_block(line, None)
             end = len(data) + 4 * block.rows * self.columns
             # In pieces, as a damaged header may claim any size.
-            while len(data) < end and (piece := stream.read(min(end - len(data), CHUNK_BYTES))):
+            while len(data) < end:
+                piece = stream.read(min(end - len(data), CHUNK_BYTES))
+                if not piece:
+                    break
                 data += piece
-            if len(data) < end or stream.readline(64).rstrip() != self._prefix + b"END_0":
+            is_whole = len(data) == end and stream.readline(64).rstrip() == self._prefix + b"END_0"
+            if not is_whole:
                 raise InputError(f"the block of sentence {block.sentence_id} is cut short or damaged", self.path)
             rows += block.rows
             line = stream.readline(MAX_LINE_BYTES)
             if len(data) >= CHUNK_BYTES or not line:
                 yield self._decode_binary(data).reshape(rows, self.columns), SparseRows.empty(rows)
-                data, rows = bytearray(), 0
+                data = bytearray()
+                rows = 0
 
     def _decode_binary(self, data: bytearray) -> Floats:
         bits = np.frombuffer(data, np.uint32)
@@ -169,7 +179,7 @@ def print_blocks(
         offsets = pool.offsets[sentences.start : sentences.stop + 1]
         ids = pool.sentence_ids[sentences.start : sentences.stop].tolist()
         if binary:
-            bodies = [values[offsets[i] : offsets[i + 1]].tobytes() for i in range(len(ids))]
+            bodies = [values[start:end].tobytes() for start, end in pairwise(offsets)]
         else:
             bodies = printer.print_blocks(offsets)
         blocks = zip(ids, np.diff(offsets).tolist(), bodies, strict=True)
@@ -193,3 +203,7 @@ def _split_header(line: bytes) -> tuple[re.Match[bytes] | None, str]:
 
 def _quoted(line: bytes) -> str:
     return repr(line.strip()[:60].decode(errors="replace"))
+
+
+def _words_of(layout: Iterable[bytes]) -> list[bytes]:
+    return b" ".join(layout).split()

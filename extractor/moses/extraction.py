@@ -39,7 +39,8 @@ class Extraction:
         sources: list[Iterable[Rows]] = []
         if self.earlier:
             stored = open_pairs([FilePair(*both, workers) for both in self.earlier], self.sctype, self.settings, rules)
-            objective, provenance = stored.objective, stored.provenance()
+            objective = stored.objective
+            provenance = stored.provenance()
             sources.append(stored.rows())
         else:
             metrics = parse_sctype("BLEU" if self.sctype is None else self.sctype)

@@ -35,7 +35,9 @@ def parse_sctype(sctype: str) -> MetricList:
 
 def read_merge_init() -> MergeInit:
     """Reads merge.init from the working directory."""
-    labels, weights, files = [], [], []
+    labels = []
+    weights = []
+    files = []
     for position, (number, line) in enumerate(read_settings_lines(MERGE_INIT)):
         uncommented = re.sub(r"\s#\s.*", "", line)
         fields = [field.replace("\\ ", " ") for field in re.findall(r"(?:\\ |\S)+", uncommented)]
@@ -46,7 +48,10 @@ def read_merge_init() -> MergeInit:
                 raise InputError("expected `metric weight feature-file score-file`; write a name's space as `\\ `")
             weights.append(parse_number(fields[1]))
             labels.append(parse_label(fields[0]))
-            files.append(pair_up(*map(split_list, fields[2:])) if fields[2:] else [])
+            if len(fields) > 2:
+                files.append(pair_up(split_list(fields[2]), split_list(fields[3])))
+            else:
+                files.append([])
     with located(MERGE_INIT):
         return MergeInit(MetricList(tuple(labels), tuple(weights)), tuple(files))
 

@@ -20,7 +20,8 @@ from extractor.parallel.threads import Workers
 from extractor.pool import Pool, Rows
 
 MERGE = "MERGE"  # stands for the metrics in merge.init
-MOSES_METRICS, MOSES_KEYS = ("BLEU", "PER", "WER", "CDER", "M2SCORER"), ("case", "reflen")
+MOSES_METRICS = ("BLEU", "PER", "WER", "CDER", "M2SCORER")
+MOSES_KEYS = ("case", "reflen")
 MOSES_TITLES = {"M2SCORER": "M2Scorer"}
 
 
@@ -28,7 +29,8 @@ class FilePair:
     """Opens a feature file and its score file. Each is read once, so either may be a pipe."""
 
     def __init__(self, feature_path: str, score_path: str, workers: Workers, *, either_order: bool = False) -> None:
-        self.features, self.scores = BlockReader(feature_path, workers), BlockReader(score_path, workers)
+        self.features = BlockReader(feature_path, workers)
+        self.scores = BlockReader(score_path, workers)
         if either_order and self.features.kind == SCORES:
             self.features, self.scores = self.scores, self.features
         if self.features.kind != FEATURES:
@@ -69,7 +71,8 @@ class FilePair:
         sentence_ids = np.repeat(np.array([block.sentence_id for block in self.scores.blocks], np.int32), sizes)
         if not len(sentence_ids):
             raise InputError("the file has no rows", self.scores.path)
-        start, names = 0, None
+        start = 0
+        names = None
         for features, sparse in self.features.parts:
             rows = slice(start, start + len(features))
             start = rows.stop
@@ -119,7 +122,8 @@ class FilePair:
 def pair_up(feature_paths: Sequence[str], score_paths: Sequence[str]) -> list[tuple[str, str]]:
     """Pairs each feature file with its score file."""
     if len(feature_paths) != len(score_paths):
-        features, scores = counted(len(feature_paths), "feature file"), counted(len(score_paths), "score file")
+        features = counted(len(feature_paths), "feature file")
+        scores = counted(len(score_paths), "score file")
         raise InputError(f"{features} but {scores}; they come in pairs")
     return list(zip(feature_paths, score_paths, strict=True))
 

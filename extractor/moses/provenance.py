@@ -73,7 +73,8 @@ def settings_difference(ours: Member, theirs: Member, given_anew: Collection[str
 
     Paths are not compared, nor are those keys in `given_anew` that change only the formula.
     """
-    first, second = _comparable(ours, given_anew), _comparable(theirs, given_anew)
+    first = _comparable(ours, given_anew)
+    second = _comparable(theirs, given_anew)
     for key in first | second:
         if first.get(key, "") != second.get(key, ""):
             return f"{key}:{second.get(key) or 'unset'}, not {key}:{first.get(key) or 'unset'}"
@@ -124,8 +125,11 @@ def read_provenance(score_path: str, in_header: str) -> list[Provenance]:
         if not fields or fields.get("of_file") != _stamp(score_path):
             return []
     try:
-        checksums = [{name: int(member["checksums"][name]) for name in CHECKSUMS} for member in fields["members"]]
-        return list(map(Provenance, map(Member.from_json, fields["members"]), checksums))
+        provenances = []
+        for member in fields["members"]:
+            checksums = {name: int(member["checksums"][name]) for name in CHECKSUMS}
+            provenances.append(Provenance(Member.from_json(member), checksums))
+        return provenances
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         raise InputError(f"its account of how it was extracted is damaged ({error})", path, 1) from None
 

@@ -51,7 +51,8 @@ cdef class Buffer:
             with gil:
                 raise MemoryError
         advise_huge_pages(moved, capacity)
-        self.data, self.capacity = moved, capacity
+        self.data = moved
+        self.capacity = capacity
         return moved
 
     cdef void* zeroed(self, Py_ssize_t size) except NULL nogil:
@@ -61,8 +62,11 @@ cdef class Buffer:
         """Hands the content to a numpy array without a copy, and is empty afterwards."""
         cdef Buffer owner = Buffer()
         self.reserve(0)
-        owner.data, owner.size = self.data, self.size
-        self.data, self.size, self.capacity = NULL, 0, 0
+        owner.data = self.data
+        owner.size = self.size
+        self.data = NULL
+        self.size = 0
+        self.capacity = 0
         return np.frombuffer(owner, dtype)
 
     cdef bytes to_bytes(self):

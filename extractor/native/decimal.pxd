@@ -86,7 +86,8 @@ cdef inline bint take_double(Span* text, double* number) noexcept nogil:
     at += negative or at[0] == c"+"
 
     cdef const byte* first = at
-    cdef uint64_t digits = 0, full = 1000000000000000000ULL
+    cdef uint64_t digits = 0
+    cdef uint64_t full = 1000000000000000000ULL
     cdef Py_ssize_t exponent = 0
     while at < end and is_digit(at[0]):
         if digits < full:
@@ -178,11 +179,13 @@ cdef inline Py_ssize_t put_whole(char* out, uint32_t whole) noexcept nogil:
 
 cdef inline char* put_decimals(char* out, uint64_t trillionths) noexcept nogil:
     """Prints the decimals without zeros at their end, and returns the end."""
-    cdef uint32_t millionths = trillionths // 1000000, rest = trillionths % 1000000
+    cdef uint32_t millionths = trillionths // 1000000
+    cdef uint32_t rest = trillionths % 1000000
     cdef uint64_t digits = six_digits(millionths)
     if rest:
         memcpy(out, &digits, 8)
-        out, digits = out + 6, six_digits(rest)
+        out = out + 6
+        digits = six_digits(rest)
     memcpy(out, &digits, 8)
     return out + 8 - (bits_above(digits & 0x0F0F0F0F0F0FULL) >> 3)
 

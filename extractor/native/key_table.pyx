@@ -11,7 +11,8 @@ cdef enum:
 cdef class KeyTable:
     """Maps keys to numbers by open addressing. `slot_of` looks a key up."""
     def __init__(self):
-        self.memory, self.old_memory = Buffer(), Buffer()
+        self.memory = Buffer()
+        self.old_memory = Buffer()
         self.clear()
 
     cdef int clear(self) except -1 nogil:
@@ -19,7 +20,8 @@ cdef class KeyTable:
 
         It halves in size, as the next content is likely similar but one large use must not last.
         """
-        self.mask, self.count = max(self.mask // 2, MIN_SLOTS - 1), 0
+        self.mask = max(self.mask // 2, MIN_SLOTS - 1)
+        self.count = 0
         self.slots = <KeySlot*>self.memory.zeroed((self.mask + 1) * sizeof(KeySlot))
         return 0
 
@@ -33,7 +35,8 @@ cdef class KeyTable:
             return 0
         cdef KeySlot* old = <KeySlot*>self.old_memory.reserve(old_count * sizeof(KeySlot))
         memcpy(old, self.slots, old_count * sizeof(KeySlot))
-        self.slots, self.mask = <KeySlot*>self.memory.zeroed(2 * old_count * sizeof(KeySlot)), 2 * old_count - 1
+        self.slots = <KeySlot*>self.memory.zeroed(2 * old_count * sizeof(KeySlot))
+        self.mask = 2 * old_count - 1
         for i in range(old_count):
             if old[i].number:
                 self.slot_of(old[i].key)[0] = old[i]

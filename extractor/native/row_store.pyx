@@ -37,7 +37,8 @@ cdef inline uint64_t mix_floats(uint64_t state, const float* values, Py_ssize_t 
     cdef Py_ssize_t i
     cdef float[2] pair
     for i in range((count + 1) // 2):
-        pair[0], pair[1] = values[i] + <float>0, values[count - 1 - i] + <float>0
+        pair[0] = values[i] + <float>0
+        pair[1] = values[count - 1 - i] + <float>0
         state = mixed(state, eight_bytes(<uint8_t*>pair))
     return state
 
@@ -58,10 +59,15 @@ cdef class RowStore:
     cdef Buffer sentence_ids, features, statistics, sparse_offsets, sparse_entries, slots
 
     def __init__(self, Py_ssize_t feature_count, Py_ssize_t statistic_count, bint keep_duplicates):
-        self.feature_count, self.statistic_count = feature_count, statistic_count
+        self.feature_count = feature_count
+        self.statistic_count = statistic_count
         self.keeps_duplicates = keep_duplicates
-        self.sentence_ids, self.features, self.statistics = Buffer(), Buffer(), Buffer()
-        self.sparse_offsets, self.sparse_entries, self.slots = Buffer(), Buffer(), Buffer()
+        self.sentence_ids = Buffer()
+        self.features = Buffer()
+        self.statistics = Buffer()
+        self.sparse_offsets = Buffer()
+        self.sparse_entries = Buffer()
+        self.slots = Buffer()
 
     def add(self, const int32_t[::1] sentence_ids, const float[:, ::1] features, const float[:, ::1] statistics,
             const int64_t[::1] sparse_offsets, const SparseEntry[::1] sparse_entries):
@@ -184,7 +190,8 @@ cdef class RowStore:
                     while slots[at].row_plus_one:
                         at = (at + 1) & (slot_count - 1)
                     slots[at] = old[i]
-        self.slots, self.slot_count = grown, slot_count
+        self.slots = grown
+        self.slot_count = slot_count
 
 
 def reorder_rows(float[:, ::1] values, const int64_t[::1] rows):

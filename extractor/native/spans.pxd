@@ -101,12 +101,13 @@ cdef inline Span take_feature_name(Span* text) noexcept nogil:
 
 cdef inline bint take_until(Span* text, byte mark, Span* taken) noexcept nogil:
     """Takes the text before the mark and skips the mark; or takes it all, and returns False."""
-    cdef const byte* found = <const byte*>memchr(text.start, mark, length(text[0]))
-    if found == NULL:
-        taken[0], text.start = text[0], text.end
+    cdef const byte* place = <const byte*>memchr(text.start, mark, length(text[0]))
+    if place == NULL:
+        taken[0] = text[0]
+        text.start = text.end
         return False
-    taken[0] = Span(text.start, found)
-    text.start = found + 1
+    taken[0] = Span(text.start, place)
+    text.start = place + 1
     return True
 
 

@@ -14,8 +14,11 @@ from extractor.sparse import ENTRY, SparseRows
 
 cdef class SparseCollector:
     def __init__(self, str path):
-        self.path, self.names = path, Vocabulary()
-        self.entries, self.last_row_of_name, self.row_of_entry = Buffer(), Buffer(), Buffer()
+        self.path = path
+        self.names = Vocabulary()
+        self.entries = Buffer()
+        self.last_row_of_name = Buffer()
+        self.row_of_entry = Buffer()
 
     cdef int add(self, Span name, float value, Py_ssize_t row, Py_ssize_t line_number) except -1 nogil:
         """Adds a feature to a row, unless its value is 0. Rows must come in order, and a name only once in each."""

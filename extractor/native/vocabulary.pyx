@@ -7,7 +7,8 @@ cdef class Vocabulary:
     """Numbers distinct words from 1. The words are views, so their text must outlive the vocabulary."""
 
     def __init__(self):
-        self.slot_memory, self.spellings = Buffer(), Buffer()
+        self.slot_memory = Buffer()
+        self.spellings = Buffer()
         self.clear(0)
 
     cdef int clear(self, Py_ssize_t expected) except -1 nogil:

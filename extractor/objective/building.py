@@ -59,7 +59,8 @@ def users_keys(model: LearnedModel) -> Iterator[tuple[str, str, bool]]:
 
 def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
     """Returns a member as a model stores it, with weights of 0."""
-    weights, keys = dict.fromkeys(metric.parts, 0.0), declared_settings(label)
+    weights = dict.fromkeys(metric.parts, 0.0)
+    keys = declared_settings(label)
     if is_learned(label):
         return Term(label, weights, model=read_model(label, values)[0])
     fixed = [key for key, setting in keys.items() if not (setting.resource or setting.of_corpus or key == "subwords")]
@@ -70,7 +71,8 @@ def term_of(label: str, values: Mapping[str, Any], metric: Metric) -> Term:
 
 
 def _regression(model: LearnedModel, path: str, user_values: Mapping[str, Any], style: TextStyle) -> Regression:
-    members, weights = [], []
+    members = []
+    weights = []
     for term in model.terms:
         try:
             member = _as_trained(term, path, user_values, style)

@@ -63,7 +63,8 @@ def resolve_objectives(
     lists: Sequence[str | MetricList], settings: Settings, rules: Rules, stored: Sequence[Member | None] = ()
 ) -> list[Objective]:
     """Makes several objectives that share their settings, so that a key need only be read by one of them."""
-    resolver, objectives = _Resolver(settings, rules), []
+    resolver = _Resolver(settings, rules)
+    objectives = []
     for item in lists:
         metrics = MetricList.parse(item) if isinstance(item, str) else item
         factors = map(_parse_factors, _item_for_each_member("--factors", settings.factors, metrics))
@@ -80,7 +81,8 @@ class _Resolver:
     """Gives each member its values, and notes which assignments were read."""
 
     def __init__(self, settings: Settings, rules: Rules) -> None:
-        self._settings, self._rules = settings, rules
+        self._settings = settings
+        self._rules = rules
         self._read = {item for key in rules.run_keys for item in settings.reaching("", key)}
 
     def member(self, label: str, factors: tuple[int, ...], command: str, stored: Member | None) -> Member:

@@ -96,7 +96,8 @@ class Settings:
     @classmethod
     def parse(cls, text: str, folder: str = "") -> Self:
         """Parses `key:value,MEMBER.key:value`, in which `\\,` is a comma within a value."""
-        return cls(tuple(_assignment(item, folder) for item in split_list(without_nul(text)) if item.strip()))
+        items = [item for item in split_list(without_nul(text)) if item.strip()]
+        return cls(tuple(_assignment(item, folder) for item in items))
 
     @classmethod
     def implied(cls, **texts: str) -> Self:
@@ -116,7 +117,8 @@ class Settings:
 
     def value_of(self, key: str, setting: Setting | None = None) -> Any:
         """Returns the value for a command that reads a key itself: one of RUN_KEYS, or else as `setting` says."""
-        assignments, setting = self.reaching("", key), setting or RUN_KEYS[key]
+        assignments = self.reaching("", key)
+        setting = setting or RUN_KEYS[key]
         return assignments[-1].value(setting) if assignments else setting.default
 
     def with_given_sources(self, are_given: bool = True) -> Self:

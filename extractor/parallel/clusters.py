@@ -45,7 +45,9 @@ class ThisMachine:
     """Runs jobs on threads, which are enough since a job is a kernel or a child process. It opens no port."""
 
     def __init__(self, jobs: int) -> None:
-        self._jobs, self._executor, self._closed = jobs, ThreadPoolExecutor(jobs), threading.Event()
+        self._jobs = jobs
+        self._executor = ThreadPoolExecutor(jobs)
+        self._closed = threading.Event()
 
     def close(self) -> None:
         """Gives up the jobs that have not started."""
@@ -73,7 +75,9 @@ class DaskCluster:
     def __init__(self, address: str, log: Log) -> None:
         require("cluster", "--scheduler")
         self._dask: Any = importlib.import_module("distributed")
-        self._address, self._log, self._checked = address, log, set[str]()
+        self._address = address
+        self._log = log
+        self._checked: set[str] = set()
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -16,7 +16,9 @@ MAX_DEFAULT_THREADS = 8
 
 def default_threads() -> int:
     """Returns the number of cores that the process may use, up to MAX_DEFAULT_THREADS."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):  # Linux has it, and macOS does not
+        return min(len(os.sched_getaffinity(0)), MAX_DEFAULT_THREADS)
+    cores = os.cpu_count() or 1
     return min(cores, MAX_DEFAULT_THREADS)
 
 

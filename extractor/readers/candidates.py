@@ -82,8 +82,9 @@ class Candidates(Segments):
             return self
         counts = Counter(self.feature_names)
         known = {name: column for column, name in enumerate(self.feature_names) if counts[name] == 1}
-        columns = np.array([known[name] if name in known else self.column_of(name) for name in names], np.intp)
-        return replace(self, feature_names=tuple(names), features=self.features.take(columns, axis=1))
+        columns = [known[name] if name in known else self.column_of(name) for name in names]
+        features = self.features.take(np.array(columns, np.intp), axis=1)
+        return replace(self, feature_names=tuple(names), features=features)
 
     def with_feature_as_field(self, name: str, as_field: Field) -> Self:
         """Moves a feature among the fields.
@@ -159,7 +160,8 @@ def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator
         if goes_by_name is None:
             goes_by_name = batch.goes_by_name(keys)
         numbers = np.empty(len(batch.keys), np.int32)
-        for place, key in enumerate(batch.by_name().keys if goes_by_name else batch.keys):
+        batch_keys = batch.by_name().keys if goes_by_name else batch.keys
+        for place, key in enumerate(batch_keys):
             try:
                 numbers[place] = keys.number(key)
             except InputError as error:
@@ -176,5 +178,7 @@ def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator
 
 def spelt_as_in(names: Collection[str], name: str) -> str:
     """Returns the name as `names` spells it, in whatever letter case; or as it is, if there is no single match."""
-    matches = [name] if name in names else [other for other in names if other.casefold() == name.casefold()]
+    if name in names:
+        return name
+    matches = [other for other in names if other.casefold() == name.casefold()]
     return matches[0] if len(matches) == 1 else name

@@ -31,7 +31,10 @@ def is_missing(value: object) -> bool:
 
 def is_empty(table: Table, name: str) -> bool:
     """Returns whether a column is empty throughout, and so does not count."""
-    return all(map(is_missing, table.sample(name))) and all(map(is_missing, table.distinct(name)[0]))
+    if not all(map(is_missing, table.sample(name))):  # the sample settles most columns at once
+        return False
+    values, _ = table.distinct(name)
+    return all(map(is_missing, values))
 
 
 def holds_numbers(table: Table, name: str) -> bool:
@@ -48,8 +51,9 @@ def holds_numbers(table: Table, name: str) -> bool:
 
 def holds_words(table: Table, name: str) -> bool:
     """Returns whether the column has any cell that is neither empty nor a number."""
-    is_number = holds_numbers(table, name) and all(_is_gap(value) or _is_number(value) for value in table.sample(name))
-    return not is_number and not is_empty(table, name)
+    if holds_numbers(table, name) and all(_is_gap(value) or _is_number(value) for value in table.sample(name)):
+        return False
+    return not is_empty(table, name)
 
 
 def feature_values(table: Table, names: Sequence[str]) -> Doubles:
@@ -131,7 +135,8 @@ def _written_numbers(column: Column, has_decimal_commas: bool) -> Doubles:
         cells = compute.replace_substring_regex(cells, f"^{word}$", digit)
     is_number = compute.match_substring_regex(cells, f"^{NUMBER.pattern}$")
     numbers = np.full(len(cells), np.nan)
-    numbers[np.from_dlpack(is_number.cast("uint8")) == 1] = np.from_dlpack(cells.filter(is_number).cast("float64"))
+    number_rows = np.from_dlpack(is_number.cast("uint8")) == 1
+    numbers[number_rows] = np.from_dlpack(cells.filter(is_number).cast("float64"))
     return numbers
 
 

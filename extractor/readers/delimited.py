@@ -33,7 +33,8 @@ def find_header(lines: Sequence[str], is_known: Callable[[str], bool], delimiter
 
     A line with just one known name counts only if no line before it is as wide, since it might be a row of data.
     """
-    best, widest = None, 0
+    best = None
+    widest = 0
     for line_number, line in enumerate(lines[:HEADER_WITHIN], 1):
         width = 0
         for mark in [mark for mark in DELIMITERS if mark in line] or [delimiter]:
@@ -102,7 +103,8 @@ def _shows_quoting(text: bytes, delimiter: str, path: str, doubt: str) -> bool:
     wrapped = re.compile(rb"(?<!%s)%s(?!%s)" % (inside, QUOTED_CELL, inside))
     cells = [cell[1:-1] for cell in wrapped.findall(text)]
     rest = wrapped.sub(b"", text)
-    if any(b'""' in cell for cell in cells) and rest.count(b'"') <= 1:  # the chunk may end inside one more cell
+    has_doubled_quote = any(b'""' in cell for cell in cells)
+    if has_doubled_quote and rest.count(b'"') <= 1:  # the chunk may end inside one more cell
         return True
     if b'"' in rest:
         return False
@@ -228,10 +230,14 @@ def _evened(chunk: Chunk, uneven_rows: Sequence[Any], delimiter: str, path: str)
 
 def _find_row(text: str, row: str, start: int) -> int:
     """Returns where the row next stands as a line of its own."""
-    start = text.index(row, start)
-    while text[start - 1 : start] not in "\r\n" or text[start + len(row) : start + len(row) + 1] not in "\r\n":
-        start = text.index(row, start + 1)
-    return start
+    while True:
+        start = text.index(row, start)
+        end = start + len(row)
+        before = text[start - 1 : start]
+        after = text[end : end + 1]
+        if before in "\r\n" and after in "\r\n":  # which also holds at either end of the text
+            return start
+        start += 1
 
 
 def _too_wide(cell_count: int, width: int, delimiter: str, path: str, line_number: int) -> InputError:

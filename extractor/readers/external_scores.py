@@ -27,7 +27,8 @@ def with_added_feature(batches: Iterable[Candidates], name: str, path: str, need
 
     The lines may also be `key number`. Then a key's lines are for that sentence's hypotheses, in their order.
     """
-    lines, rounding = _lines_of(path), Rounding(path, [name])
+    lines = _lines_of(path)
+    rounding = Rounding(path, [name])
     has_keys = bool(lines) and len(lines[0].split()) == 2
     if needs_keys and not has_keys:
         raise InputError("these lists' hypotheses have no one order, so each line here must be `key number`", path, 1)

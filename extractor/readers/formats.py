@@ -62,7 +62,11 @@ def read_table(
 ) -> Iterator[Table]:
     """Yields the batches of JSON, or of a table with a header, for lists and for sentences alike."""
     if format == JSONL:
-        return read_json(file, lambda name: is_known(name, named) or bool(matching([name], CANDIDATE_LISTS)))
+
+        def has_role(name: str) -> bool:
+            return is_known(name, named) or bool(matching([name], CANDIDATE_LISTS))
+
+        return read_json(file, has_role)
     header = header_of(file, named)
     if not header:
         advice = f"add one such as id,text, or name its columns with {option('columns', 'id=NAME,text=NAME')}"
@@ -136,7 +140,8 @@ def _structured_format(file: InputFile, lines: Sequence[str], named: Mapping[str
     if header and len(header.names) > 1:
         header_line, *rows = file.first_lines(header.line_number + 1)[header.line_number - 1 :]
         is_first_and_terse = header_line.strip() == lines[0] and not re.search(r"\w \w", header_line)
-        if (header.known_count > 1 or is_first_and_terse) and all(header.delimiter in row for row in rows if row):
+        looks_like_header = header.known_count > 1 or is_first_and_terse
+        if looks_like_header and all(header.delimiter in row for row in rows if row):
             return TABLE
     return ""
 
@@ -146,14 +151,19 @@ def _refuse_other_things(lines: Sequence[str], path: str, is_plain: bool) -> Non
     rows = [line for line in lines if not line.startswith(TRN_COMMENTS)]
     has_times = any(re.search(r"\s\d+\.\d+\s", row) for row in rows)
     by_utterance = "join each utterance's words in a line"
-    if sum(bool(LIST_LINE.match(line)) for line in lines) >= len(lines) / 5:
-        description, advice = "an n-best list", "`multimert rerank` picks one text for each sentence"
+    list_lines = [line for line in lines if LIST_LINE.match(line)]
+    if len(list_lines) >= len(lines) / 5:
+        description = "an n-best list"
+        advice = "`multimert rerank` picks one text for each sentence"
     elif _is_headless_table(lines, is_plain):
-        description, advice = "a table without a header", "add one, such as id,text or id|text"
+        description = "a table without a header"
+        advice = "add one, such as id,text or id|text"
     elif has_times and all(re.fullmatch(rf"\S+\s+\S+\s+{TIME}\s+{TIME}(\s+\S+){{1,4}}", row) for row in rows):
-        description, advice = "CTM, words with their times", by_utterance
+        description = "CTM, words with their times"
+        advice = by_utterance
     elif has_times and all(re.fullmatch(rf"(\S+\s+){{3}}{TIME}\s+{TIME}(\s.*)?", row) for row in rows):
-        description, advice = "STM, segments with their times", by_utterance
+        description = "STM, segments with their times"
+        advice = by_utterance
     else:
         return
     raise InputError(f"this is {description}, which is not read here; {advice}", path)
@@ -163,7 +173,8 @@ def _is_headless_table(lines: Sequence[str], is_plain: bool) -> bool:
     """Returns whether each line has a key and then a delimiter, or a key and then several cells between tabs."""
     starts = [re.match(r'"?([^\s,;|"]+)"?([|;]|,(?! |\d{3}\b)|\s.*\S\t+\S)', line) for line in lines]
     verdict = _are_keys([start[1] if start else "" for start in starts])
-    has_tabs_for_spaces = not any(" " in line for line in lines) and "\t" in lines[0]
+    has_spaces = any(" " in line for line in lines)
+    has_tabs_for_spaces = not has_spaces and "\t" in lines[0]
     if has_tabs_for_spaces:
         return False
     return verdict == Verdict.SURELY or (verdict == Verdict.MAYBE and not is_plain)
@@ -184,12 +195,15 @@ def _line_verdicts(file: InputFile, lines: Sequence[str], known_keys: Collection
     raw_lines = [line for line in file.first_lines(SAMPLE_LINES) if line.strip()]
     for layout in SCORED_LINES:
         scores = [match["score"] for match in map(layout.fullmatch, raw_lines) if match]
-        if len(scores) == len(raw_lines) and any("." in score for score in scores):
+        has_fraction = any("." in score for score in scores)
+        if len(scores) == len(raw_lines) and has_fraction:
             yield SCORED, Verdict.SURELY
 
     yield KALDI, _are_keys([line.split()[0] for line in lines], known_keys)
     # Tabs may also stand for spaces, but then the text has no spaces.
-    if sum("\t" in line for line in lines) >= MOST * len(lines) and any(" " in line for line in lines):
+    lines_with_tabs = sum("\t" in line for line in lines)
+    has_spaces = any(" " in line for line in lines)
+    if lines_with_tabs >= MOST * len(lines) and has_spaces:
         yield TSV, Verdict.MAYBE
 
 
@@ -199,19 +213,25 @@ def _are_keys(words: Sequence[str], known_keys: Collection[str] = ()) -> Verdict
     if 2 * len(distinct) <= len(words) or not words:
         return Verdict.NO
     if known_keys:
-        shared = {word.casefold() for word in distinct} & {key.casefold() for key in known_keys}
+        shared = set(map(str.casefold, distinct)).intersection(map(str.casefold, known_keys))
         are_mostly_known = 2 * len(shared) > len(words)
-        hold_all_known = len(distinct) == len(words) and len(shared) == len(known_keys) > 1
+        never_repeat = len(distinct) == len(words)
+        hold_all_known = never_repeat and len(shared) == len(known_keys) > 1
         if are_mostly_known or hold_all_known:
             return Verdict.SURELY
     codes = [word for word in words if CODE.fullmatch(word)]
     numbers = [int(word) for word in words if re.fullmatch(r"\d{1,18}", word)]
     unlike_words = sum(bool(NO_WORD.match(word)) for word in codes)
     if len(codes) == len(words) > 1:
-        is_one_series = len({re.sub(r"\d+$", "", code) for code in codes}) == 1 and codes[0][:2].isalpha()
+        stems = {re.sub(r"\d+$", "", code) for code in codes}
+        is_one_series = len(stems) == 1 and codes[0][:2].isalpha()
         return Verdict.SURELY if is_one_series or unlike_words >= MOST * len(words) else Verdict.MAYBE
     if len(numbers) == len(words) > 1:
-        is_counting = sorted(numbers) == list(range(min(numbers), min(numbers) + len(numbers)))
-        return Verdict.MAYBE if is_counting or len(numbers) >= MANY or any(map(NO_WORD.match, words)) else Verdict.NO
-    are_mostly_codes = len(words) >= MANY and len(codes) + len(numbers) >= MOST * len(words)
+        first = min(numbers)
+        is_counting = sorted(numbers) == list(range(first, first + len(numbers)))
+        if is_counting or len(numbers) >= MANY or any(map(NO_WORD.match, words)):
+            return Verdict.MAYBE
+        return Verdict.NO
+    key_like_count = len(codes) + len(numbers)
+    are_mostly_codes = len(words) >= MANY and key_like_count >= MOST * len(words)
     return Verdict.MAYBE if are_mostly_codes or 2 * unlike_words > len(words) else Verdict.NO

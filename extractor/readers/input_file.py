@@ -28,7 +28,8 @@ class InputFile:
     """
 
     def __init__(self, path: str, encoding: str, allows_cr: bool = True) -> None:
-        self.path, self.encoding = path, encoding
+        self.path = path
+        self.encoding = encoding
         self._rest = read_chunks(path, encoding, allows_cr)
         self._first: list[Chunk] = []
         for chunk in self._rest:

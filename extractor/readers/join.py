@@ -30,7 +30,8 @@ def keys_of_table(table: Table, reading: Reading) -> Keys:
     """Returns the sentences of a table, to which others can be joined."""
     names = table.columns.get(KEY_COLUMN, ())
     keys = Keys(table.path, names, table.format not in UNORDERED_FORMATS, folds_case=table.format == TRN)
-    keys.left_out, keys.first_words = table.left_out, _possible_keys(table, reading)
+    keys.left_out = table.left_out
+    keys.first_words = _possible_keys(table, reading)
     keys.shuffled_index = _shuffled_index(table)
     keys.is_in_memory = table.format in (*IN_MEMORY, SEQUENCE)
     return keys
@@ -92,7 +93,8 @@ def reference_columns(texts: Sequence[str | Sequence[str]]) -> list[Sequence[str
 
 def fitted(table: Table, references: References) -> Table:
     """Returns a joined table without surplus blank rows at its end. It must have a row for each reference."""
-    texts, count = table.columns[TEXT_COLUMN], len(table)
+    texts = table.columns[TEXT_COLUMN]
+    count = len(table)
     while count > references.required and not texts[count - 1].strip():
         count -= 1
     if count < max(references.required, 1):
@@ -109,7 +111,8 @@ def side_by_side(tables: Sequence[Table]) -> list[tuple[str, ...]]:
     sizes = list(map(len, columns))
     if any(text.strip() for texts in columns for text in texts[min(sizes) :]):
         usual = max(sizes, key=lambda size: (sizes.count(size), size))
-        odd = next(at for at, texts in enumerate(columns) if len(texts) < usual or "".join(texts[usual:]).strip())
+        misfits = [len(texts) < usual or bool("".join(texts[usual:]).strip()) for texts in columns]
+        odd = misfits.index(True)
         cause = f"has {counted(sizes[odd], 'line')}, but {tables[sizes.index(usual)].path} has {usual}"
         raise InputError(cause, tables[odd].path)
     if not min(sizes):
@@ -121,7 +124,8 @@ def _shuffled_index(table: Table) -> Sequence[int]:
     """Returns the row numbers that pandas kept, if they are distinct and out of order."""
     for name in {INDEX_COLUMN, "__index_level_0__"} & table.columns.keys():
         numbers = [int(cell) for cell in map(str, table.values(name)) if cell.isdecimal()]
-        if len(set(numbers)) == len(table) and numbers != sorted(numbers):
+        are_distinct = len(set(numbers)) == len(table)
+        if are_distinct and numbers != sorted(numbers):
             return numbers
     return ()
 

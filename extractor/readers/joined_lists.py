@@ -40,7 +40,8 @@ class JoinedLists:
         roles = [] if read_references else [REFERENCE]
         if SOURCE in options.columns:
             roles.append(SOURCE)
-        self.path, self.options = path, replace(options, sentence_roles=roles)
+        self.path = path
+        self.options = replace(options, sentence_roles=roles)
         self._read = read
         batches = iter(read(self.options))
         first = next(batches)
@@ -63,7 +64,8 @@ class JoinedLists:
 
     def batches(self, feature_names: Sequence[str] | None = None) -> Iterator[Candidates]:
         """Yields the batches with their sentences' numbers, and these dense features or else the first list's."""
-        batches, self._unread = self._stored or self._unread, None
+        batches = self._stored or self._unread
+        self._unread = None
         if batches is None:
             batches = self._read(replace(self.options, reading=self.options.reading._replace(log=SILENT)))
         return with_sentence_numbers(with_same_features(batches, feature_names), self.keys)
@@ -87,7 +89,8 @@ class ListFiles:
 
         NeMo's manifest may be given as the references, and its transcripts stand in for them if none are given.
         """
-        options, paths = replace(self.options, fields=fields), self.references
+        options = replace(self.options, fields=fields)
+        paths = self.references
         if options.manifest and not paths and TEXT in read_manifest(options.manifest).columns:
             paths = [options.manifest]
             options = replace(options, reading=options.reading._replace(formats=(JSONL, "")))

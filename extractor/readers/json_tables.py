@@ -27,7 +27,8 @@ def read_json(file: InputFile, is_known: Callable[[str], bool]) -> Iterator[Tabl
         first_value = json.loads(first_line)
         is_one_document = not rest.strip()
     except (ValueError, RecursionError):
-        first_value, is_one_document = None, True
+        first_value = None
+        is_one_document = True
     chunks = list(file.valid_chunks()) if is_one_document else file.valid_chunks()
     if is_one_document and (first_value is None or len(list(chunks)) == 1):
         yield from _document_table(b"".join(chunk.text for chunk in chunks).decode(), file.path, is_known).batches()
@@ -74,7 +75,8 @@ def _by_arrow(chunk: Chunk, path: str) -> Table | None:
 
 
 def _line_by_line(chunk: Chunk, path: str) -> Table:
-    values, line_numbers = [], []
+    values = []
+    line_numbers = []
     for line_number, line in enumerate(chunk.text.decode().split("\n"), chunk.first_line):
         if text := line.removeprefix("\ufeff").strip():
             values.append(_parse(text, path, line_number))
@@ -96,8 +98,10 @@ def _document_table(text: str, path: str, is_known: Callable[[str], bool]) -> Ta
 
 def _is_by_column(document: dict[str, Any], is_known: Callable[[str], bool]) -> bool:
     """Returns whether the object is a frame in pandas' default layout, or in its layouts `split` or `table`."""
-    has_parts = "data" in document and bool({"columns", "schema"} & document.keys())
-    return has_parts or (any(map(is_known, document)) and all(isinstance(cells, dict) for cells in document.values()))
+    if "data" in document and ("columns" in document or "schema" in document):
+        return True
+    holds_only_objects = all(isinstance(cells, dict) for cells in document.values())
+    return holds_only_objects and any(map(is_known, document))
 
 
 def _parse(text: str, path: str, first_line: int, **options: Any) -> Any:
@@ -122,7 +126,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _item_lines(array: str) -> Iterator[int]:
     """Yields the line on which each item of a valid array starts."""
     decoder = json.JSONDecoder()
-    line_number, counted_to, end = 1, 0, array.index("[") + 1
+    line_number = 1
+    counted_to = 0
+    end = array.index("[") + 1
     while item := ITEM_START.search(array, end):
         if item[0] == "]":
             break

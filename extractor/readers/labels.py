@@ -74,7 +74,12 @@ def _of_lines(path: str, role: str, keys: Keys, reading: Reading) -> Table:
     table = parse_kaldi(path, lines)
     if not all(key in keys for key in table.values(KEY_COLUMN)):
         table = Table.of(path, LINES, {TEXT_COLUMN: lines})
-    separator = "\t" if any("\t" in line for line in table.values(TEXT_COLUMN)) else r"\s+"
-    fields = (re.split(separator, line.strip()) for line in table.values(TEXT_COLUMN))
-    labels = [of_line[0 if role == GROUP else -1].strip() for of_line in fields]
+    texts = table.values(TEXT_COLUMN)
+    has_tabs = any("\t" in text for text in texts)
+    separator = "\t" if has_tabs else r"\s+"
+    place = 0 if role == GROUP else -1
+    labels = []
+    for text in texts:
+        fields = re.split(separator, text.strip())
+        labels.append(fields[place].strip())
     return replace(table, columns={**table.columns, TEXT_COLUMN: labels})

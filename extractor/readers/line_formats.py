@@ -44,8 +44,10 @@ def parse_scored(path: str, lines: list[str]) -> Table:
     """Parses lines of `score ||| text`, or of `text TAB score`."""
     while lines and not lines[-1].strip():
         lines = lines[:-1]
-    layout = SCORED_LINES[0] if lines and SCORED_LINES[0].fullmatch(lines[0]) else SCORED_LINES[1]
-    texts, scores = [], []
+    score_first, score_last = SCORED_LINES
+    layout = score_first if lines and score_first.fullmatch(lines[0]) else score_last
+    texts = []
+    scores = []
     for line_number, line in enumerate(lines, 1):
         match = layout.fullmatch(line)
         if not match:
@@ -57,7 +59,10 @@ def parse_scored(path: str, lines: list[str]) -> Table:
 
 def parse_trn(path: str, lines: list[str]) -> Table:
     """Parses sclite's `words (key)`. Of alternatives such as `{ a / b / @ }`, the text keeps the first."""
-    keys, texts, alternatives, line_numbers = [], [], [], []
+    keys = []
+    texts = []
+    alternatives = []
+    line_numbers = []
     for line_number, line in enumerate(lines, 1):
         if not line.strip() or line.startswith(TRN_COMMENTS):
             continue
@@ -68,7 +73,8 @@ def parse_trn(path: str, lines: list[str]) -> Table:
             slots = _slots(match[1])
         keys.append(match[2])
         texts.append(" ".join(filter(None, (options[0] for options in slots))))
-        alternatives.append(slots if any(len(options) > 1 for options in slots) else None)
+        has_choice = any(len(options) > 1 for options in slots)
+        alternatives.append(slots if has_choice else None)
         line_numbers.append(line_number)
     columns = {KEY_COLUMN: keys, TEXT_COLUMN: texts, ALTERNATIVES_COLUMN: alternatives}
     return Table.of(path, TRN, columns, line_numbers)
@@ -109,4 +115,6 @@ def _readings(options: Sequence[Alternatives]) -> list[str]:
 
 def _words(text: str) -> str:
     """Returns the text without `@`, which stands for no word."""
-    return " ".join(word for word in text.split() if word != "@") if "@" in text else text.strip()
+    if "@" not in text:
+        return text.strip()
+    return " ".join(word for word in text.split() if word != "@")

@@ -12,7 +12,9 @@ class FeatureChoice:
     """Holds the features that the user chose or left out, in any letter case. `TM0` stands for `TM0_0` and so on."""
 
     def __init__(self, features: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> None:
-        self.features = None if features is None else {name.strip().casefold(): name for name in features}
+        self.features: dict[str, str] | None = None
+        if features is not None:
+            self.features = {name.strip().casefold(): name for name in features}
         self.exclude = {name.strip().casefold(): name for name in exclude}
         self._offered: dict[str, None] = {}
 
@@ -80,7 +82,8 @@ class ListOptions:
 
     def is_named(self, name: str) -> bool:
         """Returns whether the user, the weights or the metric have asked for this very column."""
-        return self._is_field(name) or bool((self.choice.features or {}).keys() & _spellings(name))
+        features = self.choice.features or {}
+        return self._is_field(name) or not features.keys().isdisjoint(_spellings(name))
 
     def _is_field(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.fields)

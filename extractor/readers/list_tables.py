@@ -28,6 +28,8 @@ from extractor.sparse import SparseRows
 from extractor.text.keys import Key
 from extractor.text.segments import Field
 
+VECTOR_TYPES = (list, tuple, np.ndarray)
+
 
 def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> Iterator[Candidates]:
     """Yields a batch for each table. The features are the wanted columns that hold numbers in the first one."""
@@ -42,10 +44,14 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
     names = _feature_names(first, options)
     if not names and options.needs_features:
         options.choice.check_found()
-        others = [f"{name} is {str(first.sample(name)[0])[:30]!r}" for name in _free_names(first)]
+        first_cells = {name: str(first.sample(name)[0]) for name in _free_names(first)}
+        others = [f"{name} is {cell[:30]!r}" for name, cell in first_cells.items()]
         raise first.refusal(0, f"there is no number to be a feature: {', '.join(others) or 'only id and text'}")
     # The others may yet turn out to hold numbers.
-    known_names = {name for name in _free_names(first) if name in names or not all(map(is_missing, first.sample(name)))}
+    known_names = set()
+    for name in _free_names(first):
+        if name in names or not all(map(is_missing, first.sample(name))):
+            known_names.add(name)
 
     rounding = Rounding(path, names)
     for as_given in chain([first_as_given], map(layout.candidates, tables)):
@@ -95,9 +101,11 @@ def _sentence_texts(table: Table, role: str, keys: Sequence[Key], ids: Ids) -> d
     _, first_rows = np.unique(ids.astype(np.int64) * len(values) + places, return_index=True)
     by_key: dict[Key, tuple[str, ...]] = dict.fromkeys(keys, ())
     for row in sorted(first_rows.tolist()):
-        key, value = keys[ids[row]], values[places[row]]
+        key = keys[ids[row]]
+        value = values[places[row]]
         items = value if isinstance(value, tuple) else [value]
-        texts = tuple(" ".join(text.split()) for text in items if isinstance(text, str) and text.strip())
+        filled = [text for text in items if isinstance(text, str) and text.strip()]
+        texts = tuple(" ".join(text.split()) for text in filled)
         if texts and by_key[key] not in ((), texts):
             raise table.refusal(row, f"the sentence {key} has another {role} on an earlier line")
         by_key[key] = by_key[key] or texts
@@ -108,8 +116,8 @@ def _vector_sizes(table: Table) -> dict[str, int]:
     """Returns the length of each column of arrays that has just one. An array of token scores has several."""
     sizes: dict[str, int] = {}
     for name in _free_names(table):
-        if isinstance(table.sample(name)[0], list | tuple | np.ndarray):
-            lengths = {len(value) for value in table.values(name) if isinstance(value, list | tuple | np.ndarray)}
+        if isinstance(table.sample(name)[0], VECTOR_TYPES):
+            lengths = {len(value) for value in table.values(name) if isinstance(value, VECTOR_TYPES)}
             if len(lengths) == 1:
                 sizes[name] = lengths.pop()
     return sizes

@@ -27,7 +27,12 @@ from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.text.keys import Keys
 from extractor.text.reading import JSONL, KALDI, LINES, PARQUET, SCORED, TABLE
 
-ESPNET, FAIRSEQ, NEMO, SOCKEYE, CSV, TSV = "espnet", "fairseq", "nemo", "sockeye", "csv", "tsv"
+ESPNET = "espnet"
+FAIRSEQ = "fairseq"
+NEMO = "nemo"
+SOCKEYE = "sockeye"
+CSV = "csv"
+TSV = "tsv"
 LIST_FORMATS = (*NBEST_FORMATS, JSONL, CSV, TSV, PARQUET, ESPNET, KALDI, NEMO, SOCKEYE, FAIRSEQ)
 NBEST_START = re.compile(rb"\s*[^\s,;\"{]*\s*\|\|\|")
 FAIRSEQ_LINE = re.compile(rb"^[HD]-\d+\t", re.MULTILINE)
@@ -132,7 +137,8 @@ def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candid
 
     Such a file is N outputs whose lines alternate, so it may have any format that an output has.
     """
-    size, reading = options.samples, options.reading
+    size = options.samples
+    reading = options.reading
     keys: Keys | None = None
     count = 0  # of the sentences
     for path in paths:
@@ -171,7 +177,8 @@ def _by_sentence(outputs: Sequence[Table], keys: Keys) -> Table:
 
 def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -> Iterator[Candidates]:
     """Passes a list's batches on, and then tells the log what the list was."""
-    keys, row_count = set[object](), 0
+    keys: set[object] = set()
+    row_count = 0
     for batch in batches:
         keys.update(batch.keys)
         row_count += len(batch)

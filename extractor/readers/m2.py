@@ -11,7 +11,8 @@ from extractor.text.reading import M2
 
 EDIT_FORM = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
 EDIT = re.compile(r"A (-?\d{1,9}) (-?\d{1,9})\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\| *(\d{1,9})")
-NO_EDIT, NO_WORDS = "noop", "-NONE-"
+NO_EDIT = "noop"
+NO_WORDS = "-NONE-"
 MAX_ANNOTATORS = 100
 
 
@@ -35,7 +36,8 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
                 has_noop = True
             elif 0 <= int(start) <= int(end):
                 if keeps_stray_edits or int(end) <= len(source.split()):
-                    edits.append(GoldEdit(int(start), int(end), tuple(corrections.replace(NO_WORDS, "").split("||"))))
+                    replacements = corrections.replace(NO_WORDS, "").split("||")
+                    edits.append(GoldEdit(int(start), int(end), tuple(replacements)))
             else:
                 raise InputError(f"no edit can start at word {start} and end at word {end}", path, number)
             if len(everyone) > MAX_ANNOTATORS:

@@ -76,9 +76,13 @@ class _Segments:
         for segments in [*sources, *authors.values()]:
             lines = {key: segment.line for key, segment in segments.items()} | lines
         fullest = max([*sources, *authors.values()], key=len)
-        keys = list(fullest) if len(fullest) == len(lines) else sorted(lines, key=lines.__getitem__)
+        keys = list(fullest)
+        if len(fullest) != len(lines):  # nobody has all segments, so they go by the order in the file
+            keys = sorted(lines, key=lines.__getitem__)
         absent = _Segment(0, [])  # a translator may have done only a part
-        texts = [[segments.get(key, absent).text() for segments in authors.values()] for key in keys]
+        texts = []
+        for key in keys:
+            texts.append([segments.get(key, absent).text() for segments in authors.values()])
         table = Table.of(self._path, format, {KEY_COLUMN: keys, TEXT_COLUMN: texts}, [lines[key] for key in keys])
         if not sources:
             return table
@@ -97,9 +101,11 @@ class _Segments:
 
 def parse_xml(path: str, lines: list[str], role: str) -> Table:
     """Parses WMT's XML, and returns the segments that have this role."""
-    segments, parser = _Segments(path), expat.ParserCreate()
+    segments = _Segments(path)
+    parser = expat.ParserCreate()
     parser.StartElementHandler = lambda tag, attributes: segments.start(tag, attributes, parser.CurrentLineNumber)
-    parser.CharacterDataHandler, parser.EndElementHandler = segments.text, segments.end
+    parser.CharacterDataHandler = segments.text
+    parser.EndElementHandler = segments.end
     try:
         parser.Parse("\n".join(lines).lstrip(), True)
     except expat.ExpatError as error:

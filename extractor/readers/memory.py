@@ -19,7 +19,11 @@ from extractor.readers.table import (
     columns_of_arrow,
 )
 
-FRAME, RECORDS, SEQUENCE, DICTIONARY, SERIES = "a data frame", "records", "a list", "a dictionary", "a Series"
+FRAME = "a data frame"
+RECORDS = "records"
+SEQUENCE = "a list"
+DICTIONARY = "a dictionary"
+SERIES = "a Series"
 
 
 def materialised(items: Any) -> Any:
@@ -74,7 +78,8 @@ def table_by_sentence(items: Any, name: str) -> Table:
     series: Any = items
     if series.index.has_duplicates:
         raise InputError(f"{name} has a label twice; pass .tolist() to go by position")
-    labels, texts = list(series.index), _python_values(series)
+    labels = list(series.index)
+    texts = _python_values(series)
     if labels == list(range(len(labels))):
         return Table.of(name, SEQUENCE, {TEXT_COLUMN: texts})
     return Table.of(name, SERIES, {KEY_COLUMN: labels, TEXT_COLUMN: texts})
@@ -95,7 +100,10 @@ def _is_scalar(value: object) -> bool:
 def _columns_of_dictionary(items: Mapping[Any, Any], name: str) -> dict[str, Column]:
     if len({len(column) for column in items.values()}) > 1:
         raise InputError("its columns differ in length", name)
-    return {str(key): _column_of_series(column) if is_series(column) else list(column) for key, column in items.items()}
+    columns: dict[str, Column] = {}
+    for key, column in items.items():
+        columns[str(key)] = _column_of_series(column) if is_series(column) else list(column)
+    return columns
 
 
 def _columns_of_frame(frame: Any) -> dict[str, Column]:
@@ -121,8 +129,9 @@ def _column_of_series(series: Any) -> Column:
 def _python_values(series: Any) -> list[Any]:
     """Returns a Series' values, with None for each kind of missing value and lists for arrays."""
     values: list[Any] = series.to_numpy(object, copy=True, na_value=None).tolist()
-    if series.dtype == object and any(isinstance(value, np.ndarray | tuple) for value in values[:1]):
-        return [list(value) if isinstance(value, np.ndarray | tuple) else value for value in values]
+    array_types = (np.ndarray, tuple)
+    if series.dtype == object and values and isinstance(values[0], array_types):
+        return [list(value) if isinstance(value, array_types) else value for value in values]
     return values
 
 

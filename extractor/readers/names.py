@@ -51,7 +51,8 @@ def plain_name(name: str) -> str:
 
 def is_known(name: str, named: Mapping[str, str]) -> bool:
     """Returns whether the name stands for any role, by our table or by the user's word."""
-    return bool(_ANY_NAME.fullmatch(plain_name(name))) or plain_name(name) in map(plain_name, named.values())
+    plain = plain_name(name)
+    return bool(_ANY_NAME.fullmatch(plain)) or plain in map(plain_name, named.values())
 
 
 def matching(names: Iterable[str], pattern: str) -> list[str]:

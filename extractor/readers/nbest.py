@@ -22,7 +22,8 @@ from extractor.text.segments import Field
 
 NBEST_FORMATS = MOSES, MARIAN, CDEC, JOSHUA, TRAVATAR = "moses", "marian", "cdec", "joshua", "travatar"
 FILLED_LINE = re.compile(rb"\S.*")
-GLUED_LABEL, FEW_LABELS = re.compile(rb"\S+=[-+]?[.0-9]\S*"), 50
+GLUED_LABEL = re.compile(rb"\S+=[-+]?[.0-9]\S*")
+FEW_LABELS = 50
 UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)")
 
 
@@ -45,7 +46,8 @@ def parse_keyed_nbest(
     A label with one value is its feature's name, and `_` alone does not make it sparse. In the lists of cdec, Joshua
     and Travatar, features come in any order, and one that a line leaves out is 0.
     """
-    by_name, has_total_first = format in (CDEC, JOSHUA, TRAVATAR), format == TRAVATAR
+    by_name = format in (CDEC, JOSHUA, TRAVATAR)
+    has_total_first = format == TRAVATAR
     first, line, chunks = _start(path, all_chunks)
     dense = [name.encode() for name in options.fields if not name.isdecimal()]
     if by_name:
@@ -69,7 +71,8 @@ def nbest_format_of(text: bytes) -> str:
         fields = [field.split() for field in line[0].split(b"|||")]
         third = fields[2] if len(fields) > 2 else []
         fourth = fields[3] if len(fields) > 3 else []
-        if len(third) == 1 and NUMBER.fullmatch(third[0].decode(errors="replace")) and _are_glued(fourth):
+        third_is_total = len(third) == 1 and NUMBER.fullmatch(third[0].decode(errors="replace"))
+        if third_is_total and _are_glued(fourth):
             return TRAVATAR
         if third or any(b"=" in word for word in fourth):
             return CDEC if _are_glued(third) else MOSES
@@ -124,12 +127,14 @@ def _batches(
 
 
 def _numbered_field(batch: Candidates, chunk: Chunk, number: int) -> Floats:
-    lines, values = chunk.text.decode(errors="replace").split("\n"), []
+    lines = chunk.text.decode(errors="replace").split("\n")
+    values = []
     for line_number in batch.line_numbers.tolist():
         parts = lines[line_number - chunk.first_line].split("|||")
         if not 1 <= number <= len(parts):
             raise InputError(f"the line has no field {number}; fields count from 1", batch.path, line_number)
-        values.append(parse_float32(parts[number - 1].rpartition("=")[2].strip(), batch.path, line_number))
+        _, _, value = parts[number - 1].rpartition("=")  # it may have a label
+        values.append(parse_float32(value.strip(), batch.path, line_number))
     return np.array(values, np.float32)
 
 
@@ -139,7 +144,7 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
     Sparse features are counts. So these are all such labels, if each line has them all; or else those with
     fractions that most lines have.
     """
-    lines = [b" ".join(line.split(b"|||")[2:4]) for line in text.split(b"\n") if line.strip()]
+    lines = _fields_of_lines(text, slice(2, 4))
     labelled_values = [pair for line in lines for pair in UNDERSCORED_LABEL.findall(line)]
     counts = Counter(label for label, _ in labelled_values)
     if set(counts.values()) == {len(lines)}:
@@ -151,20 +156,33 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
 def _common_labels(text: bytes, omittable: Collection[str], has_total_first: bool) -> list[bytes]:
     """Returns the dense features of a list that omits zeros: all at its start, or of many, those on most lines."""
     field = slice(3, 4) if has_total_first else slice(2, 3)
-    lines = [b"".join(line.split(b"|||")[field]) for line in text.split(b"\n") if line.strip()]
-    counts = Counter(word.rpartition(b"=")[0] for line in lines for word in line.split() if b"=" in word)
+    lines = _fields_of_lines(text, field)
+    pairs = [word for line in lines for word in line.split() if b"=" in word]
+    counts = Counter(pair.rpartition(b"=")[0] for pair in pairs)
     if omittable:  # an earlier list, or the weights, have settled which are dense
         known = {name.casefold() for name in omittable}
         present = [label for label in counts if label.decode(errors="replace").casefold() in known]
         absent = known.difference(label.decode().casefold() for label in present)
-        return [*present, *(name.encode() for name in omittable if name.casefold() in absent)]
-    return [label for label, count in counts.items() if len(counts) <= FEW_LABELS or 2 * count > len(lines)]
+        return present + [name.encode() for name in omittable if name.casefold() in absent]
+    if len(counts) <= FEW_LABELS:
+        return list(counts)
+    return [label for label, count in counts.items() if 2 * count > len(lines)]
+
+
+def _fields_of_lines(text: bytes, fields: slice) -> list[bytes]:
+    """Returns these fields of each line that is not blank, with spaces between them."""
+    lines = [line for line in text.split(b"\n") if line.strip()]
+    return [b" ".join(line.split(b"|||")[fields]) for line in lines]
 
 
 def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
     labels = [name.rpartition("_")[0] for name in names]
     counts = Counter(labels)
-    return tuple(label if label and counts[label] == 1 else name for label, name in zip(labels, names, strict=True))
+    plain = []
+    for label, name in zip(labels, names, strict=True):
+        is_only_one = label and counts[label] == 1
+        plain.append(label if is_only_one else name)
+    return tuple(plain)
 
 
 def moses_names(names: Sequence[str]) -> tuple[str, ...]:

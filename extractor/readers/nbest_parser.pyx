@@ -70,9 +70,14 @@ cdef class NbestParser:
     def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=(),
                  bint has_keys=False, bint by_name=False, bint has_total_first=False):
         self.has_total_first = has_total_first
-        self.has_keys, self.by_name, self.may_lack_features = has_keys, by_name, by_name
-        self.path, self.first_line, self.column_memory = path, first_line, Buffer()
-        self.dense_label_text, self.dense_labels = dense_labels, Vocabulary()
+        self.has_keys = has_keys
+        self.by_name = by_name
+        self.may_lack_features = by_name
+        self.path = path
+        self.first_line = first_line
+        self.column_memory = Buffer()
+        self.dense_label_text = dense_labels
+        self.dense_labels = Vocabulary()
         for label in dense_labels:
             self.dense_labels.add(span_of(label))
         cdef Fields fields
@@ -93,23 +98,29 @@ cdef class NbestParser:
                 names.append(name_of(feature))
         if not (names or has_sparse or by_name):
             raise InputError("the line has no feature values", path, line_number)
-        self.feature_names, self.column_count = tuple(names), len(names)
+        self.feature_names = tuple(names)
+        self.column_count = len(names)
         self.columns = <Feature*>self.column_memory.data
-        self.has_total, self.may_lack_features = fields.has_total, by_name or not names
+        self.has_total = fields.has_total
+        self.may_lack_features = by_name or not names
 
     def parse(self, bytes text, Py_ssize_t first_line):
         """Returns the line numbers, sentence ids, hypotheses (one a line), dense and sparse features, keys and totals.
 
         The last two are only for `has_keys`. Then the ids are places among the keys, and a missing total is NaN.
         """
-        cdef Buffer line_numbers = Buffer(), ids = Buffer(), hypotheses = Buffer(), features = Buffer()
+        cdef Buffer line_numbers = Buffer()
+        cdef Buffer ids = Buffer()
+        cdef Buffer hypotheses = Buffer()
+        cdef Buffer features = Buffer()
         cdef SparseCollector sparse = SparseCollector(self.path)
         cdef Buffer totals = Buffer()
         cdef double total
         cdef Vocabulary keys = Vocabulary()
         cdef Span rest = span_of(text), line
         cdef Fields fields
-        cdef Py_ssize_t row = 0, row_size = self.column_count * sizeof(double)
+        cdef Py_ssize_t row = 0
+        cdef Py_ssize_t row_size = self.column_count * sizeof(double)
         cdef int64_t line_number = first_line - 1
         cdef int32_t id
         cdef double* values
@@ -167,7 +178,8 @@ cdef class NbestParser:
             elif length(after_aside(fields.features)):
                 self.refuse(b"found {} after other features; does the hypothesis hold `|||`?", fields.features,
                             line_number)
-            fields.has_total, is_aside = take_field(&line, &fields.features), False
+            fields.has_total = take_field(&line, &fields.features)
+            is_aside = False
         if fields.has_total:
             take_field(&line, &total)
             if contains(total, c"=") or contains(total, c":") or (contains(total, c" ") and not is_alignment(total)):
@@ -244,7 +256,8 @@ cdef class NbestParser:
         while not self.next_feature(&fields.features, feature, line_number):
             if not length(fields.appended):
                 return False
-            fields.features, fields.appended.start = fields.appended, fields.appended.end
+            fields.features = fields.appended
+            fields.appended.start = fields.appended.end
         return True
 
     cdef inline int next_feature(self, Span* field, Feature* feature, Py_ssize_t line_number) except -1 nogil:
@@ -263,7 +276,8 @@ cdef class NbestParser:
             feature.label = Span(word.start, label_end(word))
             if feature.label.end == NULL:
                 self.refuse(b"the feature value {} is not a finite number", word, line_number)
-            feature.index, is_labelled = -1, True
+            feature.index = -1
+            is_labelled = True
             feature.is_sparse = contains(feature.label, c"_") and (
                 slot_of(self.dense_labels, feature.label, key_of(feature.label)).id == UNKNOWN
             )

@@ -64,14 +64,16 @@ class RowLayout:
 
     def candidates(self, table: Table) -> Table:
         """Returns a table with one row for each candidate, and with each role's column under its settled name."""
-        columns, taken = dict(table.columns), dict(table.taken)
+        columns = dict(table.columns)
+        taken = dict(table.taken)
         for role, names in self._names.items():
             if names:
                 values = [columns.pop(name) if name in columns else table.values(name) for name in names]
                 if len(names) == 1:
                     columns[COLUMN_OF_ROLE[role]] = values[0]
                 else:  # several references
-                    columns[COLUMN_OF_ROLE[role]] = list(map(list, zip(*map(values_of, values), strict=True)))
+                    by_row = zip(*map(values_of, values), strict=True)
+                    columns[COLUMN_OF_ROLE[role]] = list(map(list, by_row))
                 taken[role] = ", ".join(names)
         table = replace(table, columns=columns, taken=taken)
         if self._is_sockeyes:
@@ -158,9 +160,11 @@ def _columns_of_items(items: list[Any], table: Table, name: str) -> dict[str, Co
     if isinstance(items[0], list | tuple):
         arrays = (item if isinstance(item, list | tuple) and item else [None] for item in items)
         return columns_of_records([{TEXT_COLUMN: text, **named_scores(scores)} for text, *scores in arrays])
-    columns, sizes = {TEXT_COLUMN: items}, list(map(len, table.values(name)))
+    columns = {TEXT_COLUMN: items}
+    sizes = list(map(len, table.values(name)))
     for other in table.columns:
-        if other != name and not other.startswith("#") and isinstance(table.sample(other)[0], list | tuple):
+        is_free = other != name and not other.startswith("#")
+        if is_free and isinstance(table.sample(other)[0], list | tuple):
             lists = table.values(other)
             if len(lists[0]) == sizes[0]:
                 pairs = zip(lists, sizes, strict=True)
@@ -175,7 +179,8 @@ def _has_length(value: object, length: int) -> bool:
 
 def _with_sockeyes_lists(table: Table) -> Table:
     """Gives each row `translations` and their `score`. Sockeye's `scores` may hold its factors' after each total."""
-    all_texts, all_totals = [], []
+    all_texts = []
+    all_totals = []
     rows = zip(*map(table.values, ("translation", "score", "translations", "scores")), strict=True)
     for text, score, texts, scores in rows:
         totals = [value[0] if isinstance(value, list) and value else value for value in scores or [score]]

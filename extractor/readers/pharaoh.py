@@ -12,8 +12,9 @@ def parse_links(line: str, source_length: int, target_length: int, path: str, nu
         link = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", text)
         if not link:
             raise InputError(f"{text[:60]!r} is no link such as 0-1", path, number)
-        if int(link[1]) >= source_length or int(link[2]) >= target_length:
+        source, target = map(int, link.groups())
+        if source >= source_length or target >= target_length:
             sizes = f"the source has {counted(source_length, 'word')} and the reference {target_length}"
             raise InputError(f"the link is {text}, but {sizes}; links count from 0, the source first", path, number)
-        sources[int(link[2])].add(int(link[1]))
+        sources[target].add(source)
     return [tuple(sorted(positions)) for positions in sources]

@@ -17,7 +17,9 @@ class Rounding:
     """Rounds the batches of one list, on any thread, and counts the sentences in which a feature is flattened."""
 
     def __init__(self, path: str, names: Sequence[str]) -> None:
-        self._path, self._names, self._sentences = path, names, set[object]()
+        self._path = path
+        self._names = names
+        self._sentences: set[object] = set()
         self._flattened: dict[int, set[object]] = defaultdict(set)
 
     def rounded(self, values: Doubles, sentence_ids: Ids, keys: Sequence[object] = ()) -> Floats:
@@ -28,14 +30,18 @@ class Rounding:
         else:
             opens_sentence = np.diff(sentence_ids, prepend=-1) != 0
             self._sentences.update(sentence_ids[opens_sentence].tolist())
-        if ((rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])).any():  # which is rare
+        is_false_tie = (rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])
+        if is_false_tie.any():  # which is rare
             order = np.argsort(sentence_ids, kind="stable")
             ids, starts = np.unique(sentence_ids[order], return_index=True)
-            top, bottom = np.maximum.reduceat(values[order], starts), np.minimum.reduceat(values[order], starts)
+            top = np.maximum.reduceat(values[order], starts)
+            bottom = np.minimum.reduceat(values[order], starts)
             error = np.maximum.reduceat(np.abs(values - rounded)[order], starts)
-            is_flattened = (top - bottom > NOISE * np.abs(top)) & (error > MAX_ROUNDING * (top - bottom))
+            spread = top - bottom
+            is_flattened = (spread > NOISE * np.abs(top)) & (error > MAX_ROUNDING * spread)
             for sentence, column in np.argwhere(is_flattened).tolist():
-                self._flattened[column].add(keys[ids[sentence]] if keys else ids[sentence])
+                place = ids[sentence]
+                self._flattened[column].add(keys[place] if keys else place)
         return rounded
 
     def check(self) -> None:

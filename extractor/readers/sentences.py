@@ -81,21 +81,28 @@ def sentences_of(table: Table, role: str, reading: Reading) -> Table:
 
     A text is a string. Only a reference's may instead be a list of strings, for several references.
     """
-    columns, taken = dict(table.columns), dict(table.taken)
+    columns = dict(table.columns)
+    taken = dict(table.taken)
     if TEXT_COLUMN not in columns:
         lacking = {role for role in reading.optional_roles if not named_column(table, reading.columns[role])}
         named = {role: name for role, name in reading.columns.items() if role not in lacking}
         names = _text_names(table, role, named)
         texts = [table.values(name) for name in names]
-        columns[TEXT_COLUMN] = texts[0] if len(names) == 1 else list(map(list, zip(*texts, strict=True)))
+        if len(names) == 1:
+            columns[TEXT_COLUMN] = texts[0]
+        else:
+            columns[TEXT_COLUMN] = list(map(list, zip(*texts, strict=True)))
         taken[role] = ", ".join(names)
         keyed = with_keys(table, named)
-        columns, taken = {**keyed.columns, **columns}, {**taken, **keyed.taken}
+        columns = {**keyed.columns, **columns}
+        taken = {**taken, **keyed.taken}
     table = replace(table, columns=columns, taken=taken)
     columns[TEXT_COLUMN] = _checked_texts(table, role)
     if KEY_COLUMN in columns:
         keys, _, places = key_values(table, KEY_COLUMN, taken.get(ID, "of the sentence"))
-        columns[KEY_COLUMN] = keys if len(keys) == len(table) else [keys[place] for place in places.tolist()]
+        if len(keys) != len(table):  # some keys repeat
+            keys = [keys[place] for place in places.tolist()]
+        columns[KEY_COLUMN] = keys
     return table
 
 
@@ -127,7 +134,8 @@ def other_texts(table: Table) -> list[str]:
         cells = zip(table.sample(name), texts, strict=True)
         return any(isinstance(cell, str) and " " in cell and cell != text for cell, text in cells)
 
-    return [name for name in names if not matching([name], NAMES_IN_TEXTS[SOURCE][0]) and differs(name)]
+    sources = matching(names, NAMES_IN_TEXTS[SOURCE][0])
+    return [name for name in names if name not in sources and differs(name)]
 
 
 def _whole(batches: Iterator[Table], path: str) -> Table:
@@ -163,13 +171,17 @@ def _key_name(table: Table, named: Mapping[str, str]) -> str | None:
 
 def _tells_rows_apart(table: Table, name: str) -> bool:
     keys = _with_offsets(table, name)
-    return not any(map(is_missing, keys)) and len(set(map(str, keys))) == len(keys)
+    return not any(map(is_missing, keys)) and _are_distinct(keys)
+
+
+def _are_distinct(keys: list[Any]) -> bool:
+    return len(set(map(str, keys))) == len(keys)
 
 
 def _with_offsets(table: Table, name: str) -> list[Any]:
     """Returns the column's values. Where they repeat, as for NeMo's segments of one recording, each gets its offset."""
     keys = table.values(name)
-    if "offset" not in table.columns or len(set(map(str, keys))) == len(keys):
+    if "offset" not in table.columns or _are_distinct(keys):
         return keys
     return [f"{key}@{key_of(offset)}" for key, offset in zip(keys, table.values("offset"), strict=True)]
 
@@ -181,7 +193,9 @@ def _checked_texts(table: Table, role: str) -> list[Any]:
     checked: list[Any] = []
     for row, text in enumerate(texts):
         is_several = not isinstance(text, str | bytes | Mapping) and hasattr(text, "__iter__")
-        items = ["" if item is None else item for item in text] if is_several else [text]
+        items = [text]
+        if is_several:
+            items = ["" if item is None else item for item in text]
         if not items or not all(isinstance(item, str) for item in items):
             raise table.refusal(row, f"the {role} is missing, or is no string")
         if len(items) > 1 and role != REFERENCE:

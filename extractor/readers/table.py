@@ -17,9 +17,11 @@ from extractor.errors import InputError
 Column: TypeAlias = Any
 
 # The names of columns whose role is settled. No format's own names start with `#`.
-KEY_COLUMN, TEXT_COLUMN = "#key", "#text"
+KEY_COLUMN = "#key"
+TEXT_COLUMN = "#text"
 INDEX_COLUMN = "#index"  # as pandas keeps and saves it
-ALTERNATIVES_COLUMN, CORRECTIONS_COLUMN = "#alternatives", "#corrections"
+ALTERNATIVES_COLUMN = "#alternatives"
+CORRECTIONS_COLUMN = "#corrections"
 ROWS_PER_BATCH = 4096
 SAMPLE_ROWS = 200  # enough to tell what a column holds
 
@@ -59,7 +61,9 @@ class Table:
         if len(tables) == 1:
             return tables[0]
         names = dict.fromkeys(name for table in tables for name in table.columns)
-        columns = {name: list(chain.from_iterable(table.values(name) for table in tables)) for name in names}
+        columns: dict[str, Column] = {}
+        for name in names:
+            columns[name] = list(chain.from_iterable(table.values(name) for table in tables))
         line_numbers = np.concatenate([table.line_numbers for table in tables])
         return replace(tables[0], columns=columns, line_numbers=line_numbers)
 
@@ -68,7 +72,9 @@ class Table:
 
     def values(self, name: str) -> list[Any]:
         """Returns a column's values as Python's. A missing one is None."""
-        return values_of(self.columns[name]) if name in self.columns else [None] * len(self)
+        if name not in self.columns:
+            return [None] * len(self)
+        return values_of(self.columns[name])
 
     def sample(self, name: str) -> list[Any]:
         """Returns a column's first values."""

@@ -13,6 +13,7 @@ from extractor.readers.names import REFERENCE, SOURCE, TEXT
 from extractor.readers.sentences import other_texts, read_sentences
 from extractor.readers.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.text.keys import Keys
+from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
 from extractor.text.references import References
 from extractor.text.segments import Segments
@@ -67,7 +68,8 @@ def translations_of(table: Table, references: References, batch_size: int = SENT
 
 def segments_of(table: Table, batch_size: int = SENTENCES_PER_BATCH) -> list[Segments]:
     """Returns the texts of a joined table in batches. Row N is sentence N."""
-    batches, start = [], 0
+    batches = []
+    start = 0
     for part in table.batches(batch_size):
         ids = np.arange(start, start + len(part), dtype=np.int32)
         batch = Segments(table.path, part.line_numbers, ids, text_lines(part, TEXT_COLUMN))
@@ -94,5 +96,5 @@ def read_parallel(path: str, references: References) -> list[str]:
     else:
         reading = references.reading._replace(encoding=UTF8)
         table = joined(read_sentences(path, SOURCE, reading, references.keys.names), references.keys, reading)
-    lines = text_lines(fitted(table, references), TEXT_COLUMN).decode().split("\n")[:-1]
+    lines = decoded_lines(text_lines(fitted(table, references), TEXT_COLUMN))
     return lines + [""] * (references.available - len(lines))

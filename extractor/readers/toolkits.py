@@ -25,8 +25,9 @@ RANK_FOLDER = re.compile(r"(\d+)best_recog")
 # A number as in `-1.5`, `"tensor(-1.5)"` or `tensor([-1.5], device='cuda:0')`
 TENSOR = rf"""["']?(?:tensor\(\[?)?({NUMBER.pattern.replace("(", "(?:")})(?:\]?(?:, \w+=[^)]*)?\))?["']?"""
 SCORER_NAME = re.compile(r"""["']([^"']+)["']\s*:\s""")
-# Two beams of one utterance are more alike than the first, and those of two utterances less than the second.
-LIKE_ONE_UTTERANCE, LIKE_TWO_UTTERANCES = 80, 50  # in percent, by rapidfuzz's ratio
+# How alike two neighbouring lines are, in percent by rapidfuzz's ratio
+LIKE_ONE_UTTERANCE = 80  # above this, they are beams of one utterance
+LIKE_TWO_UTTERANCES = 50  # up to this, they belong to two utterances
 
 
 def fairseq_table(path: str, lines: Sequence[str]) -> Table:
@@ -47,7 +48,8 @@ def fairseq_table(path: str, lines: Sequence[str]) -> Table:
 def kaldi_table(path: str, lines: list[str]) -> Table:
     """Reads lines of `utterance-rank words`, as from nbest-to-linear. Each utterance's rows go in order of rank."""
     table = parse_kaldi(path, lines)
-    utterances, ranks = [], []
+    utterances = []
+    ranks = []
     for row, key in enumerate(table.columns[KEY_COLUMN]):
         match = KALDI_KEY.fullmatch(key)
         if not match:
@@ -68,7 +70,8 @@ def nemo_table(path: str, lines: Sequence[str], utterance_count: int) -> Table:
     if left_over or not beam_size:
         cause = f"{counted(len(line_numbers), 'row')} are no equal beams for the manifest's {utterance_count} lines"
         raise InputError(f"{cause}; {advice}", path)
-    texts, *scores = map(list, zip_longest(*(lines[number - 1].split("\t") for number in line_numbers)))
+    rows = [lines[number - 1].split("\t") for number in line_numbers]
+    texts, *scores = map(list, zip_longest(*rows))
     columns = {POSITION_COLUMN: np.arange(len(texts)) // beam_size, TEXT_COLUMN: texts, **named_scores(scores)}
     table = Table.of(path, "NeMo's beams", columns, line_numbers)
     if not scores:
@@ -115,7 +118,8 @@ def espnet_tables(folder: str, encoding: str) -> Iterator[Table]:
     """Yields a table for each rank. `scores`, if it is there, has each scorer's part of the `score`."""
     for _, paths in groupby(espnet_files(folder), os.path.dirname):
         texts, *others = (parse_kaldi(path, read_text_lines(path, encoding)) for path in paths)
-        columns, keys = dict(texts.columns), texts.columns[KEY_COLUMN]
+        columns = dict(texts.columns)
+        keys = texts.columns[KEY_COLUMN]
         if len(set(keys)) < len(keys):
             joined(texts, keys_of_table(texts, Reading()), Reading())  # refuses the key that repeats
         for table in others:
@@ -139,4 +143,7 @@ def _espnet_scores(table: Table) -> dict[str, Sequence[str]]:
         row = matches.index(None)
         expected = f"finite scores for {', '.join(names)}" if names else "a finite score such as tensor(-1.5)"
         raise table.refusal(row, f"expected {expected}, not {cells[row][:60]!r}")
-    return {name: [match[group] for match in matches if match] for group, name in enumerate(names or ["score"], 1)}
+    columns: dict[str, Sequence[str]] = {}
+    for group, name in enumerate(names or ["score"], 1):
+        columns[name] = [match[group] for match in matches if match]
+    return columns

@@ -22,7 +22,9 @@ class CorrectedSentence(NamedTuple):
         """Returns the sentence with that annotator's edits; blank if it has fewer annotators."""
         if annotator >= len(self.edits):
             return ""
-        source, pieces, copied = self.source.split(), [], 0
+        source = self.source.split()
+        pieces = []
+        copied = 0
         for start, end, corrections in self.edits[annotator]:
             pieces += [*source[copied:start], corrections[0]]
             copied = max(copied, end)

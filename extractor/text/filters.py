@@ -34,7 +34,8 @@ class _Filter:
         self._process = cleanup.enter_context(child(["bash", "-c", command], stdin=PIPE, stdout=PIPE, bufsize=0))
         assert self._process.stdin
         assert self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
+        self._input = self._process.stdin
+        self._output = self._process.stdout
         os.set_blocking(self._input.fileno(), False)
         self._answers: deque[bytes] = deque()
         self._unfinished_line = b""
@@ -97,7 +98,8 @@ class _Filter:
         """Takes the batches whose lines have all come back from the queue, and yields them with that output."""
         while pending and len(pending[0]) <= len(self._answers):
             batch = pending.popleft()
-            batch.filtered[self._command] = b"".join(self._answers.popleft() + b"\n" for _ in range(len(batch)))
+            lines = [self._answers.popleft() for _ in range(len(batch))]
+            batch.filtered[self._command] = b"".join(line + b"\n" for line in lines)
             yield batch
 
     def _refusal(self, cause: str) -> InputError:

@@ -45,7 +45,8 @@ class Keys:
     def __init__(
         self, path: str = "", names: Sequence[str] = (), is_ordered: bool = False, folds_case: bool = False
     ) -> None:
-        self.path, self.names = path, names
+        self.path = path
+        self.names = names
         self.is_ordered = is_ordered or not names
         self.takes_line_numbers = self.is_ordered and not any(map(WHOLE_NUMBER.fullmatch, names))
         self.left_out: Mapping[str, int] = {}
@@ -67,7 +68,9 @@ class Keys:
         if are_names is None:
             spellings = {_without_zeros(str(key)) for key in distinct}
             are_names = spellings != {str(number) for number in range(len(distinct))}
-        is_numbered = len(names) < len(distinct) or (not are_names and all(map(is_line_number, names)))
+        has_positions = len(names) < len(distinct)
+        has_line_numbers = not are_names and all(map(is_line_number, names))
+        is_numbered = has_positions or has_line_numbers
         return cls(path, () if is_numbered else names)
 
     def __contains__(self, key: str) -> bool:
@@ -76,7 +79,8 @@ class Keys:
     def folding_case(self) -> Self:
         """Returns the same sentences, whose keys match in any letter case."""
         keys = copy(self)
-        keys._folds_case, keys._loose_numbers = True, {}
+        keys._folds_case = True
+        keys._loose_numbers = {}
         return keys
 
     def number(self, key: Key) -> int:

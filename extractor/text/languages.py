@@ -67,8 +67,10 @@ def is_plainly_not_english(lines: Sequence[str]) -> bool:
     sample = " ".join(lines[:: 1 + len(lines) // 1000]).lower()
     words = re.findall(r"[^\W\d_]+", sample)
     letters = "".join(words)
-    if 2 * sum(letter > LAST_LATIN for letter in letters) > len(letters):
+    not_latin = sum(letter > LAST_LATIN for letter in letters)
+    if 2 * not_latin > len(letters):
         return True
     english = sum(1 for word in words if COMMON_IN_ENGLISH.fullmatch(word))
     foreign = sum(1 for word in words if COMMON_ELSEWHERE.fullmatch(word) or not word.isascii())
-    return len(sample) >= CHARACTERS_TO_TELL and foreign > max(2 * english, LEAST_FOREIGN_SHARE * len(words))
+    is_foreign = foreign > 2 * english and foreign > LEAST_FOREIGN_SHARE * len(words)
+    return is_foreign and len(sample) >= CHARACTERS_TO_TELL

@@ -17,6 +17,13 @@ class MissingFactorError(LookupError):
     """A word lacks a factor. The error's arguments are the line's index, the word and the factor."""
 
 
+def decoded_lines(bytes text):
+    """Returns the lines of UTF-8 text in which each line has an end. A byte that is not UTF-8 becomes U+FFFD."""
+    lines = text.decode("utf-8", "replace").split("\n")
+    lines.pop()  # what follows the last line's end
+    return lines
+
+
 def joined_lines(texts):
     """Returns the strings as UTF-8, one on each line: stripped, and with a space for each line break."""
     cdef Buffer joined = Buffer()
@@ -40,7 +47,9 @@ def joined_lines(texts):
 def line_offsets(bytes text):
     """Returns where each line starts, and then the text's length."""
     cdef Buffer offsets = Buffer()
-    cdef Span whole = span_of(text), rest = whole, line
+    cdef Span whole = span_of(text)
+    cdef Span rest = whole
+    cdef Span line
     cdef int64_t offset = 0
     with nogil:
         offsets.append(&offset, sizeof(offset))
@@ -71,7 +80,8 @@ def number_words(bytes text):
     Line i has `numbers[offsets[i]:offsets[i + 1]]`, and number n is spelt `words[n]`.
     """
     cdef Vocabulary vocabulary = Vocabulary()
-    cdef Buffer numbers = Buffer(), offsets = Buffer()
+    cdef Buffer numbers = Buffer()
+    cdef Buffer offsets = Buffer()
     cdef Span rest = span_of(text), line, word
     cdef int32_t number
     cdef int64_t count = 0
@@ -79,7 +89,8 @@ def number_words(bytes text):
         offsets.append(&count, sizeof(count))
         while next_line(&rest, &line):
             while skip_spaces(&line):
-                number, count = vocabulary.add(take_word(&line)) - 1, count + 1
+                number = vocabulary.add(take_word(&line)) - 1
+                count = count + 1
                 numbers.append(&number, sizeof(number))
             offsets.append(&count, sizeof(count))
     words = []
@@ -96,7 +107,9 @@ def rewrite_words(bytes text, rewrite):
     that, which encode the text and paste the answers together, need no GIL.
     """
     cdef Vocabulary vocabulary = Vocabulary()
-    cdef Buffer code_memory = Buffer(), output = Buffer(), answer_memory = Buffer()
+    cdef Buffer code_memory = Buffer()
+    cdef Buffer output = Buffer()
+    cdef Buffer answer_memory = Buffer()
     cdef Span rest = span_of(text), line, word
     cdef int32_t code  # four times a word's id, plus 1 if it is first and 2 if it is last; 0 ends a line
     cdef bint is_first

@@ -19,7 +19,9 @@ from extractor.text.segments import Batch, Segments
 from extractor.text.style import CHARACTERS, CHARACTERS_AND_SPACES, TextStyle
 
 SAMPLE_SENTENCES = 100
-LEAST_SENTENCES, LEAST_CHARACTERS = 3, 2000  # either is enough to judge by
+# A sample that reaches either size is enough to judge by.
+LEAST_SENTENCES = 3
+LEAST_CHARACTERS = 2000
 RARE = 0.05  # of the other side's rate: then a side lacks the trait, but for a stray <UNK> or abbreviation
 INNER_SPACE = re.compile(r"\S[^\S\n]+(?=\S)")
 SENTENCE_MARK = re.compile(r"[.,?!;:](?!\w)|[\u3001\u3002\uff01\uff0c\uff1f\u060c\u061f\u0964]")
@@ -84,7 +86,8 @@ class StyleCheck(NamedTuple):
     def of_lists(self, scored: Iterable[tuple[Batch, Floats]]) -> Iterator[tuple[Batch, Floats]]:
         """Passes scored batches on. It judges by the first hypothesis of each of the first sentences."""
         sample: dict[int, bytes] = {}
-        row_count, has_words = 0, False
+        row_count = 0
+        has_words = False
         for batch, statistics in scored:
             row_count += len(batch)
             has_words = has_words or not batch.text.isspace()
@@ -123,7 +126,8 @@ class StyleCheck(NamedTuple):
         for batch in batches:
             offsets = line_offsets(batch.text)
             for row in np.flatnonzero(batch.sentence_ids % stride == 0).tolist():
-                sample[int(batch.sentence_ids[row])] = batch.text[offsets[row] : offsets[row + 1] - 1]
+                sentence = int(batch.sentence_ids[row])
+                sample[sentence] = batch.text[offsets[row] : offsets[row + 1] - 1]
         self._check(sample, batches[0].path)
 
     def _check_empty(self, row_count: int, path: str) -> None:
@@ -132,7 +136,8 @@ class StyleCheck(NamedTuple):
 
     def _check(self, sample: dict[int, bytes], path: str) -> None:
         sample = {sentence: line for sentence, line in sample.items() if line.strip()}
-        is_enough = len(sample) >= LEAST_SENTENCES or sum(map(len, sample.values())) >= LEAST_CHARACTERS
+        characters = sum(map(len, sample.values()))
+        is_enough = len(sample) >= LEAST_SENTENCES or characters >= LEAST_CHARACTERS
         if not (self.references and is_enough):
             return
         as_they_are = self.references.styled(TextStyle(max_tokens=MAX_RECORDING_TOKENS))
@@ -150,8 +155,12 @@ class StyleCheck(NamedTuple):
 
 def _check_traits(texts: dict[str, str], view: MetricView, path: str) -> None:
     for trait in view.traits():
-        counts = {side: list(map(trait.count, text.split("\n")[:-1])) for side, text in texts.items()}
-        rates = {side: sum(counts[side]) / len(text) for side, text in texts.items()}
+        counts = {}
+        rates = {}
+        for side, text in texts.items():
+            lines = text.split("\n")[:-1]
+            counts[side] = list(map(trait.count, lines))
+            rates[side] = sum(counts[side]) / len(text)
         poor, rich = sorted(texts, key=rates.__getitem__)
         is_on_enough_lines = np.count_nonzero(counts[rich]) >= trait.least_share * len(counts[rich])
         is_common = sum(counts[rich]) >= LEAST_SENTENCES and is_on_enough_lines

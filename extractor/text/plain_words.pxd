@@ -45,9 +45,11 @@ cdef inline Py_ssize_t split_plain(Span line, Span* out) noexcept nogil:
             text = <byte*>memcpy(memset(padded, c" ", BLOCK), line.start, length(line))
         if not find_spaces(text, &spaces):
             return -1
-        changes, was_space = spaces ^ (spaces << 1 | was_space), spaces >> 63
+        changes = spaces ^ (spaces << 1 | was_space)
+        was_space = spaces >> 63
         while changes:
-            edges[count], changes = line.start + lowest_bit(changes), changes & (changes - 1)
+            edges[count] = line.start + lowest_bit(changes)
+            changes = changes & (changes - 1)
             count += 1
         line.start += BLOCK
     return count // 2

@@ -15,6 +15,7 @@ from extractor.errors import InputError, counted
 from extractor.text.corrections import CorrectedSentence
 from extractor.text.filters import through_filters
 from extractor.text.keys import Keys
+from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
 from extractor.text.scripts import unsplit_script
 from extractor.text.segments import Alternatives, Segments
@@ -41,7 +42,8 @@ class References:
         self, files: Sequence[tuple[str, Sequence[str]]], keys: Keys | None = None, reading: Reading | None = None
     ) -> None:
         """Takes each file's name and lines."""
-        self.keys, self.reading = keys or Keys(files[0][0]), reading or Reading()
+        self.keys = keys or Keys(files[0][0])
+        self.reading = reading or Reading()
         self.alternatives: Mapping[tuple[int, int], Alternatives] = {}
         self.corrections: Sequence[CorrectedSentence] = ()
         self.given_texts: Mapping[str, Sequence[str]] = {}
@@ -89,7 +91,8 @@ class References:
 
     def by_sentence(self) -> list[tuple[str, ...]]:
         """Returns each sentence's line from each file."""
-        return list(zip(*(file.text.decode().split("\n")[:-1] for file in self._files), strict=True))
+        by_file = [decoded_lines(file.text) for file in self._files]
+        return list(zip(*by_file, strict=True))
 
     def content(self) -> bytes:
         """Returns a value that is equal for references that differ only in how they were saved."""
@@ -110,7 +113,10 @@ class StyledReferences:
 
     def __init__(self, files: Sequence[Segments], reference_style: TextStyle, style: TextStyle, unit: int) -> None:
         texts, offsets = zip(*(file.styled(reference_style, unit) for file in files), strict=True)
-        self.files, self.reference_style, self.style, self._unit = files, reference_style, style, unit
+        self.files = files
+        self.reference_style = reference_style
+        self.style = style
+        self._unit = unit
         self._text = b"".join(texts)
         file_starts = np.array([0, *accumulate(map(len, texts[:-1]))])
         self._offsets = np.array(offsets) + file_starts[:, None]

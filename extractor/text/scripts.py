@@ -17,7 +17,8 @@ class Script(NamedTuple):
 
 
 LETTERS_PER_TELLING = 20  # a Japanese name or quotation in Chinese text stays far under this share
-KANA, HAN = "\u3040-\u30ff", "\u3400-\u9fff"
+KANA = "\u3040-\u30ff"
+HAN = "\u3400-\u9fff"
 OTHERS = {
     "Thai": "\u0e00-\u0e7f",
     "Lao": "\u0e80-\u0eff",
@@ -37,8 +38,12 @@ SCRIPTS = [
 
 def unsplit_script(text: bytes) -> Script | None:
     """Returns the script of at least half of the text's bytes, if its letters come in runs too long to be words."""
-    if text.isascii() or 6 * np.count_nonzero(np.frombuffer(text, np.uint8) >= 0xE0) < len(text):
-        return None  # since each of these letters has three bytes, and such a first one
+    if text.isascii():
+        return None
+    # Each letter of these scripts has three bytes, and the first is at least 0xE0.
+    most_letters = np.count_nonzero(np.frombuffer(text, np.uint8) >= 0xE0)
+    if 3 * most_letters < len(text) / 2:
+        return None
     decoded = text.decode(errors="replace")
     for script in SCRIPTS:
         if LETTERS_PER_TELLING * len(re.findall(f"[{script.telling}]", decoded)) >= len(decoded):

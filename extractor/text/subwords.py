@@ -25,10 +25,14 @@ class Marks:
 
 def _join_pieces(text: bytes) -> bytes:
     lines = text.split(b"\n")
-    return b"\n".join(line.replace(b" ", b"").replace(PIECE, b" ") if PIECE in line else line for line in lines)
+    for number, line in enumerate(lines):
+        if PIECE in line:
+            lines[number] = line.replace(b" ", b"").replace(PIECE, b" ")
+    return b"\n".join(lines)
 
 
-_BPE, _SEGMENT = re.compile(rb"@@(?: |$)", re.MULTILINE), re.compile(rb"(?<!\S)\|\d+-\d+\|(?!\S)")
+_BPE = re.compile(rb"@@(?: |$)", re.MULTILINE)
+_SEGMENT = re.compile(rb"(?<!\S)\|\d+-\d+\|(?!\S)")
 SUBWORDS = {
     "bpe": Marks("@@ ", b"@", _BPE, lambda text: _BPE.sub(b"", text)),
     "spm": Marks("▁", PIECE[1:2], re.compile(PIECE), _join_pieces),

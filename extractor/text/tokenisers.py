@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 from extractor.errors import InputError
 from extractor.extras import require
-from extractor.text.lines import rewrite_words
+from extractor.text.lines import decoded_lines, rewrite_words
 
 BY_WORD = {
     "13a": "tokenizer_13a:Tokenizer13a",
@@ -42,8 +42,11 @@ def rewrite_lines(text: bytes, rewrite: Callable[[str], str]) -> bytes:
 
     A byte that is not UTF-8 becomes U+FFFD, as compiled tokenisers take only valid text.
     """
-    lines = text.decode(errors="replace").split("\n")[:-1]
-    rewritten = {line: " ".join(rewrite(line.strip()).split()) for line in set(lines)}
+    lines = decoded_lines(text)
+    rewritten = {}
+    for line in set(lines):
+        words = rewrite(line.strip()).split()
+        rewritten[line] = " ".join(words)
     return "".join(f"{rewritten[line]}\n" for line in lines).encode()
 
 
@@ -56,9 +59,11 @@ def _word_tokeniser(name: str) -> Callable[[bytes, bool, bool], bytes]:
         """Tokenises one word. Some rules treat a line's ends specially, so a dummy `x` stands for each neighbour."""
         if word.isalnum() and name != "char":
             return word
-        before, after = [] if is_first else ["x"], [] if is_last else ["x"]
+        before = [] if is_first else ["x"]
+        after = [] if is_last else ["x"]
         tokens = tokeniser(" ".join([*before, word.decode(errors="surrogateescape"), *after])).split()
-        return " ".join(tokens[len(before) : len(tokens) - len(after)]).encode(errors="surrogateescape")
+        of_word = tokens[len(before) : len(tokens) - len(after)]
+        return " ".join(of_word).encode(errors="surrogateescape")
 
     return tokenise_word
 

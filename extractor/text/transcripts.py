@@ -22,7 +22,7 @@ LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
 def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
     """Turns marks into spaces. An apostrophe inside a word stays, and a typographic one becomes plain."""
     word = _composed(spelling.decode(errors="surrogateescape")).replace("\u2019", "'")
-    spaced = "".join(" " if mark != "'" and unicodedata.category(mark)[0] == "P" else mark for mark in word)
+    spaced = "".join(" " if _is_separating(character) else character for character in word)
     return LOOSE_APOSTROPHE.sub(" ", spaced).encode(errors="surrogateescape")
 
 
@@ -33,11 +33,22 @@ def _whispers_normaliser(class_name: str, setting: str) -> Callable[[str], str]:
     return normaliser
 
 
+def _is_separating(character: str) -> bool:
+    return character != "'" and unicodedata.category(character).startswith("P")
+
+
 def _with_digits(text: bytes) -> bytes:
     """Writes English numbers in digits, and then drops case and the punctuation outside numbers."""
     normaliser = _whispers_normaliser("EnglishNumberNormalizer", "normalize:digits")
-    spelled = rewrite_lines(text, lambda line: normaliser(SEPARATOR.sub(" ", THOUSANDS_COMMA.sub("", line.lower()))))
-    return rewrite_words(spelled, lambda word, *_: word if NUMBER.fullmatch(word) else _without_punctuation(word))
+
+    def with_digits(line: str) -> str:
+        line = THOUSANDS_COMMA.sub("", line.lower())
+        return normaliser(SEPARATOR.sub(" ", line))
+
+    def without_marks(word: bytes, *_: bool) -> bytes:
+        return word if NUMBER.fullmatch(word) else _without_punctuation(word)
+
+    return rewrite_words(rewrite_lines(text, with_digits), without_marks)
 
 
 NORMALISERS: dict[str, Callable[[bytes], bytes]] = {

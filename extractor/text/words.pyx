@@ -54,7 +54,9 @@ cdef class Words:
                                                                        hypotheses + offsets[row + 1]))
                 start = end
             encoder.link()
-        self.sentence_memory, self.segment_memory, self.word_memory = encoder.sentences, encoder.segments, encoder.words
+        self.sentence_memory = encoder.sentences
+        self.segment_memory = encoder.segments
+        self.word_memory = encoder.words
         self.sentences = <Sentence*>encoder.sentences.data
         self.sentence_count = encoder.sentences.size // sizeof(Sentence)
         self.distinct_count = encoder.distinct_count
@@ -76,8 +78,13 @@ cdef class _Encoder:
     cdef Py_ssize_t seen_mask, distinct_count
 
     def __init__(self, Unit unit):
-        self.unit, self.spans, self.vocabulary = unit, Buffer(), Vocabulary()
-        self.sentences, self.segments, self.words, self.seen = Buffer(), Buffer(), Buffer(), Buffer()
+        self.unit = unit
+        self.spans = Buffer()
+        self.vocabulary = Vocabulary()
+        self.sentences = Buffer()
+        self.segments = Buffer()
+        self.words = Buffer()
+        self.seen = Buffer()
 
     cdef int open_sentence(self, Py_ssize_t hypothesis_count) except -1 nogil:
         self.sentence = <Sentence*>self.sentences.room_for(sizeof(Sentence))

@@ -216,7 +216,9 @@ def _candidates(items: Any, name: str) -> list[Any]:
     if not candidates:
         raise InputError(f"{name} is empty")
     kinds = set(map(type, candidates))
-    if not (all(issubclass(kind, str) for kind in kinds) or all(issubclass(kind, Mapping) for kind in kinds)):
+    are_texts = all(issubclass(kind, str) for kind in kinds)
+    are_records = all(issubclass(kind, Mapping) for kind in kinds)
+    if not (are_texts or are_records):
         raise TypeError(f"{name} must be a list of strings")
     return candidates
 

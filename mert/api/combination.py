@@ -56,7 +56,8 @@ class Combination:
         Returns:
             A text for each sentence: in a list, or by key as the systems' are.
         """
-        named, wanted = _named(systems), self._model.systems
+        named = _named(systems)
+        wanted = self._model.systems
         if set(named) != set(wanted):
             raise InputError(f"the combination is of {', '.join(wanted)}, but these are {', '.join(named)}")
         return _combined(self._model, {name: named[name] for name in wanted}, threads)
@@ -94,7 +95,8 @@ def vote(
         >>> vote([["A cat sat here."], ["The dog sat here."], ["The cat sits here."]])
         ['The cat sat here.']
     """
-    named, parsed = _named(systems), parse_settings(settings, language)
+    named = _named(systems)
+    parsed = parse_settings(settings, language)
     weight_of = {str(name): float(weight) for name, weight in (weights or {}).items()}
     standing = named_standing(list(named), _by_sentence(named, None), weight_of)
     return _combined(CombinationModel.vote(standing, parsed), named, threads)
@@ -197,7 +199,8 @@ def _combined(model: CombinationModel, named: Mapping[str, Texts], threads: int 
 def _by_sentence(named: Mapping[str, Texts], keys: Keys | None) -> list[tuple[str, ...]]:
     """Returns each sentence's text from each system, in the order of the keys or else of the first system."""
     tables = [sentence_table(texts, f"the system {name}", TEXT) for name, texts in named.items()]
-    if keys is None and len({KEY_COLUMN in table.columns for table in tables}) > 1:
+    have_keys = [KEY_COLUMN in table.columns for table in tables]
+    if keys is None and any(have_keys) and not all(have_keys):
         raise InputError("give all systems' texts by key, or all in lists")
     keys = keys or keys_of_table(tables[0], IN_MEMORY)
     return texts_by_sentence([joined(table, keys, IN_MEMORY) for table in tables])

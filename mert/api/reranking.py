@@ -50,10 +50,12 @@ def rerank(
         ['a b c']
     """
     if weights is None:  # a table has its own features, so the second argument is the weights
-        features, weights = None, features
+        weights = features
+        features = None
     if weights is None:
         raise TypeError("rerank needs weights")
-    lists, weights = given_lists(hypotheses, features), named_if_labelled(weights)
+    lists = given_lists(hypotheses, features)
+    weights = named_if_labelled(weights)
     feature_names: tuple[str, ...] = ()
     if not isinstance(weights, Mapping | Result):  # then they go by the order of the columns
         with Workers() as workers:
@@ -160,7 +162,9 @@ def _expected_utilities(
         texts = [texts_of[id] for id in ids]
 
         def by_sentence(arrays: Arrays | None, name: str) -> list[Any]:
-            return [None] * len(ids) if arrays is None else in_sentence_order(arrays, name, ids, bool(keys.names))
+            if arrays is None:
+                return [None] * len(ids)
+            return in_sentence_order(arrays, name, ids, bool(keys.names))
 
         weights = by_sentence(reference_weights, "reference_weights")
         if utilities is None:
@@ -179,7 +183,8 @@ def _by_metric(
 
     Pseudo-references join the candidates as further rivals, beside which the candidates weigh nothing.
     """
-    lines, shares = [], []
+    lines = []
+    shares = []
     for candidates, rivals, rival_weights in zip(texts, references, weights, strict=True):
         lines += candidates
         if rivals is None:

@@ -205,7 +205,11 @@ def compare(
     parsed = parse_settings(settings, language)
     merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, parsed, sources)
     theirs, ours = of_equal_length(both)
-    test = significance.compare(theirs[None], ours[None], lambda totals: merge.scores(totals)[..., None], seed)
+
+    def scores_of(totals: Doubles) -> Doubles:
+        return merge.scores(totals)[..., None]  # one column
+
+    test = significance.compare(theirs[None], ours[None], scores_of, seed)  # one run of each
     return Comparison(
         baseline=merge.score(theirs.sum(axis=0)),
         system=merge.score(ours.sum(axis=0)),
@@ -228,7 +232,8 @@ def _score_of_one(
     """Returns the score by a shorter way, or None unless the arguments are one ordinary sentence."""
     if len(translations) != 1 or len(references) != 1:
         return None
-    texts = [*translations, *(references[0] if type(references[0]) is list else references)]
+    of_sentence = references[0] if type(references[0]) is list else references
+    texts = [*translations, *of_sentence]
     if len(texts) < 2 or any(type(text) is not str for text in texts):
         return None
     hypothesis, *lines = joined_lines(texts).split(b"\n")[:-1]

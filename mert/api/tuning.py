@@ -136,7 +136,8 @@ class CandidatePool:
         Returns:
             The weights, with their scores on this pool.
         """
-        metric, names = self._lists.objective.metric(), dict(enumerate(self.feature_names))
+        metric = self._lists.objective.metric()
+        names = dict(enumerate(self.feature_names))
         held = {}
         for feature, weight in (fixed or {}).items():
             name = names.get(feature, str(feature))  # a column's number, or a feature's name
@@ -148,9 +149,11 @@ class CandidatePool:
         best = self._lists.tuned(tuner)
         if best.held_out is None:
             return self._result(best, tuner)
-        before, after = self._lists.units(baseline_statistics(self._lists)), self._lists.units(best.held_out)
+        before = self._lists.units(baseline_statistics(self._lists))
+        after = self._lists.units(best.held_out)
         gain = difference(before, after, lambda totals: metric.scores(totals)[..., None], seed)
-        held_out, interval = metric.score(best.held_out.sum(axis=0)), (gain.low.item(), gain.high.item())
+        held_out = metric.score(best.held_out.sum(axis=0))
+        interval = (gain.low.item(), gain.high.item())
         return replace(self._result(best, tuner), held_out=held_out, gain_interval=interval)
 
     def evaluate(self, weights: "ArrayLike | Mapping[str, float] | Result") -> Result:
@@ -162,7 +165,8 @@ class CandidatePool:
         Returns:
             Those weights, with their scores on this pool.
         """
-        pool, reranker = self._lists.pool, reranker_of(weights, self.feature_names)
+        pool = self._lists.pool
+        reranker = reranker_of(weights, self.feature_names)
         named = {spelt_as_in(pool.feature_names, name): weight for name, weight in reranker.weights.items() if weight}
         if unknown := sorted(named.keys() - {*pool.feature_names, *pool.sparse.names}):
             raise InputError(f"there is no feature {unknown[0]}; the features are {', '.join(pool.feature_names)}")
@@ -181,7 +185,8 @@ class CandidatePool:
         return metric.score(oracle_totals(self._lists.pool, metric))
 
     def _result(self, outcome: Outcome, tuner: Tuner | None = None) -> Result:
-        objective, dense = self._lists.objective, outcome.weights[: len(self.feature_names)]
+        objective = self._lists.objective
+        dense = outcome.weights[: len(self.feature_names)]
         scores = dict(zip(objective.labels, objective.metric().member_scores(outcome.totals), strict=True))
         return Result(dense, outcome.score, scores, self._lists.reranker(outcome, tuner))
 
@@ -253,9 +258,11 @@ def build_pool(
             raise TypeError("beside a table, features and scores are names of its columns")
         chosen = None if features is None else _names(features)
         if isinstance(references, str):
-            named[REFERENCE], references = references, None
+            named[REFERENCE] = references
+            references = None
         if isinstance(sources, str):
-            named[SOURCE], sources = sources, None
+            named[SOURCE] = sources
+            sources = None
     fields = []
     if scores is not None:
         fields = [scores if isinstance(scores, str) else GIVEN_SCORES]
@@ -334,7 +341,8 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
     if isinstance(weights, Result):
         return weights._reranker
     if isinstance(weights, Mapping):
-        return Reranker.by_hand({str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()})
+        named = {str(name): float(finite(weight, "weights", 0)) for name, weight in weights.items()}
+        return Reranker.by_hand(named)
     vector = finite(weights, "weights", 1)
     if len(vector) != len(names):
         cause = f"got {counted(len(vector), 'weight')} for {counted(len(names), 'feature')}"
@@ -346,8 +354,10 @@ def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequ
 
 def named_if_labelled(weights: Any) -> Any:
     """Returns a pandas Series as a dictionary, unless its labels count from 0. Anything else stays as it is."""
-    has_labels = is_series(weights) and list(weights.index) != list(range(len(weights)))
-    return dict(weights.items()) if has_labels else weights
+    if not is_series(weights):
+        return weights
+    counts_from_zero = list(weights.index) == list(range(len(weights)))
+    return weights if counts_from_zero else dict(weights.items())
 
 
 def _names(names: Any) -> list[str]:

@@ -17,7 +17,8 @@ from mert import __version__
 from mert.cli.examples import EXAMPLES
 from mert.cli.process import Answered
 
-HELP_COLUMN, HELP_WIDTH = 32, 100
+HELP_COLUMN = 32
+HELP_WIDTH = 100
 
 
 @dataclass(frozen=True)

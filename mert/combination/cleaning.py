@@ -23,7 +23,11 @@ class Cleaning(NamedTuple):
     @classmethod
     def of(cls, subwords: str, normalize: str) -> Self:
         """Returns the cleaning for these settings, less any value that would leave no words to align."""
-        return cls(subwords if subwords in SUBWORDS else "", normalize if normalize in KEEPING_WORDS else "")
+        if subwords not in SUBWORDS:
+            subwords = ""
+        if normalize not in KEEPING_WORDS:
+            normalize = ""
+        return cls(subwords, normalize)
 
     @classmethod
     def for_objective(cls, objective: Objective) -> Self:

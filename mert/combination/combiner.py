@@ -47,7 +47,8 @@ class AlignedSentence:
     def __init__(self, lines: Sequence[str], lexicon: Lexicon) -> None:
         tokens = list(map(tokens_of, lines))
         self.networks = Networks.of([[token.word for token in of_system] for of_system in tokens], lexicon)
-        self.trie, self.marks = Trie(self.networks.outputs, ORDERS), PairedMarks(lines)
+        self.trie = Trie(self.networks.outputs, ORDERS)
+        self.marks = PairedMarks(lines)
         self._speller = Speller(tokens, self.networks)
 
     def text_of(self, arcs: Ids) -> str:
@@ -80,8 +81,10 @@ class Combiner:
         first_with: dict[str, int] = {}  # other words may still spell the same text
         for number in paired or range(len(paths.texts)):
             first_with.setdefault(sentence.marks.tidied(paths.texts[number]), number)
-        kept = list(first_with.values())[:count]
-        return Paths(list(first_with)[:count], [paths.arcs[number] for number in kept], paths.features[kept])
+        texts = list(first_with)[:count]
+        kept = [first_with[text] for text in texts]
+        arcs = [paths.arcs[number] for number in kept]
+        return Paths(texts, arcs, paths.features[kept])
 
     def best_of_line(self, lines: Sequence[str], weights: Doubles, count: int = 1) -> tuple[list[str], Doubles]:
         """Returns the best texts and their features, for a line of any length.
@@ -90,7 +93,8 @@ class Combiner:
         """
         pieces = pieces_of([line.strip() for line in lines])
         lists = [self.best(self.sentence(piece), weights, count) for piece in pieces]
-        firsts, total = [paths.texts[0] for paths in lists], np.sum([paths.features[0] for paths in lists], axis=0)
+        firsts = [paths.texts[0] for paths in lists]
+        total = np.sum([paths.features[0] for paths in lists], axis=0)
         if len(set(lines)) == 1:
             return [lines[0]], total[None]
         if len(pieces) == 1:
@@ -103,15 +107,20 @@ class Combiner:
         changes.sort(key=lambda change: -change[2] @ weights)
         del changes[count - 1 :]
         variants = [firsts]
-        variants += ([*firsts[:at], text, *firsts[at + 1 :]] for at, text, _ in changes)
+        for at, text, _ in changes:
+            variant = list(firsts)
+            variant[at] = text
+            variants.append(variant)
         marks = PairedMarks(lines)  # a quotation may span pieces
         texts = [marks.tidied(joined(variant, pieces)) for variant in variants]
         return texts, np.array([total, *(total + difference for _, _, difference in changes)])
 
     def _search(self, sentence: AlignedSentence, weights: Doubles, count: int) -> Paths:
-        networks, trie = sentence.networks, sentence.trie
+        networks = sentence.networks
+        trie = sentence.trie
         trust = trust_in_systems(networks, self.standing)
-        of_arcs, of_ngrams = arc_features(networks, trust, self.usage), ngram_features(trie, trust)
+        of_arcs = arc_features(networks, trust, self.usage)
+        of_ngrams = ngram_features(trie, trust)
         if self.voting:
             of_arcs = np.column_stack([of_arcs, self.voting.log_probabilities(networks, of_arcs)])
         arc_weights, ngram_weights = np.split(weights, [of_arcs.shape[1]])

@@ -83,6 +83,7 @@ def _examples(
     sentence: int,
 ) -> Examples:
     networks = combiner.sentence(lines).networks
-    primaries = [(NETWORKS_PER_SENTENCE * sentence + turn) % len(lines) for turn in range(NETWORKS_PER_SENTENCE)]
+    first = NETWORKS_PER_SENTENCE * sentence  # the systems take turns as the primary
+    primaries = [(first + turn) % len(lines) for turn in range(NETWORKS_PER_SENTENCE)]
     features = arc_features(networks, trust_in_systems(networks), combiner.usage)
     return examples_of(networks, features, oracle_arcs(networks, references, primaries), form, classes)

@@ -30,7 +30,8 @@ def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
     Each piece has a part of every line. A line's parts join to the line, and keep the spaces at their start.
     """
     numbers = dict(zip(SENTENCE_ENDS, range(len(SENTENCE_ENDS)), strict=True))
-    outputs, starts = [], []
+    outputs = []
+    starts = []
     for line in lines:
         tokens = list(TOKEN.finditer(line.rstrip()))
         words = [numbers.setdefault(token[2].lower(), len(numbers)) for token in tokens]
@@ -80,14 +81,16 @@ def _cuts(outputs: Sequence[Offsets]) -> Iterator[Offsets]:
     places, merits = _gaps(pivot, outputs)
 
     def between(low: int, high: int) -> Iterator[Offsets]:
-        lengths, third = places[high] - places[low], (high - low) // 3
+        lengths = places[high] - places[low]
+        third = (high - low) // 3
         if lengths.max() <= PIECE_TOKENS:
             return
         if high - low < lengths.max() // 2:  # the pivot lacks much of this part, which so needs another
             parts = [output[start:end] for output, start, end in zip(outputs, places[low], places[high], strict=True)]
             yield from (places[low] + cut for cut in _cuts(parts))
             return
-        gap = low + third + int(merits[low + third : high - third].argmax())
+        middle_third = merits[low + third : high - third]
+        gap = low + third + int(middle_third.argmax())
         yield from between(low, gap)
         yield places[gap]
         yield from between(gap, high)
@@ -107,7 +110,8 @@ def _pivot(outputs: Sequence[Offsets], least_length: int) -> Offsets:
 def _gaps(pivot: Offsets, outputs: Sequence[Offsets]) -> tuple[Offsets, Offsets]:
     """Returns, for each gap of the pivot, its ends included: its place in each output, and how good a cut it is."""
     gaps = np.arange(len(pivot) + 1)
-    places, is_agreed = np.empty((len(gaps), len(outputs)), np.int64), np.zeros((len(gaps), len(outputs)), bool)
+    places = np.empty((len(gaps), len(outputs)), np.int64)
+    is_agreed = np.zeros((len(gaps), len(outputs)), bool)
     for column, output in enumerate(outputs):
         here, there = _matches(pivot, output)
         places[:, column] = _places(gaps, here, there, len(pivot), len(output))

@@ -15,7 +15,11 @@ from mert.combination.networks import Networks
 from mert.reporting.tables import as_text
 
 NOTHING = "ε"
-ROW, LETTER, SPACING, MARGIN = 30, 8, 28, 16  # in pixels
+# Sizes in pixels
+ROW = 30
+LETTER = 8
+SPACING = 28
+MARGIN = 16
 
 
 class Choice(NamedTuple):
@@ -38,10 +42,13 @@ def slots_of(networks: Networks, path: Ids, systems: Sequence[str]) -> Iterator[
     """
     votes = networks.votes()
     for chosen, slot in zip(path[:-1], networks.arc_slots[path], strict=False):
-        arcs = sorted(range(*networks.arc_offsets[slot : slot + 2]), key=lambda arc: -votes[arc].sum())
-        words = {arc: "".join(networks.words_of(np.array([arc]))) or NOTHING for arc in arcs}
-        voters = {arc: [systems[at] for at in np.flatnonzero(votes[arc]).tolist()] for arc in arcs}
-        yield [Choice(words[arc], voters[arc], arc == chosen) for arc in arcs]
+        start, end = networks.arc_offsets[slot : slot + 2]
+        choices = []
+        for arc in sorted(range(start, end), key=lambda arc: -votes[arc].sum()):
+            word = "".join(networks.words_of(np.array([arc]))) or NOTHING
+            voters = [systems[at] for at in np.flatnonzero(votes[arc]).tolist()]
+            choices.append(Choice(word, voters, arc == chosen))
+        yield choices
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,10 @@ class Picture:
     @classmethod
     def of(cls, model: CombinationModel, lines: Sequence[str]) -> Self:
         """Combines one line, and returns the picture of its best path's network."""
-        lines, combiner = model.cleaning.cleaned(lines), model.combiner
-        slots, primaries = list[list[Choice]](), []
+        lines = model.cleaning.cleaned(lines)
+        combiner = model.combiner
+        slots: list[list[Choice]] = []
+        primaries = []
         for sentence in map(combiner.sentence, pieces_of(lines)):
             path = combiner.best(sentence, model.weights).arcs[0]
             slots += slots_of(sentence.networks, path, model.systems)
@@ -74,11 +83,15 @@ class Picture:
 
     def as_svg(self) -> str:
         """Returns the picture as an SVG file's text."""
-        boxes, corners, x, top = [], [], MARGIN, MARGIN + 2 * ROW
+        boxes = []
+        corners = []
+        x = MARGIN
+        top = MARGIN + 2 * ROW
         for choices in self.slots:
             width = LETTER * (2 + max(len(choice.label) for choice in choices))
             for row, choice in enumerate(choices):
-                y, kind = top + row * ROW, "chosen" if choice.is_chosen else "other"
+                y = top + row * ROW
+                kind = "chosen" if choice.is_chosen else "other"
                 boxes.append(
                     f'<g class="{kind}"><title>{_xml(", ".join(choice.systems))}</title>'
                     f'<rect x="{x}" y="{y}" width="{width}" height="{ROW - 6}" rx="5"/>'

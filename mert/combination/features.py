@@ -90,7 +90,9 @@ def arc_features(networks: Networks, trust: Doubles, usage: Mapping[str, float])
     the trust in the systems that vote for it, in one column for words and in one for none. Usage is its word's.
     Filled is -1 for no word in a slot where most systems have one, however they differ on which.
     """
-    votes, is_word, is_skip = networks.votes(), networks.arc_words >= 0, networks.arc_words == NO_WORD
+    votes = networks.votes()
+    is_word = networks.arc_words >= 0
+    is_skip = networks.arc_words == NO_WORD
     has_primary_vote = votes[np.arange(len(votes)), networks.arc_primaries]
     trusted = (votes * trust).sum(axis=1)
     usage_of_word = np.array([*(usage.get(word, 0.0) for word in networks.vocabulary), 0, 0])  # then END and NO_WORD

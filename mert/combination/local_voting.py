@@ -18,7 +18,11 @@ from mert.combination.word_classes import CLASSES
 
 FORMS = UNIGRAM, BIGRAM = "unigram", "bigram"  # the second also sees each system's word before
 ALL_CLASSES = CLASSES - START  # with those of NO_WORD, END and START, which count from the end
-HIDDEN, EPOCHS, PENALTY, BATCH_SIZE, LEARNING_RATE = 32, 5, 1e-2, 500, 3e-3
+HIDDEN = 32
+EPOCHS = 5
+PENALTY = 1e-2
+BATCH_SIZE = 500
+LEARNING_RATE = 3e-3
 KNOWN_COLUMNS = 8  # the arc's features but Votes, and its word pair's support
 Examples = tuple[Any, Mask]  # a sparse row for each arc, and whether each is on the best path
 
@@ -59,7 +63,8 @@ class LocalVoting:
 
     def log_probabilities(self, networks: Networks, arc_features: Doubles) -> Doubles:
         """Returns each arc's logit minus the highest in its slot, so that more slots cost a network nothing."""
-        is_contested, logits = _is_contested(networks), np.zeros(len(networks.arc_words))
+        is_contested = _is_contested(networks)
+        logits = np.zeros(len(networks.arc_words))
         inputs = _inputs(networks, arc_features, is_contested, self.form, self.classes)
         hidden = np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0)
         logits[is_contested] = hidden @ self.output_weights
@@ -118,8 +123,10 @@ def _inputs(networks: Networks, arc_features: Doubles, arcs: Mask, form: str, cl
     """
     from scipy.sparse import csr_matrix
 
-    class_of = np.array([*(classes.get(word, 0) for word in networks.vocabulary), *range(CLASSES, ALL_CLASSES)])
-    slots, systems = networks.arc_slots[arcs], len(networks.outputs)
+    of_words = [classes.get(word, 0) for word in networks.vocabulary]
+    class_of = np.array([*of_words, *range(CLASSES, ALL_CLASSES)])
+    slots = networks.arc_slots[arcs]
+    systems = len(networks.outputs)
     votes = networks.votes()[arcs]
     row_count = len(votes)
     primaries = networks.arc_primaries[arcs]

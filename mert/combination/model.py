@@ -24,7 +24,8 @@ from mert.combination.local_voting import LocalVoting
 from mert.combination.migrations import FORMAT_VERSION, migrated
 from mert.combination.sharing import map_sentences
 
-WEIGHTS, VOTING = "combination.json", "voting.npz"
+WEIGHTS = "combination.json"
+VOTING = "voting.npz"
 VOTE_KEYS = {**TEXT_KEYS, "lang": LANGUAGE}
 
 
@@ -98,8 +99,11 @@ class CombinationModel:
         if not os.path.isfile(path):
             raise InputError(f"there is no {WEIGHTS} here; name a folder from `multimert combine train` first", folder)
         fields = migrated(read_versioned(path, FORMAT_VERSION, "multimert combine train"))
-        systems, language, fallback = fields.get("systems"), fields.get("language"), fields.get("fallback", "")
-        if not (isinstance(systems, list) and all(isinstance(name, str) for name in systems) and language in [*NAMES]):
+        systems: Any = fields.get("systems")
+        language: Any = fields.get("language")
+        fallback = fields.get("fallback", "")
+        are_names = isinstance(systems, list) and all(isinstance(name, str) for name in systems)
+        if not are_names or language not in list(NAMES):
             raise InputError("its `systems` or `language` are not as `multimert combine train` writes them", path)
         cleaning = Cleaning(*(str(fields.get(key, "")) for key in Cleaning._fields))
         if fallback not in ["", *systems] or cleaning != Cleaning.of(*cleaning):

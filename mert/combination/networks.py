@@ -13,7 +13,9 @@ from extractor.metrics.meteor.lexicon.lexicon import Lexicon
 from mert.combination.slots import LinkKernel, build_slots
 
 # In place of a word's number.
-NO_WORD, END, START = -1, -2, -3
+NO_WORD = -1
+END = -2
+START = -3
 LONGEST_SMALL_WORD = 3  # letters
 MAX_LATTICE_EDGES = 2_000_000
 
@@ -39,8 +41,12 @@ class Networks:
         The outputs most like the primary join it first.
         """
         numbers: dict[str, int] = {}
-        lines = [np.array([numbers.setdefault(word, len(numbers)) for word in line], np.int32) for line in outputs]
-        lengths, systems = np.array(list(map(len, lines))), np.arange(len(lines))
+        lines = []
+        for output in outputs:
+            word_numbers = [numbers.setdefault(word, len(numbers)) for word in output]
+            lines.append(np.array(word_numbers, np.int32))
+        lengths = np.array(list(map(len, lines)))
+        systems = np.arange(len(lines))
         padded = np.full((len(lines), lengths.max() + 2), NO_WORD, np.int32)  # so that the index -1 gives NO_WORD
         padded[:, 0] = START
         for row, line in zip(padded, lines, strict=True):
@@ -123,7 +129,8 @@ def _links(outputs: Sequence[Sequence[str]], lexicon: Lexicon) -> Ids:
 
 def _is_outlier(partners: Ids) -> Mask:
     """Marks the links that point neither between the targets of the links before and after them, nor near either."""
-    rows, width = np.arange(len(partners))[:, None], partners.shape[1]
+    rows = np.arange(len(partners))[:, None]
+    width = partners.shape[1]
     padded = np.pad(partners, ((0, 0), (1, 1)), constant_values=((0, 0), (-1, width)))
     positions = np.arange(width + 2)
     last_linked = np.maximum.accumulate(np.where(padded >= 0, positions, 0), axis=1)
@@ -131,6 +138,7 @@ def _is_outlier(partners: Ids) -> Mask:
     next_linked = np.minimum.accumulate(backwards, axis=1)[:, ::-1]
     before = padded[rows, last_linked[:, :-2]]
     after = padded[rows, next_linked[:, 2:]]
-    is_near = (np.abs(partners - before - 1) <= 1) | (np.abs(after - partners - 1) <= 1)
+    is_near_before = np.abs(partners - before - 1) <= 1
+    is_near_after = np.abs(after - partners - 1) <= 1
     is_between = (before < partners) & (partners < after)
-    return np.asarray(~is_near & ~is_between)
+    return np.asarray(~(is_near_before | is_near_after | is_between))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,16 +27,23 @@ def system_names(paths: Sequence[str]) -> list[str]:
     names = [os.path.basename(path) for path in paths]
     if len(set(names)) < len(names):
         parts = [Path(os.path.abspath(path)).parts for path in paths]
-        start, end = _shared_parts(parts), _shared_parts([of_path[::-1] for of_path in parts])
+        start = _shared_parts(parts)
+        end = _shared_parts([of_path[::-1] for of_path in parts])
         names = ["/".join(of_path[start : len(of_path) - end]) for of_path in parts]
-    if repeated := [path for at, path in enumerate(paths) if names[at] in names[:at]]:
-        raise InputError("this file is given twice", repeated[0])
+    for at, path in enumerate(paths):
+        if names[at] in names[:at]:
+            raise InputError("this file is given twice", path)
     return names
 
 
 def _shared_parts(paths: Sequence[Sequence[str]]) -> int:
     """Returns how many parts the paths share at their start."""
-    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
+    count = 0
+    for parts in zip(*paths, strict=False):
+        if len(set(parts)) > 1:
+            break
+        count += 1
+    return count
 
 
 def in_order_of(systems: Sequence[str], paths: Sequence[str], model: str) -> list[str]:

@@ -32,7 +32,8 @@ KINDS = (
     *map(Kind.of, ["[|]", "{|}", "「|」", "『|』", "【|】", "《|》"]),
 )
 ANY_MARK = re.compile("|".join(kind.pattern.pattern for kind in KINDS))
-OUTSIDE_BEFORE, OUTSIDE_AFTER = re.compile(r"[\s(\[{]?"), re.compile(r"[\s)\]}.,;:!?]?")
+OUTSIDE_BEFORE = re.compile(r"[\s(\[{]?")
+OUTSIDE_AFTER = re.compile(r"[\s)\]}.,;:!?]?")
 WORD = re.compile(rf"[^\W{UNSPACED}]")
 QUOTE_WITHIN_WORD = re.compile(f"(?<={WORD.pattern}){DOUBLE_QUOTES.pattern.pattern}(?={WORD.pattern})")
 
@@ -73,7 +74,8 @@ class PairedMarks:
         self._has_quote_within_word = any(map(QUOTE_WITHIN_WORD.search, lines))  # as Korean and Hebrew do
         for kind in KINDS:
             of_lines = [_pairs(kind, line) for line in lines if kind.pattern.search(line)]
-            if of_lines and 2 * sum(not strays for _, strays in of_lines) >= len(of_lines):
+            well_paired = sum(not strays for _, strays in of_lines)
+            if of_lines and 2 * well_paired >= len(of_lines):
                 self._must_pair.append(kind)
             if styles := _usual_styles(kind, [pair for pairs, _ in of_lines for pair in pairs]):
                 self._styles.append((kind, styles))
@@ -93,8 +95,13 @@ class PairedMarks:
                 edits += _restyling(pair, styles.get(pair.depth) or styles[min(styles)])
             text = _edited(text, edits)
         if self._styles and not self._has_quote_within_word and QUOTE_WITHIN_WORD.search(text):
-            closing = {pair.closing.start() for pair in _pairs(DOUBLE_QUOTES, text)[0]}
-            text = QUOTE_WITHIN_WORD.sub(lambda mark: f"{mark[0]} " if mark.start() in closing else f" {mark[0]}", text)
+            pairs, _ = _pairs(DOUBLE_QUOTES, text)
+            closing = {pair.closing.start() for pair in pairs}
+
+            def with_space_outside(mark: re.Match[str]) -> str:
+                return f"{mark[0]} " if mark.start() in closing else f" {mark[0]}"
+
+            text = QUOTE_WITHIN_WORD.sub(with_space_outside, text)
         return text
 
 
@@ -103,7 +110,9 @@ Edit = tuple[int, int, str]  # a span, and what takes its place
 
 def _pairs(kind: Kind, text: str) -> tuple[list[Pair], list[re.Match[str]]]:
     """Returns the pairs of quotes or brackets of one kind, and the marks that have no partner."""
-    pairs, strays, unclosed = [], [], list[re.Match[str]]()
+    pairs = []
+    strays = []
+    unclosed: list[re.Match[str]] = []
     for mark in kind.pattern.finditer(text):
         if _opens(kind, mark, bool(unclosed)):
             unclosed.append(mark)
@@ -122,14 +131,18 @@ def _opens(kind: Kind, mark: re.Match[str], is_open: bool) -> bool:
     if not kind.are_quotes:
         return any(mark[0] == opening for opening, _ in kind.styles)
     before, after = _neighbours(mark)
-    is_free_before, is_free_after = bool(OUTSIDE_BEFORE.fullmatch(before)), bool(OUTSIDE_AFTER.fullmatch(after))
+    is_free_before = bool(OUTSIDE_BEFORE.fullmatch(before))
+    is_free_after = bool(OUTSIDE_AFTER.fullmatch(after))
     if is_free_before != is_free_after:
         return is_free_before
     return bool(after) and not is_open
 
 
 def _neighbours(mark: re.Match[str]) -> tuple[str, str]:
-    return mark.string[max(mark.start() - 1, 0) : mark.start()], mark.string[mark.end() : mark.end() + 1]
+    start, end = mark.span()
+    before = mark.string[max(start - 1, 0) : start]
+    after = mark.string[end : end + 1]
+    return before, after
 
 
 def _is_space(character: str) -> bool:
@@ -152,7 +165,9 @@ def _removal(mark: re.Match[str]) -> Edit:
         return mark.start() - 1, mark.end(), ""
     if _is_space(after) and OUTSIDE_BEFORE.fullmatch(before):
         return mark.start(), mark.end() + 1, ""
-    return mark.start(), mark.end(), " " if WORD.match(before) and WORD.match(after) else ""
+    if WORD.match(before) and WORD.match(after):
+        return mark.start(), mark.end(), " "
+    return mark.start(), mark.end(), ""
 
 
 def _restyling(pair: Pair, style: Style) -> Iterator[Edit]:
@@ -167,7 +182,8 @@ def _restyling(pair: Pair, style: Style) -> Iterator[Edit]:
 
 
 def _edited(text: str, edits: Iterable[Edit]) -> str:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end, replacement in sorted(edits):
         parts += [text[done:start], replacement]
         done = end

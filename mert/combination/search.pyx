@@ -97,16 +97,28 @@ cdef class _PathSearch:
     cdef Py_ssize_t node_count, beam
 
     def __init__(self, networks, arc_scores, Trie trie, ngram_scores, beam):
-        self.arc_offsets, self.arc_words, self.arc_scores = networks.arc_offsets, networks.arc_words, arc_scores
-        self.trie, self.ngram_scores, self.latest_node = trie, ngram_scores, np.full(len(ngram_scores), NONE, np.int32)
-        self.prefix_ids, self.visited = KeyTable(), KeyTable()
-        self.node_memory, self.edge_memory, self.move_memory = Buffer(), Buffer(), Buffer()
-        self.ranking, self.heap, self.path_steps, self.ends = Buffer(), Buffer(), Buffer(), Buffer()
+        self.arc_offsets = networks.arc_offsets
+        self.arc_words = networks.arc_words
+        self.arc_scores = arc_scores
+        self.trie = trie
+        self.ngram_scores = ngram_scores
+        self.latest_node = np.full(len(ngram_scores), NONE, np.int32)
+        self.prefix_ids = KeyTable()
+        self.visited = KeyTable()
+        self.node_memory = Buffer()
+        self.edge_memory = Buffer()
+        self.move_memory = Buffer()
+        self.ranking = Buffer()
+        self.heap = Buffer()
+        self.path_steps = Buffer()
+        self.ends = Buffer()
         self.beam = max(beam, 1)
 
     cdef int add_network(self, Py_ssize_t first_slot, Py_ssize_t end_slot) except -1 nogil:
         """Unfolds a network into the lattice, scores its nodes' best completions, and queues its start."""
-        cdef Py_ssize_t slot, node, arc, layer_end, start = self.node_count, layer = start
+        cdef Py_ssize_t start = self.node_count
+        cdef Py_ssize_t layer = start
+        cdef Py_ssize_t slot, node, arc, layer_end
         self.node_at(first_slot, self.trie.start, layer)
         self.nodes[start].reached = 0
         for slot in range(first_slot, end_slot):
@@ -118,7 +130,8 @@ cdef class _PathSearch:
             layer = layer_end
         self.edges = <Edge*>self.edge_memory.data
         for node in range(layer - 1, start - 1, -1):
-            slot, self.nodes[node].value = self.nodes[node].slot, -INFINITY
+            slot = self.nodes[node].slot
+            self.nodes[node].value = -INFINITY
             if self.nodes[node].first_edge != NONE:
                 for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
                     self.nodes[node].value = max(self.nodes[node].value, self.value_via(self.nodes[node], arc))
@@ -145,7 +158,8 @@ cdef class _PathSearch:
         cdef Edge edge
         self.nodes[node].first_edge = self.edge_memory.size // sizeof(Edge)
         for arc in range(self.arc_offsets[slot], self.arc_offsets[slot + 1]):
-            edge.ngram, context = 0, self.nodes[node].context
+            edge.ngram = 0
+            context = self.nodes[node].context
             if self.arc_words[arc] != SKIP:
                 edge.ngram = self.trie.after(context, self.arc_words[arc])
                 context = self.trie.context_of[edge.ngram]
@@ -183,7 +197,8 @@ cdef class _PathSearch:
         cdef int32_t prefix
         while True:
             move = (<Move*>self.move_memory.data)[number]
-            node, prefix = self.nodes[move.node], self.prefix_after(move)
+            node = self.nodes[move.node]
+            prefix = self.prefix_after(move)
             if self.visited.slot_of(pair_key(prefix, node.slot)).number:
                 return 0
             self.visited.put(pair_key(prefix, node.slot), 1)
@@ -210,14 +225,18 @@ cdef class _PathSearch:
     cdef int output_path(self, Py_ssize_t last) except -1 nogil:
         """Outputs the arcs and n-grams of the path that ends with the move `last`."""
         cdef const Move* moves = <Move*>self.move_memory.data
-        cdef Py_ssize_t number = last, length = 0
+        cdef Py_ssize_t number = last
+        cdef Py_ssize_t length = 0
         while moves[number].arc != NONE:
-            number, length = moves[number].previous, length + 1
+            number = moves[number].previous
+            length = length + 1
         cdef int32_t* out = <int32_t*>self.path_steps.room_for(2 * length * sizeof(int32_t))
         self.path_steps.size += 2 * length * sizeof(int32_t)
         while length:
             length -= 1
-            out[2 * length], out[2 * length + 1], last = moves[last].arc, moves[last].ngram, moves[last].previous
+            out[2 * length] = moves[last].arc
+            out[2 * length + 1] = moves[last].ngram
+            last = moves[last].previous
         cdef int64_t end = self.path_steps.size // (2 * sizeof(int32_t))
         return self.ends.append(&end, sizeof(end))
 
@@ -231,21 +250,27 @@ cdef class _PathSearch:
         self.heap.append(&added, sizeof(QueueEntry))
         cdef QueueEntry* heap = <QueueEntry*>self.heap.data
         while at and goes_before(added, heap[(at - 1) // 2]):
-            heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
+            heap[at] = heap[(at - 1) // 2]
+            at = (at - 1) // 2
         heap[at] = added
         return 0
 
     cdef QueueEntry pop(self) noexcept nogil:
         cdef QueueEntry* heap = <QueueEntry*>self.heap.data
         self.heap.size -= sizeof(QueueEntry)
-        cdef Py_ssize_t at = 0, child = 1, count = self.heap.size // sizeof(QueueEntry)
-        cdef QueueEntry first = heap[0], last = heap[count]
+        cdef Py_ssize_t at = 0
+        cdef Py_ssize_t child = 1
+        cdef Py_ssize_t count = self.heap.size // sizeof(QueueEntry)
+        cdef QueueEntry first = heap[0]
+        cdef QueueEntry last = heap[count]
         while child < count:
             if child + 1 < count and goes_before(heap[child + 1], heap[child]):
                 child += 1
             if not goes_before(heap[child], last):
                 break
-            heap[at], at, child = heap[child], child, 2 * child + 1
+            heap[at] = heap[child]
+            at = child
+            child = 2 * child + 1
         heap[at] = last
         return first
 
@@ -260,7 +285,8 @@ cdef inline bint goes_before(QueueEntry this, QueueEntry other) noexcept nogil:
 
 cdef int best_first(const void* first, const void* second) noexcept nogil:
     """Compares two RankedNodes for `qsort`. Ties go by number, so that every C library sorts alike."""
-    cdef RankedNode this = (<const RankedNode*>first)[0], other = (<const RankedNode*>second)[0]
+    cdef RankedNode this = (<const RankedNode*>first)[0]
+    cdef RankedNode other = (<const RankedNode*>second)[0]
     if this.reached != other.reached:
         return -1 if this.reached > other.reached else 1
     return -1 if this.node < other.node else 1

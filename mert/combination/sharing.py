@@ -27,13 +27,15 @@ def map_sentences(
 
 def _batches(calls: Calls) -> Iterator[Calls]:
     """Yields batches of calls, each of which ends with the sentence that brings it to BATCH_CHARACTERS."""
-    batch, characters = Calls(), 0
+    batch = Calls()
+    characters = 0
     for call in calls:
         batch.append(call)
         characters += sum(map(len, call[0]))
         if characters >= BATCH_CHARACTERS:
             yield batch
-            batch, characters = Calls(), 0
+            batch = Calls()
+            characters = 0
     if batch:
         yield batch
 

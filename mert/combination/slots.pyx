@@ -75,7 +75,9 @@ cdef class _NetworkBuilder:
 
     def __init__(self, links, lengths):
         most = int(np.sum(lengths)) + 1
-        self.links, self.lengths, self.words = links, lengths, np.empty((most, len(lengths)), np.int32)
+        self.links = links
+        self.lengths = lengths
+        self.words = np.empty((most, len(lengths)), np.int32)
         self.slot_of = np.empty((len(lengths), np.max(lengths) + 1), np.int32)
         self.sequence, self.sizes, self.tally = np.zeros((3, most), np.int32)
 
@@ -85,7 +87,9 @@ cdef class _NetworkBuilder:
         Words that are aligned with the primary go to their partners' slots, even if that reorders them. Then words that
         are aligned with other earlier systems do. Each run of the remaining words goes next to its neighbours.
         """
-        cdef Py_ssize_t i, end, system = order[rank], length = self.lengths[system]
+        cdef Py_ssize_t system = order[rank]
+        cdef Py_ssize_t length = self.lengths[system]
+        cdef Py_ssize_t i, end
         for i in range(length):
             self.slot_of[system, i] = NOWHERE
             if rank and self.links[system, order[0], i] >= 0:
@@ -104,7 +108,9 @@ cdef class _NetworkBuilder:
 
     cdef void join_partners(self, const int64_t* order, Py_ssize_t rank, Py_ssize_t i) noexcept nogil:
         """Puts word i in the slot with most of its partners from earlier systems, among the slots still free for it."""
-        cdef Py_ssize_t earlier, slot, best = NOWHERE, system = order[rank]
+        cdef Py_ssize_t best = NOWHERE
+        cdef Py_ssize_t system = order[rank]
+        cdef Py_ssize_t earlier, slot
         for earlier in range(1, rank):
             if self.links[system, order[earlier], i] >= 0:
                 slot = self.slot_of[order[earlier], self.links[system, order[earlier], i]]
@@ -122,7 +128,9 @@ cdef class _NetworkBuilder:
         they start the sentence, or if only that side has any. Where those slots are too few, new ones are opened. Where
         they are too many, the fullest are taken, so that the words compete with other systems' words as substitutions.
         """
-        cdef Py_ssize_t low = self.index_of(system, start - 1) + 1 if start else 0, high = low, left, right
+        cdef Py_ssize_t low = self.index_of(system, start - 1) + 1 if start else 0
+        cdef Py_ssize_t high = low
+        cdef Py_ssize_t left, right
         while high < self.count and self.words[self.sequence[high], system] == NOWHERE:
             high += 1
         right = left = self.index_of(system, end) if end < self.lengths[system] else self.count
@@ -158,9 +166,11 @@ cdef class _NetworkBuilder:
         """Inserts an empty slot at this index of `sequence`."""
         memmove(&self.sequence[at + 1], &self.sequence[at], (self.count - at) * sizeof(int32_t))
         memset(&self.words[self.count, 0], NOWHERE, self.words.shape[1] * sizeof(int32_t))
-        self.sequence[at], self.sizes[self.count] = self.count, 0
+        self.sequence[at] = self.count
+        self.sizes[self.count] = 0
         self.count += 1
 
     cdef inline void put(self, Py_ssize_t system, Py_ssize_t i, Py_ssize_t slot) noexcept nogil:
-        self.words[slot, system], self.slot_of[system, i] = i, slot
+        self.words[slot, system] = i
+        self.slot_of[system, i] = slot
         self.sizes[slot] += 1

@@ -23,7 +23,8 @@ SPLIT_CONTRACTION = re.compile(r"(?i)(?<=\w)(?: n['\u2019]t|(?<=n) ['\u2019] ?t|
 TO_ASCII_MARKS = str.maketrans("\u2018\u2019`“”„«»\u2013—", '\'\'\'"""""--')
 ESCAPES = {"&quot;": '"', "&amp;": "&", "&apos;": "'", "&lt;": "<", "&gt;": ">"}
 CLOSING = re.compile(rf"[.,;:!?%)\]]+|{CLITIC}")
-OPENING, SENTENCE_ENDS = tuple("([$£¿¡"), (".", "!", "?")
+OPENING = tuple("([$£¿¡")
+SENTENCE_ENDS = (".", "!", "?")
 ATTACHED_SHARE = 0.6  # of the systems that have a mark in its slot
 CASED_SHARE = 1 / 3  # of the systems, for capitals; the others may write none at all
 LINE_BREAK = "\u21b5"  # the word for one or more, which so align and vote like any other
@@ -68,7 +69,8 @@ class Speller:
     """Spells and spaces each word as the systems do that have it in its slot, after the same word if any of them do."""
 
     def __init__(self, outputs: Sequence[Sequence[Token]], networks: Networks) -> None:
-        self._outputs, self._networks = _in_the_usual_case(outputs), networks
+        self._outputs = _in_the_usual_case(outputs)
+        self._networks = networks
         self._uses_by_system = [
             list(map(_Use, [None, *tokens], tokens, [*tokens[1:], None])) for tokens in self._outputs
         ]
@@ -87,7 +89,8 @@ class Speller:
         pieces = list(map(self._of_words.get, pairwise(words)))
         while None in pieces:
             at = pieces.index(None)
-            pair = arcs[at - 1] if at else -1, arcs[at]
+            previous = arcs[at - 1] if at else -1
+            pair = (previous, arcs[at])
             pieces[at] = self._of_arcs[pair] if pair in self._of_arcs else self._piece(*pair)
         return "".join(pieces)  # type: ignore[arg-type]
 
@@ -140,7 +143,8 @@ class Speller:
         if inner := [use.token for use in uses if use.before and use.before.word not in SENTENCE_ENDS]:
             return _spelling(inner)
         first = _spelling([use.token for use in uses])
-        return first.lower() if first.istitle() and len(first) <= 3 and first != "I" else first
+        is_short_word = first.istitle() and len(first) <= 3 and first != "I"  # a longer one may be a name
+        return first.lower() if is_short_word else first
 
     def _starts_sentences(self, word: str) -> bool:
         return any(not use.before or use.before.word in SENTENCE_ENDS for use in self._uses[word])
@@ -185,7 +189,9 @@ def _in_the_usual_case(outputs: Sequence[Sequence[Token]]) -> Sequence[Sequence[
 def _usual_space(tokens: Sequence[Token]) -> str:
     """Returns the space that most often comes before the tokens, or "" unless most of them have one."""
     spaces = [token.space for token in tokens if token.space]
-    return max(spaces, key=spaces.count) if 2 * len(spaces) > len(tokens) else ""
+    if 2 * len(spaces) <= len(tokens):
+        return ""
+    return max(spaces, key=spaces.count)
 
 
 def _spelling(tokens: Sequence[Token]) -> str:

@@ -8,7 +8,8 @@ from rapidfuzz.distance import Indel
 
 from extractor.errors import InputError, option
 
-SAMPLE_LINES, CHARACTERS_PER_LINE = 200, 2000
+SAMPLE_LINES = 200
+CHARACTERS_PER_LINE = 2000
 LEAST_CHARACTERS = 5000  # on fewer, two systems may agree by chance
 NEAR = 0.6  # of the median distance between two systems
 

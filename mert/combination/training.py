@@ -47,7 +47,9 @@ from mert.reranking.tuning import DEFAULT_FOLDS, Tuner, Validation
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
-OPTIMISER, ITERATIONS, RESTARTS = "mira", 4, 4
+OPTIMISER = "mira"
+ITERATIONS = 4
+RESTARTS = 4
 NO_EVIDENCE = 0.5  # a held-out gain of no more standard errors than this does not count
 LEANINGS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
 
@@ -82,7 +84,8 @@ class Training:
         metric = self.objective.metric()
         if metric.fields():
             raise InputError("EXTERNAL has no scores for sentences that are yet to be combined")
-        columns, scorer = list(zip(*outputs, strict=True)), Scorer(metric, references, self.workers)
+        columns = list(zip(*outputs, strict=True))
+        scorer = Scorer(metric, references, self.workers)
         batches = [_batches(path, lines, references) for path, lines in zip(paths, columns, strict=True)]
         of_systems = [scorer.by_sentence(output).astype(np.float64) for output in batches]
         style_check_of(self.objective, self.settings, references).check_outputs(batches, self.log)
@@ -135,7 +138,8 @@ class Training:
         starts = [np.where(is_tuned, vote + leaning * following, 0) for leaning in LEANINGS]
         start = _best_start(starts, decoder, scorer, metric)
 
-        smoothing, threads = Smoothing(*self.settings.smoothing), self.workers.threads
+        smoothing = Smoothing(*self.settings.smoothing)
+        threads = self.workers.threads
         search = Search(optimiser_named(self.optimiser, RESTARTS, smoothing), threads=threads)
         with TemporaryFile() as scratch:
             history = History(self.seed, MOSES_SCHEDULE, [Weights(start)], scratch=scratch)
@@ -146,7 +150,9 @@ class Training:
         lines = np.array(sentences.line_numbers)[pool.sentence_ids]
         line_count = len(np.unique(lines))
         units = lines if line_count > 1 else np.arange(len(lines))  # one whole recording can only go by piece
-        folds = min(DEFAULT_FOLDS, len(np.unique(units))) if len(sentences) > 1 else 0
+        folds = 0
+        if len(sentences) > 1:
+            folds = min(DEFAULT_FOLDS, len(np.unique(units)))
         reach = np.where(is_tuned, np.abs(start).max(), 0)
         ranges = Starts([start], -reach, reach)
         tuner = Tuner(self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, ranges)
@@ -187,7 +193,8 @@ def _evidence(metric: Metric, before: Doubles, after: Doubles) -> float:
     """Returns the gain in standard errors. One line of many pieces, such as a recording, has only its gain to go by."""
     if len(before) > 1:
         return gain_in_standard_errors(metric, before, after)
-    return math.inf if metric.score(after[0]) > metric.score(before[0]) else 0
+    has_gained = metric.score(after[0]) > metric.score(before[0])
+    return math.inf if has_gained else 0
 
 
 def _statistics(scorer: Scorer, name: str, lines: Sequence[str]) -> Doubles:

@@ -29,7 +29,9 @@ cdef class Trie:
         cdef int32_t[MAX_ORDERS] ending, before  # the n-grams of each order that end here, and at the word before
         cdef int32_t word, last = 0
         cdef Py_ssize_t number, position, order
-        self.children, ending[0], before[0] = KeyTable(), 0, 0
+        self.children = KeyTable()
+        ending[0] = 0
+        before[0] = 0
         for number, line in enumerate(lines):
             for position, word in enumerate([START, *line.tolist(), END]):
                 counts[0, number] += 1
@@ -39,12 +41,17 @@ cdef class Trie:
                         last += 1
                         ending[order] = last
                         self.children.put(pair_key(before[order - 1], word), last)
-                        parents[last], suffixes[last], order_of[last] = before[order - 1], ending[order - 1], order
+                        parents[last] = before[order - 1]
+                        suffixes[last] = ending[order - 1]
+                        order_of[last] = order
                     counts[ending[order], number] += 1
                 before = ending
-        self.parents, self.suffixes = np.asarray(parents[:last + 1]), np.asarray(suffixes[:last + 1])
-        self.orders, self.counts = np.asarray(order_of[:last + 1]), np.asarray(counts[:last + 1])
-        self.suffix_of, self.start = self.suffixes, 1
+        self.parents = np.asarray(parents[:last + 1])
+        self.suffixes = np.asarray(suffixes[:last + 1])
+        self.orders = np.asarray(order_of[:last + 1])
+        self.counts = np.asarray(counts[:last + 1])
+        self.suffix_of = self.suffixes
+        self.start = 1
         self.context_of = np.where(self.orders == orders, self.suffixes, np.arange(last + 1, dtype=np.int32))
 
     def summed_over_suffixes(self, values):

@@ -17,14 +17,18 @@ from mert.combination.tuning_set import TuningSet
 from mert.loop.features import FeatureList
 from mert.weights import Weights
 
-LIST_SIZE, SENTENCES_PER_BATCH = 50, 16
+LIST_SIZE = 50
+SENTENCES_PER_BATCH = 16
 
 
 class TuningDecoder:
     """Decodes each sentence with its own combiner. The features outside `is_tuned` are 0 in its lists."""
 
     def __init__(self, combiners: Sequence[Combiner], sentences: TuningSet, is_tuned: Mask, workers: Workers) -> None:
-        self._combiners, self._outputs, self._is_tuned, self._workers = combiners, sentences.outputs, is_tuned, workers
+        self._combiners = combiners
+        self._outputs = sentences.outputs
+        self._is_tuned = is_tuned
+        self._workers = workers
         shape = len(sentences.outputs[0]), bool(combiners[0].voting)
         self.features = FeatureList(tuple(feature_names(*shape)), vote_weights(*shape), {})
 

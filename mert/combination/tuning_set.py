@@ -28,7 +28,9 @@ class TuningSet:
     def of(cls, outputs: Lines, references: References, cleaning: Cleaning) -> Self:
         """Cleans the lines, and cuts the long ones together with their references."""
         unmarked = references.styled(TextStyle(subwords=cleaning.subwords, max_tokens=MAX_LINE_BYTES))
-        piece_outputs, piece_references, line_numbers = [], [], []
+        piece_outputs = []
+        piece_references = []
+        line_numbers = []
         for number, lines in enumerate(outputs):
             of_systems = [line.strip() for line in cleaning.cleaned(lines)]
             of_references = cleaning.cleaned(unmarked.all_of_sentence(number))

@@ -36,7 +36,8 @@ def word_classes(
             if word in rows:
                 contexts[rows[word], 0, classes.get(before, 0)] += 1
                 contexts[rows[word], 1, classes.get(after, 0)] += 1
-    points = np.sqrt(contexts / contexts.sum(axis=2, keepdims=True)).reshape(len(rows), 2 + 2 * FREQUENT_WORDS)
+    shares = contexts / contexts.sum(axis=2, keepdims=True)
+    points = np.sqrt(shares).reshape(len(rows), 2 + 2 * FREQUENT_WORDS)
     if count := min(CLUSTERS, len(np.unique(points, axis=0))):
         clusters = KMeans(count, n_init=1, random_state=seed).fit_predict(points)
         classes |= {word: 1 + FREQUENT_WORDS + cluster for word, cluster in zip(rows, clusters.tolist(), strict=True)}

@@ -25,7 +25,8 @@ class Combination:
     """Decodes by combining the systems' outputs."""
 
     def __init__(self, paths: Sequence[str], ini: MosesIni) -> None:
-        self.paths, self._outputs = paths, read_systems(paths, Reading()).outputs
+        self.paths = paths
+        self._outputs = read_systems(paths, Reading()).outputs
         number, language = [(None, "en"), *ini.entries(LANGUAGE)][-1]
         with located(ini.path, number):
             language = parse_language(language)

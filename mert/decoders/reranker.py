@@ -51,10 +51,13 @@ def _top_candidates(
         scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
         ids, sentence_of_row = np.unique(batch.sentence_ids, return_inverse=True)
         # Only a row above its sentence's last kept candidate is worth printing.
-        floors = [best[sentence][-1].score if len(best[sentence]) == count else -np.inf for sentence in ids.tolist()]
-        rows, lines = np.flatnonzero(scores > np.array(floors)[sentence_of_row]), batch.lines()
+        kept = [best[sentence] for sentence in ids.tolist()]
+        floors = [candidates[-1].score if len(candidates) == count else -np.inf for candidates in kept]
+        rows = np.flatnonzero(scores > np.array(floors)[sentence_of_row])
+        lines = batch.lines()
         features = print_features(batch.feature_names, batch.features[rows], batch.sparse.take(rows))
-        ranked = map(Ranked, [lines[row] for row in rows.tolist()], features, scores[rows].tolist())
+        texts = [lines[row] for row in rows.tolist()]
+        ranked = map(Ranked, texts, features, scores[rows].tolist())
         for sentence, candidate in zip(batch.sentence_ids[rows].tolist(), ranked, strict=True):
             best[sentence].append(candidate)
         for sentence in np.unique(batch.sentence_ids[rows]).tolist():

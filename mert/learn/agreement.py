@@ -40,7 +40,8 @@ def resampled_taus(by_sentence: Doubles, seed: int) -> Doubles:
 def expected_wins(preferences: Offsets) -> dict[int, float]:
     """Returns each judged system's chance to beat an opponent that is drawn at random from those that it met."""
     count = preferences[:, 1:].max() + 1
-    wins = np.bincount(preferences[:, 1] * count + preferences[:, 2], minlength=count**2).reshape(count, count)
+    _, better, worse = preferences.T
+    wins = np.bincount(better * count + worse, minlength=count**2).reshape(count, count)
     games = wins + wins.T
     chances = {}
     for system, has_met in enumerate(games > 0):
@@ -74,7 +75,9 @@ def system_accuracy(scores: Doubles, human: Mapping[int, float]) -> float:
     """Returns the share of the pairs of systems that the metric orders as people do (Kocmi and others 2021)."""
     ours, theirs = scores[list(human)], np.array(list(human.values()))
     first, second = np.triu_indices(len(human), 1)
-    agrees = np.sign(ours[first] - ours[second]) == np.sign(theirs[first] - theirs[second])
+    our_order = np.sign(ours[first] - ours[second])
+    their_order = np.sign(theirs[first] - theirs[second])
+    agrees = our_order == their_order
     return float(agrees.mean()) if len(agrees) else math.nan
 
 
@@ -86,11 +89,13 @@ def calibrated_accuracy(scores: Doubles, human: Doubles) -> float:
     are (systems, sentences), and people's has NaN for what they did not rate.
     """
     first, second = np.triu_indices(len(scores), 1)
-    gaps, human_gaps = scores[first] - scores[second], human[first] - human[second]
+    gaps = scores[first] - scores[second]
+    human_gaps = human[first] - human[second]
     is_rated = ~np.isnan(human_gaps)
     pair_counts = is_rated.sum(axis=0)
     weights = (is_rated / np.maximum(pair_counts, 1) / np.count_nonzero(pair_counts))[is_rated]
-    gaps, human_gaps = gaps[is_rated], human_gaps[is_rated]
+    gaps = gaps[is_rated]
+    human_gaps = human_gaps[is_rated]
 
     right_if_untied = np.where(gaps * human_gaps > 0, weights, 0)
     gains_if_tied = np.where(human_gaps == 0, weights, 0) - right_if_untied

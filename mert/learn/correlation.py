@@ -50,9 +50,11 @@ def correlation_table(
     log: Log,
 ) -> list[list[str]]:
     """Returns a row for each set and metric, and then the means. `submitted` has further labels, by their names."""
-    objectives = [judged.objectives([*metrics, *map(MetricList.parse, submitted.values())]) for judged in sets]
+    all_metrics = [*metrics, *map(MetricList.parse, submitted.values())]
+    objectives = [judged.objectives(all_metrics) for judged in sets]
     names = [*map(str, objectives[0][: len(metrics)]), *submitted]
-    rows, by_set = [COLUMNS], []
+    rows = [COLUMNS]
+    by_set = []
     for at, judged in enumerate(sets):  # each set has draws of its own, for the mean's interval
         by_set.append(list(_agreements(judged, objectives[at], ties, seed + at, workers, log)))
         for name, agreement in zip(names, by_set[-1], strict=True):
@@ -87,4 +89,8 @@ def _agreements(
 def _system_scores(judged: JudgedSet) -> dict[int, float]:
     if judged.segment_scores is None:
         return expected_wins(judged.preferences)
-    return {at: float(np.nanmean(row)) for at, row in enumerate(judged.segment_scores) if not np.isnan(row).all()}
+    means = {}
+    for system, scores in enumerate(judged.segment_scores):
+        if not np.isnan(scores).all():
+            means[system] = float(np.nanmean(scores))
+    return means

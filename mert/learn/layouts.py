@@ -141,7 +141,9 @@ class SharedTaskSet(JudgedSet):
     """Reads one pair of languages in a folder of mt-metrics-eval's. Human translations are not ranked."""
 
     def __init__(self, folder: str, pair: str, settings: Settings) -> None:
-        self.name, self._folder, self._pair = os.path.join(folder, pair), folder, pair
+        self.name = os.path.join(folder, pair)
+        self._folder = folder
+        self._pair = pair
         self.settings = _with_source(_matching(folder, f"sources/{pair}.txt"), settings).with_language(pair)
         reference_paths = _matching(folder, f"references/{pair}.*.txt")
         if not reference_paths:
@@ -194,7 +196,9 @@ def _checked(preferences: np.ndarray, path: str, within: str = "") -> Offsets:
 
 
 def _visible(folder: str) -> list[str]:
-    return sorted(name for name in os.listdir(folder) if name[0] != "." and name[-1] != "~")
+    """Returns the folder's names, without hidden files and editors' backups."""
+    names = sorted(os.listdir(folder))
+    return [name for name in names if not name.startswith(".") and not name.endswith("~")]
 
 
 def _matching(folder: str, *patterns: str) -> list[str]:

@@ -91,7 +91,9 @@ def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
         system = index.system(row["system"], path, line)
         if system in scores:
             raise InputError(f"{row['system']} has a score already", path, line)
-        score = row["score"].replace(",", ".") if COMMA_DECIMAL.fullmatch(row["score"]) else row["score"]
+        score = row["score"]
+        if COMMA_DECIMAL.fullmatch(score):
+            score = score.replace(",", ".")
         scores[system] = parse_number(score, path, line)
     if not scores:
         raise InputError("has no system's score; fill it, or delete it to use the rankings' own", path)
@@ -104,7 +106,8 @@ def _ranks(row: Mapping[str, str], index: SetIndex, path: str, line: int) -> Ite
         if not re.fullmatch(r"system[0-9]+rank", column):
             continue
         name = row.get(column.removesuffix("rank") + "id", "")
-        if not rank or _integer(rank) == UNRANKED or (_bare(name) in REFERENCE_NAMES and name not in index.systems):
+        is_reference = _bare(name) in REFERENCE_NAMES and name not in index.systems
+        if not rank or _integer(rank) == UNRANKED or is_reference:
             continue
         number = _integer(rank)
         if number is None or number < 0:

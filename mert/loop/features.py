@@ -35,7 +35,9 @@ class FeatureList:
                 values.setdefault(labelled[1], []).extend(labelled[2].split())
             elif line.split()[1:] == ["UNTUNEABLE"]:
                 untuneable.append(line.split()[0])
-        names, start, gaps = [], [], {}
+        names = []
+        start = []
+        gaps = {}
         for label, words in values.items():
             gaps[label] = [place for place, word in enumerate(words) if word == UNTUNEABLE_COMPONENT]
             weights = [parse_float32(word, ORIGIN) for word in words if word != UNTUNEABLE_COMPONENT]

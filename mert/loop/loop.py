@@ -98,7 +98,9 @@ class Loop:
 
         `underived` gains the sentences that got an empty translation.
         """
-        names, has_words, listed = self.decoder.features.names, False, set[int]()
+        names = self.decoder.features.names
+        has_words = False
+        listed: set[int] = set()
         for batch in batches:
             if sorted(batch.feature_names) != sorted(names):
                 cause = f"has the features {' '.join(batch.feature_names)}, but -show-weights has {' '.join(names)}"
@@ -119,7 +121,9 @@ class Loop:
         yield empty_translations(underived, names, self.objective)
 
     def _step(self, run: int) -> Step:
-        plan, history, features = self.plan, self.history, self.decoder.features
+        plan = self.plan
+        history = self.history
+        features = self.decoder.features
         first_run = 1 if plan.earlier_runs is None else max(run - plan.earlier_runs, 1)
         runs = range(first_run, run + 1)
         pool = history.pool_of(runs)

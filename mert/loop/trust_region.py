@@ -27,15 +27,19 @@ MAX_REVERSAL = 0.06
 def distance(base: Weights, other: Weights, keeps_scale: bool) -> float:
     """Returns how far the dense weights move, as a share of the base's L1 norm. Only fixed weights make scale count."""
     if not keeps_scale:
-        base, other = base.normalised(), other.normalised()
-    return float(np.abs(other.dense - base.dense).sum() / (np.abs(base.dense).sum() or 1))
+        base = base.normalised()
+        other = other.normalised()
+    moved = np.abs(other.dense - base.dense).sum()
+    size = np.abs(base.dense).sum()
+    return float(moved / (size or 1))
 
 
 class TrustRegion:
     """Steps from `base` towards `optimum`, under the search's limits. All sparse weights move as one more axis."""
 
     def __init__(self, pool: Pool, base: Weights, optimum: Weights, search: Search, decoded: Sequence[Weights]) -> None:
-        self._free, self._positive = search.free_mask(pool), search.positive_mask(pool)
+        self._free = search.free_mask(pool)
+        self._positive = search.positive_mask(pool)
         scaled = optimum
         if self._free.all():  # then scale means nothing, and the two are compared where their scores spread alike
             base = base.normalised()
@@ -44,7 +48,8 @@ class TrustRegion:
             optimum_spread = score_spread(pool, optimum.as_vector(pool.sparse.names))
             ratio = base_spread / (optimum_spread or 1)
             scaled = optimum.scaled(ratio or 1)
-        self._base, self._optimum = base, self._allowed(optimum)
+        self._optimum = self._allowed(optimum)
+        self._base = base
         self._decoded = np.array([weights.dense for weights in decoded])
         self._move = scaled - base
         sparse_move = sparse_vector(self._move.sparse, pool.sparse.names)
@@ -81,7 +86,8 @@ class TrustRegion:
         explored = np.clip(step.dense, lowest_decoded, highest_decoded)
         is_reversed = step.dense * self._base.dense <= 0
         excess = np.where(is_reversed, step.dense - explored, 0)
-        total, limit = np.abs(excess).sum(), MAX_REVERSAL * np.abs(self._base.dense).sum()
+        total = np.abs(excess).sum()
+        limit = MAX_REVERSAL * np.abs(self._base.dense).sum()
         if total <= limit:
             return step
         return self._allowed(Weights(step.dense - excess * (1 - limit / total), step.sparse))

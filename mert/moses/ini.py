@@ -10,10 +10,16 @@ from extractor.io.inputs import read_byte_lines
 from extractor.io.values import parse_float32, without_nul
 from mert.moses.weight_files import split_labelled
 
-WEIGHT, WEIGHT_ADD, WEIGHT_OVERWRITE, WEIGHT_FILE = "weight", "weight-add", "weight-overwrite", "weight-file"
+WEIGHT = "weight"
+WEIGHT_ADD = "weight-add"
+WEIGHT_OVERWRITE = "weight-overwrite"
+WEIGHT_FILE = "weight-file"
 INPUT_TYPE = "inputtype"
 CANDIDATES = "candidates"
-SYSTEMS, LANGUAGE, LOCAL_VOTING = "systems", "language", "local-voting"  # of a combination
+# The sections of a system combination
+SYSTEMS = "systems"
+LANGUAGE = "language"
+LOCAL_VOTING = "local-voting"
 OUR_PATH_SECTIONS = (CANDIDATES, SYSTEMS, LOCAL_VOTING)  # multimert-decode's
 
 
@@ -53,7 +59,8 @@ class MosesIni:
 
         A `#` is part of the path if a file has that very name.
         """
-        folder, paths = os.path.dirname(os.path.abspath(self.path)), []
+        folder = os.path.dirname(os.path.abspath(self.path))
+        paths = []
         for number, value in self.entries(section):
             whole = os.path.join(folder, self.lines[number - 1][1])
             paths.append(whole if os.path.exists(whole) else os.path.join(folder, value))

@@ -48,11 +48,13 @@ class Search:
 
     def problem(self, pool: Pool, objective: Objective, starts: Starts, log: Log) -> Problem:
         """Returns the optimiser's problem, and logs its size and seed as Moses does."""
-        free, positive = self.free_mask(pool), self.positive_mask(pool)
+        free = self.free_mask(pool)
+        positive = self.positive_mask(pool)
         first = starts.points[0][: len(free)]
         stuck = np.flatnonzero(positive & ~free & (first <= 0))
         if len(stuck):
-            name, weight = pool.feature_names[stuck[0]], first[stuck[0]]
+            name = pool.feature_names[stuck[0]]
+            weight = first[stuck[0]]
             raise InputError(f"-P wants {name} above 0, but -o leaves it at {weight:g}")
         log.say(f"Loaded {pool}")
         if pool.sparse.names and not self.optimiser.tunes_sparse:

@@ -36,7 +36,9 @@ def read_starts(paths: Sequence[str], dimensions: int) -> Starts:
 
 def _parse_init(entries: Iterable[tuple[int, str]], path: str, dimensions: int, needs_ranges: bool) -> Doubles:
     numbers = [parse_float32(word, path, number) for number, line in entries for word in line.split()]
-    if len(numbers) != 3 * dimensions and (needs_ranges or len(numbers) != dimensions):
+    has_ranges = len(numbers) == 3 * dimensions
+    has_only_weights = len(numbers) == dimensions
+    if not has_ranges and (needs_ranges or not has_only_weights):
         cause = f"has {counted(len(numbers), 'number')}, but {counted(dimensions, 'feature')} need {3 * dimensions}"
         raise InputError(f"{cause}: a row of start weights, one of minima and one of maxima", path)
     return np.array(numbers).reshape(-1, dimensions)

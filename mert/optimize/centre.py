@@ -29,7 +29,8 @@ class Neighbourhood:
     """
 
     def __init__(self, problem: Problem, candidates: Sequence[Doubles], starts: Sequence[Doubles]) -> None:
-        pool, self._space = problem.pool, problem.space
+        pool = problem.pool
+        self._space = problem.space
         self.centre = _centre(problem, problem.best_of(candidates))
         features = FeatureMatrix(pool.features, pool.sparse)
         is_listed = features.among_best(pool.offsets, self.centre.weights, SHORT_LIST)

@@ -27,7 +27,8 @@ def gain_in_standard_errors(metric: Metric, before: Doubles, after: Doubles) -> 
 
 def is_clearly_better(problem: Problem, weights: Doubles, rival: Doubles) -> bool:
     """Returns whether the rival weights gain CLEAR_GAIN standard errors, or help all sentences that can gain."""
-    before, after = chosen_statistics(problem.pool, weights), chosen_statistics(problem.pool, rival)
+    before = chosen_statistics(problem.pool, weights)
+    after = chosen_statistics(problem.pool, rival)
     is_gain_clear = gain_in_standard_errors(problem.metric, before, after) >= CLEAR_GAIN
     return is_gain_clear or helps_all_that_can_gain(problem, weights, rival)
 
@@ -37,7 +38,8 @@ def helps_all_that_can_gain(problem: Problem, weights: Doubles, rival: Doubles) 
 
     This is the test for a corpus that is too small for a standard error to mean much.
     """
-    pool, metric = problem.pool, problem.metric
+    pool = problem.pool
+    metric = problem.metric
     old = metric.scores(chosen_statistics(pool, weights), of_sentences=True)
     new = metric.scores(chosen_statistics(pool, rival), of_sentences=True)
     if (new < old).any() or not (new > old).any():

@@ -36,13 +36,20 @@ cdef class MiraLearner:
     def __init__(self, pool, Metric metric not None, start, free, step_cap, decay, model_background, safe_hope):
         if pool.statistics.shape[1] != metric.width:
             raise ValueError(f"expected {metric.width} statistics")
-        self.features, self.metric = FeatureMatrix(pool.features, pool.sparse), metric
-        self.offsets, self.statistics = pool.offsets, pool.statistics
-        self.weights, self.weighted_changes = self.features.padded(start), np.zeros(self.features.column_count)
+        self.features = FeatureMatrix(pool.features, pool.sparse)
+        self.metric = metric
+        self.offsets = pool.offsets
+        self.statistics = pool.statistics
+        self.weights = self.features.padded(start)
+        self.weighted_changes = np.zeros(self.features.column_count)
         self.free = 1 - self.features.padded(~free)  # every sparse weight is free
-        self.background, self.totals = np.ones(metric.width), np.empty(metric.width)
+        self.background = np.ones(metric.width)
+        self.totals = np.empty(metric.width)
         self.scores, self.gains = np.empty((2, np.diff(pool.offsets).max()))
-        self.step_cap, self.decay, self.model_background, self.safe_hope = step_cap, decay, model_background, safe_hope
+        self.step_cap = step_cap
+        self.decay = decay
+        self.model_background = model_background
+        self.safe_hope = safe_hope
         self.deltas = Buffer()
         self.deltas.reserve(self.features.max_deltas * sizeof(FeatureDelta))
 
@@ -101,7 +108,8 @@ cdef class MiraLearner:
         for row in range(rows):
             value = score_weight * self.scores[row] + gain_weight * self.gains[row]
             if row == 0 or value > top:
-                best, top = row, value
+                best = row
+                top = value
         return best
 
     cdef bint update(self, Py_ssize_t hope, Py_ssize_t fear, double loss) noexcept nogil:

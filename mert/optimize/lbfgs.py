@@ -34,7 +34,9 @@ def minimise(
             break
         if _dot(step, new_gradient - gradient) > 0:
             history.append((step, new_gradient - gradient))
-        point, value, gradient = point + step, new_value, new_gradient
+        point = point + step
+        value = new_value
+        gradient = new_gradient
     return point
 
 

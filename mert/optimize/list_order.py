@@ -11,7 +11,8 @@ PAIRS = 20_000  # of neighbours, from the top of each sentence's list
 ROUNDING = 0.2  # of the usual gap between neighbours, which is small beside the last printed digit of a feature
 LEAST_AGREEMENT = 0.99  # a decoder may keep a rare feature to itself
 CHANCE = 3  # a difference within so many standard errors may be chance
-NEWTON_STEPS, RIDGE = 40, 1e-6
+NEWTON_STEPS = 40
+RIDGE = 1e-6
 
 
 def revealed_weights(features: Floats, sentence_ids: Ids) -> Doubles | None:
@@ -58,7 +59,9 @@ def weights_explaining(differences: Doubles) -> Doubles | None:
     is_sorted = is_unanimous & (2 * np.abs(votes) >= len(differences))
     if is_sorted.any():  # by one feature, such as the model's score
         column = np.argmax(np.where(is_sorted, np.abs(votes), 0))
-        alone: Doubles = np.eye(1, len(votes), int(column))[0] * np.sign(votes[column])
+        alone = np.zeros(len(votes))
+        alone[column] = 1
+        alone *= np.sign(votes[column])
         return alone
     sizes = np.where(differences.any(axis=0), np.abs(differences).mean(axis=0), 1)
     weights = rounded(_logistic_regression(differences / sizes) / sizes)
@@ -69,7 +72,8 @@ def weights_explaining(differences: Doubles) -> Doubles | None:
 
 def _logistic_regression(rows: Doubles) -> Doubles:
     """Fits by Newton's method, since the rows are all but separable, and a gradient method would creep."""
-    weights, ridge = np.zeros(rows.shape[1]), RIDGE * np.eye(rows.shape[1])
+    weights = np.zeros(rows.shape[1])
+    ridge = RIDGE * np.eye(rows.shape[1])
     for _ in range(NEWTON_STEPS):
         chance_of_wrong = (1 - np.tanh(rows @ weights / 2)) / 2
         gradient = rows.T @ chance_of_wrong - RIDGE * weights

@@ -29,9 +29,12 @@ class Mira(Optimiser):
     on_sentence: Callable[[Doubles], None] | None = None  # is called with the weights after each sentence
 
     def optimise(self, problem: Problem) -> Outcome:
-        pool, options = problem.pool, (self.step_cap, self.decay, self.model_background, self.safe_hope)
+        pool = problem.pool
+        options = (self.step_cap, self.decay, self.model_background, self.safe_hope)
         learner = MiraLearner(pool, problem.metric, problem.starts[0], problem.space.free, *options)
-        random, order, best = Random(f"{problem.seed} epochs"), list(range(pool.sentence_count)), None
+        random = Random(f"{problem.seed} epochs")
+        order = list(range(pool.sentence_count))
+        best = None
         for _ in problem.log.tracked(range(self.epochs), "Tuning", "epochs", self.epochs):
             if self.shuffle:
                 random.shuffle(order)
@@ -44,7 +47,8 @@ class Mira(Optimiser):
         return best or problem.evaluate(learner.averaged())
 
     def _epoch(self, learner: MiraLearner, order: list[int]) -> int:
-        updates, size = 0, 1 if self.on_sentence else SENTENCES_PER_CALL
+        updates = 0
+        size = 1 if self.on_sentence else SENTENCES_PER_CALL
         for start in range(0, len(order), size):
             updates += learner.learn(np.array(order[start : start + size]))
             if self.on_sentence:

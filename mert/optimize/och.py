@@ -87,7 +87,8 @@ class Och(Optimiser):
 
         def climb(number: int) -> Outcome:
             random = Random(f"{problem.seed} start {number}")  # its own, so that threads cannot change the draws
-            start = random_start(random) if random_start and number >= len(starts) else starts[number]
+            is_restart = number >= len(starts)
+            start = random_start(random) if is_restart and random_start else starts[number]
             weights = problem.space.project(start, fixed=problem.starts[0])
             if self.method == RANDOM:
                 return problem.evaluate(weights)
@@ -121,7 +122,8 @@ class Och(Optimiser):
                 yield here.origin
 
     def _random_directions(self, search: LineSearch, weights: Doubles, random: Random) -> Iterator[Outcome]:
-        here, misses = search.search_from(weights).origin, 0
+        here = search.search_from(weights).origin
+        misses = 0
         yield here
         while misses < self.random_directions:
             misses += 1

@@ -35,6 +35,8 @@ def oracle_totals(pool, Metric metric not None):
                         trial[i] = totals[i] + (<double>statistics[row, i] - statistics[chosen[sentence], i])
                     value = metric.value(&trial[0])
                     if value > best + 1e-12:
-                        best, chosen[sentence], has_risen = value, row, True
+                        best = value
+                        chosen[sentence] = row
+                        has_risen = True
                         totals[:] = trial
     return sums

@@ -29,7 +29,8 @@ class Pro(Optimiser):
     smooth_length: bool = False
 
     def optimise(self, problem: Problem) -> Outcome:
-        pool, free = problem.pool, problem.space.free
+        pool = problem.pool
+        free = problem.space.free
         features = FeatureMatrix(pool.features, pool.sparse)
         fits = [self._fit(self.sample(problem), features.padded(problem.starts[0]), free)]
         if np.diff(pool.offsets).max() > CONTENDERS:
@@ -40,7 +41,9 @@ class Pro(Optimiser):
 
     def sample(self, problem: Problem) -> Differences:
         """Draws the pairs of hypotheses that the classifier learns from."""
-        pool, metric, seed = problem.pool, problem.metric, problem.seed % 2**64
+        pool = problem.pool
+        metric = problem.metric
+        seed = problem.seed % 2**64
         with Workers(problem.threads) as workers:
             pairs = workers.map(lambda job: sample_pairs(pool, job, metric, seed, self.smooth_length), pool.jobs())
             return Differences(FeatureMatrix(pool.features, pool.sparse), np.concatenate(list(pairs)))

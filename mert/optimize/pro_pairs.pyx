@@ -43,7 +43,8 @@ def sample_pairs(pool, sentences, Metric metric not None, uint64_t seed, bint sm
     cdef Py_ssize_t sentence, row, i, first, rows
     with nogil:
         for sentence in range(ids.shape[0]):
-            first, rows = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+            first = offsets[sentence]
+            rows = offsets[sentence + 1] - offsets[sentence]
             for row in range(rows):
                 for i in range(metric.width):
                     row_statistics[i] = statistics[first + row, i]
@@ -75,7 +76,8 @@ cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, 
         difference = fabs(values[a] - values[b])
         if difference < MIN_DIFFERENCE or (count == KEPT and difference <= kept[KEPT - 1].difference):
             continue
-        at, count = min(count, KEPT - 1), min(count + 1, KEPT)
+        at = min(count, KEPT - 1)
+        count = min(count + 1, KEPT)
         while at and kept[at - 1].difference < difference:
             kept[at] = kept[at - 1]
             at -= 1
@@ -97,7 +99,8 @@ cdef class Differences:
     cdef readonly Py_ssize_t column_count
 
     def __init__(self, FeatureMatrix features not None, const int64_t[:, ::1] pairs):
-        self.offsets, self.column_count = np.zeros(pairs.shape[0] + 1, np.int64), features.column_count
+        self.offsets = np.zeros(pairs.shape[0] + 1, np.int64)
+        self.column_count = features.column_count
         cdef int64_t[::1] offsets = self.offsets
         cdef Buffer terms = Buffer()
         cdef FeatureDelta* room

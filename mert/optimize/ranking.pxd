@@ -77,10 +77,14 @@ cdef inline Winner find_winner(const double* scores, Py_ssize_t rows, const floa
 
 cdef inline void find_extremes(const double* scores, Py_ssize_t rows, double* lowest, double* top) noexcept nogil:
     """Finds the lowest and the highest score, four at a time from both ends. Fewer than four are read one by one."""
-    cdef doubles_t least = no_doubles + scores[0], most = least, front, back
+    cdef doubles_t least = no_doubles + scores[0]
+    cdef doubles_t most = least
+    cdef doubles_t front, back
     cdef Py_ssize_t i
-    for i in range((rows + 2 * LANES - 1) // (2 * LANES) if rows >= LANES else 0):
-        front, back = (<const doubles_t*>scores)[i], (<const doubles_t*>(scores + rows))[-1 - i]
+    cdef Py_ssize_t steps = (rows + 2 * LANES - 1) // (2 * LANES) if rows >= LANES else 0
+    for i in range(steps):
+        front = (<const doubles_t*>scores)[i]
+        back = (<const doubles_t*>(scores + rows))[-1 - i]
         least = smaller_doubles(least, smaller_doubles(front, back))
         most = larger_doubles(most, larger_doubles(front, back))
     lowest[0] = top[0] = scores[0]

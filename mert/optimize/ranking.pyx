@@ -12,8 +12,11 @@ cdef class FeatureMatrix:
     """Holds a pool's features as one matrix: the dense columns, then the sparse ones. Threads may share it."""
 
     def __init__(self, dense, sparse):
-        self.dense, self.sparse_offsets, self.sparse_entries = dense, sparse.offsets, sparse.entries
-        self.dense_count, self.column_count = dense.shape[1], dense.shape[1] + len(sparse.names)
+        self.dense = dense
+        self.sparse_offsets = sparse.offsets
+        self.sparse_entries = sparse.entries
+        self.dense_count = dense.shape[1]
+        self.column_count = dense.shape[1] + len(sparse.names)
         self.max_deltas = self.dense_count + (2 * np.diff(sparse.offsets).max() if sparse.names else 0)
 
     def scores(self, weights):
@@ -36,7 +39,8 @@ cdef class FeatureMatrix:
         cdef Winner winner
         with nogil:
             for sentence in range(winner_of.shape[0]):
-                first, rows = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+                first = offsets[sentence]
+                rows = offsets[sentence + 1] - offsets[sentence]
                 scores = <double*>scratch.reserve(rows * sizeof(double))
                 self.score(first, rows, &padded[0], scores)
                 winner = find_winner(scores, rows, self.row(first), self.dense_count, &padded[0])
@@ -58,7 +62,8 @@ cdef class FeatureMatrix:
                     while at and scores[best[at - 1]] < scores[row]:
                         best[at] = best[at - 1]
                         at -= 1
-                    best[at], kept = row, min(kept + 1, count)
+                    best[at] = row
+                    kept = min(kept + 1, count)
                 for at in range(kept):
                     is_among[best[at]] = True
         return mask.view(bool)
@@ -93,8 +98,10 @@ cdef class FeatureMatrix:
             difference = <double>self.dense[left, column] - self.dense[right, column]
             deltas[count] = FeatureDelta(column, difference)
             count += difference != 0
-        cdef Py_ssize_t i = self.sparse_offsets[left], left_end = self.sparse_offsets[left + 1]
-        cdef Py_ssize_t j = self.sparse_offsets[right], right_end = self.sparse_offsets[right + 1]
+        cdef Py_ssize_t i = self.sparse_offsets[left]
+        cdef Py_ssize_t left_end = self.sparse_offsets[left + 1]
+        cdef Py_ssize_t j = self.sparse_offsets[right]
+        cdef Py_ssize_t right_end = self.sparse_offsets[right + 1]
         while i < left_end or j < right_end:
             column = min(self.sparse_entries[i].column if i < left_end else INT32_MAX,
                          self.sparse_entries[j].column if j < right_end else INT32_MAX)

@@ -35,5 +35,7 @@ def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing
 
 def check_smoothing_is_used(names: Sequence[str], smoothing: Smoothing) -> None:
     """Refuses smoothing if none of these optimisers has a line search."""
-    if smoothing != NO_SMOOTHING and not any(hasattr(optimiser_named(name), "smoothing") for name in names):
+    if smoothing == NO_SMOOTHING:
+        return
+    if not any(hasattr(optimiser_named(name), "smoothing") for name in names):
         raise InputError(f"the settings regtype and regwin smooth a line search, and {' or '.join(names)} has none")

@@ -34,7 +34,10 @@ def with_rescaled_features(
     def converted(weights: Doubles, exponents: Exponents) -> Doubles:
         dense = np.ldexp(weights[:dense_count], exponents)
         weights = np.concatenate((dense, weights[dense_count:]))
-        return weights / (np.abs(dense).sum() or 1) if space.free.all() else weights
+        if not space.free.all():  # a fixed weight sets the scale
+            return weights
+        size: float = np.abs(dense).sum()
+        return weights / (size or 1)
 
     starts = [converted(start, -exponents) for start in problem.starts]
     if keeps_ranges:

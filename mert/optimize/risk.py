@@ -59,8 +59,11 @@ class RiskClimb:
     """
 
     def __init__(self, problem: Problem, start: Doubles, contenders: int, steps_per_round: int) -> None:
-        pool, space = problem.pool, problem.space
-        self._pool, self._space, self._contenders = pool, space, contenders
+        pool = problem.pool
+        space = problem.space
+        self._pool = pool
+        self._space = space
+        self._contenders = contenders
         self._steps_per_round = steps_per_round
         self._features = FeatureMatrix(pool.features, pool.sparse)
         self._given_start = self._features.padded(start)
@@ -90,7 +93,9 @@ class RiskClimb:
         return np.where(is_moved, self._weights / self._sharpness, self._given_start)
 
     def _round(self, short_list: Pool, pull: float) -> Doubles:
-        choice, origin, axes = SoftChoice(short_list), self._weights, self._norm.of_axes()
+        choice = SoftChoice(short_list)
+        origin = self._weights
+        axes = self._norm.of_axes()
         scales: Doubles = np.divide(self._free, axes, where=axes > 0, out=np.zeros(len(axes)))
         # A guess of the curvature, which makes the first step a modest one
         curvature = 2 * pull + short_list.sentence_count / 10

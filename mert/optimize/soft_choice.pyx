@@ -23,8 +23,10 @@ cdef class SoftChoice:
 
     def __init__(self, pool):
         self.features = FeatureMatrix(pool.features, pool.sparse)
-        self.statistics, self.offsets = pool.statistics, pool.offsets
-        self.chances, self.gains = np.empty(pool.row_count), np.empty(pool.row_count)
+        self.statistics = pool.statistics
+        self.offsets = pool.offsets
+        self.chances = np.empty(pool.row_count)
+        self.gains = np.empty(pool.row_count)
 
     def expected_totals(self, weights):
         """Returns the expected sum of the statistics."""

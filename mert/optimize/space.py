@@ -64,7 +64,8 @@ class WeightSpace:
         """Returns the open range of steps along the direction that keep the positive weights above 0."""
         if not self.positive.any():
             return -math.inf, math.inf
-        rising, falling = self.positive & (direction > 0), self.positive & (direction < 0)
+        rising = self.positive & (direction > 0)
+        falling = self.positive & (direction < 0)
         lowest = (-weights[rising] / direction[rising]).max(initial=-math.inf)
         highest = (-weights[falling] / direction[falling]).min(initial=math.inf)
         return float(lowest), float(highest)

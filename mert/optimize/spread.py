@@ -21,7 +21,8 @@ class WeightNorm:
     def __init__(self, pool: Pool) -> None:
         variances = rounded(covariance(pool))
         self._dense = variances + RIDGE * np.diag(variances.diagonal())
-        columns, values = pool.sparse.entries["column"], pool.sparse.entries["value"].astype(np.float64)
+        columns = pool.sparse.entries["column"]
+        values = pool.sparse.entries["value"].astype(np.float64)
         counts = np.bincount(columns, minlength=len(pool.sparse.names))
         mean_squares = np.bincount(columns, values**2, len(counts)) / np.maximum(counts, 1)
         self._sparse = mean_squares / 4  # the variance of a feature that half of the hypotheses have
@@ -67,7 +68,11 @@ def half_ranges(pool: Pool) -> Doubles:
     ranges = _ranges(pool.sample(SAMPLE_ROWS)) / 2
     if not ranges.any(axis=0).all():  # a rare feature may vary only in other sentences
         ranges = _ranges(pool) / 2
-    return np.array([np.median(column[column > 0]) if column.any() else 0 for column in ranges.T])
+    medians = np.zeros(ranges.shape[1])
+    for feature, column in enumerate(ranges.T):
+        if column.any():
+            medians[feature] = np.median(column[column > 0])
+    return medians
 
 
 def rounded(values: Doubles) -> Doubles:
@@ -78,7 +83,8 @@ def rounded(values: Doubles) -> Doubles:
 
 def _ranges(pool: Pool) -> Doubles:
     starts = pool.offsets[:-1]
-    highest, lowest = np.maximum.reduceat(pool.features, starts), np.minimum.reduceat(pool.features, starts)
+    highest = np.maximum.reduceat(pool.features, starts)
+    lowest = np.minimum.reduceat(pool.features, starts)
     ranges: Doubles = highest.astype(np.float64) - lowest
     return ranges
 

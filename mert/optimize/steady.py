@@ -20,7 +20,8 @@ class Steady(Och):
     restarts: int = 60
 
     def optimise(self, problem: Problem) -> Outcome:
-        space, first = problem.space, problem.starts[0]
+        space = problem.space
+        first = problem.starts[0]
         before = problem.evaluate(space.project(first, fixed=first))
         climbs = sorted(self.climbs(problem), key=lambda climb: -climb.score)
         if climbs[0].score <= before.score:

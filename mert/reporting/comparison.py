@@ -45,8 +45,12 @@ class SystemComparison:
         seed: int,
         shuffles: int,
     ) -> None:
-        self._names, self._figures, self._all_pairs = names, figures, all_pairs
-        pairs = [pair for pair in combinations(range(len(systems)), 2) if all_pairs or pair[0] == 0]
+        self._names = names
+        self._figures = figures
+        self._all_pairs = all_pairs
+        pairs = list(combinations(range(len(systems)), 2))
+        if not all_pairs:
+            pairs = [(first, second) for first, second in pairs if first == 0]
 
         def result_of(part: Part) -> _PartResult:
             draws = [Draws(part.units(system), part.score, seed, shuffles) for system in systems]
@@ -71,7 +75,8 @@ class SystemComparison:
             row += self._figures.cells(column, result.estimates[system])
             if test := result.tests.get((0, system)):
                 row += [*self._figures.cells(column, test.difference, "+"), f"{test.p_value[column]:.4f}"]
-            rows.append(row + [""] * (len(rows[0]) - len(row)))
+            missing_cells = len(rows[0]) - len(row)
+            rows.append(row + [""] * missing_cells)
         return rows
 
     def system_table(self) -> list[list[str]]:
@@ -79,7 +84,8 @@ class SystemComparison:
 
         With `all_pairs`, the rows are sorted by the first metric, and each score has its cluster instead.
         """
-        header, cells = ["system"], [[name] for name in self._names]
+        header = ["system"]
+        cells = [[name] for name in self._names]
         for column, metric in enumerate(self._figures.names):
             for result in self._results:
                 header.append(f"{metric} {result.group or ''}".rstrip())
@@ -128,8 +134,10 @@ class SystemComparison:
         As at WMT, a cluster ends where every system so far is significantly better than every later one.
         """
         sign = 1 if self._figures.lower_is_better[column] else -1
-        order = sorted(range(len(self._names)), key=lambda system: sign * result.estimates[system].value[column])
-        clusters, cluster = {}, 1
+        losses = [sign * result.estimates[system].value[column] for system in range(len(self._names))]
+        order = sorted(range(len(losses)), key=losses.__getitem__)
+        clusters = {}
+        cluster = 1
         for position, system in enumerate(order, 1):
             clusters[system] = cluster
             pairs = product(order[:position], order[position:])

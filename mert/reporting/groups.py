@@ -48,7 +48,8 @@ class Grouping:
         """Yields the whole, each group in order of appearance, and their mean."""
         everything = np.ones(sentence_count, bool)
         yield Part(None, everything, partial(self.by_document, has_sentence=everything), score)
-        names, numbers = list(dict.fromkeys(self.groups)), numbers_of(self.groups[:sentence_count])
+        names = list(dict.fromkeys(self.groups))
+        numbers = numbers_of(self.groups[:sentence_count])
         for number, name in enumerate(names):
             in_group = numbers == number
             yield Part(name, in_group, partial(self.by_document, has_sentence=in_group), score)

@@ -59,7 +59,9 @@ class Scorecard:
 
     def __init__(self, figures: Figures, settings: Settings, references: References, workers: Workers) -> None:
         self.scorer = Scorer(figures.metric, references, workers, settings.encoding)
-        self._figures, self._references, self._workers = figures, references, workers
+        self._figures = figures
+        self._references = references
+        self._workers = workers
         self._style_check = style_check_of(figures.objective, settings, references)
         self._counters = {
             column: metric.prepare_counts(references)

@@ -19,7 +19,10 @@ RESAMPLES = 1000  # this and the next are sacrebleu's defaults
 SHUFFLES = 10_000
 CELLS_PER_BLOCK = 1 << 21  # of draws held at once
 # Each kind of draw has its own stream of random numbers. The two sides of a comparison draw their runs apart.
-SENTENCE_STREAM, RUN_STREAMS, SWAP_STREAM, RUN_EFFECT_STREAM = 0, (1, 2), 3, 4
+SENTENCE_STREAM = 0
+RUN_STREAMS = (1, 2)
+SWAP_STREAM = 3
+RUN_EFFECT_STREAM = 4
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,10 @@ class Draws:
     """Holds one system's resamples and shuffles. A seed draws the same sentences for every system, which pairs them."""
 
     def __init__(self, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> None:
-        self._system, self._score, self._seed, self._shuffles = system, score, seed, shuffles
+        self._system = system
+        self._score = score
+        self._seed = seed
+        self._shuffles = shuffles
         self._mean = _run_scores(system, score).mean(axis=0)
         self._resampled = cache(lambda side: resampled_scores(system, score, seed, side=side))
 
@@ -80,7 +86,8 @@ class Draws:
     @cached_property
     def _swapped(self) -> Doubles:
         """Returns, for each run and shuffle, the summed statistics of the sentences that change sides."""
-        random, sentences = _generator(self._seed, SWAP_STREAM), self._system.shape[1]
+        random = _generator(self._seed, SWAP_STREAM)
+        sentences = self._system.shape[1]
         sizes = _blocks(self._shuffles, sentences)
         swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in sizes)
         return np.concatenate([swap.astype(np.float64) @ self._system for swap in swaps], axis=1)
@@ -107,7 +114,8 @@ def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = 
     One seed draws the same sentences for every system, which pairs them. Another `side` draws other runs.
     """
     runs, sentences, _ = system.shape
-    of_sentences, of_runs = _generator(seed, SENTENCE_STREAM), _generator(seed, RUN_STREAMS[side])
+    of_sentences = _generator(seed, SENTENCE_STREAM)
+    of_runs = _generator(seed, RUN_STREAMS[side])
     means = []
     for size in _blocks(resamples, sentences):
         draws = of_sentences.integers(sentences, size=(size, sentences))
@@ -121,7 +129,9 @@ def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = 
 def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
     """Returns, along the first axis, the scores that enclose the middle 95%."""
     ordered = np.sort(scores, axis=0)
-    return ordered[len(scores) * 25 // 1000], ordered[len(scores) * 975 // 1000]
+    low = len(scores) * 25 // 1000
+    high = len(scores) * 975 // 1000
+    return ordered[low], ordered[high]
 
 
 def _run_effects(baseline: Doubles, system: Doubles, score: Score, draws: int, random: np.random.Generator) -> Doubles:

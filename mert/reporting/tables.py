@@ -22,27 +22,37 @@ def as_tsv(rows: Table) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     for row in rows:
-        writer.writerow(f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in row)
+        writer.writerow(map(_as_no_formula, row))
     return text.getvalue()
+
+
+def _as_no_formula(cell: str) -> str:
+    is_formula = FORMULA.match(cell) and not NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def as_text(rows: Table, labels: int = 1) -> str:
     """Formats a table. The first `labels` columns are flush left, and the rest flush right."""
-    return "".join("  ".join(row).rstrip() + "\n" for row in _padded(rows, labels))
+    lines = ["  ".join(row).rstrip() for row in _padded(rows, labels)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def as_markdown(rows: Table, labels: int = 1) -> str:
     """Returns the table in Markdown. The first `labels` columns are flush left."""
     escaped = [[MARKDOWN_MARK.sub(r"\\\g<0>", cell) for cell in row] for row in rows]
     header, *body = _padded(escaped, labels)
-    rule = ["-" * max(len(cell) - 1, 2) + ("-" if column < labels else ":") for column, cell in enumerate(header)]
+    rule = []
+    for column, cell in enumerate(header):
+        dashes = "-" * max(len(cell) - 1, 2)
+        rule.append(f"{dashes}-" if column < labels else f"{dashes}:")
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
 def as_latex(rows: Table, labels: int = 1) -> str:
     """Returns the table as LaTeX's tabular. The first `labels` columns are flush left."""
     escapes = str.maketrans(LATEX)
-    header, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
+    escaped = [[cell.translate(escapes) for cell in row] for row in rows]
+    header, *body = (" & ".join(row) + r" \\" for row in escaped)
     columns = "l" * labels + "r" * (len(rows[0]) - labels)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join(lines) + "\n"

@@ -63,7 +63,8 @@ class ScoredLists:
 
     def reranker(self, best: Outcome, tuner: Tuner | None) -> Reranker:
         """Returns the reranker with these weights, which the tuner found if one is given."""
-        pool, objective = self.pool, self.objective
+        pool = self.pool
+        objective = self.objective
         dense, sparse = np.split(best.weights, [len(pool.feature_names)])
         record: dict[str, object] = {"multimert": __version__, "objective": str(objective)}
         record["signature"] = objective.signature()
@@ -99,9 +100,11 @@ def build_pool(
     unranked = pool.without_feature(RANK) if derived.rank else pool
     if not list_weights and _is_sorted_by_quality(unranked, objective, leaks.order_leaks):
         log.say("The candidates are sorted by their quality, which new ones cannot be, so they are shuffled for tuning")
-        pool, derived = unranked.shuffled(SHUFFLING_SEED), replace(derived, rank=False)
+        pool = unranked.shuffled(SHUFFLING_SEED)
+        derived = replace(derived, rank=False)
     elif derived.rank and (list_weights or is_arbitrary(unranked, objective.metric())):
-        pool, derived = unranked, replace(derived, rank=False)
+        pool = unranked
+        derived = replace(derived, rank=False)
     folds: Sequence[Fold] = ()
     if derived.lexicon:
         pool, by_fold = with_one_lexical_column(pool)
@@ -145,7 +148,8 @@ def _with_derived(
     It returns the settled features, the batches with those, and the weights that made each list. That last list fills
     as the batches are read.
     """
-    first, choice = next(batches), options.choice
+    first = next(batches)
+    choice = options.choice
     # The total and the rank hold all the decoder's features, so they must not bring back one that the user left out.
     is_choice_open = choice.features is None and not choice.exclude
     if first.totals is not None and choice.wants(TOTAL):

@@ -35,7 +35,9 @@ class Leaders:
     """
 
     def __init__(self, weights: Weights, count: int = 1, keeps_fields: bool = False) -> None:
-        self._weights, self._count, self._keeps_fields = weights, count, keeps_fields
+        self._weights = weights
+        self._count = count
+        self._keeps_fields = keeps_fields
         self._seen: Counter[int] = Counter()
         self.of_sentence: dict[int, list[Choice]] = defaultdict(list)
 
@@ -64,7 +66,8 @@ class Leaders:
 
     def _insert(self, leaders: list[Choice], choice: Choice) -> None:
         place = len(leaders)
-        while place and choice.score > leaders[place - 1].score + ROUNDING * abs(choice.score):
+        tolerance = ROUNDING * abs(choice.score)
+        while place and choice.score > leaders[place - 1].score + tolerance:
             place -= 1
         leaders.insert(place, choice)
         del leaders[self._count :]
@@ -87,7 +90,10 @@ def _fields_of(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
     table = batch.table.take(rows)
     is_text_file = table.format not in ("JSON", "Parquet")
     columns = {name: table.values(name) for name in table.columns if not name.startswith("#")}
-    return [{name: _as_json(cells[row], is_text_file) for name, cells in columns.items()} for row in range(len(rows))]
+    records = []
+    for row in range(len(rows)):
+        records.append({name: _as_json(cells[row], is_text_file) for name, cells in columns.items()})
+    return records
 
 
 def _as_json(cell: Any, is_from_text_file: bool) -> Any:

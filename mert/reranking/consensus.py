@@ -18,7 +18,8 @@ from extractor.text.segments import Segments
 from mert.optimize.list_order import revealed_weights
 from mert.optimize.spread import rounded
 
-UNIFORM, BY_SCORE = "#consensus", "#weighted-consensus"
+UNIFORM = "#consensus"
+BY_SCORE = "#weighted-consensus"
 USUAL_LEAD = 8  # in log probability, of a sentence's best candidate over its median one
 
 
@@ -52,7 +53,8 @@ class Consensus:
         members = [member | {"filter": ""} for member in fields["metrics"]]  # a stored file must run no command
         objective = Objective.from_json(members)
         weights = {name: float(weight) for name, weight in fields["log_probability"].items()}
-        if not all(map(math.isfinite, [*weights.values(), *objective.weights])) or not any(objective.weights):
+        are_finite = all(map(math.isfinite, [*weights.values(), *objective.weights]))
+        if not are_finite or not any(objective.weights):
             raise ValueError
         return cls(objective, bool(fields["aggregate"]), weights)
 
@@ -111,7 +113,8 @@ def _by_sentence(batches: Sequence[Candidates]) -> tuple[Offsets, Offsets]:
 
 
 def _softmax(logits: Doubles, offsets: Offsets) -> Doubles:
-    starts, sizes = offsets[:-1], np.diff(offsets)
+    starts = offsets[:-1]
+    sizes = np.diff(offsets)
     highest = np.repeat(np.maximum.reduceat(logits, starts), sizes, axis=0)
     masses = np.exp(logits - highest)
     totals = np.repeat(np.add.reduceat(masses, starts), sizes, axis=0)

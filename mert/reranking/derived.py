@@ -17,7 +17,8 @@ from mert.reranking.consensus import Consensus
 from mert.reranking.lexical import Lexicon
 
 LENGTH_UNITS = WORDS, CHARACTERS = "words", "characters"
-TOTAL, RANK = "#total", "#rank"
+TOTAL = "#total"
+RANK = "#rank"
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,17 @@ WITH_REFERENCE = re.compile(r"[-_.]ref[A-Z]$")  # as WMT marks its metrics' scor
 WITHOUT_REFERENCE = re.compile(r"[-_. ]src|qe|kiwi|mbr|consensus|expected|predicted", re.IGNORECASE)
 USUAL_METRICS = "WER,BLEU,CHRF"  # a leak may come from another metric than the objective's
 
-MAX_HONEST_TAU, LEAST_SENTENCES = 0.7, 25
+MAX_HONEST_TAU = 0.7
+LEAST_SENTENCES = 25
 # How often an honest column misses the best candidate at the least, as a share of how often chance does
-LEAST_MISSES, LEAST_MISSES_BESIDE_PERFECT = 0.3, 0.05
+LEAST_MISSES = 0.3
+LEAST_MISSES_BESIDE_PERFECT = 0.05
 TELLING_RATIO = 5  # so many misses must be due, and so many times as many as were made
 PAIRED_ROWS = 8  # of each sentence's first candidates
-SAMPLE_SENTENCES, LEAST_SAMPLE_SENTENCES, SAMPLE_ROWS, ROWS_PER_SENTENCE = 300, 100, 10_000, 128
+SAMPLE_SENTENCES = 300
+LEAST_SAMPLE_SENTENCES = 100
+SAMPLE_ROWS = 10_000
+ROWS_PER_SENTENCE = 128
 
 
 class LeakCheck:
@@ -48,7 +53,9 @@ class LeakCheck:
     def __init__(
         self, objective: Objective, references: References | None, vouched_for: Collection[str] | None, workers: Workers
     ) -> None:
-        self._objective, self._references, self._workers = objective, references, workers
+        self._objective = objective
+        self._references = references
+        self._workers = workers
         self._vouched_for = vouched_for
         self._sample: list[Candidates] = []
         self._room: dict[int, int] = {}  # for more rows of each sampled sentence
@@ -124,7 +131,8 @@ def _orders_pairs_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -
     rows = offsets[:-1, None] + np.arange(PAIRED_ROWS)
     first, second = (rows[:, places] for places in np.triu_indices(PAIRED_ROWS, 1))
     exists = second < offsets[1:, None]
-    first, second = np.where(exists, first, 0), np.where(exists, second, 0)
+    first = np.where(exists, first, 0)
+    second = np.where(exists, second, 0)
     truth = np.sign(values[first] - values[second])
     agreement = (truth * np.sign(scores[first] - scores[second])).sum(axis=1)
     pair_counts = np.abs(truth).sum(axis=1)
@@ -137,7 +145,8 @@ def _orders_pairs_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -
 
 def _finds_the_best_too_well(scores: Doubles, values: Doubles, offsets: Offsets) -> bool:
     """Judges by how often the highest score misses the highest value. A tie counts as a random choice."""
-    starts, sizes = offsets[:-1], np.diff(offsets)
+    starts = offsets[:-1]
+    sizes = np.diff(offsets)
     best_values = np.maximum.reduceat(values, starts)
     is_miss = values < np.repeat(best_values, sizes)
     is_chosen = scores == np.repeat(np.maximum.reduceat(scores, starts), sizes)

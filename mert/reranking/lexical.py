@@ -56,7 +56,8 @@ def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple
     """
     for batch in batches:
         references.check_covers(batch)
-    runs, reference_texts = _runs_by_sentence(batches), references.by_sentence()
+    runs = _runs_by_sentence(batches)
+    reference_texts = references.by_sentence()
 
     def lines_of(sentence: int) -> tuple[bytes, bytes]:
         return b"".join(run.text for run in runs[sentence]), joined_lines(reference_texts[sentence])
@@ -79,7 +80,8 @@ def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple
 
 def with_one_lexical_column(pool: Pool) -> tuple[Pool, Floats]:
     """Returns the pool with LEXICAL in the place of its last columns, which are BY_FOLD; and those columns."""
-    others, by_fold = pool.features[:, :-BLOCKS], pool.features[:, -BLOCKS:].copy()
+    others = pool.features[:, :-BLOCKS]
+    by_fold = pool.features[:, -BLOCKS:].copy()
     blocks = np.repeat(block_of(pool.sentence_ids, pool.sentence_count), np.diff(pool.offsets))
     features = np.column_stack((others, by_fold[np.arange(pool.row_count), blocks]))
     return replace(pool, feature_names=(*pool.feature_names[:-BLOCKS], LEXICAL), features=features), by_fold
@@ -88,14 +90,19 @@ def with_one_lexical_column(pool: Pool) -> tuple[Pool, Floats]:
 def lexical_folds(pool: Pool, by_fold: Floats) -> list[Fold]:
     """Returns a fold for each block that has sentences."""
     blocks = block_of(pool.sentence_ids, pool.sentence_count)
-    return [Fold(np.flatnonzero(blocks == block), {LEXICAL: by_fold[:, block]}) for block in np.unique(blocks)]
+    folds = []
+    for block in np.unique(blocks):
+        sentences = np.flatnonzero(blocks == block)
+        folds.append(Fold(sentences, {LEXICAL: by_fold[:, block]}))
+    return folds
 
 
 def _runs_by_sentence(batches: Sequence[Candidates]) -> dict[int, list[_Run]]:
     """Returns each sentence's rows, with the sentences in their order."""
     runs = defaultdict(list)
     for number, batch in enumerate(batches):
-        offsets, text = line_offsets(batch.text), memoryview(batch.text)
+        offsets = line_offsets(batch.text)
+        text = memoryview(batch.text)
         starts = np.flatnonzero(np.diff(batch.sentence_ids, prepend=-1)).tolist()
         for start, end in pairwise([*starts, len(batch)]):
             run = _Run(number, slice(start, end), text[offsets[start] : offsets[end]])

@@ -81,7 +81,11 @@ class Reranker:
     def _of_learned(cls, model: LearnedModel, path: str) -> Self:
         if others := [term.label for term in model.terms if not term.label.startswith("EXTERNAL@")]:
             raise InputError(f"its member {others[0]} is no column of scores; tune towards the model instead", path)
-        return cls.by_hand({term.label.partition("@")[2]: sum(term.weights.values()) for term in model.terms})
+        weights = {}
+        for term in model.terms:
+            column = term.label.removeprefix("EXTERNAL@")
+            weights[column] = sum(term.weights.values())
+        return cls.by_hand(weights)
 
     @classmethod
     def by_hand(cls, weights: Mapping[str, float]) -> Self:
@@ -96,7 +100,8 @@ class Reranker:
         A column without a weight may be absent, or hold anything.
         """
         names = self._names_to_read()
-        choice, columns = FeatureChoice([*names, *self.sparse_weights]), {**self.layout.columns, **options.columns}
+        choice = FeatureChoice([*names, *self.sparse_weights])
+        columns = {**self.layout.columns, **options.columns}
         omittable = [name for name in self.layout.omittable if name in names]
         return replace(
             options,

@@ -57,18 +57,22 @@ def remarks(lists: ScoredLists, best: Validation, alone: Outcome) -> Iterator[st
 
 def score_table(lists: ScoredLists, best: Validation, alone: Outcome, seed: int) -> list[list[str]]:
     """Returns a row for each member. Its oracle is its own, in the direction that the objective wants."""
-    pool, objective = lists.pool, lists.objective
+    pool = lists.pool
+    objective = lists.objective
     baseline = baseline_statistics(lists)
     held_out = [] if best.held_out is None else ["held out", "change", "95% interval"]
     table = [["metric", "before", "best feature", "tuned", *held_out, "oracle"]]
     for position, (member, weight) in enumerate(zip(objective.members, objective.weights, strict=True)):
-        columns, figures = objective.metric().columns_of(position), Figures([member])
+        columns = objective.metric().columns_of(position)
+        figures = Figures([member])
         totals = [pool.first_totals(), alone.totals, best.totals]
         if best.held_out is not None:
             totals.append(best.held_out.sum(axis=0))
-        row = [member.label, *(figures.shown(0, figures.of(sums[columns])[0]) for sums in totals)]
+        scores = [figures.of(sums[columns])[0] for sums in totals]
+        row = [member.label, *(figures.shown(0, score) for score in scores)]
         if best.held_out is not None:
-            before, after = lists.units(baseline[:, columns]), lists.units(best.held_out[:, columns])
+            before = lists.units(baseline[:, columns])
+            after = lists.units(best.held_out[:, columns])
             row += figures.cells(0, difference(before, after, figures.of, seed), "+")
         directed = Merge([member.metric()], [-1 if weight < 0 else 1])
         oracle = oracle_totals(pool.with_statistics(columns), directed)

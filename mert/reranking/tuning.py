@@ -23,7 +23,8 @@ from mert.optimize.space import WeightSpace
 from mert.optimize.starts import anchored_at, best_anchor, starts_from_order
 from mert.optimize.validated import Validated
 
-DEFAULT_OPTIMISER, DEFAULT_FOLDS = "validated", 5
+DEFAULT_OPTIMISER = "validated"
+DEFAULT_FOLDS = 5
 
 
 class Fold(NamedTuple):
@@ -106,7 +107,8 @@ class Tuner:
         """Returns folds of whole units. None is empty, and they do not depend on the order of the lists."""
         distinct = np.unique(units).tolist()
         if self.folds and not 2 <= self.folds <= len(distinct):
-            size = counted(len(distinct), "sentence" if len(distinct) == len(units) else "document")
+            unit = "sentence" if len(distinct) == len(units) else "document"
+            size = counted(len(distinct), unit)
             raise InputError(f"cannot make {counted(self.folds, 'fold')} of {size}")
         if self.folds and given_folds and self.folds != len(given_folds):
             raise InputError(
@@ -162,7 +164,8 @@ def _simplified(problem: Problem, best: Outcome) -> Outcome:
     if np.array_equal(weights, best.weights):
         return best
     free = problem.space.free
-    size = np.abs(weights[: len(free)]).sum() if free.all() else 1
+    dense = weights[: len(free)]
+    size = np.abs(dense).sum() if free.all() else 1
     simple = problem.evaluate(weights / (size or 1))
     first_score = problem.metric.score(problem.pool.first_totals())
     return simple if simple.score >= min(best.score, first_score) else best

@@ -36,7 +36,8 @@ def check_folder(folder: str, study: Study, spec_path: str) -> None:
     inputs = [spec_path, *study.input_files()]
     if study.decoder:
         inputs += files_named_in(study.decoder.settings)
-    check_outputs([os.path.join(folder, name) for name in (*TABLES, *_earlier_files(folder))], inputs)
+    outputs = [os.path.join(folder, name) for name in (*TABLES, *_earlier_files(folder))]
+    check_outputs(outputs, inputs)
 
 
 def can_plot() -> bool:
@@ -50,7 +51,8 @@ def write_results(results: Results, folder: str) -> None:
     All files are replaced together. Those of an earlier run that this one has no part for are removed.
     """
     folder = os.path.abspath(folder)
-    table, plots = summaries.papers_table(results), _plots(results)
+    table = summaries.papers_table(results)
+    plots = _plots(results)
     texts = {
         "results.tsv": as_tsv(summaries.run_rows(results)),
         "significance.tsv": as_tsv(summaries.significance_rows(results)),
@@ -108,7 +110,8 @@ def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
 
     The second is named by its tuning run's key, so that a copy of the sections stays valid.
     """
-    lines, files = [f"[{WEIGHT}]", *labelled_lines(by_label(tuned.feature_names, tuned.weights.dense))], {}
+    lines = [f"[{WEIGHT}]", *labelled_lines(by_label(tuned.feature_names, tuned.weights.dense))]
+    files = {}
     if tuned.weights.sparse:
         name = os.path.join("weights", f"sparse-weights.{tuned.key}")
         files[name] = format_sparse_weights(tuned.weights.sparse)
@@ -117,7 +120,8 @@ def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
 
 
 def _study_json(results: Results) -> str:
-    study, sets = results.study, {}
+    study = results.study
+    sets = {}
     for results_on_set in results.sets:
         paths = [*results_on_set.data.files.input_files(), *filter(None, [results_on_set.data.input])]
         references = results.experiment.references(results_on_set.data)

@@ -34,8 +34,10 @@ class FrontTracer:
     """Searches from the study's own results, which makes each point a short climb."""
 
     def __init__(self, experiment: ListExperiment, results: Sequence[Tuned], threads: int) -> None:
-        self._experiment, self._threads = experiment, threads
-        self._figures, self._pool_key = experiment.study.tuning.figures, experiment.pool_key(experiment.study.tuning)
+        self._experiment = experiment
+        self._threads = threads
+        self._figures = experiment.study.tuning.figures
+        self._pool_key = experiment.pool_key(experiment.study.tuning)
         self._pool = experiment.store.load_pool(self._pool_key)
         self._known = [(result, self._values(result)) for result in results]
 
@@ -46,14 +48,16 @@ class FrontTracer:
         self._search(second, first, -np.inf)
         _, at_best_first = self._ranked(first, second, -np.inf)[0]
         _, at_best_second = self._ranked(second, first, -np.inf)[0]
-        highest, lowest = at_best_first[first], at_best_second[first]
+        highest = at_best_first[first]
+        lowest = at_best_second[first]
         for floor in np.linspace(highest, lowest, spec.points)[1:-1]:
             self._search(second, first, floor)
         bounds = [(wish.goal, wish.guard, self._floor(wish, baseline)) for wish in spec.wishes]
         for bound in bounds:
             self._search(*bound)
 
-        front, best_second = list[Point](), -np.inf
+        front: list[Point] = []
+        best_second = -np.inf
         for result, values in self._ranked(first, second, -np.inf):
             if values[second] > best_second:
                 front.append(Point(f"front{len(front) + 1}", result))
@@ -64,7 +68,8 @@ class FrontTracer:
     def _floor(self, wish: Wish, baseline: Sequence[Tuned]) -> float:
         """Returns the least value of the guard that the wish allows. It is measured from the baseline's mean."""
         allowance = wish.allowance / (100 if self._figures.metric.members[wish.guard].in_percent else 1)
-        return float(np.mean([self._values(run)[wish.guard] for run in baseline]) - allowance)
+        baseline_values = [self._values(run)[wish.guard] for run in baseline]
+        return float(np.mean(baseline_values) - allowance)
 
     def _ranked(self, goal: int, guard: int, floor: float) -> list[tuple[Tuned, list[float]]]:
         """Returns the known results, those whose guard reaches the floor first, by their goal and then their guard."""
@@ -81,7 +86,8 @@ class FrontTracer:
         return self._figures.metric.member_scores(totals)
 
     def _search(self, goal: int, guard: int, floor: float) -> None:
-        figures, store = self._figures, self._experiment.store
+        figures = self._figures
+        store = self._experiment.store
         starts = [result.weights.dense for result, _ in self._ranked(goal, guard, floor)[:STARTS_PER_POINT]]
         key = cache_key(self._pool_key, goal, guard, float(floor), np.array(starts).tolist())
         point = store.load("point", key)

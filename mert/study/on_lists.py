@@ -37,7 +37,9 @@ class ListExperiment:
     """Tunes and reranks fixed lists. Each set's statistics are computed once, for all metrics, and stored."""
 
     def __init__(self, study: Study, store: Store, workers: Workers, log: Log) -> None:
-        self.study, self.store, self._workers = study, store, workers
+        self.study = study
+        self.store = store
+        self._workers = workers
         self._lists = {}
         for data in study.sets:  # all references before any work
             options = replace(data.files.options, reading=data.files.options.reading._replace(log=log))
@@ -63,7 +65,8 @@ class ListExperiment:
         for data in tests:
             if not store.has_pool(self.pool_key(data)):
                 log.say(f"Scoring the lists of {data.name}")
-                lists, batches = self._lists[data.name], self._batches(data)
+                lists = self._lists[data.name]
+                batches = self._batches(data)
                 pool = scored_pool(lists, batches, data.figures.objective, data.settings, workers)
                 store.save_pool(self.pool_key(data), pool)
 
@@ -83,7 +86,8 @@ class ListExperiment:
         key = self._key_of(run)
         if self.store.load("cell", key):
             return None
-        study, tuning = self.study, self.study.tuning
+        study = self.study
+        tuning = self.study.tuning
         objective = tuning.objectives[run.objective]
         columns = tuning.figures.statistic_columns(objective.labels)
         smooths = hasattr(study.optimiser(run.optimiser), "smoothing")
@@ -104,14 +108,18 @@ class ListExperiment:
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         """Returns the statistics of each sentence's best candidate under each of these weights."""
         pool = self.store.load_pool(self.pool_key(data))
-        features, by_id = FeatureMatrix(pool.features, pool.sparse), np.argsort(pool.sentence_ids)
+        features = FeatureMatrix(pool.features, pool.sparse)
+        by_id = np.argsort(pool.sentence_ids)
         vectors = (result.weights.as_vector(pool.sparse.names) for result in tuned)
         return [pool.statistics[features.best_rows(pool.offsets, vector)[by_id]] for vector in vectors]
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
         """Returns each sentence's best candidate under each of these weights."""
         best = best_texts(self._batches(data), [result.weights for result in tuned])
-        return [[texts[sentence].encode(errors="surrogateescape") for sentence in sorted(texts)] for texts in best]
+        outputs = []
+        for texts in best:
+            outputs.append([text.encode(errors="surrogateescape") for _, text in sorted(texts.items())])
+        return outputs
 
     def _batches(self, data: DataSet) -> Iterable[Candidates]:
         batches = self._lists[data.name].batches([name for name in self._plain_names if name not in DERIVED])
@@ -119,7 +127,8 @@ class ListExperiment:
 
     def _key_of(self, run: TuningRun) -> str:
         """Returns a tuning run's key. The study's other metrics are not in it, so adding one repeats no run."""
-        objective, content = self.study.tuning.objectives[run.objective], self._content[self.study.tuning.name]
+        objective = self.study.tuning.objectives[run.objective]
+        content = self._content[self.study.tuning.name]
         settings = [metric_key(objective), *search_key(self.study, run)]
         start = self._start and np.array([*self._start.points, self._start.low, self._start.high]).tolist()
         return cache_key(
@@ -137,7 +146,8 @@ def _read_start(path: str, names: Sequence[str]) -> Starts:
 
 
 def _content_key(data: DataSet) -> str:
-    files, options = data.files, data.files.options
+    files = data.files
+    options = data.files.options
     score_files = [field.name for field in data.figures.metric.fields() if field.is_file]
     paths = [*files_of_lists(files.paths), *files.references, *score_files, *options.added.values()]
     if options.manifest:

@@ -29,7 +29,8 @@ def trade_off(results: Results) -> bytes:
     def draw(axes: Axes, panel: int) -> None:
         of_set = results.sets[panel]
         for number, system in enumerate(results.systems):
-            scores, marker = of_set.scores(system), MARKERS[number % len(MARKERS)]
+            scores = of_set.scores(system)
+            marker = MARKERS[number % len(MARKERS)]
             label = results.name_of(system)
             axes.scatter(scores[:, falling], scores[:, rising], 26, marker=marker, alpha=0.8, label=label)
         if results.front:
@@ -47,7 +48,8 @@ def trade_off(results: Results) -> bytes:
 
 def iterations(results: Results) -> bytes:
     """Returns each loop's decoder score on its objective's members, by iteration."""
-    objectives, figures = results.study.tuning.objectives, results.sets[0].figures
+    objectives = results.study.tuning.objectives
+    figures = results.sets[0].figures
     members = list(dict.fromkeys(member for objective in objectives.values() for member in objective.members))
 
     def draw(axes: Axes, panel: int) -> None:
@@ -81,7 +83,8 @@ def _svg(panels: int, draw: Callable[[Axes, int], None]) -> bytes:
             axes = figure.add_subplot(rows, columns, panel + 1)
             draw(axes, panel)
             legend |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-        handles, labels = list(legend.values()), list(legend)
+        handles = list(legend.values())
+        labels = list(legend)
         figure.legend(handles, labels, loc="outside lower center", ncols=2 * columns - 1, frameon=False)
         svg = BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None})

@@ -33,7 +33,8 @@ NO_PLOTS = "Plots need matplotlib: run `pip install '.[plot]'` in multimert's cl
 
 def report(results: Results, plots: Mapping[str, bytes], study_json: str) -> str:
     """Returns the report as HTML. `plots` holds SVG by name. Every text of the user's passes through `escape`."""
-    study, last = results.study, results.sets[-1]
+    study = results.study
+    last = results.sets[-1]
     how = "Each tuning run was a whole loop." if study.decoder else "Each set's fixed lists were reranked."
     seeds = ", ".join(map(str, study.seeds))
     parts = [

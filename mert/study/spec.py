@@ -117,7 +117,8 @@ def read_study(path: str, default_schedule: str, implied: Settings) -> Study:
     if len(top.tables("tune")) != 1:
         raise top.refusal("tune", "a study needs one [tune] table")
     has_decoder = "decoder" in top.values
-    scconfig = ",".join(table.get("scconfig", "") for table in [top, *top.tables("tune")]).strip(",")
+    scconfigs = [table.get("scconfig", "") for table in [top, *top.tables("tune")]]
+    scconfig = ",".join(scconfigs).strip(",")
     tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
     sets = [_data_set(table, key, top, settings) for table, key in tables]
     _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
@@ -182,7 +183,8 @@ def _seeds(top: TomlTable) -> list[int]:
 
 
 def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Settings) -> DataSet:
-    has_decoder, names = "decoder" in top.values, ["".join(name.split()) for name in top.several("objectives", str)]
+    has_decoder = "decoder" in top.values
+    names = ["".join(name.split()) for name in top.several("objectives", str)]
     if not names:
         raise top.refusal("objectives", 'a study needs some, such as ["BLEU", "BLEU:2,TER:1"]')
     with top.reading("objectives"):
@@ -248,7 +250,8 @@ def _decoder(table: TomlTable, tuning: DataSet, default_schedule: str) -> Decode
         with table.reading(key):
             return split_words(table.get(key, ""))
 
-    config, filter_words = table.file("config"), words("filter")
+    config = table.file("config")
+    filter_words = words("filter")
     if not config or not tuning.input or not table.get("program", ""):
         raise InputError("[decoder] needs `program` and `config`", table.path, table.first_line)
     settings = DecoderSettings(
@@ -271,7 +274,8 @@ def _front(table: TomlTable, figures: Figures) -> FrontSpec:
     def columns(key: str, names: Sequence[str]) -> tuple[int, int]:
         with table.reading(key):
             labels = list(map(parse_label, names))
-        if len(set(labels)) != 2 or len(labels) != 2 or not set(labels) <= set(figures.objective.labels):
+        are_two = len(labels) == len(set(labels)) == 2
+        if not are_two or not set(labels) <= set(figures.objective.labels):
             raise table.refusal(key, f"expected two of the study's metrics: {figures.objective}")
         first, second = map(figures.objective.labels.index, labels)
         return first, second

@@ -48,7 +48,8 @@ def metric_key(objective: Objective) -> str:
     # The files' digests stand for a jar that is none, and for what a learned metric passes on but for a field.
     left_out = r"\|jar:none|\|[^|:]+\.(?!field:)\w+:[^|]*"
     signatures = [re.sub(left_out, "", member.signature()) for member in objective.members]
-    return cache_key(signatures, digests([*sources, *filter(os.path.exists, objective.metric().files())]))
+    metric_files = filter(os.path.exists, objective.metric().files())
+    return cache_key(signatures, digests([*sources, *metric_files]))
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ class Store:
         with self._arrays(key) as arrays:
             names, sparse_names = json.loads(str(arrays["names"]))
             sparse = SparseRows(sparse_names, arrays["sparse_offsets"], arrays["sparse_entries"])
-            features, statistics = arrays["features"], arrays["statistics"]
+            features = arrays["features"]
+            statistics = arrays["statistics"]
             return Pool(tuple(names), arrays["sentence_ids"], arrays["offsets"], features, statistics, sparse)
 
     def load_list_weights(self, key: str) -> list[Doubles]:

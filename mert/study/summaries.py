@@ -46,7 +46,9 @@ def papers_table(results: Results) -> Rows:
     rows = [["set", "tuned on", *results.sets[0].figures.names]]
     for of_set in results.sets:
         for system in results.systems:
-            scores, tested, cells = of_set.scores(system), of_set.comparisons.get(system), []
+            scores = of_set.scores(system)
+            tested = of_set.comparisons.get(system)
+            cells = []
             for column, values in enumerate(scores.T):
                 spread = f" ± {of_set.figures.shown(column, values.std(ddof=1))}" if len(values) > 1 else ""
                 mark = "*" if tested and tested.p_value[column] < LEVEL else " "
@@ -63,13 +65,15 @@ def significance_rows(results: Results) -> Rows:
     rows = [["objective", "optimizer", "set", "metric", *intervals, "p"]]
     for of_set in results.sets:
         for system in results.systems:
-            estimate, tested = of_set.estimates[system], of_set.comparisons.get(system)
+            estimate = of_set.estimates[system]
+            tested = of_set.comparisons.get(system)
             numbers = [estimate.value, estimate.low, estimate.high]
             if tested:
                 numbers += [tested.difference.value, tested.difference.low, tested.difference.high, tested.p_value]
             for metric, values in zip(of_set.figures.names, np.transpose(numbers), strict=True):
                 row = [*system, of_set.data.name, metric, *_exact(values)]
-                rows.append(row + [""] * (len(rows[0]) - len(row)))
+                missing_cells = len(rows[0]) - len(row)
+                rows.append(row + [""] * missing_cells)
     return rows
 
 
@@ -118,8 +122,10 @@ def changed_sentences(results: Results, of_set: SetResults) -> dict[str, Rows]:
     outputs = results.experiment.outputs(of_set.data, first_seeds) if others else []
     references = results.experiment.references(of_set.data)
     assert references  # since BLEU is always reported
-    names, as_they_are = references.keys.names, references.styled(TextStyle())
-    before, tables = of_set.figures.of(of_set.runs[baseline][0], of_sentences=True), {}
+    names = references.keys.names
+    as_they_are = references.styled(TextStyle())
+    before = of_set.figures.of(of_set.runs[baseline][0], of_sentences=True)
+    tables = {}
     for position, system in enumerate(others, 1):
         change = of_set.figures.of(of_set.runs[system][0], of_sentences=True) - before
         size = np.abs(change).sum(axis=1)

@@ -79,11 +79,13 @@ class TomlTable:
 
     def files(self, key: str, or_folders: bool = False) -> list[str]:
         """Returns full paths. A name starts from this file's folder, and may be a pattern such as `run*.gz`."""
-        folder, all_paths = self.folder, []
+        folder = self.folder
+        all_paths = []
         for name in map(os.path.expanduser, self.several(key, str)):
             names = [name] if os.path.exists(os.path.join(folder, name)) else glob.glob(name, root_dir=folder)
             paths = [os.path.normpath(os.path.join(folder, name)) for name in sorted(names)]
-            if not paths or not all(os.path.isfile(path) or (or_folders and os.path.isdir(path)) for path in paths):
+            exist = [os.path.isfile(path) or (or_folders and os.path.isdir(path)) for path in paths]
+            if not paths or not all(exist):
                 raise self.refusal(key, f"there is no file {name}")
             all_paths += paths
         return all_paths

@@ -36,7 +36,9 @@ class DecoderExperiment:
     """Runs the whole loop for each tuning run, and then decodes every set."""
 
     def __init__(self, study: Study, decoder: DecoderSpec, store: Store, workers: Workers) -> None:
-        self._study, self._decoder, self._store = study, decoder, store
+        self._study = study
+        self._decoder = decoder
+        self._store = store
         compress_translations(store.folder)
         settings = decoder.settings
         for data in study.sets:
@@ -66,7 +68,9 @@ class DecoderExperiment:
     def tuned(self, run: TuningRun) -> Tuned:
         """Returns the result of a tuning run that has finished."""
         key = self._key_of(run)
-        return Tuned(key, (), Weights(np.empty(0))) if run == UNTUNED else self._store.tuning_run(key)
+        if run == UNTUNED:
+            return Tuned(key, (), Weights(np.empty(0)))
+        return self._store.tuning_run(key)
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         """Returns the statistics of the set's translation under each of these weights."""
@@ -106,12 +110,15 @@ class DecoderExperiment:
         return replace(settings, input=str(data.input), flags=flags)
 
     def _loop_settings(self, run: TuningRun, key: str, threads: int, data: DataSet) -> LoopSettings:
-        study, decoder = self._study, self._decoder
+        study = self._study
+        decoder = self._decoder
         search = Search(study.optimiser(run.optimiser), threads=threads)
         plan = Plan([search], decoder.settings.nbest, decoder.max_runs, return_best=decoder.return_best)
         plan = replace(plan, must_tune_sparse=study.has_default_optimiser)
-        folder, objective = os.path.join(self._store.folder, f"loop-{key}"), data.objectives[run.objective]
-        program, reading = self._settings_for(data), data.settings.reading(is_plain=True)
+        folder = os.path.join(self._store.folder, f"loop-{key}")
+        objective = data.objectives[run.objective]
+        program = self._settings_for(data)
+        reading = data.settings.reading(is_plain=True)
         settings = LoopSettings(folder, program, data.files.references, objective, plan, reading)
         return replace(settings, seed=SEED_SPACING * run.seed, schedule=decoder.schedule, resume=True, threads=threads)
 

@@ -28,7 +28,9 @@ def adopt(state: State, names: Sequence[str]) -> None:
         starts = [_start_of(run, folder, names) for run in range(1, finished + 1)]
         state.set_weights([*starts, _result_of(finished, folder, len(names))])
     state.tuned_scores = [None] * finished
-    state.kept_runs, state.radii, state.whole_steps = [NO_RUN] * finished, [0.0] * finished, [True] * finished
+    state.kept_runs = [NO_RUN] * finished
+    state.radii = [0.0] * finished
+    state.whole_steps = [True] * finished
     # gzip removes the raw list last, and starts only once the decoder has ended.
     state.decoded = finished + 1 if os.path.exists(folder.packed_list(finished + 1)) else finished
 
@@ -36,7 +38,8 @@ def adopt(state: State, names: Sequence[str]) -> None:
 def _finished_runs(folder: WorkFolder) -> int:
     step = folder.finished_step() or 0
     # At its iteration cap, the script records one step more than it made.
-    return step - 1 if step > 1 and not os.path.exists(folder / f"run{step}.weights.txt") else step
+    has_weights = os.path.exists(folder / f"run{step}.weights.txt")
+    return step - 1 if step > 1 and not has_weights else step
 
 
 def _start_of(run: int, folder: WorkFolder, names: Sequence[str]) -> Doubles:

@@ -53,7 +53,9 @@ def start_weights(ini: MosesIni, features: FeatureList, folder: WorkFolder) -> W
 
 def _weight_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
     """Returns the files of sparse weights. Moses takes a relative path from its working directory, the work folder."""
-    return ini.paths(WEIGHT_FILE) if ini.entries(CANDIDATES) else [folder / path for path in ini.values(WEIGHT_FILE)]
+    if ini.entries(CANDIDATES):
+        return ini.paths(WEIGHT_FILE)
+    return [folder / path for path in ini.values(WEIGHT_FILE)]
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ class Corpus:
     @classmethod
     def read(cls, settings: LoopSettings) -> Self:
         """Reads the input and the references, which must have equally many sentences."""
-        path, references = settings.decoder.input, read_references(settings.references, settings.reading)
+        path = settings.decoder.input
+        references = read_references(settings.references, settings.reading)
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
         lines = read_byte_lines(path)
@@ -62,7 +63,8 @@ class Corpus:
         while len(lines) > references.required and not lines[-1]:
             lines.pop()
         if not lines or not references.required <= len(lines) <= references.available:
-            other, count = references.longest_path, references.required
+            other = references.longest_path
+            count = references.required
             raise InputError(f"has {counted(len(lines), 'line')}, but {other} has {count}", path)
         return cls(references, len(lines), lines, path, has_surplus=len(lines) < length)
 

@@ -64,7 +64,9 @@ class FolderDecoder:
         self.history.roll_back(finished=run - 1)
 
     def _decode(self, run: int, weights: Weights, ini: MosesIni) -> None:
-        folder, settings, switches = self.history.folder, self.history.settings, []
+        folder = self.history.folder
+        settings = self.history.settings
+        switches = []
         if run > 1 or not settings.plan.config_weights_first:
             switches = ["-weight-overwrite", self.features.overwrite(weights.dense)]
             if weights.sparse or ini.entries(WEIGHT_FILE):

@@ -35,7 +35,8 @@ class DecoderProgram:
     """Runs the user's decoder by Moses' protocol."""
 
     def __init__(self, settings: DecoderSettings, folder: WorkFolder) -> None:
-        self._settings, self._folder = settings, folder
+        self._settings = settings
+        self._folder = folder
         self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
         self._input_type = _input_type_flags(settings)
         self.switches = parse_switches([*settings.flags, *self._input_type])

@@ -16,7 +16,10 @@ from extractor.io.inputs import read_lines
 from extractor.io.outputs import write_text
 from extractor.io.values import parse_integer
 
-STATE, FINISHED_STEP, FINAL_CONFIG, FILTERED = "loop.json", "finished_step.txt", "moses.ini", "filtered"
+STATE = "loop.json"
+FINISHED_STEP = "finished_step.txt"
+FINAL_CONFIG = "moses.ini"
+FILTERED = "filtered"
 # All that we or Moses' script write. Anything else in the folder is the user's, and is never touched.
 LOOP_FILES = re.compile(
     r"run\d+\.(best\d+\.out(\.gz)?|out|moses\.ini|dense|init\.(opt|pro)|start\d+\.opt|(features|scores)\.dat(\..+)?|weights\.txt"
@@ -98,7 +101,8 @@ class WorkFolder:
     def set_aside(self, filters: bool, keep: Collection[str] = ()) -> str | None:
         """Moves an earlier run's files to a new subfolder, which it returns. The paths in `keep` are copied instead."""
         names = [name for name in os.listdir(self.path) if _belongs_to_loop(name, filters)]
-        if all(self / name in keep for name in names) and not self.is_being_cleared():
+        has_only_inputs = all(self / name in keep for name in names)
+        if has_only_inputs and not self.is_being_cleared():
             return None
         os.makedirs(self / MOVING, exist_ok=True)
         for name in names:

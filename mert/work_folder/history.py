@@ -63,14 +63,17 @@ class FolderHistory(State):
 
     def _gather(self, runs: range) -> Pool:
         """Reads the pool from the files each time, so that the memory is free while the decoder runs."""
-        groups = [[FilePair(*self._paths(run, label), self.workers) for run in runs] for label in self._members or [""]]
+        groups = []
+        for label in self._members or [""]:
+            groups.append([FilePair(*self._paths(run, label), self.workers) for run in runs])
         return StoredStatistics(self.objective, groups, bool(self._members), Settings(), origins=()).pool()
 
     @contextmanager
     def search_log(self, runs: range, search: Search, first: Weights, starts: Starts) -> Iterator[Log]:
         run = runs[-1]
         arguments = [*self._write_lists(runs), *self._write_starts(run, search, first, starts)]
-        self.log.say(f"({run}) {shlex.join([*search.command[:1], *arguments, *search.command[1:]])}")
+        command = [*search.command[:1], *arguments, *search.command[1:]]
+        self.log.say(f"({run}) {shlex.join(command)}")
         transcript = Transcript()
         yield transcript
         self.folder.write(transcript.text, f"{self._stem(search)}.log")
@@ -80,7 +83,8 @@ class FolderHistory(State):
 
     def add_result(self, step: Step) -> None:
         super().add_result(step)
-        run, weights = self.finished, format_weights(step.weights.dense)
+        run = self.finished
+        weights = format_weights(step.weights.dense)
         self.folder.write(f"{weights}\n", f"run{run}.weights.txt")
         self.save_sparse_weights()
         self.write_progress()  # first, since a finished_step.txt that lags behind loop.json asks for a rollback
@@ -89,7 +93,8 @@ class FolderHistory(State):
 
     def write_progress(self) -> None:
         """Writes weights.txt and progress.tsv."""
-        metric, rows = self.objective.metric(), [["run", *value_labels(self.objective), "objective", "tuned"]]
+        metric = self.objective.metric()
+        rows = [["run", *value_labels(self.objective), "objective", "tuned"]]
         runs = zip(np.array(self.decoder_totals), self.tuned_scores, strict=False)
         for run, (totals, tuned) in enumerate(runs, 1):
             scores = map(format_score, [*metric.member_scores(totals), metric.score(totals)])
@@ -122,13 +127,16 @@ class FolderHistory(State):
 
     def _write_starts(self, run: int, search: Search, first: Weights, starts: Starts) -> list[str]:
         """Writes the start weights that the search's command would read, and returns the arguments that name them."""
-        size, init, seed = len(first.dense), f"run{run}.init.opt", str(search.seed)
+        size = len(first.dense)
+        init = f"run{run}.init.opt"
+        seed = str(search.seed)
         self.folder.write(format_init(self.weights[-1].dense, starts.low[:size], starts.high[:size]), init, "init.opt")
         if search.optimiser.tunes_sparse:
             sparse = ["--sparse-init", f"run{run}.sparse-weights"] if first.sparse else []
             output = "--weights-file" if "pro" in search.command[:1] else "--output-file"
             return ["--dense-init", init, *sparse, "--random-seed", seed, output, f"{self._stem(search)}.out"]
-        names, sparse = [init], []
+        names = [init]
+        sparse = []
         if first.sparse or starts.points[1:]:
             names = [f"run{run}.start{number}.opt" for number in range(1, len(starts.points) + 1)]
             for name, point in zip(names, starts.points, strict=True):

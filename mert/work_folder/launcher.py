@@ -33,7 +33,8 @@ def launch(
     job_folder: str,
 ) -> None:
     """Runs the program in `work_folder`, and waits. Its output and messages go to `out` and `err` in `job_folder`."""
-    script, status_file = Path(job_folder, "multimert.sh"), Path(job_folder, "status")
+    script = Path(job_folder, "multimert.sh")
+    status_file = Path(job_folder, "status")
     assignments = [f"{name}={value}" for name, value in environment.items()]
     text = SCRIPT.format(
         job_folder=shlex.quote(job_folder),

@@ -53,6 +53,8 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
     kept_runs = [NO_RUN] * finished
     for run in range(1, min(finished, len(scores)) + 1):
         so_far = scores[:run]
-        is_kept = (so_far > scores[0]) & (so_far >= so_far.max() - fields["noise"] / 4)
+        beats_start = so_far > scores[0]
+        is_near_best = so_far >= so_far.max() - fields["noise"] / 4
+        is_kept = beats_start & is_near_best
         kept_runs[run - 1] = 1 + int(np.flatnonzero(is_kept).max(initial=0))
     return fields | {"kept_runs": kept_runs, "radii": [0.0] * finished, "whole_steps": [False] * finished}

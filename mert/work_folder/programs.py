@@ -15,7 +15,8 @@ from extractor.parallel.clusters import is_abandoned
 
 FIRST_SENTENCE = "MULTIMERT_FIRST_SENTENCE"  # tells a decoder where in the corpus its shard starts
 PATIENCE = 0.5  # seconds between looks at whether the job is still wanted
-TAIL_LINES, TAIL_BYTES = 10, 4000
+TAIL_LINES = 10
+TAIL_BYTES = 4000
 
 
 def run_program(

@@ -40,7 +40,8 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
     """Tunes, or goes on tuning. Whatever can be checked is checked before the first decoding."""
     with Workers(settings.threads) as workers, open_cluster(settings.jobs or 1, settings.scheduler, log) as cluster:
         setup = _Setup(settings, workers, log)
-        folder, history = setup.folder, setup.history
+        folder = setup.folder
+        history = setup.history
         with folder.locked():
             features = setup.prepare()
             log.say(f"Tuning {history.objective} in {folder.path} with the seed {history.seed}")
@@ -75,7 +76,9 @@ class _Setup:
         labels = settings.objective.labels
         if len(set(labels)) < len(labels):
             raise InputError(f"members of {','.join(labels)} would share files; name them, as in BLEU@first")
-        self.settings, self.log, self.filters = settings, log, bool(settings.decoder.filter_command)
+        self.settings = settings
+        self.log = log
+        self.filters = bool(settings.decoder.filter_command)
         self.folder = WorkFolder(os.path.abspath(settings.folder), settings.decoder.nbest)
         self.ini = MosesIni.read(settings.decoder.config)
         self.ini.weights()  # or a fault in them would show only when the result is written
@@ -88,7 +91,9 @@ class _Setup:
 
     def prepare(self) -> FeatureList:
         """Starts, resumes or adopts a run in the locked folder, and returns the decoder's features."""
-        settings, folder, history = self.settings, self.folder, self.history
+        settings = self.settings
+        folder = self.folder
+        history = self.history
         resumes = settings.resume and not folder.is_being_cleared()
         is_stored = resumes and os.path.exists(folder / STATE)
         adopts = resumes and not is_stored and is_adoptable(folder)
@@ -106,7 +111,8 @@ class _Setup:
             answer, features, start = self._inspect()
 
         if history.decoded and list(features.names) != history.feature_names:
-            now, before = " ".join(features.names), " ".join(history.feature_names)
+            now = " ".join(features.names)
+            before = " ".join(history.feature_names)
             raise InputError(f"cannot continue with the features {now}, as this run had {before}", folder.path)
         history.feature_names = list(features.names)
         if adopts:
@@ -115,7 +121,8 @@ class _Setup:
         elif is_stored:
             self._roll_back_if_asked()
         if settings.schedule not in (None, history.schedule):
-            history.schedule, history.ending = str(settings.schedule), ""
+            history.schedule = str(settings.schedule)
+            history.ending = ""
         if not history.decoded or not history.weights:
             history.weights = [start]
         history.save_sparse_weights()
@@ -133,9 +140,12 @@ class _Setup:
             self.history.roll_back(step)
 
     def _settle_objective(self) -> None:
-        settings, history, decoder = self.settings, self.history, self.settings.decoder
+        settings = self.settings
+        history = self.history
+        decoder = self.settings.decoder
         objective = settings.objective.with_former_defaults_of(history.objective)
-        metric, references = objective.metric(), self.corpus.references
+        metric = objective.metric()
+        references = self.corpus.references
         if any(field.is_file for field in metric.fields()):
             raise InputError("no file can hold scores for lists that are yet to be decoded; use field:NAME")
         programs = [decoder.program, decoder.transform, *decoder.filter_command[:1], decoder.filter_input or ""]
@@ -152,7 +162,8 @@ class _Setup:
             self._accept_newer_models(metric.files(), setup[METRIC_FILES])
             history.check_setup(objective, setup)
         self.scorer = Scorer(metric, references, history.workers, settings.reading.encoding)
-        history.objective, history.setup = objective, setup
+        history.objective = objective
+        history.setup = setup
         history.provenance = [Provenance.of(member, references) for member in objective.members]
 
     def _accept_newer_models(self, paths: Sequence[str], digests: str) -> None:
@@ -167,7 +178,8 @@ class _Setup:
 
     def _inspect(self) -> tuple[str, FeatureList, Weights]:
         """Asks the decoder for its features, and tries the metric and the search on one empty hypothesis a sentence."""
-        answer, objective = self.program.show_weights(), self.history.objective
+        answer = self.program.show_weights()
+        objective = self.history.objective
         features = FeatureList.parse(answer.splitlines())
         start = start_weights(self.ini, features, self.folder)
         trial = History(seed=0, weights=[start])

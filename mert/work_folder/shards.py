@@ -83,8 +83,10 @@ def decode_in_shards(
     """Writes the run's files as one decoder would. Shards that an earlier attempt finished are not decoded again."""
     home = shards_folder(folder, run)
     os.makedirs(home, exist_ok=True)
-    count, shards = min(count, len(lines)), []
-    for start, end in pairwise(len(lines) * shard // count for shard in range(count + 1)):
+    count = min(count, len(lines))
+    shards = []
+    borders = [len(lines) * shard // count for shard in range(count + 1)]
+    for start, end in pairwise(borders):
         stem = os.path.join(home, f"{start + 1}-{end}")
         write_together((f"{stem}.input", (line + b"\n" for line in lines[start:end])))
         words = command("{list}", f"{stem}.input")

@@ -66,7 +66,8 @@ class State(History):
         del self.weights[finished + 1 :], self.tuned_scores[finished:]
         del self.decoder_totals[finished:], self.underived[finished:]
         del self.kept_runs[finished:], self.radii[finished:], self.whole_steps[finished:]
-        self.decoded, self.ending = finished, ""
+        self.decoded = finished
+        self.ending = ""
         self.save()
 
     def save(self) -> None:

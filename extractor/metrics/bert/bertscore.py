@@ -17,12 +17,14 @@ from extractor.metrics.bert.network import Architecture
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import ANY_LANGUAGE, Setting
 from extractor.text.languages import is_plainly_not_english
+from extractor.text.lines import decoded_lines
 from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 
 MAX_CHARACTERS = 100_000  # in a segment; matching takes the product of two segments' lengths
-TOKENS_AT_ONCE, ROWS_AT_ONCE = 1 << 15, 512
+TOKENS_AT_ONCE = 1 << 15
+ROWS_AT_ONCE = 512
 NOTHING = (0.0, 0.0, 0.0)  # the parts, if either text is empty
 
 
@@ -97,7 +99,10 @@ class BertScore(Ratio):
             # A pair's key is its hypothesis and its reference, with a line feed between them.
             keys_by_row = [[f"{line}\n{reference}" for reference in texts_of[sentence]] for line, sentence in rows]
             scores = _scores_of_pairs(chain.from_iterable(keys_by_row), encoder, weights_of, producer)
-            best = [np.max([scores[key] for key in keys] or [NOTHING], axis=0) for keys in keys_by_row]
+            best = []
+            for keys in keys_by_row:
+                by_reference = [scores[key] for key in keys] or [NOTHING]
+                best.append(np.max(by_reference, axis=0))
             return self.rows_for_mean(np.reshape(best, (-1, len(self.parts))))
 
         return statistics
@@ -118,7 +123,11 @@ def _scores_of_pairs(
     for key in keys:
         hypothesis, reference = key.split("\n")
         pairs[key] = tokens_of(hypothesis), tokens_of(reference)
-    matches = cached(producer, pairs, lambda new: _best_matches(encoder, [pairs[key] for key in new]))
+
+    def compute(new_keys: list[str]) -> Iterator[bytes]:
+        return _best_matches(encoder, [pairs[key] for key in new_keys])
+
+    matches = cached(producer, pairs, compute)
     scores = {}
     for key, (ours, theirs) in pairs.items():
         scores[key] = _scores(np.frombuffer(matches[key], np.float32), weights_of(ours), weights_of(theirs))
@@ -127,7 +136,7 @@ def _scores_of_pairs(
 
 def _lines(segments: Segments, style: TextStyle) -> list[str]:
     text, _ = segments.styled(style)
-    lines = [" ".join(line.split()) for line in text.decode(errors="replace").split("\n")[:-1]]
+    lines = [" ".join(line.split()) for line in decoded_lines(text)]
     for row, line in enumerate(lines):
         if len(line) > MAX_CHARACTERS:
             cause = f"the segment has {len(line):,} characters, and this metric's limit is {MAX_CHARACTERS:,}"
@@ -152,8 +161,10 @@ def _idf(encoder: Encoder, references: Sequence[str]) -> Callable[[Ids], Doubles
 
 def _best_matches(encoder: Encoder, pairs: Sequence[tuple[Ids, Ids]]) -> Iterator[bytes]:
     """Yields, for each pair, each token's cosine with its best match: first the hypothesis', then the reference's."""
-    ends = np.cumsum([len(hypothesis) + len(reference) for hypothesis, reference in pairs]) // TOKENS_AT_ONCE
-    for group in np.split(np.arange(len(pairs)), 1 + np.flatnonzero(np.diff(ends))):
+    sizes = [len(hypothesis) + len(reference) for hypothesis, reference in pairs]
+    group_of_pair = np.cumsum(sizes) // TOKENS_AT_ONCE
+    group_starts = 1 + np.flatnonzero(np.diff(group_of_pair))
+    for group in np.split(np.arange(len(pairs)), group_starts):
         vectors = encoder.vectors(tokens for at in group.tolist() for tokens in pairs[at])
         for ours, theirs in zip(vectors[::2], vectors[1::2], strict=True):
             of_ours, of_theirs = [], np.full(len(theirs), -1, np.float32)
@@ -171,10 +182,14 @@ def _scores(matches: Floats, of_hypothesis: Doubles, of_reference: Doubles) -> t
         return NOTHING
     precision = _mean(matches[: len(of_hypothesis)], of_hypothesis)
     recall = _mean(matches[len(of_hypothesis) :], of_reference)
-    f1 = 2 * precision * recall / (precision + recall) if precision * recall > 0 else 0
+    f1 = 0.0
+    if precision * recall > 0:
+        f1 = 2 * precision * recall / (precision + recall)
     return precision, recall, f1
 
 
 def _mean(values: Floats, weights: Doubles) -> float:
     total = weights.sum()
-    return float((values * weights).sum() / total if total else values.mean())
+    if not total:
+        return float(values.mean())
+    return float((values * weights).sum() / total)

@@ -44,8 +44,10 @@ class Encoder:
             raise InputError("this tokeniser does not put a text between two special tokens", checkpoint.tokeniser)
         self._start, self._end = ends
         self._width = Architecture.read(checkpoint.config).window - len(ends)
-        self._arguments, self._lock = (checkpoint, layer, number_type), Lock()
-        self._remembered, self._remembered_bytes = OrderedDict[bytes, Floats](), 0
+        self._arguments = (checkpoint, layer, number_type)
+        self._lock = Lock()
+        self._remembered = OrderedDict[bytes, Floats]()
+        self._remembered_bytes = 0
         _ENCODERS.add(self)
 
     @cached_property
@@ -76,13 +78,20 @@ class Encoder:
         """
         keys = [tokens.tobytes() for tokens in texts]
         with self._lock:
-            network, known = self._network, {key: self._remembered[key] for key in keys if key in self._remembered}
+            network = self._network
+            known = {key: self._remembered[key] for key in keys if key in self._remembered}
         new = {key: np.frombuffer(key, np.int32) for key in keys if key not in known}
-        pieces = {key: np.array_split(tokens, math.ceil(len(tokens) / self._width) or 1) for key, tokens in new.items()}
+        pieces = {}
+        for key, tokens in new.items():
+            piece_count = max(math.ceil(len(tokens) / self._width), 1)
+            pieces[key] = np.array_split(tokens, piece_count)
         encoded = dict(self._encode(network, [piece for of_text in pieces.values() for piece in of_text]))
         for key, of_text in pieces.items():
             parts = [encoded[piece.tobytes()] for piece in of_text]
-            known[key] = np.concatenate([*(part[1:-1] for part in parts), parts[0][:1], parts[-1][-1:]])
+            words = [part[1:-1] for part in parts]
+            start_mark = parts[0][:1]
+            end_mark = parts[-1][-1:]
+            known[key] = np.concatenate([*words, start_mark, end_mark])
         self._remember(known.items())
         return [known[key] for key in keys]
 

@@ -53,8 +53,10 @@ class Architecture:
     def read(cls, path: str) -> Self:
         """Reads a config.json, and refuses a kind of encoder that we cannot run."""
         try:
-            config = {SYNONYMS.get(key, key): value for key, value in json.loads(Path(path).read_bytes()).items()}
-            family, positions = config["model_type"], config.get("position_embedding_type", "absolute")
+            fields = json.loads(Path(path).read_bytes())
+            config = {SYNONYMS.get(key, key): value for key, value in fields.items()}
+            family = config["model_type"]
+            positions = config.get("position_embedding_type", "absolute")
             if family not in FAMILIES or positions != "absolute" or config["hidden_act"] not in ACTIVATIONS:
                 raise InputError(f"this {family} model is not built as {', '.join(FAMILIES)} usually are", path)
             first = 0 if family in ("bert", "distilbert") else int(config["pad_token_id"]) + 1
@@ -81,7 +83,8 @@ def load_network(checkpoint: Checkpoint, layers: int, number_type: str) -> Any:
     try:
         with safe_open(checkpoint.weights, "numpy") as file:
             keys = {_in_berts_terms(key): key for key in file.keys()}  # noqa: SIM118  (it is no dictionary)
-            if any(file.get_slice(key).get_dtype() == "BF16" for key in keys.values()):
+            stored_types = {file.get_slice(key).get_dtype() for key in keys.values()}
+            if "BF16" in stored_types:
                 import ml_dtypes  # noqa: F401  (it teaches numpy that type, and is slow to import)
             tensors = {
                 name: (lambda key=key: file.get_tensor(key).astype(np.float32, copy=False))
@@ -123,7 +126,8 @@ def _specification(shape: Architecture, layers: int, tensors: Mapping[str, Calla
         target.bias = np.concatenate([tensors[f"{name}.bias"]() for name in names])
 
     def set_norm(target: Any, name: str) -> None:
-        target.gamma, target.beta = tensors[f"{name}.weight"](), tensors[f"{name}.bias"]()
+        target.gamma = tensors[f"{name}.weight"]()
+        target.beta = tensors[f"{name}.bias"]()
 
     activation = specs.Activation[ACTIVATIONS[shape.activation]]
     encoder = specs.TransformerEncoderSpec(
@@ -148,5 +152,6 @@ def _specification(shape: Architecture, layers: int, tensors: Mapping[str, Calla
         set_norm(layer.ffn.layer_norm, f"{layer_name}.output.LayerNorm")
     spec = specs.TransformerEncoderModelSpec(encoder)
     spec.register_vocabulary(list(map(str, range(len(words)))))  # it is given ids
-    spec.config.unk_token, spec.config.layer_norm_epsilon = "0", shape.epsilon
+    spec.config.unk_token = "0"
+    spec.config.layer_norm_epsilon = shape.epsilon
     return spec

@@ -52,7 +52,8 @@ class Analyser:
 
 def parses_of(parser_path: str, texts: Sequence[str]) -> list[bytes]:
     """Returns each text's two trees, as the cache holds them."""
-    parser, parses = _parser_at(parser_path, os.stat(parser_path).st_mtime_ns), []
+    parser = _parser_at(parser_path, os.stat(parser_path).st_mtime_ns)
+    parses = []
     for syntax in parse_texts(texts):
         columns = syntax.words, syntax.tags, syntax.relations, syntax.heads
         parses.append(json.dumps([columns, parser.parse(syntax)], separators=(",", ":")).encode())

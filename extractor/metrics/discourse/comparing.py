@@ -7,6 +7,7 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.errors import InputError
+from extractor.text.lines import decoded_lines
 from extractor.text.references import StyledReferences
 from extractor.text.segments import Segments
 
@@ -43,10 +44,10 @@ def best_scores(
             references_of[sentence] = list(filter(None, places)) or [""]
             origins |= places
         views = views_of(origins)
-        scores = {
-            (sentence, text): max((compare(views[text], views[other]) for other in references_of[sentence]), key=sum)
-            for sentence, text in dict.fromkeys(rows)
-        }
+        scores = {}
+        for sentence, text in dict.fromkeys(rows):
+            by_reference = [compare(views[text], views[reference]) for reference in references_of[sentence]]
+            scores[sentence, text] = max(by_reference, key=sum)
         return np.array([[*scores[row], 1] for row in rows], np.float32)
 
     return statistics
@@ -55,7 +56,7 @@ def best_scores(
 def parsable_lines(segments: Segments, text: bytes) -> list[str]:
     """Returns the lines of `text`, with single spaces. Refuses a segment that is too long for the parser."""
     segments.check_tokens(text, MAX_TOKENS)
-    lines = [" ".join(line.split()) for line in text.decode(errors="replace").split("\n")[:-1]]
+    lines = [" ".join(line.split()) for line in decoded_lines(text)]
     for row, line in enumerate(lines):
         if len(line) > MAX_CHARACTERS:
             cause = f"the segment has {len(line):,} characters; the parser takes {MAX_CHARACTERS:,}"

@@ -5,7 +5,7 @@ code and in the strings, `w`, `t` and `r` are the words, their part-of-speech ta
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,9 +29,11 @@ class Cues:
     """Computes the cues of one sentence. A word's *phrase* is the word and all its descendants in the parse."""
 
     def __init__(self, syntax: Syntax) -> None:
-        self._heads, self._lineages = syntax.heads, syntax.paths_to_root
+        self._heads = syntax.heads
+        self._lineages = syntax.paths_to_root
         self._words = [*(word.lower() for word in syntax.words), PADDING, PADDING]
-        self._tags, self._relations = [*syntax.tags, PADDING, PADDING], [*syntax.relations, PADDING, PADDING]
+        self._tags = [*syntax.tags, PADDING, PADDING]
+        self._relations = [*syntax.relations, PADDING, PADDING]
         self._phrases: list[list[int]] = [[] for _ in syntax.words]  # each word's descendants, and itself
         for word, lineage in enumerate(syntax.paths_to_root):
             for ancestor in lineage:
@@ -40,23 +42,51 @@ class Cues:
 
     def of_boundary(self, at: int) -> list[str]:
         """Returns the cues for whether a new discourse unit starts at the word `at`."""
-        w, t, r = self._words, self._tags, self._relations
-        before = at - 2 if at > 1 and r[at - 1] == "punct" else at - 1
-        starting, ending = self._phrase_at(at, 0), self._phrase_at(before, -1)
-        opened = self._phrase_at(at + 1, 0) if r[at] in ("punct", "cc") and at + 1 < len(self._heads) else PADDING
-        kinds = starting.partition(" ")[0], ending.partition(" ")[0]
+        w = self._words
+        t = self._tags
+        r = self._relations
+        follows_punctuation = at > 1 and r[at - 1] == "punct"
+        before = at - 2 if follows_punctuation else at - 1
+        starting = self._phrase_at(at, 0)
+        ending = self._phrase_at(before, -1)
+        starting_kind = starting.partition(" ")[0]
+        ending_kind = ending.partition(" ")[0]
+        opened = PADDING
+        if r[at] in ("punct", "cc") and at + 1 < len(self._heads):
+            opened = self._phrase_at(at + 1, 0)
+        head = self._heads[at]
+        starting_governor = self._heads[self._top(at, 0)]
+        ending_governor = self._heads[self._top(before, -1)]
+        verbs = [_has_verb(t[:at]), _has_verb(t[at:])]
+
         rows = {"w": w, "t": t, "r": r}
-        cues = [f"{name}{step} {row[at + step]}" for name, row in rows.items() for step in (-2, -1, 0, 1)]
-        cues += [f"ww {w[at - 1]} {w[at]}", f"ww+ {w[at]} {w[at + 1]}", f"tt {t[at - 1]} {t[at]}"]
-        cues += [f"wt {w[at]} {t[at + 1]}", f"tw {t[at - 1]} {w[at]}", f"rr {r[at - 1]} {r[at]}"]
-        cues += [f"ttt {t[at - 1]} {t[at]} {t[at + 1]}", f"starts {starting}", f"ends {ending}"]
-        cues += [f"s {kinds[0]}", f"e {kinds[1]}", f"se {kinds[0]} {kinds[1]}", f"sw {kinds[0]} {w[at]}"]
-        cues += [f"ts {t[at - 1]} {kinds[0]}", f"et {kinds[1]} {t[at - 1]} {t[at]}", f"opens {t[at]} {opened}"]
-        governor, head = self._heads[self._top(at, 0)], self._heads[at]
-        cues += [f"gov {w[governor]} {kinds[0]}", f"head {r[at]} {r[head]} {t[head]} {head > at}"]
-        cues += [f"ended {w[self._heads[self._top(before, -1)]]} {kinds[1]}", f"next {t[at]} {t[at + 2]} {r[at + 1]}"]
-        verbs = [any(tag[0] == "V" for tag in side) for side in (t[:at], t[at:])]
-        return [*cues, f"verbs {verbs} {t[at - 1]}", f"verbs+ {verbs} {kinds[0]}", "bias"]
+        neighbours = [f"{name}{step} {row[at + step]}" for name, row in rows.items() for step in (-2, -1, 0, 1)]
+        return [
+            *neighbours,
+            f"ww {w[at - 1]} {w[at]}",
+            f"ww+ {w[at]} {w[at + 1]}",
+            f"tt {t[at - 1]} {t[at]}",
+            f"wt {w[at]} {t[at + 1]}",
+            f"tw {t[at - 1]} {w[at]}",
+            f"rr {r[at - 1]} {r[at]}",
+            f"ttt {t[at - 1]} {t[at]} {t[at + 1]}",
+            f"starts {starting}",
+            f"ends {ending}",
+            f"s {starting_kind}",
+            f"e {ending_kind}",
+            f"se {starting_kind} {ending_kind}",
+            f"sw {starting_kind} {w[at]}",
+            f"ts {t[at - 1]} {starting_kind}",
+            f"et {ending_kind} {t[at - 1]} {t[at]}",
+            f"opens {t[at]} {opened}",
+            f"gov {w[starting_governor]} {starting_kind}",
+            f"head {r[at]} {r[head]} {t[head]} {head > at}",
+            f"ended {w[ending_governor]} {ending_kind}",
+            f"next {t[at]} {t[at + 2]} {r[at + 1]}",
+            f"verbs {verbs} {t[at - 1]}",
+            f"verbs+ {verbs} {starting_kind}",
+            "bias",
+        ]
 
     def of_split(self, offsets: Sequence[int], split: int) -> list[str]:
         """Returns the cues for splitting a span of units in two at the word `offsets[split]`.
@@ -64,37 +94,71 @@ class Cues:
         `offsets` has where each unit starts, and then where the last ends. The cues describe the two halves, the two
         units next to the split, and the dependencies between them.
         """
-        at, w, t, r = offsets[split], self._words, self._tags, self._relations
+        at = offsets[split]
+        w = self._words
+        t = self._tags
+        r = self._relations
         left, right = self._span(offsets[0], at), self._span(at, offsets[-1])
-        last, first = self._span(offsets[split - 1], at), self._span(at, offsets[split + 1])
-        link, near_link = self._link(left, right), self._link(last, first)
+        last = self._span(offsets[split - 1], at)
+        first = self._span(at, offsets[split + 1])
+        link = self._link(left, right)
+        near_link = self._link(last, first)
         shape = f"{min(split, 3)} {min(len(offsets) - 1 - split, 3)}"
         exits = f"{min(left.exits, 3)} {min(right.exits, 3)}"
-        cues = [f"shape {shape}", f"link {link}", f"near {near_link}", f"exits {exits}", f"le {link[0]} {exits}"]
-        cues += [f"ls {link} {shape}", f"lw {link} {w[at]}", f"lw0 {link} {w[offsets[0]]}", f"seam {w[at - 1]} {w[at]}"]
-        cues += [f"seam-t {t[at - 1]} {t[at]}", f"heads {r[left.head]} {r[right.head]}", f"ts {t[at - 1]} {shape}"]
-        cues += [f"units {r[last.head]} {r[first.head]}", f"same {last.head == left.head} {first.head == right.head}"]
-        cues += [f"lt {link[0]} {t[left.head]} {t[right.head]}", f"ws {w[at]} {shape}", f"rs {r[first.head]} {shape}"]
-        cues += [f"whole {offsets[0] == 0} {offsets[-1] == len(self._heads)} {link[0]}"]
+        cues = [
+            f"shape {shape}",
+            f"link {link}",
+            f"near {near_link}",
+            f"exits {exits}",
+            f"le {link[0]} {exits}",
+            f"ls {link} {shape}",
+            f"lw {link} {w[at]}",
+            f"lw0 {link} {w[offsets[0]]}",
+            f"seam {w[at - 1]} {w[at]}",
+            f"seam-t {t[at - 1]} {t[at]}",
+            f"heads {r[left.head]} {r[right.head]}",
+            f"ts {t[at - 1]} {shape}",
+            f"units {r[last.head]} {r[first.head]}",
+            f"same {last.head == left.head} {first.head == right.head}",
+            f"lt {link[0]} {t[left.head]} {t[right.head]}",
+            f"ws {w[at]} {shape}",
+            f"rs {r[first.head]} {shape}",
+            f"whole {offsets[0] == 0} {offsets[-1] == len(self._heads)} {link[0]}",
+        ]
         for name, span in {"L": left, "R": right, "l": last, "f": first}.items():
-            start, head = span.start, span.head
-            cues += [f"{name}w {w[start]}", f"{name}ww {w[start]} {w[start + 1]}"]
-            cues += [f"{name}tt {t[start]} {t[start + 1]}"]
-            cues += [f"{name}e {w[span.end - 1]}", f"{name}h {w[head]}", f"{name}hr {r[head]} {t[head]}"]
-            cues += [f"{name}g {r[head]} {t[self._heads[head]]}", f"{name}n {(span.end - start).bit_length()}"]
+            start = span.start
+            head = span.head
+            cues += [
+                f"{name}w {w[start]}",
+                f"{name}ww {w[start]} {w[start + 1]}",
+                f"{name}tt {t[start]} {t[start + 1]}",
+                f"{name}e {w[span.end - 1]}",
+                f"{name}h {w[head]}",
+                f"{name}hr {r[head]} {t[head]}",
+                f"{name}g {r[head]} {t[self._heads[head]]}",
+                f"{name}n {(span.end - start).bit_length()}",
+            ]
         return [*cues, *self._of_split_in_span(offsets, split), "bias"]
 
     def _of_split_in_span(self, offsets: Sequence[int], split: int) -> list[str]:
         """Returns cues for where the split lies beside the unit nearest the root, and for what dependencies it cuts."""
-        start, at, end, w, r = offsets[0], offsets[split], offsets[-1], self._words, self._relations
+        start = offsets[0]
+        at = offsets[split]
+        end = offsets[-1]
+        w = self._words
+        r = self._relations
         heads = [self._span(*unit).head for unit in pairwise(offsets)]
         depths = [len(self._lineages[head]) for head in heads]
         least = min(depths)
         top = depths.index(least)
-        side, place = split > top, f"{split == 1} {split == len(heads) - 1}"
+        side = split > top
+        place = f"{split == 1} {split == len(heads) - 1}"
         inside = [(word, head) for word, head in enumerate(self._heads[start:end], start) if start <= head < end]
-        cut = [r[word] for word, head in inside if r[word] != "punct" and (word < at) != (head < at)]
-        opens = self._phrase_at(at, 0).partition(" ")[0], self._phrases[self._top(at, 0)][-1] >= end - 2
+        crossing = [word for word, head in inside if (word < at) != (head < at)]
+        cut = [r[word] for word in crossing if r[word] != "punct"]
+        starting_kind = self._phrase_at(at, 0).partition(" ")[0]
+        starting_phrase = self._phrases[self._top(at, 0)]
+        opens = (starting_kind, starting_phrase[-1] >= end - 2)
         marks = Counter(w[start:at])
         return [
             f"cuts {min(len(cut), 3)}",
@@ -112,7 +176,8 @@ class Cues:
 
     def _top(self, word: int, side: int) -> int:
         """Returns the head of the largest phrase that starts (`side` 0) or ends (-1) with a word, or that word."""
-        return [word, *(head for head in self._lineages[word] if self._phrases[head][side] == word)][-1]
+        heads = [head for head in self._lineages[word] if self._phrases[head][side] == word]
+        return heads[-1] if heads else word
 
     def _phrase_at(self, word: int, side: int) -> str:
         """Describes the largest phrase that starts (`side` 0) or ends (`side` -1) with this word."""
@@ -120,16 +185,22 @@ class Cues:
         phrase = self._phrases[top]
         if phrase[side] != word:
             return "within"
-        has_verb = any(self._tags[member][0] == "V" for member in phrase)
-        has_subject = any(self._heads[member] == top and "subj" in self._relations[member] for member in phrase)
+        has_verb = _has_verb(self._tags[member] for member in phrase)
+        dependents = [member for member in phrase if self._heads[member] == top]
+        has_subject = any("subj" in self._relations[member] for member in dependents)
         kind = f"{self._relations[top]}/{self._tags[top][:2]}/{has_verb:d}"
         governor = self._heads[top]
         return f"{kind} {self._tags[governor][:2]} {governor < top:d} {has_subject:d} {len(phrase) > 2:d}"
 
     def _new_span(self, start: int, end: int) -> WordSpan:
         words = [word for word in range(start, end) if self._relations[word] != "punct"] or [start]
-        exits = sum(self._heads[word] == word or not start <= self._heads[word] < end for word in words)
-        return WordSpan(start, end, min(words, key=lambda word: len(self._lineages[word])), exits)
+        exits = 0
+        for word in words:
+            head = self._heads[word]
+            if head == word or not start <= head < end:
+                exits += 1
+        nearest_to_root = min(words, key=lambda word: len(self._lineages[word]))
+        return WordSpan(start, end, nearest_to_root, exits)
 
     def _link(self, left: WordSpan, right: WordSpan) -> str:
         """Returns which of the two spans depends on the other, and by what relation.
@@ -140,5 +211,10 @@ class Cues:
             governor = self._heads[lower.head]
             if upper.start <= governor < upper.end:
                 return f"{mark}{self._relations[lower.head]} {governor == upper.head:d}"
-        depth, other = len(self._lineages[left.head]), len(self._lineages[right.head])
+        depth = len(self._lineages[left.head])
+        other = len(self._lineages[right.head])
         return f"={(depth > other) - (depth < other)}"
+
+
+def _has_verb(tags: Iterable[str]) -> bool:
+    return any(tag[0] == "V" for tag in tags)

@@ -58,11 +58,19 @@ class CategoryChains(DependencyMetric):
 
     def bags_of(self, syntax: Syntax) -> Bags:
         labels = self.labels_of(syntax)
-        chains = [tuple(labels[word] for word in lineage[:LONGEST_CHAIN]) for lineage in syntax.paths_to_root]
-        return [Counter(chain[:size] for chain in chains if len(chain) >= size) for size in range(1, LONGEST_CHAIN + 1)]
+        bags: list[Counter[Hashable]] = [Counter() for _ in range(LONGEST_CHAIN)]  # one for each length
+        for lineage in syntax.paths_to_root:
+            chain = tuple(labels[word] for word in lineage[:LONGEST_CHAIN])
+            for length in range(1, len(chain) + 1):
+                bags[length - 1][chain[:length]] += 1
+        return bags
 
     def compare(self, ours: Bags, theirs: Bags) -> list[float]:
-        precisions = [(bag & other).total() / bag.total() for bag, other in zip(ours, theirs, strict=True) if bag]
+        precisions = []
+        for bag, other in zip(ours, theirs, strict=True):
+            if bag:
+                shared = (bag & other).total()
+                precisions.append(shared / bag.total())
         return [sum(precisions) / max(len(precisions), 1)]
 
 
@@ -82,4 +90,5 @@ class RelationOverlap(DependencyMetric):
 
     def compare(self, ours: Bags, theirs: Bags) -> list[float]:
         shared = (ours[0] & theirs[0]).total()
-        return [shared / max(ours[0].total() + theirs[0].total() - shared, 1)]
+        union = ours[0].total() + theirs[0].total() - shared
+        return [shared / max(union, 1)]

@@ -33,7 +33,8 @@ class DiscoTk(Ratio):
         super().__init__(style)
         if not trees:
             check_english(lang)
-        self._analyser, self._trees_path = Analyser(parser), trees
+        self._analyser = Analyser(parser)
+        self._trees_path = trees
 
     def files(self) -> tuple[str, ...]:
         return (self._trees_path or self._analyser.parser_path,)
@@ -52,8 +53,10 @@ class DiscoTk(Ratio):
             trees = {text: self._given_tree(text, *place) for text, place in places.items()}
         else:
             trees = {text: analysis.tree for text, analysis in self._analyser.analyse(places).items()}
-        views = REPRESENTATIONS.values()
-        return {text: [Fragments(view(tree), DECAY) for view in views] for text, tree in trees.items()}
+        fragments = {}
+        for text, tree in trees.items():
+            fragments[text] = [Fragments(view(tree), DECAY) for view in REPRESENTATIONS.values()]
+        return fragments
 
     def _given_tree(self, text: str, path: str, line: int) -> Tree:
         if tree := self._given.get(letters_of(text)):

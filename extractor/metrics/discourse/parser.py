@@ -39,7 +39,8 @@ class Parser:
         Garbled text may have too many; the best-scoring stay.
         """
         scores = {at: _score(self.boundaries, cues.of_boundary(at)) for at in range(1, length)}
-        best_first = sorted((at for at in scores if scores[at] > 0), key=lambda at: -scores[at])
+        boundaries = [at for at, score in scores.items() if score > 0]
+        best_first = sorted(boundaries, key=lambda at: -scores[at])
         return sorted(best_first[: MAX_UNITS - 1])
 
     def tree_over(self, words: Sequence[str], cues: Cues, offsets: Sequence[int], role: str = ROOT) -> Tree:
@@ -67,7 +68,8 @@ class Parser:
         """Reads a parser's file."""
         fields = read_versioned(path, FORMAT_VERSION, "multimert rst train")
         labels = fields.get("labels")
-        if not (labels and isinstance(labels, dict) and all(name[:3] in ("NS ", "SN ", "NN ") for name in labels)):
+        are_labels = isinstance(labels, dict) and all(name.startswith(("NS ", "SN ", "NN ")) for name in labels)
+        if not labels or not are_labels:
             raise InputError("its `labels` are not as `multimert rst train` writes them", path)
         boundaries, splits = (named_numbers(fields.get(key), key, path) for key in ("boundaries", "splits"))
         return cls(boundaries, splits, {name: named_numbers(weights, name, path) for name, weights in labels.items()})

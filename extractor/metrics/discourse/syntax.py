@@ -56,7 +56,11 @@ def parse_words(sentences: Iterable[Sequence[str]]) -> Iterator[Syntax]:
 def _parsed(inputs: Iterable[Any]) -> Iterator[Syntax]:
     for document in _pipeline().pipe(inputs, batch_size=SENTENCES_PER_BATCH):
         rows = [(word.text, word.tag_, word.dep_, word.head.i) for word in document]
-        yield Syntax(*zip(*rows, strict=True)) if rows else Syntax((), (), (), ())
+        if rows:
+            words, tags, relations, heads = zip(*rows, strict=True)
+            yield Syntax(words, tags, relations, heads)
+        else:
+            yield Syntax((), (), (), ())
 
 
 @cache

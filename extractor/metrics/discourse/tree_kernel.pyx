@@ -33,10 +33,13 @@ cdef class Fragments:
         cdef list queue = [None, tree]
         cdef tuple node, children
         cdef Py_ssize_t number = 1
-        self.memory, self.first_with, self.log_decay = Buffer(), KeyTable(), log(decay)
+        self.memory = Buffer()
+        self.first_with = KeyTable()
+        self.log_decay = log(decay)
         while number < len(queue):
             node = queue[number]
-            children, self.nodes = node[1:], <TreeNode*>self.memory.reserve((number + 1) * sizeof(TreeNode))
+            children = node[1:]
+            self.nodes = <TreeNode*>self.memory.reserve((number + 1) * sizeof(TreeNode))
             self.nodes[number] = TreeNode(0, len(queue), len(children), 0)
             if children:
                 self.nodes[number].production = <Py_ssize_t>hash((node[0], *[child[0] for child in children])) | 1
@@ -74,7 +77,8 @@ cdef class Fragments:
         cdef TreeNode child, other_child
         cdef Py_ssize_t i
         for i in range(min(mine.child_count, theirs.child_count)):
-            child, other_child = self.nodes[mine.first_child + i], other.nodes[theirs.first_child + i]
+            child = self.nodes[mine.first_child + i]
+            other_child = other.nodes[theirs.first_child + i]
             if child.production and child.production == other_child.production:
                 total += log_sum(0, self.log_rooted(child, other, other_child))
         return total

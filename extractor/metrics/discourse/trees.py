@@ -57,7 +57,8 @@ def brackets_of(tree: Tree) -> str:
         """Returns the numbers of the node's first and last unit, and its brackets."""
         label = f" (rel2par {relation})" if relation else ""
         if not node.children:
-            number, text = next(numbers), " ".join(node.words).replace("_!", "_ !")
+            number = next(numbers)
+            text = " ".join(node.words).replace("_!", "_ !")
             return number, number, f"( {node.role} (leaf {number}){label} (text _!{text}_!) )"
         has_satellite = any(child.role == SATELLITE for child in node.children)
         parts = []

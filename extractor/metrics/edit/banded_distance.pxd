@@ -77,7 +77,9 @@ cdef inline bint may_save_two(BandedDistance distance, word_t word, Py_ssize_t s
 
 cdef inline void put_rotated(word_t* out, const word_t* words, Rotation rotation) noexcept nogil:
     """Writes only the words first:last of the result; `out` must hold the others already."""
-    cdef Py_ssize_t i, ahead = rotation.last - rotation.middle, behind = rotation.middle - rotation.first
+    cdef Py_ssize_t ahead = rotation.last - rotation.middle
+    cdef Py_ssize_t behind = rotation.middle - rotation.first
+    cdef Py_ssize_t i
     for i in range(ahead):
         out[rotation.first + i] = words[rotation.middle + i]
     for i in range(behind):

@@ -55,9 +55,13 @@ cdef class BandedDistance:
     """Holds one thread's table. Call `set_reference`, `set_length` and `start`; then `try_rotations` and `align`."""
 
     def __init__(self):
-        self.position_memory, self.band_memory, self.state_memory = Buffer(), Buffer(), Buffer()
+        self.position_memory = Buffer()
+        self.band_memory = Buffer()
+        self.state_memory = Buffer()
         self.whole_memory = Buffer()
-        self.lane_memory, self.cost_memory, self.step_memory = Buffer(), Buffer(), Buffer()
+        self.lane_memory = Buffer()
+        self.cost_memory = Buffer()
+        self.step_memory = Buffer()
 
     cdef int set_reference(self, Segment reference, word_t largest_word) except -1 nogil:
         """Builds, for each word id, a bit vector of its positions in the reference."""
@@ -65,7 +69,10 @@ cdef class BandedDistance:
         cdef uint8_t* positions = <uint8_t*>self.position_memory.zeroed((largest_word + 1) * stride)
         for j in range(reference.length):
             positions[reference.words[j] * stride + (j >> 3)] |= 1 << (j & 7)
-        self.reference, self.positions, self.positions_stride, self.length = reference, positions, stride, -1
+        self.reference = reference
+        self.positions = positions
+        self.positions_stride = stride
+        self.length = -1
         self.whole_memory.size = 0
         return 0
 
@@ -75,7 +82,8 @@ cdef class BandedDistance:
             return 0
         cdef Py_ssize_t i, diagonal, end = self.reference.length + 1
         cdef double ratio = self.reference.length / <double>length
-        self.length, self.is_wide = length, ratio / 2 > HALF_WIDTH
+        self.length = length
+        self.is_wide = ratio / 2 > HALF_WIDTH
         cdef Py_ssize_t half_width = <Py_ssize_t>ceil(ratio / 2 + HALF_WIDTH) if self.is_wide else HALF_WIDTH
         self.band = <BandRow*>self.band_memory.reserve((length + 1) * sizeof(BandRow))
         self.states = <RowState*>self.state_memory.reserve((length + 1) * sizeof(RowState))
@@ -86,7 +94,8 @@ cdef class BandedDistance:
         for i in range(1, length + 1):
             row = &self.band[i]
             diagonal = <Py_ssize_t>(i * ratio)
-            row.low, row.high = max(0, diagonal - half_width), min(end, diagonal + half_width)
+            row.low = max(0, diagonal - half_width)
+            row.high = min(end, diagonal + half_width)
             row.anchor = row.low - 1 if row.low > (row - 1).low else row.low
             row.beyond_above = ~low_bits((row - 1).high - row.anchor - 1)
             row.has_diagonal = low_bits((row - 1).high - row.anchor)
@@ -104,11 +113,13 @@ cdef class BandedDistance:
         if self.reference.length < 64 and not self.is_wide:
             while self.whole_memory.size <= self.length * <Py_ssize_t>sizeof(BandRow):
                 self.whole_memory.append(&whole_row, sizeof(BandRow))
-            self.band, self.is_banded = <BandRow*>self.whole_memory.data, False
+            self.band = <BandRow*>self.whole_memory.data
+            self.is_banded = False
             distance = self.align(words, 0, alignment)
             if distance < self.least_cost_outside:
                 return distance
-        self.band, self.is_banded = <BandRow*>self.band_memory.data, True
+        self.band = <BandRow*>self.band_memory.data
+        self.is_banded = True
         return self.align(words, 0, alignment)
 
     cdef int align(self, const word_t* words, Py_ssize_t unchanged, Alignment alignment) except -1 nogil:
@@ -117,7 +128,8 @@ cdef class BandedDistance:
         The first `unchanged` words must be those of the call before, whose rows are reused.
         """
         cdef int distance = self.fill_cells(words) if self.is_wide else self.fill_states(words, unchanged)
-        cdef Py_ssize_t i = self.length, j = self.reference.length
+        cdef Py_ssize_t i = self.length
+        cdef Py_ssize_t j = self.reference.length
         cdef const uint8_t* steps = <uint8_t*>self.step_memory.data + self.step_memory.size
         cdef Py_ssize_t steps_row = i + 1
         cdef Step step
@@ -127,7 +139,8 @@ cdef class BandedDistance:
                 step = LEFT
             elif self.is_wide:
                 if steps_row > i:
-                    steps_row, steps = i, steps - (self.band[i].high - self.band[i].low)
+                    steps_row = i
+                    steps = steps - (self.band[i].high - self.band[i].low)
                 step = <Step>steps[j - self.band[i].low]
             else:
                 step = step_into(&self.band[i], &self.states[i], j)
@@ -242,7 +255,9 @@ cdef inline int fill_lanes(RotationBatch batch, bint is_banded) noexcept nogil:
     cdef const BandRow* band = (<BandedDistance>batch.distance).band
     cdef const RowState* states = (<BandedDistance>batch.distance).states
     cdef lanes_t* matches = <lanes_t*>(<BandedDistance>batch.distance).lane_memory.data
-    cdef Py_ssize_t i, lane, half, seam, n = (<BandedDistance>batch.distance).length, unchanged = n
+    cdef Py_ssize_t n = (<BandedDistance>batch.distance).length
+    cdef Py_ssize_t unchanged = n
+    cdef Py_ssize_t i, lane, half, seam
     cdef Rotation rotation
     for lane in range(batch.count):
         unchanged = min(unchanged, batch.rotations[lane].first)
@@ -259,7 +274,8 @@ cdef inline int fill_lanes(RotationBatch batch, bint is_banded) noexcept nogil:
     cdef lanes_t[2] rises, falls, anchor_cost
     cdef lanes_t unused
     for half in range(2):
-        rises[half], falls[half] = in_all_lanes(states[unchanged].rises), in_all_lanes(states[unchanged].falls)
+        rises[half] = in_all_lanes(states[unchanged].rises)
+        falls[half] = in_all_lanes(states[unchanged].falls)
         anchor_cost[half] = in_all_lanes(states[unchanged].anchor_cost)
     for i in range(unchanged, n):
         row = &band[i + 1] if is_banded else NULL
@@ -302,22 +318,29 @@ cdef inline void advance(const BandRow* row, bits_t* matches, bits_t* rises, bit
     With a band's `row`, it first shifts them to that row's anchor. Then comes Myers' step, with one vector negated,
     which nearly halves its longest chain of dependent operations.
     """
-    cdef bits_t up = rises[0], down = falls[0], cost = anchor_cost[0], equal = matches[0]
+    cdef bits_t up = rises[0]
+    cdef bits_t down = falls[0]
+    cdef bits_t cost = anchor_cost[0]
+    cdef bits_t equal = matches[0]
     cdef int32_t _
     if row != NULL:
         for _ in range(row.anchor - (row - 1).anchor):
             cost = cost + (up & 1) - (down & 1)
-            up, down = up >> 1, down >> 1
+            up = up >> 1
+            down = down >> 1
         up |= row.beyond_above
         down &= ~row.beyond_above
         equal &= row.has_diagonal
 
     cdef bits_t carried = (equal & up) + up
     cdef bits_t as_diagonal = (carried ^ up) | (equal | down)
-    cdef bits_t not_over_above = (carried | (equal | up)) & ~down, under_above = as_diagonal & up
-    from_diagonal[0], from_above[0] = equal | ~as_diagonal, ~not_over_above
+    cdef bits_t not_over_above = (carried | (equal | up)) & ~down
+    cdef bits_t under_above = as_diagonal & up
+    from_diagonal[0] = equal | ~as_diagonal
+    from_above[0] = ~not_over_above
     rises[0] = under_above << 1 | (not_over_above << 1 & ~as_diagonal)
-    falls[0], anchor_cost[0] = as_diagonal & ~(not_over_above << 1), cost
+    falls[0] = as_diagonal & ~(not_over_above << 1)
+    anchor_cost[0] = cost
 
 
 cdef inline int last_cost(const BandRow* row, uint64_t rises, uint64_t falls, uint64_t anchor_cost) noexcept nogil:

@@ -30,7 +30,9 @@ cdef class _CderKernel(BitVectorKernel):
         memset(cheapest, 0, self.blocks * 8)
         cheapest[0] = 1
         for j in range(reference.length):
-            equal, has_match, carry = self.positions + reference.words[j] * self.blocks, 0, 0
+            equal = self.positions + reference.words[j] * self.blocks
+            has_match = 0
+            carry = 0
             for block in range(self.blocks):
                 has_match |= cheapest[block] & equal[block]
             cost += not has_match

@@ -46,7 +46,8 @@ class EditCounter:
     """Counts each hypothesis' edits against the reference with the lowest rate; of equals the shortest."""
 
     def __init__(self, references: References, style: TextStyle, unit: int) -> None:
-        self._style, self._unit = replace(style, max_tokens=MAX_RECORDING_TOKENS), unit
+        self._style = replace(style, max_tokens=MAX_RECORDING_TOKENS)
+        self._unit = unit
         self._styled = references.styled(self._style, unit)
         self._alternatives = {place: self._in_style(slots) for place, slots in references.alternatives.items()}
         if unit == WORDS:
@@ -76,7 +77,8 @@ class EditCounter:
                 return " ".join(words)
             return [numbers.setdefault(word, len(numbers)) for word in words]
 
-        hypothesis, texts = units(line), self._styled.all_of_sentence(sentence)
+        hypothesis = units(line)
+        texts = self._styled.all_of_sentence(sentence)
         for file, text in enumerate(texts):
             reference_slots = self._alternatives.get((sentence, file))
             if not (text or reference_slots) and any(texts):  # this reference is absent
@@ -110,10 +112,13 @@ def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, 
     word of each of the reference's options. A row holds an array of costs for each of the hypothesis' options. A cost's
     digits are the edits, the substitutions, minus the reference's words so far, and the deletions.
     """
-    radix = 2 + sum(max(map(len, slot)) for slot in [*reference, *hypothesis])
+    longest_options = [max(map(len, slot)) for slot in [*reference, *hypothesis]]
+    radix = 2 + sum(longest_options)
     number_type = np.int64 if radix**4 < 2**62 else object
     insertion = radix**3
-    match, substitution, deletion = -radix, insertion + radix**2 - radix, insertion - radix + 1
+    match = -radix
+    substitution = insertion + radix**2 - radix
+    deletion = insertion - radix + 1
     options = [np.array(option, np.int64) for slot in hypothesis for option in slot]
     ramps = [np.arange(len(words) + 1).astype(number_type) * insertion for words in options]
 
@@ -123,7 +128,8 @@ def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, 
         entry = row[0][0]
         for slot in hypothesis:
             for _ in slot:
-                costs, ramp = row[len(result)].copy(), ramps[len(result)]
+                costs = row[len(result)].copy()
+                ramp = ramps[len(result)]
                 costs[0] = min(costs[0], entry)
                 result.append(np.minimum.accumulate(costs - ramp) + ramp)
             entry = min(costs[-1] for costs in result[-len(slot) :])
@@ -139,11 +145,13 @@ def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, 
         return row
 
     unreached = radix * insertion
-    row = with_insertions([ramp + (unreached if position else 0) for position, ramp in enumerate(ramps)])
+    first_ramp, *later_ramps = ramps
+    row = with_insertions([first_ramp.copy(), *(ramp + unreached for ramp in later_ramps)])
     for slot in reference:
         rows = [after(row, option) for option in slot]
         row = [np.min(costs, axis=0) for costs in zip(*rows, strict=True)]
-    cost = int(min(costs[-1] for costs in row[-len(hypothesis[-1]) :]))
+    last_options = row[-len(hypothesis[-1]) :]
+    cost = int(min(costs[-1] for costs in last_options))
     rest, deletions = divmod(cost, radix)
     length = -rest % radix
     edits, substitutions = divmod((rest + length) // radix, radix)

@@ -15,7 +15,9 @@ cdef class EditRate(WordMetric):
     counts = WORDS
 
     def __init__(self, style=TextStyle()):
-        self.width, self.style, self.unit = WIDTH, style, self.counts
+        self.width = WIDTH
+        self.style = style
+        self.unit = self.counts
 
     cdef double value(self, const double* totals) noexcept nogil:
         return 1 - edit_rate(totals[EDITS], totals[REFERENCE_LENGTH])
@@ -39,7 +41,8 @@ cdef class BitVectorKernel(WordKernel):
     """
 
     def __init__(self):
-        self.position_memory, self.state_memory = Buffer(), Buffer()
+        self.position_memory = Buffer()
+        self.state_memory = Buffer()
 
     cdef Py_ssize_t edits(self, Py_ssize_t hypothesis_length, Segment reference) noexcept nogil:
         return 0
@@ -56,10 +59,12 @@ cdef class BitVectorKernel(WordKernel):
         cdef double excess
         self.set_hypothesis(hypothesis, sentence.largest_word)
         for r in range(sentence.reference_count):
-            edits, length = self.edits(hypothesis.length, sentence.references[r]), sentence.references[r].length
+            edits = self.edits(hypothesis.length, sentence.references[r])
+            length = sentence.references[r].length
             excess = edits * <double>statistics[REFERENCE_LENGTH] - length * <double>statistics[EDITS]
             if r == 0 or excess < 0 or (excess == 0 and length < statistics[REFERENCE_LENGTH]):
-                statistics[EDITS], statistics[REFERENCE_LENGTH] = edits, length
+                statistics[EDITS] = edits
+                statistics[REFERENCE_LENGTH] = length
                 closest = r
         return closest
 
@@ -69,5 +74,6 @@ cdef class BitVectorKernel(WordKernel):
         cdef uint64_t* positions = <uint64_t*>self.position_memory.zeroed((largest_word + 1) * self.blocks * 8)
         for at in range(hypothesis.length):
             positions[hypothesis.words[at] * self.blocks + (at >> 6)] |= 1ULL << (at & 63)
-        self.positions, self.state = positions, <uint64_t*>self.state_memory.reserve(2 * self.blocks * 8)
+        self.positions = positions
+        self.state = <uint64_t*>self.state_memory.reserve(2 * self.blocks * 8)
         return 0

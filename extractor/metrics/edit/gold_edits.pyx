@@ -8,8 +8,11 @@ cdef class GoldEdits:
 
     def __init__(self, sentences, bint lowercase, bint keeps_spaces):
         annotations = [edits for sentence in sentences for edits in sentence.edits]
-        self.sentence_memory, self.annotation_memory, self.edit_memory = Buffer(), Buffer(), Buffer()
-        self.keeps_spaces, self.texts = keeps_spaces, []
+        self.sentence_memory = Buffer()
+        self.annotation_memory = Buffer()
+        self.edit_memory = Buffer()
+        self.keeps_spaces = keeps_spaces
+        self.texts = []
         self.sentences = <GoldSentence*>self.sentence_memory.reserve(len(sentences) * sizeof(GoldSentence))
         cdef Annotation* annotation = <Annotation*>self.annotation_memory.reserve(len(annotations) * sizeof(Annotation))
         cdef GoldEdit* edit = <GoldEdit*>self.edit_memory.reserve(sum(map(len, annotations)) * sizeof(GoldEdit))

@@ -38,7 +38,10 @@ cdef class M2(Metric):
     def __init__(self, style, beta, max_unchanged_words, truecase, ignore_whitespace_casing, verbose):
         if truecase and truecase == ignore_whitespace_casing:
             raise InputError(f"truecase and ignore_whitespace_casing are opposites, and both are {truecase}")
-        self.width, self.style, self.beta_squared, self.max_unchanged = WIDTH, style, beta * beta, max_unchanged_words
+        self.width = WIDTH
+        self.style = style
+        self.beta_squared = beta * beta
+        self.max_unchanged = max_unchanged_words
         self.truecase = truecase == "true" or ignore_whitespace_casing == "false"
 
     cdef inline double f_score(self, double correct, double proposed, double gold) noexcept nogil:
@@ -79,11 +82,14 @@ cdef class M2(Metric):
         with nogil:
             for row in range(rows.shape[0]):
                 search.set_hypothesis(sentence_ids[row], Span(lines + offsets[row], lines + offsets[row + 1]))
-                best, rows[row, SOURCE_LENGTH] = -1, search.source_length
+                best = -1
+                rows[row, SOURCE_LENGTH] = search.source_length
                 for annotation in search.sentence.annotations[:search.sentence.annotation_count]:
                     search.count(annotation, &counts)
                     score = self.f_score(counts.correct, counts.proposed, annotation.gold_count)
                     if score > best + TIE:
-                        best, rows[row, GOLD] = score, annotation.gold_count
-                        rows[row, CORRECT], rows[row, PROPOSED] = counts.correct, counts.proposed
+                        best = score
+                        rows[row, GOLD] = annotation.gold_count
+                        rows[row, CORRECT] = counts.correct
+                        rows[row, PROPOSED] = counts.proposed
         return statistics

@@ -21,7 +21,10 @@ cdef enum:
     CLOSED = MAX_UNCHANGED + 1  # as the last digit: no edit is open. It is also that digit's mask
 
 cdef cost_t RADIX = 2 * MAX_TOKENS + 2
-cdef cost_t EDIT = CLOSED + 1, STEP = EDIT * RADIX, MATCH = STEP * RADIX, DISTANCE = MATCH * RADIX
+cdef cost_t EDIT = CLOSED + 1
+cdef cost_t STEP = EDIT * RADIX
+cdef cost_t MATCH = STEP * RADIX
+cdef cost_t DISTANCE = MATCH * RADIX
 cdef cost_t UNREACHABLE = DISTANCE * RADIX
 cdef Py_ssize_t FIRST_BAND = 16
 
@@ -30,9 +33,15 @@ cdef class MaxMatch:
     """Holds one thread's search. It fills only cells within `band` of the diagonal, as no short path leaves them."""
 
     def __init__(self, GoldEdits gold, int max_unchanged):
-        self.gold, self.max_unchanged, self.vocabulary = gold, max_unchanged, Vocabulary()
-        self.source_memory, self.hypothesis_memory, self.start_memory = Buffer(), Buffer(), Buffer()
-        self.spelling, self.rows, self.common_memory = Buffer(), Buffer(), Buffer()
+        self.gold = gold
+        self.max_unchanged = max_unchanged
+        self.vocabulary = Vocabulary()
+        self.source_memory = Buffer()
+        self.hypothesis_memory = Buffer()
+        self.start_memory = Buffer()
+        self.spelling = Buffer()
+        self.rows = Buffer()
+        self.common_memory = Buffer()
 
     cdef int set_hypothesis(self, Py_ssize_t sentence_id, Span line) except -1 nogil:
         """Numbers both sides' words, and spells the hypothesis as corrections are spelt, word j at `word_starts[j]`."""
@@ -53,8 +62,10 @@ cdef class MaxMatch:
             if self.gold.keeps_spaces:
                 self.spelling.append(b" ", 1)
             self.start_memory.append(&self.spelling.size, sizeof(Py_ssize_t))
-        self.source, self.source_length = <int32_t*>self.source_memory.data, self.source_memory.size // sizeof(number)
-        self.hypothesis, self.word_starts = <int32_t*>self.hypothesis_memory.data, <Py_ssize_t*>self.start_memory.data
+        self.source = <int32_t*>self.source_memory.data
+        self.source_length = self.source_memory.size // sizeof(number)
+        self.hypothesis = <int32_t*>self.hypothesis_memory.data
+        self.word_starts = <Py_ssize_t*>self.start_memory.data
         self.hypothesis_length = self.hypothesis_memory.size // sizeof(number)
         self.band = max(self.source_length - self.hypothesis_length, self.hypothesis_length - self.source_length)
         self.band += FIRST_BAND
@@ -82,8 +93,10 @@ cdef class MaxMatch:
         cdef const GoldEdit* edit = annotation.edits
         cdef cost_t diagonal
         for i in range(self.source_length + 1):
-            above, row = row, rows + i % kept * width
-            first, last = max(i - self.band, 0), min(i + self.band, self.hypothesis_length)
+            above = row
+            row = rows + i % kept * width
+            first = max(i - self.band, 0)
+            last = min(i + self.band, self.hypothesis_length)
             if i == 0:
                 for j in range(last + 1):
                     row[j] = UNREACHABLE if j else CLOSED
@@ -115,7 +128,8 @@ cdef class MaxMatch:
         cdef Py_ssize_t first, start, common, distance
         cdef cost_t best = UNREACHABLE
         while next_line(&corrections, &correction):
-            start, first = self.word_starts[column] - length(correction), column
+            start = self.word_starts[column] - length(correction)
+            first = column
             if start < 0:
                 continue
             if length(correction) and memcmp(self.spelling.data + start, correction.start, length(correction)):
@@ -133,11 +147,14 @@ cdef class MaxMatch:
         """Returns the length of the longest common subsequence of the edit's source and these hypothesis words."""
         cdef Py_ssize_t i, j, diagonal, reached = 0
         cdef Py_ssize_t* common = <Py_ssize_t*>self.common_memory.zeroed((end - first) * sizeof(Py_ssize_t))
-        for i in range(edit.start, edit.end if end > first else edit.start):
+        if end <= first:
+            return 0
+        for i in range(edit.start, edit.end):
             diagonal = reached = 0
             for j in range(end - first):
                 reached = diagonal + 1 if self.source[i] == self.hypothesis[first + j] else max(reached, common[j])
-                diagonal, common[j] = common[j], reached
+                diagonal = common[j]
+                common[j] = reached
         return reached
 
 

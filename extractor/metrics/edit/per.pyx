@@ -17,7 +17,8 @@ cdef class Per(WordMetric):
     is_negated = True
 
     def __init__(self, style=TextStyle()):
-        self.width, self.style = WIDTH, style
+        self.width = WIDTH
+        self.style = style
 
     cdef double value(self, const double* totals) noexcept nogil:
         return 1 - rate(totals[IN_COMMON], totals[HYPOTHESIS_LENGTH], totals[REFERENCE_LENGTH])
@@ -59,5 +60,6 @@ cdef class _PerKernel(WordKernel):
                 excess = rate(in_common, row[HYPOTHESIS_LENGTH], length)
                 excess -= rate(row[IN_COMMON], row[HYPOTHESIS_LENGTH], row[REFERENCE_LENGTH])
                 if r == 0 or excess < 0 or (excess == 0 and length < row[REFERENCE_LENGTH]):
-                    row[IN_COMMON], row[REFERENCE_LENGTH] = in_common, length
+                    row[IN_COMMON] = in_common
+                    row[REFERENCE_LENGTH] = length
         return 0

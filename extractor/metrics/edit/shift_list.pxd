@@ -57,7 +57,9 @@ cdef inline bint list_shifts(ShiftList* shifts, BandedDistance distance, const w
     cdef uint64_t wrong, here, following, aligned, is_wrong
     shifts.first = shifts.end = MIDDLE
     while window < distance.reference.length:
-        wrong, single_count, pair_count = bits_of(alignment.reference_is_wrong + window), 0, 0
+        wrong = bits_of(alignment.reference_is_wrong + window)
+        single_count = 0
+        pair_count = 0
         for start in range(max(window - FARTHEST_SHIFT, 0), min(window + WINDOW + FARTHEST_SHIFT, distance.length)):
             here = positions_of(distance, words[start], window) & ((1ULL << WINDOW) - 1)
             following = positions_of(distance, words[start + 1], window) >> 1
@@ -112,7 +114,9 @@ cdef inline void add_phrases(ShiftList* shifts, BandedDistance distance, const w
                              Py_ssize_t start, Py_ssize_t position) noexcept nogil:
     """Adds the shifts of each phrase of two or more words that is at `start`, and in the reference at `position`."""
     cdef const int32_t* targets = alignment.words_before + position
-    cdef Py_ssize_t size = 1, offset, longest = min(LONGEST_SHIFT, distance.reference.length - position)
+    cdef Py_ssize_t size = 1
+    cdef Py_ssize_t longest = min(LONGEST_SHIFT, distance.reference.length - position)
+    cdef Py_ssize_t offset
     cdef bint has_wrong_word = alignment.match_position[start] == WRONG
     cdef bint has_wrong_target = alignment.reference_is_wrong[position]
     if labs(position - start) > FARTHEST_SHIFT:

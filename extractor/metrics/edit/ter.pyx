@@ -60,7 +60,8 @@ cdef class _TerKernel(WordKernel):
     cdef int64_t best  # distance << SHIFT_BITS | shift, so that the minimum also breaks ties as sacrebleu does
 
     def __init__(self):
-        self.distance, self.memory = BandedDistance(), Buffer()
+        self.distance = BandedDistance()
+        self.memory = Buffer()
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
         cdef Py_ssize_t i, r, total_length = 0
@@ -70,12 +71,14 @@ cdef class _TerKernel(WordKernel):
             total_length += sentence.references[r].length
             self.distance.set_reference(sentence.references[r], sentence.largest_word)
             for i in range(sentence.hypothesis_count):
-                row, edits = statistics + i * WIDTH, 100 * self.edits(sentence.hypotheses[i])
+                row = statistics + i * WIDTH
+                edits = 100 * self.edits(sentence.hypotheses[i])
                 row[EDITS] = min(row[EDITS], edits) if r else edits
         cdef double length = 100.0 * total_length / sentence.reference_count
         for i in range(sentence.hypothesis_count):
             row = statistics + i * WIDTH
-            row[REFERENCE_LENGTH], row[RATE] = length, 100 * edit_rate(row[EDITS], length)
+            row[REFERENCE_LENGTH] = length
+            row[RATE] = 100 * edit_rate(row[EDITS], length)
         return 0
 
     cdef int edits(self, Segment hypothesis) except -1 nogil:
@@ -84,7 +87,8 @@ cdef class _TerKernel(WordKernel):
         if hypothesis.length == 0 or self.distance.reference.length == 0:
             return hypothesis.length + self.distance.reference.length
         self.start(hypothesis)
-        cdef int distance = self.distance.start(self.words, self.alignment), shifts_made = 0
+        cdef int distance = self.distance.start(self.words, self.alignment)
+        cdef int shifts_made = 0
         cdef Rotation rotation
         while list_shifts(&self.shifts, self.distance, self.words, self.alignment) and self.choose_shift(distance):
             rotation = rotation_of(self.best, hypothesis.length)
@@ -99,7 +103,8 @@ cdef class _TerKernel(WordKernel):
         """Lays out the working arrays for a new hypothesis."""
         cdef Py_ssize_t size = max(hypothesis.length, self.distance.reference.length) + 1
         cdef int32_t* arrays = <int32_t*>self.memory.reserve(5 * size * sizeof(int32_t) + WINDOW)
-        self.words, self.shifted_words = arrays, arrays + size
+        self.words = arrays
+        self.shifted_words = arrays + size
         self.alignment = Alignment(arrays + 2 * size, arrays + 3 * size, <uint8_t*>(arrays + 4 * size))
         memcpy(self.words, hypothesis.words, hypothesis.length * sizeof(word_t))
         self.words[hypothesis.length] = UNKNOWN
@@ -119,7 +124,8 @@ cdef class _TerKernel(WordKernel):
         cdef shift_t* items = self.shifts.items
         cdef Rotation rotation
         cdef shift_t shift
-        self.best, self.batch_size = <int64_t>distance << SHIFT_BITS, 0
+        self.best = <int64_t>distance << SHIFT_BITS
+        self.batch_size = 0
         for i in range(self.shifts.first, MIDDLE):
             self.consider(items[i], unbanded - 2 * size_of(items[i]))
 
@@ -129,7 +135,8 @@ cdef class _TerKernel(WordKernel):
             unlikely_end = MIDDLE
             for i in range(MIDDLE, self.shifts.end):
                 shift = items[unlikely_end] = items[i]
-                start, rotation = <uint16_t>(shift >> 16), rotation_of(shift, self.distance.length)
+                start = <uint16_t>(shift >> 16)
+                rotation = rotation_of(shift, self.distance.length)
                 if may_save_two(self.distance, self.words[start], start,
                                 rotation.first if rotation.first < start else rotation.last):
                     self.consider(shift, unbanded - 2)
@@ -170,7 +177,9 @@ cdef inline int32_t size_of(shift_t shift) noexcept nogil:
 
 cdef inline Rotation rotation_of(shift_t shift, int32_t length) noexcept nogil:
     """Returns the shift as a swap of two ranges. As in sacrebleu, a target within the phrase is its new start."""
-    cdef int32_t start = <uint16_t>(shift >> 16), target = <uint16_t>shift, end = start + size_of(shift)
+    cdef int32_t start = <uint16_t>(shift >> 16)
+    cdef int32_t target = <uint16_t>shift
+    cdef int32_t end = start + size_of(shift)
     if target < start:
         return Rotation(target, start, end)
     return Rotation(start, end, target if target > end else min(target + size_of(shift), length))

@@ -11,6 +11,7 @@ from extractor.errors import InputError
 from extractor.metrics.edit.edit_rate import EditRate
 from extractor.metrics.setting import SOURCE, SOURCE_NEEDED
 from extractor.readers.texts import read_parallel
+from extractor.text.lines import decoded_lines
 from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
@@ -36,16 +37,24 @@ class Untranslated(EditRate):
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
         assert references
         assert self.style
-        styled, sources = references.styled(self.style), read_parallel(self.files()[0], references)
+        styled = references.styled(self.style)
+        sources = read_parallel(self.files()[0], references)
 
         @cache
         def foreign_words(sentence: int) -> set[str]:
-            return set(_words(sources[sentence])).difference(*map(_words, styled.of_sentence(sentence)))
+            words = set(_words(sources[sentence]))
+            for reference in styled.of_sentence(sentence):
+                words.difference_update(_words(reference))
+            return words
 
         def statistics(hypotheses: Segments) -> Floats:
-            lines = map(_words, hypotheses.styled(styled.style)[0].decode(errors="replace").split("\n"))
-            pairs = zip(map(foreign_words, hypotheses.sentence_ids.tolist()), lines, strict=False)
-            rows = [(sum(word in source_words for word in line), len(line)) for source_words, line in pairs]
+            text, _ = hypotheses.styled(styled.style)
+            rows = []
+            for sentence, line in zip(hypotheses.sentence_ids.tolist(), decoded_lines(text), strict=True):
+                foreign = foreign_words(sentence)
+                words = _words(line)
+                copied = sum(word in foreign for word in words)
+                rows.append((copied, len(words)))
             return np.array(rows, np.float32).reshape(-1, 2)
 
         return statistics

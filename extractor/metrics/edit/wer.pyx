@@ -80,13 +80,15 @@ cdef class _WerKernel(BitVectorKernel):
             for block in range(self.blocks):
                 equal = self.positions[reference.words[j] * self.blocks + block] | under_before
                 as_diagonal = (((equal & rises[block]) + rises[block]) ^ rises[block]) | equal | falls[block]
-                over, under = falls[block] | ~(as_diagonal | rises[block]), as_diagonal & rises[block]
+                over = falls[block] | ~(as_diagonal | rises[block])
+                under = as_diagonal & rises[block]
                 if self.steps:
                     self.steps[2 * (j * self.blocks + block)] = over
                     self.steps[2 * (j * self.blocks + block) + 1] = under
                 over, over_before = over << 1 | over_before, over >> 63
                 under, under_before = under << 1 | under_before, under >> 63
-                rises[block], falls[block] = under | ~(as_diagonal | over), as_diagonal & over
+                rises[block] = under | ~(as_diagonal | over)
+                falls[block] = as_diagonal & over
         rises[self.blocks - 1] &= (1ULL << (hypothesis_length & 63)) - 1
         falls[self.blocks - 1] &= (1ULL << (hypothesis_length & 63)) - 1
         for block in range(self.blocks):
@@ -96,7 +98,9 @@ cdef class _WerKernel(BitVectorKernel):
 
 cdef class _KindsOfEdit(WordMetric):
     def __init__(self, style, unit):
-        self.width, self.style, self.unit = KINDS, style, unit
+        self.width = KINDS
+        self.style = style
+        self.unit = unit
 
     cdef WordKernel kernel(self):
         return _KindsKernel()
@@ -129,7 +133,8 @@ cdef class _KindsKernel(_WerKernel):
         return 0
 
     cdef void trace_back(self, Segment hypothesis, Segment reference, float* counts) noexcept nogil:
-        cdef Py_ssize_t i = hypothesis.length, j = reference.length
+        cdef Py_ssize_t i = hypothesis.length
+        cdef Py_ssize_t j = reference.length
         while i and j:
             if self.step_bit(j, i, 0):
                 counts[DELETIONS] += 1

@@ -42,10 +42,12 @@ class BeerFeatures(UsesLexicon, Ratio):
         self._matching = Matching(lexicon, style, norm)
 
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]:
-        pairing, characters_of = self._matching.pairing(references), self._characters.prepare(references)
+        pairing = self._matching.pairing(references)
+        characters_of = self._characters.prepare(references)
 
         def statistics(hypotheses: Segments) -> Floats:
-            batch, width = pairing.paired(hypotheses), self._meteor.width
+            batch = pairing.paired(hypotheses)
+            width = self._meteor.width
             rows = BeerKernel(MODULES).rows(batch.pairs, width + len(ORDER_PARTS))
             rows = rows[batch.best(self._meteor.scores(rows[:, :width]))]
             characters = characters_of(hypotheses).reshape(len(rows), CHARACTER_ORDERS, 3)
@@ -57,7 +59,9 @@ class BeerFeatures(UsesLexicon, Ratio):
 
 def _word_measures(rows: Floats) -> list[Floats]:
     """Returns precision, recall and F1 from Meteor's statistics: of content and function words, then of each module."""
-    lengths, function_words, matched = rows[:, None, 0:2], rows[:, None, 2:4], rows[:, 4:20].reshape(-1, 4, 2, 2)
+    lengths = rows[:, None, 0:2]
+    function_words = rows[:, None, 2:4]
+    matched = rows[:, 4:20].reshape(-1, 4, 2, 2)
     kinds = np.hstack([lengths - function_words, function_words])
     return [_measures(matched.sum(axis=1), kinds), _measures(matched.sum(axis=2), lengths)]
 

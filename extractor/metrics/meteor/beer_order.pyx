@@ -36,7 +36,8 @@ cdef class BeerKernel(MatchKernel):
     cdef Buffer memory
 
     def __init__(self, stages):
-        self.aligner, self.memory = Aligner(stages), Buffer()
+        self.aligner = Aligner(stages)
+        self.memory = Buffer()
 
     cdef int count(self, Segment hypothesis, float* row) except -1 nogil:
         self.aligner.align(self.matcher, hypothesis)
@@ -52,7 +53,8 @@ cdef class BeerKernel(MatchKernel):
                 is_lower = self.aligner.matches[j].hypothesis_start < self.aligner.matches[i].hypothesis_start
                 leaves[i].low += is_lower
                 sums[<int>RISING_PAIRS] += is_lower and j < i
-            leaves[i].high, leaves[i].kind = leaves[i].low, LEAF
+            leaves[i].high = leaves[i].low
+            leaves[i].kind = LEAF
         factorise(leaves, count, sums)
 
         cdef double most_trees = 0
@@ -77,10 +79,12 @@ cdef void factorise(PermutationNode* nodes, Py_ssize_t count, double* sums) noex
     for leaf in range(count):
         top += 1
         nodes[top] = joined = nodes[leaf]
-        first, covered = top, 1
+        first = top
+        covered = 1
         while first:
             first -= 1
-            joined.low, joined.high = min(joined.low, nodes[first].low), max(joined.high, nodes[first].high)
+            joined.low = min(joined.low, nodes[first].low)
+            joined.high = max(joined.high, nodes[first].high)
             covered += nodes[first].high - nodes[first].low + 1
             if covered <= joined.high - joined.low:
                 continue
@@ -91,7 +95,8 @@ cdef void factorise(PermutationNode* nodes, Py_ssize_t count, double* sums) noex
             else:
                 joined.kind = FOUR if top - first == 3 else WIDER
             sums[joined.kind] += 1
-            nodes[first], top = joined, first
+            nodes[first] = joined
+            top = first
 
 
 cdef inline double log_growth(Py_ssize_t chain) noexcept nogil:

@@ -38,7 +38,8 @@ class Matching:
         return Pairing(self.lexicon, references.styled(self.style), normalise, self.max_tokens)
 
     def _meteors_tokeniser(self) -> Normaliser:
-        language, folder = self.lexicon.language, self.lexicon.folder
+        language = self.lexicon.language
+        folder = self.lexicon.folder
         if language in (OTHER, "hi"):  # Meteor's would split every letter of another script off
             return lambda text: tokenise(text, "intl")
         return meteor_tokeniser(language, folder.abbreviations() if folder else {})

@@ -48,14 +48,18 @@ def _parse_modules(text: str) -> str:
 
 def _parse_weights(text: str) -> str:
     numbers = list(map(parse_number, _items(text)))
-    if len(numbers) > len(MODULES) or not all(0 <= number <= 1000 for number in numbers):
+    are_in_range = all(0 <= number <= 1000 for number in numbers)
+    if len(numbers) > len(MODULES) or not are_in_range:
         raise InputError("expected a weight from 0 to 1000 for each module, as in 1+0.5")
     return "+".join(map(format_number, numbers))
 
 
 def _parse_parameters(text: str) -> str:
     numbers = list(map(parse_number, _items(text)))
-    if numbers and (len(numbers) != 4 or min(numbers) < 0 or max(numbers[0], *numbers[2:]) > 1):
+    if not numbers:
+        return ""
+    shares = numbers[:1] + numbers[2:]  # all but beta
+    if len(numbers) != 4 or min(numbers) < 0 or max(shares) > 1:
         raise InputError("expected alpha, beta, gamma and delta, as in 0.85+0.2+0.6+0.75; all but beta are at most 1")
     return "+".join(map(format_number, numbers))
 
@@ -87,7 +91,8 @@ class Meteor(UsesLexicon, MeteorFormula):
         self._stages = (EXACT, PARAPHRASE) if task == "universal" else modules_of(lang)
         if m:
             self._stages = tuple(m.split("+"))
-        if len(weights) < len(self._stages) or (w and len(weights) > len(self._stages)):
+        spare_weights = len(weights) - len(self._stages)
+        if spare_weights < 0 or (w and spare_weights > 0):
             raise InputError(f"Meteor has {counted(len(weights), 'weight')} for {'+'.join(self._stages)}; set w to fit")
         super().__init__(style, parameters, weights)
         self._lists_modules = bool(m)

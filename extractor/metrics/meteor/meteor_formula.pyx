@@ -14,7 +14,9 @@ cdef class MeteorFormula(Metric):
     cdef double[4] weights
 
     def __init__(self, style, parameters, weights):
-        self.width, self.style, self.weights = WIDTH, style, [*weights, 0, 0, 0][:4]
+        self.width = WIDTH
+        self.style = style
+        self.weights = [*weights, 0, 0, 0][:4]
         self.alpha, self.beta, self.gamma, self.delta = parameters
 
     cdef double value(self, const double* totals) noexcept nogil:
@@ -35,8 +37,10 @@ cdef class MeteorFormula(Metric):
 
         The lengths are the least between `low` and `high`. For an exact value, all three arrays are the same totals.
         """
-        cdef double matched = self.matched(matches, 0), recalled = self.matched(matches, 1)
-        cdef double length = self.weighted_length(low, high, 0), reference_length = self.weighted_length(low, high, 1)
+        cdef double matched = self.matched(matches, 0)
+        cdef double recalled = self.matched(matches, 1)
+        cdef double length = self.weighted_length(low, high, 0)
+        cdef double reference_length = self.weighted_length(low, high, 1)
         if min(matched, recalled, length, reference_length) <= 0:
             return 0
         cdef double mean = 1 / ((1 - self.alpha) / (matched / length) + self.alpha / (recalled / reference_length))
@@ -45,7 +49,8 @@ cdef class MeteorFormula(Metric):
 
     cdef double matched(self, const double* totals, int side) noexcept nogil:
         """Returns one side's matched words, weighted by stage and by kind of word. Side 0 is the hypothesis."""
-        cdef double content = 0, function = 0
+        cdef double content = 0
+        cdef double function = 0
         cdef int stage
         for stage in range(4):
             content += self.weights[stage] * totals[STAGES + 4 * stage + side]
@@ -86,7 +91,9 @@ cdef class MeteorKernel(MatchKernel):
 cdef void count_matches(Matcher matcher, Aligner aligner, Segment hypothesis, float* row) noexcept nogil:
     """Fills a row of zeros with the statistics of the aligner's last alignment."""
     cdef Match match
-    row[LENGTH], row[LENGTH + 1], row[CHUNKS] = hypothesis.length, matcher.reference.length, aligner.chunks
+    row[LENGTH] = hypothesis.length
+    row[LENGTH + 1] = matcher.reference.length
+    row[CHUNKS] = aligner.chunks
     row[FUNCTION_WORDS] = function_words(matcher, hypothesis)
     row[FUNCTION_WORDS + 1] = function_words(matcher, matcher.reference)
     for match in aligner.matches[:aligner.match_count]:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any
@@ -42,8 +42,11 @@ class MeteorWsd(Meteor):
         self, style: TextStyle, source: str, source_lang: str, alignment: str, wordnet: str, senses: str, **rest: Any
     ) -> None:
         super().__init__(style, **rest)
-        self._source, self._source_language, self._alignment = source, source_lang, alignment
-        self._wordnet_path, self._sense_index = wordnet, senses
+        self._source = source
+        self._source_language = source_lang
+        self._alignment = alignment
+        self._wordnet_path = wordnet
+        self._sense_index = senses
 
     @cached_property
     def _wordnet(self) -> wordnets.Wordnet:
@@ -61,7 +64,8 @@ class MeteorWsd(Meteor):
         return (*super().files(), *filter(None, paths))
 
     def _senses(self, references: References, pairing: Pairing) -> SensesOf:
-        wordnet, synonyms = self._wordnet, self._matching.lexicon.synonyms
+        wordnet = self._wordnet
+        synonyms = self._matching.lexicon.synonyms
         if not synonyms:
             raise InputError("METEOR-WSD chooses among synonyms, so it needs lang:en and the synonym module")
         chooser = Disambiguator(synonyms, wordnet, self._sense_index)
@@ -109,7 +113,11 @@ def _carried_over(links: Links, tokens: Sequence[str], words: Sequence[str]) -> 
 
     ends = list(accumulate(map(letters, tokens)))
     places = (bisect_right(ends, start) for start in accumulate(map(letters, words), initial=0))
-    return [links[at] if letters(word) and at < len(links) else () for word, at in zip(words, places, strict=False)]
+    by_word = []
+    for word, at in zip(words, places, strict=False):
+        has_token = letters(word) and at < len(links)
+        by_word.append(links[at] if has_token else ())
+    return by_word
 
 
 def _learned_links(
@@ -118,10 +126,12 @@ def _learned_links(
     """Aligns lemmas. Words that look alike or share a synset are hints, as a test set is little to learn from."""
     lemma_of = cache(lambda word: [word, *synonyms.lemmas(word)][-1])
     synsets_of = cache(synonyms.of_word)
-    source_side, target_side = [], []
+    source_side = []
+    target_side = []
     hints: set[tuple[str, str]] = set()
     for source, of_sentence in zip(sources, words, strict=True):
-        lemmas, by_trait = list(map(chooser.source_lemma, source)), defaultdict(list)
+        lemmas = list(map(chooser.source_lemma, source))
+        by_trait = defaultdict(list)
         for token, lemma in zip(source, lemmas, strict=True):
             for trait in (token.lower()[:5], *chooser.source_synsets(token)):
                 by_trait[trait].append(lemma)
@@ -134,5 +144,11 @@ def _learned_links(
     aligned = iter(align_words(source_side, target_side, hints))
     links: list[list[Links]] = []
     for of_sentence in words:
-        links.append([[(at,) if at >= 0 else () for at in next(aligned)] for _ in of_sentence])
+        alignments = [next(aligned) for _ in of_sentence]
+        links.append(list(map(_as_links, alignments)))
     return links
+
+
+def _as_links(source_positions: Iterable[int]) -> Links:
+    """Returns each word's one link, or none where the aligner gives a negative position."""
+    return [(position,) if position >= 0 else () for position in source_positions]

@@ -17,7 +17,8 @@ cdef class EditTable:
     """Computes one pair's distance, with the hypothesis as it is shifted so far or with one more shift."""
 
     def __init__(self, EditTable inner):
-        self.inner, self.memory = inner, Buffer()
+        self.inner = inner
+        self.memory = Buffer()
 
     cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
         """Returns the cost of all shifts and edits against `length` reference words from `start`. It is abstract."""
@@ -26,19 +27,29 @@ cdef class EditTable:
 
     cdef int set_pair(self, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
         """Lays out the working arrays, and fills `match_kind` and the table's first row."""
-        cdef Py_ssize_t i, n = hypothesis.length, cells = (n + 1) * (length + 1)
+        cdef Py_ssize_t n = hypothesis.length
+        cdef Py_ssize_t cells = (n + 1) * (length + 1)
+        cdef Py_ssize_t i
         cdef Py_ssize_t for_words = n * (3 * sizeof(Paraphrasable) + 2 * sizeof(void*)) + (3 * n + 2 * length + 2) * 4
-        self.hypothesis, self.reference = hypothesis, Segment(self.matcher.reference.words + start, length)
+        self.hypothesis = hypothesis
+        self.reference = Segment(self.matcher.reference.words + start, length)
         self.table = <double*>self.memory.reserve(cells * (3 * sizeof(double) + 1) + for_words + 8)
-        self.trial_table, self.pairing_cost = self.table + cells, self.table + 2 * cells
+        self.trial_table = self.table + cells
+        self.pairing_cost = self.table + 2 * cells
         self.words.phrases = <const Paraphrasable**>(self.table + 3 * cells)
-        self.trial.phrases, self.phrases = self.words.phrases + n, <Paraphrasable*>(self.words.phrases + 2 * n)
-        self.trial_phrases, self.spare_phrases = self.phrases + n, self.phrases + 2 * n
+        self.trial.phrases = self.words.phrases + n
+        self.phrases = <Paraphrasable*>(self.words.phrases + 2 * n)
+        self.trial_phrases = self.phrases + n
+        self.spare_phrases = self.phrases + 2 * n
         self.words.order = <int32_t*>(self.phrases + 3 * n)
-        self.trial.order, self.wrong_before = self.words.order + n, self.words.order + 2 * n
-        self.aligned, self.missed_before = self.wrong_before + n + 1, self.wrong_before + n + 1 + length
+        self.trial.order = self.words.order + n
+        self.wrong_before = self.words.order + 2 * n
+        self.aligned = self.wrong_before + n + 1
+        self.missed_before = self.wrong_before + n + 1 + length
         self.match_kind = <uint8_t*>memset(self.missed_before + length + 1, DIFFERENT, cells + 8)
-        self.table[0], self.wrong_before[0], self.missed_before[0] = 0, 0, 0
+        self.table[0] = 0
+        self.wrong_before[0] = 0
+        self.missed_before[0] = 0
         cdef const Link* link
         for i in range(n):
             self.words.order[i] = i
@@ -63,7 +74,8 @@ cdef class EditTable:
         cdef Py_ssize_t size
         cdef Link* link
         cdef bint may_grow = self.inner is not None and self.matcher.is_on[<int>PARAPHRASE]
-        entry.sizes, entry.reach = 0, 0
+        entry.sizes = 0
+        entry.reach = 0
         while may_grow:
             entry.reach = size = entry.reach + 1
             if start + size > self.hypothesis.length:
@@ -88,7 +100,9 @@ cdef class EditTable:
         cdef const double* origin
         cdef double* row = self.table + unchanged * columns
         for i in range(unchanged + 1, self.hypothesis.length + 1):
-            above, row, pairing = row, cells + i * columns, self.pairing_cost + words.order[i - 1] * (columns - 1)
+            above = row
+            row = cells + i * columns
+            pairing = self.pairing_cost + words.order[i - 1] * (columns - 1)
             row[0] = above[0] + INSERTION
             for j in range(1, columns):
                 row[j] = min(above[j - 1] + pairing[j - 1], above[j] + INSERTION)
@@ -132,7 +146,9 @@ cdef class EditTable:
 
     cdef void mark_errors(self) noexcept nogil:
         """Traces the cheapest path back through `table`, to fill `aligned`, `wrong_before` and `missed_before`."""
-        cdef Py_ssize_t at, i = self.hypothesis.length, j = self.reference.length
+        cdef Py_ssize_t i = self.hypothesis.length
+        cdef Py_ssize_t j = self.reference.length
+        cdef Py_ssize_t at
         cdef Edit last
         cdef bint is_wrong
         while i or j:
@@ -142,7 +158,8 @@ cdef class EditTable:
             for at in range(i, i + last.hypothesis_words):
                 self.wrong_before[at + 1] = is_wrong
             for at in range(j, j + last.reference_words):
-                self.missed_before[at + 1], self.aligned[at] = is_wrong, i if last.hypothesis_words else i - 1
+                self.missed_before[at + 1] = is_wrong
+                self.aligned[at] = i if last.hypothesis_words else i - 1
         for at in range(self.hypothesis.length):
             self.wrong_before[at + 1] += self.wrong_before[at]
         for at in range(self.reference.length):
@@ -160,7 +177,9 @@ cdef class EditTable:
 
     cdef void keep_trial(self, Py_ssize_t unchanged, bint has_rows) noexcept nogil:
         """Makes the trial the hypothesis. `has_rows` tells whether its rows are in `trial_table` already."""
-        cdef Py_ssize_t at, columns = self.reference.length + 1, first = (unchanged + 1) * columns
+        cdef Py_ssize_t columns = self.reference.length + 1
+        cdef Py_ssize_t first = (unchanged + 1) * columns
+        cdef Py_ssize_t at
         if has_rows:
             memcpy(self.table + first, self.trial_table + first,
                    (self.hypothesis.length - unchanged) * columns * sizeof(double))
@@ -223,7 +242,8 @@ cdef inline void add_deletions(double* row, Py_ssize_t columns) noexcept nogil:
         for j in range(4):
             cost += DELETION
             four[j] = min(four[j], cost)
-        cost, four = four[3], four + 4
+        cost = four[3]
+        four = four + 4
     for j in range((columns - 1) % 4):
         four[j] = cost = min(four[j], cost + DELETION)
 

@@ -42,20 +42,25 @@ cdef class ShiftEstimator:
     cdef int set_pair(self, const uint8_t* matches, Py_ssize_t length, Py_ssize_t reference_length,
                       Py_ssize_t longest_phrase) except -1 nogil:
         """Lays out the tables. `matches` tells for each pair of words whether they pair for free."""
-        self.length, self.reference_length, self.longest_phrase = length, reference_length, longest_phrase
+        self.length = length
+        self.reference_length = reference_length
+        self.longest_phrase = longest_phrase
         self.columns = (reference_length // FLOAT_LANES + 2) * FLOAT_LANES
         cdef Py_ssize_t _, j, cells = (length + 2) * self.columns
-        cdef int32_t of_match = saving_of(1, 1, 0), of_substitution = saving_of(1, 1, SUBSTITUTION)
+        cdef int32_t of_match = saving_of(1, 1, 0)
+        cdef int32_t of_substitution = saving_of(1, 1, SUBSTITUTION)
         self.word_savings = <int32_t*>self.memory.reserve(4 * cells * sizeof(int32_t))
         self.forward = self.word_savings + cells
-        self.backward, self.trial = self.forward + cells, self.forward + 2 * cells
+        self.backward = self.forward + cells
+        self.trial = self.forward + 2 * cells
         cdef int32_t* savings = <int32_t*>memset(self.word_savings, 0, cells * sizeof(int32_t))
         memset(self.forward, 0, self.columns * sizeof(int32_t))
         memset(self.backward + length * self.columns, 0, self.columns * sizeof(int32_t))
         for _ in range(length):
             for j in range(reference_length):
                 savings[j] = of_match if matches[j] else of_substitution
-            savings, matches = savings + self.columns, matches + reference_length
+            savings = savings + self.columns
+            matches = matches + reference_length
         return 0
 
     cdef double margin(self) noexcept nogil:
@@ -83,7 +88,9 @@ cdef int fill_backward "fill_backward"(void* rows) noexcept nogil:
 
 cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogil:
     """Gives each cell the most that the words before it save, and returns the most that all words save."""
-    cdef Py_ssize_t start, at, size, cell, columns = tables.columns, vectors = columns // FLOAT_LANES - 1
+    cdef Py_ssize_t columns = tables.columns
+    cdef Py_ssize_t vectors = columns // FLOAT_LANES - 1
+    cdef Py_ssize_t start, at, size, cell
     cdef uint32_t sizes
     cdef const Link* link
     cdef const int32_t* savings
@@ -96,7 +103,8 @@ cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogi
         above = (rows.cells if start > rows.first else tables.forward) + start * columns
         sizes = rows.words.phrases[start].sizes & <uint32_t>-2 << max(rows.first - start, 0)  # which end after `first`
         while sizes:
-            size, sizes = lowest_bit(sizes), sizes & (sizes - 1)
+            size = lowest_bit(sizes)
+            sizes = sizes & (sizes - 1)
             link = rows.links + rows.words.phrases[start].first_link[size]
             while link.length:
                 if link.cost < INFINITY:
@@ -108,7 +116,8 @@ cdef inline int32_t forward_rows(ShiftEstimator tables, Rows rows) noexcept nogi
                         most = max(most, saving + tables.backward[cell])
                 link += 1
         if start >= rows.first:
-            row, savings = rows.cells + (start + 1) * columns, tables.word_savings + rows.words.order[start] * columns
+            row = rows.cells + (start + 1) * columns
+            savings = tables.word_savings + rows.words.order[start] * columns
             before = in_all_ints(0)
             for at in range(vectors):
                 best = larger_ints((<ints_t*>(row + 1))[at], (<ints_t*>(above + 1))[at])
@@ -134,22 +143,26 @@ cdef inline int backward_rows(ShiftEstimator tables, Rows rows) noexcept nogil:
     cdef ints_t best, after
     memset(rows.cells, 0, rows.last * columns * sizeof(int32_t))
     for start in range(rows.last - 1, -1, -1):
-        row, sizes = rows.cells + start * columns, rows.words.phrases[start].sizes
+        row = rows.cells + start * columns
+        sizes = rows.words.phrases[start].sizes
         while sizes:
-            size, sizes = lowest_bit(sizes), sizes & (sizes - 1)
+            size = lowest_bit(sizes)
+            sizes = sizes & (sizes - 1)
             link = rows.links + rows.words.phrases[start].first_link[size]
             while link.length:
                 if link.cost < INFINITY:
                     saving = saving_of(size, link.length, link.cost) + row[size * columns + link.start + link.length]
                     row[link.start] = max(row[link.start], saving)
                 link += 1
-        savings, after = tables.word_savings + rows.words.order[start] * columns, in_all_ints(0)
+        savings = tables.word_savings + rows.words.order[start] * columns
+        after = in_all_ints(0)
         for at in range(columns // FLOAT_LANES - 2, -1, -1):
             best = larger_ints((<ints_t*>row)[at], (<ints_t*>(row + columns))[at])
             best = partners_of(larger_ints(best, (<ints_t*>(row + columns + 1))[at] + (<ints_t*>savings)[at]), 7)
             take_running_maximum(&best)
             best = larger_ints(best, after)
-            (<ints_t*>row)[at], after = partners_of(best, 7), lanes_from(best, 7, 7, 7, 7, 7, 7, 7, 7)
+            (<ints_t*>row)[at] = partners_of(best, 7)
+            after = lanes_from(best, 7, 7, 7, 7, 7, 7, 7, 7)
     return 0
 
 

@@ -48,7 +48,9 @@ cdef class _ShiftSearch(EditTable):
 
     def __init__(self, _ShiftSearch inner):
         EditTable.__init__(self, inner)
-        self.estimator, self.shifts, self.finalists = ShiftEstimator(), Buffer(), Buffer()
+        self.estimator = ShiftEstimator()
+        self.shifts = Buffer()
+        self.finalists = Buffer()
 
     cdef double edits(self, Matcher matcher, Segment hypothesis, Py_ssize_t start, Py_ssize_t length) except -1 nogil:
         if self.matcher is not matcher:
@@ -111,12 +113,14 @@ cdef class _ShiftSearch(EditTable):
         cdef Link link
         cdef uint32_t sizes = self.words.phrases[end].sizes if end < self.hypothesis.length else 0
         while sizes:
-            size, sizes = lowest_bit(sizes), sizes & (sizes - 1)
+            size = lowest_bit(sizes)
+            sizes = sizes & (sizes - 1)
             if not self.can_grow(start, end + size, reference_end):
                 break
             at = self.words.phrases[end].first_link[size]
             while self.links()[at].length:
-                link, at = self.links()[at], at + 1
+                link = self.links()[at]
+                at = at + 1
                 if link.cost < INFINITY and reference_end in (-1, link.start):
                     origin = link.start if reference_start < 0 else reference_start
                     self.grow_by_word(start, origin, end + size, link.start + link.length)
@@ -136,7 +140,8 @@ cdef class _ShiftSearch(EditTable):
         is packed into one integer, which sorts in the order of trial.
         """
         cdef Py_ssize_t j, after, target = self.aligned[reference_start]
-        cdef bint has_content = False, stands_for_content = False
+        cdef bint has_content = False
+        cdef bint stands_for_content = False
         for j in range(start, end):
             has_content |= not self.matcher.vocabulary[self.hypothesis.words[self.words.order[j]]].is_function_word
         for j in range(reference_start, reference_end):
@@ -162,10 +167,13 @@ cdef class _ShiftSearch(EditTable):
         Estimates decide where they can, and only the shifts that are too close to call get an exact trial.
         """
         cdef int64_t shift, previous = -1
-        cdef double estimate, least = cost, margin = self.estimator.margin()
+        cdef double least = cost
+        cdef double margin = self.estimator.margin()
+        cdef double estimate
         cdef Rotation rotation
         self.estimator.set_words(self.words, self.links())
-        self.finalists.size, self.tried = 0, -1
+        self.finalists.size = 0
+        self.tried = -1
         for shift in (<int64_t*>self.shifts.data)[:self.shifts.size // sizeof(int64_t)]:
             if self.work_left <= 0:
                 break
@@ -174,7 +182,8 @@ cdef class _ShiftSearch(EditTable):
                     break
             if shift == previous:
                 continue
-            previous, rotation = shift, rotation_of(shift, self.hypothesis.length)
+            previous = shift
+            rotation = rotation_of(shift, self.hypothesis.length)
             self.work_left -= (self.hypothesis.length - rotation.first) * (self.reference.length + 1)
             self.set_trial(rotation)
             estimate = self.estimator.least_cost(self.trial, self.links(), rotation) + SHIFT
@@ -199,11 +208,13 @@ cdef class _ShiftSearch(EditTable):
         cdef Rotation rotation
         cdef Py_ssize_t at
         for at in range(self.finalists.size // <Py_ssize_t>sizeof(int64_t) - 1, -1, -1):  # as the first mostly wins
-            self.tried, rotation = finalists[at], rotation_of(finalists[at], self.hypothesis.length)
+            self.tried = finalists[at]
+            rotation = rotation_of(finalists[at], self.hypothesis.length)
             self.set_trial(rotation)
             trial = self.cost_of(self.trial, rotation.first, self.trial_table) + SHIFT
             if trial <= cost:
-                best, cost = finalists[at], trial
+                best = finalists[at]
+                cost = trial
         self.finalists.size = 0
         if best >= 0:
             self.finalists.append(&best, sizeof(best))
@@ -215,7 +226,9 @@ cdef inline int most_saved(int64_t shift) noexcept nogil:
 
 cdef inline Rotation rotation_of(int64_t shift, int32_t length) noexcept nogil:
     """Returns the shift as a swap of two ranges. A place within the phrase counts as its new start."""
-    cdef int32_t start = shift >> 32 & 0xFFFF, end = shift >> 16 & 0xFFFF, target = shift & 0xFFFF
+    cdef int32_t start = shift >> 32 & 0xFFFF
+    cdef int32_t end = shift >> 16 & 0xFFFF
+    cdef int32_t target = shift & 0xFFFF
     if target <= start:
         return Rotation(target, start, end)
     return Rotation(start, end, target if target > end else min(end + target - 1 - start, length))

@@ -32,7 +32,10 @@ cdef class Bleu(WordMetric):
     cdef bint smooths
 
     def __init__(self, style=TextStyle(), reflen="closest", smooth="none"):
-        self.width, self.style, self.length_rule, self.smooths = WIDTH, style, LENGTH_RULES[reflen], smooth == "exp"
+        self.width = WIDTH
+        self.style = style
+        self.length_rule = LENGTH_RULES[reflen]
+        self.smooths = smooth == "exp"
 
     cdef double value(self, const double* totals) noexcept nogil:
         cdef double matches = totals[0] * totals[2] * totals[4] * totals[6]
@@ -79,7 +82,8 @@ cdef class Bleu(WordMetric):
 
 cdef double smoothed_matches(const double* totals) noexcept nogil:
     """Returns the product of the orders' matches. As in sacrebleu, those without any count 1/2, 1/4, 1/8 in turn."""
-    cdef double product = 1, pseudocount = 1
+    cdef double product = 1
+    cdef double pseudocount = 1
     cdef int order
     for order in range(ORDERS):
         if totals[2 * order] > 0:
@@ -100,7 +104,8 @@ cdef class _BleuKernel(WordKernel):
     cdef Ngrams ngrams
 
     def __init__(self, LengthRule length_rule):
-        self.length_rule, self.ngrams = length_rule, Ngrams(ORDERS)
+        self.length_rule = length_rule
+        self.ngrams = Ngrams(ORDERS)
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
         cdef Py_ssize_t i, order
@@ -116,7 +121,9 @@ cdef class _BleuKernel(WordKernel):
         return 0
 
     cdef Py_ssize_t reference_length(self, const Sentence* sentence, Py_ssize_t hypothesis_length) noexcept nogil:
-        cdef Py_ssize_t i, length, farther, total = 0, best = sentence.references[0].length
+        cdef Py_ssize_t total = 0
+        cdef Py_ssize_t best = sentence.references[0].length
+        cdef Py_ssize_t i, length, farther
         cdef Py_ssize_t target = hypothesis_length if self.length_rule == CLOSEST else 0
         for i in range(sentence.reference_count):
             length = sentence.references[i].length

@@ -30,13 +30,18 @@ cdef class Chrf(WordMetric):
     def __init__(self, style=TextStyle(), char_order=6, word_order=0, beta=2):
         if not (1 <= char_order <= MAX_ORDERS and 0 <= word_order <= MAX_ORDERS):
             raise ValueError(f"an order is at most {MAX_ORDERS}")
-        self.character_orders, self.word_orders, self.recall_weight = char_order, word_order, beta**2
-        self.width, self.style = COLUMNS * (char_order + word_order), style
+        self.character_orders = char_order
+        self.word_orders = word_order
+        self.recall_weight = beta**2
+        self.width = COLUMNS * (char_order + word_order)
+        self.style = style
         self.unit = CHARACTERS_THEN_WORDS if word_order else CHARACTERS
 
     cdef double value(self, const double* totals) noexcept nogil:
         """Returns the F-score of the mean precision and recall, over the orders that both sides have."""
-        cdef double precision = 0, recall = 0, orders = 0
+        cdef double precision = 0
+        cdef double recall = 0
+        cdef double orders = 0
         cdef const double* end = totals + self.width
         while totals < end:
             if totals[IN_HYPOTHESIS] > 0 and totals[IN_REFERENCE] > 0:
@@ -75,7 +80,9 @@ cdef class _ChrfKernel(WordKernel):
     cdef Ngrams characters, words
 
     def __init__(self, Chrf metric):
-        self.metric, self.characters, self.words = metric, Ngrams(metric.character_orders), Ngrams(metric.word_orders)
+        self.metric = metric
+        self.characters = Ngrams(metric.character_orders)
+        self.words = Ngrams(metric.word_orders)
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
         cdef double[2 * MAX_ORDERS * COLUMNS] row, best
@@ -104,7 +111,8 @@ cdef inline void split_at_break(Segment segment, Segment* parts) noexcept nogil:
     cdef Py_ssize_t at = 0
     while at < segment.length and segment.words[at] != BREAK:
         at += 1
-    parts[0], parts[1] = Segment(segment.words, at), Segment(segment.words + at + 1, max(segment.length - at - 1, 0))
+    parts[0] = Segment(segment.words, at)
+    parts[1] = Segment(segment.words + at + 1, max(segment.length - at - 1, 0))
 
 
 cdef inline void put_orders(Ngrams ngrams, Segment hypothesis, Segment reference, double* row) noexcept nogil:
@@ -113,6 +121,7 @@ cdef inline void put_orders(Ngrams ngrams, Segment hypothesis, Segment reference
     cdef Py_ssize_t order
     ngrams.match(hypothesis, matches)
     for order in range(ngrams.orders):
-        row[IN_REFERENCE], row[MATCHED] = max(reference.length - order, 0), matches[order]
+        row[IN_REFERENCE] = max(reference.length - order, 0)
+        row[MATCHED] = matches[order]
         row[IN_HYPOTHESIS] = max(hypothesis.length - order, 0) if row[IN_REFERENCE] else 0
         row += COLUMNS

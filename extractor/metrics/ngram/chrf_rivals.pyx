@@ -45,9 +45,15 @@ cdef class ChrfRivals(RivalKernel):
 
     def __init__(self, metric, bint aggregate=False):
         RivalKernel.__init__(self, metric)
-        self.aggregate, self.character_orders, self.orders = aggregate, metric.character_orders, metric.width // COLUMNS
-        self.ngrams, self.occurrences, self.numbers = KeyTable(), Buffer(), Buffer()
-        self.start_memory, self.table, self.prefix_memory = Buffer(), Buffer(), Buffer()
+        self.aggregate = aggregate
+        self.character_orders = metric.character_orders
+        self.orders = metric.width // COLUMNS
+        self.ngrams = KeyTable()
+        self.occurrences = Buffer()
+        self.numbers = Buffer()
+        self.start_memory = Buffer()
+        self.table = Buffer()
+        self.prefix_memory = Buffer()
 
     cdef int add_expected(self, const double* shares, Py_ssize_t columns, double* expected) except -1 nogil:
         cdef Py_ssize_t column
@@ -66,7 +72,8 @@ cdef class ChrfRivals(RivalKernel):
         self.new_occurrence(0, 0)  # so that no real one has the number 0
         self.start_memory.append(&self.numbers.size, sizeof(Py_ssize_t))
         for i in range(self.count):
-            candidate, characters = self.candidates[i], 0
+            candidate = self.candidates[i]
+            characters = 0
             while characters < candidate.length and candidate.words[characters] != BREAK:
                 characters += 1
             self.number_orders(Segment(candidate.words, characters), self.character_orders, i, 0)
@@ -104,12 +111,14 @@ cdef class ChrfRivals(RivalKernel):
 
     cdef inline int32_t next_occurrence(self, int32_t ngram, int32_t candidate) except -1 nogil:
         cdef Occurrence* known = <Occurrence*>self.occurrences.data
-        cdef int32_t number = ngram, latest = known[ngram].latest
+        cdef int32_t number = ngram
+        cdef int32_t latest = known[ngram].latest
         if known[ngram].candidate == candidate:
             number = known[latest].following or self.new_occurrence(ngram, known[latest].earlier + 1)
             known = <Occurrence*>self.occurrences.data
             known[latest].following = number
-        known[ngram].latest, known[ngram].candidate = number, candidate
+        known[ngram].latest = number
+        known[ngram].candidate = candidate
         return number
 
     cdef int against_each(self, const double* shares, Py_ssize_t columns, double* expected) except -1 nogil:
@@ -173,7 +182,8 @@ cdef class ChrfRivals(RivalKernel):
         cdef Py_ssize_t order
         for order in range(self.orders):
             row[order * COLUMNS + IN_HYPOTHESIS] = self.size(candidate, order)
-            row[order * COLUMNS + IN_REFERENCE], row[order * COLUMNS + MATCHED] = in_rival[order], matched[order]
+            row[order * COLUMNS + IN_REFERENCE] = in_rival[order]
+            row[order * COLUMNS + MATCHED] = matched[order]
         return self.metric.value(row)
 
 

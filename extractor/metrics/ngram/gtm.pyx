@@ -29,7 +29,9 @@ cdef class Gtm(WordMetric):
     cdef int exponent
 
     def __init__(self, style=TextStyle(), exponent=1):
-        self.width, self.style, self.exponent = WIDTH, style, exponent
+        self.width = WIDTH
+        self.style = style
+        self.exponent = exponent
 
     cdef double value(self, const double* totals) noexcept nogil:
         return f1(totals[SIZE], totals[HYPOTHESIS_LENGTH], totals[REFERENCE_LENGTH])
@@ -56,18 +58,21 @@ cdef class _GtmKernel(WordKernel):
     cdef Buffer memory
 
     def __init__(self, int exponent):
-        self.exponent, self.memory = exponent, Buffer()
+        self.exponent = exponent
+        self.memory = Buffer()
 
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
         cdef Segment hypothesis, reference
         cdef double size, best
         for hypothesis in sentence.hypotheses[:sentence.hypothesis_count]:
-            best, statistics[<int>HYPOTHESIS_LENGTH] = -1, hypothesis.length
+            best = -1
+            statistics[<int>HYPOTHESIS_LENGTH] = hypothesis.length
             for reference in sentence.references[:sentence.reference_count]:
                 size = self.size_of_match(hypothesis, reference)
                 if f1(size, hypothesis.length, reference.length) > best:
                     best = f1(size, hypothesis.length, reference.length)
-                    statistics[SIZE], statistics[REFERENCE_LENGTH] = size, reference.length
+                    statistics[SIZE] = size
+                    statistics[REFERENCE_LENGTH] = reference.length
             statistics += WIDTH
         return 0
 
@@ -77,7 +82,10 @@ cdef class _GtmKernel(WordKernel):
         It takes the longest common run of unmatched words again and again. One pass takes all runs of the length
         `wanted`, and notes the longest that it saw, which bounds the next pass. The first pass only measures.
         """
-        cdef Py_ssize_t i, j, k, longest, wanted = hypothesis.length + 1, n = hypothesis.length, m = reference.length
+        cdef Py_ssize_t wanted = hypothesis.length + 1
+        cdef Py_ssize_t n = hypothesis.length
+        cdef Py_ssize_t m = reference.length
+        cdef Py_ssize_t i, j, k, longest
         cdef word_t* words = <word_t*>self.memory.reserve((n + 2 * m + 1) * sizeof(word_t))
         cdef word_t* others = words + n
         cdef int32_t* runs = others + m  # the length of the common run that ends before each reference word
@@ -94,7 +102,8 @@ cdef class _GtmKernel(WordKernel):
                     longest = max(longest, runs[j])
                     if runs[j] == wanted:
                         for k in range(wanted):
-                            words[i - k], others[j - 1 - k] = TAKEN, TAKEN_FROM_REFERENCE
+                            words[i - k] = TAKEN
+                            others[j - 1 - k] = TAKEN_FROM_REFERENCE
                         total += pow(wanted, self.exponent)
                         memset(runs, 0, (m + 1) * sizeof(int32_t))  # each held the word just taken
             wanted = min(longest, wanted - 1)

@@ -15,7 +15,9 @@ cdef class Ngrams:
     """
 
     def __init__(self, Py_ssize_t orders):
-        self.orders, self.ngram_memory, self.extension_memory = orders, Buffer(), Buffer()
+        self.orders = orders
+        self.ngram_memory = Buffer()
+        self.extension_memory = Buffer()
 
     cdef int set_references(self, const Segment* references, Py_ssize_t count, word_t largest_word) except -1 nogil:
         """Builds the trie of these references, in place of the one before."""
@@ -25,7 +27,8 @@ cdef class Ngrams:
         self.mask = slots_for((self.orders - 1) * words) - 1
         self.extensions = <Extension*>self.extension_memory.zeroed((self.mask + 1) * sizeof(Extension))
         self.ngrams = <Ngram*>self.ngram_memory.zeroed((self.orders * words + largest_word + 1) * sizeof(Ngram))
-        self.last_ngram, self.segment_number = largest_word, 0
+        self.last_ngram = largest_word
+        self.segment_number = 0
         for i in range(count):
             add_reference(self, references[i])
         return 0
@@ -40,7 +43,8 @@ cdef class Ngrams:
         memset(matches, 0, orders * sizeof(int32_t))
         self.segment_number += 1
         for start in range(hypothesis.length):
-            ngram, order = hypothesis.words[start], 0
+            ngram = hypothesis.words[start]
+            order = 0
             while ngram != UNKNOWN:
                 matches[order] += count_once_more(self, ngram) <= self.ngrams[ngram].max_count
                 order += 1

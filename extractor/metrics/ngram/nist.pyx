@@ -29,7 +29,8 @@ cdef class Nist(Metric):
     in_percent = False
 
     def __init__(self, style=TextStyle()):
-        self.width, self.style = WIDTH, style
+        self.width = WIDTH
+        self.style = style
 
     cdef double value(self, const double* totals) noexcept nogil:
         cdef double score = 0
@@ -76,7 +77,9 @@ cdef class _Information:
         cdef KeyTable seen = KeyTable()
         cdef Py_ssize_t sentence, start, end
         cdef uint64_t key
-        self.in_corpus, self.max_counts, lengths = KeyTable(), KeyTable(), []
+        self.in_corpus = KeyTable()
+        self.max_counts = KeyTable()
+        lengths = []
         for text in texts:
             keys, offsets = _keyed_words(text)
             self.words += keys.shape[0]
@@ -107,7 +110,8 @@ cdef class _Information:
                 for order in range(ORDERS):
                     rows[row, 2 * order + 1] = max(offsets[row + 1] - offsets[row] - order, 0)
                 for start in range(offsets[row], offsets[row + 1]):
-                    key, prefix_count = 0, self.words
+                    key = 0
+                    prefix_count = self.words
                     for order in range(min(ORDERS, offsets[row + 1] - start)):
                         key = extended_key(key, keys[start + order])
                         max_count = self.max_counts.slot_of(mixed(key, sentence_ids[row])).number

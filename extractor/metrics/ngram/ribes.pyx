@@ -32,11 +32,14 @@ cdef class _RibesKernel(PairKernel):
     cdef Buffer context_memory, run_memory
 
     def __init__(self):
-        self.context_memory, self.run_memory = Buffer(), Buffer()
+        self.context_memory = Buffer()
+        self.run_memory = Buffer()
 
     cdef double score(self, Segment hypothesis, Segment reference) except -1 nogil:
         cdef Context* contexts = <Context*>self.context_memory.reserve(hypothesis.length * sizeof(Context))
-        cdef Py_ssize_t i, j, aligned = 0, rising = 0
+        cdef Py_ssize_t aligned = 0
+        cdef Py_ssize_t rising = 0
+        cdef Py_ssize_t i, j
         for i in range(hypothesis.length):
             contexts[i].size = UNALIGNED
         self.find_contexts(hypothesis, reference, 1, contexts)  # the left one wins a tie
@@ -45,7 +48,8 @@ cdef class _RibesKernel(PairKernel):
             if contexts[i].size < UNALIGNED:
                 for j in range(aligned):
                     rising += contexts[j].position < contexts[i].position
-                contexts[aligned], aligned = contexts[i], aligned + 1
+                contexts[aligned] = contexts[i]
+                aligned = aligned + 1
         if aligned == 0 or (aligned == 1 and reference.length > 1):
             return 0
         cdef double order = rising / (aligned * (aligned - 1) / 2.0) if aligned > 1 else 1
@@ -65,13 +69,16 @@ cdef class _RibesKernel(PairKernel):
         cdef int32_t* with_itself = with_reference + reference.length + 2
         cdef Py_ssize_t walked, i, j, longest, runner_up, position = 0
         for walked in range(hypothesis.length):
-            i, longest, runner_up = walked if step > 0 else hypothesis.length - 1 - walked, 0, 0
+            i = walked if step > 0 else hypothesis.length - 1 - walked
+            longest = 0
+            runner_up = 0
             extend_runs(with_reference, reference, hypothesis.words[i], step)
             extend_runs(with_itself, hypothesis, hypothesis.words[i], step)
             for j in range(reference.length):
                 runner_up = max(runner_up, min(longest, with_reference[j]))
                 if with_reference[j] > longest:
-                    longest, position = with_reference[j], j
+                    longest = with_reference[j]
+                    position = j
             for j in range(hypothesis.length):
                 runner_up = max(runner_up, with_itself[j] if j != i else 0)
             if runner_up < longest and runner_up + 1 < contexts[i].size:

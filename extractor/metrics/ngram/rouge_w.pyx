@@ -38,7 +38,9 @@ cdef class _RougeWKernel(PairKernel):
         As in the original script, a run need only be consecutive in the reference, and the weighting function is
         applied twice to the reference's length.
         """
-        cdef Py_ssize_t i, j, run = 0, columns = hypothesis.length + 1
+        cdef Py_ssize_t run = 0
+        cdef Py_ssize_t columns = hypothesis.length + 1
+        cdef Py_ssize_t i, j
         cdef Cell* cells = <Cell*>self.memory.zeroed((reference.length + 1) * columns * sizeof(Cell))
         cdef Cell before
         for i in range(1, reference.length + 1):
@@ -54,9 +56,13 @@ cdef class _RougeWKernel(PairKernel):
         i, j = reference.length, hypothesis.length
         while i and j:
             if cells[i * columns + j].run:
-                i, j, run = i - 1, j - 1, run + 1
+                i = i - 1
+                j = j - 1
+                run = run + 1
             elif cells[(i - 1) * columns + j].weight >= cells[i * columns + j - 1].weight:
-                i, weight, run = i - 1, weight + pow(run, EXPONENT), 0
+                i = i - 1
+                weight = weight + pow(run, EXPONENT)
+                run = 0
             else:
                 j -= 1
         weight = pow(weight + pow(run, EXPONENT), 1 / EXPONENT)

@@ -11,7 +11,8 @@ cdef class WordMean(WordMetric):
     raw_text_defaults = {"case": "false", "tokenize": "13a"}
 
     def __init__(self, style=TextStyle()):
-        self.width, self.style = 2, style
+        self.width = 2
+        self.style = style
 
     cdef double value(self, const double* totals) noexcept nogil:
         return totals[0] / totals[1] if totals[1] > 0 else 0
@@ -34,5 +35,6 @@ cdef class PairKernel(WordKernel):
         for hypothesis in sentence.hypotheses[:sentence.hypothesis_count]:
             for reference in sentence.references[:sentence.reference_count]:
                 statistics[0] = max(statistics[0], <float>self.score(hypothesis, reference))
-            statistics[1], statistics = 1, statistics + 2
+            statistics[1] = 1
+            statistics += 2
         return 0

@@ -160,8 +160,10 @@ def _score_table(objective: Objective, paths: Sequence[str], trained: Trained) -
         rows.append(("held out", trained.held_out))
     table = [["tuning set"], *([name] for name, _ in rows)]
     for position, member in enumerate(objective.members):
-        figures, columns = Figures([member]), objective.metric().columns_of(position)
-        cells = [member.label, *(figures.shown(0, figures.of(totals[columns])[0]) for _, totals in rows)]
+        figures = Figures([member])
+        columns = objective.metric().columns_of(position)
+        scores = [figures.of(totals[columns])[0] for _, totals in rows]
+        cells = [member.label, *(figures.shown(0, score) for score in scores)]
         table = [[*row, cell] for row, cell in zip(table, cells, strict=True)]
     return table
 
@@ -176,7 +178,8 @@ def _check_folder(folder: str, inputs: Sequence[str]) -> None:
 
 
 def _apply(words: Sequence[str]) -> None:
-    summary, operands = "Prints the combination of the systems' outputs.", "MODEL_DIR SYSTEM_FILE..."
+    summary = "Prints the combination of the systems' outputs."
+    operands = "MODEL_DIR SYSTEM_FILE..."
     options = parse_arguments("multimert combine apply", summary, OPTIONS, words, operands)
     model, systems = _model_and_outputs(options)
     _print_combination(model, systems, options)
@@ -192,7 +195,8 @@ def _print_combination(model: CombinationModel, systems: Systems, options: Argum
 def _show(words: Sequence[str]) -> None:
     summary = "Draws the network in which a sentence's best path lies, and that path."
     options = parse_arguments("multimert combine show", summary, SHOW_OPTIONS, words, "MODEL_DIR SYSTEM_FILE...")
-    check_outputs([options.svg] if options.svg else [], [*options.inputs, *model_files(options.operands[0])])
+    if options.svg:
+        check_outputs([options.svg], [*options.inputs, *model_files(options.operands[0])])
     model, systems = _model_and_outputs(options)
     outputs = systems.outputs
     if options.line > len(outputs):

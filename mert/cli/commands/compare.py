@@ -45,7 +45,8 @@ def main(words: Sequence[str]) -> None:
     if options.json and options.table:
         raise InputError("choose either --json or --table")
     paths = [path for of_system in run_paths for path in of_system]
-    figures, settings = figures_of(options, DEFAULT_METRICS), settings_of(options)
+    figures = figures_of(options, DEFAULT_METRICS)
+    settings = settings_of(options)
     references = references_of(options, figures, paths)
     with Workers(options.threads) as workers:
         scorer = Scorer(figures.metric, references, workers, settings.encoding)

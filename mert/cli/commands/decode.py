@@ -113,7 +113,8 @@ def _switches(words: Sequence[str]) -> Switches:
 
 
 def _configured_weights(ini: MosesIni, overwrite: str) -> dict[str, list[str]]:
-    configured, label = ini.weights(), None
+    configured = ini.weights()
+    label = None
     for word in overwrite.split():
         if word.endswith("=") and word[:-1] in configured:
             label = word[:-1]

@@ -60,7 +60,8 @@ def main(words: Sequence[str]) -> None:
         LOG.say(f"Seeding random numbers with {seed}")
     together = Merge(map(Objective.metric, objectives), [1] * len(objectives))  # so that each file is read once
 
-    paths, lines = options.candidate or options.nbest, []
+    paths = options.candidate or options.nbest
+    lines = []
     with Workers(options.threads) as workers:
         scorer = Scorer(together, references, workers, reading.encoding)
         for path in paths:
@@ -107,7 +108,8 @@ def _requests(typed: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]
 
 
 def _results(objective: Objective, statistics: Floats, by_segment: bool, resamples: int, seed: int) -> list[str]:
-    metric, totals = objective.metric(), statistics.sum(axis=0, dtype=np.float64)
+    metric = objective.metric()
+    totals = statistics.sum(axis=0, dtype=np.float64)
     if by_segment:
         return [f"{value:z.4f}" for value in metric.scores(statistics, of_sentences=True).tolist()]
     if len(objective.members) > 1:

@@ -176,7 +176,9 @@ def _launcher(script: ScriptOptions, has_jobs: bool) -> list[str]:
         ways.remove("queue-flags")
     if len(ways) > 1:
         raise InputError(f"--{ways[0]} and --{ways[1]} exclude each other")
-    words = [*QSUB, *script.words("queue-flags")] if "queue-flags" in ways else script.words("launcher")
+    words = script.words("launcher")
+    if "queue-flags" in ways:
+        words = [*QSUB, *script.words("queue-flags")]
     if not words:
         return []
     return [executable(words[0], f"the command for --{ways[0]}"), *words[1:]]
@@ -209,8 +211,12 @@ def _filter_command(script: ScriptOptions, decoder: str) -> list[str]:
         return [executable(words[0], "the filter command"), *words[1:]]
     # Moses' script knows its own folder; ours looks beside the folder of Moses' programs.
     root = script.get("rootdir", os.environ.get("SCRIPTS_ROOTDIR", ""))
-    beside = [os.path.join(folder, "..", "scripts") for folder in (os.path.dirname(decoder), *script.all("mertdir"))]
-    for scripts in [root] if root else beside:
+    if root:
+        script_folders = [root]
+    else:
+        program_folders = [os.path.dirname(decoder), *script.all("mertdir")]
+        script_folders = [os.path.join(folder, "..", "scripts") for folder in program_folders]
+    for scripts in script_folders:
         path = os.path.join(scripts, "training", "filter-model-given-input.pl")
         if os.path.exists(path):
             return [executable(path, "the filter command")]

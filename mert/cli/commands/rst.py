@@ -62,7 +62,8 @@ def _score(words: Sequence[str]) -> None:
     split = Option("", "split", "NAME", "dev or test (default: test)", one_of("dev", "test"), "test")
     options = parse_arguments("multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR")
     pipeline_version()  # refuses at once if spaCy or its model is missing
-    parser, trees = Parser.read(options.parser), gum.read_split(options.operands[0], options.split)
+    parser = Parser.read(options.parser)
+    trees = gum.read_split(options.operands[0], options.split)
     _print_scores(options.split, f1_scores(parser, examples_of(trees)))
 
 

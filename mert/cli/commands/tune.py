@@ -39,8 +39,14 @@ from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
 
 
 def _parse_fixed(text: str) -> list[tuple[str, float]]:
-    pairs = (item.rpartition("=") if "=" in item else (item, "", "1") for item in split_list(text))
-    return [(name.strip(), parse_float32(weight)) for name, _, weight in pairs]
+    fixed = []
+    for item in split_list(text):
+        name, _, weight = item.rpartition("=")
+        if "=" not in item:
+            name = item
+            weight = "1"
+        fixed.append((name.strip(), parse_float32(weight)))
+    return fixed
 
 
 SUMMARY = "Tunes a reranker's weights on n-best lists of raw text. Metrics default to sacrebleu's settings."
@@ -148,7 +154,8 @@ def main(words: Sequence[str]) -> None:
     LOG.say(f"The pool has {scored.pool}")
     best = scored.tuned(tuner, LOG)
     alone = best_feature(scored)
-    reranker, scores = scored.reranker(best, tuner), score_table(scored, best, alone, options.seed)
+    reranker = scored.reranker(best, tuner)
+    scores = score_table(scored, best, alone, options.seed)
     write_text(options.output, reranker.to_json())
     for remark in remarks(scored, best, alone):
         LOG.say(remark)

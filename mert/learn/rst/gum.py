@@ -30,13 +30,16 @@ def read_split(folder: str, name: str) -> list[Tree]:
 def _sentences(folder: str, document: str) -> Iterator[Tree]:
     words_path = os.path.join(folder, "dep", f"{document}.conllu")
     tree_path = os.path.join(folder, "lisp_binary", f"{document}.dis")
-    sentences, trees = list(_units_by_sentence(words_path)), list(read_trees(tree_path))
+    sentences = list(_units_by_sentence(words_path))
+    trees = list(read_trees(tree_path))
     units = [unit for sentence in sentences for unit in sentence]
     if len(trees) != 1 or len(trees[0].units()) != len(units):
         raise InputError(f"expected one tree over the {len(units)} units of {words_path}", tree_path)
     ends = list(accumulate(map(len, sentences)))
     for sentence, end in zip(sentences, ends, strict=True):
-        kept = iter([None] * (end - len(sentence)) + sentence + [None] * (len(units) - end))
+        units_before = end - len(sentence)
+        units_after = len(units) - end
+        kept = iter([None] * units_before + sentence + [None] * units_after)
         if tree := _restricted(trees[0], kept):
             yield tree._replace(role=ROOT)
 
@@ -58,7 +61,8 @@ def _restricted(tree: Tree, units: Iterator[tuple[str, ...] | None]) -> Tree | N
 
 def _units_by_sentence(path: str) -> Iterator[list[tuple[str, ...] | None]]:
     """Yields, for each sentence of a CoNLL-U file, its units' words. `Discourse=` marks the first word of a unit."""
-    for _, block in groupby(enumerate(read_lines(path), 1), lambda line: bool(line[1])):
+    numbered_lines = enumerate(read_lines(path), 1)
+    for _, block in groupby(numbered_lines, lambda line: bool(line[1])):
         units: list[list[str]] = []
         for number, line in block:
             if re.match(r"[0-9]+\t", line):

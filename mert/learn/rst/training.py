@@ -41,10 +41,11 @@ class Example:
 def examples_of(trees: Sequence[Tree]) -> list[Example]:
     """Parses the trees' words, and returns the examples that train the discourse parser."""
     sentences = [[word for unit in tree.units() for word in unit.words] for tree in trees]
-    return [
-        Example(tree, words, [0, *accumulate(len(unit.words) for unit in tree.units())], Cues(syntax))
-        for tree, words, syntax in zip(trees, sentences, parse_words(sentences), strict=True)
-    ]
+    examples = []
+    for tree, words, syntax in zip(trees, sentences, parse_words(sentences), strict=True):
+        unit_lengths = [len(unit.words) for unit in tree.units()]
+        examples.append(Example(tree, words, [0, *accumulate(unit_lengths)], Cues(syntax)))
+    return examples
 
 
 def branchings(tree: Tree, start: int = 0) -> Iterator[Branching]:
@@ -52,7 +53,9 @@ def branchings(tree: Tree, start: int = 0) -> Iterator[Branching]:
     if tree.children:
         left, right = tree.children
         split = start + len(left.units())
-        yield Branching(start, split, split + len(right.units()), left.role[0] + right.role[0], tree.relation)
+        end = split + len(right.units())
+        nuclearity = left.role[0] + right.role[0]
+        yield Branching(start, split, end, nuclearity, tree.relation)
         yield from branchings(left, start)
         yield from branchings(right, split)
 
@@ -69,7 +72,8 @@ def train(examples: Sequence[Example], provenance: Mapping[str, object]) -> Pars
         for at in range(1, len(example.words)):
             boundaries.append((Counter(example.cues.of_boundary(at)), at in example.offsets))
         for node in branchings(example.tree):
-            offsets, true_split = example.offsets[node.start : node.end + 1], node.split - node.start
+            offsets = example.offsets[node.start : node.end + 1]
+            true_split = node.split - node.start
             cues_at = {split: example.cues.of_split(offsets, split) for split in range(1, len(offsets) - 1)}
             for other in (cues for split, cues in cues_at.items() if split != true_split):
                 difference = Counter(cues_at[true_split])
@@ -87,11 +91,14 @@ def _fit(rows: Sequence[Row], inverse_penalty: float) -> dict[Hashable, dict[str
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    uses, vectoriser = Counter(cue for cues, _ in rows for cue in cues), DictVectorizer()
-    inputs = vectoriser.fit_transform({cue: cues[cue] for cue in cues if uses[cue] >= MIN_USES} for cues, _ in rows)
+    uses = Counter(cue for cues, _ in rows for cue in cues)
+    vectoriser = DictVectorizer()
+    common = {cue for cue, count in uses.items() if count >= MIN_USES}
+    inputs = vectoriser.fit_transform({cue: cues[cue] for cue in cues if cue in common} for cues, _ in rows)
     learner = LogisticRegression(fit_intercept=False, max_iter=1000)
     learner.fit(inputs, [label for _, label in rows], sample_weight=[inverse_penalty] * len(rows))
-    names, classes = vectoriser.get_feature_names_out().tolist(), learner.classes_.tolist()
+    names = vectoriser.get_feature_names_out().tolist()
+    classes = learner.classes_.tolist()
     weights: dict[Hashable, dict[str, float]] = {label: {} for label in classes}
     for label, row in zip(classes[-len(learner.coef_) :], learner.coef_.tolist(), strict=True):
         pairs = zip(names, row, strict=True)

@@ -48,7 +48,8 @@ cdef inline void merge_lanes(ints_t* keys, Py_ssize_t count, int first_flip) noe
 
 cdef inline void compare_lanes(ints_t* keys, int flip, int later) noexcept nogil:
     """Puts each lane i and lane `i ^ flip` in order. `later` is the index bit that only the later of the two has."""
-    cdef ints_t partners = partners_of(keys[0], flip), is_later = is_above(lane_numbers & later, in_all_ints(0))
+    cdef ints_t partners = partners_of(keys[0], flip)
+    cdef ints_t is_later = is_above(lane_numbers & later, in_all_ints(0))
     keys[0] = pick(is_later, larger_ints(keys[0], partners), smaller_ints(keys[0], partners))
 
 
@@ -59,6 +60,7 @@ cdef inline void compare_vectors(ints_t* keys, Py_ssize_t count, Py_ssize_t flip
     cdef ints_t first, second
     while i < count:
         first, second = keys[i ^ flip], partners_of(keys[i], lane_flip)
-        keys[i ^ flip], second = smaller_ints(first, second), larger_ints(first, second)
+        keys[i ^ flip] = smaller_ints(first, second)
+        second = larger_ints(first, second)
         keys[i] = partners_of(second, lane_flip)
         i = (i + 1) | later

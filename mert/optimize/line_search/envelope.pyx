@@ -68,8 +68,13 @@ cdef class EnvelopeTracer:
     cdef int32_t[FLOAT_LANES] contender_counts
 
     def __init__(self, features, offsets):
-        self.all_features, self.offsets, self.width = features, offsets, features.shape[1]
-        self.surfaces, self.memory, self.slope_memory, self.lines = [], Buffer(), Buffer(), Buffer()
+        self.all_features = features
+        self.offsets = offsets
+        self.width = features.shape[1]
+        self.surfaces = []
+        self.memory = Buffer()
+        self.slope_memory = Buffer()
+        self.lines = Buffer()
         cdef Py_ssize_t size = np.diff(offsets).max() + 1
         self.scores = <double*>self.memory.reserve(size * (2 * sizeof(double) + sizeof(ints_t) + sizeof(int32_t)))
         self.direction_scores = self.scores + size
@@ -84,8 +89,11 @@ cdef class EnvelopeTracer:
         """
         if len(weights) != self.width or directions.shape[1] != self.width:
             raise ValueError(f"expected {self.width} weights")
-        self.weights, self.axes, self.directions = weights, axes, directions
-        self.weight_norm, self.winners = np.abs(weights).sum(), np.empty(self.offsets.shape[0] - 1, np.int64)
+        self.weights = weights
+        self.axes = axes
+        self.directions = directions
+        self.weight_norm = np.abs(weights).sum()
+        self.winners = np.empty(self.offsets.shape[0] - 1, np.int64)
         cdef Py_ssize_t i, line_count = len(axes) + len(directions)
         self.surfaces += [ErrorSurface() for _ in range(line_count - len(self.surfaces))]
         cdef Buffer pointers = Buffer()
@@ -100,7 +108,8 @@ cdef class EnvelopeTracer:
     cdef inline int trace_sentences(self) except -1 nogil:
         cdef Py_ssize_t sentence
         for sentence in range(self.winners.shape[0]):
-            self.first_row, self.rows = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
+            self.first_row = self.offsets[sentence]
+            self.rows = self.offsets[sentence + 1] - self.offsets[sentence]
             self.features = &self.all_features[self.first_row, 0]
             self.ahead = <const char*>(self.features + self.rows * self.width)
             score_rows(self.features, self.rows, self.width, &self.weights[0], self.scores)
@@ -120,7 +129,9 @@ cdef class EnvelopeTracer:
         end of the pool is first copied to padded memory.
         """
         cdef const float* slopes = self.features
-        cdef Py_ssize_t i, first = -FLOAT_LANES, size = self.rows * self.width
+        cdef Py_ssize_t first = -FLOAT_LANES
+        cdef Py_ssize_t size = self.rows * self.width
+        cdef Py_ssize_t i
         cdef void* padded
         if (self.all_features.shape[0] - self.first_row - self.rows) * self.width < FLOAT_LANES:
             padded = self.slope_memory.zeroed((size + FLOAT_LANES) * sizeof(float))
@@ -159,13 +170,19 @@ cdef class EnvelopeTracer:
         """
         cdef const int32_t* order = self.order
         cdef ints_t* latest_contenders = <ints_t*>self.latest_contenders
-        cdef floats_t slope = (<const floats_t*>(slopes + order[0] * stride))[0], least = slope, most = slope
-        cdef ints_t here = in_all_ints(0), latest = here, counts = here + 1, is_contender
+        cdef floats_t slope = (<const floats_t*>(slopes + order[0] * stride))[0]
+        cdef floats_t least = slope
+        cdef floats_t most = slope
+        cdef ints_t here = in_all_ints(0)
+        cdef ints_t latest = here
+        cdef ints_t counts = here + 1
+        cdef ints_t is_contender
         cdef Py_ssize_t i
         for i in range(self.rows):
             slope = (<const floats_t*>(slopes + order[i] * stride))[0]
             is_contender = is_above(least, slope) | is_above(slope, most)
-            least, most = smaller_of(least, slope), larger_of(most, slope)
+            least = smaller_of(least, slope)
+            most = larger_of(most, slope)
             latest_contenders[i] = latest = larger_ints(latest, is_contender & here)
             counts -= is_contender
             here += 1
@@ -182,7 +199,10 @@ cdef class EnvelopeTracer:
         cdef const int32_t* order = self.order
         cdef const int32_t* latest_contenders = self.latest_contenders + lane
         cdef const double* scores = self.scores
-        cdef Py_ssize_t _, rank = self.rows, left = 1, right = self.contender_counts[lane]
+        cdef Py_ssize_t rank = self.rows
+        cdef Py_ssize_t left = 1
+        cdef Py_ssize_t right = self.contender_counts[lane]
+        cdef Py_ssize_t _
         cdef Line* run = <Line*>self.lines.room_for((right + 1) * sizeof(Line))
         cdef float winner_slope = slopes[order[0] * stride]
         cdef const char* ahead = self.ahead
@@ -220,10 +240,13 @@ cdef class EnvelopeTracer:
         cdef Crossing crossing
         cdef bint is_kept
         cdef void** output = self.outputs
-        cdef double per_slope, step, error, magnitude = self.winner.magnitude, weight_norm = self.weight_norm
+        cdef double magnitude = self.winner.magnitude
+        cdef double weight_norm = self.weight_norm
+        cdef double per_slope, step, error
         cdef Py_ssize_t i, first_row = self.first_row
         for i in range(1, keep_winners(lines, self.lines.size // sizeof(Line))):
-            flatter, steeper = lines[i - 1], lines[i]
+            flatter = lines[i - 1]
+            steeper = lines[i]
             per_slope = 1 / (<double>steeper.slope - flatter.slope)
             step = (flatter.intercept - steeper.intercept) * per_slope
             error = magnitude + fabs(step) * (fabs(steeper.slope) + fabs(flatter.slope))

@@ -44,13 +44,16 @@ cdef inline Py_ssize_t keep_winners(Line* lines, Py_ssize_t count) noexcept nogi
 
 cdef inline Py_ssize_t thin(Line* lines, Py_ssize_t count) noexcept nogil:
     """Drops each line that is never above both of its neighbours, and returns how many are left."""
-    cdef Line before = lines[0], line = lines[1], after
+    cdef Line before = lines[0]
+    cdef Line line = lines[1]
+    cdef Line after
     cdef Py_ssize_t i, kept = 1
     for i in range(2, count):
         after = lines[i]
         lines[kept] = line
         kept += wins_between(before, line, after)
-        before, line = line, after
+        before = line
+        line = after
     lines[kept] = line
     return kept + 1
 

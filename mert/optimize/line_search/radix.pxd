@@ -29,7 +29,8 @@ cdef inline uint64_t* sort_items(uint64_t* items, uint64_t* spare, Py_ssize_t co
     cdef uint64_t item
     if count < FEW_ITEMS:
         for i in range(1, count):
-            item, j = items[i], i
+            item = items[i]
+            j = i
             while j and items[j - 1] >> 32 > item >> 32:
                 items[j] = items[j - 1]
                 j -= 1

@@ -37,7 +37,8 @@ cdef inline void rank_rows(const double* scores, Py_ssize_t rows, Winner winner,
 cdef inline void rank_few(const double* scores, Py_ssize_t rows, Winner winner, int32_t* order,
                           int32_t* keys) noexcept nogil:
     """Sorts roughly, by a network. A key is the distance from the top score in 19 bits, and then the row."""
-    cdef double top = scores[winner.row], span = top - winner.lowest
+    cdef double top = scores[winner.row]
+    cdef double span = top - winner.lowest
     cdef double scale = ((INT32_MAX >> ROW_BITS) - 2) / span if span > 1e-290 else 0
     cdef int32_t row
     for row in range(<int32_t>rows):
@@ -71,7 +72,8 @@ cdef inline bint insert_in_order(const double* scores, int32_t* order, Py_ssize_
     cdef int32_t moving
     for i in range(stride, count):
         if goes_before(scores, order[i], order[i - stride], tie_margin):
-            moving, at = order[i], i
+            moving = order[i]
+            at = i
             while at >= stride and goes_before(scores, moving, order[at - stride], tie_margin):
                 order[at] = order[at - stride]
                 at -= stride

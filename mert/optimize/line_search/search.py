@@ -43,7 +43,10 @@ class LineSearch:
     """Searches along lines through a point (Och 2003). It holds working memory, so each thread needs its own."""
 
     def __init__(self, pool: Pool, metric: Metric, space: WeightSpace, smoothing: Smoothing) -> None:
-        self._pool, self._metric, self.space, self._smoothing = pool, metric, space, smoothing
+        self._pool = pool
+        self._metric = metric
+        self.space = space
+        self._smoothing = smoothing
         self._tracer = EnvelopeTracer(pool.features, pool.offsets)
 
     def search_from(

@@ -33,15 +33,18 @@ NO_SMOOTHING = Smoothing()
 def _running_mean(values: Doubles, window: int) -> Doubles:
     sums = np.concatenate(([0], np.cumsum(values)))
     centres = np.arange(len(values))
-    starts, ends = np.maximum(centres - window, 0), np.minimum(centres + window + 1, len(values))
+    starts = np.maximum(centres - window, 0)
+    ends = np.minimum(centres + window + 1, len(values))
     means: Doubles = (sums[ends] - sums[starts]) / (ends - starts)
     return means
 
 
 def _running_minimum(values: Doubles, window: int) -> Doubles:
     """Returns each window's minimum. Each pass doubles the span that an item covers, so the cost is logarithmic."""
-    minima, span = np.pad(values, window, mode="edge"), 1
+    minima = np.pad(values, window, mode="edge")
+    span = 1
     while span < 2 * window + 1:
         step = min(span, 2 * window + 1 - span)
-        minima, span = np.minimum(minima[:-step], minima[step:]), span + step
+        minima = np.minimum(minima[:-step], minima[step:])
+        span = span + step
     return minima

@@ -98,11 +98,17 @@ cdef class _Sweep:
     def __init__(self, ErrorSurface surface, metric, statistics, origin_totals, lowest, highest, wanted):
         if statistics.shape[1] != metric.width:
             raise ValueError(f"expected {metric.width} statistics")
-        self.crossings, self.count = <Crossing*>surface.crossings.data, surface.crossings.size // sizeof(Crossing)
-        self.metric, self.statistics, self.width = metric, statistics, metric.width
-        self.start, self.highest, self.wanted = lowest, highest, wanted
+        self.crossings = <Crossing*>surface.crossings.data
+        self.count = surface.crossings.size // sizeof(Crossing)
+        self.metric = metric
+        self.statistics = statistics
+        self.width = metric.width
+        self.start = lowest
+        self.highest = highest
+        self.wanted = wanted
         self.totals = np.array(origin_totals, np.float64).reshape(self.width)
-        self.sorting, self.intervals = np.empty(2 * self.count + 1, np.uint64), np.empty((3, self.count + 1))
+        self.sorting = np.empty(2 * self.count + 1, np.uint64)
+        self.intervals = np.empty((3, self.count + 1))
         has_bound = self.metric.upper_bound(&self.totals[0], &self.totals[0]) < INFINITY
         if self.count > 4 * REGIONS and wanted > -INFINITY and has_bound:
             self.changes, self.rises = np.zeros((2, REGIONS, self.width))
@@ -143,7 +149,8 @@ cdef class _Sweep:
         """
         start = min(start, self.highest)
         if self.start < start:
-            self.intervals[0, self.interval_count], self.intervals[1, self.interval_count] = self.start, start
+            self.intervals[0, self.interval_count] = self.start
+            self.intervals[1, self.interval_count] = start
             self.intervals[2, self.interval_count] = self.metric.value(&self.totals[0])
             self.interval_count += 1
         self.start = max(self.start, end)
@@ -158,7 +165,8 @@ cdef class _Sweep:
         cdef Py_ssize_t i, region
         cdef Crossing crossing
         for region in range(REGIONS):
-            self.first_start[region], self.last_end[region] = INFINITY, -INFINITY
+            self.first_start[region] = INFINITY
+            self.last_end[region] = -INFINITY
         for i in range(self.count):
             self.prefetch_rows(&self.crossings[min(i + 2 * LOOKAHEAD, self.count - 1)])
             crossing = self.crossings[i]

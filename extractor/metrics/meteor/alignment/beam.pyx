@@ -37,8 +37,13 @@ cdef class Aligner:
     """Aligns hypotheses with one reference at a time, as Meteor does. Each thread needs its own."""
     def __init__(self, stages):
         self.stage_of = [stages.index(module) if module in stages else -1 for module in MODULES]
-        self.unsorted, self.candidate_memory, self.count_memory = Buffer(), Buffer(), Buffer()
-        self.mask_memory, self.beams, self.solutions, self.solution_of = Buffer(), Buffer(), Buffer(), KeyTable()
+        self.unsorted = Buffer()
+        self.candidate_memory = Buffer()
+        self.count_memory = Buffer()
+        self.mask_memory = Buffer()
+        self.beams = Buffer()
+        self.solutions = Buffer()
+        self.solution_of = KeyTable()
 
     cdef int align(self, Matcher matcher, Segment hypothesis) except -1 nogil:
         """Sets `matches`, `match_count` and `chunks` for the hypothesis against the matcher's reference.
@@ -64,7 +69,8 @@ cdef class Aligner:
         if not is_cached:
             self.solution_of.put(key, self.solutions.size + 1)
             solution = self.solve(matcher.reference.length, hypothesis.length)
-        self.match_count, self.chunks = solution.match_count, solution.chunks
+        self.match_count = solution.match_count
+        self.chunks = solution.chunks
         self.matches = <Match*>(<char*>(solution + 1) + 2 * solution.size) - solution.match_count
         return 0
 
@@ -78,7 +84,8 @@ cdef class Aligner:
         beams[0].paths[0], beams[0].count = Path(0xFFFFULL << GAIN_SHIFT, 0, SKIP), 1
         cdef int32_t forced = SKIP, forced_before
         for position in range(reference_length):
-            forced, forced_before = self.forced_at(position), forced
+            forced_before = forced
+            forced = self.forced_at(position)
             if forced != CONTESTED and forced_before != CONTESTED:
                 extend_forced(&beams[position], self.candidates, forced)
             else:
@@ -125,7 +132,8 @@ cdef class Aligner:
             (3 * reference_length + hypothesis_length + 1) * sizeof(int32_t)
         )
         cdef int32_t* filled = self.first_candidate + reference_length + 1
-        self.reference_covers, self.hypothesis_covers = filled + reference_length, filled + 2 * reference_length
+        self.reference_covers = filled + reference_length
+        self.hypothesis_covers = filled + 2 * reference_length
         for i in range(count):
             self.first_candidate[unsorted[i].start + 1] += 1
             for at in range(unsorted[i].length):
@@ -136,7 +144,8 @@ cdef class Aligner:
             self.first_candidate[at + 1] += self.first_candidate[at]
         cdef Match* group
         for i in range(count):
-            group, at = self.candidates + self.first_candidate[unsorted[i].start], filled[unsorted[i].start]
+            group = self.candidates + self.first_candidate[unsorted[i].start]
+            at = filled[unsorted[i].start]
             filled[unsorted[i].start] += 1
             while at and group[at - 1].try_order > unsorted[i].try_order:
                 group[at] = group[at - 1]
@@ -161,8 +170,11 @@ cdef class Aligner:
         Meteor's quirk: a candidate's distance is not charged to the path that takes it, but to those that take a later
         candidate here, or skip the word.
         """
-        cdef Py_ssize_t p, c, first = self.first_candidate[position], end = self.first_candidate[position + 1]
-        cdef Py_ssize_t count = 0, skip_count = 0
+        cdef Py_ssize_t first = self.first_candidate[position]
+        cdef Py_ssize_t end = self.first_candidate[position + 1]
+        cdef Py_ssize_t p, c
+        cdef Py_ssize_t count = 0
+        cdef Py_ssize_t skip_count = 0
         cdef Path[BEAM_SIZE] skips
         cdef const Match* candidates = self.candidates
         cdef Path* paths = (beam + 1).paths
@@ -171,7 +183,8 @@ cdef class Aligner:
         for c in range(first, end):
             most_gain = max(most_gain, <uint64_t>candidates[c].gain << GAIN_SHIFT)
         for p in range(beam.count):
-            cost, last = beam.paths[p].cost, &candidates[beam.paths[p].candidate]
+            cost = beam.paths[p].cost
+            last = &candidates[beam.paths[p].candidate]
             if count == BEAM_SIZE and cost - most_gain >= paths[BEAM_SIZE - 1].cost:
                 break  # the later paths cost no less
             if position < last.start + last.length:

@@ -30,14 +30,21 @@ cdef class Matcher:
     """Finds phrases' links, with one thread's working memory for a batch of SegmentPairs."""
 
     def __init__(self, pairs):
-        self.vocabulary, self.synsets, self.synset_offsets = pairs.vocabulary, pairs.synsets, pairs.synset_offsets
-        self.has_senses, self.paraphrases = pairs.senses is not None, pairs.lexicon.paraphrases
+        self.vocabulary = pairs.vocabulary
+        self.synsets = pairs.synsets
+        self.synset_offsets = pairs.synset_offsets
+        self.has_senses = pairs.senses is not None
+        self.paraphrases = pairs.lexicon.paraphrases
         self.is_on = [module in pairs.lexicon.modules for module in MODULES]
         self.longest_synonym = LONGEST_EXPRESSION if self.has_senses else 1
         self.longest = max(self.paraphrases.longest if self.is_on[<int>PARAPHRASE] else 1, self.longest_synonym)
         if self.has_senses:
-            self.senses, self.sense_offsets = pairs.senses, pairs.sense_offsets
-        self.last_posting, self.first_link, self.postings, self.links = KeyTable(), KeyTable(), Buffer(), Buffer()
+            self.senses = pairs.senses
+            self.sense_offsets = pairs.sense_offsets
+        self.last_posting = KeyTable()
+        self.first_link = KeyTable()
+        self.postings = Buffer()
+        self.links = Buffer()
 
     cdef int open_reference(self, Segment reference, Py_ssize_t line) except -1 nogil:
         """Indexes a new reference, which is this line of the SegmentPairs, and forgets the cached links."""
@@ -45,13 +52,16 @@ cdef class Matcher:
         cdef word_t word
         cdef uint64_t key
         cdef int32_t phrase
-        self.reference, self.postings.size, self.links.size = reference, 0, (NO_LINKS + 1) * sizeof(Link)
+        self.reference = reference
+        self.postings.size = 0
+        self.links.size = (NO_LINKS + 1) * sizeof(Link)
         self.links.zeroed(self.links.size)
         self.last_posting.clear()
         self.first_link.clear()
         memset(self.may_hold, False, FILTER_SIZE)
         for start in range(reference.length):
-            word, key = reference.words[start], 0
+            word = reference.words[start]
+            key = 0
             self.add_posting(EXACT, self.vocabulary[word].key, start, 1)
             self.add_posting(STEM, self.vocabulary[word].stem_key, start, 1)
             if not self.has_senses:

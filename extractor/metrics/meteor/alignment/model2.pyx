@@ -13,7 +13,8 @@ import numpy as np
 
 cdef enum:
     ITERATIONS = 5
-cdef double TENSION = 4, NULL_PRIOR = 0.08
+cdef double TENSION = 4
+cdef double NULL_PRIOR = 0.08
 cdef double SMOOTHING = 50  # added to each source word's count, so that a rare one does not collect all links
 
 
@@ -23,7 +24,8 @@ def align_words(sources, targets, hints=()):
     Each side is a list of sentences, each of hashable words. `hints` are (source, target) pairs of words that a
     dictionary has, or that are spelt similarly. Each counts as one more co-occurrence, which helps a small corpus.
     """
-    source_ids, target_ids = {None: 0}, {}  # None is the source of words that translate nothing
+    source_ids = {None: 0}  # None is the source of words that translate nothing
+    target_ids = {}
     flat_sources = _flattened([[None, *sentence] for sentence in sources], source_ids)
     model = _Model2(*flat_sources, *_flattened(targets, target_ids))
     links = model.train([(source_ids[source], target_ids[target]) for source, target in hints]).tolist()
@@ -50,10 +52,15 @@ cdef class _Model2:
     def __init__(self, sources, source_offsets, targets, target_offsets):
         if len(source_offsets) != len(target_offsets):
             raise ValueError("each sentence needs a source")
-        self.sources, self.source_offsets, self.targets = sources, source_offsets, targets
-        self.target_offsets, self.cells, self.links = target_offsets, KeyTable(), np.empty(len(targets), np.int32)
+        self.sources = sources
+        self.source_offsets = source_offsets
+        self.targets = targets
+        self.target_offsets = target_offsets
+        self.cells = KeyTable()
+        self.links = np.empty(len(targets), np.int32)
         longest = np.diff(source_offsets).max(initial=0)
-        self.posteriors, self.row_cells = np.empty(longest), np.empty(longest, np.int32)
+        self.posteriors = np.empty(longest)
+        self.row_cells = np.empty(longest, np.int32)
 
     def train(self, hints):
         """Runs EM, and returns each target word's most likely source position in the last pass."""
@@ -66,7 +73,8 @@ cdef class _Model2:
                     if not self.cell_of(self.sources[i], self.targets[j]):
                         self.cells.put(cell_key(self.sources[i], self.targets[j]), len(source_of_cell))
                         source_of_cell.append(self.sources[i])
-        source_of_cell, prior = np.array(source_of_cell), np.zeros(len(source_of_cell))
+        source_of_cell = np.array(source_of_cell)
+        prior = np.zeros(len(source_of_cell))
         prior[[self.cell_of(source, target) for source, target in hints]] = 1
         self.probabilities = prior + 1
         for _ in range(ITERATIONS + 1):
@@ -83,9 +91,14 @@ cdef class _Model2:
 
     cdef void expect(self, Py_ssize_t sentence, Py_ssize_t j) noexcept nogil:
         """Makes the E step for target word j: it counts each source word's posterior, and links the likeliest."""
-        cdef Py_ssize_t first = self.source_offsets[sentence], count = self.source_offsets[sentence + 1] - first
-        cdef Py_ssize_t i, best = 0, length = self.target_offsets[sentence + 1] - self.target_offsets[sentence]
-        cdef double position = (j - self.target_offsets[sentence] + 0.5) / length, prior_sum = 0, total = 0
+        cdef Py_ssize_t first = self.source_offsets[sentence]
+        cdef Py_ssize_t count = self.source_offsets[sentence + 1] - first
+        cdef Py_ssize_t best = 0
+        cdef Py_ssize_t length = self.target_offsets[sentence + 1] - self.target_offsets[sentence]
+        cdef Py_ssize_t i
+        cdef double position = (j - self.target_offsets[sentence] + 0.5) / length
+        cdef double prior_sum = 0
+        cdef double total = 0
         for i in range(1, count):
             self.posteriors[i] = exp(-TENSION * fabs((i - 0.5) / (count - 1) - position))
             prior_sum += self.posteriors[i]

@@ -78,11 +78,16 @@ class Pairing:
 
     def __init__(self, lexicon: Lexicon, references: StyledReferences, normalise: Normaliser, max_tokens: int) -> None:
         lexicon.contents()  # reads every resource now, and not on each thread
-        self._lexicon, self._style = lexicon, references.style
-        self._normalise, self._max_tokens = normalise, max_tokens
+        self._lexicon = lexicon
+        self._style = references.style
+        self._normalise = normalise
+        self._max_tokens = max_tokens
         references.check_has_words()
         by_file = [self._lines(file, file.styled(references.reference_style)[0]) for file in references.files]
-        self.references = [[line for line in lines if line.strip()] or [b""] for lines in zip(*by_file, strict=True)]
+        self.references: list[list[bytes]] = []
+        for lines in zip(*by_file, strict=True):
+            filled = [line for line in lines if line.strip()]
+            self.references.append(filled or [b""])
 
     def paired(self, hypotheses: Segments, senses_of: SensesOf | None = None) -> PairedBatch:
         """Pairs each distinct hypothesis with each reference of its sentence, ordered by sentence and reference."""
@@ -93,7 +98,8 @@ class Pairing:
         groups = [(sentence, list(map(distinct.get, group))) for sentence, group in groupby(distinct, itemgetter(0))]
         references = [(sentence, at, ids) for sentence, ids in groups for at in range(len(self.references[sentence]))]
 
-        lines = [*(self.references[sentence][at] for sentence, at, _ in references), *map(itemgetter(1), distinct)]
+        lines = [self.references[sentence][at] for sentence, at, _ in references]
+        lines += map(itemgetter(1), distinct)
         reference_lines = np.repeat(np.arange(len(references)), [len(ids) for _, _, ids in references])
         hypothesis_of_pair = np.fromiter(chain.from_iterable(ids for _, _, ids in references), np.int64)
         pairs = SegmentPairs.of(self._lexicon, lines, reference_lines, len(references) + hypothesis_of_pair)

@@ -99,8 +99,11 @@ class Lexicon:
     @cached_property
     def entry(self) -> Callable[[bytes], PackedWord]:
         """Returns a function from a word to what the matcher knows about it."""
-        function_words, synonyms = self.function_words, self.synonyms
-        stem = snowball(self.stemmer or NAMES[self.language][0]) if STEM in self.modules else str
+        function_words = self.function_words
+        synonyms = self.synonyms
+        stem: Callable[[str], str] = str
+        if STEM in self.modules:
+            stem = snowball(self.stemmer or NAMES[self.language][0])
 
         @lru_cache(WORDS_REMEMBERED)
         def entry(spelling: bytes) -> PackedWord:

@@ -16,10 +16,13 @@ class MeteorFolder:
 
     def __init__(self, path: str, language: str) -> None:
         """Takes the path of the folder, or of the jar in it."""
-        jars = sorted(glob(os.path.join(escape(path), "meteor*.jar"))) if os.path.isdir(path) else [path]
+        jars = [path]
+        if os.path.isdir(path):
+            jars = sorted(glob(os.path.join(escape(path), "meteor*.jar")))
         if not jars or not os.path.isfile(jars[-1]):
             raise InputError(f"there is no meteor-1.5.jar here; the key jar names {DESCRIPTION}", path)
-        self.jar, self._name = jars[-1], NAMES[language][0]
+        self.jar = jars[-1]
+        self._name = NAMES[language][0]
         short_name = {"cs": "cz", "sv": "se"}.get(language, language)
         self.paraphrases = os.path.join(os.path.dirname(self.jar), "data", f"paraphrase-{short_name}.gz")
         self.lines("function/english.words")  # refuses a jar that is not Meteor's
@@ -30,8 +33,12 @@ class MeteorFolder:
 
     def abbreviations(self) -> dict[str, bool]:
         """Returns the words after which a dot ends no sentence, and whether that holds only before a number."""
-        entries = (line.split() for line in self.lines(f"nonbreaking/{self._name}.prefixes", may_lack=True))
-        return {words[0]: words[1:2] == ["#NUMERIC_ONLY#"] for words in entries if words and words[0][0] != "#"}
+        abbreviations = {}
+        for line in self.lines(f"nonbreaking/{self._name}.prefixes", may_lack=True):
+            words = line.split()
+            if words and not words[0].startswith("#"):
+                abbreviations[words[0]] = words[1:2] == ["#NUMERIC_ONLY#"]
+        return abbreviations
 
     def pairs(self, kind: str) -> dict[str, str]:
         """Returns a file of synonym/, whose entries have two lines each."""
@@ -42,7 +49,9 @@ class MeteorFolder:
         """Returns the lines of one file in the jar."""
         try:
             with zipfile.ZipFile(self.jar) as jar:
-                return [] if may_lack and member not in jar.namelist() else jar.read(member).decode().splitlines()
+                if may_lack and member not in jar.namelist():
+                    return []
+                return jar.read(member).decode().splitlines()
         except KeyError:
             raise InputError(f"has no {member}; the key jar names {DESCRIPTION}", self.jar) from None
         except (zipfile.BadZipFile, zlib.error, UnicodeDecodeError):

@@ -35,7 +35,8 @@ def read_paraphrases(path: str) -> Paraphrases:
     files = {name: f"{stem}.{name}.npy" for name in ARRAYS.split()}
     checksums = f"{stem}.checksums"
     if not _is_whole(files.values(), checksums):
-        write_together(*((files[name], _saved(array)) for name, array in _compile(path).items()))
+        contents = [(files[name], _saved(array)) for name, array in _compile(path).items()]
+        write_together(*contents)
         write_text(checksums, _checksums(files.values()))
     return Paraphrases(**{name: np.load(file, mmap_mode="r") for name, file in files.items()})
 
@@ -61,14 +62,16 @@ def _saved(array: NDArray[Any]) -> Iterator[bytes]:
 def _compile(path: str) -> dict[str, NDArray[Any]]:
     prefixes = no_prefixes()
     entries = _read_entries(path, prefixes)
-    longest, probabilities = entries["words"].max(), entries["number"][:, 0].copy()
+    longest = entries["words"].max()
+    probabilities = entries["number"][:, 0].copy()
     ends = entries["key"][:, 1:].copy()
     del entries
     keys = np.sort(ends, axis=None)
     keys = keys[np.append(True, keys[1:] != keys[:-1])]
     sources, targets = np.searchsorted(keys, ends.T).astype(np.int32)
     by_source = np.argsort(sources, kind="stable")  # Meteor's choice among equals follows the file's order
-    sources, targets = sources[by_source], targets[by_source]
+    sources = sources[by_source]
+    targets = targets[by_source]
     by_target = np.argsort(targets, kind="stable").astype(np.int32)
 
     def offsets(numbers: NDArray[Any], count: int) -> NDArray[np.int32]:
@@ -92,8 +95,12 @@ def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> Structs:
     """Returns an array (entries, 3) of keyed lines: the probability, a phrase and its paraphrase."""
     chunks = read_chunks(path)
     first = next(chunks, Chunk(b"", 1, 0))
-    is_terp = bool(TERP_ENTRY.fullmatch(first.text.lstrip().partition(b"\n")[0]))
-    texts = (b"".join(_from_terp(chunk, path)) if is_terp else chunk.text for chunk in chain([first], chunks))
+    first_line = first.text.lstrip().partition(b"\n")[0]
+    all_chunks = chain([first], chunks)
+    if TERP_ENTRY.fullmatch(first_line):
+        texts = (b"".join(_from_terp(chunk, path)) for chunk in all_chunks)
+    else:
+        texts = (chunk.text for chunk in all_chunks)
     lines = np.concatenate([keyed_lines(text, prefixes) for text in texts])
     while len(lines) and not lines[-1]["words"]:
         lines = lines[:-1]
@@ -101,7 +108,8 @@ def _read_entries(path: str, prefixes: NDArray[np.uint8]) -> Structs:
     is_faulty[::3] |= np.isnan(lines["number"][::3])
     if is_faulty.any() or len(lines) % 3 or not len(lines):
         cause = f"expected entries of three lines: a probability, and two phrases of 1 to {MAX_WORDS} words"
-        raise InputError(cause, path, int(is_faulty.argmax()) + 1 if is_faulty.any() else len(lines) + 1)
+        faulty_line = int(is_faulty.argmax()) if is_faulty.any() else len(lines)
+        raise InputError(cause, path, faulty_line + 1)
     return lines.reshape(-1, 3)
 
 

@@ -33,10 +33,13 @@ cdef KeyedLine keyed(Span text, uint8_t* prefixes) noexcept nogil:
     while skip_spaces(&text):
         if prefixes and line.words:
             prefixes[line.key >> PREFIX_SHIFT >> 3] |= 1 << (line.key >> PREFIX_SHIFT & 7)
-        word, word_key = take_word(&text), 1
+        word = take_word(&text)
+        word_key = 1
         for i in range(length(word)):
             word_key = mixed(word_key, word.start[i] + 256)
-        line.key, line.words, rest = extended_key(line.key, word_key), line.words + 1, word
+        line.key = extended_key(line.key, word_key)
+        line.words = line.words + 1
+        rest = word
         line.number = number if line.words == 1 and take_number(&rest, &number) else NAN
     return line
 
@@ -78,10 +81,17 @@ cdef class Paraphrases:
 
     def __init__(self, longest, keys, buckets, outgoing_offsets, targets, incoming_offsets, sources, incoming_entries,
                  probabilities, prefixes):
-        self.longest, self.entry_count = longest[0], len(targets)
-        self.keys, self.buckets, self.prefixes = keys, buckets, prefixes
-        self.outgoing_offsets, self.targets, self.probabilities = outgoing_offsets, targets, probabilities
-        self.incoming_offsets, self.sources, self.incoming_entries = incoming_offsets, sources, incoming_entries
+        self.longest = longest[0]
+        self.entry_count = len(targets)
+        self.keys = keys
+        self.buckets = buckets
+        self.prefixes = prefixes
+        self.outgoing_offsets = outgoing_offsets
+        self.targets = targets
+        self.probabilities = probabilities
+        self.incoming_offsets = incoming_offsets
+        self.sources = sources
+        self.incoming_entries = incoming_entries
 
     cdef int32_t number_of(self, uint64_t key) noexcept nogil:
         """Returns the phrase's number, or -1."""

@@ -33,7 +33,8 @@ class Disambiguator:
     """
 
     def __init__(self, synonyms: Synonyms, wordnet: Wordnet, sense_index: str = "") -> None:
-        self._synonyms, self._foreign = synonyms, wordnet.synsets_by_lemma()
+        self._synonyms = synonyms
+        self._foreign = wordnet.synsets_by_lemma()
         self.source_lemma = cache(_lemmatiser(wordnet.language))
         self._translations = Counter(synset for synsets in self._foreign.values() for synset in synsets)
         self._tag_counts = _read_tag_counts(sense_index) if sense_index else {}
@@ -54,7 +55,9 @@ class Disambiguator:
         senses = []
         for start, length, lemmas in self._units(words, sources):
             possible = {synset for lemma in lemmas for synset in self._synonyms.of_lemma(lemma)}
-            shared = set().union(*(possible & source_synsets[position] for position in sources[start]))
+            shared = set()
+            for position in sources[start]:
+                shared |= possible & source_synsets[position]
             for synset in sorted(shared) or [self._most_frequent(lemmas)]:
                 others = set(self._synonyms.expressions.get(synset, ())) - {" ".join(words[start : start + length])}
                 keys = [synset, *(phrase_key(other.encode()) for other in sorted(others))]
@@ -72,7 +75,8 @@ class Disambiguator:
                 if lemmas := self._synonyms.lemmas(words[start]):
                     yield start, 1, lemmas
             if linked and 1 < len(run) <= LONGEST_EXPRESSION:
-                forms = product(*(dict.fromkeys([words[at], *self._synonyms.lemmas(words[at])]) for at in run))
+                forms_by_word = [dict.fromkeys([words[at], *self._synonyms.lemmas(words[at])]) for at in run]
+                forms = product(*forms_by_word)
                 if lemmas := list(filter(self._synonyms.of_lemma, map("_".join, forms))):
                     yield run[0], len(run), lemmas
 
@@ -109,7 +113,8 @@ def _read_tag_counts(path: str) -> Mapping[str, list[tuple[int, int]]]:
     counts = defaultdict(list)
     for number, line in enumerate(read_lines(path), 1):
         if row := re.fullmatch(r"([^%\s]+)%\S+ [0-9]{8} ([0-9]+) ([0-9]+)", line):
-            counts[row[1]].append((int(row[3]), -int(row[2])))
+            lemma, sense_number, count = row.groups()
+            counts[lemma].append((int(count), -int(sense_number)))
         elif line:
             raise InputError(f"expected a sense key and three numbers; `senses` names {DESCRIPTION}", path, number)
     return dict(counts)

@@ -18,8 +18,10 @@ class Wordnet:
     """Reads one language's wordnet from a file or a folder. `language` may be empty if the path has only one."""
 
     def __init__(self, path: str, language: str) -> None:
-        paths = sorted(glob(os.path.join(escape(path), "*.tab"))) if os.path.isdir(path) else [path]
-        paths = [file for file in paths if file == path or not file.endswith(CHANGE_LOG)]
+        paths = [path]
+        if os.path.isdir(path):
+            tables = sorted(glob(os.path.join(escape(path), "*.tab")))
+            paths = [file for file in tables if not file.endswith(CHANGE_LOG)]
         languages = {file: _language_of(file) for file in paths}
         present = sorted(set(languages.values()))
         if not language and len(present) > 1:
@@ -36,7 +38,8 @@ class Wordnet:
             for number, line in enumerate(read_lines(path), 1):
                 if row := ROW.match(line):
                     if row[3] == "lemma":
-                        synsets[row[4].strip().lower()].add(int(row[1]))
+                        lemma = row[4].strip().lower()
+                        synsets[lemma].add(int(row[1]))
                 elif line and not re.fullmatch(r"#.*|[0-9]{8}-[a-z]\t\S+", line):  # a comment, or an empty lemma
                     raise InputError("expected an offset such as 00001740-n, `fra:lemma` and a lemma", path, number)
         return dict(synsets)
