@@ -13,7 +13,7 @@ class Steady(Och):
     """Averages the better half of MERT's climbs.
 
     Restarts end in narrow local optima of one broad peak, and their mean is nearer its middle, whatever the seed. But
-    climbs on different peaks would average into a valley. So while the mean scores under one of its climbs, under the
+    climbs on different peaks would average into a valley. So while the mean scores under its worst climb, under the
     first start, or far under the best climb, the worse half of them is dropped again.
     """
 
