@@ -35,7 +35,7 @@ def write_toy_meteor(folder):
         jar.writestr("function/english.words", "\n".join(FUNCTION_WORDS))
         jar.writestr("function/french.words", "le\nla")
         jar.writestr("nonbreaking/english.prefixes", "# titles\nMr\nNo #NUMERIC_ONLY#\n")
-        synsets = (f"{lemma}\n{' '.join(f'{offset:08}' for offset in own)}\n" for lemma, own in SYNSETS.items())
+        synsets = (f"{lemma}\n{' '.join(f'{offset:08}' for offset in offsets)}\n" for lemma, offsets in SYNSETS.items())
         jar.writestr("synonym/english.synsets", "".join(synsets))
         jar.writestr("synonym/english.exceptions", "".join(f"{base}\n{forms}\n" for base, forms in EXCEPTIONS.items()))
     table = "".join(f"{share}\n{phrase}\n{other}\n" for share, phrase, other in PARAPHRASES)

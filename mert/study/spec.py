@@ -285,11 +285,11 @@ def _front(table: TomlTable, figures: Figures) -> FrontSpec:
         match = WISH.fullmatch(" ".join(text.split()))
         if not match:
             example = '"the lowest TER that loses no BLEU" or "... at most 0.2 BLEU"'
-            raise table.refusal("wishes", f"expected such as {example}")
+            raise table.refusal("wishes", f"expected a constraint such as {example}")
         superlative, goal_name, allowance, guard_name = match.groups()
         goal, guard = columns("wishes", [goal_name, guard_name])
         if superlative.lower() == ("highest" if figures.lower_is_better[goal] else "lowest"):
-            raise table.refusal("wishes", f"the {superlative} {goal_name} is the worst, and a wish is for the best")
+            raise table.refusal("wishes", f"the {superlative} {goal_name} is the worst one; ask for the best")
         wishes.append(Wish(match[0], goal, guard, float(allowance or 0)))
     names = table.several("metrics", str) or ["BLEU", "TER"]
     return FrontSpec(columns("metrics", names), table.count("points", 9, least=2), wishes)

@@ -29,7 +29,7 @@ def measure_in_turn(job, other_builds, folder):
     rounds = []
     for program, *arguments in map(job.command, job.seeds):
         programs = [program, *(Path(commands, program.name) for commands in other_builds)]
-        rounds.append([measure([own, *arguments], folder) for own in programs])
+        rounds.append([measure([build, *arguments], folder) for build in programs])
     return map(summary, zip(*rounds, strict=True))
 
 

@@ -131,8 +131,11 @@ def meteor_jobs(inputs):
     terp = [*inputs.extracting("TERP"), "-c", f"jar:{folder}"]
     yield ours(f"`extractor -s TERP`, {inputs.one}", "extractor", lambda _: terp, seeds=[1])
     for metric in ("RATATOUILLE", "RATATOUILLE++") if wordnets.is_dir() else ():
-        name, own = f"`extractor -s {metric}`, {inputs.one}, two threads", [*inputs.extracting(metric), "-c", settings]
-        yield ours(name, "extractor", lambda _, own=own: own, threads=2, seeds=range(1, 2))
+        name, words = (
+            f"`extractor -s {metric}`, {inputs.one}, two threads",
+            [*inputs.extracting(metric), "-c", settings],
+        )
+        yield ours(name, "extractor", lambda _, words=words: words, threads=2, seeds=range(1, 2))
 
 
 def tuning_jobs(inputs):
@@ -173,8 +176,8 @@ def consensus_jobs(inputs):
             path,
             str(size),
         ]
-        yield ours(name, "multimert", lambda _, own=arguments: own, peer_name="fastchrf", peer=peer)
-        yield ours(f"{name}, `--aggregate`", "multimert", lambda _, own=arguments: [*own, "--aggregate"])
+        yield ours(name, "multimert", lambda _, words=arguments: words, peer_name="fastchrf", peer=peer)
+        yield ours(f"{name}, `--aggregate`", "multimert", lambda _, words=arguments: [*words, "--aggregate"])
 
 
 def combination_jobs(inputs):
@@ -231,7 +234,11 @@ def recording_jobs(inputs):
     }.items():
         arguments = ["combine", "vote", *files, "-c", "case:false,normalize:nopunct"]
         yield ours(
-            f"`multimert combine vote`, {name}, two threads", "multimert", lambda _, own=arguments: own, 2, seeds=[1]
+            f"`multimert combine vote`, {name}, two threads",
+            "multimert",
+            lambda _, words=arguments: words,
+            2,
+            seeds=[1],
         )
 
 
@@ -242,7 +249,7 @@ def discourse_jobs(inputs):
     for threads in "12" if find_spec("en_core_web_sm") else ():
         arguments = ["-s", "DISCOTK-LIGHT", "-C", "firsts", "-R", inputs.test_references[0], "--threads", threads]
         name = f"`evaluator -s DISCOTK-LIGHT`, {count:,} lines and their references, `--threads {threads}`"
-        yield Job(name, lambda _, own=arguments: ["env", next(caches), BIN / "evaluator", *own], seeds=[1])
+        yield Job(name, lambda _, words=arguments: ["env", next(caches), BIN / "evaluator", *words], seeds=[1])
 
 
 def encoder_jobs(inputs):
@@ -278,7 +285,7 @@ def encoder_jobs(inputs):
 def evaluation_job(inputs):
     with lzma.open(inputs.test_list) as source:
         rows = (line.split(b" ||| ") for line in source)
-        firsts = [next(own)[1].strip() + b"\n" for _, own in groupby(rows, key=lambda row: row[0])]
+        firsts = [next(of_sentence)[1].strip() + b"\n" for _, of_sentence in groupby(rows, key=lambda row: row[0])]
     (inputs.folder / "firsts").write_bytes(b"".join(firsts))
     arguments = ["-s", "TER", "-C", "firsts", "-R", ",".join(map(str, inputs.test_references))]
     peer = [BIN / "sacrebleu", *inputs.test_references, "-i", "firsts", "-m", "ter", "--ter-case-sensitive"]
@@ -288,7 +295,11 @@ def evaluation_job(inputs):
 
 def start_up_jobs(inputs):
     with gzip.open(inputs.folder / inputs.list) as source:
-        lines = [line for _, own in islice(groupby(source, key=lambda line: line.split()[0]), 3) for line in own]
+        lines = [
+            line
+            for _, of_sentence in islice(groupby(source, key=lambda line: line.split()[0]), 3)
+            for line in of_sentence
+        ]
     (inputs.folder / "three").write_bytes(b"".join(lines))
     with open(inputs.references[0], "rb") as source:
         (inputs.folder / "three.ref").write_bytes(b"".join(islice(source, 3)))

@@ -36,8 +36,8 @@ def measure(command, folder):
     with suppress(ChildProcessError):
         while True:
             usages.append(os.wait4(-1, 0)[2])
-    peak_bytes = sum(own.ru_maxrss for own in usages) * (1 if os.uname().sysname == "Darwin" else 1024)
-    cpu = sum(own.ru_utime + own.ru_stime for own in usages)
+    peak_bytes = sum(usage.ru_maxrss for usage in usages) * (1 if os.uname().sysname == "Darwin" else 1024)
+    cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
     return Measurement(cpu, wall, peak_bytes / 1e6, score and float(score[1]))
 
 

@@ -62,8 +62,8 @@ def by_default(split, seed, weights):
 
 def reach_of(pool):
     """Both rivals search each weight from -1 to 1 times this, which allows for the features' scales."""
-    own = pool._lists.pool
-    return 1 / np.mean([rows.std(axis=0) for rows in np.split(own.features, own.offsets[1:-1])], axis=0)
+    candidates = pool._lists.pool
+    return 1 / np.mean([rows.std(axis=0) for rows in np.split(candidates.features, candidates.offsets[1:-1])], axis=0)
 
 
 def by_grid(split, seed, weights):
@@ -80,7 +80,7 @@ def by_optuna(split, seed, weights):
     reach, names = reach_of(pool := split.pool()), pool.feature_names
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     study.optimize(
-        lambda trial: pool.evaluate(reach * [trial.suggest_float(own, -1, 1) for own in names]).score, OPTUNA_TRIALS
+        lambda trial: pool.evaluate(reach * [trial.suggest_float(name, -1, 1) for name in names]).score, OPTUNA_TRIALS
     )
     pool.evaluate(reach * [study.best_params[name] for name in names]).save(weights)
 
@@ -104,8 +104,8 @@ def scores_of(method, splits, references, scoring, seed):
             lines += split.reranked(weights)
         output = written(Path(folder, "output"), lines)
         return [
-            own["score"]
-            for own in json.loads(run("score", output, *(f"-r{own}" for own in references), *scoring, "--json"))
+            result["score"]
+            for result in json.loads(run("score", output, *(f"-r{path}" for path in references), *scoring, "--json"))
         ]
 
 
@@ -130,7 +130,11 @@ def halves(folder, name, candidates, references):
     """Each half of the sentences is reranked by the other's weights."""
     parts = []
     for half, part in enumerate([slice(len(candidates) // 2), slice(len(candidates) // 2, None)]):
-        rows = (json.dumps(row | {"id": at}) + "\n" for at, own in enumerate(candidates[part]) for row in own)
+        rows = (
+            json.dumps(row | {"id": at}) + "\n"
+            for at, of_sentence in enumerate(candidates[part])
+            for row in of_sentence
+        )
         texts = [written(folder / f"{name}{half}.{path.name}", lines_of(path)[part]) for path in references]
         parts.append(([written(folder / f"{name}{half}.jsonl", rows)], texts))
     return [Split(*tuning, test[0]) for tuning, test in zip(parts[::-1], parts, strict=True)]
@@ -190,12 +194,12 @@ def wmt21(options, folder):
     print_row("neural", halves(folder, "neural", beams, references), references, [], rivals=options.rivals)
     marian = (
         f"{beam['id']} ||| {beam['text']} ||| F0= {beam['t5'] * (beam['length'] + 1)} ||| {beam['t5']}\n"
-        for own in beams
-        for beam in own
+        for of_sentence in beams
+        for beam in of_sentence
     )
     lists, firsts = (
         [written(folder / "marian", marian)],
-        [written(folder / "firsts", (own[0]["text"] + "\n" for own in beams))],
+        [written(folder / "firsts", (of_sentence[0]["text"] + "\n" for of_sentence in beams))],
     )
     print_row("Marian's format, normalised", [Split(lists, firsts, lists)], firsts, [])
 
@@ -211,12 +215,12 @@ def few_sentences(options, folder):
         def gain(size_and_seed, lists=lists, references=references, build=TOKENISED | build):
             (size, seed), order = size_and_seed, list(lists)
             Random(f"{size} {seed}").shuffle(order)
-            with tempfile.TemporaryDirectory() as own:
+            with tempfile.TemporaryDirectory() as scratch:
                 files = []
                 for part, sentences in [("tuning", order[:size]), ("test", order[size:])]:
                     rows = (f"{at} {rest}" for at, sentence in enumerate(sentences) for rest in lists[sentence])
                     texts = (references[sentence] for sentence in sentences)
-                    files += [[written(Path(own, part), rows)], [written(Path(own, f"{part}.ref"), texts)]]
+                    files += [[written(Path(scratch, part), rows)], [written(Path(scratch, f"{part}.ref"), texts)]]
                 (after,), (before,) = (
                     scores_of(method, [Split(*files[:3], build=build)], files[3], ["-ctokenize:none"], seed)
                     for method in (by_default, untuned)

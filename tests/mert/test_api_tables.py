@@ -36,7 +36,7 @@ def test_tables(table, references, tmp_path):
     result = mert.tune(table(COLUMNS), exclude=["wer"], folds=2, **options)
     assert (result.named_weights, result.score, result.held_out) == ({"am": -1}, 1, 1)
     result.save(tmp_path / "weights.json")
-    later = table({name: own for name, own in COLUMNS.items() if name not in ("wer", "gold")})
+    later = table({name: column for name, column in COLUMNS.items() if name not in ("wer", "gold")})
     assert mert.rerank(later, mert.load_weights(tmp_path / "weights.json")) == BEST
 
 

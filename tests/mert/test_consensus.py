@@ -23,7 +23,9 @@ def samples(seed, sentences=6, most=19, least_words=0):
 
 
 def naive(lists, score):
-    return [pytest.approx([np.mean([score(text, rival) for rival in own]) for text in own], abs=1e-6) for own in lists]
+    return [
+        pytest.approx([np.mean([score(text, rival) for rival in texts]) for text in texts], abs=1e-6) for texts in lists
+    ]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -44,9 +46,9 @@ def test_any_metric_gives_its_segment_scores(metric):
 
 def test_chrf_is_fastchrfs_also_aggregated():
     lists = samples(4, least_words=4)
-    pairwise = [np.mean(own, axis=1) / 100 for own in fastchrf.pairwise_chrf(lists, lists)]
+    pairwise = [np.mean(scores, axis=1) / 100 for scores in fastchrf.pairwise_chrf(lists, lists)]
     assert mert.consensus_scores(lists) == list(map(pytest.approx, pairwise))
-    aggregated = [np.array(own) / 100 for own in fastchrf.aggregate_chrf(lists, lists)]
+    aggregated = [np.array(scores) / 100 for scores in fastchrf.aggregate_chrf(lists, lists)]
     assert mert.consensus_scores(lists, aggregate=True) == list(map(pytest.approx, aggregated))
 
 

@@ -169,7 +169,7 @@ def test_espnets_jobs_and_ranks(tmp_path):
         write(folder / "score", f"{text[:3]} tensor({score}., device='cuda:0')\n")
         write(folder / "scores", f"{text[:3]} {{'lm': tensor({2 * score}.)}}\n")
     expected = [("u_1", "a b", -1), ("u_2", "d", -4), ("u_1", "", -2), ("u_1", "c", -3)]
-    assert records(tmp_path, None) == [(key, text, {"score": own, "lm": 2 * own}) for key, text, own in expected]
+    assert records(tmp_path, None) == [(key, text, {"score": score, "lm": 2 * score}) for key, text, score in expected]
     write(tmp_path / "lm", "u_2 4\nu_1 1\nu_1 2\nu_1 3\n")
     assert [row["x"] for *_, row in records(tmp_path, None, added={"x": str(tmp_path / "lm")})] == [1, 4, 2, 3]
     write(tmp_path / "lm", "1\n2\n3\n4\n")

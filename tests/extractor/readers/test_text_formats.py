@@ -48,9 +48,9 @@ XML = """<?xml version="1.0"?>
 def joined(references, output, reading=GUESSING):
     write("r", references)
     write("o", output)
-    own = read_references(["r"], reading)
-    (batch,) = read_translations("o", own)
-    return own.by_sentence(), [line.decode() for line in batch.lines()]
+    read = read_references(["r"], reading)
+    (batch,) = read_translations("o", read)
+    return read.by_sentence(), [line.decode() for line in batch.lines()]
 
 
 @pytest.mark.parametrize("output", ["kaldi", "trn", "jsonl"])

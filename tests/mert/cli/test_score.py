@@ -28,7 +28,7 @@ def scored(cli, references, outputs, *options):
 
 
 def noisy(words, random):
-    return [own for word in words for own in random.choices([[word], [], ["x"], [word, "y"]], [12, 1, 1, 1])[0]]
+    return [changed for word in words for changed in random.choices([[word], [], ["x"], [word, "y"]], [12, 1, 1, 1])[0]]
 
 
 @pytest.mark.parametrize(("metric", "oracle"), [("WER", jiwer.process_words), ("CER", jiwer.process_characters)])
@@ -47,7 +47,7 @@ def test_a_whole_recording_and_the_limit(cli):
     words = [f"w{number % 5000}" for number in range(100_000)]
     output = " ".join(["x", *words[1:50_000], *words[50_001:]])
     found = scored(cli, [" ".join(words)], [output], "-s", "WER,CER")
-    assert [[own[kind] for kind in KINDS] for own in found] == [[1, 1, 0], [1, 4, 0]]
+    assert [[result[kind] for kind in KINDS] for result in found] == [[1, 1, 0], [1, 4, 0]]
     write("o", " ".join(words) + " more")
     assert "o:1: the segment has 100,001 tokens" in cli.refusal("multimert score", "o", "-r", "r", "-s", "WER")
 
@@ -64,7 +64,7 @@ def test_alternatives_against_trying_each_reading(cli):
         references.append(f"z {' '.join(pieces)} (u_{number})")
         outputs.append(f"z {output} (u_{number})")
         readings = (jiwer.process_words(" ".join(["z", *reading]), f"z {output}") for reading in product(*slots))
-        expected.append(min(sum(getattr(own, kind) for kind in KINDS) for own in readings))
+        expected.append(min(sum(getattr(reading, kind) for kind in KINDS) for reading in readings))
     (found,) = scored(cli, references, outputs, "-s", "WER", "--segments")
     assert [sum(segment[kind] for kind in KINDS) for segment in found["segments"]] == expected
 
@@ -208,7 +208,7 @@ def test_a_stray_tag_is_no_style_and_a_metric_that_folds_case_needs_no_setting()
     references = (EXAMPLE / "dev.ref0").read_text().splitlines()
     assert mert.score(["<UNK>", *references[1:]], references, "WER") > 0.99
     upper, lower = (
-        mert.score(own.splitlines(), LINES, "METEOR", settings="jar:none") for own in (REFERENCE.upper(), REFERENCE)
+        mert.score(text.splitlines(), LINES, "METEOR", settings="jar:none") for text in (REFERENCE.upper(), REFERENCE)
     )
     assert upper == lower
 

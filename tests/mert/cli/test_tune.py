@@ -42,7 +42,7 @@ def test_the_figures_are_sacrebleus_and_rerank_gives_them(cli, optimizer):
     assert chosen == [beam[1] for beam in RAW_BEAMS[1::2]]
     for name, oracle in {"BLEU": BLEU(), "TER": TER(), "CHRF++": CHRF(word_order=2)}.items():
         stages = {
-            "before": [own[1] for own in RAW_BEAMS[::2]],
+            "before": [beam[1] for beam in RAW_BEAMS[::2]],
             "best feature": chosen,
             "tuned": chosen,
             "oracle": chosen,

@@ -58,7 +58,7 @@ def test_degenerate_lines_are_cut_too(lines):
 @pytest.mark.parametrize("seed", range(5))
 def test_halving_finds_nearly_the_longest_common_subsequence(seed, monkeypatch):
     monkeypatch.setattr(cutting, "ALIGNED_AT_ONCE", 400)
-    first, second = (np.array([int(word[1:]) for word in own]) for own in recordings(seed)[1]["each has a gap"][:2])
+    first, second = (np.array([int(word[1:]) for word in words]) for words in recordings(seed)[1]["each has a gap"][:2])
     here, there = cutting._matches(first, second)
     assert (first[here] == second[there]).all()
     assert np.diff([here, there]).min() > 0

@@ -47,10 +47,10 @@ def naive_features(outputs, trust, primary, slots, path):
         terms = zip((0.1, 0.3, 0.6), ngrams, strict=False)
         lm += math.log10(sum(share * counts[ngram] / counts[ngram[:-1]] for share, ngram in terms if counts[ngram]))
         for ngram in ngrams[1:]:
-            found[len(ngram) - 2] += [ngram in own for own in each]
+            found[len(ngram) - 2] += [ngram in of_system for of_system in each]
     trusted = [0, 0]
     for slot, word in zip(slots, path, strict=True):
-        trusted[not word] += sum(share for share, own in zip(trust, slot, strict=True) if own == word)
+        trusted[not word] += sum(share for share, offered in zip(trust, slot, strict=True) if offered == word)
     of_arcs = [*votes, skips, -departures, len(words) - 2, *trusted, sum(USAGE.get(word, 0) for word in path)]
     filled = -sum(not word and 2 * slot.count(None) < len(slot) for slot, word in zip(slots, path, strict=True))
     return [*of_arcs, filled, lm, *found.mean(axis=1), *found.mean(axis=0), found.mean(axis=0) @ trust]

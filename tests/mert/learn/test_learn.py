@@ -16,9 +16,9 @@ def write_set(folder, seed, sentences=1500):
     random = np.random.default_rng(seed)
     scores = random.normal(size=(2, sentences, 2))
     write(f"{folder}/ref.txt", "the big cat\n" * sentences)
-    for system, own in zip("xy", scores, strict=True):
-        write(f"{folder}/systems/{system}", "".join(np.where(own @ TRUTH > 0, "the large cat\n", "a zebra\n")))
-        for name, column in zip("ab", own.T, strict=True):
+    for system, of_system in zip("xy", scores, strict=True):
+        write(f"{folder}/systems/{system}", "".join(np.where(of_system @ TRUTH > 0, "the large cat\n", "a zebra\n")))
+        for name, column in zip("ab", of_system.T, strict=True):
             write(f"{folder}/{name}/{system}", "\n".join(map(str, column)))
     prefers_x = (scores[0] - scores[1]) @ TRUTH > random.logistic(size=sentences)
     rows = (f"{line}\t{'xy'[not x]}\t{'xy'[int(x)]}\n" for line, x in enumerate(prefers_x, 1))

@@ -124,8 +124,8 @@ def test_the_model_is_filtered_once_and_the_result_is_the_unfiltered_config(syst
     system.tune("--filter-phrase-table", "--rootdir", "scripts", "--max", 2, "--continue")
     assert "my system" in read("mert-work/moses.ini").decode()
     assert system.calls[1][1].endswith("mert-work/filtered/moses.ini")
-    own = "scripts/training/filter-model-given-input.pl 'a b'"
-    system.tune("--filter-phrase-table", "--filtercmd", own, "--filterfile", "ref", "--max", 1)
+    command = "scripts/training/filter-model-given-input.pl 'a b'"
+    system.tune("--filter-phrase-table", "--filtercmd", command, "--filterfile", "ref", "--max", 1)
     assert read("filterings").decode().replace(f"{system.home}/", "").splitlines() == [
         "none ./filtered moses.ini source",
         "a b ./filtered moses.ini ref",

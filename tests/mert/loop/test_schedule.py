@@ -40,7 +40,7 @@ class TestTrustRegion:
 
     @pytest.mark.parametrize("seed", range(10))
     def test_a_step_nearly_fills_its_radius_and_a_wide_one_is_the_optimum(self, seed):
-        base, optimum = (own / np.abs(own).sum() for own in np.random.default_rng(seed).normal(size=(2, 6)))
+        base, optimum = (point / np.abs(point).sum() for point in np.random.default_rng(seed).normal(size=(2, 6)))
         found = region(base, optimum, np.geomspace(0.01, 10, 6))
         assert 0.2 < np.abs(found.step(0.25).dense - base).sum() <= 0.25001
         assert found.step(2).dense == pytest.approx(optimum)

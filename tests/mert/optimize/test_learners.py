@@ -99,11 +99,11 @@ def test_pro_keeps_the_widest_gaps_of_each_sentence(smooth_length):
     values = np.array([naive_sentence_value(row, smooth_length) for row in pool.statistics.astype(np.float64)])
     pairs = sample_pairs(pool, range(12), metric, 1, smooth_length)
     for start, end in pairwise(pool.offsets):
-        own = pairs[(start <= pairs[:, 0]) & (pairs[:, 0] < end)]
-        gaps, widest = values[own[:, 0]] - values[own[:, 1]], np.ptp(values[start:end])
-        assert len(own) == (50 if widest >= 0.05 else 0)
-        if len(own):  # 5,000 draws among at most 12 rows find the widest pair about 70 times
-            assert set(own[:, 1]) <= set(range(start, end))
+        of_sentence = pairs[(start <= pairs[:, 0]) & (pairs[:, 0] < end)]
+        gaps, widest = values[of_sentence[:, 0]] - values[of_sentence[:, 1]], np.ptp(values[start:end])
+        assert len(of_sentence) == (50 if widest >= 0.05 else 0)
+        if len(of_sentence):  # 5,000 draws among at most 12 rows find the widest pair about 70 times
+            assert set(of_sentence[:, 1]) <= set(range(start, end))
             assert gaps == pytest.approx(np.full(50, widest))
 
 

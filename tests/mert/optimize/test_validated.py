@@ -37,7 +37,7 @@ def test_soft_choice_equals_a_softmax_and_its_numeric_gradient(seed):
 
     def naive(weights):
         masses = np.split(np.exp(pool.features @ weights), pool.offsets[1:-1])
-        return np.concatenate([own / own.sum() for own in masses]) @ pool.statistics
+        return np.concatenate([mass / mass.sum() for mass in masses]) @ pool.statistics
 
     choice = SoftChoice(pool)
     assert choice.expected_totals(weights) == pytest.approx(naive(weights))

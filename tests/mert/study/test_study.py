@@ -229,7 +229,7 @@ def test_names_stay_text_in_a_spreadsheet():
         ('name = "test"', 'name = "dev"', "11: test: dev occurs twice"),
         ("seeds = 2", 'scconfig = "norm:true"', "2: scconfig: the setting norm:true: no member"),
         ("seeds = 2", "seeds 2", "2: Expected '='"),
-        ("[tune]", '[front]\nwishes = ["a pony"]\n[tune]', "7: wishes: expected such as"),
+        ("[tune]", '[front]\nwishes = ["a pony"]\n[tune]', "7: wishes: expected a constraint such as"),
         ("[tune]", '[front]\nmetrics = ["BLEU", "WER"]\n[tune]', "7: metrics: expected two of the study's metrics"),
         ("[tune]", '[front]\nwishes = "highest TER that loses no BLEU"\n[tune]', "7: wishes: the highest TER is"),
         ("seeds = 2", "format_version = 2", "2: format_version: this version needs a newer multimert"),

@@ -216,7 +216,9 @@ def test_idf_and_several_references(toy):
     def idf(word):
         return math.log(25 / (1 + sum(word in line for line in first + second)))
 
-    each = [[toy.scores(*pair, weight=idf) for pair in zip(hypotheses, own, strict=True)] for own in (first, second)]
+    each = [
+        [toy.scores(*pair, weight=idf) for pair in zip(hypotheses, lines, strict=True)] for lines in (first, second)
+    ]
     assert parts(hypotheses, first, second, settings="idf:true") == pytest.approx(np.max(each, axis=0), abs=1e-5)
 
 
@@ -244,7 +246,7 @@ def test_text_past_the_window_counts(toy, monkeypatch):
 
 def test_a_score_does_not_depend_on_its_batch_and_a_text_is_encoded_once(toy, monkeypatch):
     seen, encode = [], encoder.Encoder._encode
-    monkeypatch.setattr(encoder.Encoder, "_encode", lambda *own: seen.extend(own[2]) or encode(*own))
+    monkeypatch.setattr(encoder.Encoder, "_encode", lambda *call: seen.extend(call[2]) or encode(*call))
     hypotheses, references = lines(1, 60) * 2, lines(2, 20) * 6
     together = parts(hypotheses, references, settings="")
     assert len(seen) == len({*hypotheses, *references})

@@ -67,7 +67,7 @@ def test_a_score_does_not_depend_on_the_other_segments(sctype, tmp_path, monkeyp
 def test_each_distinct_sentence_is_parsed_once(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     seen, parse = [], analyses.Analyser._parse
-    monkeypatch.setattr(analyses.Analyser, "_parse", lambda own, texts: parse(own, seen.extend(texts) or texts))
+    monkeypatch.setattr(analyses.Analyser, "_parse", lambda self, texts: parse(self, seen.extend(texts) or texts))
     arguments = ["He left.", "He  left.", "She ran."], [["She ran."]], [0, 0, 0]
     first, second = (statistics(metric_named("DISCOTK-LIGHT,DP-OR"), *arguments).tolist() for _ in range(2))
     assert (first, sorted(seen)) == (second, ["He left.", "She ran."])

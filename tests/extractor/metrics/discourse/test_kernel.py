@@ -45,7 +45,9 @@ def random_tree(random, units, role="Root", most_words=2):
         random.randint(1, units - 1),
         random.choice(["Nucleus Satellite", "Satellite Nucleus", "Nucleus Nucleus"]),
     )
-    children = (random_tree(random, *own, most_words) for own in zip((left, units - left), roles.split(), strict=True))
+    children = (
+        random_tree(random, *child, most_words) for child in zip((left, units - left), roles.split(), strict=True)
+    )
     return Tree(role, random.choice(["cause", "joint"]), tuple(children))
 
 

@@ -49,8 +49,8 @@ def test_rows_equal_naive_ones_for_the_best_reference(name, lengths, count):
 
     hypotheses, *references = (segments() for _ in range(3))
     expected = []
-    for hypothesis, *own in zip(hypotheses, *references, strict=True):
-        rows = [NAIVE[name](hypothesis, reference) for reference in [words for words in own if words] or [[]]]
+    for hypothesis, *of_sentence in zip(hypotheses, *references, strict=True):
+        rows = [NAIVE[name](hypothesis, reference) for reference in [words for words in of_sentence if words] or [[]]]
         expected.append(min(rows, key=lambda pair: (Fraction(pair[0], pair[1][-1] or 1), pair[1][-1]))[1])
     texts = [[" \t".join(words) for words in side] for side in (hypotheses, *references)]
     assert statistics(metric, texts[0], texts[1:]).tolist() == expected

@@ -76,8 +76,8 @@ def test_several_references():
     hypotheses = [" ".join(words(random, random.randint(0, 14), 6)) for _ in range(60)]
     rows = statistics(Ter(), hypotheses, references)
     oracle = TER(case_sensitive=True)
-    for row, hypothesis, *own in zip(rows, hypotheses, *references, strict=True):
-        expected = oracle.sentence_score(hypothesis, own)
+    for row, hypothesis, *of_sentence in zip(rows, hypotheses, *references, strict=True):
+        expected = oracle.sentence_score(hypothesis, of_sentence)
         assert row.tolist() == pytest.approx([100 * expected.num_edits, 100 * expected.ref_length, expected.score])
     expected = oracle.corpus_score(hypotheses, references).score
     assert Ter().score(rows.sum(axis=0, dtype=np.float64)) == pytest.approx(1 - expected / 100)

@@ -72,15 +72,15 @@ def naive_statistics(hypothesis, reference):
         )
 
     for position in range(len(reference)):
-        own, following = [match for match in candidates if match.reference.start == position], []
+        starting_here, following = [match for match in candidates if match.reference.start == position], []
         for path in paths:
             if path.matches and position in path.matches[-1].reference:
                 following.append(path)
-            elif len(own) == 1 and rivals(own[0]) == 1:
-                distance = path.distance + abs(position - own[0].hypothesis.start)
-                following.append(path.taking(own[0])._replace(distance=distance))
+            elif len(starting_here) == 1 and rivals(starting_here[0]) == 1:
+                distance = path.distance + abs(position - starting_here[0].hypothesis.start)
+                following.append(path.taking(starting_here[0])._replace(distance=distance))
             else:
-                for match in own:
+                for match in starting_here:
                     if not any({*match.hypothesis} & {*taken.hypothesis} for taken in path.matches):
                         following.append(path.taking(match))
                         path = path._replace(distance=path.distance + abs(position - match.hypothesis.start))

@@ -42,7 +42,9 @@ def test_it_equals_a_naive_version():
 def test_it_finds_a_planted_dictionary_in_any_word_order():
     sources, targets = shuffled_corpus(500)
     rows = zip(sources, targets, align_words(sources, targets), strict=True)
-    right = [at >= 0 and f"t{source[at]}" == word for source, *own in rows for word, at in zip(*own, strict=True)]
+    right = [
+        at >= 0 and f"t{source[at]}" == word for source, *aligned in rows for word, at in zip(*aligned, strict=True)
+    ]
     assert np.mean(right) > 0.99
 
 

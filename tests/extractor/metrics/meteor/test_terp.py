@@ -18,8 +18,8 @@ stem = PorterStemmer().stemWord
 
 
 def is_alike(word, other):
-    own, others = (set(SYNSETS.get(LEMMAS.get(one, one), ())) for one in (word, other))
-    return stem(word) == stem(other) or bool(own & others)
+    synsets, others = (set(SYNSETS.get(LEMMAS.get(one, one), ())) for one in (word, other))
+    return stem(word) == stem(other) or bool(synsets & others)
 
 
 def distance(hypothesis, reference, paraphrases):

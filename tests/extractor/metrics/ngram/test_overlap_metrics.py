@@ -29,7 +29,7 @@ def sentence_scores(sctype, scconfig, hypotheses, references):
 
 def best_of(naive, hypotheses, references):
     rows = zip(hypotheses, *references, strict=True)
-    return [max(naive(ours.split(), theirs.split()) for theirs in own) for ours, *own in rows]
+    return [max(naive(ours.split(), theirs.split()) for theirs in group) for ours, *group in rows]
 
 
 def naive_ribes(hypothesis, reference):
@@ -77,7 +77,7 @@ def test_sentence_bleu_is_sacrebleus_with_one_added():
     hypotheses, references = corpus(4)
     oracle = BLEU(smooth_method="add-k", tokenize="none", effective_order=True)
     expected = [
-        oracle.sentence_score(ours, own).score / 100 for ours, *own in zip(hypotheses, *references, strict=True)
+        oracle.sentence_score(ours, group).score / 100 for ours, *group in zip(hypotheses, *references, strict=True)
     ]
     assert sentence_scores("SENTBLEU", "", hypotheses, references) == pytest.approx(expected)
 
@@ -162,7 +162,7 @@ def test_nist():
         return Counter(tuple(words[at : at + n]) for at in range(len(words) - n + 1))
 
     hypotheses, references = corpus(6, 60)
-    hypotheses, lines = [line[:13] for line in hypotheses], [line for own in references for line in own]
+    hypotheses, lines = [line[:13] for line in hypotheses], [line for group in references for line in group]
     counts = sum((ngrams(line, n) for line in lines for n in range(1, 6)), Counter())
     counts[()], score = len(" ".join(lines).split()), 0
     for n in range(1, 6):
