@@ -83,12 +83,18 @@ def build_pool(
     derived: DerivedFeatures,
     workers: Workers,
     log: Log = SILENT,
+    has_start: bool = False,
 ) -> ScoredLists:
-    """Derives the features of lists to tune on, checks them for leaks, and computes their statistics."""
+    """Derives the features of lists to tune on, checks them for leaks, and computes their statistics.
+
+    The lists' total and rank become features where no other weights explain the lists' order, so that tuning has a
+    start. With `has_start`, the user has given a decoder's weights instead, and a decoder has neither feature.
+    """
     options = lists.options
     vouched_for = options.added if options.choice.features is None else None
     leaks = LeakCheck(objective, lists.references, vouched_for, workers)
-    derived, batches, list_weights = _with_derived(leaks.checked(lists.batches()), derived, options, workers)
+    checked = leaks.checked(lists.batches())
+    derived, batches, list_weights = _with_derived(checked, derived, options, has_start, workers)
     if derived.lexicon:
         if not lists.references:
             raise InputError(f"{option('lexical')} learns from references, and there are none")
@@ -111,6 +117,12 @@ def build_pool(
         folds = lexical_folds(pool, by_fold)
     starts = [np.array([weights.get(name, 0.0) for name in pool.feature_names]) for weights in list_weights]
 
+    return ScoredLists(pool, objective, derived, layout_of(lists, pool), starts, folds)
+
+
+def layout_of(lists: JoinedLists, pool: Pool) -> ListLayout:
+    """Returns what a reranker must know to read other lists like these, whose pool this is."""
+    options = lists.options
     # A feature that is 0 in some row may be one that a toolkit leaves out where it is 0.
     has_zero = np.ravel(~pool.features.all(axis=0))
     omittable = [
@@ -118,8 +130,7 @@ def build_pool(
         for name in compress(pool.feature_names, has_zero)
         if name not in options.added and not name.startswith("#")
     ]
-    layout = ListLayout(dict(options.columns), lists.has_keys, omittable)
-    return ScoredLists(pool, objective, derived, layout, starts, folds)
+    return ListLayout(dict(options.columns), lists.has_keys, omittable)
 
 
 def scored_pool(
@@ -141,7 +152,7 @@ def scored_pool(
 
 
 def _with_derived(
-    batches: Iterator[Candidates], derived: DerivedFeatures, options: ListOptions, workers: Workers
+    batches: Iterator[Candidates], derived: DerivedFeatures, options: ListOptions, has_start: bool, workers: Workers
 ) -> tuple[DerivedFeatures, Iterable[Candidates], list[dict[str, float]]]:
     """Settles what only the lists can tell: whether their total or rank is a feature, and their rivals' probabilities.
 
@@ -152,12 +163,13 @@ def _with_derived(
     choice = options.choice
     # The total and the rank hold all the decoder's features, so they must not bring back one that the user left out.
     is_choice_open = choice.features is None and not choice.exclude
+    may_add_unasked = is_choice_open and not has_start
     if first.totals is not None and choice.wants(TOTAL):
-        is_total = options.is_named(TOTAL) or (is_choice_open and totals_say_more(derived.with_length(first)))
+        is_total = options.is_named(TOTAL) or (may_add_unasked and totals_say_more(derived.with_length(first)))
         derived = replace(derived, total=is_total)
     simple = replace(derived, consensus=None, lexicon=None)
     (widened_first,) = simple.added_to([first], workers)
-    if choice.wants(RANK) and (is_choice_open or options.is_named(RANK)):
+    if choice.wants(RANK) and (may_add_unasked or options.is_named(RANK)):
         derived = replace(derived, rank=weights_behind(widened_first) is None)
 
     list_weights: list[dict[str, float]] = []

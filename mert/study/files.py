@@ -16,6 +16,7 @@ from mert.moses.weight_files import by_label, format_sparse_weights, labelled_li
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from mert.study import summaries
 from mert.study.migrations import FORMAT_VERSION, STUDY_JSON
+from mert.study.on_lists import DERIVED, ListExperiment
 from mert.study.report import report
 from mert.study.results import Results
 from mert.study.spec import Study, file_name
@@ -26,7 +27,7 @@ from mert.study.with_decoder import files_named_in
 TABLES = ("results.tsv", "significance.tsv", "table.md", "table.tex", "report.html", STUDY_JSON)
 # What not every run writes. Sparse weights are not here, as a copied moses.ini may name them.
 OPTIONAL = re.compile(
-    r"front\.tsv|(trade-off|iterations)\.svg|weights/(.+\.seed-?\d+|front\d+|.+_that_loses_.+)\.ini|translations/.+\.(seed-?\d+|untuned)\.txt"
+    r"front\.tsv|(trade-off|iterations)\.svg|weights/(.+\.seed-?\d+|front\d+|.+_that_loses_.+)\.(ini|json)|translations/.+\.(seed-?\d+|untuned)\.txt"
 )
 
 
@@ -66,7 +67,11 @@ def write_results(results: Results, folder: str) -> None:
     named = {str(run): tuned for run, tuned in results.tuned.items()}
     of_points = {point.name: point.tuned for point in [*results.front, *results.wishes]}
     for name, tuned in (named | of_points).items():
-        texts |= _weight_files(os.path.join("weights", file_name(name)), tuned, folder)
+        stem = os.path.join("weights", file_name(name))
+        if isinstance(results.experiment, ListExperiment):
+            texts[f"{stem}.json"] = results.experiment.reranker(tuned).to_json()
+        if _fits_a_decoder(tuned):
+            texts |= _moses_weight_files(stem, tuned, folder)
     files = {name: text.encode(errors="replace") for name, text in texts.items()}
     files |= {f"{name}.svg": svg for name, svg in plots.items()}
     if results.study.decoder:
@@ -105,7 +110,13 @@ def _plots(results: Results) -> dict[str, bytes]:
     return {"trade-off": plots.trade_off(results)} | by_iteration
 
 
-def _weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
+def _fits_a_decoder(tuned: Tuned) -> bool:
+    """Returns whether the weights do without derived features, which a decoder would silently ignore."""
+    by_name = zip(tuned.feature_names, tuned.weights.dense, strict=True)
+    return not any(weight and name.startswith(DERIVED) for name, weight in by_name)
+
+
+def _moses_weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:
     """Returns the file of sections for moses.ini, and any file of sparse weights, by their names.
 
     The second is named by its tuning run's key, so that a copy of the sections stays valid.

@@ -19,17 +19,18 @@ from extractor.text.references import References
 from mert.moses.weight_files import Starts, read_starts
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.ranking import FeatureMatrix
-from mert.reranking.building import build_pool, scored_pool
+from mert.reranking.building import build_pool, layout_of, scored_pool
 from mert.reranking.choosing import best_texts
 from mert.reranking.derived import RANK, TOTAL, DerivedFeatures
 from mert.reranking.lexical import LEXICAL, Lexicon
+from mert.reranking.model import Reranker
 from mert.reranking.tuning import Tuner
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, cache_key, digests, metric_key
 from mert.study.tuning_runs import UNTUNED, Tuned, TuningRun, search_key
 from mert.weights import Weights
 
-METHOD_VERSION = 3  # in every key, so that no study mixes runs that were tuned in different ways
+METHOD_VERSION = 4  # in every key, so that no study mixes runs that were tuned in different ways
 DERIVED = TOTAL, RANK, LEXICAL
 
 
@@ -54,10 +55,13 @@ class ListExperiment:
             log.say(f"Scoring the lists of {tuning.name}")
             lists = self._lists[tuning.name]
             derived = DerivedFeatures(lexicon=Lexicon({}) if study.lexical else None)
-            scored = build_pool(lists, tuning.figures.objective, tuning.settings, derived, workers, log)
+            objective = tuning.figures.objective
+            scored = build_pool(lists, objective, tuning.settings, derived, workers, log, has_start=bool(study.start))
             store.save_pool(self.pool_key(tuning), scored.pool, scored.list_weights, scored.derived)
         self._derived = store.load_derived(self.pool_key(tuning))
-        self._plain_names = store.load_pool(self.pool_key(tuning)).feature_names
+        tuning_pool = store.load_pool(self.pool_key(tuning))
+        self._layout = layout_of(self._lists[tuning.name], tuning_pool)
+        self._plain_names = tuning_pool.feature_names
         if not self._plain_names:
             raise InputError("the lists have no dense features")
         self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
@@ -76,7 +80,11 @@ class ListExperiment:
 
     def pool_key(self, data: DataSet) -> str:
         """Returns the key of a set's pool. A test set's pool has the features of the tuning set's."""
-        features = self.study.lexical if data is self.study.tuning else [self._plain_names, self._derived.to_json()]
+        features: list[object]
+        if data is self.study.tuning:
+            features = [self.study.lexical, bool(self.study.start)]
+        else:
+            features = [self._plain_names, self._derived.to_json()]
         return cache_key(METHOD_VERSION, self._content[data.name], metric_key(data.figures.objective), features)
 
     def job(self, run: TuningRun, threads: int) -> Callable[[], None] | None:
@@ -120,6 +128,11 @@ class ListExperiment:
         for texts in best:
             outputs.append([text.encode(errors="surrogateescape") for _, text in sorted(texts.items())])
         return outputs
+
+    def reranker(self, tuned: Tuned) -> Reranker:
+        """Returns the reranker that applies these weights to other lists, as the study does to its test sets."""
+        named = dict(zip(self._plain_names, tuned.weights.dense.tolist(), strict=True))
+        return Reranker(named, tuned.weights.sparse, self._derived, self._layout)
 
     def _batches(self, data: DataSet) -> Iterable[Candidates]:
         batches = self._lists[data.name].batches([name for name in self._plain_names if name not in DERIVED])

@@ -8,10 +8,12 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from random import Random
 
 import pytest
 from sacrebleu.metrics import BLEU, TER
 
+import mert
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from tests.support import BIN, EXAMPLE, NBEST, ROOT, listed, read, write
 
@@ -49,6 +51,39 @@ def test_results_are_the_saved_weights_true_scores(cli, study):
     record = json.loads(read("out/study.json"))
     assert record["sets"]["test"]["signatures"][1] == "TER|case:true|references:2"
     assert [row["p"] == "" for row in table("significance.tsv")[:8]] == [True] * 4 + [False] * 4
+
+
+def with_totals_that_no_weights_explain():
+    """Ranks the lists by a noisy TER, as a good model whose features they do not show might."""
+    for part in ("dev", "test"):
+        references = read(f"in/{part}.ref0").decode().splitlines()
+        rows = [line.split(" ||| ") for line in read(f"in/{part}.nbest").decode().splitlines()]
+        noise = Random(1)
+        for row in rows:
+            quality = mert.score([row[1]], [references[int(row[0])]], "TER")
+            row[3:] = [f"{quality + noise.gauss(0, 0.3):.4f}"]
+        rows.sort(key=lambda row: (int(row[0]), -float(row[3])))
+        write(f"in/{part}.nbest", "".join(" ||| ".join(row) + "\n" for row in rows))
+
+
+@pytest.mark.parametrize(("key", "feature"), [("", "#total"), ("lexical = true", "#lexical")])
+def test_weights_of_derived_features_are_saved_for_rerank_and_not_for_a_decoder(cli, study, key, feature):
+    with_totals_that_no_weights_explain()
+    write("in/study.toml", study.replace('start = "init.opt"', key))
+    cli.run(*RUN)
+    assert json.loads(read("out/weights/BLEU.mert.seed1.json"))["weights"][feature]
+    assert not Path("out/weights/BLEU.mert.seed1.ini").exists()
+    output = cli.run("multimert rerank", "in/test.nbest", "-w", "out/weights/BLEU.mert.seed1.json").out
+    references = [read(f"in/test.ref{number}").decode().splitlines() for number in range(2)]
+    bleu = BLEU(tokenize="none").corpus_score(output.splitlines(), references).score
+    assert float(table("results.tsv")[1]["BLEU"]) == pytest.approx(bleu, abs=1e-4)
+
+
+def test_a_decoders_start_gets_weights_that_the_decoder_can_use(cli, study):
+    with_totals_that_no_weights_explain()
+    cli.run(*RUN)
+    bleu, _ = sacrebleus_figures(cli, "BLEU.mert.seed1", "test")
+    assert float(table("results.tsv")[1]["BLEU"]) == pytest.approx(bleu, abs=1e-4)
 
 
 def test_only_new_runs_are_tuned(cli, study):
@@ -184,7 +219,8 @@ def test_a_sets_scores_start_from_the_studys_folder_and_stale_weights_go(cli, st
     write("in/study.toml", re.sub(r"objectives = .*", 'objectives = ["EXTERNAL"]', text))
     cli.run(*RUN)
     assert {row["EXTERNAL"] for row in table("results.tsv")} == {"0.5000"}
-    assert sorted(os.listdir("out/weights")) == ["EXTERNAL.mert.seed1.ini", "EXTERNAL.mert.seed2.ini"]
+    kept = [f"EXTERNAL.mert.seed{seed}.{suffix}" for seed in (1, 2) for suffix in ("ini", "json")]
+    assert sorted(os.listdir("out/weights")) == kept
 
 
 def test_the_report_in_a_browser_shows_users_text_as_text(cli, study, tmp_path):
