@@ -9,6 +9,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats, Offsets
 from extractor.errors import InputError
+from extractor.readers.list_options import NAMES_IN_MESSAGE
 from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table, take, values_of
 from extractor.sparse import SparseRows
 from extractor.text.keys import Key, Keys, key_of
@@ -25,6 +26,7 @@ class Candidates(Segments):
         sentence_texts: The references or sources that the list holds, by their role and then by key.
         totals: The decoder's own scores, in a format that has them beside the features; NaN where a line has none.
         table: The rows as they came, unless they came from Moses' format.
+        unread_features: The list's other features, which nobody asked for. Only messages name them.
     """
 
     feature_names: tuple[str, ...]
@@ -34,6 +36,7 @@ class Candidates(Segments):
     sentence_texts: Mapping[str, Mapping[Key, tuple[str, ...]]] = field(default_factory=dict)
     totals: Doubles | None = None
     table: Table | None = None
+    unread_features: Sequence[str] = ()
 
     @classmethod
     def of(cls, text: Segments, feature_names: Sequence[str], features: Floats) -> Self:
@@ -72,8 +75,8 @@ class Candidates(Segments):
         name = spelt_as_in(self.feature_names, name)
         if self.feature_names.count(name) != 1:
             cause = "there is no feature" if name not in self.feature_names else "there are several features called"
-            known = ", ".join(self.feature_names) or "none"
-            raise self.refusal(0, f"{cause} {name}; the features that were read are {known}")
+            known = ", ".join([*self.feature_names, *self.unread_features][:NAMES_IN_MESSAGE]) or "none"
+            raise self.refusal(0, f"{cause} {name}; the list has {known}")
         return self.feature_names.index(name)
 
     def with_features(self, names: Sequence[str]) -> Self:

@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from extractor.errors import InputError
 from extractor.io.values import split_list
 from extractor.text.reading import Reading
+
+NAMES_IN_MESSAGE = 30  # at most, since a list may have thousands of features
 
 
 class FeatureChoice:
@@ -25,12 +28,17 @@ class FeatureChoice:
         is_chosen = self.features is None or bool(self.features.keys() & spellings)
         return is_chosen and not self.exclude.keys() & spellings
 
+    def unwanted(self) -> list[str]:
+        """Returns some of the features that the lists so far have, and that are not to be used."""
+        unwanted = (name for name in list(self._offered) if not self.wants(name))
+        return list(islice(unwanted, NAMES_IN_MESSAGE))
+
     def check_found(self) -> None:
         """Refuses a name that no list so far had, as it may be misspelt."""
         known = {spelling for name in self._offered for spelling in _spellings(name)}
         named = (self.features or {}) | self.exclude
         if absent := [name for spelling, name in named.items() if spelling not in known]:
-            offered = ", ".join(list(self._offered)[:30])
+            offered = ", ".join(list(self._offered)[:NAMES_IN_MESSAGE])
             raise InputError(f"there is no feature {absent[0]} to choose or exclude; the lists have {offered}")
 
 

@@ -180,6 +180,8 @@ def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -
     keys: set[object] = set()
     row_count = 0
     for batch in batches:
+        if not row_count:
+            batch.unread_features = options.choice.unwanted()
         keys.update(batch.keys)
         row_count += len(batch)
         yield batch
@@ -188,7 +190,7 @@ def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -
     names = list(batch.feature_names)
     if len(names) > FEATURES_SHOWN:
         names[FEATURES_SHOWN:] = ["..."]
-    roles.append(f"the features {', '.join(names)}" if names else "no features")
+    roles.append(f"the features {', '.join(names)}" if names else "no features in use")
     sizes = f"{counted(row_count, 'candidate')} of {counted(len(keys), 'sentence')}"
     format = table.format if table else "an n-best list"
     options.reading.log.say(f"Read {path} as {format}: {sizes}, with {' and '.join(roles)}")

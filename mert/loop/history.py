@@ -79,7 +79,10 @@ class History:
         return len(self.tuned_scores)
 
     def last_kept_run(self, scores: Doubles) -> int:
-        """Returns the run that the last step started from, or the best run if Moses' schedule took that step."""
+        """Returns the kept run, from which the last step started.
+
+        Moses' schedule keeps no run. So if the user has switched from it, the run with the best of `scores` stands in.
+        """
         if self.kept_runs[-1] == NO_RUN:
             return 1 + int(scores.argmax())
         return self.kept_runs[-1]

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.objective.objective import Objective
@@ -136,20 +137,30 @@ class Loop:
         return schedule.step(optimum)
 
     def _result(self) -> LoopResult:
+        """Returns the best run if the user asks for it, and otherwise the weights that the schedule chooses."""
         history = self.history
-        totals = np.array(history.decoder_totals)
-        has_a_choice = bool(history.ending) or len(totals) > 1  # a cap of one run asks for the first step
-        if self.plan.return_best or (history.schedule != MOSES_SCHEDULE and has_a_choice):
-            scores = self.objective.metric().scores(totals)
-            run = 1 + int(scores.argmax()) if self.plan.return_best else history.last_kept_run(scores)
-            score: float | None = float(scores[run - 1])
-            which = f"the weights of run {run}" if run > 1 else "tuning gained nothing, so these are the start weights"
-            note = f"{which}, which decoded to {describe_scores(self.objective, totals[run - 1])}"
-        else:  # the last step's weights, which were not decoded
-            run = history.finished + 1
-            score = history.tuned_scores[-1]
-            note = f"{self.objective}, after run {history.finished}"
-        return LoopResult(self._decoding_weights(run), note, run, score, self.decoder.features.names, totals.tolist())
+        scores = self.objective.metric().scores(np.array(history.decoder_totals))
+        if self.plan.return_best:
+            return self._decoded_result(1 + int(scores.argmax()), scores)
+        is_capped_at_one_run = len(scores) == 1 and not history.ending  # which asks for the first step
+        if history.schedule == MOSES_SCHEDULE or is_capped_at_one_run:
+            return self._result_of_last_step()
+        return self._decoded_result(history.last_kept_run(scores), scores)
+
+    def _decoded_result(self, run: int, scores: Doubles) -> LoopResult:
+        totals = np.array(self.history.decoder_totals[run - 1])
+        which = f"the weights of run {run}" if run > 1 else "tuning gained nothing, so these are the start weights"
+        note = f"{which}, which decoded to {describe_scores(self.objective, totals)}"
+        return self._result_with(run, note, float(scores[run - 1]))
+
+    def _result_of_last_step(self) -> LoopResult:
+        finished = self.history.finished
+        note = f"{self.objective}, after run {finished}; these weights were not decoded"
+        return self._result_with(finished + 1, note, self.history.tuned_scores[-1])
+
+    def _result_with(self, run: int, note: str, score: float | None) -> LoopResult:
+        totals = np.array(self.history.decoder_totals).tolist()
+        return LoopResult(self._decoding_weights(run), note, run, score, self.decoder.features.names, totals)
 
 
 def empty_translations(sentences: Sequence[int], feature_names: Sequence[str], objective: Objective) -> Candidates:

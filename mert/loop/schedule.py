@@ -46,6 +46,7 @@ class CarefulSchedule:
         scores = metric.scores(np.array(history.decoder_totals))
         self._run = history.finished + 1
         self._best_run = 1 + int(scores.argmax())
+        # That step started from the run that was kept before this one, which stays kept unless this one replaces it.
         self._last_step_origin = history.last_kept_run(scores[:-1]) if self._run > 1 else 1
 
         shortfall = scores.max() - scores[-1]

@@ -3,7 +3,7 @@
 After each run, the schedule proposes the weights to decode next. `careful_ending`, or `moses_ending` under Moses'
 schedule, then gives the *ending*: the reason why decoding them is not worthwhile, as the log shows it, or "" if it is.
 The history records the ending, so that a resumed loop decides alike. `should_stop` applies the user's limits on the
-number of runs to it.
+number of runs to it. `Loop._result` then picks the weights to return.
 """
 
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ def careful_ending(proposal: Proposal, metric: Metric, history: History, last_st
     """Returns an ending in any of three cases, and otherwise "".
 
     1. The proposed weights have been decoded already.
-    2. The last step failed, and the trust region is now too small to change any translation.
+    2. The last step failed, and the trust region is now too small to change any translation's statistics.
     3. The lists can be trusted, and the gain that they promise is within one standard error.
     """
     if _is_decoded(proposal.weights, history):
@@ -72,7 +72,8 @@ def careful_ending(proposal: Proposal, metric: Metric, history: History, last_st
 
     # A shortened step promises little because it is short, and not because the optimum is near.
     run = history.finished + 1
-    if run < RUNS_TO_TRUST or not proposal.is_whole or not history.whole_steps[-1]:
+    was_last_step_whole = history.whole_steps[-1] if history.whole_steps else False  # the proposal is not recorded yet
+    if run < RUNS_TO_TRUST or not proposal.is_whole or not was_last_step_whole:
         return ""
     promise = gain_of(metric, proposal.before, proposal.after)
     noise = paired_standard_error(metric, proposal.before, proposal.after)

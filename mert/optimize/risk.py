@@ -50,6 +50,8 @@ class SmoothMetric:
 class RiskClimb:
     """Maximises metric(expected statistics) / u - pull * |w - start|^2 over the weights w.
 
+    `start` is both where the climb begins and what the pull draws it back to: the *anchor* of the default tuner.
+
     Each sentence draws a hypothesis with a probability in proportion to exp(w . features), which gives the expected
     statistics. The norm is WeightNorm, so a weight counts by how far it moves the hypotheses' scores.
 

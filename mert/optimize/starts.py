@@ -76,8 +76,8 @@ def best_anchor(problem: Problem) -> Doubles:
     starts = [start for start in problem.starts if start.any()]
     if not starts:
         return single_feature
-    best_start = problem.best_of(starts).weights
-    return single_feature if is_clearly_better(problem, best_start, single_feature) else best_start
+    best_nonzero = problem.best_of(starts).weights
+    return single_feature if is_clearly_better(problem, best_nonzero, single_feature) else best_nonzero
 
 
 def anchored_at(anchor: Doubles, problem: Problem) -> Problem:

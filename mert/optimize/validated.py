@@ -41,7 +41,10 @@ class Validated(Optimiser):
     every sentence that can gain.
 
     4. It returns the best of the starts, the anchor and the fit, so the result is never under a start. A start of all 0
-    stands for the lists' own order.
+    stands for the lists' own order. If that order is meaningful and no other start reproduces it, the fit must be
+    clearly better than it.
+
+    *Clearly better* is defined by `evidence.is_clearly_better`.
     """
 
     tunes_sparse = True
@@ -68,7 +71,7 @@ class Validated(Optimiser):
             if helps_all_that_can_gain(problem, tuned, exact_fit):
                 tuned = exact_fit
 
-        # Nothing pulled the fit towards such an order, so only a clear gain may replace it.
+        # If no weights give the lists' order, nothing has pulled the fit towards it. So only a clear gain replaces it.
         if _has_order_without_weights(problem) and not is_clearly_better(problem, best_start, tuned):
             return problem.evaluate(best_start)
         return problem.best_of([best_start, anchor, tuned])

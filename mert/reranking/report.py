@@ -48,9 +48,9 @@ def remarks(lists: ScoredLists, best: Validation, alone: Outcome) -> Iterator[st
     if _has_no_order(lists):
         yield "The candidates are in no meaningful order, so the change is measured from the best single feature"
     if not best.weights.any():
-        yield "With too little evidence that tuning gains, all weights are 0, which keeps the lists' order"
+        yield "No weights clearly beat the lists' own order, so all weights are 0, which keeps it"
     elif np.array_equal(best.totals, lists.pool.first_totals()):
-        yield "With too little evidence that tuning gains, the weights keep the lists' own order"
+        yield "No weights clearly beat the lists' own order, so the weights keep it"
     elif lists.pool.sparse.names and len(best.weights) == len(names):
         yield "This optimizer leaves the sparse features at 0; the default one tunes them"
 

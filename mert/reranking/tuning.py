@@ -52,7 +52,7 @@ class Tuner:
     """Tunes and cross-validates a pool, with the user's choice of optimiser and options.
 
     Attributes:
-        folds: None for DEFAULT_FOLDS under the default optimiser, and for none under the others. 0 is for none.
+        folds: None means DEFAULT_FOLDS under the default optimiser, and none under the others. Studies pass 0.
         start: Without one, the search starts from the weights that the lists' order reveals, and picks its own ranges.
     """
 

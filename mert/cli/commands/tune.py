@@ -81,7 +81,7 @@ OPTIONS = (
         "",
         "restarts",
         "N",
-        "MERT's random restarts (default: 12, on a few sentences; 60 for steady, 20 for mert)",
+        "MERT's random restarts (default: 20 for mert, 60 for steady, and 12 for validated on up to 20 sentences)",
         parse_integer,
     ),
     switch("", "add-length", "add the hypothesis' length as a feature"),

@@ -202,10 +202,7 @@ def test_a_total_that_the_features_do_not_explain_is_one_of_them(cli, optimizer)
     write("bare", "0 ||| a ||| F0= -1\n")
     assert cli.refusal(RERANK, "bare").startswith("bare:1: the line has no finite total")
 
-    assert (
-        "all weights are 0, which keeps the lists' order"
-        in cli.run(TUNE, "list", "-r", "ref", "--exclude", "#total").err
-    )
+    assert "so all weights are 0, which keeps it" in cli.run(TUNE, "list", "-r", "ref", "--exclude", "#total").err
     assert json.loads(read("weights.json"))["weights"] == {"F0": 0}
     assert cli.run(RERANK, "list").out == "".join(firsts)
 
@@ -219,3 +216,9 @@ def test_a_decoders_own_total_adds_no_feature_and_few_sentences_keep_its_order(c
     assert len(json.loads(read("weights.json"))["weights"]) == 14
     assert list(printed) == ["before", "best feature", "tuned", "held out", "change", "95% interval", "oracle"]
     assert float(printed["before"]) <= float(printed["tuned"]) < float(printed["before"]) + 1
+
+
+def test_a_mistyped_weight_is_refused_with_the_lists_features(cli):
+    write("list", "0 ||| a ||| LM0= 1 TM0= 2 3\n")
+    refusal = cli.refusal("multimert rerank", "list", "-w", "LM0=1,LM1=1")
+    assert "list:1: there is no feature LM1; the list has LM0, TM0_0, TM0_1" in refusal
