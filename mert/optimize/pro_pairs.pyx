@@ -4,7 +4,7 @@ For each sentence it draws DRAWS random pairs. Of those whose metric values diff
 the KEPT that differ most.
 """
 
-from libc.math cimport exp, fabs, log1p
+from libc.math cimport exp, fabs, log1p, nextafter
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from extractor.native.buffer cimport Buffer
@@ -66,6 +66,7 @@ cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, 
     cdef uint64_t bits
     cdef int64_t a, b
     cdef double difference
+    cdef double to_beat = nextafter(MIN_DIFFERENCE, 0)  # one threshold, as a second test would be mispredicted
     cdef int _
     if rows < 2:
         return 0
@@ -74,7 +75,7 @@ cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, 
         bits = scrambled(state)
         a, b = (bits >> 32) * rows >> 32, (bits & 0xFFFFFFFFULL) * rows >> 32
         difference = fabs(values[a] - values[b])
-        if difference < MIN_DIFFERENCE or (count == KEPT and difference <= kept[KEPT - 1].difference):
+        if difference <= to_beat:
             continue
         at = min(count, KEPT - 1)
         count = min(count + 1, KEPT)
@@ -82,6 +83,8 @@ cdef Py_ssize_t draw_pairs(const double* values, uint64_t rows, uint64_t state, 
             kept[at] = kept[at - 1]
             at -= 1
         kept[at] = Pair(difference, a, b) if values[a] > values[b] else Pair(difference, b, a)
+        if count == KEPT:
+            to_beat = kept[KEPT - 1].difference
     return count
 
 
