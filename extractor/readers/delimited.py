@@ -11,7 +11,7 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import Chunk
 from extractor.limits import MAX_LINE_BYTES
 from extractor.readers.input_file import InputFile
-from extractor.readers.table import INDEX_COLUMN, Table, check_distinct_names
+from extractor.readers.table import INDEX_COLUMN, Table, check_distinct_names, one_array
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 20  # lines; a title may come first
@@ -205,7 +205,7 @@ def _parse(chunk: Chunk, header: Header, is_quoted: bool, path: str) -> list[Any
     )
     if uneven_rows:
         return _parse(_evened(chunk, uneven_rows, header.delimiter, path), header, is_quoted, path)
-    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    return list(map(one_array, table.columns))
 
 
 def _evened(chunk: Chunk, uneven_rows: Sequence[Any], delimiter: str, path: str) -> Chunk:

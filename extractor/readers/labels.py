@@ -13,7 +13,7 @@ from extractor.readers.join import joined
 from extractor.readers.line_formats import parse_kaldi
 from extractor.readers.names import DOCUMENT, GROUP, TEXT, matching, named_column, no_column
 from extractor.readers.parquet import read_parquet
-from extractor.readers.sentences import sentences_of, with_keys
+from extractor.readers.sentences import sentences_of, whole_table, with_keys
 from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.text.keys import Keys, key_of
 from extractor.text.reading import JSONL, LINES, PARQUET, TABLE, Reading
@@ -44,15 +44,12 @@ def _of_table(path: str, role: str, reading: Reading) -> Table | None:
     if format not in (TABLE, JSONL, PARQUET):
         return None
     if format == PARQUET:
-        batches = list(read_parquet(path))
+        table = whole_table(read_parquet(path), path)
     else:
         with closing(InputFile(path, reading.encoding)) as file:
             if suffix_of(path) == ".tsv" and not header_of(file, known):
                 return None
-            batches = list(read_table(file, format, known))
-    if not batches:
-        raise InputError("the table has no rows", path)
-    table = Table.concatenated(batches)
+            table = whole_table(read_table(file, format, known), path)
     name = next(filter(None, (named_column(table, name) for name in names)), None)
     if not name:
         raise no_column(table, role, reading.columns.get(role))

@@ -44,12 +44,12 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
     names = _feature_names(first, options)
     if not names and options.needs_features:
         options.choice.check_found()
-        first_cells = {name: str(first.sample(name)[0]) for name in _free_names(first)}
+        first_cells = {name: str(first.sample(name)[0]) for name in first.free_names()}
         others = [f"{name} is {cell[:30]!r}" for name, cell in first_cells.items()]
         raise first.refusal(0, f"there is no number to be a feature: {', '.join(others) or 'only id and text'}")
     # The others may yet turn out to hold numbers.
     known_names = set()
-    for name in _free_names(first):
+    for name in first.free_names():
         if name in names or not all(map(is_missing, first.sample(name))):
             known_names.add(name)
 
@@ -80,13 +80,8 @@ def _batch_of(table: Table, names: Sequence[str], rounding: Rounding, options: L
     return batch
 
 
-def _free_names(table: Table) -> list[str]:
-    """Returns the names of the columns that have no role."""
-    return [name for name in table.columns if not name.startswith("#")]
-
-
 def _feature_names(table: Table, options: ListOptions, skipped: Collection[str] = ()) -> list[str]:
-    names = (name for name in _free_names(table) if name not in skipped)
+    names = (name for name in table.free_names() if name not in skipped)
     numeric_names = (name for name in names if holds_numbers(table, name))
     return [
         name
@@ -115,7 +110,7 @@ def _sentence_texts(table: Table, role: str, keys: Sequence[Key], ids: Ids) -> d
 def _vector_sizes(table: Table) -> dict[str, int]:
     """Returns the length of each column of arrays that has just one. An array of token scores has several."""
     sizes: dict[str, int] = {}
-    for name in _free_names(table):
+    for name in table.free_names():
         if isinstance(table.sample(name)[0], VECTOR_TYPES):
             lengths = {len(value) for value in table.values(name) if isinstance(value, VECTOR_TYPES)}
             if len(lengths) == 1:

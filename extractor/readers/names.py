@@ -116,7 +116,7 @@ def find_text_columns(table: Table, role: str, patterns: Sequence[str]) -> list[
 def no_column(table: Table, role: str, name: str | None) -> InputError:
     """Returns the error for a table that has no column for the role, or not the one that the user named."""
     cause = f"there is no column {name}" if name else f"no column is known to be the {role}"
-    present = ", ".join(name for name in table.columns if not name.startswith("#"))[:300] or "none"
+    present = ", ".join(table.free_names())[:300] or "none"
     return table.refusal(0, f"{cause}, among {present}; name it with {option('columns', f'{role}=NAME')}")
 
 

@@ -55,7 +55,7 @@ def read_rows(path: str, role: str, reading: Reading, known_keys: Collection[str
     format = of_references if role == REFERENCE else of_others
     is_named_parquet = format == PARQUET or (not format and suffix_of(path) == ".parquet")
     if not reading.is_plain and (is_named_parquet or (not format and is_parquet(path))):
-        return _whole(read_parquet(path), path)
+        return whole_table(read_parquet(path), path)
     with closing(InputFile(path, reading.encoding, allows_cr=not reading.is_plain)) as file:
         format = format or text_format_of(file, reading.columns, reading.is_plain, known_keys, stride)
         if reading.is_plain and format not in PLAIN_FORMATS:
@@ -63,7 +63,7 @@ def read_rows(path: str, role: str, reading: Reading, known_keys: Collection[str
             advice = f"`multimert score` and `tune` read it; {option('text_format', LINES)} insists"
             raise InputError(f"{cause}; {advice}", path)
         if format in (JSONL, TABLE):
-            return _whole(read_table(file, format, reading.columns), path)
+            return whole_table(read_table(file, format, reading.columns), path)
         lines = file.lines()
     if format in LINE_PARSERS:
         return LINE_PARSERS[format](path, lines)
@@ -128,7 +128,7 @@ def description_of(table: Table) -> str:
 def other_texts(table: Table) -> list[str]:
     """Returns the names of the columns that hold other sentences than the table's text, and are not its source."""
     texts = table.sample(TEXT_COLUMN)
-    names = [name for name in table.columns if not name.startswith("#") and name not in table.taken.values()]
+    names = [name for name in table.free_names() if name not in table.taken.values()]
 
     def differs(name: str) -> bool:
         cells = zip(table.sample(name), texts, strict=True)
@@ -138,7 +138,8 @@ def other_texts(table: Table) -> list[str]:
     return [name for name in names if name not in sources and differs(name)]
 
 
-def _whole(batches: Iterator[Table], path: str) -> Table:
+def whole_table(batches: Iterator[Table], path: str) -> Table:
+    """Joins a file's batches into one table, and refuses a file without rows."""
     tables = list(batches)
     if not tables:
         raise InputError("the table has no rows", path)
@@ -154,7 +155,6 @@ def _text_names(table: Table, role: str, named: Mapping[str, str]) -> list[str]:
     if name := named_column(table, named.get(TEXT)):
         return [name]
     raise no_column(table, role, None)
-    return names
 
 
 def _key_name(table: Table, named: Mapping[str, str]) -> str | None:

@@ -70,6 +70,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.line_numbers)
 
+    def free_names(self) -> list[str]:
+        """Returns the names of the columns that have no role."""
+        return [name for name in self.columns if not name.startswith("#")]
+
     def values(self, name: str) -> list[Any]:
         """Returns a column's values as Python's. A missing one is None."""
         if name not in self.columns:
@@ -140,6 +144,11 @@ def columns_of_records(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[A
     return {str(name): [record.get(name) for record in records] for name in names}
 
 
+def one_array(chunked: Any) -> Any:
+    """Returns an Arrow column as one array, without a copy if it has a single chunk."""
+    return chunked.chunk(0) if chunked.num_chunks == 1 else chunked.combine_chunks()
+
+
 def columns_of_arrow(batch: Any) -> dict[str, Column]:
     """Returns the columns of an Arrow table or record batch, each as one array of a type that all kernels take."""
     import pyarrow
@@ -148,7 +157,7 @@ def columns_of_arrow(batch: Any) -> dict[str, Column]:
     columns = {}
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if isinstance(column, pyarrow.ChunkedArray):
-            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            column = one_array(column)
         if column.type == pyarrow.string_view():
             column = column.cast(pyarrow.large_string())
         elif pyarrow.types.is_dictionary(column.type) or "_view" in str(column.type):

@@ -70,10 +70,12 @@ def careful_ending(proposal: Proposal, metric: Metric, history: History, last_st
         changes_nothing = np.array_equal(proposal.before, proposal.after)
         return "each step that changes a translation has decoded worse" if changes_nothing else ""
 
-    # A shortened step promises little because it is short, and not because the optimum is near.
     run = history.finished + 1
-    was_last_step_whole = history.whole_steps[-1] if history.whole_steps else False  # the proposal is not recorded yet
-    if run < RUNS_TO_TRUST or not proposal.is_whole or not was_last_step_whole:
+    if run < RUNS_TO_TRUST:
+        return ""
+    # A shortened step promises little because it is short, and not because the optimum is near.
+    was_last_step_whole = history.whole_steps[-1]  # the proposal is not recorded yet
+    if not (was_last_step_whole and proposal.is_whole):
         return ""
     promise = gain_of(metric, proposal.before, proposal.after)
     noise = paired_standard_error(metric, proposal.before, proposal.after)

@@ -89,7 +89,7 @@ def _fields_of(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
         return [dict(zip(batch.feature_names, values, strict=True)) for values in shortest.tolist()]
     table = batch.table.take(rows)
     is_text_file = table.format not in ("JSON", "Parquet")
-    columns = {name: table.values(name) for name in table.columns if not name.startswith("#")}
+    columns = {name: table.values(name) for name in table.free_names()}
     records = []
     for row in range(len(rows)):
         records.append({name: _as_json(cells[row], is_text_file) for name, cells in columns.items()})

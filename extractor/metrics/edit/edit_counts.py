@@ -146,7 +146,7 @@ def _closest_readings(reference: Slots, hypothesis: Slots) -> tuple[EditCounts, 
 
     unreached = radix * insertion
     first_ramp, *later_ramps = ramps
-    row = with_insertions([first_ramp.copy(), *(ramp + unreached for ramp in later_ramps)])
+    row = with_insertions([first_ramp, *(ramp + unreached for ramp in later_ramps)])
     for slot in reference:
         rows = [after(row, option) for option in slot]
         row = [np.min(costs, axis=0) for costs in zip(*rows, strict=True)]
