@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
+from extractor.corpus.references import References, check_has_words
 from extractor.errors import InputError
 from extractor.metrics.base import Metric, WordMetric
 from extractor.metrics.ngram.chrf_rivals import ChrfRivals
@@ -13,7 +14,6 @@ from extractor.metrics.rivals import RivalKernel
 from extractor.objective.objective import Objective
 from extractor.objective.registry import metric_of
 from extractor.parallel.threads import Workers
-from extractor.text.references import References, check_has_words
 from extractor.text.segments import Segments
 from extractor.text.style import WORDS
 

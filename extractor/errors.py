@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 # From an option's name and value to the way a front end's user types them; None if it has no such option.
 Spelling = Callable[[str, str], str | None]
+NAMES_IN_MESSAGE = 30  # at most, since a list may have thousands of features
 
 # Unicode sets these noncharacters aside for a program's own use.
 NAME_MARK = "\ufdd0"

@@ -8,6 +8,11 @@ from itertools import chain
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.keys import Keys
+from extractor.corpus.mismatches import MetricView, StyleCheck
+from extractor.corpus.references import References
+from extractor.corpus.subword_check import checked_for_subwords
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.metrics.base import Metric
@@ -15,17 +20,12 @@ from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Rows
-from extractor.readers.candidates import Candidates
 from extractor.readers.external_scores import with_scores
 from extractor.readers.nbest import read_nbest
 from extractor.readers.texts import read_translations
 from extractor.text.filters import through_filters
-from extractor.text.keys import Keys
-from extractor.text.mismatches import MetricView, StyleCheck
-from extractor.text.references import References
 from extractor.text.segments import Batch, Segments
 from extractor.text.style import WORDS
-from extractor.text.subword_check import checked_for_subwords
 
 
 class Scorer:

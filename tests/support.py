@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from extractor.corpus.references import References
 from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import MetricList, Settings
 from extractor.pool import Pool, Rows
 from extractor.sparse import SparseRows
-from extractor.text.references import References
 from extractor.text.segments import Segments
 
 ROOT = Path(__file__).resolve().parent.parent

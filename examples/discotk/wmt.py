@@ -15,8 +15,8 @@ from extractor.parallel.threads import Workers
 from mert.learn.agreement import expected_wins, resampled_taus, system_correlations, tau_counts, tau_of
 from mert.learn.layouts import RankedSet
 from mert.learn.training import Examples, fit
-from mert.reporting.significance import central_interval
 from mert.reporting.tables import as_markdown
+from mert.significance import central_interval
 
 YEARS = ("wmt12", "wmt13")
 MEMBERS, SETTINGS = Path(__file__).with_name("party.txt").read_text().split()

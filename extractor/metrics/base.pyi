@@ -2,8 +2,8 @@ from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from extractor.arrays import Doubles, Floats
+from extractor.corpus.references import References
 from extractor.metrics.setting import Setting
-from extractor.text.references import References
 from extractor.text.segments import Field, Segments
 from extractor.text.style import TextStyle
 from extractor.text.words import Words

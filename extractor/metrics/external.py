@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import Setting
-from extractor.text.references import References
 from extractor.text.segments import Field, Segments
 from extractor.text.style import TextStyle
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.result_cache import cached
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import SOURCE_NEEDED, Setting
 from extractor.readers.texts import read_parallel
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

@@ -12,13 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.inputs import checksum_of, is_stream
 from extractor.io.outputs import write_text
 from extractor.io.versioned import parse_versioned, read_versioned
 from extractor.objective.objective import Member
 from extractor.objective.registry import setting_of
-from extractor.text.references import References
 from extractor.text.style import NONE
 
 FORMAT_VERSION = 1

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+from extractor.corpus.references import GIVEN_SOURCES
 from extractor.errors import InputError, located
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding, parse_integer, parse_number, split_list, without_nul
@@ -12,7 +13,6 @@ from extractor.metrics.setting import Setting
 from extractor.objective.registry import parse_label, setting_of
 from extractor.text.languages import NAMES, OTHER, parse_any_language
 from extractor.text.reading import Reading, parse_text_formats
-from extractor.text.references import GIVEN_SOURCES
 from extractor.text.style import NONE
 
 TARGET_LANGUAGE = "target_language"  # only ever implied

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from extractor.arrays import Doubles, Ids
+from extractor.corpus.keys import key_of
+from extractor.corpus.table import Column, Table, is_arrow, values_of
 from extractor.errors import InputError
 from extractor.io.values import LARGEST_FLOAT32, NUMBER
-from extractor.readers.table import Column, Table, is_arrow, values_of
-from extractor.text.keys import key_of
 from extractor.text.lines import joined_lines
 
 NUMBER_TYPES = (float, int, Decimal, np.integer, np.floating, np.bool_)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from extractor.corpus.table import INDEX_COLUMN, Table, check_distinct_names, one_array
 from extractor.errors import InputError, counted
 from extractor.io.inputs import Chunk
 from extractor.limits import MAX_LINE_BYTES
 from extractor.readers.input_file import InputFile
-from extractor.readers.table import INDEX_COLUMN, Table, check_distinct_names, one_array
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 20  # lines; a title may come first

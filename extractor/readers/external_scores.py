@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_lines
 from extractor.io.values import parse_float32
-from extractor.readers.candidates import Candidates
 from extractor.readers.nesting import CANDIDATE_KEY_COLUMN
 from extractor.readers.precision import Rounding
 from extractor.text.segments import Batch, Field

@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import partial
 
+from extractor.corpus.table import Table
 from extractor.errors import InputError, option
 from extractor.readers.delimited import HEADER_WITHIN, Header, find_header, read_delimited
 from extractor.readers.input_file import InputFile, suffix_of
 from extractor.readers.json_tables import read_json
 from extractor.readers.line_formats import SCORED_LINES, TRN_COMMENTS, TRN_LINE
 from extractor.readers.names import CANDIDATE_LISTS, is_known, matching
-from extractor.readers.table import Table
 from extractor.text.reading import JSONL, KALDI, LINES, M2, PARQUET, SCORED, SGML, TABLE, TRN, TSV, XML
 
 FORMAT_OF_SUFFIX = {

@@ -5,11 +5,9 @@ from itertools import zip_longest
 
 import numpy as np
 
-from extractor.errors import InputError, counted, option
-from extractor.readers.formats import undecided
-from extractor.readers.memory import DICTIONARY, SEQUENCE, SERIES
-from extractor.readers.names import ID, plain_name
-from extractor.readers.table import (
+from extractor.corpus.keys import Keys, is_line_number
+from extractor.corpus.references import References
+from extractor.corpus.table import (
     ALTERNATIVES_COLUMN,
     CORRECTIONS_COLUMN,
     INDEX_COLUMN,
@@ -17,9 +15,11 @@ from extractor.readers.table import (
     TEXT_COLUMN,
     Table,
 )
-from extractor.text.keys import Keys, is_line_number
+from extractor.errors import InputError, counted, option
+from extractor.readers.formats import undecided
+from extractor.readers.memory import DICTIONARY, SEQUENCE, SERIES
+from extractor.readers.names import ID, plain_name
 from extractor.text.reading import KALDI, LINES, TRN, Reading
-from extractor.text.references import References
 
 UNORDERED_FORMATS = (KALDI, TRN, DICTIONARY, SERIES)  # in any other, keys come in the corpus' own order
 IN_MEMORY = (DICTIONARY, SERIES)

@@ -5,19 +5,19 @@ from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from extractor.corpus.candidates import Candidates, with_same_features, with_sentence_numbers
+from extractor.corpus.keys import Keys
+from extractor.corpus.references import GIVEN_SOURCES, References
 from extractor.errors import InputError, located
 from extractor.io.log import SILENT
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates, with_same_features, with_sentence_numbers
 from extractor.readers.input_file import suffix_of
 from extractor.readers.join import reference_columns
 from extractor.readers.list_options import ListOptions
 from extractor.readers.lists import files_of_lists, read_lists, read_manifest
 from extractor.readers.names import ID, REFERENCE, SOURCE, TEXT, named_column
 from extractor.readers.texts import read_references
-from extractor.text.keys import Keys
 from extractor.text.reading import JSONL, Reading
-from extractor.text.references import GIVEN_SOURCES, References
 
 ListReader = Callable[[ListOptions], Iterable[Candidates]]  # gives batches with their own keys, anew for each call
 ReferenceReader = Callable[[Reading, Collection[str]], References]  # also gets the lists' first keys

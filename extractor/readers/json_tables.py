@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from extractor.corpus.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records
 from extractor.errors import InputError
 from extractor.io.inputs import Chunk
 from extractor.readers.input_file import InputFile
 from extractor.readers.names import TEXT
-from extractor.readers.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records
 
 JSON = "JSON"
 LAYOUTS = "expected one JSON object a line, or one array of objects, as from to_json(orient='records')"

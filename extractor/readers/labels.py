@@ -4,6 +4,8 @@ import re
 from contextlib import closing
 from dataclasses import replace
 
+from extractor.corpus.keys import Keys, key_of
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_text_lines
 from extractor.readers.cells import is_missing
@@ -14,8 +16,6 @@ from extractor.readers.line_formats import parse_kaldi
 from extractor.readers.names import DOCUMENT, GROUP, TEXT, matching, named_column, no_column
 from extractor.readers.parquet import read_parquet
 from extractor.readers.sentences import sentences_of, whole_table, with_keys
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.text.keys import Keys, key_of
 from extractor.text.reading import JSONL, LINES, PARQUET, TABLE, Reading
 
 USUAL_NAMES = {GROUP: ("group", "domain", "genre"), DOCUMENT: ("document", "document_id", "doc", "doc_id", "docid")}

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import product
 
+from extractor.corpus.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, located
 from extractor.io.values import NUMBER
-from extractor.readers.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.text.reading import KALDI, LINES, SCORED, TRN, TSV
 from extractor.text.segments import Alternatives
 

@@ -4,11 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from extractor.errors import InputError
+from extractor.errors import NAMES_IN_MESSAGE, InputError
 from extractor.io.values import split_list
 from extractor.text.reading import Reading
-
-NAMES_IN_MESSAGE = 30  # at most, since a list may have thousands of features
 
 
 class FeatureChoice:

@@ -7,14 +7,9 @@ from itertools import chain
 import numpy as np
 
 from extractor.arrays import Ids
-from extractor.errors import InputError
-from extractor.readers.candidates import Candidates
-from extractor.readers.cells import feature_values, holds_numbers, is_missing, key_values, text_lines
-from extractor.readers.list_options import ListOptions
-from extractor.readers.names import ID, NO_FEATURES, REFERENCE, SOURCE, plain_name
-from extractor.readers.nesting import COLUMN_OF_ROLE, POSITION_COLUMN, RowLayout
-from extractor.readers.precision import Rounding
-from extractor.readers.table import (
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.keys import Key
+from extractor.corpus.table import (
     KEY_COLUMN,
     TEXT_COLUMN,
     Column,
@@ -24,8 +19,13 @@ from extractor.readers.table import (
     take,
     values_of,
 )
+from extractor.errors import InputError
+from extractor.readers.cells import feature_values, holds_numbers, is_missing, key_values, text_lines
+from extractor.readers.list_options import ListOptions
+from extractor.readers.names import ID, NO_FEATURES, REFERENCE, SOURCE, plain_name
+from extractor.readers.nesting import COLUMN_OF_ROLE, POSITION_COLUMN, RowLayout
+from extractor.readers.precision import Rounding
 from extractor.sparse import SparseRows
-from extractor.text.keys import Key
 from extractor.text.segments import Field
 
 VECTOR_TYPES = (list, tuple, np.ndarray)

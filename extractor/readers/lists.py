@@ -8,10 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.keys import Keys
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted, option
 from extractor.parallel.threads import Workers
 from extractor.readers import toolkits
-from extractor.readers.candidates import Candidates
 from extractor.readers.external_scores import with_added_feature
 from extractor.readers.formats import FORMAT_OF_SUFFIX, header_of, read_table, starts_as_json
 from extractor.readers.input_file import InputFile, suffix_of
@@ -23,8 +25,6 @@ from extractor.readers.nbest import NBEST_FORMATS, nbest_format_of, parse_keyed_
 from extractor.readers.nesting import POSITION_COLUMN
 from extractor.readers.parquet import is_parquet, read_parquet
 from extractor.readers.sentences import read_rows, sentences_of
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.text.keys import Keys
 from extractor.text.reading import JSONL, KALDI, LINES, PARQUET, SCORED, TABLE
 
 ESPNET = "espnet"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from extractor.corpus.table import CORRECTIONS_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError
 from extractor.limits import MAX_TOKENS
-from extractor.readers.table import CORRECTIONS_COLUMN, TEXT_COLUMN, Table
 from extractor.text.corrections import CorrectedSentence, GoldEdit
 from extractor.text.reading import M2
 

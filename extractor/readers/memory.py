@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from extractor.errors import InputError, located
-from extractor.readers.json_tables import table_of_values
-from extractor.readers.names import NAMES_IN_TEXTS, REFERENCE, TEXT, matching
-from extractor.readers.table import (
+from extractor.corpus.table import (
     INDEX_COLUMN,
     KEY_COLUMN,
     TEXT_COLUMN,
@@ -18,6 +15,9 @@ from extractor.readers.table import (
     check_distinct_names,
     columns_of_arrow,
 )
+from extractor.errors import InputError, located
+from extractor.readers.json_tables import table_of_values
+from extractor.readers.names import NAMES_IN_TEXTS, REFERENCE, TEXT, matching
 
 FRAME = "a data frame"
 RECORDS = "records"

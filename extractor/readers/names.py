@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 
+from extractor.corpus.table import Table
 from extractor.errors import InputError, option
 from extractor.io.values import parse_choice
 from extractor.readers.cells import holds_words
-from extractor.readers.table import Table
 
 # The roles whose columns a user may name
 ROLES = ID, TEXT, REFERENCE, SOURCE, GROUP, DOCUMENT = "id", "text", "reference", "source", "group", "document"

@@ -10,11 +10,11 @@ from itertools import chain, dropwhile
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8, Chunk, read_chunks
 from extractor.io.values import NUMBER, parse_float32
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates
 from extractor.readers.list_options import ListOptions
 from extractor.readers.nbest_parser import NbestParser
 from extractor.readers.precision import Rounding

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take, values_of
 from extractor.errors import option
 from extractor.readers.cells import holds_words, is_empty
 from extractor.readers.json_tables import JSON
@@ -26,7 +27,6 @@ from extractor.readers.names import (
     no_column,
     required_column,
 )
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take, values_of
 
 POSITION_COLUMN = "#position"  # each row's sentence, from 0, in a list that has its sentences in order
 CANDIDATE_KEY_COLUMN = "#candidate"  # where each candidate has a key of its own

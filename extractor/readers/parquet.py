@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
+from extractor.corpus.table import ROWS_PER_BATCH, Table, columns_of_arrow
 from extractor.errors import InputError, located
 from extractor.io.inputs import is_stream
-from extractor.readers.table import ROWS_PER_BATCH, Table, columns_of_arrow
 
 MAGIC = b"PAR1\x15"
 

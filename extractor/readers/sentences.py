@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from extractor.corpus.keys import key_of
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted, option
 from extractor.readers import line_formats
 from extractor.readers.cells import is_empty, is_missing, key_values
@@ -27,8 +29,6 @@ from extractor.readers.names import (
     required_column,
 )
 from extractor.readers.parquet import is_parquet, read_parquet
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.text.keys import key_of
 from extractor.text.reading import JSONL, KALDI, LINES, M2, PARQUET, SCORED, SGML, TABLE, TRN, TSV, XML, Reading
 
 LINE_PARSERS = {

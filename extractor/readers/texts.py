@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from extractor.corpus.keys import Keys
+from extractor.corpus.references import References
+from extractor.corpus.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, option
 from extractor.io.inputs import UTF8
 from extractor.readers.cells import text_lines
 from extractor.readers.join import fitted, joined, keys_of_table, references_of_tables
 from extractor.readers.names import REFERENCE, SOURCE, TEXT
 from extractor.readers.sentences import other_texts, read_sentences
-from extractor.readers.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.text.keys import Keys
 from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
-from extractor.text.references import References
 from extractor.text.segments import Segments
 
 SENTENCES_PER_BATCH = 256

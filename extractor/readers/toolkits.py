@@ -9,6 +9,7 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_text_lines
 from extractor.io.values import NUMBER
@@ -16,7 +17,6 @@ from extractor.readers.cells import feature_values
 from extractor.readers.join import joined, keys_of_table
 from extractor.readers.line_formats import parse_kaldi
 from extractor.readers.nesting import CANDIDATE_KEY_COLUMN, POSITION_COLUMN, named_scores
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.text.reading import Reading
 
 FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t([^\t\r\n]*)\t?(.*)", re.DOTALL)

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extractor.arrays import Doubles
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.keys import Keys, key_of
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.io.values import LARGEST_FLOAT32, parse_choice
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates
 from extractor.readers.join import joined
 from extractor.readers.list_options import ListOptions
 from extractor.readers.list_tables import candidates_of
@@ -22,8 +24,6 @@ from extractor.readers.lists import LIST_FORMATS, read_lists
 from extractor.readers.memory import SEQUENCE, SERIES, is_frame, materialised, table_by_sentence, table_of_rows
 from extractor.readers.names import ID, REFERENCE, SOURCE, TEXT
 from extractor.readers.nesting import POSITION_COLUMN
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take
-from extractor.text.keys import Keys, key_of
 from extractor.text.reading import Reading
 from mert.api.texts import Path, reading_of
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from extractor.corpus.keys import Keys
+from extractor.corpus.table import KEY_COLUMN
 from extractor.errors import InputError
 from extractor.io.log import SILENT
 from extractor.io.values import parse_choice
@@ -12,8 +14,6 @@ from extractor.parallel.threads import Workers
 from extractor.readers.join import joined, keys_of_table
 from extractor.readers.memory import is_frame, is_series, materialised, table_of_sentences
 from extractor.readers.names import TEXT
-from extractor.readers.table import KEY_COLUMN
-from extractor.text.keys import Keys
 from mert.api.objectives import Metrics, objective_of, parse_settings
 from mert.api.texts import IN_MEMORY, Path, ReferenceTexts, Texts, references_of, sentence_table
 from mert.combination.local_voting import FORMS

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from extractor.arrays import Doubles
 from extractor.consensus import expected_scores
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.keys import Key, Keys
 from extractor.errors import InputError, counted
 from extractor.objective.resolve import SCORING
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates
 from extractor.readers.list_options import ListOptions
-from extractor.text.keys import Key, Keys
 from extractor.text.segments import Segments
 from mert.api.candidates import NAME, Arrays, GivenLists, Hypotheses, finite, given_lists, in_sentence_order
 from mert.api.objectives import Metrics, objective_of, parse_settings

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.corpus.keys import Keys, key_of
+from extractor.corpus.table import KEY_COLUMN, ROWS_PER_BATCH
 from extractor.io.log import SILENT
 from extractor.metrics.merge import Merge
 from extractor.objective.objective import Objective
@@ -17,14 +19,12 @@ from extractor.one_sentence import SentenceScorer
 from extractor.parallel.threads import Workers
 from extractor.readers.memory import materialised, table_of_sentences
 from extractor.readers.names import TEXT
-from extractor.readers.table import KEY_COLUMN, ROWS_PER_BATCH
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
-from extractor.text.keys import Keys, key_of
 from extractor.text.lines import joined_lines
+from mert import significance
 from mert.api.objectives import Metrics, check_scores_fit, objective_of, parse_settings
 from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
-from mert.reporting import significance
 from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping

@@ -6,6 +6,9 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from extractor.corpus.keys import Keys, key_of
+from extractor.corpus.references import GIVEN_SOURCES, References
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.objective.words import Settings
@@ -14,10 +17,7 @@ from extractor.readers.join import fitted, joined, keys_of_table, references_of_
 from extractor.readers.memory import table_by_sentence, table_of_sentences
 from extractor.readers.names import REFERENCE, SOURCE, TEXT, checked_columns
 from extractor.readers.sentences import read_sentences, sentences_of
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.text.keys import Keys, key_of
 from extractor.text.reading import Reading
-from extractor.text.references import GIVEN_SOURCES, References
 
 Path: TypeAlias = str | os.PathLike[str]
 Texts: TypeAlias = Iterable[str] | Mapping[Any, str]

@@ -11,26 +11,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from extractor.arrays import Doubles
+from extractor.corpus.candidates import spelt_as_in
+from extractor.corpus.references import References
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_text
 from extractor.io.values import parse_choice
 from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers, default_threads
-from extractor.readers.candidates import spelt_as_in
 from extractor.readers.joined_lists import JoinedLists
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.memory import is_series
 from extractor.readers.names import REFERENCE, SOURCE
 from extractor.text.reading import Reading
-from extractor.text.references import References
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, Hypotheses, finite, given_lists
 from mert.api.objectives import Metrics, check_scores_fit, objectives_of, parse_settings
 from mert.api.texts import Path, ReferenceTexts, Texts, labels_of, reading_of, references_of
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.oracle import oracle_totals
-from mert.reporting.significance import difference
 from mert.reranking import building
 from mert.reranking.building import ScoredLists
 from mert.reranking.consensus import Consensus
@@ -38,7 +37,8 @@ from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
 from mert.reranking.lexical import Lexicon
 from mert.reranking.model import Reranker
 from mert.reranking.report import baseline_statistics
-from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
+from mert.significance import difference
+from mert.tuning.tuner import DEFAULT_OPTIMISER, Tuner
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=("empty", "regtype", "regwin"))

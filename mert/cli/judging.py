@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.readers.labels import read_labels
 from extractor.readers.names import DOCUMENT, GROUP
 from extractor.readers.texts import read_references
-from extractor.text.references import References
 from mert.cli.options import REFERENCE, SETTINGS, Arguments, Option
 from mert.cli.reading import COLUMNS, DOCUMENTS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of, settings_of
 from mert.reporting.figures import Figures

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from extractor.arrays import Ids, Mask
+from extractor.corpus.references import References
 from extractor.metrics.ngram.sentence_bleu import SentenceBleu
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import NONE, TextStyle
 from mert.combination.features import ORDERS

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.corpus.references import References
 from extractor.errors import InputError, counted
 from extractor.io.log import Log
 from extractor.metrics.base import Metric
@@ -20,7 +21,6 @@ from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.readers.texts import segments_of_lines
 from extractor.scoring import Scorer, style_check_of
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import NONE
 from mert import __version__
@@ -43,7 +43,7 @@ from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
 from mert.reporting.comparison import of_equal_length
-from mert.reranking.tuning import DEFAULT_FOLDS, Tuner, Validation
+from mert.tuning.tuner import DEFAULT_FOLDS, Tuner, Validation
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))

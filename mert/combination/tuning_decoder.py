@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from extractor.arrays import Doubles, Mask
+from extractor.corpus.candidates import Candidates
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates
 from extractor.text.segments import Segments
 from mert.combination.combiner import Combiner, Paths
 from mert.combination.features import feature_names, vote_weights

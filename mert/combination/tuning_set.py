@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from extractor.corpus.references import References
 from extractor.limits import MAX_LINE_BYTES
 from extractor.objective.objective import Objective
 from extractor.readers.texts import read_parallel
-from extractor.text.references import References
 from extractor.text.style import TextStyle
 from mert.combination.cleaning import Cleaning
 from mert.combination.cutting import pieces_of

@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from extractor.corpus.candidates import Candidates, with_same_features
 from extractor.errors import InputError
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates, with_same_features
 from extractor.readers.nbest import read_nbest
 from mert.decoders.base import Ranked, Request, print_features
 from mert.optimize.ranking import FeatureMatrix

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
-from mert.reporting.significance import resampled_scores
+from mert.significance import resampled_scores
 
 ROUNDING = 1e-12  # scores this close are one score that was reached in two ways
 # What a pair that the metric ties adds to tau's numerator and denominator, in each year's metrics task.

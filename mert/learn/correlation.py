@@ -21,7 +21,7 @@ from mert.learn.agreement import (
     tau_of,
 )
 from mert.learn.judged_set import JudgedSet
-from mert.reporting.significance import central_interval
+from mert.significance import central_interval
 
 COLUMNS = ["set", "metric", "tau", "tau_low", "tau_high", "pearson", "spearman", "pairs", "accuracy", "system_accuracy"]
 

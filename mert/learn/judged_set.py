@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Mask, Offsets
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
@@ -15,7 +16,6 @@ from extractor.objective.words import MetricList, Settings
 from extractor.parallel.threads import Workers
 from extractor.readers.texts import read_translations
 from extractor.scoring import Scorer
-from extractor.text.references import References
 from extractor.text.segments import Field, Segments
 
 

@@ -10,11 +10,11 @@ from typing import Protocol
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.objective.objective import Objective
 from extractor.pool import Pool
-from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
 from extractor.text.segments import Segments
 from mert.loop.features import FeatureList

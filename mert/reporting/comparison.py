@@ -10,7 +10,7 @@ import numpy as np
 from extractor.arrays import Doubles, Floats
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping, Part
-from mert.reporting.significance import Draws, Estimate, TestedDifference
+from mert.significance import Draws, Estimate, TestedDifference
 
 LEVEL = 0.05  # a p-value under this counts as significant
 

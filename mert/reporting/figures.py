@@ -6,7 +6,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Floats
 from extractor.objective.objective import Member, Objective
-from mert.reporting.significance import Estimate
+from mert.significance import Estimate
 
 HALF_GAP = "(TER-BLEU)/2"
 

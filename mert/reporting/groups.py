@@ -9,7 +9,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Mask, Offsets
 from extractor.errors import InputError, option
-from mert.reporting.significance import Score
+from mert.significance import Score
 
 MEAN = "(mean)"
 LEAST_DOCUMENTS = 5  # resamples of fewer hardly differ, so their interval is far too narrow

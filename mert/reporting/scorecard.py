@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
+from extractor.corpus.references import References
 from extractor.metrics.edit.wer import Wer
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.scoring import Scorer, style_check_of
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from mert.reporting.figures import Figures
 from mert.reporting.groups import MEAN, Grouping
-from mert.reporting.significance import estimate
 from mert.reporting.tables import as_text
+from mert.significance import estimate
 
 KINDS_OF_EDIT = ("substitutions", "deletions", "insertions")
 

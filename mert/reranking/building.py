@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
+from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError, option
 from extractor.io.log import SILENT, Log
 from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
-from extractor.readers.candidates import Candidates
 from extractor.readers.joined_lists import JoinedLists
 from extractor.readers.list_options import ListOptions
 from extractor.scoring import Scorer, style_check_of
@@ -26,7 +26,7 @@ from mert.reranking.derived import RANK, TOTAL, DerivedFeatures, totals_say_more
 from mert.reranking.leaks import LeakCheck, order_chooses_too_well
 from mert.reranking.lexical import cross_fitted, lexical_folds, with_one_lexical_column
 from mert.reranking.model import ListLayout, Reranker
-from mert.reranking.tuning import Fold, Tuner, Validation
+from mert.tuning.tuner import Fold, Tuner, Validation
 
 SHUFFLING_SEED = 1
 

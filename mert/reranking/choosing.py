@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from extractor.arrays import Offsets
-from extractor.readers.candidates import Candidates
+from extractor.corpus.candidates import Candidates
 from mert.optimize.ranking import FeatureMatrix
 from mert.weights import Weights
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from extractor.arrays import Doubles, Offsets
 from extractor.consensus import check_is_pairwise, expected_scores
+from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError
 from extractor.moses.provenance import portable
 from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates
 from extractor.text.segments import Segments
 from mert.optimize.list_order import revealed_weights
 from mert.optimize.spread import rounded

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.corpus.candidates import Candidates
 from extractor.io.values import LARGEST_FLOAT32
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates
 from extractor.text.lines import count_words
 from mert.optimize.list_order import neighbours, revealed_weights, weights_explaining
 from mert.reranking.consensus import Consensus

@@ -12,15 +12,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.references import References
 from extractor.errors import InputError, option
 from extractor.objective.objective import Member, Objective
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
-from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
-from extractor.text.references import References
 
 METRIC_WORD = re.compile(
     r"(sent|sentence|sacre|s)?(wer|cer|ter|bleu|gleu|chrf(pp)?|x?comet|bleurt|meteor|rouge[lw]?|ribes|bertscore|metricx)"

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.references import References
 from extractor.io.versioned import named_numbers
 from extractor.pool import Pool
-from extractor.readers.candidates import Candidates
 from extractor.text.lines import joined_lines, line_offsets
-from extractor.text.references import References
 from mert.lexical.counts import BLOCKS, LexicalCounts, block_of
 from mert.lexical.words import NumberedLines
-from mert.reranking.tuning import Fold
+from mert.tuning.tuner import Fold
 
 LEXICAL = "#lexical"
 BY_FOLD = tuple(f"{LEXICAL} without block {block}" for block in range(BLOCKS))

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from extractor.corpus.candidates import Candidates, numbered, spelt_as_in, with_same_features
+from extractor.corpus.keys import Key, Keys
 from extractor.errors import InputError, located
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
 from extractor.objective.model_file import LearnedModel
 from extractor.parallel.threads import Workers
-from extractor.readers.candidates import Candidates, numbered, spelt_as_in, with_same_features
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.names import checked_columns
-from extractor.text.keys import Key, Keys
 from mert.reranking.choosing import Choice, Leaders
 from mert.reranking.consensus import BY_SCORE, UNIFORM, Consensus
 from mert.reranking.derived import LENGTH_UNITS, RANK, TOTAL, WORDS, DerivedFeatures, is_list_of_names

@@ -13,9 +13,9 @@ from mert.optimize.rescaling import with_rescaled_features
 from mert.optimize.space import WeightSpace
 from mert.optimize.starts import best_single_feature
 from mert.reporting.figures import Figures
-from mert.reporting.significance import difference
 from mert.reranking.building import ScoredLists
-from mert.reranking.tuning import Validation
+from mert.significance import difference
+from mert.tuning.tuner import Validation
 
 LEAST_TO_TELL = 30  # sentences, before an order counts as arbitrary
 

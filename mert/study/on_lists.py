@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.candidates import Candidates
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
-from extractor.readers.candidates import Candidates
 from extractor.readers.lists import files_of_lists
 from extractor.readers.nbest import moses_names
 from extractor.scoring import list_fields
-from extractor.text.references import References
 from mert.moses.weight_files import Starts, read_starts
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 from mert.optimize.ranking import FeatureMatrix
@@ -24,10 +24,10 @@ from mert.reranking.choosing import best_texts
 from mert.reranking.derived import RANK, TOTAL, DerivedFeatures
 from mert.reranking.lexical import LEXICAL, Lexicon
 from mert.reranking.model import Reranker
-from mert.reranking.tuning import Tuner
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, cache_key, digests, metric_key
 from mert.study.tuning_runs import UNTUNED, Tuned, TuningRun, search_key
+from mert.tuning.tuner import Tuner
 from mert.weights import Weights
 
 METHOD_VERSION = 4  # in every key, so that no study mixes runs that were tuned in different ways

@@ -14,7 +14,7 @@ from extractor.parallel.threads import Workers
 from mert.optimize.registry import FOR_SPARSE_FEATURES
 from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures
-from mert.reporting.significance import Estimate, TestedDifference, compare, estimate
+from mert.significance import Estimate, TestedDifference, compare, estimate
 from mert.study.front import FrontTracer, Point
 from mert.study.on_lists import ListExperiment
 from mert.study.spec import DataSet, Study

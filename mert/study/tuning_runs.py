@@ -8,8 +8,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.io.versioned import named_numbers
-from extractor.text.references import References
 from mert.optimize.och import Och
 from mert.study.spec import DataSet, Study
 from mert.weights import Weights

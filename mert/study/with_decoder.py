@@ -9,11 +9,11 @@ from itertools import repeat
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.io.inputs import read_byte_lines
 from extractor.parallel.threads import Workers
 from extractor.readers.texts import read_references, segments_of_lines
 from extractor.scoring import Scorer
-from extractor.text.references import References
 from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.plan import Plan
 from mert.moses.ini import CANDIDATES, MosesIni

@@ -5,11 +5,11 @@ import os
 from dataclasses import dataclass
 from typing import Self
 
+from extractor.corpus.references import References
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import write_together
 from extractor.readers.texts import read_references
-from extractor.text.references import References
 from mert.work_folder.decoder_program import input_type
 from mert.work_folder.files import WorkFolder
 from mert.work_folder.settings import LoopSettings

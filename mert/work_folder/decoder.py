@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from extractor.corpus.candidates import Candidates
 from extractor.errors import counted
 from extractor.io.inputs import read_byte_lines
 from extractor.parallel.clusters import Cluster
-from extractor.readers.candidates import Candidates
 from extractor.scoring import Scorer
 from mert.loop.features import FeatureList
 from mert.moses.ini import WEIGHT_FILE, MosesIni

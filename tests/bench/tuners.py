@@ -7,7 +7,7 @@ import numpy as np
 import mert
 from mert.optimize.base import evaluate
 from mert.optimize.registry import OPTIMISERS
-from mert.reranking.tuning import Tuner
+from mert.tuning.tuner import Tuner
 from tests.support import EXAMPLE
 
 SIZES, DRAWS = (60, 250, 1000), 8

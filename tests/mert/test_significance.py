@@ -5,7 +5,7 @@ import pytest
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from mert.reporting.significance import compare
+from mert.significance import compare
 from tests.support import REFERENCE, shared, write
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.result_cache import cached
 from extractor.metrics.bert.checkpoint import ENGLISH, MULTILINGUAL, Checkpoint, find_checkpoint
@@ -18,7 +19,6 @@ from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import ANY_LANGUAGE, Setting
 from extractor.text.languages import is_plainly_not_english
 from extractor.text.lines import decoded_lines
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

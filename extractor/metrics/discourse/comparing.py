@@ -6,9 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import StyledReferences
 from extractor.errors import InputError
 from extractor.text.lines import decoded_lines
-from extractor.text.references import StyledReferences
 from extractor.text.segments import Segments
 
 View = TypeVar("View")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.metrics.discourse.analyses import Analyser
 from extractor.metrics.discourse.comparing import best_scores, check_english
 from extractor.metrics.discourse.syntax import Syntax, pipeline_version
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import LANGUAGE
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

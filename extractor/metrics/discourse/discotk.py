@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.metrics.discourse.analyses import Analyser
 from extractor.metrics.discourse.comparing import best_scores, check_english
@@ -12,7 +13,6 @@ from extractor.metrics.discourse.tree_kernel import Fragments
 from extractor.metrics.discourse.trees import ROOT, Tree, letters_of, read_trees
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import LANGUAGE, Setting
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

@@ -9,8 +9,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from extractor.arrays import Floats, Offsets
+from extractor.corpus.references import References
 from extractor.limits import MAX_RECORDING_TOKENS, MAX_TOKENS
-from extractor.text.references import References
 from extractor.text.segments import Alternatives, Segments
 from extractor.text.style import WORDS, TextStyle
 

@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.metrics.edit.edit_rate import EditRate
 from extractor.metrics.setting import SOURCE, SOURCE_NEEDED
 from extractor.readers.texts import read_parallel
 from extractor.text.lines import decoded_lines
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

@@ -1,8 +1,8 @@
 from collections.abc import Callable
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.metrics.edit.edit_rate import EditRate
-from extractor.text.references import References
 from extractor.text.segments import Segments
 
 class Wer(EditRate):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.metrics.merge import Merge
 from extractor.metrics.ratio import Ratio
 from extractor.metrics.setting import Setting
-from extractor.text.references import References
 from extractor.text.segments import Field, Segments
 from extractor.text.style import TextStyle
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.metrics.meteor.beer_order import ORDER_PARTS, BeerKernel
 from extractor.metrics.meteor.lexicon.lexicon import MODULES, Lexicon, available, modules_of
 from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, UsesLexicon
@@ -14,7 +15,6 @@ from extractor.metrics.meteor.meteor_formula import MeteorFormula
 from extractor.metrics.ngram.chrf import Chrf
 from extractor.metrics.ratio import Ratio
 from extractor.text.normalisers import AS_IT_IS
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from extractor.corpus.references import References
 from extractor.io.values import parse_choice
 from extractor.metrics.meteor.alignment.segment_pairs import Pairing
 from extractor.metrics.meteor.lexicon import meteor_folder
@@ -9,7 +10,6 @@ from extractor.metrics.meteor.lexicon.lexicon import Lexicon, modules_of
 from extractor.metrics.setting import LANGUAGE, Setting
 from extractor.text.languages import OTHER
 from extractor.text.normalisers import FULL, LEVELS, LOWER, Normaliser, at_level, meteor_tokeniser
-from extractor.text.references import References
 from extractor.text.style import NONE, TextStyle
 from extractor.text.tokenisers import tokenise
 

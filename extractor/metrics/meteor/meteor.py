@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError, counted
 from extractor.io.values import format_number, parse_choice, parse_number
 from extractor.metrics.meteor.alignment.segment_pairs import Pairing, SensesOf
@@ -12,7 +13,6 @@ from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, M
 from extractor.metrics.meteor.meteor_formula import MeteorFormula, MeteorKernel
 from extractor.metrics.setting import Setting
 from extractor.text.languages import OTHER
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

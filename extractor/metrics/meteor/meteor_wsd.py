@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any
 
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.metrics.meteor.alignment.model2 import align_words
 from extractor.metrics.meteor.alignment.segment_pairs import Pairing, SensesOf
@@ -19,7 +20,6 @@ from extractor.metrics.setting import SOURCE, SOURCE_NEEDED, Setting
 from extractor.readers.pharaoh import parse_links
 from extractor.readers.texts import read_parallel
 from extractor.text.languages import code_of
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import NONE, TextStyle
 

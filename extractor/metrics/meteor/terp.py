@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.metrics.edit.edit_rate import EditRate
 from extractor.metrics.meteor.lexicon.lexicon import Lexicon, available, modules_of
 from extractor.metrics.meteor.matching import LEXICON_KEYS, RAW_TEXT_DEFAULTS, Matching, UsesLexicon
 from extractor.metrics.meteor.terp_search import TerpKernel
 from extractor.metrics.setting import Setting
 from extractor.text.normalisers import terp_tokeniser
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.metrics.ngram.bleu import Bleu
 from extractor.metrics.ratio import Ratio
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 

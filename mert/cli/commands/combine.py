@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
+from extractor.corpus.output_formats import format_sentences
 from extractor.errors import InputError, counted
 from extractor.io.outputs import check_outputs, write_text
 from extractor.io.values import parse_number, split_list
@@ -14,7 +15,6 @@ from extractor.objective.resolve import resolve_objective
 from extractor.parallel.threads import Workers
 from extractor.readers.list_options import parse_pairs
 from extractor.readers.texts import read_references
-from extractor.text.output_formats import format_sentences
 from mert.cli.options import (
     OUTPUT_FORMAT,
     REFERENCE,

@@ -13,8 +13,8 @@ from mert.cli.options import SEED, THREADS, Option, at_least, one_of, parse_argu
 from mert.cli.reading import settings_of
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import SystemComparison, of_equal_length
-from mert.reporting.significance import SHUFFLES
 from mert.reporting.tables import as_latex, as_markdown, as_text, as_tsv
+from mert.significance import SHUFFLES
 
 SUMMARY = """\
 Scores outputs of raw text, and tests each against the first. Metrics default to sacrebleu's settings.

@@ -22,8 +22,8 @@ from extractor.text.reading import Reading
 from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch
 from mert.cli.terminal import LOG
 from mert.reporting.scores import describe_scores
-from mert.reporting.significance import central_interval, resampled_scores
 from mert.seeds import seed_from_clock
+from mert.significance import central_interval, resampled_scores
 
 SUMMARY = "Scores translations against references. -c, -f and -l apply to the -s before them."
 SCTYPE = Option(

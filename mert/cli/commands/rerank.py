@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from extractor.corpus.output_formats import format_sentences
 from extractor.errors import InputError, located
 from extractor.io.values import parse_float32
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.parallel.threads import Workers
 from extractor.readers.list_options import ListOptions, parse_pairs
 from extractor.readers.lists import read_lists, read_manifest
-from extractor.text.output_formats import format_sentences
 from extractor.text.reading import JSONL, LINES
 from mert.cli.list_options import ADD, AGGREGATE, FORMAT, SAMPLES
 from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Arguments, Option, at_least, parse_arguments

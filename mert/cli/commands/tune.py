@@ -35,7 +35,7 @@ from mert.reranking.consensus import Consensus
 from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
 from mert.reranking.lexical import Lexicon
 from mert.reranking.report import best_feature, remarks, score_table
-from mert.reranking.tuning import DEFAULT_OPTIMISER, Tuner
+from mert.tuning.tuner import DEFAULT_OPTIMISER, Tuner
 
 
 def _parse_fixed(text: str) -> list[tuple[str, float]]:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas
 import pytest
 
+from extractor.corpus.keys import is_line_number
 from extractor.errors import InputError
 from extractor.parallel.threads import Workers
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.lists import read_lists
-from extractor.text.keys import is_line_number
 from extractor.text.reading import Reading
 from tests.support import write
 

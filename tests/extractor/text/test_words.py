@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.metrics.ngram.bleu import Bleu
 from extractor.text.lines import select_factors
-from extractor.text.references import References
 from extractor.text.segments import Segments
 from extractor.text.style import TextStyle
 from tests.support import statistics

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, TER
 
-from mert.reporting.significance import central_interval, resampled_scores
+from mert.significance import central_interval, resampled_scores
 from tests.support import EXAMPLE, NBEST, REFERENCE, listed, metric_named, write
 
 LINES = NBEST.splitlines(keepends=True)

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.arrays import Doubles, Ids, Offsets, Structs
+from extractor.corpus.references import StyledReferences
 from extractor.metrics.meteor.lexicon.lexicon import Lexicon
 from extractor.metrics.meteor.lexicon.senses import Sense
 from extractor.text.lines import number_words
 from extractor.text.normalisers import Normaliser
-from extractor.text.references import StyledReferences
 from extractor.text.segments import Segments
 
 WORD = np.dtype([("key", np.uint64), ("stem_key", np.uint64), ("is_function_word", np.int64)])

@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Offsets
-from extractor.errors import InputError
-from extractor.readers.list_options import NAMES_IN_MESSAGE
-from extractor.readers.table import KEY_COLUMN, TEXT_COLUMN, Table, take, values_of
+from extractor.corpus.keys import Key, Keys, key_of
+from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table, take, values_of
+from extractor.errors import NAMES_IN_MESSAGE, InputError
 from extractor.sparse import SparseRows
-from extractor.text.keys import Key, Keys, key_of
 from extractor.text.lines import line_offsets
 from extractor.text.segments import Field, Segments
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.arrays import Doubles, Floats, Ids, Offsets
+from extractor.corpus.candidates import spelt_as_in
 from extractor.errors import InputError, counted, option
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
 from extractor.pool import Pool
-from extractor.readers.candidates import spelt_as_in
 from mert.moses.weight_files import Starts
 from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
 from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing

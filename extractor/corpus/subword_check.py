@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from extractor.corpus.references import References
 from extractor.errors import InputError
-from extractor.text.references import References
 from extractor.text.segments import Batch
 from extractor.text.style import NONE, TextStyle
 from extractor.text.subwords import SUBWORDS, MarkTally

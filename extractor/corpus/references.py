@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from extractor.corpus.keys import Keys
 from extractor.errors import InputError, counted
 from extractor.text.corrections import CorrectedSentence
 from extractor.text.filters import through_filters
-from extractor.text.keys import Keys
 from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
 from extractor.text.scripts import unsplit_script

@@ -10,11 +10,11 @@ from unicodedata import is_normalized
 import numpy as np
 
 from extractor.arrays import Floats
+from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.log import Log
 from extractor.limits import MAX_RECORDING_TOKENS
 from extractor.text.lines import line_offsets
-from extractor.text.references import References
 from extractor.text.segments import Batch, Segments
 from extractor.text.style import CHARACTERS, CHARACTERS_AND_SPACES, TextStyle
 

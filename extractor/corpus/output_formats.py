@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from extractor.corpus.keys import Keys
 from extractor.errors import InputError, counted, option
 from extractor.io.log import Log
-from extractor.text.keys import Keys
 from extractor.text.reading import JSONL, KALDI, LINES
 
 

@@ -1,0 +1,1 @@
+"""Tuning on fixed lists: its specification, its pipeline and the tuner."""
