@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 # From an option's name and value to the way a front end's user types them; None if it has no such option.
 Spelling = Callable[[str, str], str | None]
@@ -21,6 +22,20 @@ def option(name: str, value: str = "") -> str:
     `option("text_format", "lines")` becomes `--text-format lines` in a command, and `text_format="lines"` in Python.
     """
     return f"{NAME_MARK}{name}{VALUE_MARK}{value}{END_MARK}"
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Names an option in a message, so that each front end can spell it in its own way.
+
+    `Mention("text_format", "lines")` is `--text-format lines` in a command, and `text_format="lines"` in Python.
+    """
+
+    name: str
+    value: str = ""
+
+
+Clause = tuple[str | Mention, ...]
 
 
 def as_keyword(name: str, value: str) -> str:
@@ -45,23 +60,54 @@ def spelled(message: str, spell: Spelling) -> str:
 
 
 class InputError(ValueError):
-    """Refuses bad input. It reads `file:line: cause`, with as much of the place as is known."""
+    """Refuses bad input. It reads `file:line: cause; advice`, with as much of the place as is known.
 
-    def __init__(self, cause: str, path: str | None = None, line: int | None = None) -> None:
-        super().__init__(cause, path, line)
-        self.cause = cause
+    Args:
+        cause: A text, or its pieces if it mentions options.
+        advice: Each clause is shown only by a front end that has the options which it mentions.
+    """
+
+    def __init__(
+        self, cause: str | Clause, path: str | None = None, line: int | None = None, advice: tuple[Clause, ...] = ()
+    ) -> None:
+        super().__init__(cause, path, line, advice)
+        self._cause = (cause,) if isinstance(cause, str) else cause
         self.path = path
         self.line = line
+        self.advice = advice
 
     def __str__(self) -> str:
         return self.message(as_keyword)
 
+    @property
+    def cause(self) -> str:
+        """Returns what is wrong, without the place and the advice."""
+        return _spelled(self._cause, as_keyword)
+
+    def advising(self, *pieces: str | Mention) -> "InputError":
+        """Returns the error with one more clause of advice."""
+        return InputError(self._cause, self.path, self.line, (*self.advice, pieces))
+
+    def at(self, path: str | None, line: int | None = None, prefix: str = "") -> "InputError":
+        """Returns the error at another place, perhaps with some words before its cause."""
+        return InputError((prefix, *self._cause), path, line, self.advice)
+
     def message(self, spell: Spelling) -> str:
         """Returns the whole message, with its options as a front end spells them."""
+        clauses = [self._cause]
+        for clause in self.advice:
+            if all(isinstance(piece, str) or spell(piece.name, piece.value) for piece in clause):
+                clauses.append(clause)
+        text = spelled("; ".join(_spelled(clause, spell) for clause in clauses), spell)
         if self.path is None:
-            return spelled(self.cause, spell)
-        place = self.path if self.line is None else f"{self.path}:{self.line}"
-        return spelled(f"{place}: {self.cause}", spell)
+            return text
+        return f"{self.path}: {text}" if self.line is None else f"{self.path}:{self.line}: {text}"
+
+
+def _spelled(clause: Clause, spell: Spelling) -> str:
+    return "".join(
+        piece if isinstance(piece, str) else spell(piece.name, piece.value) or piece.name for piece in clause
+    )
 
 
 @contextmanager
@@ -72,7 +118,7 @@ def located(path: str, line: int | None = None) -> Iterator[None]:
     except InputError as error:
         if error.path:
             raise
-        raise InputError(error.cause, path, line) from None
+        raise error.at(path, line) from None
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -21,7 +21,7 @@ from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Rows
 from extractor.readers.external_scores import with_scores
-from extractor.readers.nbest import read_nbest
+from extractor.readers.formats.nbest import read_nbest
 from extractor.readers.texts import read_translations
 from extractor.text.filters import through_filters
 from extractor.text.segments import Batch, Segments

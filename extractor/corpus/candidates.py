@@ -167,7 +167,7 @@ def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator
             try:
                 numbers[place] = keys.number(key)
             except InputError as error:
-                raise batch.refusal(np.argmax(batch.sentence_ids == place), error.cause) from None
+                raise error.at(batch.path, int(batch.line_numbers[np.argmax(batch.sentence_ids == place)])) from None
         yield replace(batch, sentence_ids=numbers[batch.sentence_ids], keys=())
 
 

@@ -6,7 +6,7 @@ from copy import copy
 from itertools import count
 from typing import Self
 
-from extractor.errors import InputError, option
+from extractor.errors import InputError, Mention
 
 Key = str | int  # an id as a file spells it; or, in a format without ids, the sentence's position
 WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(\.0+)?")  # spreadsheets and data frames turn 7 into 7.0
@@ -94,9 +94,10 @@ class Keys:
         if self.takes_line_numbers and is_line_number(key):
             return int(_without_zeros(key))
         if not self.names:
-            cause = f"{key[:60]!r} is not a line number from 0, and {self.path} has no keys"
-            advice = f"if it has, name its format with {option('text_format', 'NAME')}"
-            raise InputError(f"{cause}; {'pass it as a dictionary' if self.is_in_memory else advice}")
+            error = InputError(f"{key[:60]!r} is not a line number from 0, and {self.path} has no keys")
+            if self.is_in_memory:
+                raise error.advising("pass it as a dictionary")
+            raise error.advising("if it has, name its format with ", Mention("text_format", "NAME"))
         if not self._loose_numbers:
             self._loose_numbers = {self._loosely(name): number for number, name in enumerate(self.names)}
         if len(self._loose_numbers) < len(self._numbers) or self._loosely(key) not in self._loose_numbers:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from extractor.corpus.keys import Keys
-from extractor.errors import InputError, counted, option
+from extractor.errors import InputError, Mention, counted
 from extractor.io.log import Log
 from extractor.text.reading import JSONL, KALDI, LINES
 
@@ -54,4 +54,5 @@ def _check_keys_fit(keys: Keys, format: str) -> None:
     forbidden = re.compile(r"\s" if format == KALDI else r"[\s()]")
     for key in keys.names:
         if forbidden.search(key):
-            raise InputError(f"the format {format} cannot hold the key {key!r}; use {option('output_format', JSONL)}")
+            error = InputError(f"the format {format} cannot hold the key {key!r}")
+            raise error.advising("use ", Mention("output_format", JSONL))

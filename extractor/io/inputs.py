@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import IO, Any
 
-from extractor.errors import InputError, option
+from extractor.errors import Clause, InputError, Mention
 from extractor.io.line_count import count_lines
 from extractor.io.values import without_nul
 from extractor.limits import MAX_LINE_BYTES
 
 CHUNK_BYTES = 1 << 19
 UTF8 = "utf-8"
-NAME_THE_ENCODING = f"name its encoding, as in {option('encoding', 'cp1252')}"
+NAME_THE_ENCODING = ("name its encoding, as in ", Mention("encoding", "cp1252"))
 # Each format's first bytes, since a pipe has no suffix; its opener; and what that raises on damage.
 DECOMPRESSORS = {
     rb"\x1f\x8b": ("isal.igzip:open", "isal.isal_zlib:error"),
@@ -94,8 +94,8 @@ def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = 
 
 def _check_first_chunk(text: bytes, path: str, allows_cr: bool) -> None:
     if UTF16_START.match(text):
-        advice = f"save it as UTF-8; or if all text is UTF-16, give {option('encoding', 'utf-16')}"
-        raise InputError(f"this is UTF-16: {advice}", path, 1)
+        error = InputError("this is UTF-16: save it as UTF-8", path, 1)
+        raise error.advising("or if all text is UTF-16, give ", Mention("encoding", "utf-16"))
     if b"\n" not in text and b"\r" in text.strip() and not allows_cr:
         raise InputError("its lines end in carriage returns alone; save it with line feeds", path, 1)
 
@@ -111,15 +111,15 @@ def read_byte_lines(path: str, encoding: str = UTF8) -> list[bytes]:
 
 def read_lines(path: str) -> list[str]:
     """Returns the stripped lines of a file that must be UTF-8."""
-    return [line.strip() for line in read_text_lines(path, UTF8, "save the file as UTF-8")]
+    return [line.strip() for line in read_text_lines(path, UTF8, ("save the file as UTF-8",))]
 
 
-def read_text_lines(path: str, encoding: str, advice: str = NAME_THE_ENCODING) -> list[str]:
+def read_text_lines(path: str, encoding: str, advice: Clause = NAME_THE_ENCODING) -> list[str]:
     """Returns the lines as they are, without their ends and byte order marks."""
     return lines_of_chunks(read_chunks(path, encoding), path, encoding, advice)
 
 
-def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, advice: str = NAME_THE_ENCODING) -> list[str]:
+def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, advice: Clause = NAME_THE_ENCODING) -> list[str]:
     """Returns the chunks' lines as they are, without their ends and byte order marks."""
     lines = []
     for chunk in chunks:
@@ -131,13 +131,13 @@ def lines_of_chunks(chunks: Iterable[Chunk], path: str, encoding: str, advice: s
     return lines
 
 
-def decoded(chunk: Chunk, path: str, encoding: str, advice: str = NAME_THE_ENCODING) -> str:
+def decoded(chunk: Chunk, path: str, encoding: str, advice: Clause = NAME_THE_ENCODING) -> str:
     """Returns the chunk as text. A byte that does not fit is refused with its line, and with the `advice`."""
     try:
         return chunk.text.decode()
     except UnicodeDecodeError as error:
         line = chunk.first_line + chunk.text.count(b"\n", 0, error.start)
-        raise InputError(f"the line is not valid {encoding.upper()}; {advice}", path, line) from None
+        raise InputError(f"the line is not valid {encoding.upper()}", path, line).advising(*advice) from None
 
 
 def read_settings_lines(path: str) -> Iterator[tuple[int, str]]:

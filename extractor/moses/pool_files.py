@@ -48,7 +48,7 @@ class FilePair:
         try:
             return replace(MetricList.parse(self.scores.title), has_weights=False)
         except InputError as error:
-            raise InputError(f"in the header: {error.cause}", self.scores.path, 1) from None
+            raise error.at(self.scores.path, 1, "in the header: ") from None
 
     def provenance_of(self, labels: tuple[str, ...]) -> list[Provenance | None]:
         """Returns each member's recorded provenance, or None if the header was edited to name other metrics."""

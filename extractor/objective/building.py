@@ -79,7 +79,7 @@ def _regression(model: LearnedModel, path: str, user_values: Mapping[str, Any], 
         except InputError as error:
             if error.path:
                 raise
-            raise InputError(f"the member {term.label}: {error.cause}", os.path.basename(path)) from None
+            raise error.at(os.path.basename(path), prefix=f"the member {term.label}: ") from None
         members.append(member)
         weights += [term.weights[part] for part in member.parts]
     contents = [(term.label, term.contents) for term in model.terms]

@@ -15,10 +15,10 @@ from extractor.corpus.table import (
     TEXT_COLUMN,
     Table,
 )
-from extractor.errors import InputError, counted, option
-from extractor.readers.formats import undecided
-from extractor.readers.memory import DICTIONARY, SEQUENCE, SERIES
-from extractor.readers.names import ID, plain_name
+from extractor.errors import InputError, Mention, counted
+from extractor.readers.columns import ID, plain_name
+from extractor.readers.detect import undecided
+from extractor.readers.formats.memory import DICTIONARY, SEQUENCE, SERIES
 from extractor.text.reading import KALDI, LINES, TRN, Reading
 
 UNORDERED_FORMATS = (KALDI, TRN, DICTIONARY, SERIES)  # in any other, keys come in the corpus' own order
@@ -148,7 +148,7 @@ def _rows_by_key(table: Table, keys: Keys) -> list[int]:
         try:
             earlier_row = row_of_sentence.setdefault(keys.number(key), row)
         except InputError as error:
-            raise table.refusal(row, error.cause) from None
+            raise error.at(table.path, int(table.line_numbers[row])) from None
         if earlier_row != row:
             raise table.refusal(row, f"the key {key} is on line {table.line_numbers[earlier_row]} already")
     keys.check_complete(row_of_sentence, 0, table.path)
@@ -158,12 +158,11 @@ def _rows_by_key(table: Table, keys: Keys) -> list[int]:
 def _one_sided(table: Table, keys: Keys) -> InputError:
     has_keys = KEY_COLUMN in table.columns
     keyed, plain = (table.path, keys.path) if has_keys else (keys.path, table.path)
+    error = InputError(f"{keyed} has keys and {plain} has none")
     if keys.is_in_memory or table.format in IN_MEMORY:
-        advice = "pass both by key, or both as lists"
-    else:
-        formats = option("text_format", "lines+kaldi" if has_keys else "kaldi+lines")
-        advice = f"to pair their lines in order, name the references' format and the others', as in {formats}"
-    return InputError(f"{keyed} has keys and {plain} has none; {advice}")
+        return error.advising("pass both by key, or both as lists")
+    formats = Mention("text_format", "lines+kaldi" if has_keys else "kaldi+lines")
+    return error.advising("to pair their lines in order, name the references' format and the others', as in ", formats)
 
 
 def _possible_keys(table: Table, reading: Reading) -> frozenset[str]:

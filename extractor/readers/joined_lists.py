@@ -11,11 +11,11 @@ from extractor.corpus.references import GIVEN_SOURCES, References
 from extractor.errors import InputError, located
 from extractor.io.log import SILENT
 from extractor.parallel.threads import Workers
+from extractor.readers.columns import ID, REFERENCE, SOURCE, TEXT, named_column
 from extractor.readers.input_file import suffix_of
 from extractor.readers.join import reference_columns
 from extractor.readers.list_options import ListOptions
 from extractor.readers.lists import files_of_lists, read_lists, read_manifest
-from extractor.readers.names import ID, REFERENCE, SOURCE, TEXT, named_column
 from extractor.readers.texts import read_references
 from extractor.text.reading import JSONL, Reading
 

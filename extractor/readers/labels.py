@@ -9,12 +9,12 @@ from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_text_lines
 from extractor.readers.cells import is_missing
-from extractor.readers.formats import FORMAT_OF_SUFFIX, header_of, read_table
+from extractor.readers.columns import DOCUMENT, GROUP, TEXT, matching, named_column, no_column
+from extractor.readers.detect import FORMAT_OF_SUFFIX, header_of, read_table
+from extractor.readers.formats.lines import parse_kaldi
+from extractor.readers.formats.parquet import read_parquet
 from extractor.readers.input_file import InputFile, suffix_of
 from extractor.readers.join import joined
-from extractor.readers.line_formats import parse_kaldi
-from extractor.readers.names import DOCUMENT, GROUP, TEXT, matching, named_column, no_column
-from extractor.readers.parquet import read_parquet
 from extractor.readers.sentences import sentences_of, whole_table, with_keys
 from extractor.text.reading import JSONL, LINES, PARQUET, TABLE, Reading
 

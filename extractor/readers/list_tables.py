@@ -21,8 +21,8 @@ from extractor.corpus.table import (
 )
 from extractor.errors import InputError
 from extractor.readers.cells import feature_values, holds_numbers, is_missing, key_values, text_lines
+from extractor.readers.columns import ID, NO_FEATURES, REFERENCE, SOURCE, plain_name
 from extractor.readers.list_options import ListOptions
-from extractor.readers.names import ID, NO_FEATURES, REFERENCE, SOURCE, plain_name
 from extractor.readers.nesting import COLUMN_OF_ROLE, POSITION_COLUMN, RowLayout
 from extractor.readers.precision import Rounding
 from extractor.sparse import SparseRows

@@ -11,19 +11,19 @@ import numpy as np
 from extractor.corpus.candidates import Candidates
 from extractor.corpus.keys import Keys
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.errors import InputError, counted, option
+from extractor.errors import InputError, Mention, counted
 from extractor.parallel.threads import Workers
-from extractor.readers import toolkits
+from extractor.readers.columns import TEXT
+from extractor.readers.detect import FORMAT_OF_SUFFIX, header_of, read_table, starts_as_json
 from extractor.readers.external_scores import with_added_feature
-from extractor.readers.formats import FORMAT_OF_SUFFIX, header_of, read_table, starts_as_json
+from extractor.readers.formats import toolkits
+from extractor.readers.formats.nbest import NBEST_FORMATS, nbest_format_of, parse_keyed_nbest
+from extractor.readers.formats.parquet import is_parquet, read_parquet
 from extractor.readers.input_file import InputFile, suffix_of
 from extractor.readers.join import joined, keys_of_table
 from extractor.readers.list_options import ListOptions
 from extractor.readers.list_tables import candidates_of
-from extractor.readers.names import TEXT
-from extractor.readers.nbest import NBEST_FORMATS, nbest_format_of, parse_keyed_nbest
 from extractor.readers.nesting import POSITION_COLUMN
-from extractor.readers.parquet import is_parquet, read_parquet
 from extractor.readers.sentences import read_rows, sentences_of
 from extractor.text.reading import JSONL, KALDI, LINES, PARQUET, SCORED, TABLE
 
@@ -107,14 +107,14 @@ def _text_format(file: InputFile, options: ListOptions) -> str:
         return TABLE
     if options.manifest:
         return NEMO
-    advice = [
-        f"name a table's columns with {option('columns', 'id=NAME,text=NAME')}",
-        f"lines without ids, with or without scores, need {option('samples', 'N')}",
-        f"NeMo's beams need {option('manifest', 'FILE')}",
-        f"Kaldi's need {option('format', KALDI)}",
-    ]
+    advice = (
+        ("name a table's columns with ", Mention("columns", "id=NAME,text=NAME")),
+        ("lines without ids, with or without scores, need ", Mention("samples", "N")),
+        ("NeMo's beams need ", Mention("manifest", "FILE")),
+        ("Kaldi's need ", Mention("format", KALDI)),
+    )
     cause = "found neither `id ||| text ||| features` nor a header row with an id and a text"
-    raise InputError("; ".join([cause, *advice]), file.path, 1)
+    raise InputError(cause, file.path, 1, advice)
 
 
 def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Table]:
@@ -126,7 +126,7 @@ def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Tabl
         return toolkits.kaldi_table(file.path, file.lines()).batches()
     if format == NEMO:
         if not options.manifest:
-            raise InputError(f"NeMo's beams have no ids, and need {option('manifest', 'FILE')}", file.path)
+            raise InputError(("NeMo's beams have no ids, and need ", Mention("manifest", "FILE")), file.path)
         return toolkits.nemo_table(file.path, file.lines(), len(read_manifest(options.manifest))).batches()
     has_tabs = b"\t" in file.start[:10_000]
     return read_table(file, TABLE, options.columns, is_quoted={CSV: True, TSV: not has_tabs}.get(format))

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take, values_of
-from extractor.errors import option
+from extractor.errors import Mention
 from extractor.readers.cells import holds_words, is_empty
-from extractor.readers.json_tables import JSON
-from extractor.readers.names import (
+from extractor.readers.columns import (
     CANDIDATE_LISTS,
     ID,
     NAMES_IN_LISTS,
@@ -27,6 +26,7 @@ from extractor.readers.names import (
     no_column,
     required_column,
 )
+from extractor.readers.formats.json_tables import JSON
 
 POSITION_COLUMN = "#position"  # each row's sentence, from 0, in a list that has its sentences in order
 CANDIDATE_KEY_COLUMN = "#candidate"  # where each candidate has a key of its own
@@ -148,8 +148,8 @@ def _candidate_lists(table: Table, named: Mapping[str, str]) -> str | None:
         names = [name for name, item in first_items.items() if isinstance(item, dict | list | tuple)]
         names = names or [name for name, item in first_items.items() if isinstance(item, str)]
     if len(names) > 1:
-        advice = f"say which with {option('columns', 'text=NAME')}"
-        raise table.refusal(0, f"either {names[0]} or {names[1]} may hold the candidates; {advice}")
+        error = table.refusal(0, f"either {names[0]} or {names[1]} may hold the candidates")
+        raise error.advising("say which with ", Mention("columns", "text=NAME"))
     return names[0] if names else None
 
 

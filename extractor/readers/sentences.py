@@ -8,12 +8,9 @@ from typing import Any
 
 from extractor.corpus.keys import key_of
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.errors import InputError, counted, option
-from extractor.readers import line_formats
+from extractor.errors import InputError, Mention, counted
 from extractor.readers.cells import is_empty, is_missing, key_values
-from extractor.readers.formats import DESCRIPTIONS, read_table, text_format_of
-from extractor.readers.input_file import InputFile, suffix_of
-from extractor.readers.names import (
+from extractor.readers.columns import (
     ID,
     KEYS_IF_DISTINCT,
     NAMES_IN_TEXTS,
@@ -28,15 +25,18 @@ from extractor.readers.names import (
     no_column,
     required_column,
 )
-from extractor.readers.parquet import is_parquet, read_parquet
+from extractor.readers.detect import DESCRIPTIONS, read_table, text_format_of
+from extractor.readers.formats.lines import parse_kaldi, parse_lines, parse_scored, parse_trn, parse_tsv
+from extractor.readers.formats.parquet import is_parquet, read_parquet
+from extractor.readers.input_file import InputFile, suffix_of
 from extractor.text.reading import JSONL, KALDI, LINES, M2, PARQUET, SCORED, SGML, TABLE, TRN, TSV, XML, Reading
 
 LINE_PARSERS = {
-    LINES: line_formats.parse_lines,
-    KALDI: line_formats.parse_kaldi,
-    TRN: line_formats.parse_trn,
-    TSV: line_formats.parse_tsv,
-    SCORED: line_formats.parse_scored,
+    LINES: parse_lines,
+    KALDI: parse_kaldi,
+    TRN: parse_trn,
+    TSV: parse_tsv,
+    SCORED: parse_scored,
 }
 PLAIN_FORMATS = (LINES, M2)  # those of Moses' commands
 
@@ -60,18 +60,18 @@ def read_rows(path: str, role: str, reading: Reading, known_keys: Collection[str
         format = format or text_format_of(file, reading.columns, reading.is_plain, known_keys, stride)
         if reading.is_plain and format not in PLAIN_FORMATS:
             cause = f"this is {DESCRIPTIONS.get(format, format)}, where plain lines belong"
-            advice = f"`multimert score` and `tune` read it; {option('text_format', LINES)} insists"
-            raise InputError(f"{cause}; {advice}", path)
+            error = InputError(cause, path).advising("`multimert score` and `tune` read it")
+            raise error.advising(Mention("text_format", LINES), " insists")
         if format in (JSONL, TABLE):
             return whole_table(read_table(file, format, reading.columns), path)
         lines = file.lines()
     if format in LINE_PARSERS:
         return LINE_PARSERS[format](path, lines)
     if format == M2:
-        from extractor.readers.m2 import parse_m2
+        from extractor.readers.formats.m2 import parse_m2
 
         return parse_m2(path, lines, keeps_stray_edits=reading.is_plain)
-    from extractor.readers.markup import parse_sgml, parse_xml
+    from extractor.readers.formats.markup import parse_sgml, parse_xml
 
     return {XML: parse_xml, SGML: parse_sgml}[format](path, lines, role)
 

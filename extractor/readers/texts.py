@@ -8,11 +8,11 @@ import numpy as np
 from extractor.corpus.keys import Keys
 from extractor.corpus.references import References
 from extractor.corpus.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.errors import InputError, option
+from extractor.errors import InputError, Mention
 from extractor.io.inputs import UTF8
 from extractor.readers.cells import text_lines
+from extractor.readers.columns import REFERENCE, SOURCE, TEXT
 from extractor.readers.join import fitted, joined, keys_of_table, references_of_tables
-from extractor.readers.names import REFERENCE, SOURCE, TEXT
 from extractor.readers.sentences import other_texts, read_sentences
 from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
@@ -62,7 +62,8 @@ def translations_of(table: Table, references: References, batch_size: int = SENT
         first_reference, _, _ = references.content().partition(b"\0")
         if b"".join(batch.text for batch in batches).rstrip() == first_reference:
             cause = f"its column {table.taken[TEXT]} equals the references, and the output may be in {others[0]}"
-            raise InputError(f"{cause}; say which with {option('columns', 'text=NAME,reference=NAME')}", table.path)
+            columns = Mention("columns", "text=NAME,reference=NAME")
+            raise InputError(cause, table.path).advising("say which with ", columns)
     return batches
 
 

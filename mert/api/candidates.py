@@ -17,12 +17,12 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.io.values import LARGEST_FLOAT32, parse_choice
 from extractor.parallel.threads import Workers
+from extractor.readers.columns import ID, REFERENCE, SOURCE, TEXT
+from extractor.readers.formats.memory import SEQUENCE, SERIES, is_frame, materialised, table_by_sentence, table_of_rows
 from extractor.readers.join import joined
 from extractor.readers.list_options import ListOptions
 from extractor.readers.list_tables import candidates_of
 from extractor.readers.lists import LIST_FORMATS, read_lists
-from extractor.readers.memory import SEQUENCE, SERIES, is_frame, materialised, table_by_sentence, table_of_rows
-from extractor.readers.names import ID, REFERENCE, SOURCE, TEXT
 from extractor.readers.nesting import POSITION_COLUMN
 from extractor.text.reading import Reading
 from mert.api.texts import Path, reading_of

@@ -11,9 +11,9 @@ from extractor.errors import InputError
 from extractor.io.log import SILENT
 from extractor.io.values import parse_choice
 from extractor.parallel.threads import Workers
+from extractor.readers.columns import TEXT
+from extractor.readers.formats.memory import is_frame, is_series, materialised, table_of_sentences
 from extractor.readers.join import joined, keys_of_table
-from extractor.readers.memory import is_frame, is_series, materialised, table_of_sentences
-from extractor.readers.names import TEXT
 from mert.api.objectives import Metrics, objective_of, parse_settings
 from mert.api.texts import IN_MEMORY, Path, ReferenceTexts, Texts, references_of, sentence_table
 from mert.combination.local_voting import FORMS

@@ -17,8 +17,8 @@ from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.one_sentence import SentenceScorer
 from extractor.parallel.threads import Workers
-from extractor.readers.memory import materialised, table_of_sentences
-from extractor.readers.names import TEXT
+from extractor.readers.columns import TEXT
+from extractor.readers.formats.memory import materialised, table_of_sentences
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
 from extractor.text.lines import joined_lines

@@ -13,9 +13,9 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.objective.words import Settings
 from extractor.readers import texts
+from extractor.readers.columns import REFERENCE, SOURCE, TEXT, checked_columns
+from extractor.readers.formats.memory import table_by_sentence, table_of_sentences
 from extractor.readers.join import fitted, joined, keys_of_table, references_of_tables
-from extractor.readers.memory import table_by_sentence, table_of_sentences
-from extractor.readers.names import REFERENCE, SOURCE, TEXT, checked_columns
 from extractor.readers.sentences import read_sentences, sentences_of
 from extractor.text.reading import Reading
 

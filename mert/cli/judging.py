@@ -1,47 +1,54 @@
 """What `multimert score` and `multimert compare` share: their options, and how they read them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
 from extractor.objective.resolve import SCORING, resolve_objectives
+from extractor.readers.columns import DOCUMENT, GROUP
 from extractor.readers.labels import read_labels
-from extractor.readers.names import DOCUMENT, GROUP
 from extractor.readers.texts import read_references
-from mert.cli.options import REFERENCE, SETTINGS, Arguments, Option
-from mert.cli.reading import COLUMNS, DOCUMENTS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.options import REFERENCE, SEED, THREADS, Option, repeatable
+from mert.cli.reading import DOCUMENTS, MetricArguments
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping
 
-BY = Option("", "by", "FILE", "add a result for each group that this file names, and their mean (default: none)")
-SHARED_OPTIONS = (REFERENCE, LANGUAGE, SETTINGS, BY, DOCUMENTS, TEXT_FORMAT, COLUMNS, ENCODING)
 
-
-def metrics_option(default: str) -> Option:
+def metrics_option(default: str) -> Option[list[str]]:
     """Returns the option that names the metrics, each of which gets a result of its own."""
     help = f"the metrics, such as WER,CER; may be repeated (default: {default})"
-    return Option("s", "sctype", "METRICS", help, lambda text: [text], adds_up=True)
+    return replace(repeatable("s", "sctype", "METRICS", help), default=[default])
 
 
-def figures_of(options: Arguments, default: str) -> Figures:
-    """Returns the figures of the metrics that the options name."""
-    metrics = list(map(parse_sctype, options.sctype or [default]))
-    objectives = resolve_objectives(metrics, settings_of(options), SCORING)
-    return Figures((member for objective in objectives for member in objective.members), half_gap=False)
+class JudgingArguments(MetricArguments):
+    """Holds the options that both commands have."""
 
+    sctype = metrics_option("BLEU")
+    reference = REFERENCE
+    by = Option(
+        "", "by", "FILE", "add a result for each group that this file names, and their mean (default: none)", str, None
+    )
+    documents = DOCUMENTS
+    seed = SEED
+    threads = THREADS
 
-def references_of(options: Arguments, figures: Figures, outputs: Sequence[str]) -> References:
-    """Reads the references. For metrics that need none, the first output tells what the sentences are."""
-    if not options.reference and figures.metric.styles():
-        raise InputError("give references with -r")
-    return read_references(options.reference or outputs[:1], reading_of(options))
+    def figures(self) -> Figures:
+        """Returns the figures of the metrics that the options name."""
+        objectives = resolve_objectives(list(map(parse_sctype, self.sctype)), self.settings(), SCORING)
+        return Figures((member for objective in objectives for member in objective.members), half_gap=False)
 
+    def references(self, figures: Figures, outputs: Sequence[str]) -> References:
+        """Reads the references. For metrics that need none, the first output tells what the sentences are."""
+        if not self.reference and figures.metric.styles():
+            raise InputError("give references with -r")
+        return read_references(self.reference or outputs[:1], self.reading())
 
-def grouping_of(options: Arguments, references: References, sentence_count: int) -> Grouping:
-    """Reads the groups and the documents."""
+    def grouping(self, references: References, sentence_count: int) -> Grouping:
+        """Reads the groups and the documents."""
 
-    def labels(path: str | None, role: str) -> list[str]:
-        return read_labels(path, role, references.keys, references.reading, sentence_count) if path else []
+        def labels(path: str | None, role: str) -> list[str]:
+            return read_labels(path, role, references.keys, references.reading, sentence_count) if path else []
 
-    return Grouping(labels(options.by, GROUP), labels(options.documents, DOCUMENT))
+        return Grouping(labels(self.by, GROUP), labels(self.documents, DOCUMENT))

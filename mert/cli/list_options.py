@@ -12,7 +12,7 @@ FORMAT = Option(
     one_of(*LIST_FORMATS),
     "",
 )
-ADD = Option(
+ADD = Option[list[tuple[str, str]]](
     "", "add", "NAME=FILE", "one more feature: a number on a line for each hypothesis", parse_pairs, [], adds_up=True
 )
 SAMPLES = Option("", "samples", "N", "the lists are plain text, with N lines for each sentence", at_least(1), 0)

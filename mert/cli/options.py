@@ -1,12 +1,13 @@
 """Command lines with GNU getopt's spellings, as Moses' tools take them."""
 
 import getopt
+import operator
 import os
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
-from typing import Any
+from functools import reduce
+from typing import Any, Generic, Self, TypeVar, cast
 
 from extractor.errors import InputError, located
 from extractor.io.values import parse_choice, parse_integer, split_list
@@ -21,14 +22,17 @@ HELP_COLUMN = 32
 HELP_WIDTH = 100
 
 
+Value = TypeVar("Value")
+
+
 @dataclass(frozen=True)
-class Option:
-    """Describes one option of a command.
+class Option(Generic[Value]):
+    """Describes one option of a command. As an attribute of a CommandLine, it stands for the option's value.
 
     Attributes:
         short: Its letter, or "".
         value: How the help shows the value; "" for a switch.
-        adds_up: Whether repeats are added to the default. Otherwise the last wins.
+        adds_up: Whether the values of repeats are added up. Otherwise the last wins.
         is_input: Whether it names files that the command reads, which no output may replace.
     """
 
@@ -36,8 +40,8 @@ class Option:
     name: str
     value: str
     help: str
-    parse: Callable[[str], Any] = str
-    default: Any = None
+    parse: Callable[[str], Value] = cast(Any, str)  # noqa: RUF009
+    default: Value = cast(Any, None)  # noqa: RUF009
     adds_up: bool = False
     is_input: bool = False
 
@@ -46,15 +50,28 @@ class Option:
         """Returns the option's name in Arguments."""
         return self.name.replace("-", "_")
 
+    def __get__(self, line: "CommandLine", _: type) -> Value:
+        values = [value for option, value in line.typed if option is self]
+        if not values:
+            return self.default
+        return cast(Value, reduce(operator.add, values) if self.adds_up else values[-1])
 
-def switch(short: str, name: str, help: str) -> Option:
+
+def switch(short: str, name: str, help: str) -> Option[bool]:
     """Returns an option without a value, which is off unless it is given."""
-    return Option(short, name, "", help, default=False)
+    return Option(short, name, "", help, lambda _: True, False)
 
 
-def input_files(short: str, name: str, help: str, default: list[str] | None = None, adds_up: bool = False) -> Option:
+def repeatable(short: str, name: str, value: str, help: str) -> Option[list[str]]:
+    """Returns an option whose value is the list of all that it was given."""
+    return Option(short, name, value, help, lambda text: [text], [], adds_up=True)
+
+
+def input_files(
+    short: str, name: str, help: str, default: Sequence[str] = (), adds_up: bool = False
+) -> Option[list[str]]:
     """Returns an option that takes a comma-separated list of files to read."""
-    return Option(short, name, "FILE,...", help, split_list, default, adds_up, is_input=True)
+    return Option(short, name, "FILE,...", help, split_list, list(default), adds_up, is_input=True)
 
 
 def at_least(least: int | None) -> Callable[[str], int]:
@@ -83,12 +100,12 @@ THREADS = Option("T", "threads", "N", THREADS_HELP, parse_threads, default_threa
 # Those of Moses' commands
 SCCONFIG = Option("c", "scconfig", "KEY:VALUE,...", "settings such as case:false", Settings.parse, Settings())
 FACTORS = Option(
-    "f", "factors", "0|2", "score only these factors of each word; a merge takes one item for each metric", default=""
+    "f", "factors", "0|2", "score only these factors of each word; a merge takes one item for each metric", str, ""
 )
 FILTER = Option(
-    "l", "filter", "COMMAND", "pass all text through this shell command; a merge takes one for each metric", default=""
+    "l", "filter", "COMMAND", "pass all text through this shell command; a merge takes one for each metric", str, ""
 )
-RSEED = Option("r", "rseed", "N", "the random seed (default: from the clock)", at_least(None))
+RSEED = Option("r", "rseed", "N", "the random seed (default: from the clock)", at_least(None), None)
 # Those of the `multimert` subcommands
 SETTINGS = replace(SCCONFIG, help="settings such as case:false; may be repeated", adds_up=True)
 OUTPUT_FORMAT = Option(
@@ -97,61 +114,81 @@ OUTPUT_FORMAT = Option(
     "NAME",
     f"one of {', '.join(OUTPUT_FORMATS)} (default: kaldi if there are keys, else lines)",
     one_of(*OUTPUT_FORMATS),
+    None,
 )
 SEED = Option("", "seed", "N", "the random seed (default: 1)", at_least(None), 1)
-REFERENCE = Option(
+REFERENCE = Option[list[str]](
     "r", "reference", "FILE", "references; may be repeated", split_paths, [], adds_up=True, is_input=True
 )
-LANGUAGE_PAIRS = Option(
+LANGUAGE_PAIRS = repeatable(
     "l",
     "language",
     "en-de",
     "a pair of languages; may be repeated for a shared task's folder (default: all of it, or as the folder is named)",
-    lambda text: [text],
-    [],
-    adds_up=True,
 )
 SUBMITTED_HELP = "add the folder's own metrics whose names match, as in '*-src'; may be repeated (default: none)"
-SUBMITTED = Option("", "submitted", "PATTERN", SUBMITTED_HELP, lambda text: [text], [], adds_up=True)
-RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in place of their own", default="")
+SUBMITTED = repeatable("", "submitted", "PATTERN", SUBMITTED_HELP)
+RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in place of their own", str, "")
 
 
-class Arguments(SimpleNamespace):
-    """Holds each option's value as an attribute."""
+@dataclass(frozen=True)
+class CommandLine:
+    """Holds a parsed command line. A subclass declares each of a command's options as an attribute.
 
-    typed: list[tuple[Option, Any]]  # every option and its value, in order
+    Attributes:
+        typed: Each option that was given and its value, in order.
+        operands: The other words.
+    """
+
+    typed: Sequence[tuple[Option[Any], Any]]
     operands: list[str]
-    inputs: list[str]  # the operands, and the files of the options that name inputs
+
+    @classmethod
+    def options(cls) -> list[Option[Any]]:
+        """Returns the class' own options, and then those that it inherits."""
+        attributes: dict[str, object] = {}
+        for base in cls.__mro__:
+            attributes |= {name: value for name, value in vars(base).items() if name not in attributes}
+        return [value for value in attributes.values() if isinstance(value, Option)]
+
+    @classmethod
+    def parse(cls, command: str, summary: str, words: Sequence[str], operands: str = "") -> Self:
+        """Parses a command line.
+
+        `operands` shows the other words: none, one, or with `...` several. --help and --version raise Answered.
+        """
+        if list(words) == ["--version"]:  # not an option, which would make Moses' `--ver` ambiguous
+            print(f"{command} (multimert) {__version__}")
+            raise Answered
+        options = [*cls.options(), HELP]
+        texts, stray = split_options(command, options, words, bool(operands))
+        typed = [(option, _value(option, text)) for option, text in texts]
+        if any(option is HELP for option, _ in typed):
+            print(_help(command, operands, summary, options))
+            raise Answered
+        if operands and (not stray or (len(stray) > 1 and "..." not in operands)):
+            raise InputError(f"expected {operands}; see {command} --help")
+        return cls(typed, stray)
+
+    @property
+    def inputs(self) -> list[str]:
+        """Returns the operands, and the files of the options that name inputs."""
+        inputs = list(self.operands)
+        for option in self.options():
+            if option.is_input and (paths := option.__get__(self, type(self))):
+                inputs += [paths] if isinstance(paths, str) else paths
+        return inputs
+
+
+Arguments = Any
 
 
 def parse_arguments(
-    command: str, summary: str, options: Sequence[Option], words: Sequence[str], operands: str = ""
-) -> Arguments:
-    """Parses a command line.
-
-    `operands` shows the other words: none, one, or with `...` several. --help and --version raise Answered.
-    """
-    if list(words) == ["--version"]:  # not an option, which would make Moses' `--ver` ambiguous
-        print(f"{command} (multimert) {__version__}")
-        raise Answered
-    options = [*options, HELP]
-    texts, stray = split_options(command, options, words, bool(operands))
-    typed = [(option, _value(option, text)) for option, text in texts]
-    if any(option is HELP for option, _ in typed):
-        print(_help(command, operands, summary, options))
-        raise Answered
-    if operands and (not stray or (len(stray) > 1 and "..." not in operands)):
-        raise InputError(f"expected {operands}; see {command} --help")
-    values = {option.attribute: option.default for option in options}
-    for option, value in typed:
-        earlier = values[option.attribute]
-        values[option.attribute] = earlier + value if option.adds_up and earlier else value
-    inputs = list(stray)
-    for option in options:
-        paths = values[option.attribute]
-        if option.is_input and paths:
-            inputs += [paths] if isinstance(paths, str) else paths
-    return Arguments(typed=typed, operands=stray, inputs=inputs, **values)
+    command: str, summary: str, options: Sequence[Option[Any]], words: Sequence[str], operands: str = ""
+) -> Any:
+    """Parses a command line whose options are not yet a CommandLine's."""
+    kind: Any = type("Arguments", (CommandLine,), {option.attribute: option for option in options})
+    return kind.parse(command, summary, words, operands)
 
 
 def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]], words: Sequence[str]) -> None:
@@ -165,8 +202,8 @@ def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]
 
 
 def split_options(
-    command: str, options: Sequence[Option], words: Sequence[str], has_operands: bool = False
-) -> tuple[list[tuple[Option, str]], list[str]]:
+    command: str, options: Sequence[Option[Any]], words: Sequence[str], has_operands: bool = False
+) -> tuple[list[tuple[Option[Any], str]], list[str]]:
     """Returns each option that the words give, with the text of its value; and the other words."""
     longs = [option.name + ("=" if option.value else "") for option in options]
     by_flag = {flag: option for option in options for flag in (f"-{option.short}", f"--{option.name}")}
@@ -180,12 +217,12 @@ def split_options(
     return [(by_flag[flag], text) for flag, text in flags], stray
 
 
-def _value(option: Option, text: str) -> Any:
+def _value(option: Option[Any], text: str) -> Any:
     with located(f"--{option.name}"):
-        return option.parse(text) if option.value else True
+        return option.parse(text)
 
 
-def _help(command: str, operands: str, summary: str, options: Sequence[Option]) -> str:
+def _help(command: str, operands: str, summary: str, options: Sequence[Option[Any]]) -> str:
     usage = f"{command} {operands}".rstrip()
     lines = [f"usage: {usage} [options]", "", summary, ""]
     for option in options:

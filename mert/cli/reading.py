@@ -3,10 +3,10 @@
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding
 from extractor.objective.words import Settings
+from extractor.readers.columns import checked_columns
 from extractor.readers.list_options import parse_pairs
-from extractor.readers.names import checked_columns
 from extractor.text.reading import TEXT_FORMATS, Reading
-from mert.cli.options import Arguments, Option
+from mert.cli.options import SETTINGS, Arguments, CommandLine, Option
 from mert.cli.terminal import LOG
 
 TEXT_FORMAT = Option(
@@ -17,7 +17,7 @@ TEXT_FORMAT = Option(
     lambda text: Settings.parse(f"text_format:{text.replace(',', '+')}"),
     Settings(),
 )
-COLUMNS = Option(
+COLUMNS = Option[list[tuple[str, str]]](
     "",
     "columns",
     "id=A,text=B,...",
@@ -40,18 +40,47 @@ DOCUMENTS = Option(
     "documents",
     "FILE",
     "each sentence's document, so that intervals, tests and folds draw whole documents (default: none)",
+    str,
+    None,
     is_input=True,
 )
 
 
+class InputArguments(CommandLine):
+    """Holds the options by which a subcommand reads its inputs."""
+
+    language = LANGUAGE
+    text_format = TEXT_FORMAT
+    columns = COLUMNS
+    encoding = ENCODING
+
+    def settings(self) -> Settings:
+        """Returns the settings that the options stand for."""
+        return Settings.implied(encoding=self.encoding) + self.language + self._typed_settings() + self.text_format
+
+    def reading(self) -> Reading:
+        """Returns how the command reads its inputs."""
+        return self.settings().reading()._replace(columns=checked_columns(self.columns), log=LOG)
+
+    def _typed_settings(self) -> Settings:
+        return Settings()
+
+
+class MetricArguments(InputArguments):
+    """Holds the options of a subcommand that also takes settings for its metrics."""
+
+    scconfig = SETTINGS
+
+    def _typed_settings(self) -> Settings:
+        return self.scconfig
+
+
 def settings_of(options: Arguments) -> Settings:
-    """Returns the settings of `--scconfig`, and those that the command's other options stand for."""
-    encoding = Settings.implied(encoding=options.encoding) if hasattr(options, "encoding") else Settings()
-    scconfig = getattr(options, "scconfig", Settings())
-    settings: Settings = encoding + options.language + scconfig + options.text_format
-    return settings
+    """Returns the settings of a command whose options are not yet InputArguments."""
+    settings: Settings = Settings.implied(encoding=options.encoding) + options.language + options.scconfig
+    return settings + options.text_format  # type: ignore[no-any-return]
 
 
 def reading_of(options: Arguments) -> Reading:
-    """Returns how the command reads its inputs."""
+    """Returns how such a command reads its inputs."""
     return settings_of(options).reading()._replace(columns=checked_columns(options.columns), log=LOG)

@@ -13,46 +13,75 @@ from extractor.moses.merge_init import MERGE_INIT
 from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
-from mert.cli.options import RSEED, SCCONFIG, THREADS, Arguments, Option, input_files
+from mert.cli.options import RSEED, SCCONFIG, THREADS, CommandLine, Option
 from mert.cli.terminal import LOG
 from mert.moses.tuning import Search
 from mert.moses.weight_files import Starts, format_numbered_weights, read_dense_weights, read_sparse_weights
 from mert.optimize.base import Optimiser
 from mert.weights import Weights
 
-SCTYPE = Option(
-    "s",
-    "sctype",
-    "METRICS",
-    "the objective, such as BLEU:2,TER:1, or MERGE to read merge.init (default: the score files')",
-)
-LEARNER_OPTIONS = (
-    input_files("F", "ffile", "feature files; may be repeated", adds_up=True),
-    input_files("S", "scfile", "their score files; may be repeated", adds_up=True),
-    replace(SCTYPE, short=""),
-    SCCONFIG,
-    Option(
+SCTYPE_HELP = "the objective, such as BLEU:2,TER:1, or MERGE to read merge.init (default: the score files')"
+SCTYPE = Option("s", "sctype", "METRICS", SCTYPE_HELP, str, None)
+
+
+class PoolArguments(CommandLine):
+    """Holds the options that name a pool's files and its objective."""
+
+    ffile = Option("F", "ffile", "FILE,...", "feature files (default: features.data)", split_list, None, is_input=True)
+    scfile = Option(
+        "S",
+        "scfile",
+        "FILE,...",
+        "their score files, whose settings are the defaults (default: statscore.data)",
+        split_list,
+        None,
+        is_input=True,
+    )
+    sctype = SCTYPE
+    scconfig = SCCONFIG
+    threads = THREADS
+
+
+class LearnerArguments(PoolArguments):
+    """Holds the options that `pro` and `kbmira` share."""
+
+    ffile = Option(
+        "F", "ffile", "FILE,...", "feature files; may be repeated", split_list, None, adds_up=True, is_input=True
+    )
+    scfile = Option(
+        "S", "scfile", "FILE,...", "their score files; may be repeated", split_list, None, adds_up=True, is_input=True
+    )
+    sctype = replace(SCTYPE, short="")
+    dense_init = Option(
         "d",
         "dense-init",
         "FILE",
         "start weights: `Name= weight` a line, or an init.opt (default: all 0)",
+        str,
+        None,
         is_input=True,
-    ),
-    Option("s", "sparse-init", "FILE", "sparse start weights: `name weight` a line (default: all 0)", is_input=True),
-    Option(
+    )
+    sparse_init = Option(
+        "s",
+        "sparse-init",
+        "FILE",
+        "sparse start weights: `name weight` a line (default: all 0)",
+        str,
+        None,
+        is_input=True,
+    )
+    optimize = Option[list[str]](
         "",
         "optimize",
         "NAME,...",
         "of the dense weights, tune only these, such as LM0_0 (default: all)",
         split_list,
         [],
-    ),
-    replace(RSEED, name="random-seed"),
-    THREADS,
-)
+    )
+    random_seed = replace(RSEED, name="random-seed")
 
 
-def load_pool(options: Arguments, outputs: Iterable[str | None]) -> tuple[Objective, Pool]:
+def load_pool(options: PoolArguments, outputs: Iterable[str | None]) -> tuple[Objective, Pool]:
     """Reads the feature and score files that the options name, none of which may be among the `outputs`."""
     with Workers(options.threads) as workers:
         stored = open_for_tuning(options.ffile, options.scfile, options.sctype, options.scconfig, workers, LOG)
@@ -60,7 +89,7 @@ def load_pool(options: Arguments, outputs: Iterable[str | None]) -> tuple[Object
         return stored.objective, stored.pool(LOG)
 
 
-def learner_search(optimiser: Optimiser, options: Arguments) -> Search:
+def learner_search(optimiser: Optimiser, options: LearnerArguments) -> Search:
     """Returns the search of `kbmira` or `pro` with this optimiser."""
     return Search(optimiser, options.optimize, (), options.random_seed, options.threads)
 
@@ -68,7 +97,7 @@ def learner_search(optimiser: Optimiser, options: Arguments) -> Search:
 class Learner:
     """Reads the files of `pro` or `kbmira`, and runs its search."""
 
-    def __init__(self, search: Search, options: Arguments, outputs: Iterable[str | None]) -> None:
+    def __init__(self, search: Search, options: LearnerArguments, outputs: Iterable[str | None]) -> None:
         sparse = read_sparse_weights(options.sparse_init) if options.sparse_init else {}
         self._search = search
         self._objective, pool = load_pool(options, outputs)

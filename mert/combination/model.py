@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from extractor.arrays import Doubles
-from extractor.errors import InputError, option
+from extractor.errors import InputError, Mention
 from extractor.io.log import Log
 from extractor.io.outputs import write_together
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
@@ -51,7 +51,7 @@ class CombinationModel:
         if len(standing) < 3:
             raise InputError("two inputs have no majority; add a third, or train their combination on references")
         if not all(0 < weight < math.inf for weight in standing.values()):
-            raise InputError(f"each of the {option('weights')} must be a number above 0")
+            raise InputError(("each of the ", Mention("weights"), " must be a number above 0"))
         known = [*VOTE_KEYS, *run_keys]
         for item in settings.assignments:
             if not item.is_implied and (item.member or item.key not in known):

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from extractor.errors import InputError, option
+from extractor.errors import InputError, Mention
 
 SAMPLE_LINES = 200
 CHARACTERS_PER_LINE = 2000
@@ -40,6 +40,6 @@ def named_standing(
 ) -> dict[str, float]:
     """Returns each system's standing by its name: its weight or 1 if the user gave any, and else `standing_of`'s."""
     if unknown := sorted(weights.keys() - set(systems)):
-        raise InputError(f"{option('weights')} names {unknown[0]}, but the systems are {', '.join(systems)}")
+        raise InputError((Mention("weights"), f" names {unknown[0]}, but the systems are {', '.join(systems)}"))
     standing = [weights.get(system, 1.0) for system in systems] if weights else standing_of(outputs)
     return dict(zip(systems, standing, strict=True))

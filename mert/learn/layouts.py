@@ -10,7 +10,7 @@ from glob import escape, glob
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
-from extractor.errors import InputError, option
+from extractor.errors import InputError, Mention
 from extractor.io.log import Log
 from extractor.objective.words import Settings
 from extractor.readers.texts import read_references
@@ -37,12 +37,11 @@ def judged_sets(
     for folder in folders:
         if not os.path.isdir(os.path.join(folder, "system-outputs")):
             if len(languages) > 1:
-                raise InputError(f"has one pair of languages, so give {option('language')} once", folder)
+                raise InputError(("has one pair of languages, so give ", Mention("language"), " once"), folder)
             sets.append(RankedSet(folder, settings, "".join(languages), rankings, min_gap))
         elif rankings or min_gap > 1:
-            raise InputError(
-                f"has scores and no ranks, so {option('rankings')} and {option('gap')} do not apply", folder
-            )
+            cause = ("has scores and no ranks, so ", Mention("rankings"), " and ", Mention("gap"), " do not apply")
+            raise InputError(cause, folder)
         else:
             names = (os.path.basename(path) for path in _matching(folder, f"human-scores/*{SEGMENT_SUFFIX}"))
             judged = list(dict.fromkeys(name.partition(".")[0] for name in names))
@@ -127,7 +126,8 @@ class RankedSet(JudgedSet):
         elif not os.path.exists(pairs_path):
             tables = _matching(self._folder, "*.csv")
         if not tables and min_gap > 1:
-            raise InputError(f"has no ranks, and so no gaps; give WMT's CSV with {option('rankings')}", pairs_path)
+            error = InputError("has no ranks, and so no gaps", pairs_path)
+            raise error.advising("give WMT's CSV with ", Mention("rankings"))
         if not tables:
             return _checked(np.array(list(read_pairs(pairs_path, index)), np.int64), pairs_path)
         source, _, target = self._language.rpartition("-")

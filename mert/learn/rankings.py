@@ -12,7 +12,7 @@ from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_number
 from extractor.readers.cells import COMMA_DECIMAL
-from extractor.readers.delimited import HEADER_WITHIN, Header, find_header, read_delimited
+from extractor.readers.formats.delimited import HEADER_WITHIN, Header, find_header, read_delimited
 from extractor.readers.input_file import InputFile
 from extractor.text.languages import NAMES, code_of
 
@@ -159,7 +159,7 @@ def _rows(path: str, columns: Sequence[str], has_optional_header: bool = False) 
         elif not header or set(wanted) - set(names):
             lacking = [column for column in columns if column.lower() not in names]
             raise InputError(f"found no header row with {', '.join(lacking)}", path, 1)
-        for table in read_delimited(file, header, is_quoted=True, doubt=""):
+        for table in read_delimited(file, header, is_quoted=True):
             names = [name.lower() for name in table.columns]
             rows = zip(*map(table.values, table.columns), strict=True)
             for line_number, cells in zip(table.line_numbers.tolist(), rows, strict=True):

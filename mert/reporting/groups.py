@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.arrays import Doubles, Mask, Offsets
-from extractor.errors import InputError, option
+from extractor.errors import InputError, Mention
 from mert.significance import Score
 
 MEAN = "(mean)"
@@ -41,8 +41,8 @@ class Grouping:
     def __post_init__(self) -> None:
         count = len(set(self.documents))
         if 0 < count < LEAST_DOCUMENTS:
-            cause = f"{option('documents')} names {count}, and intervals and tests need {LEAST_DOCUMENTS} documents"
-            raise InputError(cause)
+            cause = f" names {count}, and intervals and tests need {LEAST_DOCUMENTS} documents"
+            raise InputError((Mention("documents"), cause))
 
     def parts(self, score: Score, sentence_count: int) -> Iterator[Part]:
         """Yields the whole, each group in order of appearance, and their mean."""

@@ -17,7 +17,7 @@ from extractor.metrics.meteor.lexicon.senses import Disambiguator, Sense
 from extractor.metrics.meteor.lexicon.synonyms import Synonyms
 from extractor.metrics.meteor.meteor import Meteor
 from extractor.metrics.setting import SOURCE, SOURCE_NEEDED, Setting
-from extractor.readers.pharaoh import parse_links
+from extractor.readers.formats.pharaoh import parse_links
 from extractor.readers.texts import read_parallel
 from extractor.text.languages import code_of
 from extractor.text.segments import Segments

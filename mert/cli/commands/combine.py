@@ -21,15 +21,14 @@ from mert.cli.options import (
     SEED,
     SETTINGS,
     THREADS,
-    Arguments,
+    CommandLine,
     Option,
     at_least,
     one_of,
-    parse_arguments,
     run_action,
     switch,
 )
-from mert.cli.reading import COLUMNS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of, settings_of
+from mert.cli.reading import InputArguments, MetricArguments
 from mert.cli.terminal import LOG
 from mert.combination import drawing, local_voting
 from mert.combination.model import CombinationModel, model_files
@@ -47,48 +46,49 @@ usage: multimert combine vote SYSTEM_FILE...                         print their
        multimert combine show MODEL_DIR SYSTEM_FILE... --line N      draw one sentence's network
 
 Each has --help. Files hold raw text, plain or with keys, and a system goes by its file's name."""
-TRAIN_OPTIONS = (
-    REFERENCE,
-    TEXT_FORMAT,
-    COLUMNS,
-    LANGUAGE,
-    ENCODING,
-    Option("o", "output", "MODEL_DIR", "the folder for the model"),
-    Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (default: BLEU)", default="BLEU"),
-    SETTINGS,
-    Option(
+
+
+class TrainArguments(MetricArguments):
+    """Holds the options of `train`."""
+
+    reference = REFERENCE
+    output = Option("o", "output", "MODEL_DIR", "the folder for the model", str, None)
+    sctype = Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (default: BLEU)", str, "BLEU")
+    voting = Option(
         "",
         "voting",
         "FORM",
         "local voting: unigram, bigram or none (default: none)",
         one_of(*local_voting.FORMS, "none"),
         "none",
-    ),
-    switch("", "no-classes", "let local voting know only the most frequent words, and no classes of words"),
-    Option("", "features", "LABEL,...", "tune only these, such as Votes,Skips,LM (default: all)", split_list, []),
-    Option(
+    )
+    no_classes = switch("", "no-classes", "let local voting know only the most frequent words, and no classes of words")
+    features = Option[list[str]](
+        "", "features", "LABEL,...", "tune only these, such as Votes,Skips,LM (default: all)", split_list, []
+    )
+    optimizer = Option(
         "", "optimizer", "NAME", f"one of {', '.join(OPTIMISERS)} (default: {OPTIMISER})", parse_optimiser, OPTIMISER
-    ),
-    Option(
+    )
+    iterations = Option(
         "",
         "iterations",
         "N",
         f"the most iterations of the tuning loop (default: {ITERATIONS})",
         at_least(2),
         ITERATIONS,
-    ),
-    SEED,
-    THREADS,
-)
-SHOW_OPTIONS = (
-    Option("", "line", "N", "the sentence's line, from 1 (default: 1)", at_least(1), 1),
-    Option("", "svg", "FILE", "write a picture, in place of the text"),
-    LANGUAGE,
-    ENCODING,
-    TEXT_FORMAT,
-    COLUMNS,
-)
-WEIGHTS = Option(
+    )
+    seed = SEED
+    threads = THREADS
+
+
+class ShowArguments(InputArguments):
+    """Holds the options of `show`."""
+
+    line = Option("", "line", "N", "the sentence's line, from 1 (default: 1)", at_least(1), 1)
+    svg = Option("", "svg", "FILE", "write a picture, in place of the text", str, None)
+
+
+WEIGHTS = Option[list[tuple[str, float]]](
     "",
     "weights",
     "NAME=WEIGHT,...",
@@ -97,8 +97,20 @@ WEIGHTS = Option(
     [],
     adds_up=True,
 )
-# The options of `apply`. `vote` takes these too.
-OPTIONS = (LANGUAGE, ENCODING, TEXT_FORMAT, COLUMNS, OUTPUT_FORMAT, THREADS)
+
+
+class Arguments(InputArguments):
+    """Holds the options of `apply`."""
+
+    output_format = OUTPUT_FORMAT
+    threads = THREADS
+
+
+class VoteArguments(Arguments, MetricArguments):
+    """Holds the options of `vote`."""
+
+    weights = WEIGHTS
+    scconfig = replace(SETTINGS, help="settings such as normalize:nopunct; may be repeated")
 
 
 def main(words: Sequence[str]) -> None:
@@ -108,32 +120,31 @@ def main(words: Sequence[str]) -> None:
 
 def _vote(words: Sequence[str]) -> None:
     summary = "Prints a combination of the systems' outputs that needs no references and no model."
-    known = [replace(SETTINGS, help="settings such as normalize:nopunct; may be repeated"), WEIGHTS, *OPTIONS]
-    options = parse_arguments("multimert combine vote", summary, known, words, "SYSTEM_FILE...")
+    options = VoteArguments.parse("multimert combine vote", summary, words, "SYSTEM_FILE...")
     if len(options.operands) == 2:
         raise InputError("two inputs have no majority; add a third, or use `multimert combine train`, which takes two")
     paths = _in_fixed_order(options)
-    systems = read_systems(paths, reading_of(options), leader=options.operands[0])
+    systems = read_systems(paths, options.reading(), leader=options.operands[0])
     standing = named_standing(system_names(paths), systems.outputs, dict(options.weights))
-    model = CombinationModel.vote(standing, settings_of(options), ("encoding", "text_format"))
+    model = CombinationModel.vote(standing, options.settings(), ("encoding", "text_format"))
     _print_combination(model, systems, options)
 
 
-def _in_fixed_order(options: Arguments) -> list[str]:
+def _in_fixed_order(options: CommandLine) -> list[str]:
     """Sorts the files, so that the order in which they were given decides no tie."""
     return [path for _, path in sorted(zip(system_names(options.operands), options.operands, strict=True))]
 
 
 def _train(words: Sequence[str]) -> None:
     summary = "Tunes a combination of the systems' outputs. Metrics default to sacrebleu's settings."
-    options = parse_arguments("multimert combine train", summary, TRAIN_OPTIONS, words, "SYSTEM_FILE...")
+    options = TrainArguments.parse("multimert combine train", summary, words, "SYSTEM_FILE...")
     if not options.reference or not options.output:
         raise InputError("give references with -r, and a folder for the model with -o")
-    settings = settings_of(options)
+    settings = options.settings()
     objective = resolve_objective(parse_sctype(options.sctype), settings, RULES)
     _check_folder(options.output, [*options.inputs, *objective.metric().files()])
     paths = _in_fixed_order(options)
-    references = read_references(options.reference, reading_of(options))
+    references = read_references(options.reference, options.reading())
     outputs = read_systems(paths, references.reading, references.keys).outputs
     form = None if options.voting == "none" else options.voting
     with Workers(options.threads) as workers:
@@ -180,7 +191,7 @@ def _check_folder(folder: str, inputs: Sequence[str]) -> None:
 def _apply(words: Sequence[str]) -> None:
     summary = "Prints the combination of the systems' outputs."
     operands = "MODEL_DIR SYSTEM_FILE..."
-    options = parse_arguments("multimert combine apply", summary, OPTIONS, words, operands)
+    options = Arguments.parse("multimert combine apply", summary, words, operands)
     model, systems = _model_and_outputs(options)
     _print_combination(model, systems, options)
 
@@ -194,7 +205,7 @@ def _print_combination(model: CombinationModel, systems: Systems, options: Argum
 
 def _show(words: Sequence[str]) -> None:
     summary = "Draws the network in which a sentence's best path lies, and that path."
-    options = parse_arguments("multimert combine show", summary, SHOW_OPTIONS, words, "MODEL_DIR SYSTEM_FILE...")
+    options = ShowArguments.parse("multimert combine show", summary, words, "MODEL_DIR SYSTEM_FILE...")
     if options.svg:
         check_outputs([options.svg], [*options.inputs, *model_files(options.operands[0])])
     model, systems = _model_and_outputs(options)
@@ -211,8 +222,8 @@ def _show(words: Sequence[str]) -> None:
         print(picture.as_table(), end="")
 
 
-def _model_and_outputs(options: Arguments) -> tuple[CombinationModel, Systems]:
+def _model_and_outputs(options: InputArguments) -> tuple[CombinationModel, Systems]:
     folder, *paths = options.operands
     model = CombinationModel.read(folder)
     ordered = in_order_of(model.systems, paths, folder)
-    return model, read_systems(ordered, reading_of(options), leader=paths[0])
+    return model, read_systems(ordered, options.reading(), leader=paths[0])

@@ -8,9 +8,8 @@ import numpy as np
 from extractor.errors import InputError
 from extractor.parallel.threads import Workers
 from extractor.scoring import Scorer, style_check_of
-from mert.cli.judging import SHARED_OPTIONS, figures_of, grouping_of, metrics_option, references_of
-from mert.cli.options import SEED, THREADS, Option, at_least, one_of, parse_arguments, split_paths, switch
-from mert.cli.reading import settings_of
+from mert.cli.judging import JudgingArguments, metrics_option
+from mert.cli.options import Option, at_least, one_of, split_paths, switch
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import SystemComparison, of_equal_length
 from mert.reporting.tables import as_latex, as_markdown, as_text, as_tsv
@@ -19,35 +18,36 @@ from mert.significance import SHUFFLES
 SUMMARY = """\
 Scores outputs of raw text, and tests each against the first. Metrics default to sacrebleu's settings.
 A system may be a comma-separated list of files: its runs with different seeds."""
-DEFAULT_METRICS = "BLEU,TER"
 TABLE_FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex, "tsv": as_tsv}
 TABLE_HELP = (
     f"print a row for each system, as {', '.join(TABLE_FORMATS)} (default: a row for each test; text with --all)"
 )
-OPTIONS = (
-    metrics_option(DEFAULT_METRICS),
-    *SHARED_OPTIONS,
-    switch("", "all", "test every pair of systems, and rank the systems in clusters"),
-    Option("", "table", "FORMAT", TABLE_HELP, one_of(*TABLE_FORMATS)),
-    switch("", "json", "print a list of objects, one for each test"),
-    Option("", "trials", "N", f"the number of shuffles for a p-value (default: {SHUFFLES})", at_least(1), SHUFFLES),
-    SEED,
-    THREADS,
-)
+
+
+class Arguments(JudgingArguments):
+    """Holds the command's options."""
+
+    sctype = metrics_option("BLEU,TER")
+    all = switch("", "all", "test every pair of systems, and rank the systems in clusters")
+    table = Option("", "table", "FORMAT", TABLE_HELP, one_of(*TABLE_FORMATS), None)
+    json = switch("", "json", "print a list of objects, one for each test")
+    trials = Option(
+        "", "trials", "N", f"the number of shuffles for a p-value (default: {SHUFFLES})", at_least(1), SHUFFLES
+    )
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("multimert compare", SUMMARY, OPTIONS, words, "BASELINE OTHER...")
+    options = Arguments.parse("multimert compare", SUMMARY, words, "BASELINE OTHER...")
     run_paths = list(map(split_paths, options.operands))
     if len(run_paths) < 2 or not all(run_paths):
         raise InputError("give a baseline, and at least one other system")
     if options.json and options.table:
         raise InputError("choose either --json or --table")
     paths = [path for of_system in run_paths for path in of_system]
-    figures = figures_of(options, DEFAULT_METRICS)
-    settings = settings_of(options)
-    references = references_of(options, figures, paths)
+    figures = options.figures()
+    settings = options.settings()
+    references = options.references(figures, paths)
     with Workers(options.threads) as workers:
         scorer = Scorer(figures.metric, references, workers, settings.encoding)
         outputs = scorer.read_outputs(paths)
@@ -56,7 +56,7 @@ def main(words: Sequence[str]) -> None:
 
     system_ends = np.cumsum([len(of_system) for of_system in run_paths])
     systems = np.split(runs, system_ends[:-1])
-    grouping = grouping_of(options, references, runs.shape[1])
+    grouping = options.grouping(references, runs.shape[1])
     comparison = SystemComparison(
         options.operands, systems, figures, grouping, options.all, options.seed, options.trials
     )

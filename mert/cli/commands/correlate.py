@@ -12,9 +12,10 @@ from mert.cli.options import (
     SETTINGS,
     SUBMITTED,
     THREADS,
+    CommandLine,
     Option,
     one_of,
-    parse_arguments,
+    repeatable,
 )
 from mert.cli.terminal import LOG
 from mert.learn.agreement import TIES
@@ -27,24 +28,27 @@ Measures how well metrics agree with people: Kendall's tau on segments, and Pear
 Each DIR is a folder of mt-metrics-eval's, or has ref.txt, systems/, and people's judgments: pairs.tsv,
 WMT's ranking CSV, or their segment scores in human/."""
 TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (wmt12) (default: wmt14)"
-OPTIONS = (
-    Option("s", "sctype", "METRIC", "a metric or a merge; may be repeated", lambda text: [text], adds_up=True),
-    SUBMITTED,
-    LANGUAGE_PAIRS,
-    SETTINGS,
-    RANKINGS,
-    Option("", "ties", "YEAR", TIES_HELP, one_of(*TIES), "wmt14"),
-    SEED,
-    THREADS,
-)
+
+
+class Arguments(CommandLine):
+    """Holds the command's options."""
+
+    sctype = repeatable("s", "sctype", "METRIC", "a metric or a merge; may be repeated")
+    submitted = SUBMITTED
+    language = LANGUAGE_PAIRS
+    scconfig = SETTINGS
+    rankings = RANKINGS
+    ties = Option("", "ties", "YEAR", TIES_HELP, one_of(*TIES), "wmt14")
+    seed = SEED
+    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("multimert correlate", SUMMARY, OPTIONS, words, "DIR...")
+    options = Arguments.parse("multimert correlate", SUMMARY, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name a metric with -s or --submitted")
-    metrics = list(map(parse_sctype, options.sctype or []))
+    metrics = list(map(parse_sctype, options.sctype))
     sets = judged_sets(options.operands, options.language, options.scconfig, options.rankings)
     submitted = submitted_members(sets, options.submitted, LOG)
     if not (metrics or submitted):

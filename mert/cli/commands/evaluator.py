@@ -19,7 +19,17 @@ from extractor.parallel.threads import Workers
 from extractor.readers.texts import read_references
 from extractor.scoring import Scorer
 from extractor.text.reading import Reading
-from mert.cli.options import FACTORS, FILTER, RSEED, SCCONFIG, THREADS, Option, input_files, parse_arguments, switch
+from mert.cli.options import (
+    FACTORS,
+    FILTER,
+    RSEED,
+    SCCONFIG,
+    THREADS,
+    CommandLine,
+    Option,
+    input_files,
+    switch,
+)
 from mert.cli.terminal import LOG
 from mert.reporting.scores import describe_scores
 from mert.seeds import seed_from_clock
@@ -27,31 +37,36 @@ from mert.significance import central_interval, resampled_scores
 
 SUMMARY = "Scores translations against references. -c, -f and -l apply to the -s before them."
 SCTYPE = Option(
-    "s", "sctype", "METRICS", "a metric, such as TER or BLEU:2,TER:1; may be repeated (default: BLEU)", default="BLEU"
+    "s", "sctype", "METRICS", "a metric, such as TER or BLEU:2,TER:1; may be repeated (default: BLEU)", str, "BLEU"
 )
-OPTIONS = (
-    input_files("R", "reference", "references, one sentence a line"),
-    input_files("C", "candidate", "translations, one sentence a line"),
-    input_files("n", "nbest", "n-best lists, of which each sentence's first hypothesis counts"),
-    SCTYPE,
-    SCCONFIG,
-    FACTORS,
-    FILTER,
-    Option("b", "bootstrap", "N", "print the mean and 95% interval over this many resamples", parse_integer, 0),
-    RSEED,
-    switch("", "segments", "print each sentence's value, on a line of its own"),
-    THREADS,
-)
+
+
+class Arguments(CommandLine):
+    """Holds the command's options."""
+
+    reference = input_files("R", "reference", "references, one sentence a line")
+    candidate = input_files("C", "candidate", "translations, one sentence a line")
+    nbest = input_files("n", "nbest", "n-best lists, of which each sentence's first hypothesis counts")
+    sctype = SCTYPE
+    scconfig = SCCONFIG
+    factors = FACTORS
+    filter = FILTER
+    bootstrap = Option(
+        "b", "bootstrap", "N", "print the mean and 95% interval over this many resamples", parse_integer, 0
+    )
+    rseed = RSEED
+    segments = switch("", "segments", "print each sentence's value, on a line of its own")
+    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("evaluator", SUMMARY, OPTIONS, words)
+    options = Arguments.parse("evaluator", SUMMARY, words)
     if bool(options.candidate) == bool(options.nbest):
         raise InputError("give references with -R, and either translations with -C or n-best lists with -n")
     if options.segments and options.bootstrap:
         raise InputError("--segments and --bootstrap exclude each other")
-    requests = _requests(options.typed)
+    requests = _requests(options)
     objectives = [resolve_objective(parse_sctype(sctype), settings, MOSES) for sctype, settings in requests]
     reading = _reading_of([settings for _, settings in requests])
     references = read_references(options.reference, reading) if options.reference else None
@@ -87,24 +102,19 @@ def _reading_of(all_settings: Sequence[Settings]) -> Reading:
     return reading._replace(encoding=encodings[0] if encodings else UTF8)
 
 
-def _requests(typed: Sequence[tuple[Option, Any]]) -> list[tuple[str, Settings]]:
+def _requests(options: Arguments) -> list[tuple[str, Settings]]:
     """Returns each `-s`, with the settings of the options that follow it."""
-    of_request = (SCTYPE, SCCONFIG, FACTORS, FILTER)
-    groups: list[dict[str, Any]] = [{}]
-    for option, value in typed:
+    groups: list[list[tuple[Option[Any], Any]]] = [[]]
+    for option, value in options.typed:
         if option is SCTYPE:
-            groups.append({})
-        if option in of_request:
-            groups[-1][option.name] = value
+            groups.append([])
+        if option in (SCTYPE, SCCONFIG, FACTORS, FILTER):
+            groups[-1].append((option, value))
     if groups[0] and groups[1:]:
-        raise InputError(f"--{next(iter(groups[0]))} applies to the --sctype before it, and there is none")
-    defaults = {option.name: option.default for option in of_request}
-    requests = []
-    for group in groups[1:] or groups:
-        values = defaults | group
-        settings = replace(values["scconfig"], factors=values["factors"], filters=values["filter"])
-        requests.append((values["sctype"], settings))
-    return requests
+        stray, _ = groups[0][0]
+        raise InputError(f"--{stray.name} applies to the --sctype before it, and there is none")
+    requests = [Arguments(typed, []) for typed in groups[1:] or groups]
+    return [(each.sctype, replace(each.scconfig, factors=each.factors, filters=each.filter)) for each in requests]
 
 
 def _results(objective: Objective, statistics: Floats, by_segment: bool, resamples: int, seed: int) -> list[str]:

@@ -7,7 +7,17 @@ from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
 from extractor.objective.words import MetricList
 from extractor.parallel.threads import Workers
-from mert.cli.options import LANGUAGE_PAIRS, RANKINGS, SETTINGS, SUBMITTED, THREADS, Option, at_least, parse_arguments
+from mert.cli.options import (
+    LANGUAGE_PAIRS,
+    RANKINGS,
+    SETTINGS,
+    SUBMITTED,
+    THREADS,
+    CommandLine,
+    Option,
+    at_least,
+    repeatable,
+)
 from mert.cli.terminal import LOG
 from mert.learn.judged_set import JudgedSet
 from mert.learn.layouts import judged_sets, submitted_members
@@ -17,26 +27,29 @@ from mert.reporting.tables import as_text
 SUMMARY = """\
 Learns a metric from people's judgments, as weights for other metrics. Use it as -s LEARNED -c model:FILE.
 Each DIR is as for `multimert correlate`. With several, each is also scored by weights from the others."""
-OPTIONS = (
-    Option("s", "sctype", "METRICS", "the members, such as CHRF,METEOR,TER", lambda text: [text], adds_up=True),
-    SUBMITTED,
-    LANGUAGE_PAIRS,
-    SETTINGS,
-    Option("o", "output", "FILE", "where to write the model (default: model.json)", default="model.json"),
-    RANKINGS,
-    Option("", "gap", "N", "use only pairs at least N ranks apart, from CSV (default: 1)", at_least(1), 1),
-    Option("", "credit", "TEXT", "whose judgments these are, for the model file", default=""),
-    THREADS,
-)
+
+
+class Arguments(CommandLine):
+    """Holds the command's options."""
+
+    sctype = repeatable("s", "sctype", "METRICS", "the members, such as CHRF,METEOR,TER")
+    submitted = SUBMITTED
+    language = LANGUAGE_PAIRS
+    scconfig = SETTINGS
+    output = Option("o", "output", "FILE", "where to write the model (default: model.json)", str, "model.json")
+    rankings = RANKINGS
+    gap = Option("", "gap", "N", "use only pairs at least N ranks apart, from CSV (default: 1)", at_least(1), 1)
+    credit = Option("", "credit", "TEXT", "whose judgments these are, for the model file", str, "")
+    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("multimert learn", SUMMARY, OPTIONS, words, "DIR...")
+    options = Arguments.parse("multimert learn", SUMMARY, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name the members with -s, as in -s CHRF,METEOR,TER")
     sets = judged_sets(options.operands, options.language, options.scconfig, options.rankings, options.gap)
-    members = [*(options.sctype or []), *submitted_members(sets, options.submitted, LOG).values()]
+    members = [*options.sctype, *submitted_members(sets, options.submitted, LOG).values()]
     learning = Learning.of(sets, MetricList.parse(",".join(members)))
     check_outputs([options.output], (path for judged in sets for path in judged.inputs))
     with Workers(options.threads) as workers:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_text
 from extractor.io.values import parse_integer, parse_number, split_list
-from mert.cli.options import RSEED, SCCONFIG, THREADS, Arguments, Option, input_files, one_of, parse_arguments, switch
-from mert.cli.stored_statistics import SCTYPE, load_pool
+from mert.cli.options import RSEED, Option, input_files, one_of, switch
+from mert.cli.stored_statistics import PoolArguments, load_pool
 from mert.cli.terminal import LOG
 from mert.moses.tuning import Search
 from mert.moses.weight_files import format_weights, read_sparse_weights, read_starts
@@ -19,40 +19,51 @@ from mert.weights import sparse_vector
 
 WEIGHTS_FILE = "weights.txt"
 SUMMARY = f"Finds the weights that give the best score on feature and score files, and writes them to {WEIGHTS_FILE}."
-OPTIONS = (
-    Option("d", "pdim", "N", "the number of dense features, to check against the files", parse_integer),
-    SCTYPE,
-    SCCONFIG,
-    input_files("F", "ffile", "feature files (default: features.data)"),
-    input_files("S", "scfile", "their score files, whose settings are the defaults (default: statscore.data)"),
-    input_files("i", "ifile", "start weights; the first has the ranges (default: init.opt)", ["init.opt"]),
-    Option(
+
+
+class Arguments(PoolArguments):
+    """Holds the command's options."""
+
+    pdim = Option("d", "pdim", "N", "the number of dense features, to check against the files", parse_integer, None)
+    ifile = input_files("i", "ifile", "start weights; the first has the ranges (default: init.opt)", ["init.opt"])
+    ntry = Option(
         "n",
         "ntry",
         "N",
         "random restarts besides the starts (default: 1; 60 if steady, 12 if validated)",
         parse_integer,
-    ),
-    switch("", "steady", "average the better half of the starts' results: the seed matters less"),
-    switch("", "validated", "tune by minimum risk, with a pull towards the start weights"),
-    Option("m", "nrandom", "N", "random directions to search in each round (default: 0)", parse_integer, 0),
-    Option("t", "type", "METHOD", f"one of {', '.join(METHODS)} (default: {POWELL})", one_of(*METHODS), POWELL),
-    RSEED,
-    Option("o", "optimize", "NAME,...", "tune only these weights, such as LM0_0 (default: all)", split_list, []),
-    Option("P", "positive", "NAME,...", "keep these weights above 0", split_list, []),
-    Option("p", "sparse-weights", "FILE", "fold the sparse features into one more column, `sparse`", is_input=True),
-    Option("", "shard-count", "N", "tune this many shards apart, and average their weights", parse_integer, 0),
-    Option(
+        None,
+    )
+    steady = switch("", "steady", "average the better half of the starts' results: the seed matters less")
+    validated = switch("", "validated", "tune by minimum risk, with a pull towards the start weights")
+    nrandom = Option("m", "nrandom", "N", "random directions to search in each round (default: 0)", parse_integer, 0)
+    type = Option("t", "type", "METHOD", f"one of {', '.join(METHODS)} (default: {POWELL})", one_of(*METHODS), POWELL)
+    rseed = RSEED
+    optimize = Option[list[str]](
+        "o", "optimize", "NAME,...", "tune only these weights, such as LM0_0 (default: all)", split_list, []
+    )
+    positive = Option[list[str]]("P", "positive", "NAME,...", "keep these weights above 0", split_list, [])
+    sparse_weights = Option(
+        "p",
+        "sparse-weights",
+        "FILE",
+        "fold the sparse features into one more column, `sparse`",
+        str,
+        None,
+        is_input=True,
+    )
+    shard_count = Option(
+        "", "shard-count", "N", "tune this many shards apart, and average their weights", parse_integer, 0
+    )
+    shard_size = Option(
         "",
         "shard-size",
         "SHARE",
         "draw this share of the sentences for each shard (default: split them)",
         parse_number,
-        0,
-    ),
-    THREADS,
-    Option("v", "verbose", "N", "with 1 or more, log the score that each start reaches", parse_integer, 0),
-)
+        0.0,
+    )
+    verbose = Option("v", "verbose", "N", "with 1 or more, log the score that each start reaches", parse_integer, 0)
 
 
 def search_of(options: Arguments) -> Search:
@@ -75,16 +86,15 @@ def _optimiser_of(options: Arguments) -> Optimiser:
         restarts = ValidatedDense.restarts if options.ntry is None else options.ntry
         return ValidatedDense(restarts, smoothing)
 
-    restarts = options.ntry
-    if restarts is None:
-        restarts = Steady.restarts if options.steady else 1  # Moses' `mert` makes one, though its loop asks for 20
+    usual = Steady.restarts if options.steady else 1  # Moses' `mert` makes one, though its loop asks for 20
+    restarts = usual if options.ntry is None else options.ntry
     kind = Steady if options.steady else Och
     return kind(restarts, options.type, options.nrandom, smoothing, bool(options.verbose))
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("mert", SUMMARY, OPTIONS, words)
+    options = Arguments.parse("mert", SUMMARY, words)
     search = search_of(options)
     if not options.ifile:
         raise InputError("--ifile names no file")
@@ -101,3 +111,6 @@ def main(words: Sequence[str]) -> None:
     starts = read_starts(options.ifile, len(pool.feature_names))
     best = search.run(search.problem(pool, objective, starts, LOG), objective)
     write_text(WEIGHTS_FILE, f"{format_weights(best.weights)}\n")
+
+
+OPTIONS = Arguments.options()

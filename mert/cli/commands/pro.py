@@ -4,20 +4,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from extractor.pool import Pool
-from mert.cli.options import Arguments, Option, parse_arguments, switch
-from mert.cli.stored_statistics import LEARNER_OPTIONS, Learner, learner_search, write_results
+from mert.cli.options import Option, switch
+from mert.cli.stored_statistics import Learner, LearnerArguments, learner_search, write_results
 from mert.cli.terminal import LOG
 from mert.moses.tuning import Search
 from mert.optimize.pro import Pro
 from mert.optimize.pro_pairs import Differences
 
 SUMMARY = "Samples pairs of a better and a worse hypothesis, on any metric. With -w, it also fits weights to them."
-OPTIONS = (
-    *LEARNER_OPTIONS,
-    Option("o", "output-file", "FILE", "where to write the pairs (default: standard output, or nowhere with -w)"),
-    Option("w", "weights-file", "FILE", "fit weights, and write them here as kbmira does"),
-    switch("b", "smooth-brevity-penalty", "add one to the reference length in sentence BLEU"),
-)
+
+
+class Arguments(LearnerArguments):
+    """Holds the command's options."""
+
+    output_file = Option(
+        "o", "output-file", "FILE", "where to write the pairs (default: standard output, or nowhere with -w)", str, None
+    )
+    weights_file = Option("w", "weights-file", "FILE", "fit weights, and write them here as kbmira does", str, None)
+    smooth_brevity_penalty = switch("b", "smooth-brevity-penalty", "add one to the reference length in sentence BLEU")
 
 
 def search_of(options: Arguments) -> Search:
@@ -27,7 +31,7 @@ def search_of(options: Arguments) -> Search:
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("pro", SUMMARY, OPTIONS, words)
+    options = Arguments.parse("pro", SUMMARY, words)
     learner = Learner(search_of(options), options, [options.output_file, options.weights_file])
     results: list[tuple[str | None, Iterable[bytes]]] = []
     if options.output_file or not options.weights_file:
@@ -47,3 +51,6 @@ def _examples(differences: Differences, pool: Pool) -> Iterator[bytes]:
         better = "".join([f" {names[column]} {value:g}" for column, value in terms])
         worse = "".join([f" {names[column]} {-value:g}" for column, value in terms])
         yield f"1{better}\n0{worse}\n".encode(errors="surrogateescape")
+
+
+OPTIONS = Arguments.options()

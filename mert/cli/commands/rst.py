@@ -12,7 +12,7 @@ from extractor.metrics.discourse.syntax import pipeline_version
 from extractor.metrics.discourse.trees import brackets_of
 from extractor.readers.texts import read_translations
 from mert import __version__
-from mert.cli.options import Option, one_of, parse_arguments, run_action
+from mert.cli.options import CommandLine, Option, one_of, run_action
 from mert.cli.reading import ENCODING
 from mert.learn.rst import gum
 from mert.learn.rst.training import examples_of, f1_scores, train
@@ -24,8 +24,27 @@ usage: multimert rst parse FILE...            print each line's discourse tree
        multimert rst score GUM_DIR            score a parser on the test documents
 
 Each has --help. The text is English."""
-PARSER = Option("", "parser", "FILE", "a parser from `multimert rst train` (default: ours)", default=SHIPPED)
-OPTIONS = (PARSER, ENCODING)  # of `parse`
+PARSER = Option("", "parser", "FILE", "a parser from `multimert rst train` (default: ours)", str, SHIPPED)
+
+
+class Arguments(CommandLine):
+    """Holds the options of `parse`."""
+
+    parser = PARSER
+    encoding = ENCODING
+
+
+class TrainArguments(CommandLine):
+    """Holds the options of `train`."""
+
+    output = Option("o", "output", "FILE", "where to write the parser (default: rst.json.gz)", str, "rst.json.gz")
+
+
+class ScoreArguments(CommandLine):
+    """Holds the options of `score`."""
+
+    parser = PARSER
+    split = Option("", "split", "NAME", "dev or test (default: test)", one_of("dev", "test"), "test")
 
 
 def main(words: Sequence[str]) -> None:
@@ -35,7 +54,7 @@ def main(words: Sequence[str]) -> None:
 
 def _parse(words: Sequence[str]) -> None:
     summary = "Prints a tree for each line."
-    options = parse_arguments("multimert rst parse", summary, OPTIONS, words, "FILE...")
+    options = Arguments.parse("multimert rst parse", summary, words, "FILE...")
     batches = [batch for path in options.operands for batch in read_translations(path, None, options.encoding)]
     analyser = Analyser(options.parser)
     for lines in [parsable_lines(batch, batch.text) for batch in batches]:
@@ -44,8 +63,7 @@ def _parse(words: Sequence[str]) -> None:
 
 
 def _train(words: Sequence[str]) -> None:
-    output = Option("o", "output", "FILE", "where to write the parser (default: rst.json.gz)", default="rst.json.gz")
-    options = parse_arguments("multimert rst train", "Trains the discourse parser.", [output], words, "GUM_DIR")
+    options = TrainArguments.parse("multimert rst train", "Trains the discourse parser.", words, "GUM_DIR")
     folder = options.operands[0]
     corpus = Path(folder)
     check_outputs([options.output], map(str, [corpus / "splits.md", *corpus.glob("*/GUM_*")]))
@@ -59,8 +77,7 @@ def _train(words: Sequence[str]) -> None:
 
 
 def _score(words: Sequence[str]) -> None:
-    split = Option("", "split", "NAME", "dev or test (default: test)", one_of("dev", "test"), "test")
-    options = parse_arguments("multimert rst score", "Scores a discourse parser.", [PARSER, split], words, "GUM_DIR")
+    options = ScoreArguments.parse("multimert rst score", "Scores a discourse parser.", words, "GUM_DIR")
     pipeline_version()  # refuses at once if spaCy or its model is missing
     parser = Parser.read(options.parser)
     trees = gum.read_split(options.operands[0], options.split)

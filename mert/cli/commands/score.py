@@ -4,34 +4,31 @@ import json
 from collections.abc import Sequence
 
 from extractor.parallel.threads import Workers
-from mert.cli.judging import SHARED_OPTIONS, figures_of, grouping_of, metrics_option, references_of
-from mert.cli.options import SEED, THREADS, parse_arguments, switch
-from mert.cli.reading import settings_of
+from mert.cli.judging import JudgingArguments
+from mert.cli.options import switch
 from mert.reporting.scorecard import Scorecard
 
 SUMMARY = "Scores systems' outputs of raw text. Metrics default to sacrebleu's settings."
-DEFAULT_METRICS = "BLEU"
-OPTIONS = (
-    metrics_option(DEFAULT_METRICS),
-    *SHARED_OPTIONS,
-    switch("", "segments", "give each sentence's score too"),
-    switch("", "interval", "give each score's 95% interval, by resampling the sentences"),
-    switch("", "json", "print a list of objects, one for each file and metric"),
-    SEED,
-    THREADS,
-)
+
+
+class Arguments(JudgingArguments):
+    """Holds the command's options."""
+
+    segments = switch("", "segments", "give each sentence's score too")
+    interval = switch("", "interval", "give each score's 95% interval, by resampling the sentences")
+    json = switch("", "json", "print a list of objects, one for each file and metric")
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("multimert score", SUMMARY, OPTIONS, words, "OUTPUT...")
-    figures = figures_of(options, DEFAULT_METRICS)
-    references = references_of(options, figures, options.operands)
+    options = Arguments.parse("multimert score", SUMMARY, words, "OUTPUT...")
+    figures = options.figures()
+    references = options.references(figures, options.operands)
     with Workers(options.threads) as workers:
-        card = Scorecard(figures, settings_of(options), references, workers)
+        card = Scorecard(figures, options.settings(), references, workers)
         outputs = card.scorer.read_outputs(options.operands)
         sentence_count = max(sum(map(len, batches)) for batches in outputs)
-        grouping = grouping_of(options, references, sentence_count)
+        grouping = options.grouping(references, sentence_count)
         interval_seed = options.seed if options.interval else None
         evaluations = card.evaluations(outputs, grouping, options.segments, interval_seed)
     if options.json:

@@ -4,16 +4,22 @@ from collections.abc import Callable, Iterable, Sequence
 
 from extractor.objective.resolve import SCORING, resolve_objective
 from extractor.parallel.threads import Workers
-from extractor.readers.names import TEXT
+from extractor.readers.columns import TEXT
 from extractor.readers.sentences import read_sentences
 from extractor.readers.texts import read_references, segments_of
 from extractor.scoring import Scorer
 from extractor.text.reading import Reading
 from extractor.text.segments import Segments
-from mert.cli.options import SCCONFIG, THREADS, parse_arguments
+from mert.cli.options import SCCONFIG, THREADS, CommandLine
 
 STDIN = "/dev/stdin"
-OPTIONS = (SCCONFIG, THREADS)
+
+
+class Arguments(CommandLine):
+    """Holds the command's options."""
+
+    scconfig = SCCONFIG
+    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
@@ -26,7 +32,7 @@ def print_scores(
     command: str, summary: str, words: Sequence[str], read: Callable[[Scorer, Reading], Iterable[Segments]]
 ) -> None:
     """Prints the smoothed BLEU of each segment that `read` returns."""
-    options = parse_arguments(command, summary, OPTIONS, words, operands="REFERENCE...")
+    options = Arguments.parse(command, summary, words, operands="REFERENCE...")
     metric = resolve_objective("BLEU", options.scconfig, SCORING._replace(raw_text=False)).metric()
     reading = options.scconfig.reading(is_plain=True)
     references = read_references(options.operands, reading)

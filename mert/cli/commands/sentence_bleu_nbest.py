@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from mert.cli.commands.sentence_bleu import STDIN, print_scores
-from mert.cli.options import SCCONFIG, THREADS
+from mert.cli.commands.sentence_bleu import STDIN, Arguments, print_scores
 
-OPTIONS = (SCCONFIG, THREADS)
+__all__ = ["Arguments", "main"]
 SUMMARY = "Reads an n-best list from standard input, and prints each line's add-one smoothed BLEU."
 
 

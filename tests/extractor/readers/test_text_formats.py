@@ -6,7 +6,7 @@ import pytest
 
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN
 from extractor.errors import InputError
-from extractor.readers.names import REFERENCE
+from extractor.readers.columns import REFERENCE
 from extractor.readers.sentences import read_sentences
 from extractor.readers.texts import read_parallel, read_references, read_translations
 from extractor.text.reading import Reading

@@ -9,12 +9,12 @@ from enum import Enum
 from functools import partial
 
 from extractor.corpus.table import Table
-from extractor.errors import InputError, option
-from extractor.readers.delimited import HEADER_WITHIN, Header, find_header, read_delimited
+from extractor.errors import InputError, Mention
+from extractor.readers.columns import CANDIDATE_LISTS, is_known, matching
+from extractor.readers.formats.delimited import HEADER_WITHIN, Header, find_header, read_delimited
+from extractor.readers.formats.json_tables import read_json
+from extractor.readers.formats.lines import SCORED_LINES, TRN_COMMENTS, TRN_LINE
 from extractor.readers.input_file import InputFile, suffix_of
-from extractor.readers.json_tables import read_json
-from extractor.readers.line_formats import SCORED_LINES, TRN_COMMENTS, TRN_LINE
-from extractor.readers.names import CANDIDATE_LISTS, is_known, matching
 from extractor.text.reading import JSONL, KALDI, LINES, M2, PARQUET, SCORED, SGML, TABLE, TRN, TSV, XML
 
 FORMAT_OF_SUFFIX = {
@@ -39,6 +39,7 @@ DESCRIPTIONS = {
     SCORED: "text with a score on each line",
     TSV: "tab-separated references (with keys in front, the format is kaldi)",
 }
+NO_HEADER = "this table has no header row with a known name; add one such as id,text"
 SAMPLE_LINES = 200
 MOST = 0.8  # of the lines; a format that fits this share, but not all, may be that format with a fault
 MANY = 10  # lines, of which no ordinary text starts each with another code or number
@@ -69,10 +70,9 @@ def read_table(
         return read_json(file, has_role)
     header = header_of(file, named)
     if not header:
-        advice = f"add one such as id,text, or name its columns with {option('columns', 'id=NAME,text=NAME')}"
-        raise InputError(f"this table has no header row with a known name; {advice}", file.path, 1)
-    doubt = f"save the file as CSV; or say which with {option('format', 'csv')} or {option('format', 'tsv')}"
-    return read_delimited(file, header, is_quoted, doubt)
+        columns = Mention("columns", "id=NAME,text=NAME")
+        raise InputError(NO_HEADER, file.path, 1).advising("or name its columns with ", columns)
+    return read_delimited(file, header, is_quoted)
 
 
 def header_of(file: InputFile, named: Mapping[str, str]) -> Header | None:
@@ -114,16 +114,18 @@ def text_format_of(
         if verdict == Verdict.MAYBE and not is_plain:
             raise undecided(format, file.path)
     if by_name:
-        advice = f"add one such as id,text; or if it is plain text, give {option('text_format', LINES)}"
-        raise InputError(f"this table has no header row with a known name; {advice}", file.path, 1)
+        plain = Mention("text_format", LINES)
+        raise InputError(NO_HEADER, file.path, 1).advising("or if it is plain text, give ", plain)
     return LINES
 
 
 def undecided(format: str, path: str) -> InputError:
     """Returns the error for a file that may be in this format, or plain lines."""
-    advice = f"say which with {option('text_format', format)} or {option('text_format', LINES)}"
-    advice += f"; two formats, as in {option('text_format', 'kaldi+trn')}, are the references' and the others'"
-    return InputError(f"this may be {DESCRIPTIONS[format]}, or plain lines; {advice}", path, 1)
+    advice = (
+        ("say which with ", Mention("text_format", format), " or ", Mention("text_format", LINES)),
+        ("two formats, as in ", Mention("text_format", "kaldi+trn"), ", are the references' and the others'"),
+    )
+    return InputError(f"this may be {DESCRIPTIONS[format]}, or plain lines", path, 1, advice)
 
 
 def _structured_format(file: InputFile, lines: Sequence[str], named: Mapping[str, str]) -> str:

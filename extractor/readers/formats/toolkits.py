@@ -14,8 +14,8 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import read_text_lines
 from extractor.io.values import NUMBER
 from extractor.readers.cells import feature_values
+from extractor.readers.formats.lines import parse_kaldi
 from extractor.readers.join import joined, keys_of_table
-from extractor.readers.line_formats import parse_kaldi
 from extractor.readers.nesting import CANDIDATE_KEY_COLUMN, POSITION_COLUMN, named_scores
 from extractor.text.reading import Reading
 

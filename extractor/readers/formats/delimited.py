@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from extractor.corpus.table import INDEX_COLUMN, Table, check_distinct_names, one_array
-from extractor.errors import InputError, counted
+from extractor.errors import InputError, Mention, counted
 from extractor.io.inputs import Chunk
 from extractor.limits import MAX_LINE_BYTES
 from extractor.readers.input_file import InputFile
@@ -50,12 +50,11 @@ def find_header(lines: Sequence[str], is_known: Callable[[str], bool], delimiter
     return best
 
 
-def read_delimited(file: InputFile, header: Header, is_quoted: bool | None, doubt: str) -> Iterator[Table]:
+def read_delimited(file: InputFile, header: Header, is_quoted: bool | None) -> Iterator[Table]:
     """Yields the rows under the header, without blank rows and columns that have no name.
 
     Args:
         is_quoted: Whether quotes around a cell are no part of its text. With None, the file must show that.
-        doubt: The advice for a file that does not show it.
     """
     check_distinct_names(filter(None, header.names), file.path, header.line_number)
     if is_quoted is None and header.delimiter in ",;":
@@ -68,7 +67,7 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None, doub
         if unfinished:
             chunk = Chunk(unfinished.text + chunk.text, unfinished.first_line, unfinished.line_count + chunk.line_count)
         if b'"' in chunk.text and is_quoted is None:
-            is_quoted = header_line.startswith(b'"') or _shows_quoting(chunk.text, header.delimiter, file.path, doubt)
+            is_quoted = header_line.startswith(b'"') or _shows_quoting(chunk.text, header.delimiter, file.path)
         whole = _with_checked_quotes(chunk, header.delimiter, file.path) if is_quoted else chunk
         unfinished = None if whole else chunk
         if unfinished and len(chunk.text) > MAX_LINE_BYTES:
@@ -93,7 +92,7 @@ def _after_header(chunks: Iterable[Chunk], header: Header, header_line: bytes) -
             yield Chunk(text, chunk.first_line + skipped, chunk.line_count - skipped)
 
 
-def _shows_quoting(text: bytes, delimiter: str, path: str, doubt: str) -> bool:
+def _shows_quoting(text: bytes, delimiter: str, path: str) -> bool:
     """Returns whether the quotes in a TSV are CSV's quoting, or just part of the text.
 
     Scripts write a text's quotes as they are. pandas and R wrap a cell that holds a quote, a tab or a line break, or
@@ -115,7 +114,9 @@ def _shows_quoting(text: bytes, delimiter: str, path: str, doubt: str) -> bool:
         return False
     if len(cells) < FEW_CELLS:
         shown = cells[0].decode()[:40]
-        raise InputError(f"""the quotes around "{shown}" may be a spreadsheet's, or part of the text; {doubt}""", path)
+        error = InputError(f"""the quotes around "{shown}" may be a spreadsheet's, or part of the text""", path)
+        formats = Mention("format", "csv"), " or ", Mention("format", "tsv")
+        raise error.advising("save the file as CSV").advising("or say which with ", *formats)
     return True
 
 

@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError
-from extractor.readers.names import REFERENCE, SOURCE, TEXT
+from extractor.readers.columns import REFERENCE, SOURCE, TEXT
 from extractor.text.reading import SGML, XML
 
 ROLE_OF_TAG = {"refset": REFERENCE, "ref": REFERENCE, "tstset": TEXT, "hyp": TEXT, "srcset": SOURCE, "src": SOURCE}

@@ -12,8 +12,8 @@ from typing import Any
 from extractor.corpus.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records
 from extractor.errors import InputError
 from extractor.io.inputs import Chunk
+from extractor.readers.columns import TEXT
 from extractor.readers.input_file import InputFile
-from extractor.readers.names import TEXT
 
 JSON = "JSON"
 LAYOUTS = "expected one JSON object a line, or one array of objects, as from to_json(orient='records')"
@@ -108,7 +108,7 @@ def _parse(text: str, path: str, first_line: int, **options: Any) -> Any:
     try:
         return json.loads(text, **options)
     except InputError as error:
-        raise InputError(error.cause, path) from None
+        raise error.at(path) from None
     except (ValueError, RecursionError) as error:
         cause = f"{LAYOUTS} ({getattr(error, 'msg', 'too large')})"
         raise InputError(cause, path, first_line + getattr(error, "lineno", 1) - 1) from None
