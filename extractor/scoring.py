@@ -43,9 +43,10 @@ class Scorer:
         self._workers = workers
         self._encoding = encoding
 
-    def read_lists(self, paths: Sequence[str]) -> Iterable[Candidates]:
+    def read_lists(self, paths: Sequence[str], with_totals: bool = False) -> Iterable[Candidates]:
         """Reads n-best lists as Moses does."""
-        lists = (read_nbest(path, self._workers, self._encoding, list_fields(self._metric)) for path in paths)
+        fields = list_fields(self._metric)
+        lists = (read_nbest(path, self._workers, self._encoding, fields, with_totals) for path in paths)
         return self.with_score_files(chain.from_iterable(lists))
 
     def read_translations(self, path: str) -> Iterable[Segments]:

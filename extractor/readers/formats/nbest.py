@@ -27,14 +27,16 @@ FEW_LABELS = 50
 UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)")
 
 
-def read_nbest(path: str, workers: Workers, encoding: str = UTF8, fields: Collection[str] = ()) -> Iterator[Candidates]:
+def read_nbest(
+    path: str, workers: Workers, encoding: str = UTF8, fields: Collection[str] = (), with_totals: bool = False
+) -> Iterator[Candidates]:
     """Reads an n-best list as Moses does.
 
     Each of `fields` is a field's number, from 1, or a label, which is then no feature.
     """
     with closing(read_chunks(path, encoding)) as all_chunks:
         _, line, chunks = _start(path, all_chunks)
-        parser = NbestParser(path, *line, tuple(name.encode() for name in fields))
+        parser = NbestParser(path, *line, tuple(name.encode() for name in fields), wants_totals=with_totals)
         yield from _batches(path, parser, parser.feature_names, chunks, workers, {name: f"{name}_0" for name in fields})
 
 
@@ -55,7 +57,9 @@ def parse_keyed_nbest(
     else:
         dense += _ordinary_labels(first.text)
     labels = tuple(dict.fromkeys(dense))
-    parser = NbestParser(path, *line, labels, has_keys=True, by_name=by_name, has_total_first=has_total_first)
+    parser = NbestParser(
+        path, *line, labels, has_keys=True, by_name=by_name, has_total_first=has_total_first, wants_totals=True
+    )
     names = _plain(parser.feature_names)
     for batch in _batches(path, parser, names, chunks, workers, {name: name for name in options.fields}, options.wants):
         unwanted = [name for name in batch.sparse.names if not options.wants(name)]
@@ -113,7 +117,7 @@ def _batches(
             values = values.take(columns, axis=1)
         features = rounding.rounded(values, sentence_ids, keys)
         batch = Candidates(path, line_numbers, sentence_ids, text, wanted, features, sparse, keys)
-        if keys:
+        if len(totals):
             batch.totals = totals
         for name, column in column_of_field.items():
             if name.isdecimal():

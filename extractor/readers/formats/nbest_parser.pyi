@@ -12,6 +12,7 @@ class NbestParser:
         has_keys: bool = ...,
         by_name: bool = ...,
         has_total_first: bool = ...,
+        wants_totals: bool = ...,
     ) -> None: ...
     def parse(
         self, text: bytes, first_line: int

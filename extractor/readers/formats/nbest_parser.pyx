@@ -65,10 +65,11 @@ cdef class NbestParser:
     cdef Buffer column_memory
     cdef const Feature* columns
     cdef Py_ssize_t column_count
-    cdef bint has_total, may_lack_features, has_keys, by_name, has_total_first, has_template
+    cdef bint has_total, may_lack_features, has_keys, by_name, has_total_first, has_template, wants_totals
 
     def __init__(self, str path, bytes first_line, Py_ssize_t line_number, tuple dense_labels=(),
-                 bint has_keys=False, bint by_name=False, bint has_total_first=False):
+                 bint has_keys=False, bint by_name=False, bint has_total_first=False, bint wants_totals=False):
+        self.wants_totals = wants_totals
         self.has_total_first = has_total_first
         self.has_keys = has_keys
         self.by_name = by_name
@@ -107,7 +108,7 @@ cdef class NbestParser:
     def parse(self, bytes text, Py_ssize_t first_line):
         """Returns the line numbers, sentence ids, hypotheses (one a line), dense and sparse features, keys and totals.
 
-        The last two are only for `has_keys`. Then the ids are places among the keys, and a missing total is NaN.
+        With `has_keys`, the ids are places among the keys. The totals are for `wants_totals`; a missing one is NaN.
         """
         cdef Buffer line_numbers = Buffer()
         cdef Buffer ids = Buffer()
@@ -145,7 +146,7 @@ cdef class NbestParser:
                 elif not self.parse_by_template(&fields, rest.end, values):
                     self.parse_features(&fields, values, sparse, row, line_number)
                 features.size += row_size
-                if self.has_keys:
+                if self.wants_totals:
                     if not (length(fields.total) and take_double(&fields.total, &total)):
                         total = NAN
                     totals.append(&total, sizeof(total))

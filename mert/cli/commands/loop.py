@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from extractor.errors import InputError, located
 from extractor.io.values import parse_choice, parse_integer, parse_number, split_words
@@ -11,7 +12,7 @@ from extractor.objective.resolve import MOSES, resolve_objectives
 from extractor.objective.words import Settings
 from extractor.parallel.threads import default_threads
 from mert.cli.commands import extractor, kbmira, mert, pro
-from mert.cli.options import SCCONFIG, Option, parse_arguments, split_options, switch
+from mert.cli.options import SCCONFIG, CommandLine, Option, split_options, switch
 from mert.cli.terminal import LOG, Terminal
 from mert.loop.history import SCHEDULES
 from mert.loop.plan import Plan
@@ -25,7 +26,6 @@ from mert.work_folder.programs import executable
 from mert.work_folder.run import run_loop
 from mert.work_folder.settings import DecoderSettings, LoopSettings
 
-OPTIONS = (SCCONFIG,)  # those that the library's messages may advise
 RANDOM_DIRECTIONS = 50  # Moses' default under --random-directions
 SEARCHES = {"mert": mert, "pro": pro, "kbmira": kbmira}
 METHODS = {
@@ -37,16 +37,22 @@ METHODS = {
 }
 # Each option that holds arguments for a command, and that command's options.
 PASSED_ON = {
-    "extractorargs": ("extractor", extractor.OPTIONS),
-    "mertargs": ("mert", (*mert.OPTIONS, switch("b", "binary", "Moses' script drops this here"))),
-    "mertmertargs": ("mert", mert.OPTIONS),
-    "proargs": ("pro", pro.OPTIONS),
-    "batch-mira-args": ("kbmira", kbmira.OPTIONS),
+    "extractorargs": ("extractor", extractor.Arguments.options()),
+    "mertargs": ("mert", (*mert.Arguments.options(), switch("b", "binary", "Moses' script drops this here"))),
+    "mertmertargs": ("mert", mert.Arguments.options()),
+    "proargs": ("pro", pro.Arguments.options()),
+    "batch-mira-args": ("kbmira", kbmira.Arguments.options()),
 }
 SET_BY_THE_LOOP = {
     *("reference", "nbest", "ffile", "scfile", "prev-ffile", "prev-scfile", "ifile", "pdim", "sparse-weights"),
     *("dense-init", "sparse-init", "output-file", "weights-file", "help"),
 }
+
+
+class Arguments(CommandLine):
+    """Holds the options that the library's messages may advise. The Perl script parses the command line."""
+
+    scconfig = SCCONFIG
 
 
 def main(words: Sequence[str]) -> None:
@@ -117,7 +123,7 @@ class PassedOn:
             self._scconfigs.append("case:false")
         self.scconfig = ",".join(self._scconfigs)
 
-    def _add(self, command: str, option: Option, text: str) -> None:
+    def _add(self, command: str, option: Option[Any], text: str) -> None:
         if option.name in SET_BY_THE_LOOP:
             raise InputError(f"--{option.name} is set by the loop")
         if option.name == "sctype":
@@ -143,7 +149,7 @@ def loop_settings(script: ScriptOptions) -> LoopSettings:
         LOG.say("--cache-model is not used: no model is copied, and each decoder reads it where its moses.ini says")
     jobs = max(script.integer("jobs", 0, least=-1), 0)
     metrics = list(map(parse_sctype, passed.sctypes or ["BLEU"]))
-    extraction = parse_arguments("extractor", "", extractor.OPTIONS, passed.arguments["extractor"])
+    extraction = extractor.Arguments.parse("extractor", "", passed.arguments["extractor"])
     settings = replace(Settings.parse(passed.scconfig), factors=extraction.factors, filters=extraction.filter)
     objective, *others = dict.fromkeys(resolve_objectives(metrics, settings, MOSES))
     if others:
@@ -245,7 +251,7 @@ def _searches(script: ScriptOptions, passed: PassedOn, threads: int) -> list[Sea
         of_script = [*shared, *for_mert] if command == "mert" else shared
         words = [*of_script, *passed.arguments[command]]
         module = SEARCHES[command]
-        search = module.search_of(parse_arguments(command, "", module.OPTIONS, words))
+        search = module.search_of(module.Arguments.parse(command, "", words))
         searches.append(replace(search, command=[command, *words]))
     return searches
 

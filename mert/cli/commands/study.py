@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from extractor.errors import InputError
 from extractor.parallel.clusters import open_cluster
 from extractor.parallel.threads import Workers
-from mert.cli.options import THREADS, Option, at_least, parse_arguments
+from mert.cli.options import THREADS, CommandLine, Option, at_least
 from mert.cli.reading import LANGUAGE
 from mert.cli.terminal import LOG
 from mert.reporting.tables import as_text
@@ -18,19 +18,26 @@ from mert.study.results import run_study
 from mert.study.spec import as_key, read_study
 
 SUMMARY = "Tunes each objective with each optimiser and seed, scores the test sets, and reports what differs."
-OPTIONS = (
-    Option("o", "output", "DIR", "the folder for the results; finished tuning runs in it are not repeated"),
-    Option("j", "jobs", "N", "make this many tuning runs at once, sharing the threads (default: 1)", at_least(1), 1),
-    Option("", "scheduler", "ADDRESS", "make the tuning runs on this Dask cluster, each on one thread"),
-    LANGUAGE,
-    THREADS,
-)
 SPELLING = as_key  # a study's file has what other commands take as options
+
+
+class Arguments(CommandLine):
+    output = Option(
+        "o", "output", "DIR", "the folder for the results; finished tuning runs in it are not repeated", str, None
+    )
+    jobs = Option(
+        "j", "jobs", "N", "make this many tuning runs at once, sharing the threads (default: 1)", at_least(1), 1
+    )
+    scheduler = Option(
+        "", "scheduler", "ADDRESS", "make the tuning runs on this Dask cluster, each on one thread", str, None
+    )
+    language = LANGUAGE
+    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("multimert study", SUMMARY, OPTIONS, words, "STUDY.toml")
+    options = Arguments.parse("multimert study", SUMMARY, words, "STUDY.toml")
     if not options.output:
         raise InputError("give a folder with -o")
     study = read_study(options.operands[0], stored_schedule(options.output), options.language)
