@@ -44,7 +44,7 @@ def as_keyword(name: str, value: str) -> str:
         return f"columns={dict(pair.split('=') for pair in value.split(','))}".replace("'", '"')
     if not value:
         return f"`{name}`"
-    if name in ("features", "exclude"):
+    if name in ("features", "exclude", "keep"):
         return f"{name}={value.split(',')}".replace("'", '"')
     return f"{name}={value}" if value in ("N", "FILE") else f'{name}="{value}"'
 

@@ -10,9 +10,10 @@ import numpy as np
 from extractor.arrays import Doubles, Floats, Offsets
 from extractor.corpus.keys import Key, Keys, key_of
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table, take, values_of
-from extractor.errors import NAMES_IN_MESSAGE, InputError
+from extractor.errors import NAMES_IN_MESSAGE
 from extractor.sparse import SparseRows
 from extractor.text.lines import line_offsets
+from extractor.text.reading import FAIRSEQ
 from extractor.text.segments import Field, Segments
 
 
@@ -55,13 +56,21 @@ class Candidates(Segments):
         """Returns each of `keys` as its table has it: perhaps as a number, or as a name beside a position."""
         if self.table is None or KEY_COLUMN not in self.table.columns:
             return list(self.keys)
-        _, first_rows = np.unique(self.sentence_ids, return_index=True)
-        return values_of(take(self.table.columns[KEY_COLUMN], first_rows))
+        return values_of(take(self.table.columns[KEY_COLUMN], self.first_rows()))
+
+    def first_rows(self) -> Offsets:
+        """Returns the first row of each of the batch's sentences, in the order of their ids."""
+        return np.unique(self.sentence_ids, return_index=True)[1]
 
     def by_name(self) -> Self:
         """Returns the batch keyed by its sentences' names, where it has those beside their positions."""
         has_names = self.table is not None and KEY_COLUMN in self.table.columns
         return replace(self, keys=list(map(key_of, self.given_keys()))) if has_names else self
+
+    @property
+    def counts_lines(self) -> bool:
+        """Returns whether the format numbers the lines of its input, so that a gap in the ids is a lost sentence."""
+        return self.table is None or self.table.format == FAIRSEQ
 
     def goes_by_name(self, keys: Keys) -> bool:
         """Returns whether the batch's sentences have positions, and beside them names that are among these keys."""
@@ -153,22 +162,6 @@ def with_same_features(
 def may_be_sparse(name: str) -> bool:
     """Returns whether a name may be a sparse feature's: `word_count` may, but not `TM0_1`, a label's second value."""
     return "_" in name and not name.rpartition("_")[2].isdecimal()
-
-
-def with_sentence_numbers(batches: Iterable[Candidates], keys: Keys) -> Iterator[Candidates]:
-    """Yields the batches with their own keys turned into the numbers of these sentences."""
-    goes_by_name = None
-    for batch in batches:
-        if goes_by_name is None:
-            goes_by_name = batch.goes_by_name(keys)
-        numbers = np.empty(len(batch.keys), np.int32)
-        batch_keys = batch.by_name().keys if goes_by_name else batch.keys
-        for place, key in enumerate(batch_keys):
-            try:
-                numbers[place] = keys.number(key)
-            except InputError as error:
-                raise error.at(batch.path, int(batch.line_numbers[np.argmax(batch.sentence_ids == place)])) from None
-        yield replace(batch, sentence_ids=numbers[batch.sentence_ids], keys=())
 
 
 def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:

@@ -6,10 +6,12 @@ from copy import copy
 from itertools import count
 from typing import Self
 
+from extractor.corpus.table import IN_MEMORY_FORMATS
 from extractor.errors import InputError, Mention
 
 Key = str | int  # an id as a file spells it; or, in a format without ids, the sentence's position
 WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(\.0+)?")  # spreadsheets and data frames turn 7 into 7.0
+COUNTED = re.compile(rf"(\D*){WHOLE_NUMBER.pattern}")
 MAX_SENTENCES = 2**31 - 1
 
 
@@ -26,6 +28,19 @@ def is_line_number(key: str) -> bool:
     return match is not None and int(match[1]) < MAX_SENTENCES
 
 
+def counter_of(keys: Sequence[str]) -> list[int]:
+    """Returns the numbers of keys that differ only in a number at their end, as in `7` or `request-7`; or none."""
+    numbers = []
+    stem = None
+    for key in keys:
+        match = COUNTED.fullmatch(key)
+        if not match or stem not in (None, match[1]):
+            return []
+        stem = match[1]
+        numbers.append(int(match[2]))
+    return numbers
+
+
 class Keys:
     """Numbers the sentences of the references, to which every other input is joined.
 
@@ -38,8 +53,8 @@ class Keys:
     Attributes:
         left_out: The keys of sentences that are not to be scored, each with its position among all the sentences.
         first_words: The first words of plain lines, if those words could be keys.
-        shuffled_index: A data frame's row numbers, if they are out of order.
-        is_in_memory: Whether they come from Python, and not from a file.
+        shuffled_rows: The row numbers that a table kept from before it was shuffled.
+        format: The name of their input's format.
     """
 
     def __init__(
@@ -50,9 +65,9 @@ class Keys:
         self.is_ordered = is_ordered or not names
         self.takes_line_numbers = self.is_ordered and not any(map(WHOLE_NUMBER.fullmatch, names))
         self.left_out: Mapping[str, int] = {}
-        self.first_words: frozenset[str] = frozenset()
-        self.shuffled_index: Sequence[int] = ()
-        self.is_in_memory = False
+        self.first_words: Sequence[str] = ()
+        self.shuffled_rows: Sequence[int] = ()
+        self.format = ""
         self._folds_case = folds_case
         self._numbers = {name: number for number, name in enumerate(names)}
         self._loose_numbers: dict[str, int] = {}
@@ -95,7 +110,7 @@ class Keys:
             return int(_without_zeros(key))
         if not self.names:
             error = InputError(f"{key[:60]!r} is not a line number from 0, and {self.path} has no keys")
-            if self.is_in_memory:
+            if self.format in IN_MEMORY_FORMATS:
                 raise error.advising("pass it as a dictionary")
             raise error.advising("if it has, name its format with ", Mention("text_format", "NAME"))
         if not self._loose_numbers:

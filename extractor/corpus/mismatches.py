@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
-from unicodedata import is_normalized
+from unicodedata import category, is_normalized
 
 import numpy as np
 
@@ -24,41 +24,76 @@ LEAST_SENTENCES = 3
 LEAST_CHARACTERS = 2000
 RARE = 0.05  # of the other side's rate: then a side lacks the trait, but for a stray <UNK> or abbreviation
 INNER_SPACE = re.compile(r"\S[^\S\n]+(?=\S)")
-SENTENCE_MARK = re.compile(r"[.,?!;:](?!\w)|[\u3001\u3002\uff01\uff0c\uff1f\u060c\u061f\u0964]")
-SPLIT_MARK = re.compile(r"\w [.,](?!\S)")  # French has a space before other marks
+ASCII_MARK = re.compile(r"[.,?!;:](?!\w)")
+SPLIT_ASCII_MARK = re.compile(r"\w [.,](?!\S)")  # French has a space before other marks
+OTHER_SIGN = re.compile(r"[^\w\s!-~]")
+SPLIT_OTHER_SIGN = re.compile(r"(?<=\S )[^\w\s!-~](?!\S)")
+STANDING_MARKS = "\u00a1\u00a7\u00b6\u00b7\u00bf\u2020\u2021\u2022\u2026\u2030\u2032\u2033\u30fb"  # such as § and …
 ESCAPE = re.compile(r"&(apos|quot|amp|lt|gt|#\d+);")
 
+Counter = Callable[[str], int]
 
-def _counter(pattern: re.Pattern[str]) -> Callable[[str], int]:
+
+def _counter(pattern: re.Pattern[str]) -> Counter:
     return lambda text: len(pattern.findall(text))
+
+
+def _mark_counter(pattern: re.Pattern[str]) -> Counter:
+    """Counts the matches that Unicode calls punctuation, but for dashes, brackets, quotes and STANDING_MARKS."""
+    return lambda text: sum(category(sign) == "Po" and sign not in STANDING_MARKS for sign in pattern.findall(text))
+
+
+def _has_case(text: str) -> bool:
+    """Returns whether most letters have a case. In Chinese, only a few foreign names do."""
+    cased = sum(map(str.isupper, text)) + sum(map(str.islower, text))
+    return 2 * cased > sum(map(str.isalpha, text))
 
 
 class Trait(NamedTuple):
     """Describes something that one side's text may have while the other's lacks it."""
 
     name: str
-    count: Callable[[str], int]
+    count: Counter
     advice: str
     override: str  # a user who gives this setting's key, with any value, has chosen
     least_share: float = 0.5  # of a side's lines, before the trait counts as its style
+    applies: Callable[[str], object] = bool  # both sides must pass this, or a lack of the trait says nothing
 
 
-CAPITALS = Trait("capital letters", lambda text: sum(map(str.isupper, text)), "use the setting case:false", "case:true")
+_count_other_marks = _mark_counter(OTHER_SIGN)
+CAPITALS = Trait(
+    "capital letters",
+    lambda text: sum(map(str.isupper, text)),
+    "use the setting case:false",
+    "case:true",
+    applies=_has_case,
+)
 LOWER_CASE = CAPITALS._replace(name="lower-case letters", count=lambda text: sum(map(str.islower, text)))
-PUNCTUATION = Trait("punctuation", _counter(SENTENCE_MARK), "use the setting normalize:nopunct", "normalize:none")
+PUNCTUATION = Trait(
+    "punctuation",
+    lambda text: len(ASCII_MARK.findall(text)) + _count_other_marks(text),
+    "use the setting normalize:nopunct",
+    "normalize:none",
+)
 SPACES = Trait(
     "spaces, which CER counts,", _counter(INNER_SPACE), "use the setting normalize:nospace", "normalize:none"
 )
 SPLIT_PUNCTUATION = Trait(
     "tokenised punctuation",
-    _counter(SPLIT_MARK),
+    _counter(SPLIT_ASCII_MARK),
     "detokenise the text, or use the setting tokenize:13a",
     "tokenize:none",
+)
+SPLIT_OTHER_PUNCTUATION = SPLIT_PUNCTUATION._replace(  # such as the danda, which 13a does not split off
+    count=_mark_counter(SPLIT_OTHER_SIGN),
+    advice="detokenise the text, or use the setting tokenize:intl",
+    applies=_count_other_marks,
 )
 ESCAPES = Trait(
     "a tokeniser's escapes, such as &apos;,", _counter(ESCAPE), "detokenise or unescape the text", "normalize:none", 0.1
 )
-TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, SPLIT_PUNCTUATION]}  # chrF sees no spaces
+TOKENISATION = [SPLIT_OTHER_PUNCTUATION, SPLIT_PUNCTUATION]
+TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, *TOKENISATION]}  # chrF sees no spaces
 
 
 class MetricView(NamedTuple):
@@ -70,7 +105,7 @@ class MetricView(NamedTuple):
 
     def traits(self) -> list[Trait]:
         """Returns the traits that matter to this metric, less those that the user has chosen."""
-        traits = [CAPITALS, LOWER_CASE, PUNCTUATION, *TRAITS_OF_UNIT.get(self.unit, [SPLIT_PUNCTUATION]), ESCAPES]
+        traits = [CAPITALS, LOWER_CASE, PUNCTUATION, *TRAITS_OF_UNIT.get(self.unit, TOKENISATION), ESCAPES]
         if self.style.tokenize:  # a tokeniser splits the punctuation of both sides alike, and `none` is a choice
             traits = [trait for trait in traits if trait is not SPLIT_PUNCTUATION]
         return [trait for trait in traits if trait.override.partition(":")[0] not in self.chosen_keys]
@@ -164,7 +199,7 @@ def _check_traits(texts: dict[str, str], view: MetricView, path: str) -> None:
         poor, rich = sorted(texts, key=rates.__getitem__)
         is_on_enough_lines = np.count_nonzero(counts[rich]) >= trait.least_share * len(counts[rich])
         is_common = sum(counts[rich]) >= LEAST_SENTENCES and is_on_enough_lines
-        if is_common and rates[poor] < RARE * rates[rich]:
+        if is_common and rates[poor] < RARE * rates[rich] and all(map(trait.applies, texts.values())):
             cause = f"the {rich} have {trait.name} and the {poor} do not"
             raise InputError(f"{cause}; {trait.advice} (or set {trait.override} to insist)", path)
     forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}

@@ -45,8 +45,7 @@ def format_sentences(
 
 
 def _json_line(id: object, text: str, fields: Mapping[str, object]) -> bytes:
-    record: dict[str, object] = {"id": id, "text": text}
-    record |= {name: value for name, value in fields.items() if name not in record}
+    record = {"id": id, "text": text, **fields}
     return json.dumps(record, ensure_ascii=False, default=str).encode(errors="replace") + b"\n"
 
 

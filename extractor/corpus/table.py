@@ -4,6 +4,7 @@ A column stays as its reader made it: an Arrow array, a numpy array or a list. S
 Moses' commands must not import. Arrow's `to_numpy` and its scalars are avoided, since they import pandas.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -22,6 +23,9 @@ TEXT_COLUMN = "#text"
 INDEX_COLUMN = "#index"  # as pandas keeps and saves it
 ALTERNATIVES_COLUMN = "#alternatives"
 CORRECTIONS_COLUMN = "#corrections"
+ROW_COLUMN = "#row"  # each row's place in its input, once a join has moved it
+SENTENCE_PREFIX = "#sentence:"  # starts the name of a sentence's field that is repeated for each of its candidates
+IN_MEMORY_FORMATS = SEQUENCE, DICTIONARY, SERIES = "a list", "a dictionary", "a Series"
 ROWS_PER_BATCH = 4096
 SAMPLE_ROWS = 200  # enough to tell what a column holds
 
@@ -95,6 +99,10 @@ class Table:
         ids = np.array([places.setdefault(value, len(places)) for value in hashable], np.int32)
         return list(places), ids
 
+    def with_column(self, name: str, column: Column) -> Self:
+        """Returns the table with this column, in the place of any that had its name."""
+        return replace(self, columns={**self.columns, name: column})
+
     def take(self, rows: Sequence[int] | Offsets) -> Self:
         """Returns the table of these rows, in this order."""
         rows = np.asarray(rows, np.int64)
@@ -154,15 +162,19 @@ def columns_of_arrow(batch: Any) -> dict[str, Column]:
     import pyarrow
 
     check_distinct_names(batch.schema.names)
+    is_index_alone = "__index_level_1__" not in batch.schema.names
     columns = {}
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if isinstance(column, pyarrow.ChunkedArray):
             column = one_array(column)
         if column.type == pyarrow.string_view():
             column = column.cast(pyarrow.large_string())
-        elif pyarrow.types.is_dictionary(column.type) or "_view" in str(column.type):
-            column = column.to_pylist()
-        columns[name] = column
+        elif pyarrow.types.is_dictionary(column.type) or re.search("_view|map<", str(column.type)):
+            try:
+                column = column.to_pylist(maps_as_pydicts="strict")
+            except KeyError:
+                raise InputError(f"a map in the column {name} has a key twice") from None
+        columns[INDEX_COLUMN if name == "__index_level_0__" and is_index_alone else name] = column
     return columns
 
 

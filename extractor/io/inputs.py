@@ -39,7 +39,7 @@ class Chunk:
 
 
 @contextmanager
-def open_input(path: str) -> Iterator[IO[bytes]]:
+def open_input(path: str) -> Iterator[io.BufferedReader]:
     """Opens the file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
     try:
         with open(path, "rb") as file:
@@ -58,17 +58,22 @@ def open_input(path: str) -> Iterator[IO[bytes]]:
         raise InputError(str(error.strerror), path) from None
 
 
-def read_chunks(path: str, encoding: str = UTF8, allows_cr: bool = False) -> Generator[Chunk, None, None]:
+def read_chunks(path: str, encoding: str = UTF8) -> Generator[Chunk, None, None]:
     """Yields the file as UTF-8, without a byte order mark. Bytes that `encoding` cannot read become invalid UTF-8."""
     with open_input(path) as stream:
-        if codecs.lookup(encoding).name == UTF8:
-            yield from chunks_of(stream, path, allows_cr=allows_cr)
-            return
-        try:
-            with io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n") as text:
-                yield from chunks_of(text, path, allows_cr=allows_cr)
-        except UnicodeError as error:
-            raise InputError(f"the text is not in the encoding {encoding} ({error})", path) from None
+        yield from recoded_chunks(stream, path, encoding)
+
+
+def recoded_chunks(stream: IO[bytes], path: str, encoding: str, allows_cr: bool = False) -> Iterator[Chunk]:
+    """Yields an open file as `read_chunks` does. With `allows_cr`, lines may end in CR."""
+    if codecs.lookup(encoding).name == UTF8:
+        yield from chunks_of(stream, path, allows_cr=allows_cr)
+        return
+    try:
+        with io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n") as text:
+            yield from chunks_of(text, path, allows_cr=allows_cr)
+    except UnicodeError as error:
+        raise InputError(f"the text is not in the encoding {encoding} ({error})", path) from None
 
 
 def chunks_of(stream: IO[Any], path: str, start: bytes = b"", allows_cr: bool = False) -> Iterator[Chunk]:

@@ -42,16 +42,16 @@ def holds_numbers(table: Table, name: str) -> bool:
 
     Its first rows tell, unless they are gaps.
     """
-    values = [value for value in table.sample(name) if not _is_gap(value)]
+    values = [value for value in table.sample(name) if not is_gap(value)]
     if not values:
-        values = [value for value in table.distinct(name)[0] if not _is_gap(value)]
+        values = [value for value in table.distinct(name)[0] if not is_gap(value)]
     number_count = sum(map(_is_number, values))
     return number_count > 0 and 2 * number_count >= len(values)
 
 
 def holds_words(table: Table, name: str) -> bool:
     """Returns whether the column has any cell that is neither empty nor a number."""
-    if holds_numbers(table, name) and all(_is_gap(value) or _is_number(value) for value in table.sample(name)):
+    if holds_numbers(table, name) and all(is_gap(value) or _is_number(value) for value in table.sample(name)):
         return False
     return not is_empty(table, name)
 
@@ -103,7 +103,8 @@ def text_lines(table: Table, name: str) -> bytes:
     raise AssertionError("one of the texts was refused")
 
 
-def _is_gap(value: object) -> bool:
+def is_gap(value: object) -> bool:
+    """Returns whether a cell is empty, or says so as in `NA`."""
     return bool(GAP.fullmatch(value)) if isinstance(value, str) else is_missing(value)
 
 

@@ -1,19 +1,21 @@
 """The one table of the names that columns have, and the one rule that finds a role's column by it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
-from extractor.corpus.table import Table
+from extractor.corpus.table import INDEX_COLUMN, Table
 from extractor.errors import InputError, Mention
 from extractor.io.values import parse_choice
 from extractor.readers.cells import holds_words
+
+IsKnown = Callable[[str], bool]  # tells a header, or a record, by a column's name
 
 # The roles whose columns a user may name
 ROLES = ID, TEXT, REFERENCE, SOURCE, GROUP, DOCUMENT = "id", "text", "reference", "source", "group", "document"
 
 _UTTERANCE = "key|utt|utt_?id|utterance_?id"
-_SENTENCE = "sent_?id|sentence_?id|seg_?id|segment_?id|request_id"
+_SENTENCE = "sent_?id|sentence_?id|seg_?id|segment_?id|request_id|custom_id"
 _FILE = "audio_filepath|path|file|file_?name"
 _HYPOTHESIS = "hypothesis|hyp|mt|prediction|translation"
 _ANY_TEXT = "text|transcript|transcription|sentence"
@@ -36,8 +38,13 @@ NAMES_IN_TEXTS = {
     REFERENCE: (_REFERENCE, _TARGET, "translation", _ANY_TEXT),
     SOURCE: ("source|src", _ANY_TEXT),
 }
+NAMES_OF_LABELS = {GROUP: ("group", "domain", "genre"), DOCUMENT: ("document", "document_id", "doc", "doc_id", "docid")}
+# People's judgments: pairs of systems, systems' scores, and WMT's five-way rankings
+NAMES_IN_PAIRS = ("seg", "better", "worse")
+NAMES_IN_SYSTEM_SCORES = ("system", "score")
+NAMES_IN_RANKINGS = ("srcIndex", "system1Id", "system1rank", "system2Id", "system2rank")
 KEYS_IF_DISTINCT = (_FILE, f"{_SENTENCE}|.*_id")  # for sentences; `speaker_id` is no key, as it repeats
-CANDIDATE_LISTS = "alternatives|beams|candidates|hypotheses|hyps|n_?best|outputs|samples"
+CANDIDATE_LISTS = "alternatives|beams|candidates|choices|hypotheses|hyps|n_?best|outputs|samples"
 # Saved row numbers, and vLLM's bookkeeping. They are features only if the user names them.
 NO_FEATURES = re.compile(r"|index|level_0|unnamed:_\d+(\.\d+)?|__index_level_\d+__|token_ids(_\d+)?|stop_reason")
 
@@ -49,10 +56,10 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().casefold())
 
 
-def is_known(name: str, named: Mapping[str, str]) -> bool:
-    """Returns whether the name stands for any role, by our table or by the user's word."""
-    plain = plain_name(name)
-    return bool(_ANY_NAME.fullmatch(plain)) or plain in map(plain_name, named.values())
+def known_names(names: Iterable[str] = (), usual: bool = True) -> IsKnown:
+    """Returns a test of whether a column has one of these names or, with `usual`, one that keys or texts have."""
+    plain_names = set(map(plain_name, names))
+    return lambda name: plain_name(name) in plain_names or (usual and bool(_ANY_NAME.fullmatch(plain_name(name))))
 
 
 def matching(names: Iterable[str], pattern: str) -> list[str]:
@@ -79,6 +86,11 @@ def required_column(table: Table, role: str, name: str) -> str:
 def has_sockeyes_columns(table: Table) -> bool:
     """Returns whether the table is laid out as Sockeye's output, whose `sentence_id` only counts its input's lines."""
     return "sentence_id" in table.columns and "translation" in table.columns
+
+
+def index_of_names(table: Table) -> list[str]:
+    """Returns the column of a data frame's index, if that holds names and so does not just count the rows."""
+    return [INDEX_COLUMN] if INDEX_COLUMN in table.columns and holds_words(table, INDEX_COLUMN) else []
 
 
 def find_columns(table: Table, role: str, patterns: Sequence[str], fits: Callable[[str], bool]) -> list[str]:

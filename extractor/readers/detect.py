@@ -4,18 +4,32 @@ What may be either prose or something else is refused, with the option that sett
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
-from functools import partial
 
-from extractor.corpus.table import Table
 from extractor.errors import InputError, Mention
-from extractor.readers.columns import CANDIDATE_LISTS, is_known, matching
-from extractor.readers.formats.delimited import HEADER_WITHIN, Header, find_header, read_delimited
-from extractor.readers.formats.json_tables import read_json
+from extractor.readers.columns import IsKnown
+from extractor.readers.formats.delimited import HEADER_WITHIN, Header, find_header
 from extractor.readers.formats.lines import SCORED_LINES, TRN_COMMENTS, TRN_LINE
+from extractor.readers.formats.nbest import nbest_format_of
 from extractor.readers.input_file import InputFile, suffix_of
-from extractor.text.reading import JSONL, KALDI, LINES, M2, PARQUET, SCORED, SGML, TABLE, TRN, TSV, XML
+from extractor.text.reading import (
+    FAIRSEQ,
+    JSONL,
+    KALDI,
+    LINES,
+    M2,
+    NBEST_FORMATS,
+    NEMO,
+    PARQUET,
+    SCORED,
+    SGML,
+    TABLE,
+    TRN,
+    TSV,
+    XML,
+    undecided,
+)
 
 FORMAT_OF_SUFFIX = {
     ".csv": TABLE,
@@ -28,17 +42,6 @@ FORMAT_OF_SUFFIX = {
     ".trn": TRN,
     ".m2": M2,
 }
-DESCRIPTIONS = {
-    M2: "an .m2 file",
-    XML: "XML",
-    SGML: "SGML",
-    JSONL: "JSON",
-    TABLE: "a table with a header",
-    TRN: "sclite's trn, with a key at each line's end",
-    KALDI: "Kaldi's text, with a key at each line's start",
-    SCORED: "text with a score on each line",
-    TSV: "tab-separated references (with keys in front, the format is kaldi)",
-}
 NO_HEADER = "this table has no header row with a known name; add one such as id,text"
 SAMPLE_LINES = 200
 MOST = 0.8  # of the lines; a format that fits this share, but not all, may be that format with a fault
@@ -47,9 +50,25 @@ MANY = 10  # lines, of which no ordinary text starts each with another code or n
 JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\}|\'[^\'\n]*\'\s*:|$)|\[\s*(\{|\[\s*["\[{]|"[^\n]*"\s*[,\]]|$))')
 CODE = re.compile(r"(?=.*(\d|\w_+\w|\.(wav|flac)$))(?=.*([^\W\d]|\d-+\d))[\w.:/+#@=-]*\w")  # such as utt1 and 12-7
 # A code that no sentence starts with: it has an underscore, a leading 0, a long number, or several numbers.
-NO_WORD = re.compile(r"(?!\d{4}-\d\d-\d\d$).*(\w_+\w|(?<![\d.])0\d|\d{5}|\d-\d+-\d|[a-zA-Z]\d+\w*-\w*\d|\.(wav|flac)$)")
+NO_WORD = re.compile(
+    r"""(?!\d{4}-\d\d-\d\d$) .* (  # not a date
+        \w_+\w                     # sw_2
+      | (?<![\d.]) 0\d             # anna-007
+      | \d{5}                      # utt12345
+      | \d-\d+-\d                  # 116-288-4
+      | [a-zA-Z]\d+\w* - \w*\d     # sw2001A-4
+      | \.(wav|flac)$              # one.wav
+    )""",
+    re.VERBOSE,
+)
 TIME = r"\d+(\.\d+)?"
-LIST_LINE = re.compile(r"\S+ \|\|\| .*\|\|\| |[HD]-\d+\t-?\d+\.\d+\t")  # Moses' and fairseq's
+# A recording and its channel, as in `call A` or `sw_2 left`. Prose starts with two words.
+CHANNEL = r"(?![A-Z][a-z]+\s)(\S+\s+([A-Z]\d*|\d\d?)|\S*[\d_]\S*\s+\S+)"
+CTM_LINE = re.compile(rf"{CHANNEL}\s+{TIME}\s+{TIME}(\s+\S+){{1,4}}")
+STM_LINE = re.compile(rf"{CHANNEL}\s+\S+\s+{TIME}\s+{TIME}(\s.*)?")
+NBEST_LINE = re.compile(r'([^\s,;"{]*\s+|[^\s,;"{|]*)\|\|\|.*\|\|\|')
+FAIRSEQ_LINE = re.compile(rb"\n[HD]-\d+\t[-\d]")
+COLUMN_NAME = re.compile(r"|[^\s.!?:]+( [^\s.!?:]+)?")  # of at most two words, and no end of a sentence
 
 
 class Verdict(Enum):
@@ -58,79 +77,22 @@ class Verdict(Enum):
     NO, MAYBE, SURELY = range(3)
 
 
-def read_table(
-    file: InputFile, format: str, named: Mapping[str, str], is_quoted: bool | None = None
-) -> Iterator[Table]:
-    """Yields the batches of JSON, or of a table with a header, for lists and for sentences alike."""
-    if format == JSONL:
-
-        def has_role(name: str) -> bool:
-            return is_known(name, named) or bool(matching([name], CANDIDATE_LISTS))
-
-        return read_json(file, has_role)
-    header = header_of(file, named)
-    if not header:
-        columns = Mention("columns", "id=NAME,text=NAME")
-        raise InputError(NO_HEADER, file.path, 1).advising("or name its columns with ", columns)
-    return read_delimited(file, header, is_quoted)
-
-
-def header_of(file: InputFile, named: Mapping[str, str]) -> Header | None:
-    """Returns the row among the first that names the columns, if there is one."""
-    delimiter = "\t" if suffix_of(file.path) == ".tsv" else ","
-    return find_header(file.first_lines(HEADER_WITHIN), partial(is_known, named=named), delimiter)
-
-
-def starts_as_json(file: InputFile) -> bool:
-    """Returns whether the file starts with syntax that only JSON has."""
-    return bool(JSON_START.match(file.start[:100_000].decode(errors="replace")))
-
-
-def text_format_of(
-    file: InputFile, named: Mapping[str, str], is_plain: bool, known_keys: Collection[str], stride: int = 1
-) -> str:
-    """Returns the format of references, sources or an output, for which the user has named none.
+def format_of(file: InputFile, is_known: IsKnown, is_plain: bool = False) -> str:
+    """Returns the format that the file's name or syntax shows, or "" for lines that show none.
 
     Args:
-        named: The user's names for columns.
-        is_plain: Whether a doubt means plain lines, as in Moses' commands, to which only `.m2` is a suffix.
-        known_keys: Those of the other side of the join.
-        stride: How many lines each sentence has.
+        is_known: Tells the name of a column that the caller looks for.
+        is_plain: Whether only `.m2` is a suffix, as in Moses' commands.
     """
+    if file.parquet_parts:
+        return PARQUET
     suffix = suffix_of(file.path)
-    suffix_counts = not is_plain or suffix == ".m2"
-    by_name = FORMAT_OF_SUFFIX.get(suffix, "") if suffix_counts else ""
-    if by_name and (suffix != ".tsv" or header_of(file, named)):
+    by_name = FORMAT_OF_SUFFIX.get(suffix) if suffix == ".m2" or not is_plain else None
+    if by_name and (suffix != ".tsv" or header_of(file, is_known)):
         return by_name
-    lines = [line.strip() for line in file.first_lines(SAMPLE_LINES * stride) if line.strip()]
-    if not lines:
-        return LINES
-    if structured := _structured_format(file, lines, named):
-        return structured
-    _refuse_other_things(lines[::stride], file.path, is_plain)
-    for format, verdict in _line_verdicts(file, lines[::stride], known_keys):
-        if verdict == Verdict.SURELY and not (is_plain and format == SCORED):
-            return format
-        if verdict == Verdict.MAYBE and not is_plain:
-            raise undecided(format, file.path)
-    if by_name:
-        plain = Mention("text_format", LINES)
-        raise InputError(NO_HEADER, file.path, 1).advising("or if it is plain text, give ", plain)
-    return LINES
-
-
-def undecided(format: str, path: str) -> InputError:
-    """Returns the error for a file that may be in this format, or plain lines."""
-    advice = (
-        ("say which with ", Mention("text_format", format), " or ", Mention("text_format", LINES)),
-        ("two formats, as in ", Mention("text_format", "kaldi+trn"), ", are the references' and the others'"),
-    )
-    return InputError(f"this may be {DESCRIPTIONS[format]}, or plain lines", path, 1, advice)
-
-
-def _structured_format(file: InputFile, lines: Sequence[str], named: Mapping[str, str]) -> str:
+    lines = _filled_lines(file, SAMPLE_LINES)
     sample = "\n".join(lines)
-    if re.match(r"S( |$)", lines[0]) and re.search(r"(?m)^A -?\d+ -?\d+\|\|\|", sample):
+    if re.match(r"S( |\n|$)", sample) and re.search(r"(?m)^A -?\d+ -?\d+\|\|\|", sample):
         return M2
     if re.match(r"<\?xml|<dataset\b|<mteval\b", sample, re.IGNORECASE):
         return XML
@@ -138,37 +100,113 @@ def _structured_format(file: InputFile, lines: Sequence[str], named: Mapping[str
         return SGML
     if starts_as_json(file):
         return JSONL
-    header = header_of(file, named)
-    if header and len(header.names) > 1:
-        header_line, *rows = file.first_lines(header.line_number + 1)[header.line_number - 1 :]
-        is_first_and_terse = header_line.strip() == lines[0] and not re.search(r"\w \w", header_line)
-        looks_like_header = header.known_count > 1 or is_first_and_terse
-        if looks_like_header and all(header.delimiter in row for row in rows if row):
-            return TABLE
-    return ""
+    if lines and sum(map(bool, map(NBEST_LINE.match, lines))) >= len(lines) / 5:
+        return nbest_format_of(file.start)
+    if FAIRSEQ_LINE.search(b"\n" + file.start):
+        return FAIRSEQ
+    return TABLE if _shows_header(file, is_known) == Verdict.SURELY else ""
+
+
+def list_format_of(file: InputFile, is_known: IsKnown, has_manifest: bool) -> str:
+    """Returns the format of a list. That cannot be prose, so a header needs no further evidence."""
+    format = format_of(file, is_known)
+    if format in (PARQUET, JSONL, FAIRSEQ, *NBEST_FORMATS):
+        return format
+    header = header_of(file, is_known)
+    if header and (header.known_count > 1 or not has_manifest):
+        return TABLE
+    if has_manifest:
+        return NEMO
+    advice = (
+        ("name a table's columns with ", Mention("columns", "id=NAME,text=NAME")),
+        ("lines without ids, with or without scores, need ", Mention("samples", "N")),
+        ("NeMo's beams need ", Mention("manifest", "FILE")),
+        ("Kaldi's need ", Mention("format", KALDI)),
+    )
+    cause = "found neither `id ||| text ||| features` nor a header row with an id and a text"
+    raise InputError(cause, file.path, 1, advice)
+
+
+def text_format_of(file: InputFile, is_known: IsKnown, is_plain: bool, known_keys: Collection[str], stride: int) -> str:
+    """Returns the format of references, sources or an output.
+
+    Args:
+        is_plain: Whether a doubt means plain lines, as in Moses' commands.
+        known_keys: Those of the other side of the join.
+        stride: How many lines each sentence has.
+    """
+    format = format_of(file, is_known, is_plain)
+    if format in (FAIRSEQ, *NBEST_FORMATS):
+        raise _not_read("an n-best list", "`multimert rerank` picks one text for each sentence", file.path)
+    lines = _filled_lines(file, SAMPLE_LINES * stride)[::stride]
+    if format or not lines:
+        return format or LINES
+    _refuse_other_things(lines, file.path, is_plain)
+    for format, verdict in _line_verdicts(file, lines, known_keys):
+        if verdict == Verdict.SURELY and not (is_plain and format == SCORED):
+            return format
+        if verdict == Verdict.MAYBE and not is_plain:
+            raise undecided(format, file.path)
+    if is_plain:
+        return LINES
+    if _shows_header(file, is_known) == Verdict.MAYBE:
+        raise undecided(TABLE, file.path)
+    if suffix_of(file.path) == ".tsv":
+        plain = Mention("text_format", LINES)
+        raise InputError(NO_HEADER, file.path, 1).advising("or if it is plain text, give ", plain)
+    return LINES
+
+
+def header_of(file: InputFile, is_known: IsKnown) -> Header | None:
+    """Returns the row among the first that names the columns, if there is one."""
+    delimiter = "\t" if suffix_of(file.path) == ".tsv" else ","
+    return find_header(file.first_lines(HEADER_WITHIN), is_known, delimiter)
+
+
+def starts_as_json(file: InputFile) -> bool:
+    """Returns whether the file starts with syntax that only JSON has."""
+    return bool(JSON_START.match(file.start[:100_000].decode(errors="replace")))
+
+
+def _filled_lines(file: InputFile, count: int) -> list[str]:
+    return [line.strip() for line in file.first_lines(count) if line.strip()]
+
+
+def _shows_header(file: InputFile, is_known: IsKnown) -> Verdict:
+    """Judges whether a line with a column's name is a header. Prose has commas too, but a space follows each."""
+    header = header_of(file, is_known)
+    if not header or len(header.names) == 1:
+        return Verdict.NO
+    lines = file.first_lines(header.line_number + HEADER_WITHIN)
+    header_line = lines[header.line_number - 1]
+    rows = [row for row in lines[header.line_number :] if row.strip()]
+    is_first = not "".join(lines[: header.line_number - 1]).strip()
+    is_first_and_terse = is_first and not re.search(r"\w \w", header_line)
+    if not (header.known_count > 1 or is_first_and_terse) or not all(header.delimiter in row for row in rows[:1]):
+        return Verdict.NO
+    if not re.search(r"[,;] ", header_line) or header.delimiter not in ",;":
+        return Verdict.SURELY
+    full_rows = sum(row.count(header.delimiter) >= len(header.names) - 1 for row in rows)
+    if full_rows < MOST * len(rows) or not all(map(COLUMN_NAME.fullmatch, header.names)):
+        return Verdict.NO
+    return Verdict.SURELY if header.known_count > 1 and rows else Verdict.MAYBE
 
 
 def _refuse_other_things(lines: Sequence[str], path: str, is_plain: bool) -> None:
     """Refuses, by name, what is plainly not a sentence a line."""
+    if _is_headless_table(lines, is_plain):
+        raise _not_read("a table without a header", "add one, such as id,text or id|text", path)
     rows = [line for line in lines if not line.startswith(TRN_COMMENTS)]
     has_times = any(re.search(r"\s\d+\.\d+\s", row) for row in rows)
-    by_utterance = "join each utterance's words in a line"
-    list_lines = [line for line in lines if LIST_LINE.match(line)]
-    if len(list_lines) >= len(lines) / 5:
-        description = "an n-best list"
-        advice = "`multimert rerank` picks one text for each sentence"
-    elif _is_headless_table(lines, is_plain):
-        description = "a table without a header"
-        advice = "add one, such as id,text or id|text"
-    elif has_times and all(re.fullmatch(rf"\S+\s+\S+\s+{TIME}\s+{TIME}(\s+\S+){{1,4}}", row) for row in rows):
-        description = "CTM, words with their times"
-        advice = by_utterance
-    elif has_times and all(re.fullmatch(rf"(\S+\s+){{3}}{TIME}\s+{TIME}(\s.*)?", row) for row in rows):
-        description = "STM, segments with their times"
-        advice = by_utterance
-    else:
-        return
-    raise InputError(f"this is {description}, which is not read here; {advice}", path)
+    advice = "join each utterance's words in a line"
+    if suffix_of(path) == ".ctm" or (has_times and all(map(CTM_LINE.fullmatch, rows))):
+        raise _not_read("CTM, words with their times", advice, path)
+    if suffix_of(path) == ".stm" or (has_times and all(map(STM_LINE.fullmatch, rows))):
+        raise _not_read("STM, segments with their times", advice, path)
+
+
+def _not_read(description: str, advice: str, path: str) -> InputError:
+    return InputError(f"this is {description}, which is not read here; {advice}", path)
 
 
 def _is_headless_table(lines: Sequence[str], is_plain: bool) -> bool:

@@ -1,20 +1,31 @@
-"""A text file that is open: its first lines can be looked at, and all of it can then be read once, as from a pipe."""
+"""An input that is open: its first lines can be looked at, and all of it can then be read once, as from a pipe."""
 
+import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
+from glob import escape, glob
 from itertools import chain
 
-from extractor.io.inputs import Chunk, decoded, lines_of_chunks, read_chunks
+from extractor.io.inputs import Chunk, decoded, is_stream, lines_of_chunks, open_input, recoded_chunks
 from extractor.io.line_count import count_lines
 
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz)$")
+PARQUET_START = b"PAR1\x15"
 
 
 def suffix_of(path: str) -> str:
     """Returns the name's suffix in lower case, before any that tells its compression: `.csv` for `dev.CSV.gz`."""
     return os.path.splitext(COMPRESSION_SUFFIX.sub("", path.lower()))[1]
+
+
+def parquet_files(folder: str) -> list[str]:
+    """Returns a folder's Parquet files, with `part.2` before `part.10`."""
+    paths = glob(os.path.join(escape(folder), "**", "*.parquet"), recursive=True)
+    return sorted(
+        filter(os.path.isfile, paths), key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
+    )
 
 
 class InputFile:
@@ -25,12 +36,14 @@ class InputFile:
 
     Attributes:
         start: The file's first half megabyte or so, as UTF-8.
+        parquet_parts: If it is Parquet: the file, a folder's files, or all that came from a pipe.
     """
 
     def __init__(self, path: str, encoding: str, allows_cr: bool = True) -> None:
         self.path = path
         self.encoding = encoding
-        self._rest = read_chunks(path, encoding, allows_cr)
+        self.parquet_parts: list[str | io.BytesIO] = [*parquet_files(path)] if os.path.isdir(path) else []
+        self._rest = self._read(allows_cr)
         self._first: list[Chunk] = []
         for chunk in self._rest:
             if b"\n" not in chunk.text and allows_cr:
@@ -40,6 +53,17 @@ class InputFile:
             if chunk.text.strip():
                 break
         self.start = b"".join(chunk.text for chunk in self._first)
+
+    def _read(self, allows_cr: bool) -> Generator[Chunk, None, None]:
+        if self.parquet_parts:
+            return
+        with open_input(self.path) as stream:
+            if not stream.peek(len(PARQUET_START)).startswith(PARQUET_START):
+                yield from recoded_chunks(stream, self.path, self.encoding, allows_cr)
+            elif is_stream(self.path) or not isinstance(stream, io.BufferedReader):  # Parquet is read from its end
+                self.parquet_parts.append(io.BytesIO(stream.read()))
+            else:
+                self.parquet_parts.append(self.path)
 
     def close(self) -> None:
         """Closes the file."""

@@ -1,26 +1,27 @@
 """Users' lists, joined to their sentences: those of the references, or else the lists' own."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from extractor.corpus.candidates import Candidates, with_same_features, with_sentence_numbers
+from extractor.corpus.candidates import Candidates, with_same_features
+from extractor.corpus.join import joined_batches, reference_columns, sentence_numbers
 from extractor.corpus.keys import Keys
 from extractor.corpus.references import GIVEN_SOURCES, References
-from extractor.errors import InputError, located
-from extractor.io.log import SILENT
+from extractor.errors import InputError
+from extractor.io.log import SILENT, Log
 from extractor.parallel.threads import Workers
 from extractor.readers.columns import ID, REFERENCE, SOURCE, TEXT, named_column
 from extractor.readers.input_file import suffix_of
-from extractor.readers.join import reference_columns
 from extractor.readers.list_options import ListOptions
 from extractor.readers.lists import files_of_lists, read_lists, read_manifest
+from extractor.readers.sentences import blank_remarks
 from extractor.readers.texts import read_references
 from extractor.text.reading import JSONL, Reading
 
 ListReader = Callable[[ListOptions], Iterable[Candidates]]  # gives batches with their own keys, anew for each call
-ReferenceReader = Callable[[Reading, Collection[str]], References]  # also gets the lists' first keys
+ReferenceReader = Callable[[Reading, Sequence[str]], References]  # also gets the lists' first keys
 
 
 class JoinedLists:
@@ -54,7 +55,7 @@ class JoinedLists:
             self.references = read_references(_for_references(options.reading, first), list_keys)
             self.keys = self.references.keys
         else:
-            self.keys, self.references = _sentences_of_lists(path, self._stored or [])
+            self.keys, self.references = _sentences_of_lists(path, self._stored or [], options.reading.log)
         if self.references and SOURCE in roles:
             sources = _sentence_texts(self._stored or [], SOURCE, self.keys, self.references.required)
             self.references = copy(self.references)
@@ -68,7 +69,7 @@ class JoinedLists:
         self._unread = None
         if batches is None:
             batches = self._read(replace(self.options, reading=self.options.reading._replace(log=SILENT)))
-        return with_sentence_numbers(with_same_features(batches, feature_names), self.keys)
+        return joined_batches(with_same_features(batches, feature_names), self.keys)
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class ListFiles:
         elif not options.manifest and len(paths) == 1 and suffix_of(paths[0]) in (".json", ".jsonl"):
             options = replace(options, manifest=paths[0])
 
-        def references(reading: Reading, list_keys: Collection[str]) -> References:
+        def references(reading: Reading, list_keys: Sequence[str]) -> References:
             return read_references(paths, reading, list_keys)
 
         def lists(options: ListOptions) -> Iterable[Candidates]:
@@ -115,14 +116,15 @@ def _for_references(reading: Reading, first: Candidates) -> Reading:
     return reading._replace(optional_roles=roles)
 
 
-def _sentences_of_lists(path: str, batches: Sequence[Candidates]) -> tuple[Keys, References | None]:
-    """Returns the lists' sentences, and any references that they hold. Beside those, ids not from 0 are keys."""
+def _sentences_of_lists(path: str, batches: Sequence[Candidates], log: Log) -> tuple[Keys, References | None]:
+    """Returns the lists' sentences, and any references that they hold."""
     list_keys = dict.fromkeys(key for batch in batches for key in batch.keys)
+    keys = Keys.of_lists(path, list_keys, are_names=False if batches[0].counts_lines else None)
     if not any(any(batch.sentence_texts.get(REFERENCE, {}).values()) for batch in batches):
-        return Keys.of_lists(path, list_keys), None
-    keys = Keys.of_lists(path, list_keys, are_names=None)
-    with located(path):
-        texts = _sentence_texts(batches, REFERENCE, keys, len(list_keys))
+        return keys, None
+    texts = _sentence_texts(batches, REFERENCE, keys, len(list_keys))
+    for remark in blank_remarks(texts):
+        log.say(f"In {path}, {remark}")
     return keys, References([(path, column) for column in reference_columns(texts)], keys)
 
 
@@ -130,10 +132,9 @@ def _sentence_texts(batches: Iterable[Candidates], role: str, keys: Keys, count:
     """Returns each sentence's references or source, as the lists hold them."""
     by_sentence: dict[int, tuple[str, ...]] = {}
     for batch in batches:
-        by_key = batch.sentence_texts.get(role, {})
         names = batch.by_name().keys if batch.goes_by_name(keys) else batch.keys
-        for name, texts in zip(names, by_key.values(), strict=False):
-            sentence = keys.number(name)
+        sentences = sentence_numbers(names, keys, batch.path).tolist()
+        for name, sentence, texts in zip(names, sentences, batch.sentence_texts.get(role, {}).values(), strict=False):
             earlier = by_sentence.get(sentence)
             if earlier and texts and earlier != texts:
                 raise InputError(f"the sentence {name} has another {role} on an earlier line", batch.path)

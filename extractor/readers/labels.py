@@ -1,71 +1,93 @@
 """Reads each sentence's group, such as its domain, or its document."""
 
+import os
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 
+from extractor.corpus.join import joined
 from extractor.corpus.keys import Keys, key_of
-from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.corpus.table import IN_MEMORY_FORMATS, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
-from extractor.io.inputs import read_text_lines
+from extractor.io.inputs import is_stream
 from extractor.readers.cells import is_missing
-from extractor.readers.columns import DOCUMENT, GROUP, TEXT, matching, named_column, no_column
-from extractor.readers.detect import FORMAT_OF_SUFFIX, header_of, read_table
+from extractor.readers.columns import GROUP, NAMES_OF_LABELS, TEXT, known_names, matching, named_column, no_column
+from extractor.readers.detect import format_of
 from extractor.readers.formats.lines import parse_kaldi
-from extractor.readers.formats.parquet import read_parquet
-from extractor.readers.input_file import InputFile, suffix_of
-from extractor.readers.join import joined
-from extractor.readers.sentences import sentences_of, whole_table, with_keys
-from extractor.text.reading import JSONL, LINES, PARQUET, TABLE, Reading
-
-USUAL_NAMES = {GROUP: ("group", "domain", "genre"), DOCUMENT: ("document", "document_id", "doc", "doc_id", "docid")}
+from extractor.readers.input_file import InputFile
+from extractor.readers.sentences import sentences_of, with_keys
+from extractor.readers.tables import TABLE_FORMATS, read_table
+from extractor.text.reading import LINES, Reading
 
 
-def read_labels(path: str, role: str, keys: Keys, reading: Reading, sentence_count: int) -> list[str]:
-    """Returns the GROUP or DOCUMENT of each sentence.
+def read_labels(
+    name: str, role: str, keys: Keys, reading: Reading, sentence_count: int, inputs: Sequence[str] = ()
+) -> list[str]:
+    """Returns the GROUP or DOCUMENT of each sentence, from the file of this name or else from a column of the inputs.
 
     A line's first field is its group and its last field its document, as in WMT's `.docs`. Lines may also start with
     the sentences' keys, as in Kaldi's `utt2spk`. A table has a column for each.
     """
-    table = _of_table(path, role, reading) or _of_lines(path, role, keys, reading)
+    if os.path.exists(name) or not inputs:
+        table = _of_file(name, role, keys, reading)
+    else:
+        table = _of_column(name, inputs, reading)
+    return labels_of_table(table, role, keys, reading, sentence_count)
+
+
+def labels_of_table(table: Table, role: str, keys: Keys, reading: Reading, sentence_count: int) -> list[str]:
+    """Returns the labels that a table has in the place of its texts, in the order of the sentences."""
+    as_text = ["" if is_missing(cell) else key_of(cell) for cell in table.values(TEXT_COLUMN)]
+    table = sentences_of(table.with_column(TEXT_COLUMN, as_text), TEXT, reading)
     table = joined(table, keys, reading._replace(is_plain=True))
     if len(table) != sentence_count:
-        raise InputError(f"has {counted(len(table), 'line')}, but there are {sentence_count} sentences", path)
+        unit = "item" if table.format in IN_MEMORY_FORMATS else "line"
+        raise InputError(f"has {counted(len(table), unit)}, but there are {sentence_count} sentences", table.path)
     labels = table.values(TEXT_COLUMN)
     if "" in labels:
         raise table.refusal(labels.index(""), f"the {role} is missing")
     return labels
 
 
-def _of_table(path: str, role: str, reading: Reading) -> Table | None:
-    names = [reading.columns[role]] if role in reading.columns else USUAL_NAMES[role]
-    known = {**reading.columns, **{name: name for name in names}}
-    format = FORMAT_OF_SUFFIX.get(suffix_of(path))
-    if format not in (TABLE, JSONL, PARQUET):
-        return None
-    if format == PARQUET:
-        table = whole_table(read_parquet(path), path)
-    else:
+def _of_file(path: str, role: str, keys: Keys, reading: Reading) -> Table:
+    names = [reading.columns[role]] if role in reading.columns else NAMES_OF_LABELS[role]
+    is_known = known_names([*reading.columns.values(), *names])
+    with closing(InputFile(path, reading.encoding)) as file:
+        format = format_of(file, is_known)
+        if format not in TABLE_FORMATS:
+            return _of_lines(path, file.lines(), role, keys)
+        table = read_table(file, format, is_known)
+    for name in names:
+        if column := named_column(table, name):
+            return _labelled(table, column, reading)
+    raise no_column(table, role, reading.columns.get(role))
+
+
+def _of_column(name: str, paths: Sequence[str], reading: Reading) -> Table:
+    """Reads the first of these files that has the column. A pipe cannot be read again."""
+    is_known = known_names(reading.columns.values())
+    for path in paths:
+        if is_stream(path) and not os.path.isdir(path):
+            continue
         with closing(InputFile(path, reading.encoding)) as file:
-            if suffix_of(path) == ".tsv" and not header_of(file, known):
-                return None
-            table = whole_table(read_table(file, format, known), path)
-    name = next(filter(None, (named_column(table, name) for name in names)), None)
-    if not name:
-        raise no_column(table, role, reading.columns.get(role))
-    labels = ["" if is_missing(cell) else key_of(cell) for cell in table.values(name)]
-    others = {other: column for other, column in table.columns.items() if not _is_label(other)}
-    table = with_keys(replace(table, columns=others), reading.columns)
-    return sentences_of(replace(table, columns={**table.columns, TEXT_COLUMN: labels}), TEXT, reading)
+            format = format_of(file, is_known)
+            if format in TABLE_FORMATS:
+                table = read_table(file, format, is_known)
+                if column := named_column(table, name):
+                    return _labelled(table, column, reading)
+    raise InputError(f"there is no such file, and no such column in the files {', '.join(paths)}", name)
 
 
-def _is_label(name: str) -> bool:
-    """Returns whether the column is one of groups or documents. Those are no keys, even if they are all distinct."""
-    return bool(matching([name], "|".join(USUAL_NAMES[GROUP] + USUAL_NAMES[DOCUMENT])))
+def _labelled(table: Table, column: str, reading: Reading) -> Table:
+    """Returns the table with its keys, and with this column as its text. Labels are no keys, even if all differ."""
+    labels = matching(table.columns, "|".join(chain(*NAMES_OF_LABELS.values())))
+    others = {name: cells for name, cells in table.columns.items() if name not in labels}
+    return with_keys(replace(table, columns=others), reading.columns).with_column(TEXT_COLUMN, table.columns[column])
 
 
-def _of_lines(path: str, role: str, keys: Keys, reading: Reading) -> Table:
-    lines = read_text_lines(path, reading.encoding)
+def _of_lines(path: str, lines: list[str], role: str, keys: Keys) -> Table:
     while lines and not lines[-1].strip():
         lines.pop()
     table = parse_kaldi(path, lines)
@@ -79,4 +101,4 @@ def _of_lines(path: str, role: str, keys: Keys, reading: Reading) -> Table:
     for text in texts:
         fields = re.split(separator, text.strip())
         labels.append(fields[place].strip())
-    return replace(table, columns={**table.columns, TEXT_COLUMN: labels})
+    return table.with_column(TEXT_COLUMN, labels)

@@ -84,15 +84,12 @@ class ListOptions:
 
     def wants(self, name: str) -> bool:
         """Returns whether a column of numbers is to be read."""
-        return self._is_field(name) or self.choice.wants(name)
+        return name.casefold() in map(str.casefold, self.fields) or self.choice.wants(name)
 
     def is_named(self, name: str) -> bool:
-        """Returns whether the user, the weights or the metric have asked for this very column."""
+        """Returns whether the user or the weights have asked for this very column."""
         features = self.choice.features or {}
-        return self._is_field(name) or not features.keys().isdisjoint(_spellings(name))
-
-    def _is_field(self, name: str) -> bool:
-        return name.casefold() in map(str.casefold, self.fields)
+        return not features.keys().isdisjoint(_spellings(name))
 
 
 def parse_pairs(text: str) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from extractor.arrays import Ids
+from extractor.arrays import Doubles, Ids
 from extractor.corpus.candidates import Candidates
 from extractor.corpus.keys import Key
 from extractor.corpus.table import (
@@ -20,8 +20,8 @@ from extractor.corpus.table import (
     values_of,
 )
 from extractor.errors import InputError
-from extractor.readers.cells import feature_values, holds_numbers, is_missing, key_values, text_lines
-from extractor.readers.columns import ID, NO_FEATURES, REFERENCE, SOURCE, plain_name
+from extractor.readers.cells import feature_values, holds_numbers, is_gap, is_missing, key_values, text_lines
+from extractor.readers.columns import ID, NO_FEATURES, REFERENCE, SOURCE, named_column, plain_name
 from extractor.readers.list_options import ListOptions
 from extractor.readers.nesting import COLUMN_OF_ROLE, POSITION_COLUMN, RowLayout
 from extractor.readers.precision import Rounding
@@ -42,7 +42,10 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
     vector_sizes = _vector_sizes(first_as_given)
     first = _flattened(first_as_given, vector_sizes)
     names = _feature_names(first, options)
-    if not names and options.needs_features:
+    for name in options.fields:
+        if not named_column(first, name):
+            raise first.refusal(0, f"there is no feature {name}; the list has {', '.join(names)[:300] or 'none'}")
+    if not names and options.needs_features and not options.fields:
         options.choice.check_found()
         first_cells = {name: str(first.sample(name)[0]) for name in first.free_names()}
         others = [f"{name} is {cell[:30]!r}" for name, cell in first_cells.items()]
@@ -53,7 +56,7 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
         if name in names or not all(map(is_missing, first.sample(name))):
             known_names.add(name)
 
-    rounding = Rounding(path, names)
+    rounding = Rounding(path, [*names, *options.fields])
     for as_given in chain([first_as_given], map(layout.candidates, tables)):
         table = _flattened(as_given, vector_sizes)
         if new_names := _feature_names(table, options, skipped=known_names):
@@ -70,9 +73,12 @@ def _batch_of(table: Table, names: Sequence[str], rounding: Rounding, options: L
     else:
         keys, _, ids = key_values(table, KEY_COLUMN, table.taken.get(ID, ID))
     text = text_lines(table, TEXT_COLUMN)
-    features = rounding.rounded(feature_values(table, names), ids, keys)
+    values = feature_values(table, names)
+    for name in options.fields:
+        values = np.column_stack([values, _field_values(table, named_column(table, name) or name)])
+    features = rounding.rounded(values, ids, keys)
     sparse = SparseRows.empty(len(table))
-    batch = Candidates(table.path, table.line_numbers, ids, text, tuple(names), features, sparse, keys)
+    batch = Candidates(table.path, table.line_numbers, ids, text, (*names, *options.fields), features, sparse, keys)
     roles = [role for role in (REFERENCE, SOURCE) if COLUMN_OF_ROLE[role] in table.columns]
     batch.sentence_texts = {role: _sentence_texts(table, role, keys, ids) for role in roles}
     for name in options.fields:
@@ -80,8 +86,19 @@ def _batch_of(table: Table, names: Sequence[str], rounding: Rounding, options: L
     return batch
 
 
+def _field_values(table: Table, name: str) -> Doubles:
+    """Returns a column that the metric reads, with NaN for a gap."""
+    rows = np.flatnonzero([not is_gap(value) for value in table.values(name)])
+    values = np.full(len(table), np.nan)
+    if len(rows):
+        filled = replace(table, columns={name: table.columns[name]}).take(rows)
+        values[rows] = feature_values(filled, [name])[:, 0]
+    return values
+
+
 def _feature_names(table: Table, options: ListOptions, skipped: Collection[str] = ()) -> list[str]:
-    names = (name for name in table.free_names() if name not in skipped)
+    fields = [named_column(table, name) for name in options.fields]
+    names = (name for name in table.free_names() if name not in skipped and name not in fields)
     numeric_names = (name for name in names if holds_numbers(table, name))
     return [
         name
@@ -127,8 +144,9 @@ def _flattened(table: Table, vector_sizes: Mapping[str, int]) -> Table:
             parts = {f"{name}_{index}": part for index, part in enumerate(_vector_parts(column, vector_sizes[name]))}
         elif not name.startswith("#") and isinstance(values_of(column[:1])[0], Mapping):
             parts = _fields(column)
-        if repeated := parts.keys() & columns.keys():
-            raise table.refusal(0, f"the name {min(repeated)} occurs twice")
+        for repeated in sorted(parts.keys() & columns.keys()):
+            if any(holds_numbers(replace(table, columns=either), repeated) for either in (parts, columns)):
+                raise table.refusal(0, f"the name {repeated} occurs twice")
         columns |= parts
     return replace(table, columns=columns)
 

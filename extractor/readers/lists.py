@@ -1,7 +1,6 @@
 """Reads n-best lists of any format as batches of candidates."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -9,33 +8,39 @@ from dataclasses import replace
 import numpy as np
 
 from extractor.corpus.candidates import Candidates
+from extractor.corpus.join import joined, keys_of_table
 from extractor.corpus.keys import Keys
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, Mention, counted
 from extractor.parallel.threads import Workers
-from extractor.readers.columns import TEXT
-from extractor.readers.detect import FORMAT_OF_SUFFIX, header_of, read_table, starts_as_json
+from extractor.readers.columns import ID, TEXT, known_names
+from extractor.readers.detect import list_format_of, starts_as_json
 from extractor.readers.external_scores import with_added_feature
 from extractor.readers.formats import toolkits
-from extractor.readers.formats.nbest import NBEST_FORMATS, nbest_format_of, parse_keyed_nbest
-from extractor.readers.formats.parquet import is_parquet, read_parquet
-from extractor.readers.input_file import InputFile, suffix_of
-from extractor.readers.join import joined, keys_of_table
+from extractor.readers.formats.nbest import parse_keyed_nbest
+from extractor.readers.input_file import InputFile, parquet_files
 from extractor.readers.list_options import ListOptions
 from extractor.readers.list_tables import candidates_of
 from extractor.readers.nesting import POSITION_COLUMN
-from extractor.readers.sentences import read_rows, sentences_of
-from extractor.text.reading import JSONL, KALDI, LINES, PARQUET, SCORED, TABLE
+from extractor.readers.sentences import read_rows, roles_of, sentences_of
+from extractor.readers.tables import read_batches, read_table
+from extractor.text.reading import (
+    CSV,
+    ESPNET,
+    FAIRSEQ,
+    JSONL,
+    KALDI,
+    LINES,
+    NBEST_FORMATS,
+    NEMO,
+    PARQUET,
+    SCORED,
+    SOCKEYE,
+    TABLE,
+    TSV,
+)
+from extractor.text.reading import LIST_FORMATS as LIST_FORMATS
 
-ESPNET = "espnet"
-FAIRSEQ = "fairseq"
-NEMO = "nemo"
-SOCKEYE = "sockeye"
-CSV = "csv"
-TSV = "tsv"
-LIST_FORMATS = (*NBEST_FORMATS, JSONL, CSV, TSV, PARQUET, ESPNET, KALDI, NEMO, SOCKEYE, FAIRSEQ)
-NBEST_START = re.compile(rb"\s*[^\s,;\"{]*\s*\|\|\|")
-FAIRSEQ_LINE = re.compile(rb"^[HD]-\d+\t", re.MULTILINE)
 FEATURES_SHOWN = 30
 
 
@@ -44,14 +49,18 @@ def read_lists(paths: Sequence[str], options: ListOptions, workers: Workers) -> 
     batches: Iterable[Candidates] = _read_samples(paths, options) if options.samples else _read(paths, options, workers)
     for name, path in options.added.items():
         options.choice.wants(name)
-        has_no_order = options.format == KALDI or any(map(os.path.isdir, paths))
-        batches = with_added_feature(batches, name, path, needs_keys=has_no_order)
+        if name.casefold() not in options.choice.exclude:
+            has_no_order = options.format == KALDI or any(map(_is_espnets, paths))
+            batches = with_added_feature(batches, name, path, needs_keys=has_no_order)
     return batches
 
 
 def files_of_lists(paths: Iterable[str]) -> list[str]:
     """Returns the files that these lists consist of."""
-    return [file for path in paths for file in (toolkits.espnet_files(path) if os.path.isdir(path) else [path])]
+    files = []
+    for path in paths:
+        files += toolkits.espnet_files(path) if _is_espnets(path) else parquet_files(path) or [path]
+    return files
 
 
 def read_manifest(path: str) -> Table:
@@ -59,7 +68,11 @@ def read_manifest(path: str) -> Table:
     with closing(InputFile(path, "utf-8")) as file:
         if not file.start.strip():
             raise InputError("the manifest is empty", path)
-        return Table.concatenated(list(read_table(file, JSONL, {})))
+        return read_table(file, JSONL, known_names())
+
+
+def _is_espnets(path: str) -> bool:
+    return os.path.isdir(path) and not parquet_files(path)
 
 
 def _read(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterator[Candidates]:
@@ -70,56 +83,27 @@ def _read(paths: Sequence[str], options: ListOptions, workers: Workers) -> Itera
 
 
 def _read_one(path: str, options: ListOptions, workers: Workers) -> Iterator[Candidates]:
-    format = options.format or _binary_format(path)
-    if format == ESPNET:
+    if options.format == ESPNET or (not options.format and _is_espnets(path)):
         yield from candidates_of(toolkits.espnet_tables(path, options.encoding), path, options)
-    elif format == PARQUET:
-        yield from candidates_of(read_parquet(path), path, options)
-    else:
-        with closing(InputFile(path, options.encoding)) as file:
-            if not file.start.strip():
-                raise InputError("the list is empty", path)
-            format = format or _text_format(file, options)
-            if format in NBEST_FORMATS:
-                yield from parse_keyed_nbest(path, file.chunks(), workers, options, format)
-            else:
-                yield from candidates_of(_tables(file, format, options), path, options)
-
-
-def _binary_format(path: str) -> str:
-    if os.path.isdir(path):
-        return ESPNET
-    return PARQUET if suffix_of(path) == ".parquet" or is_parquet(path) else ""
-
-
-def _text_format(file: InputFile, options: ListOptions) -> str:
-    by_name = FORMAT_OF_SUFFIX.get(suffix_of(file.path))
-    if by_name == JSONL or (by_name != TABLE and starts_as_json(file)):
-        return JSONL
-    if by_name != TABLE:
-        first_line, _, _ = file.start.lstrip().partition(b"\n")
-        if NBEST_START.match(file.start) and first_line.count(b"|||") > 1:
-            return nbest_format_of(file.start)
-        if FAIRSEQ_LINE.search(file.start):
-            return FAIRSEQ
-    header = header_of(file, options.columns)
-    if header and (header.known_count > 1 or not options.manifest):
-        return TABLE
-    if options.manifest:
-        return NEMO
-    advice = (
-        ("name a table's columns with ", Mention("columns", "id=NAME,text=NAME")),
-        ("lines without ids, with or without scores, need ", Mention("samples", "N")),
-        ("NeMo's beams need ", Mention("manifest", "FILE")),
-        ("Kaldi's need ", Mention("format", KALDI)),
-    )
-    cause = "found neither `id ||| text ||| features` nor a header row with an id and a text"
-    raise InputError(cause, file.path, 1, advice)
+        return
+    with closing(InputFile(path, options.encoding)) as file:
+        if not (file.start.strip() or file.parquet_parts):
+            raise InputError("the list is empty", path)
+        format = options.format
+        if file.parquet_parts or not format:
+            format = list_format_of(file, known_names(options.columns.values()), bool(options.manifest))
+        if format in NBEST_FORMATS:
+            yield from parse_keyed_nbest(path, file.chunks(), workers, options, format)
+        else:
+            yield from candidates_of(_tables(file, format, options), path, options)
 
 
 def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Table]:
-    if format in (JSONL, SOCKEYE) or (format == NEMO and starts_as_json(file)):
-        return read_table(file, JSONL, options.columns)
+    is_known = known_names(options.columns.values())
+    if format == SOCKEYE or (format == NEMO and starts_as_json(file)):
+        format = JSONL
+    if format in (JSONL, PARQUET):
+        return read_batches(file, format, is_known)
     if format == FAIRSEQ:
         return toolkits.fairseq_table(file.path, file.lines()).batches()
     if format == KALDI:
@@ -129,7 +113,7 @@ def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Tabl
             raise InputError(("NeMo's beams have no ids, and need ", Mention("manifest", "FILE")), file.path)
         return toolkits.nemo_table(file.path, file.lines(), len(read_manifest(options.manifest))).batches()
     has_tabs = b"\t" in file.start[:10_000]
-    return read_table(file, TABLE, options.columns, is_quoted={CSV: True, TSV: not has_tabs}.get(format))
+    return read_batches(file, TABLE, is_known, is_quoted={CSV: True, TSV: not has_tabs}.get(format))
 
 
 def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candidates]:
@@ -142,7 +126,7 @@ def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candid
     keys: Keys | None = None
     count = 0  # of the sentences
     for path in paths:
-        table = read_rows(path, TEXT, reading, keys.names if keys else (), stride=size)
+        table = read_rows(path, TEXT, reading, keys, stride=size)
         row_count = len(table)
         while table.format == LINES and row_count and not table.columns[TEXT_COLUMN][row_count - 1].strip():
             if not (row_count % size or 0 < count < row_count // size):  # any other blank line is an empty candidate
@@ -151,8 +135,8 @@ def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candid
         outputs = []
         for turn in range(size):
             output = sentences_of(table.take(np.arange(turn, row_count, size)), TEXT, reading)
-            keys = keys or keys_of_table(output, reading._replace(is_plain=True))  # samples of prose share first words
-            outputs.append(joined(output, keys, reading))
+            keys = keys or keys_of_table(output, reading)
+            outputs.append(joined(output, keys, reading, shares_starts=True))
             count = count or len(output)
             if not count or len(outputs[-1]) != count:
                 sentences = "its sentences" if path == paths[0] else f"the {count} sentences of {paths[0]}"
@@ -186,11 +170,15 @@ def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -
         row_count += len(batch)
         yield batch
     table = batch.table
-    roles = [f"the {role} from {name}" for role, name in (table.taken if table else {}).items()]
+    remark = ""
+    if table and POSITION_COLUMN in table.columns and ID in table.taken:
+        remark = f"; its sentences count in their order, unless the references have the keys of {table.taken[ID]}"
+        table = replace(table, taken={role: name for role, name in table.taken.items() if role != ID})
+    roles = roles_of(table) if table else []
     names = list(batch.feature_names)
     if len(names) > FEATURES_SHOWN:
         names[FEATURES_SHOWN:] = ["..."]
     roles.append(f"the features {', '.join(names)}" if names else "no features in use")
     sizes = f"{counted(row_count, 'candidate')} of {counted(len(keys), 'sentence')}"
     format = table.format if table else "an n-best list"
-    options.reading.log.say(f"Read {path} as {format}: {sizes}, with {' and '.join(roles)}")
+    options.reading.log.say(f"Read {path} as {format}: {sizes}, with {' and '.join(roles)}{remark}")

@@ -3,12 +3,22 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take, values_of
+from extractor.corpus.keys import counter_of, is_line_number, key_of
+from extractor.corpus.table import (
+    KEY_COLUMN,
+    SENTENCE_PREFIX,
+    TEXT_COLUMN,
+    Column,
+    Table,
+    columns_of_records,
+    take,
+    values_of,
+)
 from extractor.errors import Mention
 from extractor.readers.cells import holds_words, is_empty
 from extractor.readers.columns import (
@@ -21,6 +31,7 @@ from extractor.readers.columns import (
     find_columns,
     find_text_columns,
     has_sockeyes_columns,
+    index_of_names,
     matching,
     named_column,
     no_column,
@@ -31,6 +42,7 @@ from extractor.readers.formats.json_tables import JSON
 POSITION_COLUMN = "#position"  # each row's sentence, from 0, in a list that has its sentences in order
 CANDIDATE_KEY_COLUMN = "#candidate"  # where each candidate has a key of its own
 COLUMN_OF_ROLE = {ID: KEY_COLUMN, TEXT: TEXT_COLUMN, REFERENCE: "#reference", SOURCE: "#source"}
+OPENAIS_LISTS = "choices"
 
 
 def named_scores(scores: Iterable[Any]) -> dict[str, Any]:
@@ -52,11 +64,15 @@ class RowLayout:
         self._is_sockeyes = first.format == JSON and has_sockeyes_columns(first)
         self._names: dict[str, list[str]] = {}
         self._lists = None
+        self._has_certain_keys = KEY_COLUMN in first.columns
+        self._last_number = -1
         if TEXT_COLUMN in first.columns:
             return
+        first = _with_openais_choices(first)
         self._lists = None if self._is_sockeyes else _candidate_lists(first, named)
         if not {KEY_COLUMN, POSITION_COLUMN} & first.columns.keys():
             self._names[ID] = self._key_names(first)
+            self._has_certain_keys = any(self._is_certain_key(first, name) for name in self._names[ID])
         if not (self._lists or self._is_sockeyes):
             self._names[TEXT] = _text_names(first, named.get(TEXT))
         for role in sentence_roles:
@@ -64,6 +80,7 @@ class RowLayout:
 
     def candidates(self, table: Table) -> Table:
         """Returns a table with one row for each candidate, and with each role's column under its settled name."""
+        table = _with_openais_choices(table)
         columns = dict(table.columns)
         taken = dict(table.taken)
         for role, names in self._names.items():
@@ -83,9 +100,13 @@ class RowLayout:
     def _key_names(self, table: Table) -> list[str]:
         if name := named_column(table, self._named.get(ID)):
             return [name]
-        patterns = NAMES_IN_LISTS[ID][:1] if self._is_sockeyes else NAMES_IN_LISTS[ID]
+        patterns: Sequence[str] = NAMES_IN_LISTS[ID][:1] if self._is_sockeyes else NAMES_IN_LISTS[ID]
+        if self._lists == OPENAIS_LISTS:  # its `id` is the server's name for the response
+            patterns = patterns[::-1]
         names = find_columns(table, ID, patterns, lambda name: not is_empty(table, name))
         has_order = self._lists or self._is_sockeyes
+        if has_order:
+            names = names or index_of_names(table)
         if not names and (ID in self._named or not has_order):
             raise no_column(table, ID, self._named.get(ID))
         return names
@@ -98,7 +119,7 @@ class RowLayout:
         return names or ([TEXT] if is_nemos_manifest else [])
 
     def _unnested(self, table: Table, name: str) -> Table:
-        """Returns the candidates of rows that are sentences. Of a sentence's fields, only those with a role stay."""
+        """Returns the candidates of rows that are sentences. A sentence's fields are no features."""
         lists = table.values(name)
         for row, items in enumerate(lists):
             if not isinstance(items, list | tuple) or not items:
@@ -108,20 +129,62 @@ class RowLayout:
         item_columns = _columns_of_items(items, table, name)
         inner = replace(table, columns=item_columns, line_numbers=table.line_numbers[sentences])
         columns = dict(inner.columns)
+        if name == OPENAIS_LISTS and "message" in columns:
+            columns[TEXT_COLUMN] = [_field_of(message, "content") for message in columns["message"]]
         if TEXT_COLUMN not in columns:
             (text_name,) = _text_names(inner, named_column(inner, self._named.get(TEXT)))
             columns[TEXT_COLUMN] = columns.pop(text_name)
             columns.pop(ID, None)  # a candidate's own number
-        columns |= {role: take(column, sentences) for role, column in table.columns.items() if role.startswith("#")}
-        if POSITION_COLUMN not in columns and not self._has_certain_keys(table):
+        spread = {name, *item_columns} if isinstance(items[0], str) else {name}
+        for other, column in table.columns.items():
+            if other not in spread:
+                columns[other if other.startswith("#") else SENTENCE_PREFIX + other] = take(column, sentences)
+        if POSITION_COLUMN not in columns and not self._has_certain_keys:
+            self._check_order(table)
             columns[POSITION_COLUMN] = self._sentence_count + sentences
         self._sentence_count += len(table)
         return replace(inner, columns=columns, taken={**table.taken, TEXT: name})
 
-    def _has_certain_keys(self, table: Table) -> bool:
-        """Returns whether the key column is certain. `audio_filepath` is one only if the references have such keys."""
-        name = table.taken.get(ID, ID)
-        return KEY_COLUMN in table.columns and (ID in self._named or name.casefold() == ID)
+    def _is_certain_key(self, table: Table, name: str) -> bool:
+        """Returns whether the references must have these keys. With any others, the sentences' order counts.
+
+        So it does with `audio_filepath` beside plain lines, and with a counter that goes on from an earlier job.
+        """
+        is_servers_id = self._lists == OPENAIS_LISTS and holds_words(table, name)
+        if ID in self._named or (name.casefold() == ID and not is_servers_id):
+            return True
+        keys = list(map(key_of, table.values(name)))
+        numbers = counter_of(keys)
+        if numbers and is_line_number(keys[0]):
+            return numbers[0] == 0 or numbers != list(range(numbers[0], numbers[0] + len(numbers)))
+        return numbers != sorted(numbers) and keys != sorted(keys)
+
+    def _check_order(self, table: Table) -> None:
+        """Refuses a counter that steps back in a later batch, since the order of the sentences has counted so far."""
+        keys = list(map(key_of, table.values(KEY_COLUMN)))
+        if not all(map(is_line_number, keys)):
+            return
+        for row, (earlier, number) in enumerate(pairwise([self._last_number, *counter_of(keys)])):
+            if number < earlier:
+                error = table.refusal(row, f"{table.taken[ID]} steps back here, so the rows are out of order")
+                raise error.advising("to go by it, give ", Mention("columns", f"id={table.taken[ID]}"))
+            self._last_number = number
+
+
+def _with_openais_choices(table: Table) -> Table:
+    """Returns the results of OpenAI's batch API with each response's candidates as a column."""
+    if table.format != JSON or not {"custom_id", "response"} <= table.columns.keys():
+        return table
+    responses = table.values("response")
+    if not any(isinstance(response, dict) for response in responses):
+        return table
+    choices = [_field_of(_field_of(response, "body"), OPENAIS_LISTS) for response in responses]
+    columns = {name: column for name, column in table.columns.items() if name != "response"}
+    return replace(table, columns=columns | {OPENAIS_LISTS: choices})
+
+
+def _field_of(record: object, name: str) -> Any:
+    return record.get(name) if isinstance(record, Mapping) else None
 
 
 def _text_names(table: Table, name: str | None) -> list[str]:
@@ -186,7 +249,8 @@ def _with_sockeyes_lists(table: Table) -> Table:
         totals = [value[0] if isinstance(value, list) and value else value for value in scores or [score]]
         all_texts.append(texts or [text])
         all_totals.append([0] if totals in ([math.inf], [-math.inf]) else totals)  # that of an empty line
-    columns = {name: column for name, column in table.columns.items() if name.startswith("#")}
+    spread = ("translation", "score", "translations", "scores")
+    columns = {name: column for name, column in table.columns.items() if name not in spread}
     numbers = table.values("sentence_id")
     if KEY_COLUMN not in columns:  # it counts the input's lines from 1, unless the input gave it keys
         counts_lines = all(isinstance(number, int) and number > 0 for number in numbers)

@@ -1,13 +1,14 @@
 """Reads references, sources and outputs as tables with one row for each sentence, whose text and key are settled."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from extractor.corpus.keys import key_of
-from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.corpus.join import goes_by_key
+from extractor.corpus.keys import Keys, key_of
+from extractor.corpus.table import INDEX_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, Mention, counted
 from extractor.readers.cells import is_empty, is_missing, key_values
 from extractor.readers.columns import (
@@ -20,16 +21,29 @@ from extractor.readers.columns import (
     find_columns,
     find_text_columns,
     has_sockeyes_columns,
+    index_of_names,
+    known_names,
     matching,
     named_column,
     no_column,
     required_column,
 )
-from extractor.readers.detect import DESCRIPTIONS, read_table, text_format_of
+from extractor.readers.detect import text_format_of
 from extractor.readers.formats.lines import parse_kaldi, parse_lines, parse_scored, parse_trn, parse_tsv
-from extractor.readers.formats.parquet import is_parquet, read_parquet
-from extractor.readers.input_file import InputFile, suffix_of
-from extractor.text.reading import JSONL, KALDI, LINES, M2, PARQUET, SCORED, SGML, TABLE, TRN, TSV, XML, Reading
+from extractor.readers.input_file import InputFile
+from extractor.readers.tables import TABLE_FORMATS, read_table
+from extractor.text.reading import (
+    DESCRIPTIONS,
+    KALDI,
+    LINES,
+    M2,
+    SCORED,
+    SGML,
+    TRN,
+    TSV,
+    XML,
+    Reading,
+)
 
 LINE_PARSERS = {
     LINES: parse_lines,
@@ -41,29 +55,28 @@ LINE_PARSERS = {
 PLAIN_FORMATS = (LINES, M2)  # those of Moses' commands
 
 
-def read_sentences(path: str, role: str, reading: Reading, known_keys: Collection[str] = ()) -> Table:
-    """Reads a file for a role: REFERENCE, SOURCE, or TEXT for an output. `known_keys` help to tell its format."""
-    table = sentences_of(read_rows(path, role, reading, known_keys), role, reading)
+def read_sentences(path: str, role: str, reading: Reading, keys: Keys | None = None) -> Table:
+    """Reads a file for a role: REFERENCE, SOURCE, or TEXT for an output. `keys` are those that it will be joined to."""
+    table = sentences_of(read_rows(path, role, reading, keys), role, reading)
     if not reading.is_plain:
-        reading.log.say(description_of(table))
+        reading.log.say(_description_of(table, role, keys))
     return table
 
 
-def read_rows(path: str, role: str, reading: Reading, known_keys: Collection[str], stride: int = 1) -> Table:
-    """Reads a file's rows as they are. `stride` is the number of rows for each sentence."""
+def read_rows(path: str, role: str, reading: Reading, keys: Keys | None, stride: int = 1) -> Table:
+    """Reads a file's rows as they are. `keys` help to tell its format. `stride` is the number of rows a sentence."""
     of_references, of_others = reading.formats
     format = of_references if role == REFERENCE else of_others
-    is_named_parquet = format == PARQUET or (not format and suffix_of(path) == ".parquet")
-    if not reading.is_plain and (is_named_parquet or (not format and is_parquet(path))):
-        return whole_table(read_parquet(path), path)
+    is_known = known_names(reading.columns.values())
     with closing(InputFile(path, reading.encoding, allows_cr=not reading.is_plain)) as file:
-        format = format or text_format_of(file, reading.columns, reading.is_plain, known_keys, stride)
+        if file.parquet_parts or not format:
+            format = text_format_of(file, is_known, reading.is_plain, keys.names if keys else (), stride)
         if reading.is_plain and format not in PLAIN_FORMATS:
             cause = f"this is {DESCRIPTIONS.get(format, format)}, where plain lines belong"
             error = InputError(cause, path).advising("`multimert score` and `tune` read it")
             raise error.advising(Mention("text_format", LINES), " insists")
-        if format in (JSONL, TABLE):
-            return whole_table(read_table(file, format, reading.columns), path)
+        if format in TABLE_FORMATS:
+            return read_table(file, format, is_known)
         lines = file.lines()
     if format in LINE_PARSERS:
         return LINE_PARSERS[format](path, lines)
@@ -111,18 +124,34 @@ def with_keys(table: Table, named: Mapping[str, str]) -> Table:
     name = None if KEY_COLUMN in table.columns else _key_name(table, named)
     if not name:
         return table
-    return replace(table, columns={**table.columns, KEY_COLUMN: _with_offsets(table, name)}, taken={ID: name})
+    return replace(table.with_column(KEY_COLUMN, _with_offsets(table, name)), taken={ID: name})
 
 
-def description_of(table: Table) -> str:
-    """Returns the log's line about an input."""
-    description = f"Read {table.path} as {table.format}: {counted(len(table), 'sentence')}"
-    roles = [f"the {role} from {name}" for role, name in table.taken.items()]
-    if roles:
-        description += f", with {' and '.join(roles)}"
+def roles_of(table: Table) -> list[str]:
+    """Returns the log's words for the column that each role was taken from."""
+    return [f"the {role} from {'the index' if name == INDEX_COLUMN else name}" for role, name in table.taken.items()]
+
+
+def _description_of(table: Table, role: str, keys: Keys | None) -> str:
+    """Returns the log's line about an input. It names the id only if that is used."""
+    remarks = []
+    if keys and KEY_COLUMN in table.columns and not goes_by_key(table, keys):
+        remarks.append(f"its rows count in their order, since {keys.path} has no keys")
+        table = replace(table, taken={other: name for other, name in table.taken.items() if other != ID})
     if table.left_out:
-        description += f"; left out {counted(len(table.left_out), 'segment')} without a reference"
-    return description
+        remarks.append(f"left out {counted(len(table.left_out), 'segment')} without a reference")
+    if role == REFERENCE:
+        remarks += blank_remarks(table.columns[TEXT_COLUMN])
+    description = f"Read {table.path} as {table.format}: {counted(len(table), 'sentence')}"
+    if table.taken:
+        description += f", with {' and '.join(roles_of(table))}"
+    return "; ".join([description, *remarks])
+
+
+def blank_remarks(references: Sequence[str | Sequence[str]]) -> list[str]:
+    """Returns the log's words about the sentences whose references are blank, if there are any."""
+    count = sum(not (texts if isinstance(texts, str) else "".join(texts)).strip() for texts in references)
+    return [f"{counted(count, 'reference is', 'references are')} blank"] if count else []
 
 
 def other_texts(table: Table) -> list[str]:
@@ -136,14 +165,6 @@ def other_texts(table: Table) -> list[str]:
 
     sources = matching(names, NAMES_IN_TEXTS[SOURCE][0])
     return [name for name in names if name not in sources and differs(name)]
-
-
-def whole_table(batches: Iterator[Table], path: str) -> Table:
-    """Joins a file's batches into one table, and refuses a file without rows."""
-    tables = list(batches)
-    if not tables:
-        raise InputError("the table has no rows", path)
-    return Table.concatenated(tables)
 
 
 def _text_names(table: Table, role: str, named: Mapping[str, str]) -> list[str]:
@@ -164,6 +185,7 @@ def _key_name(table: Table, named: Mapping[str, str]) -> str | None:
         return None
     names = find_columns(table, ID, NAMES_IN_TEXTS[ID], lambda name: not is_empty(table, name))
     names = names or find_columns(table, ID, KEYS_IF_DISTINCT, partial(_tells_rows_apart, table))
+    names = names or [name for name in index_of_names(table) if _tells_rows_apart(table, name)]
     if not names and ID in named:
         raise no_column(table, ID, named[ID])
     return names[0] if names else None

@@ -1,32 +1,30 @@
 """References, and the outputs and sources that are joined to them."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
+from extractor.corpus.join import fitted, joined, keys_of_table, references_of_tables
 from extractor.corpus.keys import Keys
 from extractor.corpus.references import References
-from extractor.corpus.table import ALTERNATIVES_COLUMN, KEY_COLUMN, TEXT_COLUMN, Table
+from extractor.corpus.table import ALTERNATIVES_COLUMN, KEY_COLUMN, ROW_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, Mention
 from extractor.io.inputs import UTF8
 from extractor.readers.cells import text_lines
 from extractor.readers.columns import REFERENCE, SOURCE, TEXT
-from extractor.readers.join import fitted, joined, keys_of_table, references_of_tables
 from extractor.readers.sentences import other_texts, read_sentences
 from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
 from extractor.text.segments import Segments
 
 SENTENCES_PER_BATCH = 256
-ROW_COLUMN = "#row"
 
 
-def read_references(paths: Sequence[str], reading: Reading, known_keys: Collection[str] = ()) -> References:
+def read_references(paths: Sequence[str], reading: Reading, known_keys: Sequence[str] = ()) -> References:
     """Reads files of references. `known_keys` are those of the lists, which help to tell the format."""
     tables = []
     for path in paths:
-        tables.append(read_sentences(path, REFERENCE, reading, known_keys))
+        tables.append(read_sentences(path, REFERENCE, reading, Keys(names=known_keys) if known_keys else None))
         known_keys = known_keys or tables[-1].columns.get(KEY_COLUMN, ())
     return references_of_tables(tables, reading)
 
@@ -35,7 +33,7 @@ def read_outputs(paths: Sequence[str], reading: Reading, keys: Keys | None = Non
     """Reads several systems' outputs, joined to these sentences or else to the first output's."""
     tables = []
     for path in paths:
-        table = read_sentences(path, TEXT, reading, keys.names if keys else ())
+        table = read_sentences(path, TEXT, reading, keys)
         keys = keys or keys_of_table(table, reading)
         tables.append(joined(table, keys, reading))
     assert keys
@@ -49,12 +47,11 @@ def read_translations(path: str, references: References | None, encoding: str = 
         if not len(table):
             raise InputError("the file is empty", path)
         return segments_of(table)
-    return translations_of(read_sentences(path, TEXT, references.reading, references.keys.names), references)
+    return translations_of(read_sentences(path, TEXT, references.reading, references.keys), references)
 
 
 def translations_of(table: Table, references: References, batch_size: int = SENTENCES_PER_BATCH) -> list[Segments]:
     """Returns an output's sentences in batches, in the order of the references."""
-    table = replace(table, columns={**table.columns, ROW_COLUMN: np.arange(len(table))})
     table = fitted(joined(table, references.keys, references.reading), references)
     batches = segments_of(table, batch_size)
     others = [] if TEXT in references.reading.columns else other_texts(table)
@@ -96,6 +93,6 @@ def read_parallel(path: str, references: References) -> list[str]:
         table = Table.of(path, "lines", {TEXT_COLUMN: list(references.given_texts[path])})
     else:
         reading = references.reading._replace(encoding=UTF8)
-        table = joined(read_sentences(path, SOURCE, reading, references.keys.names), references.keys, reading)
+        table = joined(read_sentences(path, SOURCE, reading, references.keys), references.keys, reading)
     lines = decoded_lines(text_lines(fitted(table, references), TEXT_COLUMN))
     return lines + [""] * (references.available - len(lines))

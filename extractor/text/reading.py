@@ -4,14 +4,30 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from extractor.errors import InputError
+from extractor.errors import InputError, Mention
 from extractor.io.inputs import UTF8
 from extractor.io.log import SILENT, Log
 from extractor.io.values import parse_choice
 
 TEXT_FORMATS = ("lines", "kaldi", "trn", "scored", "sgml", "xml", "tsv", "jsonl", "table", "parquet", "m2")
 LINES, KALDI, TRN, SCORED, SGML, XML, TSV, JSONL, TABLE, PARQUET, M2 = TEXT_FORMATS
+NBEST_FORMATS = MOSES, MARIAN, CDEC, JOSHUA, TRAVATAR = "moses", "marian", "cdec", "joshua", "travatar"
+TOOLKIT_FORMATS = ESPNET, NEMO, SOCKEYE, FAIRSEQ = "espnet", "nemo", "sockeye", "fairseq"
+CSV = "csv"
+LIST_FORMATS = (*NBEST_FORMATS, JSONL, CSV, TSV, PARQUET, KALDI, *TOOLKIT_FORMATS)
 OUTPUT_FORMATS = (LINES, KALDI, TRN, JSONL)
+DESCRIPTIONS = {
+    M2: "an .m2 file",
+    XML: "XML",
+    SGML: "SGML",
+    JSONL: "JSON",
+    PARQUET: "Parquet",
+    TABLE: "a table with a header",
+    TRN: "sclite's trn, with a key at each line's end",
+    KALDI: "Kaldi's text, with a key at each line's start",
+    SCORED: "text with a score on each line",
+    TSV: "tab-separated references (with keys in front, the format is kaldi)",
+}
 
 
 class Reading(NamedTuple):
@@ -43,3 +59,12 @@ def parse_text_formats(text: str) -> tuple[str, str]:
     if len(names) == 1 and names[0] not in (LINES, KALDI, TRN):  # outputs in such a format show what they are
         return names[0], ""
     return names[0], names[-1]
+
+
+def undecided(format: str, path: str) -> InputError:
+    """Returns the error for a file that may be in this format, or plain lines."""
+    advice = (
+        ("say which with ", Mention("text_format", format), " or ", Mention("text_format", LINES)),
+        ("two formats, as in ", Mention("text_format", "kaldi+trn"), ", are the references' and the others'"),
+    )
+    return InputError(f"this may be {DESCRIPTIONS[format]}, or plain lines", path, 1, advice)

@@ -11,20 +11,20 @@ from numpy.typing import ArrayLike
 
 from extractor.arrays import Doubles
 from extractor.corpus.candidates import Candidates
+from extractor.corpus.join import joined
 from extractor.corpus.keys import Keys, key_of
-from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Column, Table, columns_of_records, take
+from extractor.corpus.table import KEY_COLUMN, SEQUENCE, SERIES, TEXT_COLUMN, Column, Table, columns_of_records, take
 from extractor.errors import InputError, counted
 from extractor.io.inputs import UTF8
 from extractor.io.values import LARGEST_FLOAT32, parse_choice
 from extractor.parallel.threads import Workers
 from extractor.readers.columns import ID, REFERENCE, SOURCE, TEXT
-from extractor.readers.formats.memory import SEQUENCE, SERIES, is_frame, materialised, table_by_sentence, table_of_rows
-from extractor.readers.join import joined
+from extractor.readers.formats.memory import is_frame, materialised, table_by_sentence, table_of_rows
 from extractor.readers.list_options import ListOptions
 from extractor.readers.list_tables import candidates_of
-from extractor.readers.lists import LIST_FORMATS, read_lists
+from extractor.readers.lists import read_lists
 from extractor.readers.nesting import POSITION_COLUMN
-from extractor.text.reading import Reading
+from extractor.text.reading import LIST_FORMATS, Reading
 from mert.api.texts import Path, reading_of
 
 NAME = "hypotheses"
@@ -232,7 +232,7 @@ def in_sentence_order(arrays: Arrays, name: str, ids: Sequence[Any], is_dictiona
         raise InputError(f"the hypotheses go by key, so {name} must be a dictionary too")
     if KEY_COLUMN in table.columns:
         keys = list(map(key_of, table.columns[KEY_COLUMN]))
-        table = replace(table, columns={**table.columns, KEY_COLUMN: keys})
+        table = table.with_column(KEY_COLUMN, keys)
         table = joined(table, Keys(NAME, list(map(key_of, ids))), Reading())
     if len(table) != len(ids):
         raise InputError(f"{name} has {counted(len(table), 'sentence')}, but hypotheses has {len(ids)}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from extractor.corpus.join import joined, keys_of_table
 from extractor.corpus.keys import Keys
 from extractor.corpus.table import KEY_COLUMN
 from extractor.errors import InputError
@@ -13,7 +14,6 @@ from extractor.io.values import parse_choice
 from extractor.parallel.threads import Workers
 from extractor.readers.columns import TEXT
 from extractor.readers.formats.memory import is_frame, is_series, materialised, table_of_sentences
-from extractor.readers.join import joined, keys_of_table
 from mert.api.objectives import Metrics, objective_of, parse_settings
 from mert.api.texts import IN_MEMORY, Path, ReferenceTexts, Texts, references_of, sentence_table
 from mert.combination.local_voting import FORMS

@@ -1,5 +1,6 @@
 """Scoring and comparing systems from Python."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.corpus.join import sentence_numbers
 from extractor.corpus.keys import Keys, key_of
 from extractor.corpus.table import KEY_COLUMN, ROWS_PER_BATCH
-from extractor.io.log import SILENT
+from extractor.io.log import Log
 from extractor.metrics.merge import Merge
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING
@@ -31,6 +33,13 @@ from mert.reporting.groups import Grouping
 from mert.reporting.scorecard import Evaluation, Scorecard
 
 RULES = SCORING._replace(run_keys=("empty",))
+
+
+class _Warner(Log):
+    """Turns what a command would log into a warning at the line that called the API."""
+
+    def say(self, message: str) -> None:
+        warnings.warn(message, stacklevel=5)
 
 
 @dataclass(frozen=True)
@@ -168,7 +177,8 @@ def segment_scores(
     given_keys = table_of_sentences(translations, "translations").columns.get(KEY_COLUMN)
     if given_keys is None:
         return values
-    return {key: values[keys.number(key_of(key))] for key in given_keys}
+    sentences = sentence_numbers(list(map(key_of, given_keys)), keys, "translations").tolist()
+    return {key: values[sentence] for key, sentence in zip(given_keys, sentences, strict=True)}
 
 
 def compare(
@@ -257,5 +267,5 @@ def _statistics(
     with Workers() as workers:
         scorer = Scorer(objective.metric(), joined_references, workers)
         statistics = [scorer.by_sentence(batches).astype(np.float64) for batches in outputs]
-    style_check_of(objective, parsed, joined_references).check_outputs(outputs, SILENT)
+    style_check_of(objective, parsed, joined_references).check_outputs(outputs, _Warner())
     return objective.metric(), statistics, joined_references.keys

@@ -3,19 +3,19 @@
 import os
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import replace
 from typing import Any, TypeAlias
 
-from extractor.corpus.keys import Keys, key_of
+from extractor.corpus.join import fitted, joined, keys_of_table, references_of_tables
+from extractor.corpus.keys import Keys
 from extractor.corpus.references import GIVEN_SOURCES, References
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
-from extractor.errors import InputError, counted
+from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.objective.words import Settings
 from extractor.readers import texts
 from extractor.readers.columns import REFERENCE, SOURCE, TEXT, checked_columns
 from extractor.readers.formats.memory import table_by_sentence, table_of_sentences
-from extractor.readers.join import fitted, joined, keys_of_table, references_of_tables
+from extractor.readers.labels import labels_of_table
 from extractor.readers.sentences import read_sentences, sentences_of
 from extractor.text.reading import Reading
 
@@ -110,10 +110,4 @@ def references_of(references: ReferenceTexts, sources: Texts | None, reading: Re
 
 def labels_of(labels: Iterable[Any] | Mapping[Any, Any], name: str, keys: Keys, sentence_count: int) -> list[str]:
     """Returns each sentence's group or document, in the order of the keys. `name` is the argument's."""
-    table = table_by_sentence(labels, name)
-    as_text = list(map(key_of, table.values(TEXT_COLUMN)))
-    table = replace(table, columns={**table.columns, TEXT_COLUMN: as_text})
-    table = joined(sentences_of(table, TEXT, IN_MEMORY), keys, IN_MEMORY._replace(is_plain=True))
-    if len(table) != sentence_count:
-        raise InputError(f"{name} has {counted(len(table), 'item')}, but there are {sentence_count} sentences")
-    return table.values(TEXT_COLUMN)
+    return labels_of_table(table_by_sentence(labels, name), "label", keys, IN_MEMORY, sentence_count)

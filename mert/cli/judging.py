@@ -10,7 +10,7 @@ from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.readers.columns import DOCUMENT, GROUP
 from extractor.readers.labels import read_labels
 from extractor.readers.texts import read_references
-from mert.cli.options import REFERENCE, SEED, THREADS, Option, repeatable
+from mert.cli.options import REFERENCE, SEED, THREADS, Option, repeatable, split_paths
 from mert.cli.reading import DOCUMENTS, MetricArguments
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping
@@ -28,7 +28,12 @@ class JudgingArguments(MetricArguments):
     sctype = metrics_option("BLEU")
     reference = REFERENCE
     by = Option(
-        "", "by", "FILE", "add a result for each group that this file names, and their mean (default: none)", str, None
+        "",
+        "by",
+        "FILE",
+        "add a result for each group that this file or column names, and their mean (default: none)",
+        str,
+        None,
     )
     documents = DOCUMENTS
     seed = SEED
@@ -47,8 +52,9 @@ class JudgingArguments(MetricArguments):
 
     def grouping(self, references: References, sentence_count: int) -> Grouping:
         """Reads the groups and the documents."""
+        inputs = [*self.reference, *(path for system in self.operands for path in split_paths(system))]
 
-        def labels(path: str | None, role: str) -> list[str]:
-            return read_labels(path, role, references.keys, references.reading, sentence_count) if path else []
+        def labels(name: str | None, role: str) -> list[str]:
+            return read_labels(name, role, references.keys, references.reading, sentence_count, inputs) if name else []
 
         return Grouping(labels(self.by, GROUP), labels(self.documents, DOCUMENT))

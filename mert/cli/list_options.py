@@ -1,7 +1,7 @@
 """The options by which `tune` and `rerank` read lists."""
 
 from extractor.readers.list_options import parse_pairs
-from extractor.readers.lists import LIST_FORMATS
+from extractor.text.reading import LIST_FORMATS
 from mert.cli.options import Option, at_least, one_of, switch
 
 FORMAT = Option(

@@ -39,7 +39,7 @@ DOCUMENTS = Option(
     "",
     "documents",
     "FILE",
-    "each sentence's document, so that intervals, tests and folds draw whole documents (default: none)",
+    "a file or column with each sentence's document; intervals, tests and folds draw whole ones (default: none)",
     str,
     None,
     is_input=True,

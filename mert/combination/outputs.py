@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from extractor.corpus.join import side_by_side
 from extractor.corpus.keys import Keys
 from extractor.corpus.table import TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
 from extractor.readers.cells import text_lines
-from extractor.readers.join import side_by_side
 from extractor.readers.texts import read_outputs
 from extractor.text.reading import JSONL, SGML, XML, Reading
 

@@ -1,20 +1,32 @@
 """People's judgments: pairs of systems on a sentence, from pairs.tsv or from WMT's five-way ranking CSV."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import permutations
 from typing import NamedTuple
 
+from extractor.corpus.table import Table
 from extractor.errors import InputError
 from extractor.io.inputs import UTF8
 from extractor.io.values import parse_number
-from extractor.readers.cells import COMMA_DECIMAL
-from extractor.readers.formats.delimited import HEADER_WITHIN, Header, find_header, read_delimited
+from extractor.readers.cells import COMMA_DECIMAL, is_missing
+from extractor.readers.columns import (
+    NAMES_IN_PAIRS,
+    NAMES_IN_RANKINGS,
+    NAMES_IN_SYSTEM_SCORES,
+    known_names,
+    matching,
+    plain_name,
+)
+from extractor.readers.detect import format_of, header_of
+from extractor.readers.formats.delimited import Header, read_delimited
 from extractor.readers.input_file import InputFile
+from extractor.readers.tables import read_table
 from extractor.text.languages import NAMES, code_of
+from extractor.text.reading import JSONL, PARQUET
 
 UNRANKED = -1
 REFERENCE_NAMES = ("_ref", "ref", "reference")  # the organisers' control
@@ -56,7 +68,7 @@ class SetIndex:
 
 def read_pairs(path: str, index: SetIndex) -> Iterator[Preference]:
     """Yields the preferences in a pairs.tsv."""
-    for line, row in _rows(path, ("seg", "better", "worse"), has_optional_header=True):
+    for line, row in _rows(path, NAMES_IN_PAIRS, has_optional_header=True):
         better, worse = (index.system(row[side], path, line) for side in ("better", "worse"))
         if better == worse:
             raise InputError(f"{row['better']} is compared with itself", path, line)
@@ -69,7 +81,7 @@ def read_five_way(path: str, index: SetIndex, languages: tuple[str, str] | None,
     One file may hold several pairs of languages, of which `languages` picks one.
     """
     seen = set()
-    for line, row in _rows(path, ("srcIndex", "system1Id", "system1rank", "system2Id", "system2rank")):
+    for line, row in _rows(path, NAMES_IN_RANKINGS):
         row_languages = _language(row.get("srclang", ""), path, line), _language(row.get("trglang", ""), path, line)
         if languages and all(row_languages) and row_languages != languages:
             continue
@@ -87,7 +99,7 @@ def read_five_way(path: str, index: SetIndex, languages: tuple[str, str] | None,
 def read_system_scores(path: str, index: SetIndex) -> dict[int, float]:
     """Returns people's score for each system in a human.tsv, by the system's position."""
     scores = {}
-    for line, row in _rows(path, ("system", "score"), has_optional_header=True):
+    for line, row in _rows(path, NAMES_IN_SYSTEM_SCORES, has_optional_header=True):
         system = index.system(row["system"], path, line)
         if system in scores:
             raise InputError(f"{row['system']} has a score already", path, line)
@@ -148,19 +160,24 @@ def _integer(text: str) -> int | None:
 
 
 def _rows(path: str, columns: Sequence[str], has_optional_header: bool = False) -> Iterator[tuple[int, dict[str, str]]]:
-    """Reads numbered rows by their columns' names, in lower case."""
-    wanted = [column.lower() for column in columns]
+    """Reads numbered rows by their columns' plain names."""
+    is_known = known_names(columns, usual=False)
     with closing(InputFile(path, UTF8)) as file:
-        lines = file.first_lines(HEADER_WITHIN)
-        header = find_header(lines, lambda name: name.lower() in wanted)
-        names = [name.lower() for name in header.names] if header else []
-        if not header and has_optional_header and lines[0].count("\t") == len(columns) - 1:
-            header = Header(0, "\t", columns)
-        elif not header or set(wanted) - set(names):
-            lacking = [column for column in columns if column.lower() not in names]
+        format = format_of(file, is_known)
+        header = header_of(file, is_known)
+        if format in (JSONL, PARQUET):
+            tables: Iterable[Table] = [table := read_table(file, format, is_known)]
+            present = table.free_names()
+        else:
+            if not header and has_optional_header and file.first_lines(1)[0].count("\t") == len(columns) - 1:
+                header = Header(0, "\t", columns)
+            tables = read_delimited(file, header, is_quoted=True) if header else ()
+            present = list(header.names) if header else []
+        if lacking := [column for column in columns if not matching(present, plain_name(column))]:
             raise InputError(f"found no header row with {', '.join(lacking)}", path, 1)
-        for table in read_delimited(file, header, is_quoted=True):
-            names = [name.lower() for name in table.columns]
+        for table in tables:
+            names = list(map(plain_name, table.columns))
             rows = zip(*map(table.values, table.columns), strict=True)
             for line_number, cells in zip(table.line_numbers.tolist(), rows, strict=True):
-                yield line_number, dict(zip(names, map(str.strip, cells), strict=True))
+                texts = ("" if is_missing(cell) else str(cell).strip() for cell in cells)
+                yield line_number, dict(zip(names, texts, strict=True))

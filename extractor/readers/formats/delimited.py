@@ -67,7 +67,7 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None) -> I
         if unfinished:
             chunk = Chunk(unfinished.text + chunk.text, unfinished.first_line, unfinished.line_count + chunk.line_count)
         if b'"' in chunk.text and is_quoted is None:
-            is_quoted = header_line.startswith(b'"') or _shows_quoting(chunk.text, header.delimiter, file.path)
+            is_quoted = header_line.startswith(b'"') or _shows_quoting(chunk.text, header, file.path)
         whole = _with_checked_quotes(chunk, header.delimiter, file.path) if is_quoted else chunk
         unfinished = None if whole else chunk
         if unfinished and len(chunk.text) > MAX_LINE_BYTES:
@@ -92,32 +92,50 @@ def _after_header(chunks: Iterable[Chunk], header: Header, header_line: bytes) -
             yield Chunk(text, chunk.first_line + skipped, chunk.line_count - skipped)
 
 
-def _shows_quoting(text: bytes, delimiter: str, path: str) -> bool:
+def _shows_quoting(text: bytes, header: Header, path: str) -> bool:
     """Returns whether the quotes in a TSV are CSV's quoting, or just part of the text.
 
     Scripts write a text's quotes as they are. pandas and R wrap a cell that holds a quote, a tab or a line break, or
-    else every cell. Excel, whose lines end in CR LF, also wraps each cell with a comma or a semicolon.
+    else every cell. Excel, whose lines end in CR LF, also wraps each cell with a comma or a semicolon, and
+    polars each empty text.
     """
-    inside = rb"[^%s\r\n]" % re.escape(delimiter).encode()
+    inside = rb"[^%s\r\n]" % re.escape(header.delimiter).encode()
     wrapped = re.compile(rb"(?<!%s)%s(?!%s)" % (inside, QUOTED_CELL, inside))
     cells = [cell[1:-1] for cell in wrapped.findall(text)]
     rest = wrapped.sub(b"", text)
+    spans = [match.span() for match in wrapped.finditer(text) if b"\n" in match[0]]
+    if len(header.names) > 1 and any(_are_whole_rows(text, span, header) for span in spans):
+        return False
     has_doubled_quote = any(b'""' in cell for cell in cells)
     if has_doubled_quote and rest.count(b'"') <= 1:  # the chunk may end inside one more cell
         return True
     if b'"' in rest:
         return False
-    if any(not re.fullmatch(inside + b"*", cell) for cell in cells):
+    if spans and len(header.names) == 1:  # any line is a whole row
+        raise _doubtful_quotes(cells[0], path)
+    if not any(cells) or any(not re.fullmatch(inside + b"*", cell) for cell in cells):
         return True
     may_be_excels = b"\r" in text and all(re.search(b"[,;]", cell) for cell in cells)
     if not may_be_excels or re.search(rb"\D,|,\D", rest):
         return False
     if len(cells) < FEW_CELLS:
-        shown = cells[0].decode()[:40]
-        error = InputError(f"""the quotes around "{shown}" may be a spreadsheet's, or part of the text""", path)
-        formats = Mention("format", "csv"), " or ", Mention("format", "tsv")
-        raise error.advising("save the file as CSV").advising("or say which with ", *formats)
+        raise _doubtful_quotes(cells[0], path)
     return True
+
+
+def _are_whole_rows(text: bytes, span: tuple[int, int], header: Header) -> bool:
+    """Returns whether each line that a quotation touches has all of a row's cells, and so is a row of its own."""
+    start = text.rfind(b"\n", 0, span[0]) + 1
+    end = text.find(b"\n", span[1])
+    lines = filter(bytes.strip, text[start : end if end >= 0 else None].split(b"\n"))
+    return all(line.count(header.delimiter.encode()) == len(header.names) - 1 for line in lines)
+
+
+def _doubtful_quotes(cell: bytes, path: str) -> InputError:
+    shown = " ".join(cell.decode().split())[:40]
+    error = InputError(f"""the quotes around "{shown}" may be a spreadsheet's, or part of the text""", path)
+    formats = Mention("format", "csv"), " or ", Mention("format", "tsv")
+    return error.advising("save the file as CSV").advising("or say which with ", *formats)
 
 
 def _with_checked_quotes(chunk: Chunk, delimiter: str, path: str) -> Chunk | None:

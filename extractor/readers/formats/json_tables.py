@@ -9,9 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from extractor.corpus.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records
+import numpy as np
+
+from extractor.corpus.table import KEY_COLUMN, Table, columns_of_arrow, columns_of_records, one_array
 from extractor.errors import InputError
 from extractor.io.inputs import Chunk
+from extractor.readers.cells import LARGEST_EXACT_INTEGER
 from extractor.readers.columns import TEXT
 from extractor.readers.input_file import InputFile
 
@@ -68,10 +71,22 @@ def _by_arrow(chunk: Chunk, path: str) -> Table | None:
         table = pyarrow.json.read_json(pyarrow.BufferReader(chunk.text), options)
         table.validate(full=True)
         has_dates = any("timestamp" in str(column.type) for column in table.columns)  # which were strings
-        if table.num_rows == chunk.line_count and not has_dates:
+        has_rounded = any(_may_hide_integers(one_array(column)) for column in table.columns)
+        if table.num_rows == chunk.line_count and not has_dates and not has_rounded:
             line_numbers = range(chunk.first_line, chunk.first_line + chunk.line_count)
             return Table.of(path, JSON, columns_of_arrow(table), line_numbers)
     return None
+
+
+def _may_hide_integers(column: Any) -> bool:
+    """Returns whether Arrow may have rounded an integer that was too large for it, or that stood beside fractions."""
+    if "double" not in str(column.type):
+        return False
+    if column.type.num_fields:
+        parts = column.flatten()
+        return any(map(_may_hide_integers, parts if isinstance(parts, list) else [parts]))
+    values = np.frombuffer(column.buffers()[1], float)[: column.offset + len(column)]
+    return bool((np.abs(values) >= LARGEST_EXACT_INTEGER).any())
 
 
 def _line_by_line(chunk: Chunk, path: str) -> Table:

@@ -12,6 +12,9 @@ from extractor.text.segments import Alternatives
 
 TRN_LINE = re.compile(r"(.*?)\(([^()\s]+)(?: +-?[0-9.]+)?\)")  # Sphinx adds a score after the id
 TRN_COMMENTS = (";;", "**")
+# Buckwalter's Arabic has the letter `}`. As in sclite, that closes nothing where no brace is open.
+PIECE_OUTSIDE = re.compile(r"\{|[^{]+")
+PIECE_IN_BRACES = re.compile(r"\{|\}(?!\w)|([^{}]|\}(?=\w))+")
 MAX_READINGS = 1000  # of one pair of braces, whose nested alternatives multiply
 SCORE = rf"{NUMBER.pattern}|-inf"
 # As CTranslate2 and OpenNMT-tf print it, and as OpenNMT-py does
@@ -84,12 +87,16 @@ def _slots(text: str) -> Alternatives:
     """Returns the text's pieces in order, each with the texts that may stand there."""
     # For each open brace, its options so far; each option is a list of slots. The first entry is the whole text.
     open_braces: list[list[list[list[str]]]] = [[[]]]
-    for piece in re.split("([{}])", text):
+    position = 0
+    while position < len(text):
+        pattern = PIECE_IN_BRACES if len(open_braces) > 1 else PIECE_OUTSIDE
+        match = pattern.match(text, position)
+        assert match
+        piece = match[0]
+        position = match.end()
         if piece == "{":
             open_braces.append([[]])
-        elif piece == "}":
-            if len(open_braces) == 1:
-                raise InputError("a } closes no alternatives")
+        elif piece == "}" and len(open_braces) > 1:
             readings = _readings(open_braces.pop())
             open_braces[-1][-1].append(readings)
         else:

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from extractor.corpus.table import (
+    DICTIONARY,
     INDEX_COLUMN,
     KEY_COLUMN,
+    SEQUENCE,
+    SERIES,
     TEXT_COLUMN,
     Column,
     Table,
@@ -21,9 +24,6 @@ from extractor.readers.formats.json_tables import table_of_values
 
 FRAME = "a data frame"
 RECORDS = "records"
-SEQUENCE = "a list"
-DICTIONARY = "a dictionary"
-SERIES = "a Series"
 
 
 def materialised(items: Any) -> Any:
@@ -115,9 +115,7 @@ def _columns_of_frame(frame: Any) -> dict[str, Column]:
         frame = frame.reset_index()
     check_distinct_names(map(str, frame.columns))
     columns = {str(name): _column_of_series(series) for name, series in frame.items()}
-    if frame.index.dtype.kind == "i":
-        columns[INDEX_COLUMN] = frame.index.to_numpy()
-    return columns
+    return columns | {INDEX_COLUMN: frame.index.to_numpy() if frame.index.dtype.kind == "i" else list(frame.index)}
 
 
 def _column_of_series(series: Any) -> Column:

@@ -18,9 +18,9 @@ from extractor.parallel.threads import Workers
 from extractor.readers.formats.nbest_parser import NbestParser
 from extractor.readers.list_options import ListOptions
 from extractor.readers.precision import Rounding
+from extractor.text.reading import CDEC, JOSHUA, MOSES, TRAVATAR
 from extractor.text.segments import Field
 
-NBEST_FORMATS = MOSES, MARIAN, CDEC, JOSHUA, TRAVATAR = "moses", "marian", "cdec", "joshua", "travatar"
 FILLED_LINE = re.compile(rb"\S.*")
 GLUED_LABEL = re.compile(rb"\S+=[-+]?[.0-9]\S*")
 FEW_LABELS = 50

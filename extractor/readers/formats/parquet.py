@@ -1,33 +1,32 @@
-"""Parquet files, which stream by row group."""
+"""Parquet, which streams by row group."""
 
-import os
+import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from extractor.corpus.table import ROWS_PER_BATCH, Table, columns_of_arrow
 from extractor.errors import InputError, located
-from extractor.io.inputs import is_stream
+from extractor.readers.input_file import InputFile
 
-MAGIC = b"PAR1\x15"
-
-
-def is_parquet(path: str) -> bool:
-    """Returns whether the file starts as Parquet does. A pipe is never one, since Parquet is read from its end."""
-    if is_stream(path) or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+PARTITION = re.compile(r"([^/=]+)=([^/]*)/")  # a folder that stands for a column's value, as in `system=big/`
 
 
-def read_parquet(path: str) -> Iterator[Table]:
-    """Yields the file's rows in batches."""
+def read_parquet(file: InputFile) -> Iterator[Table]:
+    """Yields the rows in batches. They are numbered through all the parts."""
     import pyarrow.parquet
 
+    if not file.parquet_parts:
+        raise InputError("cannot read it as Parquet, since it does not start as such", file.path)
+    first_row = 1
     try:
-        with pyarrow.parquet.ParquetFile(path) as file, located(path):
-            first_row = 1
-            for batch in file.iter_batches(ROWS_PER_BATCH, use_threads=False):
-                batch.validate(full=True)
-                yield Table.of(path, "Parquet", columns_of_arrow(batch), range(first_row, first_row + batch.num_rows))
-                first_row += batch.num_rows
+        for part in file.parquet_parts:
+            partitions = PARTITION.findall(part.removeprefix(file.path)) if isinstance(part, str) else []
+            with pyarrow.parquet.ParquetFile(part) as parquet, located(file.path):
+                for batch in parquet.iter_batches(ROWS_PER_BATCH, use_threads=False):
+                    batch.validate(full=True)
+                    columns = {name: [unquote(value)] * batch.num_rows for name, value in partitions}
+                    rows = range(first_row, first_row + batch.num_rows)
+                    yield Table.of(file.path, "Parquet", columns | columns_of_arrow(batch), rows)
+                    first_row = rows.stop
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"cannot read it as Parquet ({error})", path) from None
+        raise InputError(f"cannot read it as Parquet ({error})", file.path) from None

@@ -9,15 +9,15 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
+from extractor.corpus.join import check_distinct_keys, joined, keys_of_table
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN, Table
 from extractor.errors import InputError, counted
 from extractor.io.inputs import read_text_lines
 from extractor.io.values import NUMBER
 from extractor.readers.cells import feature_values
 from extractor.readers.formats.lines import parse_kaldi
-from extractor.readers.join import joined, keys_of_table
 from extractor.readers.nesting import CANDIDATE_KEY_COLUMN, POSITION_COLUMN, named_scores
-from extractor.text.reading import Reading
+from extractor.text.reading import FAIRSEQ, Reading
 
 FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t([^\t\r\n]*)\t?(.*)", re.DOTALL)
 KALDI_KEY = re.compile(r"(.+)-([0-9]{1,9})")
@@ -42,7 +42,7 @@ def fairseq_table(path: str, lines: Sequence[str]) -> Table:
             rows.append((line_number, sentence, text, score))
             last_kind = kind
     line_numbers, keys, texts, scores = map(list, zip(*rows, strict=True)) if rows else ([], [], [], [])
-    return Table.of(path, "fairseq", {KEY_COLUMN: keys, TEXT_COLUMN: texts, "score": scores}, line_numbers)
+    return Table.of(path, FAIRSEQ, {KEY_COLUMN: keys, TEXT_COLUMN: texts, "score": scores}, line_numbers)
 
 
 def kaldi_table(path: str, lines: list[str]) -> Table:
@@ -56,7 +56,7 @@ def kaldi_table(path: str, lines: list[str]) -> Table:
             raise table.refusal(row, f"expected a key with a rank, such as utt-1, not {key[:60]!r}")
         utterances.append(match[1])
         ranks.append(int(match[2]))
-    joined(table, keys_of_table(table, Reading()), Reading())  # refuses a key that repeats
+    check_distinct_keys(table)
     columns = {**table.columns, CANDIDATE_KEY_COLUMN: table.columns[KEY_COLUMN], KEY_COLUMN: utterances}
     table = replace(table, columns=columns)
     return table.take(np.lexsort((np.array(ranks), table.distinct(KEY_COLUMN)[1])))
@@ -109,7 +109,7 @@ def espnet_files(folder: str) -> list[str]:
         if match := RANK_FOLDER.fullmatch(os.path.basename(path)):
             ranks.append((int(match[1]), path))
     if not ranks:
-        raise InputError("a list is a file, or the folder that holds ESPnet's 1best_recog, 2best_recog, ...", folder)
+        raise InputError("a list's folder holds Parquet files, or ESPnet's 1best_recog, 2best_recog, ...", folder)
     files = (os.path.join(path, name) for _, path in sorted(ranks) for name in ("text", "score", "scores"))
     return [file for file in files if not file.endswith("scores") or os.path.exists(file)]
 
@@ -120,8 +120,7 @@ def espnet_tables(folder: str, encoding: str) -> Iterator[Table]:
         texts, *others = (parse_kaldi(path, read_text_lines(path, encoding)) for path in paths)
         columns = dict(texts.columns)
         keys = texts.columns[KEY_COLUMN]
-        if len(set(keys)) < len(keys):
-            joined(texts, keys_of_table(texts, Reading()), Reading())  # refuses the key that repeats
+        check_distinct_keys(texts)
         for table in others:
             if table.columns[KEY_COLUMN] != keys:
                 table = joined(table, keys_of_table(texts, Reading()), Reading())

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import os
 
 import numpy as np
 import pandas
+import pyarrow.parquet
 import pytest
 
 from extractor.corpus.keys import is_line_number
@@ -14,6 +16,7 @@ from extractor.parallel.threads import Workers
 from extractor.readers.list_options import FeatureChoice, ListOptions
 from extractor.readers.lists import read_lists
 from extractor.text.reading import Reading
+from extractor.text.segments import Field
 from tests.support import write
 
 HEADER = ["id", "text", "r2l_score", "lm"]
@@ -266,3 +269,94 @@ def test_faults_name_their_line(tmp_path, form, old, new, message):
     with pytest.raises(InputError) as refusal:
         records(tmp_path, SAME[form].replace(old, new))
     assert f"list{message}" in str(refusal.value)
+
+
+def batches_of(path, **options):
+    with Workers() as workers:
+        return list(read_lists([str(path)], ListOptions(**options), workers))
+
+
+def test_parquet_from_a_pipe(tmp_path):
+    reader, writer = os.pipe()
+    os.write(writer, parquet())
+    os.close(writer)
+    (tmp_path / "list").symlink_to(f"/dev/fd/{reader}")
+    assert records(tmp_path, None) == EXPECTED
+    os.close(reader)
+
+
+def test_parquet_in_a_folder_of_parts_or_partitions(tmp_path):
+    frame = pandas.DataFrame(ROWS, columns=HEADER)
+    write(tmp_path / "list" / "part.2.parquet", frame[:3].to_parquet())
+    write(tmp_path / "list" / "part.10.parquet", frame[3:].to_parquet())
+    assert records(tmp_path, None) == EXPECTED
+    frame.to_parquet(tmp_path / "by_id" / "list", partition_cols=["id"])
+    assert records(tmp_path / "by_id", None) == EXPECTED
+
+
+def test_a_map_column_holds_features(tmp_path):
+    keys, texts, features = zip(*EXPECTED, strict=True)
+    maps = pyarrow.array([list(row.items()) for row in features], pyarrow.map_(pyarrow.string(), pyarrow.float64()))
+    pyarrow.parquet.write_table(pyarrow.table({"id": keys, "text": texts, "scores": maps}), tmp_path / "list")
+    assert records(tmp_path, None) == EXPECTED
+
+
+def chat_completion(rows):
+    choices = [
+        {"index": index, "message": {"content": text, "refusal": None}, "logprobs": {"refusal": None}}
+        | {"r2l_score": r2l, "lm": lm}
+        for index, (text, r2l, lm) in enumerate(rows)
+    ]
+    return {"id": f"chatcmpl-{'ab'[rows[0][2] > 2]}", "created": 1700000000, "choices": choices}
+
+
+def test_openais_responses_and_their_batches(tmp_path):
+    assert records(tmp_path, by_sentence(chat_completion)) == EXPECTED
+    responses = list(map(json.loads, by_sentence(chat_completion).splitlines()))
+    batch = [{"id": "batch_req_x", "custom_id": str(id), "response": {"body": responses[id]}} for id in (1, 0)]
+    assert records(tmp_path, json_lines(batch)) == EXPECTED[2:] + EXPECTED[:2]
+
+
+def vllm(ids):
+    return json_lines({"request_id": id, "outputs": [{"text": "a", "cumulative_logprob": -1}]} for id in ids)
+
+
+@pytest.mark.parametrize(
+    ("ids", "keys"),
+    [
+        (["2", "0", "1"], [2, 0, 1]),
+        ([7, 101], [7, 101]),
+        (["job-2", "job-1"], ["job-2", "job-1"]),
+        (["100", "101"], [0, 1]),  # vLLM counts on from one call to the next
+        (["cmpl-f", "cmpl-a"], [0, 1]),
+    ],
+)
+def test_a_nested_list_goes_by_its_ids_where_they_are_certain(tmp_path, ids, keys):
+    assert [key for key, *_ in records(tmp_path, vllm(ids))] == keys
+
+
+def test_shards_in_the_wrong_order_are_refused(tmp_path):
+    with pytest.raises(InputError, match="list:10001: request_id steps back here"):
+        records(tmp_path, vllm([*range(10_000, 20_000), *range(10_000)]))
+
+
+def test_large_integers_stay_exact(tmp_path):
+    seeds = [2**64 - 59, 2**64 - 58]
+    write(tmp_path / "list", json_lines({"id": seed, "text": "a", "lm": 1, "run": {"seeds": [seed]}} for seed in seeds))
+    (batch,) = batches_of(tmp_path / "list", choice=FeatureChoice(["lm"]))
+    assert batch.given_keys() == seeds
+    assert batch.table.values("run") == [{"seeds": [seed]} for seed in seeds]
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "None", "nan"])
+def test_a_gap_in_the_metrics_column_is_nan(tmp_path, gap):
+    write(tmp_path / "list", f"id,text,lm,MQM\n0,a,1,{gap}\n0,b,2,-5\n")
+    (batch,) = batches_of(tmp_path / "list", fields=["mqm"])
+    assert batch.feature_names == ("lm",)
+    np.testing.assert_array_equal(batch.fields[Field("mqm")], [np.nan, -5])
+
+
+def test_an_added_feature_may_be_excluded(tmp_path):
+    write(tmp_path / "wer", "1\n2\n3\n4\n")
+    options = {"added": {"wer": str(tmp_path / "wer")}, "choice": FeatureChoice(exclude=["WER"])}
+    assert records(tmp_path, SAME["csv"], **options) == EXPECTED

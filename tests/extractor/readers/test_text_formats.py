@@ -2,6 +2,7 @@
 
 import json
 
+import pandas
 import pytest
 
 from extractor.corpus.table import KEY_COLUMN, TEXT_COLUMN
@@ -204,3 +205,105 @@ def test_recordings_names_are_keys():
 def test_one_shuffled_table_holds_both_sides():
     table = ",translation,gold\n1,a x,a b\n0,c x,c d\n"
     assert joined(table, table) == ([("a b",), ("c d",)], ["a x", "c x"])
+
+
+ONE_TWO_THREE = "one\ntwo\nthree\n"
+
+
+def keyed_texts(column, keys, texts=("three", "one", "two")):
+    return json_lines(*({column: key, "mt": text, "ref": text} for key, text in zip(keys, texts, strict=True)))
+
+
+@pytest.mark.parametrize("column", ["id", "segment_id", "request_id", "utt"])
+def test_ids_that_count_from_0_are_line_numbers_under_any_name(column):
+    assert joined(ONE_TWO_THREE, keyed_texts(column, (2, "0", 1.0)))[1] == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("keys", [(3, 1, 2), (205, 7, 101), ("request-3", "request-1", "request-2")])
+def test_a_shuffled_counter_is_not_paired_with_plain_lines(keys):
+    output = keyed_texts("segment_id", keys)
+    with pytest.raises(InputError, match=r'o has keys and r has none; .*text_format="lines\+jsonl"'):
+        joined(ONE_TWO_THREE, output)
+    assert joined(ONE_TWO_THREE, output, GUESSING._replace(formats=("lines", "jsonl")))[1] == ["three", "one", "two"]
+
+
+def test_shuffled_references_are_not_paired_with_plain_lines():
+    references = keyed_texts("segment_id", (2, 0, 1))
+    with pytest.raises(InputError, match=r'r has keys and o has none; .*text_format="jsonl\+lines"'):
+        joined(references, ONE_TWO_THREE)
+    assert joined(references, ONE_TWO_THREE, GUESSING._replace(formats=("jsonl", "lines")))[0][0] == ("three",)
+
+
+@pytest.mark.parametrize("keys", [(1, 2, 3), (7, 101, 205), ("c.wav", "a.wav", "b.wav")])
+def test_the_log_names_no_id_that_is_not_used(cli, keys):
+    write("r", ONE_TWO_THREE)
+    write("o", keyed_texts("id", keys, ONE_TWO_THREE.split()))
+    done = cli.run("multimert score", "o", "-r", "r", "-s", "WER", "--json")
+    assert json.loads(done.out)[0]["score"] == 0
+    assert "with the text from mt; its rows count in their order, since r has no keys" in done.err
+
+
+@pytest.mark.parametrize("save", ["to_csv", "to_parquet"])
+def test_a_saved_index_of_names_is_a_key(save):
+    frame = pandas.DataFrame({"text": ["one", "two", "three"]}, index=["anna", "bert", "carl"])
+    assert joined(getattr(frame, save)(), getattr(frame.iloc[::-1], save)())[1] == ["one", "two", "three"]
+
+
+def test_the_same_first_words_in_another_order_need_the_option():
+    references = "anna one\nbert two\ncarl three\n"
+    assert joined(references, references)[1] == references.splitlines()
+    with pytest.raises(InputError, match=r'o:1: this may be Kaldi.*text_format="lines"'):
+        joined(references, "carl three\nanna one\nbert two\n")
+
+
+def test_a_repeated_first_word_that_was_taken_for_a_key_names_the_way_out():
+    with pytest.raises(InputError, match=r'r:3: the key sw_1 is on line 1 already; .*text_format="lines"'):
+        joined("sw_1 a\nsw_2 b\nsw_1 c\n", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Text, reference, and source are below.\nFirst we sat, then we ate.\nHe came, and he left.\n",
+        "Text, reference, and source are below.\nWe came, we sat, we ate.\n",
+        "Source; target; output\nHe came; he left.\nWe sat.\n",
+        "Translation, please\nYes, sir\nAt once\n",
+        "The price rose 1.5 2.5 times\nThe rate fell 3.5 4 points\n",
+        "Room 2 costs 10.50 12.00 today\n",
+    ],
+)
+def test_prose_is_no_table(text):
+    assert joined(text, text)[1] == text.splitlines()
+
+
+def test_a_header_with_spaces_needs_no_suffix():
+    table = "Utt ID, Text\nu1, a b\nu2, c\n"
+    assert joined(table, table)[1] == ["a b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        ('u1\t"We leave.\nu2\tIt is ready.\nu3\tCome."\n', ['"We leave.', "It is ready.", 'Come."']),
+        ('u1\t"We leave.\nIt is ready."\nu2\tCome.\n', ["We leave. It is ready.", "Come."]),
+        ('u1\tWe leave.\nu2\t""\n', ["We leave.", ""]),
+    ],
+)
+def test_quotes_in_a_tsv(rows, texts):
+    table = f"id\ttext\n{rows}"
+    assert joined(table, table)[1] == texts
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [("qr}t qAr} ktAb", "qr}t qAr} ktAb"), ("{ qr}t / b } ktAb", "qr}t ktAb"), ("{a/b} c", "a c")],
+)
+def test_a_brace_that_closes_nothing_is_a_letter(line, text):
+    trn = f"{line} (a_1)\nb (a_2)\n"
+    assert joined(trn, trn)[1] == [text, "b"]
+
+
+def test_the_log_counts_blank_references(cli):
+    write("r", "one\n\n\nfour\n")
+    write("o", "one\ntwo\nthree\nfour\n")
+    assert "Read r as lines: 4 sentences; 2 references are blank" in cli.run("multimert score", "o", "-r", "r").err

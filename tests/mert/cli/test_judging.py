@@ -8,7 +8,7 @@ import pytest
 from sacrebleu.metrics import BLEU, CHRF
 
 import mert
-from tests.support import write
+from tests.support import read, write
 
 CHINESE = ["玛丽・安娜今天早上坐火车去了北方的小城。", "这家商店在2019年卖出了350台iPad。"]
 CHINESE_OUTPUT = ["玛丽・安娜今早坐火车去了北边的小城。", "这家店在2019年卖了350台iPad。"]
@@ -61,6 +61,18 @@ def test_groups_and_their_mean(cli, name, text):
     found = results(cli, "score", "o", "-r", "r.csv", "-s", "WER", "--by", name, "--interval")
     expected = {None: (20, 1), "news": (50, 0), "web": (12.5, 1), "(mean)": (31.25, None)}
     assert {row.get("group"): (round(row["score"], 6), row.get("deletions")) for row in found} == expected
+
+
+@pytest.mark.parametrize("holder", ["r.csv", "o.csv"])
+def test_groups_from_a_column_of_the_references_or_the_output(cli, holder):
+    write("r.csv", "id,text,other\nu_1,a b,x\nu_2,a b c d,y\n")
+    write("o.csv", "id,text,other\nu_2,a b c d,y\nu_1,a x,x\n")
+    write(holder, read(holder).replace(b"other", b"Accent"))
+    found = results(cli, "score", "o.csv", "-r", "r.csv", "-s", "WER", "--by", "accent")
+    assert [(row["group"], row["score"]) for row in found[1:]] == [("x", 50), ("y", 0), ("(mean)", 25)]
+    assert cli.refusal("multimert score", "o.csv", "-r", "r.csv", "--by", "age").startswith(
+        "age: there is no such file"
+    )
 
 
 def test_documents_are_drawn_whole(cli):
