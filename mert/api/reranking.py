@@ -1,17 +1,15 @@
 """Choosing among candidates from Python: by weights, or by consensus."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from extractor.arrays import Doubles
-from extractor.consensus import expected_scores
 from extractor.corpus.candidates import Candidates
-from extractor.corpus.keys import Key, Keys
+from extractor.corpus.keys import Keys
 from extractor.errors import InputError, counted
 from extractor.objective.resolve import SCORING
 from extractor.parallel.threads import Workers
@@ -21,10 +19,10 @@ from mert.api.candidates import NAME, Arrays, GivenLists, Hypotheses, finite, gi
 from mert.api.objectives import Metrics, objective_of, parse_settings
 from mert.api.texts import reading_of
 from mert.api.tuning import Result, named_if_labelled, reranker_of
+from mert.reranking.choosing import no_details
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
-
-Item = TypeVar("Item")
+from mert.reranking.sentences import ListSentences
 
 
 def rerank(
@@ -61,7 +59,12 @@ def rerank(
         with Workers() as workers:
             options = lists.options(ListOptions(reading_of(columns=columns)))
             feature_names = next(iter(lists.read(options, workers))).feature_names
-    return _best_of(lists, reranker_of(weights, feature_names), columns, None)
+    reranker = reranker_of(weights, feature_names)
+    sentences = ListSentences(NAME, has_keys=lists.is_dictionary or reranker.layout.keyed)
+    with Workers() as workers:
+        choices = reranker.choose(sentences.numbered(_read(lists, reranker, columns, workers)), workers, no_details)
+    keys, numbers = sentences.in_order()
+    return sentences.as_given([choices[number][0].text for number in numbers], keys)
 
 
 def mbr(hypotheses: Hypotheses, metric: Metrics = "CHRF", **options: Any) -> list[str] | dict[Any, str]:
@@ -84,7 +87,7 @@ def mbr(hypotheses: Hypotheses, metric: Metrics = "CHRF", **options: Any) -> lis
     for texts, values in zip(scored.texts, scored.values, strict=True):
         # As 32-bit floats, like every feature, so that the first of equals wins whatever the order of their sums
         best.append(texts[values.astype(np.float32).argmax()])
-    return _as_given(best, scored.keys, scored.given_keys)
+    return scored.sentences.as_given(best, scored.keys)
 
 
 def consensus_scores(
@@ -124,12 +127,12 @@ def consensus_scores(
     scored = _expected_utilities(
         hypotheses, metric, references, reference_weights, utilities, language, settings, aggregate, columns, threads
     )
-    return _as_given([values.tolist() for values in scored.values], scored.keys, scored.given_keys)
+    return scored.sentences.as_given([values.tolist() for values in scored.values], scored.keys)
 
 
 class _Utilities(NamedTuple):
+    sentences: ListSentences
     keys: Keys
-    given_keys: Mapping[Key, Any]
     texts: list[list[str]]  # each sentence's candidates
     values: list[Doubles]
 
@@ -149,22 +152,19 @@ def _expected_utilities(
     parsed = parse_settings(settings, language)
     consensus = Consensus(objective_of(metric, parsed, SCORING._replace(run_keys=())), aggregate)
     lists = given_lists(hypotheses)
-    given_keys: dict[Key, Any] = {}
-    texts_of: dict[Key, list[str]] = defaultdict(list)
+    sentences = ListSentences(NAME, has_keys=lists.is_dictionary, takes_gaps=True)
     with Workers(threads) as workers:
-        for batch in _read(lists, Reranker.by_consensus(consensus), columns, workers, given_keys):
-            batch_texts = batch.given_texts(np.arange(len(batch)))
-            for place, text in zip(batch.sentence_ids.tolist(), batch_texts, strict=True):
-                texts_of[batch.keys[place]].append(text)
-        keys = Keys.of_lists(NAME, texts_of, are_names=lists.is_dictionary or None)
-        ids = sorted(texts_of, key=keys.number)
-        keys.check_complete(list(map(keys.number, ids)), 0, NAME)
-        texts = [texts_of[id] for id in ids]
+        texts_of: dict[int, list[str]] = defaultdict(list)
+        for batch in sentences.numbered(_read(lists, Reranker.by_consensus(consensus), columns, workers)):
+            for number, text in zip(batch.sentence_ids.tolist(), batch.given_texts(np.arange(len(batch))), strict=True):
+                texts_of[number].append(text)
+        keys, numbers = sentences.in_order()
+        texts = [texts_of[number] for number in numbers]
 
         def by_sentence(arrays: Arrays | None, name: str) -> list[Any]:
             if arrays is None:
-                return [None] * len(ids)
-            return in_sentence_order(arrays, name, ids, bool(keys.names))
+                return [None] * len(texts)
+            return in_sentence_order(arrays, name, keys.names or range(len(texts)), bool(keys.names))
 
         weights = by_sentence(reference_weights, "reference_weights")
         if utilities is None:
@@ -173,7 +173,7 @@ def _expected_utilities(
             values = list(map(_by_matrix, texts, by_sentence(utilities, "utilities"), weights))
         else:
             raise InputError("give either references or utilities, whose columns stand for the references")
-    return _Utilities(keys, given_keys, texts, values)
+    return _Utilities(sentences, keys, texts, values)
 
 
 def _by_metric(
@@ -193,12 +193,13 @@ def _by_metric(
             rivals = [rivals] if isinstance(rivals, str) else list(rivals)
             lines += rivals
             shares.append(np.pad(_shares(rival_weights, len(rivals)), (len(candidates), 0)))
-    offsets = np.cumsum([0, *map(len, shares)])
+    sizes = list(map(len, shares))
     # A decoder's stray byte makes a wrong word, as in a command.
     rows = Segments.of_texts(NAME, [str.encode(line, errors="replace").decode() for line in lines])
-    column = np.concatenate(shares)[:, None]
-    values = expected_scores(consensus.objective, rows, offsets, column, consensus.aggregate, workers)[:, 0]
-    return [values[start : start + len(candidates)] for start, candidates in zip(offsets, texts, strict=False)]
+    rows.sentence_ids = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)
+    values = consensus.values([rows], np.concatenate(shares)[:, None], workers)[:, 0]
+    by_sentence = np.split(values, np.cumsum(sizes[:-1]))
+    return [of_rows[: len(candidates)] for of_rows, candidates in zip(by_sentence, texts, strict=True)]
 
 
 def _by_matrix(candidates: list[str], utilities: ArrayLike, weights: ArrayLike | None) -> Doubles:
@@ -218,33 +219,7 @@ def _shares(weights: ArrayLike | None, count: int) -> Doubles:
 
 
 def _read(
-    lists: GivenLists,
-    reranker: Reranker,
-    columns: Mapping[str, str] | None,
-    workers: Workers,
-    given_keys: dict[Key, Any],
-) -> Iterator[Candidates]:
-    """Yields the batches that the reranker needs. `given_keys` gains each key as the caller has it."""
-    options = lists.options(reranker.reading(ListOptions(reading_of(columns=columns))))
-    for batch in lists.read(options, workers):
-        given_keys.update(zip(batch.by_name().keys, batch.given_keys(), strict=True))
-        yield batch
-
-
-def _best_of(
-    lists: GivenLists, reranker: Reranker, columns: Mapping[str, str] | None, threads: int | None
-) -> list[str] | dict[Any, str]:
-    if lists.is_dictionary:
-        reranker = replace(reranker, layout=replace(reranker.layout, keyed=True))
-    given_keys: dict[Key, Any] = {}
-    with Workers(threads) as workers:
-        batches = _read(lists, reranker, columns, workers, given_keys)
-        keys, best = reranker.choose(batches, NAME, workers)
-    return _as_given([choice.text for (choice,) in best], keys, given_keys)
-
-
-def _as_given(items: list[Item], keys: Keys, given_keys: Mapping[Key, Any]) -> list[Item] | dict[Any, Item]:
-    """Returns the sentences' items under the caller's keys, or in a list if the sentences have no keys."""
-    if not keys.names:
-        return items
-    return {given_keys[name]: item for name, item in zip(keys.names, items, strict=True)}
+    lists: GivenLists, reranker: Reranker, columns: Mapping[str, str] | None, workers: Workers
+) -> Iterable[Candidates]:
+    """Returns the batches that the reranker needs."""
+    return lists.read(lists.options(reranker.reading(ListOptions(reading_of(columns=columns)))), workers)

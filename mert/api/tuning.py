@@ -15,33 +15,26 @@ from extractor.corpus.candidates import spelt_as_in
 from extractor.corpus.references import References
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_text
-from extractor.io.values import parse_choice
-from extractor.objective.resolve import TUNING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers, default_threads
+from extractor.readers.columns import REFERENCE, SOURCE
+from extractor.readers.formats.memory import is_series
 from extractor.readers.joined_lists import JoinedLists
-from extractor.readers.list_options import FeatureChoice, ListOptions
-from extractor.readers.memory import is_series
-from extractor.readers.names import REFERENCE, SOURCE
+from extractor.readers.list_options import ListOptions
 from extractor.text.reading import Reading
 from mert.api.candidates import GIVEN_SCORES, NAME, Arrays, Hypotheses, finite, given_lists
 from mert.api.objectives import Metrics, check_scores_fit, objectives_of, parse_settings
 from mert.api.texts import Path, ReferenceTexts, Texts, labels_of, reading_of, references_of
 from mert.optimize.base import Outcome, evaluate
-from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.oracle import oracle_totals
-from mert.reranking import building
-from mert.reranking.building import ScoredLists
-from mert.reranking.consensus import Consensus
-from mert.reranking.derived import LENGTH_UNITS, WORDS, DerivedFeatures
-from mert.reranking.lexical import Lexicon
 from mert.reranking.model import Reranker
-from mert.reranking.report import baseline_statistics
-from mert.significance import difference
-from mert.tuning.tuner import DEFAULT_OPTIMISER, Tuner
+from mert.tuning import pipeline
+from mert.tuning.pool_builder import ScoredLists, build_scored_lists
+from mert.tuning.report import Report
+from mert.tuning.spec import DEFAULT_METRIC, TuningSpec
 from mert.weights import Weights
 
-RULES = TUNING._replace(run_keys=("empty", "regtype", "regwin"))
+RULES = TuningSpec.rules._replace(run_keys=("empty", "regtype", "regwin"))  # files have arguments of their own
 
 
 @dataclass(frozen=True)
@@ -55,7 +48,7 @@ class Result:
         held_out: The objective when each sentence is ranked by weights that were tuned without its fold. None for a
             single sentence, and for another optimiser than the default without `folds`.
         gain_interval: The 95% interval of `held_out` less the value of each sentence's first candidate, or of the
-            best single feature if the candidates are in no order.
+            best single feature if that is higher.
     """
 
     weights: Doubles
@@ -103,8 +96,8 @@ def load_weights(path: Path) -> Result:
 class CandidatePool:
     """Holds candidates with their statistics; see `build_pool`. Build it once to tune or try weights many times."""
 
+    _spec: TuningSpec
     _lists: ScoredLists
-    _smoothing: Smoothing
 
     @property
     def feature_names(self) -> list[str]:
@@ -115,7 +108,7 @@ class CandidatePool:
         self,
         *,
         optimizer: str | None = None,
-        seed: int = 1,
+        seed: int = TuningSpec.seed,
         restarts: int | None = None,
         fixed: Mapping[Any, float] | None = None,
         folds: int | None = None,
@@ -136,25 +129,27 @@ class CandidatePool:
         Returns:
             The weights, with their scores on this pool.
         """
-        metric = self._lists.objective.metric()
         names = dict(enumerate(self.feature_names))
         held = {}
         for feature, weight in (fixed or {}).items():
             name = names.get(feature, str(feature))  # a column's number, or a feature's name
             held[name] = float(finite(weight, "fixed", 0))
-        threads = default_threads() if threads is None else threads
-        if optimizer is None:
-            optimizer = DEFAULT_OPTIMISER
-        tuner = Tuner(optimizer, seed, restarts, held, folds, threads, self._smoothing)
-        best = self._lists.tuned(tuner)
+        spec = replace(
+            self._spec,
+            optimiser=TuningSpec.optimiser if optimizer is None else optimizer,
+            seed=seed,
+            restarts=restarts,
+            fixed=held,
+            folds=folds,
+            threads=default_threads() if threads is None else threads,
+        )
+        best = pipeline.tune(spec, self._lists)
+        result = self._result(spec, best)
         if best.held_out is None:
-            return self._result(best, tuner)
-        before = self._lists.units(baseline_statistics(self._lists))
-        after = self._lists.units(best.held_out)
-        gain = difference(before, after, lambda totals: metric.scores(totals)[..., None], seed)
-        held_out = metric.score(best.held_out.sum(axis=0))
-        interval = (gain.low.item(), gain.high.item())
-        return replace(self._result(best, tuner), held_out=held_out, gain_interval=interval)
+            return result
+        held_out = spec.objective.metric().score(best.held_out.sum(axis=0))
+        interval = Report(spec, self._lists, best).gain_interval(best.held_out)
+        return replace(result, held_out=held_out, gain_interval=interval)
 
     def evaluate(self, weights: "ArrayLike | Mapping[str, float] | Result") -> Result:
         """Scores given weights.
@@ -173,40 +168,41 @@ class CandidatePool:
         named |= reranker.sparse_weights
         dense = np.array([named.get(name, 0.0) for name in pool.feature_names])
         vector = Weights(dense, named).as_vector(pool.sparse.names)
-        return self._result(evaluate(pool, self._lists.objective.metric(), vector))
+        return self._result(self._spec, evaluate(pool, self._spec.objective.metric(), vector))
 
     def first(self) -> float:
         """Returns the objective's value on each sentence's first candidate: the score without tuning."""
-        return self._lists.objective.metric().score(self._lists.pool.first_totals())
+        return self._spec.objective.metric().score(self._lists.first_statistics.sum(axis=0))
 
     def oracle(self) -> float:
         """Returns the best value that the candidates allow, by a greedy search unless the metric is a rate or mean."""
-        metric = self._lists.objective.metric()
+        metric = self._spec.objective.metric()
         return metric.score(oracle_totals(self._lists.pool, metric))
 
-    def _result(self, outcome: Outcome, tuner: Tuner | None = None) -> Result:
-        objective = self._lists.objective
+    def _result(self, spec: TuningSpec, outcome: Outcome) -> Result:
+        objective = spec.objective
         dense = outcome.weights[: len(self.feature_names)]
         scores = dict(zip(objective.labels, objective.metric().member_scores(outcome.totals), strict=True))
-        return Result(dense, outcome.score, scores, self._lists.reranker(outcome, tuner))
+        return Result(dense, outcome.score, scores, pipeline.tuned_reranker(spec, self._lists, outcome))
 
 
 def build_pool(
     hypotheses: Hypotheses,
     features: Arrays | None = None,
     references: ReferenceTexts | str | None = None,
-    metric: Metrics = "BLEU",
+    metric: Metrics = DEFAULT_METRIC,
     *,
     language: str = "",
     settings: str = "",
     scores: Arrays | str | None = None,
     sources: Texts | str | None = None,
-    documents: Texts | None = None,
+    documents: Texts | str | None = None,
     columns: Mapping[str, str] | None = None,
     exclude: Sequence[str] = (),
+    keep: Sequence[str] = (),
     add_length: bool = False,
     per_length: Sequence[str] = (),
-    length_unit: str = WORDS,
+    length_unit: str = TuningSpec.length_unit,
     consensus: Metrics | None = None,
     aggregate: bool = False,
     lexical: bool = False,
@@ -227,9 +223,11 @@ def build_pool(
         settings: As in "case:false,BLEU.tokenize:intl". The defaults are sacrebleu's.
         scores: For the metric EXTERNAL: for each sentence, a number for each candidate; or a table's column.
         sources: For a metric that reads them: each sentence's source, in a list or by key; or a table's column.
-        documents: Each sentence's document, in a list or by key. Folds and intervals then draw whole documents.
+        documents: Each sentence's document, in a list or by key; or a table's column. Folds and intervals then draw
+            whole documents.
         columns: A table's names for "id" and "text", where they differ.
         exclude: A table's columns that are no features.
+        keep: Columns to use although they look like metrics on the references.
         add_length: Whether a candidate's length is one more feature.
         per_length: Features to divide by that length.
         length_unit: "words" or "characters".
@@ -263,26 +261,28 @@ def build_pool(
         if isinstance(sources, str):
             named[SOURCE] = sources
             sources = None
-    fields = []
-    if scores is not None:
-        fields = [scores if isinstance(scores, str) else GIVEN_SCORES]
     if not candidates.has_named_features:
         chosen = candidates.column_numbers()
-    wanted = ListOptions(reading_of(columns=named), choice=FeatureChoice(chosen, _names(exclude)), fields=fields)
-    options = candidates.options(replace(wanted, needs_features=not (add_length or consensus or lexical)))
+    given = candidates.options(ListOptions(reading_of(columns=named)))
 
-    parsed = parse_settings(settings, language, has_sources=sources is not None or SOURCE in options.columns)
-    if fields:
-        parsed += Settings.implied(field=fields[0])
-    metrics = [metric, consensus] if consensus else [metric]
-    objective, *of_consensus = objectives_of(metrics, parsed, RULES)
+    parsed = parse_settings(settings, language, has_sources=sources is not None or SOURCE in given.columns)
+    if scores is not None:
+        parsed += Settings.implied(field=scores if isinstance(scores, str) else GIVEN_SCORES)
+    objective, *of_consensus = objectives_of([metric, consensus] if consensus else [metric], parsed, RULES)
     check_scores_fit(objective, scores is not None)
-    derived = DerivedFeatures(
-        add_length,
-        _names(per_length),
-        parse_choice(length_unit, *LENGTH_UNITS),
-        consensus=Consensus(of_consensus[0], aggregate) if consensus else None,
-        lexicon=Lexicon({}) if lexical else None,
+    spec = TuningSpec(
+        objective,
+        parsed,
+        features=chosen,
+        exclude=_names(exclude),
+        keep=_names(keep),
+        add_length=add_length,
+        per_length=_names(per_length),
+        length_unit=length_unit,
+        consensus=of_consensus[0] if consensus else None,
+        aggregate=aggregate,
+        lexical=lexical,
+        document_column=documents if isinstance(documents, str) else None,
     )
 
     def given_references(reading: Reading, _: Collection[str]) -> References:
@@ -291,23 +291,23 @@ def build_pool(
 
     with Workers(threads) as workers:
         read = partial(candidates.read, workers=workers)
-        lists = JoinedLists(NAME, read, options, None if references is None else given_references)
+        lists = JoinedLists(NAME, read, spec.list_options(given), None if references is None else given_references)
         if sources is not None and lists.references:
             lists.references = references_of(lists.references, sources)
-        scored = building.build_pool(lists, objective, parsed, derived, workers)
-    if documents is not None:
-        scored = scored.with_documents(labels_of(documents, "documents", lists.keys, scored.pool.sentence_count))
-    return CandidatePool(scored, Smoothing(*parsed.smoothing))
+        scored = build_scored_lists(spec, lists, workers)
+    if documents is not None and not spec.document_column:
+        scored = scored.with_documents(labels_of(documents, "documents", lists.keys, scored.sentence_count))
+    return CandidatePool(spec, scored)
 
 
 def tune(
     hypotheses: Hypotheses,
     features: Arrays | None = None,
     references: ReferenceTexts | str | None = None,
-    metric: Metrics = "BLEU",
+    metric: Metrics = DEFAULT_METRIC,
     *,
     optimizer: str | None = None,
-    seed: int = 1,
+    seed: int = TuningSpec.seed,
     restarts: int | None = None,
     fixed: Mapping[Any, float] | None = None,
     folds: int | None = None,

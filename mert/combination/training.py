@@ -38,12 +38,13 @@ from mert.loop.history import MOSES_SCHEDULE, History
 from mert.loop.loop import Loop
 from mert.loop.plan import Plan
 from mert.moses.tuning import Search
-from mert.moses.weight_files import Starts
+from mert.optimize.base import Problem
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.line_search.smoothing import Smoothing
 from mert.optimize.registry import check_smoothing_is_used, optimiser_named
+from mert.optimize.space import WeightSpace
 from mert.reporting.comparison import of_equal_length
-from mert.tuning.tuner import DEFAULT_FOLDS, Tuner, Validation
+from mert.tuning.tuner import DEFAULT_FOLDS, Tuner, Validation, random_folds
 from mert.weights import Weights
 
 RULES = TUNING._replace(run_keys=(*TUNING.run_keys, "lang"))
@@ -51,7 +52,7 @@ OPTIMISER = "mira"
 ITERATIONS = 4
 RESTARTS = 4
 NO_EVIDENCE = 0.5  # a held-out gain of no more standard errors than this does not count
-LEANINGS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
+LEADER_WEIGHTS = (0, 0.25, 1, 4)  # of the starts: how much the best system counts beside the vote
 
 
 class Trained(NamedTuple):
@@ -107,7 +108,7 @@ class Training:
         }
         model = CombinationModel(systems, fitted.for_new_text, tuned.weights, cleaning, training=record)
 
-        if tuned.of_folds:
+        if tuned.fold_weights:
             texts = self._held_out_lines(list(map(cleaning.cleaned, outputs)), fitted, sentences, tuned)
             of_leader, held_out = of_equal_length([of_systems[leader], _statistics(scorer, "the combination", texts)])
             if _evidence(metric, of_leader, held_out) > NO_EVIDENCE:
@@ -135,12 +136,12 @@ class Training:
 
         vote = plain_vote_weights(*shape) if self.features else vote_weights(*shape)
         following = following_weights(leader, *shape)
-        starts = [np.where(is_tuned, vote + leaning * following, 0) for leaning in LEANINGS]
+        starts = [np.where(is_tuned, vote + weight * following, 0) for weight in LEADER_WEIGHTS]
         start = _best_start(starts, decoder, scorer, metric)
 
-        smoothing = Smoothing(*self.settings.smoothing)
+        optimiser = optimiser_named(self.optimiser, RESTARTS, Smoothing(*self.settings.smoothing))
         threads = self.workers.threads
-        search = Search(optimiser_named(self.optimiser, RESTARTS, smoothing), threads=threads)
+        search = Search(optimiser, threads=threads)
         with TemporaryFile() as scratch:
             history = History(self.seed, MOSES_SCHEDULE, [Weights(start)], scratch=scratch)
             plan = Plan([search], LIST_SIZE, self.max_runs)
@@ -150,21 +151,19 @@ class Training:
         lines = np.array(sentences.line_numbers)[pool.sentence_ids]
         line_count = len(np.unique(lines))
         units = lines if line_count > 1 else np.arange(len(lines))  # one whole recording can only go by piece
-        folds = 0
-        if len(sentences) > 1:
-            folds = min(DEFAULT_FOLDS, len(np.unique(units)))
+        fold_count = min(DEFAULT_FOLDS, len(np.unique(units))) if len(sentences) > 1 else 0
         reach = np.where(is_tuned, np.abs(start).max(), 0)
-        ranges = Starts([start], -reach, reach)
-        tuner = Tuner(self.optimiser, self.seed, RESTARTS, {}, folds, threads, smoothing, ranges)
-        tuned = tuner.tune(pool, metric, log=self.log, documents=units)
-        of_folds = [(ids, np.where(is_tuned, weights, 0)) for ids, weights in tuned.of_folds]
-        return replace(tuned, weights=np.where(is_tuned, tuned.weights, 0), of_folds=of_folds)
+        space = replace(WeightSpace.unconstrained(len(start)), low=-reach, high=reach)
+        problem = Problem(pool, metric, [space.scaled(start)], space, self.seed, threads, self.log)
+        tuned = Tuner(optimiser).tune(problem, random_folds(units, fold_count, self.seed))
+        fold_weights = [(ids, np.where(is_tuned, weights, 0)) for ids, weights in tuned.fold_weights]
+        return replace(tuned, weights=np.where(is_tuned, tuned.weights, 0), fold_weights=fold_weights)
 
     def _held_out_lines(
         self, outputs: Lines, fitted: CrossFitted, sentences: TuningSet, tuned: Validation
     ) -> list[str]:
         """Combines each line from its pieces, each under the weights and learned features that it was held out from."""
-        weights_of_piece = {piece: weights for ids, weights in tuned.of_folds for piece in ids.tolist()}
+        weights_of_piece = {piece: weights for ids, weights in tuned.fold_weights for piece in ids.tolist()}
         weights = [weights_of_piece[piece] for piece in range(len(sentences))]
         texts = map_sentences(self.workers, _best_text, sentences.outputs, fitted.of_sentences(), weights)
         lines = []

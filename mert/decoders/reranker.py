@@ -1,18 +1,15 @@
 """A decoder that chooses among given candidates."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
-import numpy as np
-
+from extractor.arrays import Offsets
 from extractor.corpus.candidates import Candidates, with_same_features
 from extractor.errors import InputError
 from extractor.parallel.threads import Workers
-from extractor.readers.nbest import read_nbest
+from extractor.readers.formats.nbest import read_nbest
 from mert.decoders.base import Ranked, Request, print_features
-from mert.optimize.ranking import FeatureMatrix
-from mert.weights import Weights
+from mert.reranking.choosing import Leaders
 
 
 class Reranking:
@@ -29,45 +26,22 @@ class Reranking:
         return first.feature_names
 
     def decode(self, request: Request, workers: Workers) -> list[list[Ranked]]:
-        """Returns each sentence's best candidates."""
-        best = _top_candidates(with_same_features(self._batches), request.weights, request.count, request.is_distinct)
+        """Returns each sentence's best candidates. Memory follows their number, not the lists."""
+        leaders = Leaders(request.weights, _printed_features, request.count, request.is_distinct)
+        for batch in with_same_features(self._batches):
+            leaders.add(batch)
+        best = leaders.of_sentence
         end = max(best) + 1 if request.end is None else request.end
-        sentences = range(request.first, end)
-        for sentence in sentences:
+        lists = []
+        for sentence in range(request.first, end):
             if sentence not in best:
                 raise InputError(f"there is no candidate for sentence {sentence} (ids count from 0)", self.paths[0])
-        return [best[sentence] for sentence in sentences]
+            choices = best.pop(sentence)
+            lists.append(
+                [Ranked(text.encode(errors="surrogateescape"), features, score) for text, score, _, features in choices]
+            )
+        return lists
 
 
-def _top_candidates(
-    batches: Iterable[Candidates], weights: Weights, count: int, distinct: bool
-) -> dict[int, list[Ranked]]:
-    """Returns each sentence's best candidates, best first; of equals the earliest.
-
-    Memory follows `count`, not the lists.
-    """
-    best: dict[int, list[Ranked]] = defaultdict(list)
-    for batch in batches:
-        scores = FeatureMatrix(batch.features, batch.sparse).scores(weights.as_vector(batch.sparse.names))
-        ids, sentence_of_row = np.unique(batch.sentence_ids, return_inverse=True)
-        # Only a row above its sentence's last kept candidate is worth printing.
-        kept = [best[sentence] for sentence in ids.tolist()]
-        floors = [candidates[-1].score if len(candidates) == count else -np.inf for candidates in kept]
-        rows = np.flatnonzero(scores > np.array(floors)[sentence_of_row])
-        lines = batch.lines()
-        features = print_features(batch.feature_names, batch.features[rows], batch.sparse.take(rows))
-        texts = [lines[row] for row in rows.tolist()]
-        ranked = map(Ranked, texts, features, scores[rows].tolist())
-        for sentence, candidate in zip(batch.sentence_ids[rows].tolist(), ranked, strict=True):
-            best[sentence].append(candidate)
-        for sentence in np.unique(batch.sentence_ids[rows]).tolist():
-            ordered = sorted(best[sentence], key=lambda candidate: -candidate.score)
-            best[sentence] = list(_first_of_each_text(ordered) if distinct else ordered)[:count]
-    return dict(best)
-
-
-def _first_of_each_text(candidates: Iterable[Ranked]) -> Iterable[Ranked]:
-    first: dict[bytes, Ranked] = {}
-    for candidate in candidates:
-        first.setdefault(candidate.text, candidate)
-    return first.values()
+def _printed_features(batch: Candidates, rows: Offsets) -> Iterator[bytes]:
+    return print_features(batch.feature_names, batch.features[rows], batch.sparse.take(rows))

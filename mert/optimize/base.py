@@ -66,9 +66,14 @@ class Optimiser(ABC):
 
     A subclass is a frozen dataclass of its options, each with a default; docs/extending.md shows one. Fields named
     `restarts` and `smoothing` get the user's choice of those.
+
+    Attributes:
+        tunes_sparse: Whether its weights go on after the dense ones.
+        needs_anchor: Whether, where nobody has given weights, it wants one start that is not all 0 (see starts.py).
     """
 
     tunes_sparse: ClassVar[bool] = False
+    needs_anchor: ClassVar[bool] = True
 
     @abstractmethod
     def optimise(self, problem: Problem) -> Outcome:

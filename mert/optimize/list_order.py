@@ -24,6 +24,11 @@ def revealed_weights(features: Floats, sentence_ids: Ids) -> Doubles | None:
     return weights_explaining(features[higher].astype(np.float64) - features[lower])
 
 
+def weights_behind_pool(pool: Pool) -> Doubles | None:
+    """Returns the weights that explain the order of a pool's rows, or None if there are none."""
+    return revealed_weights(pool.features, pool.as_rows().sentence_ids)
+
+
 def is_arbitrary(pool: Pool, metric: Metric) -> bool:
     """Returns whether the order shows neither in a feature nor in the metric: first hypotheses are like last ones."""
 

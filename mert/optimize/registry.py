@@ -14,6 +14,7 @@ OPTIMISERS = {
     "pro": "mert.optimize.pro:Pro",
     "mira": "mert.optimize.mira:Mira",
 }
+DEFAULT_OPTIMISER = "validated"
 FOR_SPARSE_FEATURES = "mira"  # takes the place of a default that could not tune them
 
 

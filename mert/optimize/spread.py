@@ -48,7 +48,7 @@ def score_spread(pool: Pool, weights: Doubles) -> float:
 
 def spread_of(values: Doubles, offsets: Offsets) -> float:
     """Returns the standard deviation of a value for each row."""
-    return float(_centred(values[:, None], offsets).std())
+    return float(centred(values[:, None], offsets).std())
 
 
 def covariance(pool: Pool) -> Doubles:
@@ -58,7 +58,7 @@ def covariance(pool: Pool) -> Doubles:
     for job in pool.jobs():
         offsets = pool.offsets[job.start : job.stop + 1]
         features = pool.features[offsets[0] : offsets[-1]].astype(np.float64)
-        rows = _centred(features, offsets - offsets[0])
+        rows = centred(features, offsets - offsets[0])
         total += rows.T @ rows
     return total / pool.row_count
 
@@ -81,17 +81,17 @@ def rounded(values: Doubles) -> Doubles:
     return np.array(items).reshape(values.shape)
 
 
+def centred(rows: Doubles, offsets: Offsets) -> Doubles:
+    """Returns each row less its sentence's mean."""
+    sizes = np.diff(offsets)
+    means = np.add.reduceat(rows, offsets[:-1]) / sizes[:, None]
+    deviations: Doubles = rows - np.repeat(means, sizes, axis=0)
+    return deviations
+
+
 def _ranges(pool: Pool) -> Doubles:
     starts = pool.offsets[:-1]
     highest = np.maximum.reduceat(pool.features, starts)
     lowest = np.minimum.reduceat(pool.features, starts)
     ranges: Doubles = highest.astype(np.float64) - lowest
     return ranges
-
-
-def _centred(rows: Doubles, offsets: Offsets) -> Doubles:
-    """Returns each row less its sentence's mean."""
-    sizes = np.diff(offsets)
-    means = np.add.reduceat(rows, offsets[:-1]) / sizes[:, None]
-    centred: Doubles = rows - np.repeat(means, sizes, axis=0)
-    return centred

@@ -9,30 +9,30 @@ from extractor.arrays import Doubles, Mask
 from extractor.pool import Pool
 from mert.optimize.base import Outcome, Problem
 from mert.optimize.evidence import is_clearly_better
-from mert.optimize.list_order import revealed_weights
+from mert.optimize.list_order import weights_behind_pool
 from mert.optimize.spread import score_spread
 
-DROWNING = 1000  # scores that spread this many times wider leave the fixed weights only the ties to decide
+DOMINANT_SPREAD = 1000  # scores that spread this many times wider leave the fixed weights only the ties to decide
 SAMPLE_ROWS = 50_000
 FINALISTS = 3  # so many of the features that do best on the sample are scored on the whole pool
 
 
-def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, of_lists: Sequence[Doubles] = ()) -> list[Doubles]:
+def starts_from_order(pool: Pool, fixed: Doubles, free: Mask, list_weights: Sequence[Doubles] = ()) -> list[Doubles]:
     """Returns the starts that reproduce the hypotheses' order, and last the fixed weights alone.
 
     Args:
         pool: Its rows are in the order of its lists.
         fixed: The weights that are not free, and 0 for the others. They set the starts' scale.
         free: Which weights may be tuned.
-        of_lists: The weights that the order of each single list revealed.
+        list_weights: The weights that the order of each single list revealed.
     """
-    of_pool = revealed_weights(pool.features, np.repeat(pool.sentence_ids, np.diff(pool.offsets)))
-    if of_pool is None:
-        revealed = list(of_lists)
-    elif len(of_lists) > 1:
-        revealed = [of_pool, *of_lists]
+    pool_weights = weights_behind_pool(pool)
+    if pool_weights is None:
+        revealed = list(list_weights)
+    elif len(list_weights) > 1:
+        revealed = [pool_weights, *list_weights]
     else:  # the pool is the whole of that one list, and says more
-        revealed = [of_pool]
+        revealed = [pool_weights]
     starts = [np.where(free, _scale_beside(fixed, weights, free, pool) * weights, fixed) for weights in revealed]
     return [*starts, fixed]
 
@@ -47,7 +47,7 @@ def _scale_beside(fixed: Doubles, weights: Doubles, free: Mask, pool: Pool) -> f
     # The order has no use for the fixed weights, so the free ones drown them out.
     fixed_spread = score_spread(pool, fixed) or 1
     free_spread = score_spread(pool, np.where(free, weights, 0)) or 1
-    return DROWNING * fixed_spread / free_spread
+    return DOMINANT_SPREAD * fixed_spread / free_spread
 
 
 def best_single_feature(problem: Problem) -> Outcome:

@@ -4,7 +4,7 @@ MERT's exact fit follows the noise of a small tuning set. This optimiser climbs 
 under a penalty on the distance from the start, which is called the *pull* (see risk.py). It weakens the pull only where
 the tuning set shows a significant gain from doing so (see evidence.py).
 
-Those tests are on the tuning set itself; the cross-validation that `tune` reports is in mert/reranking. The constants
+Those tests are on the tuning set itself; the cross-validation that `tune` reports is in mert/tuning. The constants
 were chosen on the development splits of tests/bench/tuners.py.
 """
 
@@ -48,6 +48,7 @@ class Validated(Optimiser):
     """
 
     tunes_sparse = True
+    needs_anchor = False
 
     restarts: int = 12
     smoothing: Smoothing = NO_SMOOTHING

@@ -1,102 +1,130 @@
 """Picks each sentence's best candidates from a stream of batches."""
 
-import json
-import math
-import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from extractor.arrays import Offsets
+from extractor.arrays import Ids, Offsets
 from extractor.corpus.candidates import Candidates
 from mert.optimize.ranking import FeatureMatrix
 from mert.weights import Weights
 
 ROUNDING = 1e-14  # scores this close, as a share, differ only by their order of addition
-JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
+Details = TypeVar("Details")
 
 
-class Choice(NamedTuple):
+class Choice(NamedTuple, Generic[Details]):
     """Holds a chosen candidate. Its `former_rank` counts from 1, through all the lists."""
 
     text: str
     score: float
     former_rank: int
-    fields: Mapping[str, Any]
+    details: Details
 
 
-class Leaders:
+class RankCounter:
+    """Counts each sentence's candidates through a stream of batches."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[int] = Counter()
+
+    def ranks(self, sentence_ids: Ids) -> Offsets:
+        """Returns, for each row of the next batch, how many candidates of its sentence came before it."""
+        order, offsets = by_sentence(sentence_ids)
+        sentences = sentence_ids[order[offsets[:-1]]].tolist()
+        sizes = np.diff(offsets)
+        earlier = np.array([self._seen[sentence] for sentence in sentences])
+        self._seen.update(dict(zip(sentences, sizes.tolist(), strict=True)))
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order)) + np.repeat(earlier - offsets[:-1], sizes)
+        return ranks
+
+
+class Leaders(Generic[Details]):
     """Keeps each sentence's `count` best candidates so far, the best first. Of equals the earlier wins, as in tuning.
 
     Args:
-        keeps_fields: Whether a choice has the other fields of its record.
+        describe: Gives the details of some rows of a batch. It is asked only for rows that may be chosen.
+        is_distinct: Whether only the best of equal texts counts.
     """
 
-    def __init__(self, weights: Weights, count: int = 1, keeps_fields: bool = False) -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        describe: Callable[[Candidates, Offsets], Iterable[Details]],
+        count: int = 1,
+        is_distinct: bool = False,
+    ) -> None:
         self._weights = weights
+        self._describe = describe
         self._count = count
-        self._keeps_fields = keeps_fields
-        self._seen: Counter[int] = Counter()
-        self.of_sentence: dict[int, list[Choice]] = defaultdict(list)
+        self._is_distinct = is_distinct
+        self._counter = RankCounter()
+        self.of_sentence: dict[int, list[Choice[Details]]] = defaultdict(list)
 
     def add(self, batch: Candidates) -> None:
         """Lets the batch's candidates compete."""
-        order = np.argsort(batch.sentence_ids, kind="stable")
-        sentences, starts, sizes = np.unique(batch.sentence_ids[order], return_index=True, return_counts=True)
+        order, offsets = by_sentence(batch.sentence_ids)
+        sentences = batch.sentence_ids[order[offsets[:-1]]].tolist()
         features = FeatureMatrix(batch.features[order], batch.sparse.take(order))
-        offsets = np.append(starts, len(batch))
         weights = self._weights.as_vector(batch.sparse.names)
-        places = features.best_rows(offsets, weights)
-        if self._count > 1:
-            runners_up = np.flatnonzero(features.among_best(offsets, weights, self._count))
-            places = np.union1d(places, runners_up)
+        scores = features.scores(weights)
+        may_lead = np.full(len(batch), self._is_distinct)  # repeats may leave room for any row
+        if self._count > 1 and not self._is_distinct:
+            may_lead = features.among_best(offsets, weights, self._count)
+        may_lead[features.best_rows(offsets, weights)] = True
+        may_lead &= scores > np.repeat(list(map(self._score_to_beat, sentences)), np.diff(offsets))
 
-        rows = order[places]
-        ranks = 1 + places - np.repeat(starts, sizes)[places]
-        fields = _fields_of(batch, rows) if self._keeps_fields else [{}] * len(rows)
-        ids = batch.sentence_ids[rows].tolist()
-        texts = batch.given_texts(rows)
-        scores = features.scores(weights)[places].tolist()
-        for sentence, text, score, rank, of_row in zip(ids, texts, scores, ranks.tolist(), fields, strict=True):
-            choice = Choice(text, score, self._seen[sentence] + rank, of_row)
-            self._insert(self.of_sentence[sentence], choice)
-        self._seen.update(dict(zip(sentences.tolist(), sizes.tolist(), strict=True)))
+        rows = order[may_lead]
+        ranks = 1 + self._counter.ranks(batch.sentence_ids)[rows]
+        choices = map(
+            Choice, batch.given_texts(rows), scores[may_lead].tolist(), ranks.tolist(), self._describe(batch, rows)
+        )
+        for sentence, choice in zip(batch.sentence_ids[rows].tolist(), choices, strict=True):
+            leaders = self.of_sentence[sentence]
+            tolerance = ROUNDING * abs(choice.score)
+            leaders.insert(bisect_right(leaders, tolerance - choice.score, key=_cost), choice)
+        for sentence in sentences:
+            leaders = self.of_sentence[sentence]
+            if self._is_distinct:
+                leaders = _first_of_each_text(leaders)
+            self.of_sentence[sentence] = leaders[: self._count]
 
-    def _insert(self, leaders: list[Choice], choice: Choice) -> None:
-        place = len(leaders)
-        tolerance = ROUNDING * abs(choice.score)
-        while place and choice.score > leaders[place - 1].score + tolerance:
-            place -= 1
-        leaders.insert(place, choice)
-        del leaders[self._count :]
+    def _score_to_beat(self, sentence: int) -> float:
+        leaders = self.of_sentence[sentence]
+        return leaders[-1].score if len(leaders) == self._count else -np.inf
+
+
+def no_details(_: Candidates, rows: Offsets) -> list[None]:
+    """Describes candidates of which only the text is wanted."""
+    return [None] * len(rows)
 
 
 def best_texts(batches: Iterable[Candidates], choices: Sequence[Weights]) -> list[dict[int, str]]:
     """Returns, for each choice of weights, each sentence's best text."""
-    all_leaders = [Leaders(weights) for weights in choices]
+    all_leaders = [Leaders(weights, no_details) for weights in choices]
     for batch in batches:
         for leaders in all_leaders:
             leaders.add(batch)
     return [{sentence: best.text for sentence, (best,) in leaders.of_sentence.items()} for leaders in all_leaders]
 
 
-def _fields_of(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
-    """Returns these rows' fields besides the key and the text. Moses' format has only the features."""
-    if batch.table is None:
-        shortest = batch.features[rows].astype(str).astype(float)  # 0.1, and not 0.10000000149
-        return [dict(zip(batch.feature_names, values, strict=True)) for values in shortest.tolist()]
-    table = batch.table.take(rows)
-    is_text_file = table.format not in ("JSON", "Parquet")
-    columns = {name: table.values(name) for name in table.free_names()}
-    records = []
-    for row in range(len(rows)):
-        records.append({name: _as_json(cells[row], is_text_file) for name, cells in columns.items()})
-    return records
+def by_sentence(sentence_ids: Ids) -> tuple[Offsets, Offsets]:
+    """Returns the order that groups the rows by sentence, and the groups' offsets."""
+    order = np.argsort(sentence_ids, kind="stable")
+    _, starts = np.unique(sentence_ids[order], return_index=True)
+    return order, np.append(starts, len(order))
 
 
-def _as_json(cell: Any, is_from_text_file: bool) -> Any:
-    if is_from_text_file and isinstance(cell, str) and JSON_NUMBER.fullmatch(cell):
-        return json.loads(cell)
-    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+def _cost(choice: Choice[Details]) -> float:
+    return -choice.score
+
+
+def _first_of_each_text(choices: Iterable[Choice[Details]]) -> list[Choice[Details]]:
+    first: dict[str, Choice[Details]] = {}
+    for choice in choices:
+        first.setdefault(choice.text, choice)
+    return list(first.values())

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from extractor.arrays import Doubles, Offsets
+from extractor.arrays import Doubles
 from extractor.consensus import check_is_pairwise, expected_scores
 from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError
@@ -17,6 +17,7 @@ from extractor.parallel.threads import Workers
 from extractor.text.segments import Segments
 from mert.optimize.list_order import revealed_weights
 from mert.optimize.spread import rounded
+from mert.reranking.choosing import by_sentence
 
 UNIFORM = "#consensus"
 BY_SCORE = "#weighted-consensus"
@@ -70,10 +71,9 @@ class Consensus:
             weights = revealed_weights(batches[0].features, batches[0].sentence_ids)
         if weights is None:
             return self
-        order, offsets = _by_sentence(batches)
+        order, offsets = by_sentence(ids)
         scores = np.einsum("rf,f->r", features, weights)[order]
-        by_sentence = np.split(scores, offsets[1:-1])
-        leads = np.array([of_sentence.max() - np.median(of_sentence) for of_sentence in by_sentence])
+        leads = np.array([rivals.max() - np.median(rivals) for rivals in np.split(scores, offsets[1:-1])])
         if not leads.any():
             return replace(self, log_probability={})
         weights = rounded(weights * USUAL_LEAD / np.median(leads[leads > 0]))
@@ -82,41 +82,34 @@ class Consensus:
 
     def added_to(self, batches: Sequence[Candidates], workers: Workers) -> list[Candidates]:
         """Returns the batches with the features of consensus."""
-        names = [UNIFORM, BY_SCORE] if self.log_probability else [UNIFORM]
-        values = self.values(batches, workers).astype(np.float32)
+        names = [UNIFORM]
+        weights = [np.ones(sum(map(len, batches)))]
+        if self.log_probability:
+            names.append(BY_SCORE)
+            weights.append(self._probabilities(batches))
+        values = self.values(batches, np.column_stack(weights), workers).astype(np.float32)
         batch_ends = np.cumsum([len(batch) for batch in batches])
         by_batch = np.split(values, batch_ends[:-1])
         return [batch.with_more_features(names, columns) for batch, columns in zip(batches, by_batch, strict=True)]
 
-    def values(self, batches: Sequence[Candidates], workers: Workers) -> Doubles:
-        """Returns, for each row of the batches, its UNIFORM and any BY_SCORE."""
-        order, offsets = _by_sentence(batches)
-        logits = [np.zeros(len(order))]
-        if self.log_probability:
-            features = np.concatenate([batch.with_features(list(self.log_probability)).features for batch in batches])
-            logits.append(np.einsum("rf,f->r", features[order], list(self.log_probability.values())))
+    def values(self, batches: Sequence[Segments], weights: Doubles, workers: Workers) -> Doubles:
+        """Returns each row's expected score against its sentence's rows, as each column of `weights` weighs those."""
+        order, offsets = by_sentence(np.concatenate([batch.sentence_ids for batch in batches]))
         lines = [line for batch in batches for line in batch.lines()]
         paths = dict.fromkeys(batch.path for batch in batches)
         candidates = Segments.of_lines(",".join(paths), (lines[row] for row in order.tolist()))
         candidates.line_numbers = np.concatenate([batch.line_numbers for batch in batches])[order]
-        shares = _softmax(np.column_stack(logits), offsets)
+        totals = np.add.reduceat(weights[order], offsets[:-1])
+        shares = weights[order] / np.repeat(totals, np.diff(offsets), axis=0)
         values = expected_scores(self.objective, candidates, offsets, shares, self.aggregate, workers)
         return values[np.argsort(order)]
 
-
-def _by_sentence(batches: Sequence[Candidates]) -> tuple[Offsets, Offsets]:
-    """Returns the order that groups the rows by sentence, and the groups' offsets."""
-    ids = np.concatenate([batch.sentence_ids for batch in batches])
-    order = np.argsort(ids, kind="stable")
-    _, starts = np.unique(ids[order], return_index=True)
-    return order, np.append(starts, len(ids))
-
-
-def _softmax(logits: Doubles, offsets: Offsets) -> Doubles:
-    starts = offsets[:-1]
-    sizes = np.diff(offsets)
-    highest = np.repeat(np.maximum.reduceat(logits, starts), sizes, axis=0)
-    masses = np.exp(logits - highest)
-    totals = np.repeat(np.add.reduceat(masses, starts), sizes, axis=0)
-    shares: Doubles = masses / totals
-    return shares
+    def _probabilities(self, batches: Sequence[Candidates]) -> Doubles:
+        """Returns each row's probability, as a share of the highest in its sentence."""
+        ids = np.concatenate([batch.sentence_ids for batch in batches])
+        features = np.concatenate([batch.with_features(list(self.log_probability)).features for batch in batches])
+        logits = np.einsum("rf,f->r", features, list(self.log_probability.values()))
+        highest = np.full(ids.max() + 1, -np.inf)
+        np.maximum.at(highest, ids, logits)
+        probabilities: Doubles = np.exp(logits - highest[ids])
+        return probabilities

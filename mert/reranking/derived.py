@@ -1,6 +1,5 @@
 """Features that are made from the lists, alike in tuning and in reranking. Their names start with `#`."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -13,6 +12,7 @@ from extractor.io.values import LARGEST_FLOAT32
 from extractor.parallel.threads import Workers
 from extractor.text.lines import count_words
 from mert.optimize.list_order import neighbours, revealed_weights, weights_explaining
+from mert.reranking.choosing import RankCounter
 from mert.reranking.consensus import Consensus
 from mert.reranking.lexical import Lexicon
 
@@ -122,12 +122,6 @@ def _with_totals(batches: Iterable[Candidates]) -> Iterator[Candidates]:
 
 
 def _with_ranks(batches: Iterable[Candidates]) -> Iterator[Candidates]:
-    seen: Counter[int] = Counter()
+    counter = RankCounter()
     for batch in batches:
-        order = np.argsort(batch.sentence_ids, kind="stable")
-        sentences, starts, sizes = np.unique(batch.sentence_ids[order], return_index=True, return_counts=True)
-        earlier = np.array([seen[sentence] for sentence in sentences.tolist()])
-        seen.update(dict(zip(sentences.tolist(), sizes.tolist(), strict=True)))
-        ranks = np.empty(len(batch))
-        ranks[order] = np.arange(len(batch)) + np.repeat(earlier - starts, sizes)
-        yield batch.with_feature(RANK, -np.log1p(ranks).astype(np.float32))
+        yield batch.with_feature(RANK, -np.log1p(counter.ranks(batch.sentence_ids)).astype(np.float32))

@@ -2,21 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from extractor.arrays import Floats
 from extractor.corpus.candidates import Candidates
 from extractor.corpus.references import References
 from extractor.io.versioned import named_numbers
-from extractor.pool import Pool
 from extractor.text.lines import joined_lines, line_offsets
 from mert.lexical.counts import BLOCKS, LexicalCounts, block_of
 from mert.lexical.words import NumberedLines
-from mert.tuning.tuner import Fold
 
 LEXICAL = "#lexical"
 BY_FOLD = tuple(f"{LEXICAL} without block {block}" for block in range(BLOCKS))
@@ -76,25 +73,6 @@ def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple
             columns[run.batch][run.rows], sums = np.split(sums, [run.rows.stop - run.rows.start])
     widened = [batch.with_more_features(BY_FOLD, more) for batch, more in zip(batches, columns, strict=True)]
     return Lexicon(counts.table()), widened
-
-
-def with_one_lexical_column(pool: Pool) -> tuple[Pool, Floats]:
-    """Returns the pool with LEXICAL in the place of its last columns, which are BY_FOLD; and those columns."""
-    others = pool.features[:, :-BLOCKS]
-    by_fold = pool.features[:, -BLOCKS:].copy()
-    blocks = np.repeat(block_of(pool.sentence_ids, pool.sentence_count), np.diff(pool.offsets))
-    features = np.column_stack((others, by_fold[np.arange(pool.row_count), blocks]))
-    return replace(pool, feature_names=(*pool.feature_names[:-BLOCKS], LEXICAL), features=features), by_fold
-
-
-def lexical_folds(pool: Pool, by_fold: Floats) -> list[Fold]:
-    """Returns a fold for each block that has sentences."""
-    blocks = block_of(pool.sentence_ids, pool.sentence_count)
-    folds = []
-    for block in np.unique(blocks):
-        sentences = np.flatnonzero(blocks == block)
-        folds.append(Fold(sentences, {LEXICAL: by_fold[:, block]}))
-    return folds
 
 
 def _runs_by_sentence(batches: Sequence[Candidates]) -> dict[int, list[_Run]]:

@@ -1,20 +1,20 @@
 """A tuned reranker: named weights and the features to derive, as weights.json stores them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from extractor.corpus.candidates import Candidates, numbered, spelt_as_in, with_same_features
-from extractor.corpus.keys import Key, Keys
-from extractor.errors import InputError, located
+from extractor.arrays import Offsets
+from extractor.corpus.candidates import Candidates, spelt_as_in, with_same_features
+from extractor.errors import InputError
 from extractor.io.versioned import format_versioned, named_numbers, read_versioned
 from extractor.objective.model_file import LearnedModel
 from extractor.parallel.threads import Workers
+from extractor.readers.columns import checked_columns
 from extractor.readers.list_options import FeatureChoice, ListOptions
-from extractor.readers.names import checked_columns
-from mert.reranking.choosing import Choice, Leaders
+from mert.reranking.choosing import Choice, Details, Leaders
 from mert.reranking.consensus import BY_SCORE, UNIFORM, Consensus
 from mert.reranking.derived import LENGTH_UNITS, RANK, TOTAL, WORDS, DerivedFeatures, is_list_of_names
 from mert.reranking.lexical import LEXICAL
@@ -32,7 +32,7 @@ class ListLayout:
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    keyed: bool | None = False  # whether whole numbers are keys too; None if so unless they count from 0
+    keyed: bool = False  # whether the ids are keys even if they count from 0
     omittable: Sequence[str] = ()
 
 
@@ -49,7 +49,7 @@ class Reranker:
     @classmethod
     def by_consensus(cls, consensus: Consensus) -> Self:
         """Returns the reranker for minimum Bayes risk decoding."""
-        return cls({UNIFORM: 1}, derived=DerivedFeatures(consensus=consensus), layout=ListLayout(keyed=None))
+        return cls({UNIFORM: 1}, derived=DerivedFeatures(consensus=consensus))
 
     def to_json(self) -> str:
         """Returns the text of weights.json."""
@@ -70,7 +70,7 @@ class Reranker:
             layout = replace(layout, columns=checked_columns(layout.columns.items()))
             is_whole = bool(weights or sparse) and is_list_of_names(layout.omittable)
         except InputError as error:  # such as a plug-in metric that is not installed
-            raise InputError(error.cause, path) from None
+            raise error.at(path) from None
         except (TypeError, AttributeError, KeyError, ValueError):
             is_whole = False
         if not is_whole:
@@ -114,20 +114,16 @@ class Reranker:
     def choose(
         self,
         batches: Iterable[Candidates],
-        path: str,
         workers: Workers,
-        least: int = 0,
+        describe: Callable[[Candidates, Offsets], Iterable[Details]],
         count: int = 1,
-        keeps_fields: bool = False,
-    ) -> tuple[Keys, list[list[Choice]]]:
-        """Returns the sentences of batches that have their own keys, and the `count` best candidates of each.
+    ) -> Mapping[int, list[Choice[Details]]]:
+        """Returns the `count` best candidates of each sentence, by its number in the batches.
 
         Features are matched by name, whether dense or sparse, and those without a weight count for nothing.
-        There must be `least` sentences.
         """
         needed = self._needed()
         names = self._names_to_read()
-        numbers: dict[Key, int] = {}
         derived = replace(
             self.derived,
             per_length=[name for name in self.derived.per_length if spelt_as_in(names, name) in names],
@@ -136,21 +132,10 @@ class Reranker:
             rank=self.derived.rank and RANK in names,
             lexicon=self.derived.lexicon if LEXICAL in names else None,
         )
-        if self.layout.keyed:
-            batches = map(Candidates.by_name, batches)
-        batches = derived.added_to(numbered(batches, numbers), workers)
-        matched = with_same_features(batches, list(needed), allow_others=True)
-        weights = Weights(np.array(list(needed.values())), self.sparse_weights)
-        leaders = Leaders(weights, count, keeps_fields)
-        for batch in matched:
+        leaders = Leaders(Weights(np.array(list(needed.values())), self.sparse_weights), describe, count)
+        for batch in with_same_features(derived.added_to(batches, workers), list(needed), allow_others=True):
             leaders.add(batch)
-        keys = Keys.of_lists(path, numbers, are_names=self.layout.keyed)
-        with located(path):
-            choices = {keys.number(key): leaders.of_sentence[number] for key, number in numbers.items()}
-        if len(choices) < len(numbers):
-            raise InputError("some sentence has two spellings of its id, such as 7 and 07", path)
-        keys.check_complete(choices, least, path)
-        return keys, [choices[sentence] for sentence in range(len(choices))]
+        return leaders.of_sentence
 
     def _consensus(self) -> Consensus | None:
         return self.derived.consensus if {UNIFORM, BY_SCORE} & self._needed().keys() else None

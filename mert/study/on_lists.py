@@ -10,28 +10,24 @@ from extractor.corpus.candidates import Candidates
 from extractor.corpus.references import References
 from extractor.errors import InputError
 from extractor.io.log import Log
-from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
+from extractor.readers.formats.nbest import moses_names
 from extractor.readers.lists import files_of_lists
-from extractor.readers.nbest import moses_names
-from extractor.scoring import list_fields
-from mert.moses.weight_files import Starts, read_starts
-from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
+from mert.optimize.base import chosen_statistics
 from mert.optimize.ranking import FeatureMatrix
-from mert.reranking.building import build_pool, layout_of, scored_pool
 from mert.reranking.choosing import best_texts
-from mert.reranking.derived import RANK, TOTAL, DerivedFeatures
-from mert.reranking.lexical import LEXICAL, Lexicon
 from mert.reranking.model import Reranker
 from mert.study.spec import DataSet, Study
 from mert.study.store import Store, cache_key, digests, metric_key
 from mert.study.tuning_runs import UNTUNED, Tuned, TuningRun, search_key
-from mert.tuning.tuner import Tuner
+from mert.tuning.pipeline import UNKNOWN_TO_DECODERS, read_start, tune
+from mert.tuning.pool_builder import ScoredLists, build_scored_lists, layout_of, scored_pool
+from mert.tuning.spec import TuningSpec
 from mert.weights import Weights
 
-METHOD_VERSION = 4  # in every key, so that no study mixes runs that were tuned in different ways
-DERIVED = TOTAL, RANK, LEXICAL
+METHOD_VERSION = 5  # in every key, so that no study mixes runs that were tuned in different ways
+DERIVED = UNKNOWN_TO_DECODERS
 
 
 class ListExperiment:
@@ -45,7 +41,7 @@ class ListExperiment:
         for data in study.sets:  # all references before any work
             options = replace(data.files.options, reading=data.files.options.reading._replace(log=log))
             files = replace(data.files, options=options)
-            self._lists[data.name] = files.joined(list_fields(data.figures.metric), workers)
+            self._lists[data.name] = files.joined(list(options.fields), workers)
             if not self.references(data):
                 raise InputError(f"the set {data.name} needs `references`, since its lists hold none")
         self._content = {data.name: _content_key(data) for data in study.sets}
@@ -53,26 +49,21 @@ class ListExperiment:
         tuning, *tests = study.sets
         if not store.has_pool(self.pool_key(tuning)):
             log.say(f"Scoring the lists of {tuning.name}")
-            lists = self._lists[tuning.name]
-            derived = DerivedFeatures(lexicon=Lexicon({}) if study.lexical else None)
-            objective = tuning.figures.objective
-            scored = build_pool(lists, objective, tuning.settings, derived, workers, log, has_start=bool(study.start))
-            store.save_pool(self.pool_key(tuning), scored.pool, scored.list_weights, scored.derived)
-        self._derived = store.load_derived(self.pool_key(tuning))
-        tuning_pool = store.load_pool(self.pool_key(tuning))
-        self._layout = layout_of(self._lists[tuning.name], tuning_pool)
-        self._plain_names = tuning_pool.feature_names
+            scored = build_scored_lists(tuning.spec, self._lists[tuning.name], workers, log)
+            store.save_pool(self.pool_key(tuning), scored)
+        scored = store.load_lists(self.pool_key(tuning))
+        self._derived = scored.derived
+        self._layout = layout_of(self._lists[tuning.name], scored.pool)
+        self._plain_names = scored.pool.feature_names
         if not self._plain_names:
             raise InputError("the lists have no dense features")
         self.feature_names = moses_names(self._plain_names)  # as the weights are for a moses.ini
-        self._start = _read_start(study.start, self._plain_names) if study.start else None
+        self._start = read_start(study.start, self._plain_names) if study.start else None
         for data in tests:
             if not store.has_pool(self.pool_key(data)):
                 log.say(f"Scoring the lists of {data.name}")
-                lists = self._lists[data.name]
-                batches = self._batches(data)
-                pool = scored_pool(lists, batches, data.figures.objective, data.settings, workers)
-                store.save_pool(self.pool_key(data), pool)
+                pool = scored_pool(data.spec, self._lists[data.name], self._batches(data), workers, log)
+                store.save_pool(self.pool_key(data), ScoredLists(pool, pool.first_statistics()))
 
     def references(self, data: DataSet) -> References | None:
         """Returns the set's references."""
@@ -94,16 +85,10 @@ class ListExperiment:
         key = self._key_of(run)
         if self.store.load("cell", key):
             return None
-        study = self.study
         tuning = self.study.tuning
-        objective = tuning.objectives[run.objective]
-        columns = tuning.figures.statistic_columns(objective.labels)
-        smooths = hasattr(study.optimiser(run.optimiser), "smoothing")
-        smoothing = Smoothing(*tuning.settings.smoothing) if smooths else NO_SMOOTHING
-        tuner = Tuner(
-            run.optimiser, run.seed, study.restarts, folds=0, threads=threads, smoothing=smoothing, start=self._start
-        )
-        return _Tuning(self.store, self.pool_key(tuning), key, columns, objective, tuner)
+        spec = replace(self.study.spec(run.objective, run.optimiser, run.seed), threads=threads)
+        columns = tuning.figures.statistic_columns(spec.objective.labels)
+        return _Tuning(self.store, self.pool_key(tuning), key, columns, spec)
 
     def tuned(self, run: TuningRun) -> Tuned:
         """Returns the result of a tuning run that has finished."""
@@ -115,11 +100,14 @@ class ListExperiment:
 
     def statistics(self, data: DataSet, tuned: Sequence[Tuned]) -> list[Floats]:
         """Returns the statistics of each sentence's best candidate under each of these weights."""
-        pool = self.store.load_pool(self.pool_key(data))
-        features = FeatureMatrix(pool.features, pool.sparse)
-        by_id = np.argsort(pool.sentence_ids)
-        vectors = (result.weights.as_vector(pool.sparse.names) for result in tuned)
-        return [pool.statistics[features.best_rows(pool.offsets, vector)[by_id]] for vector in vectors]
+        lists = self.store.load_lists(self.pool_key(data))
+        by_id = np.argsort(lists.pool.sentence_ids)
+        statistics = []
+        for result in tuned:
+            vector = result.weights.as_vector(lists.pool.sparse.names)
+            chosen = chosen_statistics(lists.pool, vector) if vector.any() else lists.first_statistics
+            statistics.append(chosen[by_id].astype(np.float32))
+        return statistics
 
     def outputs(self, data: DataSet, tuned: Sequence[Tuned]) -> list[list[bytes]]:
         """Returns each sentence's best candidate under each of these weights."""
@@ -149,15 +137,6 @@ class ListExperiment:
         )
 
 
-def _read_start(path: str, names: Sequence[str]) -> Starts:
-    """Reads an init.opt, which knows only the lists' own features. Derived ones start at 0."""
-    derived_count = sum(name in DERIVED for name in names)
-    start = read_starts([path], len(names) - derived_count)
-    padding = 0, derived_count
-    points = [np.pad(point, padding) for point in start.points]
-    return Starts(points, np.pad(start.low, padding), np.pad(start.high, padding))
-
-
 def _content_key(data: DataSet) -> str:
     files = data.files
     options = data.files.options
@@ -172,6 +151,7 @@ def _content_key(data: DataSet) -> str:
         reading,
         options.choice.features,
         options.choice.exclude,
+        data.spec.keep,
         list(options.added),
     )
 
@@ -184,13 +164,13 @@ class _Tuning:
     pool_key: str
     key: str
     columns: Sequence[int]
-    objective: Objective
-    tuner: Tuner
+    spec: TuningSpec
 
     def __call__(self) -> None:
-        pool = self.store.load_pool(self.pool_key).with_statistics(self.columns)
-        pool = Pool.gather([pool.as_rows()])  # some rows differed only in another objective's statistics
-        best = self.tuner.tune(pool, self.objective.metric(), self.store.load_list_weights(self.pool_key))
+        lists = self.store.load_lists(self.pool_key)
+        rows = lists.pool.with_statistics(self.columns).as_rows()
+        pool = Pool.gather([rows])  # some rows differed only in another objective's statistics
+        best = tune(self.spec, replace(lists, pool=pool, first_statistics=lists.first_statistics[:, self.columns]))
         vector = FeatureMatrix(pool.features, pool.sparse).padded(best.weights)
         weights = Weights(np.zeros(len(pool.feature_names))).updated(vector, pool.sparse.names)
         self.store.save("cell", Tuned(self.key, moses_names(pool.feature_names), weights))

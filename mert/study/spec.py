@@ -11,23 +11,23 @@ from extractor.errors import InputError
 from extractor.io.values import parse_choice, split_list, split_words
 from extractor.objective.objective import Objective
 from extractor.objective.registry import parse_label
-from extractor.objective.resolve import TUNING, resolve_objectives
+from extractor.objective.resolve import resolve_objectives
 from extractor.objective.words import MetricList, Settings
+from extractor.readers.columns import SOURCE, checked_columns
 from extractor.readers.joined_lists import ListFiles
-from extractor.readers.list_options import FeatureChoice, ListOptions
+from extractor.readers.list_options import ListOptions
 from extractor.readers.lists import LIST_FORMATS
-from extractor.readers.names import SOURCE, checked_columns
 from mert.loop.history import SCHEDULES
 from mert.optimize.base import Optimiser
-from mert.optimize.line_search.smoothing import Smoothing
-from mert.optimize.registry import check_smoothing_is_used, optimiser_named, parse_optimiser
+from mert.optimize.registry import parse_optimiser
 from mert.reporting.figures import Figures
 from mert.study.toml_table import TomlTable
+from mert.tuning.spec import StudyPreset, TuningSpec
 from mert.work_folder.programs import executable
 from mert.work_folder.settings import DecoderSettings
 
 FORMAT_VERSION = 1
-LIST_KEYS = ("format", "columns", "features", "exclude")
+LIST_KEYS = ("format", "columns", "features", "exclude", "keep")
 WISH = re.compile(r"(?:the )?(lowest|highest|best) (\S+) that loses (?:no|at most (\d*\.?\d+)) (\S+)", re.IGNORECASE)
 
 
@@ -41,6 +41,7 @@ class DataSet:
     settings: Settings  # the study's, and then the set's own
     objectives: Mapping[str, Objective]  # by the name as typed; the first is the baseline
     figures: Figures  # of every metric that is reported
+    spec: TuningSpec  # of its pool, which has the statistics of all those
 
 
 @dataclass(frozen=True)
@@ -93,9 +94,19 @@ class Study:
         """Returns the tuning set."""
         return self.sets[0]
 
+    def spec(self, objective: str, optimiser: str, seed: int) -> TuningSpec:
+        """Returns the specification of one tuning run."""
+        return replace(
+            self.tuning.spec,
+            objective=self.tuning.objectives[objective],
+            optimiser=optimiser,
+            other_optimisers=self.optimisers,
+            seed=seed,
+        )
+
     def optimiser(self, name: str) -> Optimiser:
         """Returns the optimiser of this name, with the study's restarts and smoothing."""
-        return optimiser_named(name, self.restarts, Smoothing(*self.tuning.settings.smoothing))
+        return replace(self.tuning.spec, optimiser=name, other_optimisers=self.optimisers).make_optimiser()
 
     def input_files(self) -> list[str]:
         """Returns every file that the study reads."""
@@ -125,15 +136,16 @@ def read_study(path: str, default_schedule: str, implied: Settings) -> Study:
     misplaced = sorted({"start", "lexical", "front", *LIST_KEYS} & top.values.keys())
     if has_decoder and misplaced:
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
+    spec = sets[0].spec
     return Study(
         title=top.get("title", Path(path).stem),
         scconfig=scconfig,
-        optimisers=_optimisers(top, sets[0].settings),
+        optimisers=[spec.optimiser, *spec.other_optimisers],
         has_default_optimiser=not top.several("optimizers", str),
         seeds=_seeds(top),
-        restarts=top.count("restarts", 0) if "restarts" in top.values else None,
-        start=top.file("start"),
-        lexical=top.get("lexical", False),
+        restarts=spec.restarts,
+        start=spec.start,
+        lexical=spec.lexical,
         sets=sets,
         decoder=next((_decoder(table, sets[0], default_schedule) for table in top.tables("decoder")), None),
         front=next((_front(table, sets[0].figures) for table in top.tables("front")), None),
@@ -151,7 +163,7 @@ def as_key(name: str, value: str) -> str | None:
         return None
     if not value:
         return f"`{name}`"
-    return f"{name} = {json.dumps(split_list(value) if name in ('features', 'exclude') else value)}"
+    return f"{name} = {json.dumps(split_list(value) if name in ('features', 'exclude', 'keep') else value)}"
 
 
 def file_name(name: str) -> str:
@@ -163,15 +175,6 @@ def _check_distinct(table: TomlTable, key: str, items: Sequence[object]) -> None
     for item in items:
         if items.count(item) > 1:
             raise table.refusal(key, f"{item} occurs twice")
-
-
-def _optimisers(top: TomlTable, settings: Settings) -> list[str]:
-    names = top.several("optimizers", str)
-    with top.reading("optimizers"):
-        names = list(map(parse_optimiser, names)) or ["mert"]
-        check_smoothing_is_used(names, Smoothing(*settings.smoothing))
-    _check_distinct(top, "optimizers", names)
-    return names
 
 
 def _seeds(top: TomlTable) -> list[int]:
@@ -205,33 +208,54 @@ def _data_set(table: TomlTable, default_name: str, top: TomlTable, shared: Setti
         settings = shared + Settings.parse(table.get("scconfig", ""), table.folder)
         files = _list_files(table, top, settings)
         settings = settings.with_given_sources(SOURCE in files.options.columns)
-        rules = TUNING._replace(raw_text=False)
-        resolved = resolve_objectives([*reported, *tuned], settings, rules)
+        resolved = resolve_objectives([*reported, *tuned], settings, StudyPreset.rules)
         figures = Figures(member for objective in resolved for member in objective.members)
         figures.objective.input_files()  # names a resource that is lacking
     objectives = resolved[len(reported) :]
     _check_distinct(top, "objectives", objectives)
-    return DataSet(name, files, table.file("input"), settings, dict(zip(names, objectives, strict=True)), figures)
+    spec = _spec(table, top, figures.objective, settings)
+    files = replace(files, options=spec.list_options(files.options))
+    return DataSet(name, files, table.file("input"), settings, dict(zip(names, objectives, strict=True)), figures, spec)
+
+
+def _holder(key: str, table: TomlTable, top: TomlTable) -> TomlTable:
+    """Returns the table that has a set's value for one of LIST_KEYS, which defaults to the study's."""
+    return table if key in table.values else top
+
+
+def _spec(table: TomlTable, top: TomlTable, objective: Objective, settings: Settings) -> TuningSpec:
+    """Returns the specification of a set's pool. It has the study's first optimiser, and the others beside it."""
+    features, exclude, keep = (_holder(key, table, top).several(key, str) for key in ("features", "exclude", "keep"))
+    names = top.several("optimizers", str)
+    with top.reading("optimizers"):
+        names = list(map(parse_optimiser, names)) or [StudyPreset.optimiser]
+        _check_distinct(top, "optimizers", names)
+        return StudyPreset(
+            objective,
+            settings,
+            features=features if "features" in _holder("features", table, top).values else None,
+            exclude=exclude,
+            keep=keep,
+            lexical=top.get("lexical", StudyPreset.lexical),
+            start=top.file("start"),
+            optimiser=names[0],
+            other_optimisers=names[1:],
+            restarts=top.count("restarts", 0) if "restarts" in top.values else None,
+        )
 
 
 def _list_files(table: TomlTable, top: TomlTable, settings: Settings) -> ListFiles:
-    """Returns a set's files, and how to read them. Its LIST_KEYS default to the study's."""
-    of_format, of_columns, of_features, of_exclude = (table if key in table.values else top for key in LIST_KEYS)
+    """Returns a set's files, and how they are written."""
+    of_format = _holder("format", table, top)
     with of_format.reading("format"):
         name = of_format.get("format", "") and parse_choice(of_format.get("format", ""), *LIST_FORMATS)
+    of_columns = _holder("columns", table, top)
     with of_columns.reading("columns"):
         columns = checked_columns(of_columns.get("columns", dict[str, str]()).items())
-    features = of_features.several("features", str) if "features" in of_features.values else None
     added = replace(table, values=table.get("add", dict[str, str]()))
-    choice = FeatureChoice(features, of_exclude.several("exclude", str))
     paths = {key: str(added.file(key)) for key in added.values}
     options = ListOptions(
-        settings.reading()._replace(columns=columns),
-        name,
-        choice,
-        paths,
-        manifest=table.file("manifest"),
-        needs_features=not paths,
+        settings.reading()._replace(columns=columns), name, added=paths, manifest=table.file("manifest")
     )
     return ListFiles(table.files("lists", or_folders=True), options, table.files("references"))
 

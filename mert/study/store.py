@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.inputs import digest_of
 from extractor.io.outputs import write_text, write_together
@@ -26,6 +25,7 @@ from extractor.pool import Pool
 from extractor.sparse import SparseRows
 from mert.reranking.derived import DerivedFeatures
 from mert.study.tuning_runs import Tuned
+from mert.tuning.pool_builder import ScoredLists
 
 FORMAT_VERSION = 1  # part of every key, so an item of another version is never misread
 MISSING = "the file is missing; a cluster's workers must share our file system"
@@ -90,16 +90,16 @@ class Store:
             raise InputError(MISSING, self.path("cell", key, ".json"))
         return tuned
 
-    def save_pool(
-        self, key: str, pool: Pool, list_weights: Sequence[Doubles] = (), derived: DerivedFeatures | None = None
-    ) -> None:
-        """Stores a pool, with the weights that made its lists and how its features were derived."""
+    def save_pool(self, key: str, lists: ScoredLists) -> None:
+        """Stores a pool, with what tuning and reranking need to know of its lists."""
+        pool = lists.pool
         archive = BytesIO()
         np.savez(
             archive,
             names=np.array(json.dumps([pool.feature_names, pool.sparse.names])),
-            derived=np.frombuffer(json.dumps(derived and derived.to_json()).encode(), np.uint8),
-            list_weights=np.array(list_weights),
+            derived=np.frombuffer(json.dumps(lists.derived.to_json()).encode(), np.uint8),
+            list_weights=np.array(lists.list_weights),
+            first_statistics=lists.first_statistics,
             sentence_ids=pool.sentence_ids,
             offsets=pool.offsets,
             features=pool.features,
@@ -111,22 +111,18 @@ class Store:
 
     def load_pool(self, key: str) -> Pool:
         """Returns a stored pool."""
+        return self.load_lists(key).pool
+
+    def load_lists(self, key: str) -> ScoredLists:
+        """Returns all that `save_pool` stored."""
         with self._arrays(key) as arrays:
             names, sparse_names = json.loads(str(arrays["names"]))
             sparse = SparseRows(sparse_names, arrays["sparse_offsets"], arrays["sparse_entries"])
             features = arrays["features"]
             statistics = arrays["statistics"]
-            return Pool(tuple(names), arrays["sentence_ids"], arrays["offsets"], features, statistics, sparse)
-
-    def load_list_weights(self, key: str) -> list[Doubles]:
-        """Returns the weights that made each of the pool's lists."""
-        with self._arrays(key) as arrays:
-            return list(arrays["list_weights"])
-
-    def load_derived(self, key: str) -> DerivedFeatures:
-        """Returns how the tuning pool's further features were made."""
-        with self._arrays(key) as arrays:
-            return DerivedFeatures.from_json(json.loads(arrays["derived"].tobytes()))
+            pool = Pool(tuple(names), arrays["sentence_ids"], arrays["offsets"], features, statistics, sparse)
+            derived = DerivedFeatures.from_json(json.loads(arrays["derived"].tobytes()))
+            return ScoredLists(pool, arrays["first_statistics"], derived, list_weights=list(arrays["list_weights"]))
 
     @contextmanager
     def _arrays(self, key: str) -> Iterator[Any]:

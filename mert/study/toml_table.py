@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
-from extractor.errors import InputError, option
+from extractor.errors import InputError
 from extractor.io.inputs import read_lines
 
 Value = TypeVar("Value")
@@ -105,11 +105,7 @@ class TomlTable:
 
     def refusal(self, key: str, cause: str) -> InputError:
         """Returns an error that names the key's line."""
-        following = enumerate(self.lines[self.first_line - 1 :], self.first_line)
-        has_key = re.compile(rf"""[\["']*{re.escape(key)}["']?\s*[=\]]""")
-        lines_with_key = (number for number, text in following if key in self.values and has_key.match(text))
-        line = next(lines_with_key, self.first_line)
-        return InputError(f"{key}: {cause}", self.path, line)
+        return InputError(f"{key}: {cause}", self.path, self._line_of(key))
 
     @contextmanager
     def reading(self, key: str) -> Iterator[None]:
@@ -119,4 +115,11 @@ class TomlTable:
         except InputError as error:
             if error.line:
                 raise
-            raise self.refusal(key, error.message(option)) from None
+            place = f"{error.path}: " if error.path else ""
+            raise error.at(self.path, self._line_of(key), f"{key}: {place}") from None
+
+    def _line_of(self, key: str) -> int:
+        following = enumerate(self.lines[self.first_line - 1 :], self.first_line)
+        has_key = re.compile(rf"""[\["']*{re.escape(key)}["']?\s*[=\]]""")
+        lines_with_key = (number for number, text in following if key in self.values and has_key.match(text))
+        return next(lines_with_key, self.first_line)

@@ -1,5 +1,6 @@
 """Each optimiser's gain on unseen sentences, over random splits of five development sets."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,14 +8,15 @@ import numpy as np
 import mert
 from mert.optimize.base import evaluate
 from mert.optimize.registry import OPTIMISERS
-from mert.tuning.tuner import Tuner
+from mert.tuning.pipeline import tune
+from mert.tuning.pool_builder import ScoredLists
 from tests.support import EXAMPLE
 
 SIZES, DRAWS = (60, 250, 1000), 8
 
 
 def development_pools(wmt11, librispeech):
-    """Returns each task's pool and objective."""
+    """Returns each task's pool and specification."""
 
     def of_wmt(name, metric):
         references = mert.read_references(wmt11 / f"{name.partition('.')[0]}.en")
@@ -29,14 +31,16 @@ def development_pools(wmt11, librispeech):
         "speech": mert.build_pool(*speech, "WER", add_length=True, consensus="CER"),
         "example": mert.build_pool(*example, settings="tokenize:none"),
     }
-    return {name: (pool._lists.pool, pool._lists.objective) for name, pool in pools.items()}
+    return {name: (pool._lists.pool, pool._spec) for name, pool in pools.items()}
 
 
-def gain(pool, objective, optimiser, size, draw):
+def gain(pool, spec, optimiser, size, draw):
     """Returns the gain over the lists' order on the other sentences, in points of the objective."""
     order = np.random.default_rng([size, draw]).permutation(pool.sentence_count)
-    tuning, test, metric = pool.take_sentences(order[:size]), pool.take_sentences(order[size:]), objective.metric()
-    weights = Tuner(optimiser, seed=draw, folds=0).tune(tuning, metric).weights
+    tuning, test, metric = pool.take_sentences(order[:size]), pool.take_sentences(order[size:]), spec.objective.metric()
+    weights = tune(
+        replace(spec, optimiser=optimiser, seed=draw, folds=0), ScoredLists(tuning, tuning.first_statistics())
+    ).weights
     return 100 * (evaluate(test, metric, weights).score - metric.score(test.first_totals()))
 
 
@@ -44,9 +48,9 @@ def print_table(pools):
     print("| optimiser | on 60 sentences | 250 | 1,000 | mean of all splits | worst draw |\n|---|--:|--:|--:|--:|--:|")
     for optimiser in OPTIMISERS:
         gains = {size: [] for size in SIZES}
-        for (pool, objective), size, draw in product(pools.values(), SIZES, range(DRAWS)):
+        for (pool, spec), size, draw in product(pools.values(), SIZES, range(DRAWS)):
             if 2 * size <= pool.sentence_count:
-                gains[size].append(gain(pool, objective, optimiser, size, draw))
+                gains[size].append(gain(pool, spec, optimiser, size, draw))
         of_all = np.concatenate(list(gains.values()))
         figures = [*map(np.mean, gains.values()), of_all.mean(), of_all.min()]
         print(f"| `{optimiser}` | {' | '.join(f'{figure:+.2f}' for figure in figures)} |", flush=True)

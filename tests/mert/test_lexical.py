@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 
 import mert
+from extractor.corpus.references import References
+from extractor.pool import Pool
 from extractor.text.lines import joined_lines
 from mert.lexical.counts import LexicalCounts
-from tests.support import read, write
+from mert.tuning.lexical_folds import with_lexical_feature
+from tests.support import read, rows_of, write
 
 
 def occurrences(line):
@@ -88,3 +91,26 @@ def test_a_study_takes_the_feature_to_its_test_sets(cli):
     cli.run("multimert study", "study.toml", "-o", "out")
     (row,) = (line.split("\t") for line in read("out/results.tsv").decode().splitlines() if "1\ttest" in line)
     assert float(row[5]) < 25
+
+
+def learned(rows):
+    """The pool of these rows with the feature, its folds, and the lexicon."""
+    ids = [row["id"] for row in rows]
+    pool = Pool.gather([rows_of(ids, [[row["model"]] for row in rows], np.ones((len(rows), 2)))])
+    references = References([("references", [row["reference"] for row in rows[::6]])])
+    return with_lexical_feature(pool, [row["text"].encode() for row in rows], references)
+
+
+def test_no_column_of_a_fold_knows_that_folds_references():
+    rows = corpus(Random(4), 50, 8)
+    swapped = [row | {"reference": row["reference"].replace("good", "bad")} for row in rows[:60]] + rows[60:]
+    (pool, folds, lexicon), (_, other_folds, _) = learned(rows), learned(swapped)
+    assert lexicon.values["good3"] > 0 > lexicon.values["bad3"]
+    assert pool.feature_names == ("F_0", "#lexical")
+    assert folds[0].positions.tolist() == list(range(10))
+    # Only the rates of all words see every reference, and move a value a little.
+    changes = [
+        np.abs(a.learned_columns["#lexical"] - b.learned_columns["#lexical"]).max()
+        for a, b in zip(folds, other_folds, strict=True)
+    ]
+    assert changes[0] < 0.2 * min(changes[1:])

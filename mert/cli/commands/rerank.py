@@ -5,7 +5,10 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
+from extractor.arrays import Offsets
+from extractor.corpus.candidates import Candidates
 from extractor.corpus.output_formats import format_sentences
 from extractor.errors import InputError, located
 from extractor.io.values import parse_float32
@@ -15,31 +18,36 @@ from extractor.readers.list_options import ListOptions, parse_pairs
 from extractor.readers.lists import read_lists, read_manifest
 from extractor.text.reading import JSONL, LINES
 from mert.cli.list_options import ADD, AGGREGATE, FORMAT, SAMPLES
-from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Arguments, Option, at_least, parse_arguments
-from mert.cli.reading import COLUMNS, ENCODING, LANGUAGE, TEXT_FORMAT, reading_of
+from mert.cli.options import OUTPUT_FORMAT, SETTINGS, THREADS, Option, at_least, repeatable
+from mert.cli.reading import COLUMNS, TEXT_FORMAT, MetricArguments
 from mert.cli.terminal import LOG
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
+from mert.reranking.records import records_of
+from mert.reranking.sentences import ListSentences
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`, or by consensus."
 WEIGHTS_HELP = "tuned weights, a learned model, or as in qe=1,logprob=0.1, which add up (default: weights.json)"
-OPTIONS = (
-    Option("w", "weights", "FILE", WEIGHTS_HELP, lambda text: [text], [], adds_up=True),
-    Option("", "top", "N", "print each sentence's best N, by default as jsonl (default: 1)", at_least(1), 1),
-    LANGUAGE,
-    Option("", "mbr", "METRIC", "use no weights: pick the highest mean score against the sentence's hypotheses"),
-    replace(SETTINGS, help="that metric's settings, such as case:false"),
-    AGGREGATE,
-    OUTPUT_FORMAT,
-    FORMAT,
-    SAMPLES,
-    replace(TEXT_FORMAT, help="the format of those samples, such as lines or kaldi (default: detected)"),
-    replace(COLUMNS, help="names of the lists' columns for id and text (default: as in tuning)"),
-    ADD,
-    Option("", "manifest", "FILE", "for NeMo's beams: the manifest"),
-    ENCODING,
-    THREADS,
-)
+
+
+class Arguments(MetricArguments):
+    """Holds the command's options."""
+
+    weights = repeatable("w", "weights", "FILE", WEIGHTS_HELP)
+    top = Option("", "top", "N", "print each sentence's best N, by default as jsonl (default: 1)", at_least(1), 1)
+    mbr = Option(
+        "", "mbr", "METRIC", "use no weights: pick the highest mean score against the sentence's hypotheses", str, ""
+    )
+    scconfig = replace(SETTINGS, help="that metric's settings, such as case:false")
+    aggregate = AGGREGATE
+    output_format = OUTPUT_FORMAT
+    format = FORMAT
+    samples = SAMPLES
+    text_format = replace(TEXT_FORMAT, help="the format of those samples, such as lines or kaldi (default: detected)")
+    columns = replace(COLUMNS, help="names of the lists' columns for id and text (default: as in tuning)")
+    add = ADD
+    manifest = Option("", "manifest", "FILE", "for NeMo's beams: the manifest", str, None)
+    threads = THREADS
 
 
 def _reranker(options: Arguments) -> Reranker:
@@ -60,22 +68,30 @@ def _reranker(options: Arguments) -> Reranker:
 
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
-    options = parse_arguments("multimert rerank", SUMMARY, OPTIONS, words, "LIST...")
+    options = Arguments.parse("multimert rerank", SUMMARY, words, "LIST...")
     reranker = _reranker(options)
     list_options = ListOptions(
-        reading_of(options), options.format, added=dict(options.add), manifest=options.manifest, samples=options.samples
+        options.reading(), options.format, added=dict(options.add), manifest=options.manifest, samples=options.samples
     )
-    sentence_count = len(read_manifest(options.manifest)) if options.manifest else 0
     format = options.output_format or (JSONL if options.top > 1 else None)
+
+    def describe(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
+        if format != JSONL:
+            return [{}] * len(rows)
+        origin = {"former_file": batch.path} if len(options.operands) > 1 else {}
+        return [record | origin for record in records_of(batch, rows)]
+
+    sentences = ListSentences(",".join(options.operands), reranker.layout.keyed, takes_gaps=bool(options.mbr))
     with Workers(options.threads) as workers:
         batches = read_lists(options.operands, reranker.reading(list_options), workers)
-        path = ",".join(options.operands)
-        keys, best = reranker.choose(batches, path, workers, sentence_count, options.top, format == JSONL)
-    if format == LINES and any(len(choices) < options.top for choices in best):
+        choices = reranker.choose(sentences.numbered(batches), workers, describe, options.top)
+    keys, numbers = sentences.in_order(least=len(read_manifest(options.manifest)) if options.manifest else 0)
+    best = [choices[number] for number in numbers]
+    if format == LINES and any(len(leaders) < options.top for leaders in best):
         raise InputError(f"a sentence has under {options.top} candidates, so plain lines would lose their place")
 
-    sentences = [sentence for sentence, choices in enumerate(best) for _ in choices]
+    positions = [position for position, leaders in enumerate(best) for _ in leaders]
     chosen = list(chain.from_iterable(best))
-    fields = [{**choice.fields, "rerank_score": choice.score, "former_rank": choice.former_rank} for choice in chosen]
+    fields = [{**choice.details, "rerank_score": choice.score, "former_rank": choice.former_rank} for choice in chosen]
     texts = [choice.text for choice in chosen]
-    sys.stdout.buffer.writelines(format_sentences(texts, keys, format, LOG, sentences, fields))
+    sys.stdout.buffer.writelines(format_sentences(texts, keys, format, LOG, positions, fields))

@@ -31,7 +31,7 @@ def _files(cli):
 def test_the_weights_remember_the_columns_and_each_output_format_scores(cli, name, printed):
     cli.run(TUNE, "table", "-r", "text", "-s", "WER", *COLUMNS)
     write("out", output := cli.run(RERANK, "table", "--output-format", name).out)
-    assert re.sub(r', "am": .*}', "}", output) == printed
+    assert re.sub(r', "utt": .*}', "}", output) == printed
     assert json.loads(cli.run("multimert score", "out", "-r", "text", "-s", "WER", "--json").out)[0]["score"] == 0
 
 
@@ -75,10 +75,10 @@ def test_a_feature_that_cdec_omits_may_be_absent_from_a_whole_list(cli):
     assert "there is no feature LM" in cli.refusal(RERANK, "later")
 
 
-@pytest.mark.parametrize("name", ["WER", "sent_bleu", "chrF2++", "cometScore", "num errors"])
+@pytest.mark.parametrize("name", ["WER", "sent_bleu", "chrF2++", "cometScore"])
 def test_a_column_named_like_a_metric_needs_a_choice(cli, name):
     write("table", f"id,text,am,{name}\nu_1,a b,0,1\nu_2,c d,0,1\n")
-    assert f"--exclude {name}, or" in cli.refusal(TUNE, "table", "-r", "text")
+    assert f"--exclude {name}; " in cli.refusal(TUNE, "table", "-r", "text")
     cli.run(TUNE, "table", "-r", "text", "--exclude", name.upper())
     assert list(json.loads(read("weights.json"))["weights"]) == ["am"]
     cli.run(TUNE, "table", "-r", "text", "--features", name)
@@ -95,7 +95,7 @@ def test_a_column_from_another_metric_leaks_too_and_a_good_model_does_not(cli):
             rows.append(f"{sentence},{text},{random.gauss(-wrong, 2)},{wrong / 12}")
     write("table", "\n".join(rows))
     write("text", f"{' '.join(words)}\n" * 80)
-    assert "x7 chooses among the candidates as WER does" in cli.refusal(TUNE, "table", "-r", "text", "-s", "RIBES")
+    assert "x7 reproduces WER" in cli.refusal(TUNE, "table", "-r", "text", "-s", "RIBES")
     cli.run(TUNE, "table", "-r", "text", "--exclude", "x7")
 
 

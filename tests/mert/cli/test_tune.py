@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
+import mert
 from mert.optimize.oracle import oracle_totals
 from tests.support import EXAMPLE, NBEST, REFERENCE, metric_named, random_pool, read, write
 
@@ -222,3 +223,63 @@ def test_a_mistyped_weight_is_refused_with_the_lists_features(cli):
     write("list", "0 ||| a ||| LM0= 1 TM0= 2 3\n")
     refusal = cli.refusal("multimert rerank", "list", "-w", "LM0=1,LM1=1")
     assert "list:1: there is no feature LM1; the list has LM0, TM0_0, TM0_1" in refusal
+
+
+def rated_rows(sentence_count=40):
+    random = np.random.default_rng(1)
+    rows = []
+    for at, (qe, noise) in enumerate(random.normal(size=(4 * sentence_count, 2)).tolist()):
+        rows.append({"id": at // 4, "text": f"t{at}", "qe": qe, "mqm": qe + noise, "doc": f"d{at // 20}"})
+    return rows
+
+
+def tuned_on(cli, rows, *options):
+    write("list.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    return cli.run(TUNE, "list.jsonl", "-s", "EXTERNAL", "-c", "field:mqm", *options)
+
+
+def test_the_change_is_measured_from_the_better_of_the_order_and_the_best_feature(cli):
+    weak_system = [{"id": at, "text": "uh", "qe": -9, "mqm": -9} for at in range(40)]
+    printed = figures(tuned_on(cli, weak_system + rated_rows()).out)["EXTERNAL"]
+    before, alone, held_out, change = (
+        float(printed[name]) for name in ("before", "best feature", "held out", "change")
+    )
+    assert before == -9
+    assert change == pytest.approx(held_out - alone, abs=2e-4)
+
+
+def test_documents_may_be_a_column(cli):
+    rows = rated_rows()
+    write("docs", "".join(row["doc"] + "\n" for row in rows[::4]))
+    by_file, by_column = (
+        tuned_on(cli, rows, "--documents", name, "--optimizer=mert", "--folds=4") for name in ("docs", "doc")
+    )
+    assert by_column.out == by_file.out
+    with pytest.raises(mert.InputError, match="cannot make 9 folds of 8 documents"):
+        mert.tune(rows, metric="EXTERNAL", scores="mqm", documents="doc", folds=9)
+    command = TUNE, "list.jsonl", "-s", "EXTERNAL", "-c", "field:mqm", "--documents"
+    assert cli.refusal(*command, "dok").startswith("list.jsonl:1: dok is neither a file nor a column")
+    assert cli.refusal(*command, "qe") == "list.jsonl:2: the sentence has another document on an earlier line"
+
+
+def test_rows_without_a_value_for_the_objective_are_left_out(cli):
+    rows = rated_rows()
+    unrated = {0, 9, *range(156, 160)}  # the whole of the last sentence
+    with_gaps = [row | {"mqm": None} if at in unrated else row for at, row in enumerate(rows)]
+    printed = tuned_on(cli, with_gaps, "--documents", "doc")
+    assert "Left out 6 candidates without a value for the objective" in printed.err
+    assert printed.out == tuned_on(cli, [row for row in with_gaps if row["mqm"] is not None], "--documents", "doc").out
+
+
+def test_espnets_score_explains_its_order_so_it_needs_no_rank(cli):
+    random = np.random.default_rng(1)
+    scores = -np.sort(random.random((40, 4)))
+    write("text", "".join(f"utt-{at} a b c d\n" for at in range(40)))
+    for rank in range(4):
+        texts = (" ".join(random.choice(list("abcd"), 4)) for _ in range(40))
+        for name, values in {"text": texts, "score": scores[:, rank]}.items():
+            write(
+                f"decode/{rank + 1}best_recog/{name}", "".join(f"utt-{at} {value}\n" for at, value in enumerate(values))
+            )
+    cli.run(TUNE, "decode", "-r", "text", "-s", "WER", "--add-length")
+    assert list(json.loads(read("weights.json"))["weights"]) == ["score", "#words"]

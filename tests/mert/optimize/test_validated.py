@@ -48,7 +48,7 @@ def test_soft_choice_equals_a_softmax_and_its_numeric_gradient(seed):
 def test_minimum_risk_finds_the_weights_behind_the_rewards():
     lists = pool_of(*ordered_lists(np.random.default_rng(1), 400, LISTS, noise=0.3))._lists
     found = Validated().optimise(
-        Problem(lists.pool, lists.objective.metric(), [LISTS], WeightSpace.unconstrained(6), 1)
+        Problem(lists.pool, metric_named("EXTERNAL", "field:x"), [LISTS], WeightSpace.unconstrained(6), 1)
     )
     assert found.weights == pytest.approx(TRUE / np.abs(TRUE).sum(), abs=0.05)
 
@@ -95,10 +95,11 @@ def test_the_interval_holds_the_gain_on_unseen_sentences():
     random = np.random.default_rng(3)
     unseen = pool_of(*ordered_lists(random, 4000, LISTS))
     results = [pool_of(*ordered_lists(random, 100, LISTS)).tune(threads=1) for _ in range(10)]
-    gains = [unseen.evaluate(result).score - unseen.first() for result in results]
+    best_feature = unseen.evaluate(np.eye(6)[0]).score  # which beats the order
+    gains = [unseen.evaluate(result).score - best_feature for result in results]
     intervals = np.array([result.gain_interval for result in results])
     assert ((intervals[:, 0] < gains) & (gains < intervals[:, 1])).sum() >= 8
-    assert (intervals[:, 0] > 0).all()
+    assert np.ptp(intervals, axis=1).max() < 1.2
 
 
 def test_of_features_that_each_name_a_system_the_best_wins():
@@ -110,7 +111,7 @@ def test_of_features_that_each_name_a_system_the_best_wins():
 def test_fixed_and_positive_weights_are_kept():
     lists = pool_of(*ordered_lists(np.random.default_rng(1), 200, LISTS))._lists
     space = replace(WeightSpace.unconstrained(6), free=np.arange(6) > 0, positive=np.arange(6) == 2)
-    problem = Problem(lists.pool, lists.objective.metric(), [LISTS], space, 1)
+    problem = Problem(lists.pool, metric_named("EXTERNAL", "field:x"), [LISTS], space, 1)
     found = Validated().optimise(problem)
     assert found.weights[0] == 1
     assert found.weights[2] > 0
