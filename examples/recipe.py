@@ -7,6 +7,7 @@ import csv
 import json
 import lzma
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,10 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
+from extractor.errors import InputError
 from mert.reporting.tables import as_text
+from mert.work_folder.filtering import OUR_DECODER, find_moses_filter
+from mert.work_folder.programs import executable
 
 EXAMPLE = Path(__file__).resolve().parent / "data"
 Published = Mapping[str, Sequence[tuple[float, float]]]  # for each objective, each set's BLEU and TER
@@ -34,6 +38,10 @@ def parse_options(description: str | None, default_output: str) -> argparse.Name
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, help="folder of your data (default: the example)")
     parser.add_argument("--decoder", default="moses", help="decoder, if that folder has a moses.ini (default: moses)")
+    parser.add_argument("--decoder-flags", default="", help="the decoder's flags, as in --decoder-flags='-threads 8'")
+    parser.add_argument("--rootdir", default="", help="Moses' scripts, with its model filter (default: as the loop)")
+    parser.add_argument("--filtercmd", help="the command that filters the model for each set (default: Moses')")
+    parser.add_argument("--no-filter-phrase-table", action="store_true", help="do not filter the model")
     parser.add_argument("--seeds", type=int, default=5, help="tuning runs for each objective (default: 5)")
     parser.add_argument("-o", "--output", type=Path, default=default_output, help="folder (default: %(default)s)")
     options, study_options = parser.parse_known_args()
@@ -91,15 +99,30 @@ def _study_tables(
         tables.append((heading, table))
 
     if config.exists():
-        program = os.path.abspath(options.decoder) if os.sep in options.decoder else options.decoder
-        as_in_the_paper = {"schedule": "moses", "return_best_dev": True}
-        tables.append(("[decoder]", {"program": program, "config": str(config), **as_in_the_paper}))
+        tables.append(("[decoder]", _decoder_table(config, options)))
     else:
         starts = [path for path in (data / "run1.init.opt", data / "init.opt") if path.exists()]
         if starts:
             top["start"] = str(starts[0])
         tables.append(("[front]", {"wishes": ["the lowest TER that loses no BLEU"]}))
     return tables
+
+
+def _decoder_table(config: Path, options: argparse.Namespace) -> dict[str, object]:
+    try:
+        program = executable(options.decoder, "the decoder")
+        if options.no_filter_phrase_table or os.path.basename(program) == OUR_DECODER:
+            model_filter = []
+        elif options.filtercmd:
+            filter_program, *filter_options = shlex.split(options.filtercmd)
+            model_filter = [executable(filter_program, "the filter command"), *filter_options]
+        else:
+            model_filter = [find_moses_filter(options.rootdir, [os.path.dirname(program)])]
+    except InputError as error:
+        raise SystemExit(str(error)) from None
+    table = {"program": program, "config": str(config), "flags": options.decoder_flags}
+    as_in_the_paper = {"schedule": "moses", "return_best_dev": True}
+    return {**table, "filter": shlex.join(model_filter), **as_in_the_paper}
 
 
 def _files(data: Path, *patterns: str) -> list[str]:

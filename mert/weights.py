@@ -33,9 +33,13 @@ class Weights:
         """Returns all weights times the factor."""
         return Weights(factor * self.dense, {name: factor * weight for name, weight in self.sparse.items()})
 
+    def size(self) -> float:
+        """Returns the L1 norm of the dense weights."""
+        return float(np.abs(self.dense).sum())
+
     def normalised(self) -> Weights:
         """Returns the weights, scaled so that the dense weights have L1 norm 1."""
-        size = float(np.abs(self.dense).sum())
+        size = self.size()
         return self.scaled(1 / size) if size else self
 
     def __add__(self, other: Weights) -> Weights:

@@ -99,7 +99,7 @@ Run
 Decoder
   --nbest=N                         the size of each sentence's list (100)
   --jobs=N                          decode N parts of INPUT at once, each by its own decoder
-  --launcher='COMMAND'              run each part on a grid through this prefix, such as 'srun --mem=8G'
+  --launcher='COMMAND'              run each part on a grid through this prefix, such as 'srun -n1 --mem=8G'
   --queue-flags='FLAGS'             with --jobs: run each part as a qsub job with these flags
   --scheduler=ADDRESS               decode those parts on this Dask cluster
   --decoder-flags='FLAGS'           also written to moses.ini

@@ -43,6 +43,11 @@ class System:
     def configure(self, weights, more=""):
         write("moses.ini", f"# my system\n[candidates]\nnbest\n\n[weight]\n{weights}\n{more}")
 
+    def change_decoder(self, before="", after=""):
+        """Adds Python code that runs before and after multimert-decode."""
+        text = Path("decoder").read_text()
+        write("decoder", text.replace("home =", f"{before}home =", 1).replace("os._exit", f"{after}os._exit"))
+
     def use_example(self, sentences=30):
         """Real lists, of which the decoder shows only a few hypotheses a run, so that tuning takes several."""
         with lzma.open(EXAMPLE / "dev.nbest.xz") as lines:

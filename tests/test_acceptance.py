@@ -9,6 +9,7 @@ from tests.support import BIN, SHARED
 
 FOLDER = SHARED.parent / "acceptance"
 MODULES = ("inputs", "loop", "objective", "real_runs", "files", "moses_habits", "tables", "judging", "votes")
+MODULES += ("true_loop",)
 
 
 def cases():

@@ -32,8 +32,8 @@ class TuningDecoder:
         shape = len(sentences.outputs[0]), bool(combiners[0].voting)
         self.features = FeatureList(tuple(feature_names(*shape)), vote_weights(*shape), {})
 
-    def underived(self, run: int) -> tuple[()]:
-        """Returns no sentence, since every network has a path."""
+    def translations(self, run: int) -> tuple[()]:
+        """Returns nothing, since each sentence's combination is its list's first path."""
         return ()
 
     def n_best(self, run: int, weights: Weights) -> Iterator[Candidates]:

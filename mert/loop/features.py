@@ -11,19 +11,26 @@ from extractor.arrays import Doubles
 from extractor.errors import InputError, counted
 from extractor.io.values import parse_float32, parse_number
 from mert.moses.weight_files import by_label, label_of, labelled_lines
+from mert.weights import Weights
 
 UNTUNEABLE_COMPONENT = "UNTUNEABLECOMPONENT"
+UNKNOWN_WORD_PENALTY = "UnknownWordPenalty0"
+FIXED_PART = "Untuneable_0"  # a column of the pool, with the weight 1: what untuneable features add to a score
 ORIGIN = "the decoder's answer to -show-weights"
 
 
 @dataclass(frozen=True)
 class FeatureList:
-    """Holds the decoder's features and their start weights."""
+    """Holds the decoder's features and their start weights.
+
+    With `has_fixed_part`, the pool has one more column than `names`, and the loop's weights end with a 1 for it.
+    """
 
     names: tuple[str, ...]  # of the tuneable weights, as the lists' columns are named
     start: Doubles
     gaps: Mapping[str, Sequence[int]]  # for a label, the places among its weights that are not tuneable
     untuneable: Collection[str] = ()  # the labels that have no tuneable weight
+    has_fixed_part: bool = False
 
     @classmethod
     def parse(cls, lines: Iterable[str]) -> Self:
@@ -47,9 +54,29 @@ class FeatureList:
             start += weights
         if not names:
             raise InputError("the decoder printed no `Name= weight` line for -show-weights")
-        if not any(start):
-            raise InputError("the start weights are all zero, so they prefer no hypothesis; set some in [weight]")
         return cls(tuple(names), np.array(start), gaps, untuneable)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Returns the names of the pool's dense features."""
+        return (*self.names, FIXED_PART) if self.has_fixed_part else self.names
+
+    @property
+    def has_unknown_word_penalty(self) -> bool:
+        return UNKNOWN_WORD_PENALTY in self.untuneable
+
+    def competes_with_fixed_weights(self, configured: Mapping[str, Sequence[str]]) -> bool:
+        """Returns whether an untuneable weight makes the scale of the tuneable ones count.
+
+        At its usual weight, Moses' penalty for unknown words does not, since it outweighs all else at any scale.
+        """
+        is_penalty_weakened = any(float(weight) < 1 for weight in configured.get(UNKNOWN_WORD_PENALTY, ()))
+        vetoes = set() if is_penalty_weakened else {UNKNOWN_WORD_PENALTY}
+        return any(self.gaps.values()) or not vetoes.issuperset(self.untuneable)
+
+    def tuneable(self, weights: Weights) -> Weights:
+        """Returns the weights without that of the FIXED_PART."""
+        return Weights(weights.dense[: len(self.names)], weights.sparse)
 
     def is_tuneable_sparse(self, name: str) -> bool:
         """Returns whether a sparse feature is tuned. Its name starts with its feature function's label and `_`."""
@@ -71,7 +98,7 @@ class FeatureList:
 
     def ranges(self, options: Iterable[str]) -> tuple[Doubles, Doubles]:
         """Returns the minima and maxima of random restarts: 0 and 1, or as `NAME:MIN..MAX[,MIN..MAX]` options say."""
-        low, high = np.zeros(len(self.names)), np.ones(len(self.names))
+        low, high = np.zeros(len(self.columns)), np.ones(len(self.columns))
         unused = list(range(len(self.names)))
         for option in options:
             label = ""

@@ -32,6 +32,7 @@ class Step(NamedTuple):
         kept_run: The run from whose weights the careful schedule stepped. Moses' schedule keeps NO_RUN.
         radius: The radius of the step's trust region, or 0 under Moses' schedule.
         is_whole: Whether the step went all the way to the optimiser's weights.
+        follows_failure: Whether the run that it ends decoded so badly that the step to that run has failed.
     """
 
     weights: Weights
@@ -40,6 +41,7 @@ class Step(NamedTuple):
     kept_run: int = NO_RUN
     radius: float = 0.0
     is_whole: bool = True
+    follows_failure: bool = False
 
 
 @dataclass
@@ -50,13 +52,14 @@ class History:
         seed: The loop's seed. Run N searches with `seed + 1000 * N`.
         schedule: One of SCHEDULES, which sets how far each run steps and when the loop stops.
         weights: The weights that each run decoded with, and then those for the next run.
-        decoder_totals: For each run that was scored, the summed statistics of the decoder's choices.
+        decoder_totals: For each run that was scored, the summed statistics of the decoder's translations.
         underived: For each run that was scored, the sentences for which the decoder found no derivation.
         tuned_scores: The score on the lists of each finished run's new weights; None if Moses' script made that run.
         ending: The last step's `ending`.
         kept_runs: Each finished run's `Step.kept_run`.
         radii: Each finished run's `Step.radius`.
         whole_steps: Each finished run's `Step.is_whole`.
+        keeps_scale: Whether the weights' scale changes the decoder's choices, so that the start's scale must stay.
         scratch: Holds each run's rows. A temporary file keeps them out of memory.
     """
 
@@ -70,6 +73,7 @@ class History:
     kept_runs: list[int] = field(default_factory=list)
     radii: list[float] = field(default_factory=list)
     whole_steps: list[bool] = field(default_factory=list)
+    keeps_scale: bool = False
     scratch: IO[bytes] = field(default_factory=BytesIO)
     _offsets: list[int] = field(default_factory=list, init=False)
 
@@ -91,12 +95,12 @@ class History:
         """Returns whether this run's lists have been scored."""
         return len(self.decoder_totals) >= run
 
-    def add_statistics(self, run: int, pool: Pool, underived: Sequence[int] = ()) -> None:
+    def add_statistics(self, run: int, pool: Pool, decoder_totals: Doubles, underived: Sequence[int]) -> None:
         """Adds a run's statistics.
 
         Each sentence without a derivation has one row in the pool, an empty translation whose features are 0.
         """
-        self.decoder_totals[run - 1 : run] = [pool.first_totals().tolist()]
+        self.decoder_totals[run - 1 : run] = [decoder_totals.tolist()]
         self.underived[run - 1 : run] = [list(underived)]
         self._keep(run, pool)
 

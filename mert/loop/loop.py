@@ -3,7 +3,7 @@
 It touches no file. `mert/work_folder/` gives it a decoder program and a history that is kept in a work folder.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,14 +11,14 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.corpus.candidates import Candidates
-from extractor.errors import InputError
+from extractor.errors import counted
 from extractor.io.log import Log
 from extractor.objective.objective import Objective
 from extractor.pool import Pool
 from extractor.scoring import Scorer
-from extractor.text.segments import Segments
 from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE, History, Step
+from mert.loop.lists import RunLists
 from mert.loop.optimisation import optimise
 from mert.loop.plan import Plan
 from mert.loop.schedule import CarefulSchedule
@@ -35,8 +35,11 @@ class Decoder(Protocol):
     def n_best(self, run: int, weights: Weights) -> Iterable[Candidates]:
         """Returns each sentence's best candidates under the weights, the best first. Runs count from 1."""
 
-    def underived(self, run: int) -> Collection[int]:
-        """Returns the sentences that the run's list may lack, since the decoder said that it found nothing for them."""
+    def translations(self, run: int) -> Sequence[bytes]:
+        """Returns what the run printed for each sentence, or nothing if the lists' first hypotheses must stand for it.
+
+        An empty translation lets the lists lack its sentence.
+        """
 
 
 @dataclass(frozen=True)
@@ -71,55 +74,45 @@ class Loop:
         while not should_stop(self.plan, history):
             run = history.finished + 1
             self._score(run)
-            history.add_result(self._step(run))
+            step = self._step(run)
+            if step.follows_failure:
+                self.log.say(f"({run}) The step to these weights failed, so the loop goes back to run {step.kept_run}")
+            history.add_result(step._replace(weights=self._at_the_starts_scale(step.weights)))
         self.log.say(f"Stopped after run {history.finished}: {history.ending or 'that is the most allowed'}")
         return self._result()
 
+    def _at_the_starts_scale(self, weights: Weights) -> Weights:
+        """Undoes the scaling to norm 1, if the decoder minds it. A search that holds some weights does not scale."""
+        if not self.history.keeps_scale or self.plan.searches[-1].free:
+            return weights
+        return weights.scaled(self.history.weights[0].size() / weights.size())
+
     def _decoding_weights(self, run: int) -> Weights:
-        weights = self.history.weights[run - 1]
-        if run > 1 or self.plan.config_weights_first or weights.sparse:  # run 1's sparse weights set a scale
+        weights = self.decoder.features.tuneable(self.history.weights[run - 1])
+        is_as_configured = self.history.keeps_scale or self.plan.config_weights_first
+        if run > 1 or is_as_configured or weights.sparse:  # run 1's sparse weights set a scale
             return weights
         return weights.normalised()
 
     def _score(self, run: int) -> None:
         if self.history.has_statistics(run):
             return
-        underived: list[int] = []
-        lists = self.decoder.n_best(run, self._decoding_weights(run))
-        batches = self._checked(run, lists, underived)
-        pool = Pool.gather(self.scorer.rows_of(batches), keep_duplicates=self.plan.keep_duplicates)
-        self.history.add_statistics(run, pool, underived)
-        if underived:
-            lines = ", ".join(str(sentence + 1) for sentence in underived)
+        weights = self._decoding_weights(run)
+        batches = self.decoder.n_best(run, weights)
+        translations = self.decoder.translations(run)
+        lists = RunLists(self.decoder.features, weights, translations, self.sentence_count, self.objective.metric())
+        pool = Pool.gather(self.scorer.rows_of(lists.checked(batches)), keep_duplicates=self.plan.keep_duplicates)
+        if run == 1 and self.plan.must_have_a_choice:
+            lists.check_there_is_a_choice(pool)
+        totals = lists.decoder_totals(pool, self.scorer)
+        self.history.add_statistics(run, pool, totals, lists.underived)
+        if lists.underived:
+            lines = ", ".join(str(sentence + 1) for sentence in lists.underived)
             self.log.say(f"({run}) These input lines have no derivation, and count as empty translations: {lines}")
-        self.log.say(f"({run}) Decoder: {describe_scores(self.objective, pool.first_totals())}")
-
-    def _checked(self, run: int, batches: Iterable[Candidates], underived: list[int]) -> Iterator[Candidates]:
-        """Yields the batches with their columns in the decoder's order, and then any empty translations.
-
-        `underived` gains the sentences that got an empty translation.
-        """
-        names = self.decoder.features.names
-        has_words = False
-        listed: set[int] = set()
-        for batch in batches:
-            if sorted(batch.feature_names) != sorted(names):
-                cause = f"has the features {' '.join(batch.feature_names)}, but -show-weights has {' '.join(names)}"
-                raise InputError(cause, batch.path)
-            has_words = has_words or not batch.text.isspace()
-            listed.update(np.unique(batch.sentence_ids).tolist())
-            yield batch.with_features(names)
-        if not has_words:
-            raise InputError("every hypothesis is empty; check the decoder's model and input", batch.path)
-        mismatched = listed.symmetric_difference(range(self.sentence_count))
-        if not mismatched:
-            return
-        unexplained = mismatched.difference(self.decoder.underived(run))
-        if unexplained:
-            cause = f"the list and the input differ in sentence {min(unexplained)} (ids count from 0)"
-            raise InputError(f"{cause}: each input line needs a hypothesis, or an empty line of output", batch.path)
-        underived += sorted(mismatched)
-        yield empty_translations(underived, names, self.objective)
+        self.log.say(f"({run}) Decoder: {describe_scores(self.objective, totals)}")
+        if run == 1 and pool.sparse.names and not any(search.optimiser.tunes_sparse for search in self.plan.searches):
+            count = counted(len(pool.sparse.names), "sparse feature")
+            self.log.say(f"({run}) MERT leaves the lists' {count} untuned; MIRA and PRO would tune each")
 
     def _step(self, run: int) -> Step:
         plan = self.plan
@@ -130,7 +123,7 @@ class Loop:
         pool = history.pool_of(runs)
         if history.schedule == MOSES_SCHEDULE:
             optimum, score = optimise(pool, runs, [run], plan, features, self.objective, history)
-            ending = moses_ending(optimum, [history.weights[run - 1], self._decoding_weights(run)])
+            ending = moses_ending(optimum, [history.weights[run - 1], history.weights[run - 1].normalised()])
             return Step(optimum, score, ending)
         schedule = CarefulSchedule(pool, self.objective.metric(), plan, history)
         optimum, _ = optimise(pool, runs, schedule.start_runs(), plan, features, self.objective, history)
@@ -161,12 +154,3 @@ class Loop:
     def _result_with(self, run: int, note: str, score: float | None) -> LoopResult:
         totals = np.array(self.history.decoder_totals).tolist()
         return LoopResult(self._decoding_weights(run), note, run, score, self.decoder.features.names, totals)
-
-
-def empty_translations(sentences: Sequence[int], feature_names: Sequence[str], objective: Objective) -> Candidates:
-    """Returns an empty translation for each sentence. All their numbers are 0."""
-    blank = Segments.of_lines("the empty translations", [b""] * len(sentences))
-    batch = Candidates.of(blank, feature_names, np.zeros((len(sentences), len(feature_names)), np.float32))
-    batch.sentence_ids = np.array(sentences, np.int32)
-    batch.fields = dict.fromkeys(objective.metric().fields(), np.zeros(len(sentences), np.float32))
-    return batch

@@ -1,5 +1,6 @@
 """One run's searches on the lists so far."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -34,7 +35,9 @@ def optimise(
     run = runs[-1]
     if plan.historic_bests:
         start_runs = [*start_runs, *reversed(runs)]
-    first_start, *other_starts = (history.weights[start_run - 1] for start_run in dict.fromkeys(start_runs))
+    # Optimisers expect a norm of about 1, which a fixed part keeps the weights from having. A power of two is exact.
+    factor = 2.0 ** -round(math.log2(history.weights[0].size())) if features.has_fixed_part else 1
+    first_start, *other_starts = (history.weights[number - 1].scaled(factor) for number in dict.fromkeys(start_runs))
     low, high = features.ranges(plan.ranges)
 
     results = [first_start]  # the latest first, since each search starts from the result of the one before
@@ -59,7 +62,7 @@ def optimise(
 
     if plan.interpolation and run >= FIRST_INTERPOLATED_RUN:
         weights = weights.scaled(plan.interpolation) + first_start.scaled(1 - plan.interpolation)
-    return weights, best.score
+    return weights.scaled(1 / factor), best.score
 
 
 def _prepared(search: Search, pool: Pool, start: Weights, dense_starts: Starts, plan: Plan) -> tuple[Pool, Starts]:

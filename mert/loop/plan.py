@@ -1,7 +1,8 @@
 """The options of the tuning loop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from mert.moses.tuning import Search
 
@@ -20,6 +21,7 @@ class Plan:
         config_weights_first: Whether run 1 decodes with the start weights as they are, not scaled.
         return_best: Whether the result is the weights that decoded best, under Moses' schedule too.
         must_tune_sparse: Whether lists with sparse features are refused if the search cannot tune them.
+        must_have_a_choice: Whether first lists that leave nothing to tune are refused.
         min_runs: The loop does not stop by itself before this run.
     """
 
@@ -34,4 +36,13 @@ class Plan:
     return_best: bool = False
     keep_duplicates: bool = False
     must_tune_sparse: bool = False
+    must_have_a_choice: bool = False
     min_runs: int = 0
+
+    def tuning_only(self, names: Sequence[str]) -> Self:
+        """Returns the plan in which each search that would tune all dense weights tunes only these."""
+        searches = []
+        for search in self.searches:
+            command = [*search.command, "--optimize", ",".join(names)]
+            searches.append(search if search.free else replace(search, free=names, command=command))
+        return replace(self, searches=searches)

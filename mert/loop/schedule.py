@@ -76,7 +76,7 @@ class CarefulSchedule:
         proposal = Proposal(weights, is_whole, before=self._choices(kept), after=self._choices(weights))
         ending = careful_ending(proposal, self._metric, self._history, self._last_step_failed)
         score = self._metric.score(proposal.after.sum(axis=0))
-        return Step(weights, score, ending, self.kept_run, radius, is_whole)
+        return Step(weights, score, ending, self.kept_run, radius, is_whole, self._last_step_failed)
 
     def _radius(self) -> float:
         """Returns the trust region's radius, which grows after a good step and shrinks after one that failed."""

@@ -81,7 +81,9 @@ def careful_ending(proposal: Proposal, metric: Metric, history: History, last_st
     noise = paired_standard_error(metric, proposal.before, proposal.after)
     if promise > noise:
         return ""
-    return f"another decoding would not pay: the lists promise {promise:+z.6f}, and its noise is {noise:.6f}"
+    if promise <= 0:
+        return "another decoding would not pay: the lists promise no gain"
+    return f"another decoding would not pay: the lists promise {promise:+.6f}, and its noise is {noise:.6f}"
 
 
 def _is_decoded(weights: Weights, history: History) -> bool:

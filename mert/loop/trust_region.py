@@ -30,8 +30,7 @@ def distance(base: Weights, other: Weights, keeps_scale: bool) -> float:
         base = base.normalised()
         other = other.normalised()
     moved = np.abs(other.dense - base.dense).sum()
-    size = np.abs(base.dense).sum()
-    return float(moved / (size or 1))
+    return float(moved / (base.size() or 1))
 
 
 class TrustRegion:
@@ -87,7 +86,7 @@ class TrustRegion:
         is_reversed = step.dense * self._base.dense <= 0
         excess = np.where(is_reversed, step.dense - explored, 0)
         total = np.abs(excess).sum()
-        limit = MAX_REVERSAL * np.abs(self._base.dense).sum()
+        limit = MAX_REVERSAL * self._base.size()
         if total <= limit:
             return step
         return self._allowed(Weights(step.dense - excess * (1 - limit / total), step.sparse))

@@ -1,8 +1,11 @@
 """Runs a study, and holds what it found."""
 
+import math
 import os
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -87,11 +90,12 @@ def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, thr
         if study.has_default_optimiser and store.load_pool(experiment.pool_key(study.tuning)).sparse.names:
             study = replace(study, optimisers=[FOR_SPARSE_FEATURES])
     tuning_runs = list(tuning_runs_of(study))
-    jobs = list(filter(None, (experiment.job(run, threads) for run in tuning_runs)))
-    log.say(f"Making {len(jobs)} of {len(tuning_runs)} tuning runs")
-    if untuned_job := experiment.job(UNTUNED, threads):
-        jobs.append(untuned_job)
-    list(log.tracked(cluster.run(jobs), "Tuning", "runs", len(jobs)))
+    jobs = {run: job for run in [*tuning_runs, UNTUNED] if (job := experiment.job(run, threads))}
+    log.say(f"Making {len(jobs.keys() - {UNTUNED})} of {len(tuning_runs)} tuning runs")
+    if study.decoder:
+        _run_loops(jobs, cluster, log)
+    else:
+        list(log.tracked(cluster.run(list(jobs.values())), "Tuning", "runs", len(jobs)))
     tuned = {run: experiment.tuned(run) for run in tuning_runs}
 
     front: list[Point] = []
@@ -104,6 +108,18 @@ def run_study(study: Study, folder: str, cluster: Cluster, workers: Workers, thr
     points = [Point(str(UNTUNED), experiment.tuned(UNTUNED)), *front, *wishes]
     sets = [_score(experiment, data, tuned, points) for data in study.sets]
     return Results(study, experiment, tuned, sets, front, wishes)
+
+
+def _run_loops(jobs: Mapping[TuningRun, Callable[[], None]], cluster: Cluster, log: Log) -> None:
+    """Runs the jobs, and logs a line as each ends, since all of them may take days."""
+    runs = list(jobs)
+    started = time.monotonic()
+    for done, (position, _) in enumerate(cluster.run(list(jobs.values())), 1):
+        elapsed = time.monotonic() - started
+        at_once = cluster.size()
+        left = elapsed / math.ceil(done / at_once) * math.ceil((len(jobs) - done) / at_once)
+        times = f"after {timedelta(seconds=round(elapsed))}, with about {timedelta(seconds=round(left))} left"
+        log.say(f"Finished {runs[position]} ({done} of {len(jobs)}) {times}")
 
 
 def _score(

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
@@ -16,7 +17,7 @@ from extractor.readers.texts import read_references, segments_of_lines
 from extractor.scoring import Scorer
 from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.plan import Plan
-from mert.moses.ini import CANDIDATES, MosesIni
+from mert.moses.ini import CANDIDATES
 from mert.moses.tuning import Search
 from mert.study.migrations import compress_translations
 from mert.study.spec import DataSet, DecoderSpec, Study
@@ -26,6 +27,7 @@ from mert.weights import Weights
 from mert.work_folder.corpus import Corpus
 from mert.work_folder.decoder_program import DecoderProgram
 from mert.work_folder.files import FINAL_CONFIG, WorkFolder
+from mert.work_folder.filtering import filter_model
 from mert.work_folder.run import run_loop
 from mert.work_folder.settings import DecoderSettings, LoopSettings
 
@@ -133,14 +135,10 @@ def files_named_in(settings: DecoderSettings) -> Iterator[str]:
 
     Moses names a binary table by its files' prefix, or their folder.
     """
-    lines = [line for _, line in MosesIni.read(settings.config).lines if not line.startswith("#")]
-    lines += [*settings.flags, *settings.filter_command, settings.transform]
-    words = (word.strip("'\"").rpartition("=")[2] for line in lines for word in line.split())
-    for name in {*lines, *words}:
-        if name.strip("./"):
-            path = glob.escape(os.path.join(os.path.dirname(settings.config), name))
-            for suffix in ("", ".*", "/**"):
-                yield from filter(os.path.isfile, glob.glob(path + suffix, recursive=True))
+    for name in settings.named_paths():
+        path = glob.escape(os.path.join(os.path.dirname(settings.config), name))
+        for suffix in ("", ".*", "/**"):
+            yield from filter(os.path.isfile, glob.glob(path + suffix, recursive=True))
 
 
 @dataclass(frozen=True)
@@ -166,5 +164,7 @@ class _Decoding:
         with folder.locked():
             decoder = DecoderProgram(settings, folder)
             if settings.filter_command:
-                decoder.filter_model()
+                decoder.config = filter_model(settings, folder, folder.free_name_for_filtered())
             decoder.translate(path)
+            if settings.filter_command:  # a study would keep one for each set and tuning run
+                shutil.rmtree(os.path.dirname(decoder.config))

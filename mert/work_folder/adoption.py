@@ -28,6 +28,7 @@ def adopt(state: State, names: Sequence[str]) -> None:
         starts = [_start_of(run, folder, names) for run in range(1, finished + 1)]
         state.set_weights([*starts, _result_of(finished, folder, len(names))])
     state.tuned_scores = [None] * finished
+    state.seconds = [None] * finished
     state.kept_runs = [NO_RUN] * finished
     state.radii = [0.0] * finished
     state.whole_steps = [True] * finished

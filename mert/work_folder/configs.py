@@ -6,6 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from extractor.errors import InputError
 from mert.loop.features import FeatureList
 from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_ADD, WEIGHT_FILE, WEIGHT_OVERWRITE, MosesIni
@@ -24,6 +26,7 @@ HEADER = """\
 """
 EARLIER_HEADER = re.compile(r"# (Tuned by multimert: |BLEU \S+ on dev |We were before running iteration )")
 SUPERSEDED = (WEIGHT_FILE, WEIGHT_ADD, WEIGHT_OVERWRITE)  # sections that would overrule the tuned weights
+MOSES_1_SECTIONS = ("ttable-file", "lmodel-file", "weight-t", "weight-l", "weight-w")
 
 
 class Origin(NamedTuple):
@@ -32,6 +35,16 @@ class Origin(NamedTuple):
     note: str
     run: int  # the one that decodes with them, or would
     score: float | None  # on the tuning set, if it is known
+
+
+def check_format(ini: MosesIni) -> None:
+    """Refuses a configuration that tuned weights cannot be written into, or whose weights are faulty."""
+    for section in MOSES_1_SECTIONS:
+        for number, _ in ini.entries(section):
+            cause = f"[{section}] belongs to the format of Moses 1.0, which cannot hold the tuned weights"
+            advice = "convert the file with Moses' scripts/training/convert-moses-ini-to-v2.perl"
+            raise InputError(f"{cause}; {advice}", ini.path, number)
+    ini.weights()
 
 
 def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
@@ -48,7 +61,8 @@ def start_weights(ini: MosesIni, features: FeatureList, folder: WorkFolder) -> W
     for name, values in ini.weights().items():
         if len(values) == 1 and features.is_tuneable_sparse(name):
             sparse[name] = float(values[0])
-    return Weights(features.start, sparse)
+    dense = np.append(features.start, 1) if features.has_fixed_part else features.start
+    return Weights(dense, sparse)
 
 
 def _weight_files(ini: MosesIni, folder: WorkFolder) -> list[str]:

@@ -10,11 +10,8 @@ from extractor.errors import InputError, counted
 from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import write_together
 from extractor.readers.texts import read_references
-from mert.work_folder.decoder_program import input_type
 from mert.work_folder.files import WorkFolder
 from mert.work_folder.settings import LoopSettings
-
-CONFUSION_NETWORKS = 1  # the one input type that has several lines a sentence
 
 
 def find_references(prefix: str) -> list[str]:
@@ -55,7 +52,7 @@ class Corpus:
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("the input must be a file, since each run reads it again", path)
         lines = read_byte_lines(path)
-        if input_type(settings.decoder) == CONFUSION_NETWORKS:
+        if settings.decoder.has_confusion_networks():  # the one input type that has several lines a sentence
             if settings.is_sharded:
                 raise InputError("--jobs splits the input by lines, and a confusion network has several")
             return cls(references, references.required, lines, path, has_surplus=False)

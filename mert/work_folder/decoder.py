@@ -2,14 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from extractor.corpus.candidates import Candidates
 from extractor.errors import counted
-from extractor.io.inputs import read_byte_lines
 from extractor.parallel.clusters import Cluster
 from extractor.scoring import Scorer
 from mert.loop.features import FeatureList
@@ -20,6 +19,7 @@ from mert.work_folder.configs import ConfigWriter, Origin
 from mert.work_folder.corpus import Corpus
 from mert.work_folder.decoder_program import DecoderProgram
 from mert.work_folder.history import FolderHistory
+from mert.work_folder.progress import sentences_shown
 from mert.work_folder.shards import decode_in_shards, remove_shards
 
 
@@ -46,18 +46,11 @@ class FolderDecoder:
             if self.history.decoded < run or not folder.has_list(run):
                 self._decode(run, weights, ini)
         self.program.pack_list(run)
-        return self.scorer.read_lists([folder.packed_list(run)])
+        return self.scorer.read_lists([folder.packed_list(run)], with_totals=True)
 
-    def underived(self, run: int) -> Collection[int]:
-        """Returns the sentences without a derivation.
-
-        Moses prints an empty line for each. Only a whole output counts, as a cut one may end in blanks.
-        """
-        path = self.history.folder / f"run{run}.out"
-        lines = read_byte_lines(path) if os.path.exists(path) else []
-        if len(lines) != self.corpus.sentence_count:
-            return ()
-        return {sentence for sentence, line in enumerate(lines) if not line}
+    def translations(self, run: int) -> Sequence[bytes]:
+        """Returns the run's output. Only a whole one counts, as a cut one may end in blanks."""
+        return self.program.translations(run, self.corpus.sentence_count)
 
     def forget(self, run: int) -> None:
         """Forgets a run, so that its list counts as not decoded."""
@@ -82,12 +75,15 @@ class FolderDecoder:
             remark += f", each run by {shlex.join(settings.launcher)}"
         self.history.log.say(f"({run}) {shlex.join(command)}{remark}")
         self.forget(run)
-        for stale in (folder.raw_list(run), folder.packed_list(run)):
+        for stale in (folder.raw_list(run), folder.packed_list(run), folder / f"run{run}.out"):
             Path(stale).unlink(missing_ok=True)
-        if settings.is_sharded:
-            decode_in_shards(run, command_for, self.corpus.lines, shards, folder, self.cluster, settings.launcher)
-        else:
-            self.program.decode(run, command)
+        outputs = f"run{run}.shards/**/out" if settings.is_sharded else f"run{run}.out"
+        with sentences_shown(self.history.log, run, self.corpus.sentence_count, folder.path, outputs):
+            if settings.is_sharded:
+                decode_in_shards(run, command_for, self.corpus.lines, shards, folder, self.cluster, settings.launcher)
+            else:
+                self.program.decode(run, command)
         self.history.decoded = run
+        self.history.count_time()
         self.history.save()
         remove_shards(folder, run)

@@ -1,17 +1,15 @@
 """The decoder, as Moses' protocol has it."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from typing import IO
 
-from extractor.errors import InputError, located
+from extractor.errors import InputError
+from extractor.io.inputs import read_byte_lines
 from extractor.io.outputs import write_together
-from extractor.io.values import parse_integer
-from mert.moses.ini import INPUT_TYPE, WEIGHT, WEIGHT_ADD, MosesIni
-from mert.moses.switches import parse_switches
-from mert.work_folder.files import FILTERED, FINAL_CONFIG, WorkFolder
+from mert.moses.ini import WEIGHT, WEIGHT_ADD
+from mert.work_folder.files import WorkFolder
 from mert.work_folder.programs import run_program
 from mert.work_folder.settings import DecoderSettings
 
@@ -19,47 +17,28 @@ from mert.work_folder.settings import DecoderSettings
 LOOP_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
 
 
-def input_type(settings: DecoderSettings) -> int:
-    """Returns the input's type as the decoder finds it: on its command line, or else in its configuration."""
-    flags = [*settings.flags, *_input_type_flags(settings)]
-    values = parse_switches(flags).get(INPUT_TYPE) or MosesIni.read(settings.config).values(INPUT_TYPE) or ["0"]
-    with located(f"the decoder's {INPUT_TYPE}"):
-        return parse_integer(values[0])
-
-
-def _input_type_flags(settings: DecoderSettings) -> list[str]:
-    return [] if settings.input_type is None else [f"-{INPUT_TYPE}", str(settings.input_type)]
-
-
 class DecoderProgram:
-    """Runs the user's decoder by Moses' protocol."""
+    """Runs the user's decoder by Moses' protocol.
+
+    Attributes:
+        config: The configuration to decode with, which is the filtered one once there is one.
+    """
 
     def __init__(self, settings: DecoderSettings, folder: WorkFolder) -> None:
         self._settings = settings
         self._folder = folder
-        self.config = folder / os.path.join(FILTERED, FINAL_CONFIG) if settings.filter_command else settings.config
-        self._input_type = _input_type_flags(settings)
-        self.switches = parse_switches([*settings.flags, *self._input_type])
+        self.config = settings.config
+        self.switches = settings.switches()
         if taken := [name for name in LOOP_SWITCHES if name in self.switches]:
             raise InputError(f"--decoder-flags may not hold -{taken[0]}, which the loop sets from its arguments")
         weight_lines = [*self.switches.get(WEIGHT, []), *self.switches.get(WEIGHT_ADD, [])]
         if any("_" in line.rpartition("=")[0] for line in weight_lines):
             raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
 
-    def filter_model(self) -> None:
-        """Runs the user's command that filters the model for the input."""
-        settings = self._settings
-        shutil.rmtree(self._folder / FILTERED, ignore_errors=True)  # what an unfinished filter left
-        command = [*settings.filter_command, f"./{FILTERED}", settings.config, settings.filter_input or settings.input]
-        with open(self._folder / "filterphrases.err", "w+b") as log:
-            run_program("the model filter", command, self._folder.path, log)
-        if not os.path.exists(self.config):
-            raise InputError("the model filter did not write this file", self.config)
-
-    def show_weights(self) -> str:
-        """Asks the decoder for its features and their weights."""
+    def show_weights(self, config: str) -> str:
+        """Asks the decoder for this configuration's features and their weights."""
         with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as answer:
-            run_program("the decoder", [*self._command(self.config), "-show-weights"], self._folder.path, log, answer)
+            run_program("the decoder", [*self._command(config), "-show-weights"], self._folder.path, log, answer)
             answer.seek(0)
             return answer.read().decode(errors="surrogateescape")
 
@@ -92,17 +71,28 @@ class DecoderProgram:
                 write_together((self._folder.packed_list(run), self._transformed(source)))
             os.unlink(raw)
 
+    def translations(self, run: int, count: int) -> list[bytes]:
+        """Returns the run's output, transformed as its list is; or nothing, unless it has so many lines."""
+        path = self._folder / f"run{run}.out"
+        lines = read_byte_lines(path) if os.path.exists(path) else []
+        if lines and self._settings.transform:
+            listed = self._transformed_text(b"".join(map(_as_listed, range(len(lines)), lines)))
+            lines = [line.split(b"|||")[1] for line in listed.split(b"\n") if b"|||" in line]
+        return [line.strip() for line in lines] if len(lines) == count else []
+
     def check_transform(self) -> None:
         """Tries the user's transformation of lists on a sample, before any decoding."""
-        with tempfile.TemporaryFile() as sample:
-            sample.write(b"0 ||| a sample ||| F0= 0 ||| 0\n")
-            sample.seek(0)
-            if not b"".join(self._transformed(sample)).strip():
-                option = f"--transform-decoded-file {self._settings.transform}"
-                raise InputError(f"{option} printed nothing for a sample line")
+        if not self._transformed_text(_as_listed(0, b"a sample")).strip():
+            raise InputError(f"--transform-decoded-file {self._settings.transform} printed nothing for a sample line")
+
+    def _transformed_text(self, text: bytes) -> bytes:
+        with tempfile.TemporaryFile() as source:
+            source.write(text)
+            source.seek(0)
+            return b"".join(self._transformed(source))
 
     def _command(self, config: str) -> list[str]:
-        return [self._settings.program, *self._settings.flags, "-config", config, *self._input_type]
+        return [self._settings.program, *self._settings.flags, "-config", config, *self._settings.input_type_flags()]
 
     def _transformed(self, source: IO[bytes]) -> Iterator[bytes]:
         transform = self._settings.transform
@@ -115,6 +105,10 @@ class DecoderProgram:
             run_program("the transform", command, self._folder.path, log, result, source)
             result.seek(0)
             yield from _pieces(result)
+
+
+def _as_listed(sentence: int, translation: bytes) -> bytes:
+    return b"%d ||| %s ||| F0= 0 ||| 0\n" % (sentence, translation)
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from extractor.errors import InputError, located
@@ -20,12 +20,13 @@ STATE = "loop.json"
 FINISHED_STEP = "finished_step.txt"
 FINAL_CONFIG = "moses.ini"
 FILTERED = "filtered"
-# All that we or Moses' script write. Anything else in the folder is the user's, and is never touched.
+DRAFT_CONFIG = "loop.draft.ini"  # the result, until the decoder has loaded it
+# The files of each run, and all others that we write. Anything else may be the user's, and is never touched.
 LOOP_FILES = re.compile(
     r"run\d+\.(best\d+\.out(\.gz)?|out|moses\.ini|dense|init\.(opt|pro)|start\d+\.opt|(features|scores)\.dat(\..+)?|weights\.txt"
     r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|next-sparse|merge)-weights|shards)"
-    r"|loop\.(json|input)|finished_step\.txt|moses\.ini|features\.list|weights\.txt|init\.opt|merge\.init|progress\.tsv"
-    r"|(mert|extract|filterphrases)\.(log|out|err)|extractor\.sh|\.run\d+\.scores\.dat.*\.provenance"
+    r"|loop\.(json|input|draft\.ini)|finished_step\.txt|moses\.ini|features\.list|weights\.txt|init\.opt|merge\.init|progress\.tsv"
+    r"|filterphrases\.err|\.run\d+\.scores\.dat.*\.provenance"
 )
 MOVING = "earlier.moving"
 LOCK_PATIENCE = 1.0  # seconds; a run that was just killed may not have let go yet
@@ -87,32 +88,40 @@ class WorkFolder:
                 draft.unlink()
             yield
 
-    def check_holds_none_of(self, inputs: Iterable[str], filters: bool) -> None:
+    def entry_of(self, path: str) -> str:
+        """Returns the name of the file or subfolder that holds this path, which may be relative; `..` if none does."""
+        return os.path.relpath(os.path.realpath(self / path), os.path.realpath(self.path)).split(os.sep)[0]
+
+    def check_holds_none_of(self, inputs: Iterable[str]) -> None:
         """Refuses an input that the loop would replace or move."""
         for path in inputs:
-            name, *_ = os.path.relpath(os.path.realpath(path), os.path.realpath(self.path)).split(os.sep)
-            if _belongs_to_loop(name, filters):
+            if LOOP_FILES.fullmatch(self.entry_of(os.path.abspath(path))):
                 raise InputError("the loop would replace this file; copy it, or choose another --working-dir", path)
+
+    def free_name(self, names: Iterable[str]) -> str:
+        """Returns the first of the names that nothing in the folder has."""
+        return next(name for name in names if not os.path.lexists(self / name))
+
+    def free_name_for_filtered(self) -> str:
+        return self.free_name(chain([FILTERED], (f"{FILTERED}.{number}" for number in count(1))))
 
     def is_being_cleared(self) -> bool:
         """Returns whether moving an earlier run's files away was cut short."""
         return os.path.exists(self / MOVING)
 
-    def set_aside(self, filters: bool, keep: Collection[str] = ()) -> str | None:
-        """Moves an earlier run's files to a new subfolder, which it returns. The paths in `keep` are copied instead."""
-        names = [name for name in os.listdir(self.path) if _belongs_to_loop(name, filters)]
-        has_only_inputs = all(self / name in keep for name in names)
-        if has_only_inputs and not self.is_being_cleared():
+    def set_aside(self, subfolders: Collection[str], inputs: Collection[str]) -> str | None:
+        """Moves an earlier loop's files and these subfolders to a new subfolder, which it returns.
+
+        The new loop's `inputs` among those files stay, and are copied.
+        """
+        names = [name for name in os.listdir(self.path) if LOOP_FILES.fullmatch(name) or name in subfolders]
+        is_nothing_replaced = all(name in inputs and name != FINAL_CONFIG for name in names)
+        if is_nothing_replaced and not self.is_being_cleared():
             return None
         os.makedirs(self / MOVING, exist_ok=True)
-        for name in names:
-            move = shutil.copyfile if self / name in keep else os.replace
+        for name in sorted(names, key=lambda name: name == STATE):  # last, since it names the subfolders
+            move = shutil.copyfile if name in inputs else os.replace
             move(self / name, os.path.join(self / MOVING, name))
-        targets = (self / f"earlier.{number}" for number in count(1))
-        target = next(path for path in targets if not os.path.lexists(path))
+        target = self / self.free_name(f"earlier.{number}" for number in count(1))
         os.rename(self / MOVING, target)
         return target
-
-
-def _belongs_to_loop(name: str, filters: bool) -> bool:
-    return bool(LOOP_FILES.fullmatch(name)) or (filters and name == FILTERED)

@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 
 import numpy as np
 
@@ -45,6 +47,22 @@ class FolderHistory(State):
     workers: Workers
     log: Log
     provenance: Sequence[Provenance] = ()
+    _clock: float = field(default_factory=time.monotonic)
+
+    def start_clock(self) -> None:
+        self._clock = time.monotonic()
+
+    def count_time(self) -> None:
+        """Adds the time since the last count to the unfinished run's. A run may span several processes."""
+        earlier = self.seconds[self.finished :] or [0]
+        self.seconds[self.finished :] = [round((earlier[0] or 0) + time.monotonic() - self._clock, 3)]
+        self.start_clock()
+
+    def write_weights(self, weights: Weights, name: str) -> str:
+        """Writes the tuneable dense weights, and returns their text."""
+        text = format_weights(weights.dense[: len(self.feature_names)])
+        self.folder.write(f"{text}\n", name)
+        return text
 
     def has_statistics(self, run: int) -> bool:
         names = (name for label in ["", *self._members] for name in _data_files(run, label))
@@ -82,26 +100,28 @@ class FolderHistory(State):
         self.folder.write(format_numbered_weights(weights), f"{self._stem(search)}.out")
 
     def add_result(self, step: Step) -> None:
+        self.count_time()
         super().add_result(step)
         run = self.finished
-        weights = format_weights(step.weights.dense)
-        self.folder.write(f"{weights}\n", f"run{run}.weights.txt")
+        weights = self.write_weights(step.weights, f"run{run}.weights.txt")
         self.save_sparse_weights()
         self.write_progress()  # first, since a finished_step.txt that lags behind loop.json asks for a rollback
         self.save()
         self.log.say(f"({run}) BEST at {run}: {weights}=> {format_score(step.score)}")
+        self.log.say(f"({run}) The run took {timedelta(seconds=round(self.seconds[-1] or 0))}")
 
     def write_progress(self) -> None:
         """Writes weights.txt and progress.tsv."""
         metric = self.objective.metric()
-        rows = [["run", *value_labels(self.objective), "objective", "tuned"]]
-        runs = zip(np.array(self.decoder_totals), self.tuned_scores, strict=False)
-        for run, (totals, tuned) in enumerate(runs, 1):
+        rows = [["run", *value_labels(self.objective), "objective", "seconds", "tuned"]]
+        runs = zip(np.array(self.decoder_totals), self.seconds, self.tuned_scores, strict=False)
+        for run, (totals, seconds, tuned) in enumerate(runs, 1):
             scores = map(format_score, [*metric.member_scores(totals), metric.score(totals)])
-            rows.append([str(run), *scores, "" if tuned is None else format_score(tuned)])
+            duration = "" if seconds is None else f"{seconds:.1f}"
+            rows.append([str(run), *scores, duration, "" if tuned is None else format_score(tuned)])
         self.folder.write("".join("\t".join(row) + "\n" for row in rows), "progress.tsv")
         self.folder.write(f"{self.finished}\n", FINISHED_STEP)
-        self.folder.write(format_weights(self.weights[-1].dense) + "\n", "weights.txt")
+        self.write_weights(self.weights[-1], "weights.txt")
 
     @property
     def _members(self) -> Sequence[str]:
@@ -130,7 +150,7 @@ class FolderHistory(State):
         size = len(first.dense)
         init = f"run{run}.init.opt"
         seed = str(search.seed)
-        self.folder.write(format_init(self.weights[-1].dense, starts.low[:size], starts.high[:size]), init, "init.opt")
+        self.folder.write(format_init(first.dense, starts.low[:size], starts.high[:size]), init, "init.opt")
         if search.optimiser.tunes_sparse:
             sparse = ["--sparse-init", f"run{run}.sparse-weights"] if first.sparse else []
             output = "--weights-file" if "pro" in search.command[:1] else "--output-file"

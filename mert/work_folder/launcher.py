@@ -16,11 +16,14 @@ from mert.work_folder.programs import failure, last_messages, run_program
 QSUB = ("qsub", "-sync", "y", "-V", "-S", "/bin/sh", "-cwd", "-j", "y", "-o", "scheduler.log")
 SECONDS_TO_CANCEL = 60
 
+LIST = "{list}"  # stands in a command for the path of its list
+
+# A grid may start a job twice, even at once, as `srun` does in an allocation. So each start has a folder of its own.
 SCRIPT = """\
 #!/bin/sh
-cd {job_folder} || exit
+own=$(mktemp -d {job_folder}/start.XXXXXX) && cd "$own" || exit
 (cd {work_folder} && export {variables} && exec {command}) < /dev/null > out 2> err
-echo $? > status
+echo $? > ending && mv ending status
 """
 
 
@@ -31,16 +34,15 @@ def launch(
     environment: Mapping[str, str],
     work_folder: str,
     job_folder: str,
-) -> None:
-    """Runs the program in `work_folder`, and waits. Its output and messages go to `out` and `err` in `job_folder`."""
+) -> str:
+    """Runs the program in `work_folder`, and waits. Returns the subfolder that has its `list`, `out` and `err`."""
     script = Path(job_folder, "multimert.sh")
-    status_file = Path(job_folder, "status")
     assignments = [f"{name}={value}" for name, value in environment.items()]
     text = SCRIPT.format(
         job_folder=shlex.quote(job_folder),
         work_folder=shlex.quote(work_folder),
         variables=shlex.join(assignments),
-        command=shlex.join(arguments),
+        command=" ".join('"$own/list"' if word == LIST else shlex.quote(word) for word in arguments),
     )
     script.write_bytes(os.fsencode(text))
     script.chmod(0o700)
@@ -51,15 +53,20 @@ def launch(
             run_program(f"the job of {role}", command, job_folder, log, seconds_to_end=SECONDS_TO_CANCEL)
         except InputError as error:
             raise InputError(error.cause + _last_words(job_folder), error.path) from None
-        if not status_file.exists():
+        endings = [(int(path.read_text()), path.parent) for path in Path(job_folder).glob("start.*/status")]
+        if not endings:
             cause = f"the launcher of {role} returned before its job ended, but must wait"
             raise failure(cause, log, command, job_folder)
-    if status := int(status_file.read_text()):
-        with open(os.path.join(job_folder, "err"), "rb") as messages:
+    status, start = min(endings)
+    if status:
+        with open(start / "err", "rb") as messages:
             raise failure(f"{role} failed with status {status}", messages, arguments, work_folder)
+    return str(start)
 
 
 def _last_words(job_folder: str) -> str:
     """Returns what a program had said when the grid ended its job, for example at a limit of memory or time."""
-    with open(os.path.join(job_folder, "err"), "a+b") as messages:
-        return f"\nThe end of the program's own messages:\n{last_messages(messages)}"
+    for path in Path(job_folder).glob("start.*/err"):
+        with open(path, "rb") as messages:
+            return f"\nThe end of the program's own messages:\n{last_messages(messages)}"
+    return ""

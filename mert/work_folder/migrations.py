@@ -10,8 +10,9 @@ from extractor.objective.resolve import MOSES, resolve_objective
 from extractor.objective.words import Settings
 from mert.loop.history import MOSES_SCHEDULE, NO_RUN
 from mert.loop.stopping import NO_WEIGHT_MOVED
+from mert.work_folder.files import FILTERED
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def migrated(fields: dict[str, Any]) -> dict[str, Any]:
@@ -20,6 +21,8 @@ def migrated(fields: dict[str, Any]) -> dict[str, Any]:
         fields = _from_version_1(fields)
     if fields["format_version"] < 3:
         fields = _from_version_2(fields)
+    if fields["format_version"] < 4:
+        fields = _from_version_3(fields)
     return fields
 
 
@@ -58,3 +61,15 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
         is_kept = beats_start & is_near_best
         kept_runs[run - 1] = 1 + int(np.flatnonzero(is_kept).max(initial=0))
     return fields | {"kept_runs": kept_runs, "radii": [0.0] * finished, "whole_steps": [False] * finished}
+
+
+def _from_version_3(fields: dict[str, Any]) -> dict[str, Any]:
+    """Upgrades loop.json from version 3 to version 4.
+
+    Version 3 took no time, always filtered into one subfolder, and scaled the weights of every system to norm 1.
+    """
+    return fields | {
+        "seconds": [None] * len(fields["tuned_scores"]),
+        "filtered_in": FILTERED if fields["filtered_from"] else "",
+        "keeps_scale": False,
+    }

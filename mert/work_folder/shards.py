@@ -15,7 +15,7 @@ from extractor.io.outputs import write_together
 from extractor.parallel.clusters import Cluster
 from mert.work_folder.corpus import digest
 from mert.work_folder.files import WorkFolder
-from mert.work_folder.launcher import launch
+from mert.work_folder.launcher import LIST, launch
 from mert.work_folder.programs import FIRST_SENTENCE, run_program
 
 Command = Callable[[str, str], list[str]]  # from the paths of the list and of the input
@@ -29,7 +29,7 @@ class Shard:
     work_folder: str
     folder: str
     sentences: range
-    command: Sequence[str]  # with `{list}` for the list's path
+    command: Sequence[str]  # with LIST for the list's path
     launcher: Sequence[str]  # the command that runs it on a grid, if any
 
     def __call__(self) -> None:
@@ -40,10 +40,10 @@ class Shard:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(self.folder), ignore_cleanup_errors=True) as scratch:
             attempt = os.path.join(scratch, "attempt")
             os.mkdir(attempt)
-            command = [os.path.join(attempt, "list") if word == "{list}" else word for word in self.command]
             if self.launcher:
-                launch(self.launcher, role, command, environment, self.work_folder, attempt)
+                attempt = launch(self.launcher, role, self.command, environment, self.work_folder, attempt)
             else:
+                command = [f"{attempt}/list" if word == LIST else word for word in self.command]
                 with open(f"{attempt}/err", "w+b") as log, open(f"{attempt}/out", "wb") as output:
                     run_program(role, command, self.work_folder, log, output, environment=environment)
             if not os.path.exists(f"{attempt}/list"):
@@ -89,7 +89,7 @@ def decode_in_shards(
     for start, end in pairwise(borders):
         stem = os.path.join(home, f"{start + 1}-{end}")
         write_together((f"{stem}.input", (line + b"\n" for line in lines[start:end])))
-        words = command("{list}", f"{stem}.input")
+        words = command(LIST, f"{stem}.input")
         shard_folder = f"{stem}.{digest(os.fsencode(repr(words)))}"
         shards.append(Shard(folder.path, shard_folder, range(start, end), words, launcher))
     list(cluster.run(shards))

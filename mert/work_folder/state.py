@@ -16,9 +16,10 @@ from mert.weights import Weights
 from mert.work_folder.files import STATE, WorkFolder
 from mert.work_folder.migrations import FORMAT_VERSION, migrated
 
-HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending")
+HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending", "keeps_scale")
 STEP_FIELDS = ("kept_runs", "radii", "whole_steps")
-PLAIN_FIELDS = (*HISTORY_FIELDS, *STEP_FIELDS, "setup", "filtered_from", "feature_names", "decoded")
+FOLDER_FIELDS = ("setup", "filtered_in", "filtered_from", "feature_names", "decoded", "seconds")
+PLAIN_FIELDS = (*HISTORY_FIELDS, *STEP_FIELDS, *FOLDER_FIELDS)
 
 
 @dataclass(kw_only=True)
@@ -27,16 +28,20 @@ class State(History):
 
     Attributes:
         setup: What the folder's lists and statistics depend on besides the objective, by the names that messages use.
+        filtered_in: The subfolder into which this loop filters the model, if it does.
         filtered_from: A digest of what the filtered model was made from, once it is whole.
         decoded: The number of runs whose decoder has finished.
+        seconds: How long each run has taken; None if Moses' script or an earlier release made it.
     """
 
     folder: WorkFolder
     objective: Objective
     setup: dict[str, str] = field(default_factory=dict)
+    filtered_in: str = ""
     filtered_from: str = ""
     feature_names: list[str] = field(default_factory=list)
     decoded: int = 0
+    seconds: list[float | None] = field(default_factory=list)
 
     def load(self) -> None:
         """Replaces this state with the stored one."""
@@ -64,7 +69,7 @@ class State(History):
     def roll_back(self, finished: int) -> None:
         """Forgets all that came after this run."""
         del self.weights[finished + 1 :], self.tuned_scores[finished:]
-        del self.decoder_totals[finished:], self.underived[finished:]
+        del self.decoder_totals[finished:], self.underived[finished:], self.seconds[finished:]
         del self.kept_runs[finished:], self.radii[finished:], self.whole_steps[finished:]
         self.decoded = finished
         self.ending = ""

@@ -21,6 +21,7 @@ from mert.optimize.och import Och
 from mert.optimize.steady import Steady
 from mert.optimize.validated import Validated
 from mert.work_folder.corpus import find_references
+from mert.work_folder.filtering import OUR_DECODER, find_moses_filter
 from mert.work_folder.launcher import QSUB
 from mert.work_folder.programs import executable
 from mert.work_folder.run import run_loop
@@ -210,24 +211,12 @@ def _decoder_settings(script: ScriptOptions) -> DecoderSettings:
 
 
 def _filter_command(script: ScriptOptions, decoder: str) -> list[str]:
-    has_model = os.path.basename(decoder) != "multimert-decode"
+    has_model = os.path.basename(decoder) != OUR_DECODER
     if not script.is_on("filter-phrase-table", default="1" if has_model else "0"):
         return []
     if words := script.words("filtercmd"):
         return [executable(words[0], "the filter command"), *words[1:]]
-    # Moses' script knows its own folder; ours looks beside the folder of Moses' programs.
-    root = script.get("rootdir", os.environ.get("SCRIPTS_ROOTDIR", ""))
-    if root:
-        script_folders = [root]
-    else:
-        program_folders = [os.path.dirname(decoder), *script.all("mertdir")]
-        script_folders = [os.path.join(folder, "..", "scripts") for folder in program_folders]
-    for scripts in script_folders:
-        path = os.path.join(scripts, "training", "filter-model-given-input.pl")
-        if os.path.exists(path):
-            return [executable(path, "the filter command")]
-    cause = f"found no training/filter-model-given-input.pl in {root or 'Moses scripts'}"
-    raise InputError(f"{cause}; pass --rootdir, --filtercmd or --no-filter-phrase-table")
+    return [find_moses_filter(script.get("rootdir"), [os.path.dirname(decoder), *script.all("mertdir")])]
 
 
 def _searches(script: ScriptOptions, passed: PassedOn, threads: int) -> list[Search]:

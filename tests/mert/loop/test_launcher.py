@@ -1,5 +1,6 @@
 """Decoding on a grid: through any prefix, and through a real Grid Engine that only these tests can reach."""
 
+import gzip
 import os
 import shutil
 import signal
@@ -14,6 +15,16 @@ from tests.support import read, write
 
 OPTIONS = ("--predictable-seeds", "--maximum-iterations", 2)
 HANG = "exec 3> ../alive; echo started >&3; sleep 600"
+WRITE_OWN_LIST = """
+if "-n-best-list" in sys.argv:
+    at = sys.argv.index("-n-best-list") + 1
+    nbest, sys.argv[at] = sys.argv[at], f"{sys.argv[at]}.{os.getpid()}"
+"""
+ADD_TO_LIST = """
+if decodes:
+    with open(nbest, "a") as file:
+        file.write(pathlib.Path(sys.argv[at]).read_text())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +48,22 @@ def test_a_launcher_gives_the_lists_of_one_decoder(system):
     assert system.tune(*OPTIONS, "--jobs=3", "--launcher=./launcher 'a flag'", folder="it's $far") == whole
     assert read("launched") == b"a flag\n" * 6
     assert read("it's $far/run2.out") == read("whole/run2.out")
+
+
+def test_a_part_that_is_started_twice_at_once_gives_a_whole_list(system):
+    system.use_example(sentences=11)
+    whole = system.tune(*OPTIONS, folder="whole")
+    # This decoder adds to its list, as two Moses do that have opened one file.
+    write("twice", """#!/bin/sh\n"$1" & "$1"; wait\n""")
+    os.chmod("twice", 0o755)
+    system.change_decoder(before=WRITE_OWN_LIST, after=ADD_TO_LIST)
+    assert system.tune(*OPTIONS, "--jobs=2", "--launcher=./twice") == whole
+    assert gzip.decompress(read("mert-work/run1.best4.out.gz")) == gzip.decompress(read("whole/run1.best4.out.gz"))
+
+
+def test_the_log_says_that_jobs_alone_run_on_this_machine(system):
+    system.tune("--jobs=2", "--max=1")
+    assert "All 2 parts of the input are decoded on this machine. To submit them with qsub" in system.output
 
 
 @pytest.mark.parametrize(

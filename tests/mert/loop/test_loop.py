@@ -30,8 +30,10 @@ def test_the_papers_command(system):
     assert re.search(r"\(1\) BEST at 1: \S+ \S+ => 1.000000\n", system.output)
     assert system.log == "--mertdir is not used: multimert's own tools always run\n"
     rows = [line.split("\t") for line in read("mert-work/progress.tsv").decode().splitlines()]
-    assert rows[0] == ["run", "BLEU", "negTER", "objective", "tuned"]
+    assert rows[0] == ["run", "BLEU", "negTER", "objective", "seconds", "tuned"]
+    assert float(rows[2].pop(4)) >= 0
     assert (rows[1][2], rows[2]) == (f"{15 / 21:.6f}", ["2", *["1.000000"] * 4])
+    assert re.findall(r"\((\d)\) The run took \d:\d\d:\d\d\n", system.output) == ["1", "2"]
 
     each_run = "best100.out.gz out moses.ini dense init.opt features.dat scores.dat weights.txt mert.log extract.err"
     names = [f"run2.{name}" for name in [*each_run.split(), "merge.init", "features.dat.TER", "scores.dat.BLEU"]]
@@ -188,7 +190,7 @@ def test_the_help_names_every_option():
         (["--transform-decoded-file", "absent-program"], "the transform failed"),
         (["--filter-phrase-table", "--rootdir", "absent"], "found no training/filter-model"),
         (["--skip-decoder"], "--skip-decoder needs this list"),
-        (["--working-dir", "."], "moses.ini: the loop would replace this file"),
+        (["--transform-decoded-file", "mert-work/moses.ini"], "moses.ini: the loop would replace this file"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )

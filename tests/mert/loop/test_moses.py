@@ -1,5 +1,6 @@
 """With the real Moses decoder and scripts, when MOSES_BIN and MOSES_SCRIPTS name their folders."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -85,3 +86,78 @@ def test_moses_script_runs_on_our_tools_and_ours_continues_it(options):
     assert "[weight]" in Path("mert-work/moses.ini").read_text()
     ours = subprocess.check_output([BIN / "mert-moses.multi.pl", *common, "--continue", "--max=3"], text=True)
     assert re.findall(r"-n-best-list (\S+)", ours) == ["run3.best100.out"]
+
+
+GLUE_RULES = """\
+<s> [X] ||| <s> [S] ||| 1 ||| ||| 0
+[X][S] </s> [X] ||| [X][S] </s> [S] ||| 1 ||| 0-0 ||| 0
+[X][S] [X][X] [X] ||| [X][S] [X][X] [S] ||| 2.718 ||| 0-0 1-1 ||| 0
+"""
+CHART_CONFIG = """\
+[input-factors]\n0\n[mapping]\n0 T 0\n1 T 1\n[non-terminals]\nX\n[search-algorithm]\n3\n[max-chart-span]\n10\n1000
+[feature]
+UnknownWordPenalty
+WordPenalty
+PhraseDictionaryMemory name=TranslationModel0 num-features=4 path={here}/rules input-factor=0 output-factor=0
+PhraseDictionaryMemory name=Glue0 num-features=1 path={here}/glue-grammar input-factor=0 output-factor=0{glue}
+KENLM name=LM0 factor=0 path={model}/lm.arpa.gz order=4
+[weight]
+UnknownWordPenalty0= 1\nWordPenalty0= -1\nTranslationModel0= 0.2 0.2 0.2 0.2\nGlue0= 1\nLM0= 0.5
+"""
+
+
+def use_hierarchical_model(glue=""):
+    """Makes a rule of each phrase pair, and adds one that swaps the two sides of `de`."""
+    model = shared("moses-model")
+    rules = ["[X][X] de [X][X] [X] ||| [X][X] [X][X] [X] ||| 0.1 0.1 0.1 0.1 ||| 0-1 2-0\n"]
+    with gzip.open(model / "phrase-table.gz", "rt") as pairs:
+        for source, target, scores, *_ in (line.rstrip().split(" ||| ") for line in pairs if "[" not in line):
+            rules.append(f"{source} [X] ||| {target} [X] ||| {scores} |||\n")
+    write("rules", "".join(rules))
+    write("glue-grammar", GLUE_RULES)
+    write("moses.ini", CHART_CONFIG.format(here=os.getcwd(), model=model, glue=glue))
+
+
+def change_config(old, new):
+    write("moses.ini", Path("moses.ini").read_text().replace(old, new))
+
+
+def run_loop(*options):
+    corpus = ["source", "ref", DECODER, "moses.ini", "--rootdir", MOSES_SCRIPTS, "--predictable-seeds"]
+    return subprocess.run([BIN / "mert-moses.multi.pl", *corpus, *options], capture_output=True, text=True)
+
+
+def bleu_of(config, flags):
+    write("check.out", subprocess.check_output([DECODER, "-f", config, "-i", "source", *flags.split()]))
+    return float(subprocess.check_output([BIN / "evaluator", "-R", "ref", "-C", "check.out"]))
+
+
+@pytest.mark.parametrize(
+    ("prepare", "flags"),
+    [
+        pytest.param(lambda: change_config("order=4", "order=4 tuneable=false"), "", id="fixed language model"),
+        pytest.param(use_hierarchical_model, "", id="hierarchical"),
+        pytest.param(lambda: use_hierarchical_model(" tuneable=false"), "", id="fixed glue grammar"),
+        pytest.param(lambda: None, "-mbr -mbr-size 30", id="mbr"),
+    ],
+)
+def test_the_result_beats_config_and_decodes_to_the_score_in_its_comment(prepare, flags):
+    use_first_sentences()
+    prepare()
+    flags += " -cbp 20 -v 0"
+    done = run_loop(f"--decoder-flags={flags}")
+    assert done.returncode == 0, done.stderr
+    before, after = bleu_of("moses.ini", flags), bleu_of("mert-work/moses.ini", "")
+    print(f"BLEU {before} before, {after} after")
+    assert float(re.search(r"\(1\) Decoder: BLEU = (\S+)", done.stdout)[1]) == pytest.approx(before, abs=6e-5)
+    comment = re.search(r"# BLEU (\S+)", Path("mert-work/moses.ini").read_text())
+    assert float(comment[1]) == pytest.approx(after, abs=6e-5)
+    assert after > before
+
+
+def test_a_model_that_lacks_the_input_is_a_failure():
+    use_first_sentences()
+    write("other", "unrelated\n")
+    done = run_loop("--filterfile=other", *FLAGS)
+    assert done.returncode == 1
+    assert "the decoder knows no word of the input" in done.stderr

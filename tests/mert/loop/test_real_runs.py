@@ -24,13 +24,9 @@ if decodes and (nbest := pathlib.Path(sys.argv[sys.argv.index("-n-best-list") + 
 """
 
 
-def change_decoder(before="", after=""):
-    text = read("decoder").decode()
-    write("decoder", text.replace("home =", f"{before}home =", 1).replace("os._exit", f"{after}os._exit"))
-
-
 def progress():
-    return np.loadtxt("mert-work/progress.tsv", skiprows=1, ndmin=2)
+    """The columns of a run on one metric, without the seconds."""
+    return np.loadtxt("mert-work/progress.tsv", skiprows=1, ndmin=2, usecols=(0, 1, 2, 4))
 
 
 def test_switches_are_read_as_moses_reads_them():
@@ -40,7 +36,7 @@ def test_switches_are_read_as_moses_reads_them():
 
 def test_the_result_has_the_decoders_switches_by_their_long_names(system):
     system.configure("LM0= 1\nTM0= 0", "[distortion-limit]\n6\n[mapping]\n0 T 0\n1 T 1\n[weight-overwrite]\nLM0= 9\n")
-    change_decoder(before=DROP_SWITCHES)
+    system.change_decoder(before=DROP_SWITCHES)
     system.tune("--decoder-flags=-dl 0 -mp -mapping '0 T 2' -xb [[ ]]", "--inputtype=0")
     ini = MosesIni.read("mert-work/moses.ini")
     sections = {section: ini.values(section) for section, _ in ini.lines if section not in ("", "candidates", "weight")}
@@ -66,7 +62,7 @@ def test_comments_anywhere_and_a_weight_given_twice(system):
 def test_a_sparse_weight_in_the_config_is_tuned_unless_its_feature_is_untuneable(system):
     write("nbest", SPARSE_NBEST)
     system.configure("LM0= 1\nTM0= 0\ncost_word= 0.01\nFixed_word= 3")
-    change_decoder(after="os.write(1, b'' if decodes else b'Fixed UNTUNEABLE\\n')\n")
+    system.change_decoder(after="os.write(1, b'' if decodes else b'Fixed UNTUNEABLE\\n')\n")
     weights = system.tune("--batch-mira")
     assert (weights.keys(), weights["Fixed_word"]) == ({"LM0", "TM0", "Fixed_word"}, [3])
     assert progress()[0, 1] < progress()[-1, 1] == 1
@@ -74,19 +70,19 @@ def test_a_sparse_weight_in_the_config_is_tuned_unless_its_feature_is_untuneable
 
 class TestSentenceWithoutDerivation:
     def test_it_counts_as_empty(self, system):
-        change_decoder(after=LOSE_SENTENCE.format(runs="*", output=b"a\n\nc\n"))
+        system.change_decoder(after=LOSE_SENTENCE.format(runs="*", output=b"a\n\nc\n"))
         system.tune("--sctype=WER")
         assert progress()[-1, 1:] == pytest.approx(14 / 21, abs=1e-6)
         assert "(1) These input lines have no derivation, and count as empty translations: 2\n" in system.output
 
     def test_its_empty_translation_does_not_compete_with_another_runs_hypotheses(self, system):
-        change_decoder(after=LOSE_SENTENCE.format(runs="run1.*", output=b"a\n\nc\n"))
+        system.change_decoder(after=LOSE_SENTENCE.format(runs="run1.*", output=b"a\n\nc\n"))
         system.tune("--sctype=WER")
         assert progress()[-1, 1:].tolist() == [1, 1, 1]
 
     @pytest.mark.parametrize("output", [b"a\nb\nc\n", b"a\n\n"])
     def test_a_cut_list_is_still_refused(self, system, output):
-        change_decoder(after=LOSE_SENTENCE.format(runs="*", output=output))
+        system.change_decoder(after=LOSE_SENTENCE.format(runs="*", output=output))
         assert "the list and the input differ in sentence 1" in system.refusal()
 
 

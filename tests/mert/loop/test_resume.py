@@ -19,6 +19,11 @@ OPTIONS = ("--sctype=BLEU:2,TER:1", "--maximum-iterations", 3)
 HANG = "exec 3> ../alive; echo started >&3; sleep 600 & wait"
 
 
+def scores_in(folder):
+    rows = [line.split(b"\t") for line in read(f"{folder}/progress.tsv").splitlines()]
+    return [row[: rows[0].index(b"seconds")] + row[-1:] for row in rows]
+
+
 def test_thirty_kills_at_random_moments_change_nothing(system):
     system.use_example()
     options = (*OPTIONS, "--predictable-seeds", "--continue")
@@ -44,7 +49,7 @@ def test_thirty_kills_at_random_moments_change_nothing(system):
             recorded = json.loads(read("mert-work/loop.json"))["decoded"] if Path("mert-work/loop.json").exists() else 0
         assert process.returncode == 0
         assert system.weights("mert-work/moses.ini") == unbroken
-        assert read("mert-work/progress.tsv") == read("unbroken/progress.tsv")
+        assert scores_in("mert-work") == scores_in("unbroken")
 
 
 @pytest.mark.parametrize("method", [["--schedule=moses"], ["--batch-mira", "--schedule=moses"]])
@@ -94,7 +99,7 @@ def test_a_list_whose_transform_failed_is_not_decoded_again(system):
         (["--nbest=5"], {}, "--nbest 5"),
         ([], {"ref": REFERENCE.replace("noon", "dusk")}, "cannot continue with references"),
         ([], {"source": "one\ntwo\nthree\n"}, "cannot continue with input"),
-        ([], {"mert-work/loop.json": '{"format_version": 4}'}, "needs a newer multimert"),
+        ([], {"mert-work/loop.json": '{"format_version": 5}'}, "needs a newer multimert"),
         ([], {"mert-work/loop.json": "{"}, "loop.json:1: this is not JSON"),
         ([], {"mert-work/loop.json": '{"format_version": 2}'}, "loop.json: the file is damaged"),
     ],

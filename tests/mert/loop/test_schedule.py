@@ -22,7 +22,7 @@ METHODS = [[], ["--steady"], ["--batch-mira"], ["--pairwise-ranked"]]
 
 
 def decoded_scores():
-    return np.loadtxt("mert-work/progress.tsv", skiprows=1, ndmin=2)[:, -2]
+    return np.loadtxt("mert-work/progress.tsv", skiprows=1, ndmin=2)[:, -3]
 
 
 def region(base, optimum, spreads, decoded=None, **limits):
@@ -78,6 +78,7 @@ class TestJudgingARun:
     def test_a_failed_step_shrinks_the_region_and_is_not_convergence(self):
         step = self.step([0.467, 0.487, 0.3])
         assert (step.kept_run, step.radius, step.ending) == (4, 0.25, "")
+        assert step.follows_failure
 
     def test_a_run_within_the_noise_of_the_best_is_kept_unless_the_start_is_better(self):
         assert self.step([0.467, 0.487, 0.485]).kept_run == 5
@@ -86,6 +87,9 @@ class TestJudgingARun:
     def test_it_stops_only_after_whole_steps(self):
         assert "would not pay" in self.step([0.4, 0.487, 0.47]).ending
         assert not self.step([0.4, 0.487, 0.47], were_whole=False).ending
+
+    def test_the_lists_never_promise_a_loss(self):
+        assert self.step([0.4, 0.487, 0.47], optimum=(0.8, 0.2)).ending.endswith("the lists promise no gain")
 
     def test_no_step_leaves_the_region_for_want_of_a_promise(self):
         step = self.step([0.467, 0.487, 0.3], optimum=(0.1, 0.9))
@@ -127,6 +131,7 @@ def test_the_start_stays_if_every_step_decodes_worse(system):
     write("worse", re.sub(r"(?m)\|\|\| [a-z ]+ \|\|\| LM0= -(\d)", r"||| wrong ||| LM0= \1", NBEST))
     write("before-2.sh", "cp ../worse ../nbest")
     assert system.tune("--sctype=WER")["LM0"] == [1]
+    assert "(2) The step to these weights failed, so the loop goes back to run 1\n" in system.output
     assert "tuning gained nothing" in system.output.splitlines()[-1]
 
 
