@@ -35,7 +35,19 @@ class Mention:
     value: str = ""
 
 
-Clause = tuple[str | Mention, ...]
+@dataclass(frozen=True)
+class SettingMention:
+    """Names a setting in a message. It reads `TER.tokenize:zh` once the member that it is about is known."""
+
+    setting: str
+    member: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.member}.{self.setting}".removeprefix(".")
+
+
+Piece = str | Mention | SettingMention
+Clause = tuple[Piece, ...]
 
 
 def as_keyword(name: str, value: str) -> str:
@@ -84,7 +96,7 @@ class InputError(ValueError):
         """Returns what is wrong, without the place and the advice."""
         return _spelled(self._cause, as_keyword)
 
-    def advising(self, *pieces: str | Mention) -> "InputError":
+    def advising(self, *pieces: Piece) -> "InputError":
         """Returns the error with one more clause of advice."""
         return InputError(self._cause, self.path, self.line, (*self.advice, pieces))
 
@@ -92,11 +104,20 @@ class InputError(ValueError):
         """Returns the error at another place, perhaps with some words before its cause."""
         return InputError((prefix, *self._cause), path, line, self.advice)
 
+    def about(self, member: str) -> "InputError":
+        """Returns the error whose advice names this member in each setting, so that it changes no other metric."""
+
+        def named(piece: Piece) -> Piece:
+            return SettingMention(piece.setting, member) if isinstance(piece, SettingMention) else piece
+
+        advice = tuple(tuple(map(named, clause)) for clause in self.advice)
+        return InputError(self._cause, self.path, self.line, advice)
+
     def message(self, spell: Spelling) -> str:
         """Returns the whole message, with its options as a front end spells them."""
         clauses = [self._cause]
         for clause in self.advice:
-            if all(isinstance(piece, str) or spell(piece.name, piece.value) for piece in clause):
+            if all(spell(piece.name, piece.value) for piece in clause if isinstance(piece, Mention)):
                 clauses.append(clause)
         text = spelled("; ".join(_spelled(clause, spell) for clause in clauses), spell)
         if self.path is None:
@@ -105,9 +126,8 @@ class InputError(ValueError):
 
 
 def _spelled(clause: Clause, spell: Spelling) -> str:
-    return "".join(
-        piece if isinstance(piece, str) else spell(piece.name, piece.value) or piece.name for piece in clause
-    )
+    pieces = (spell(piece.name, piece.value) or piece.name if isinstance(piece, Mention) else piece for piece in clause)
+    return "".join(map(str, pieces))
 
 
 @contextmanager

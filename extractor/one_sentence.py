@@ -27,6 +27,7 @@ class SentenceScorer:
             for metric in self._merge.members
             if isinstance(metric, WordMetric) and metric.compares_literally
             if metric.style and not metric.style.tercom  # tercom's tokeniser treats the two sides differently
+            if metric.style.normalize != "english"  # which checks the references' language
         ]
 
     def score(self, hypothesis: bytes, references: Sequence[bytes]) -> float | None:

@@ -120,8 +120,9 @@ def style_check_of(objective: Objective, settings: Settings, references: Referen
     for label, metric in zip(objective.labels, metrics.members, strict=True):
         if metric.compares_literally and metric.style:
             chosen_keys = tuple(key for key in ("case", "normalize", "tokenize") if settings.reaching(label, key))
-            views.append(MetricView(metric.style, getattr(metric, "unit", WORDS), chosen_keys))
-    return StyleCheck(references if metrics.styles() else None, views, settings.value_of("empty") == "allow")
+            views.append(MetricView(label, metric.style, getattr(metric, "unit", WORDS), chosen_keys))
+    allows_empty = settings.value_of("empty") == "allow"
+    return StyleCheck(references if metrics.styles() else None, views, allows_empty, len(objective.members))
 
 
 def list_fields(metric: Metric) -> list[str]:

@@ -22,7 +22,9 @@ def main() -> None:
     names = submitted_members([judged], ["*-src"], SILENT)
     columns = {name.removesuffix("-src"): judged.submitted_scores(name) for name in names}
     columns["mqm"] = judged.segment_scores
-    outputs = [read_text_lines(judged.output_path(system), "utf-8") for system in judged.systems]
+    outputs = [
+        [line.decode() for batch in judged.output(system) for line in batch.lines()] for system in judged.systems
+    ]
     documents = read_text_lines(f"{options.folder}/documents/{options.pair}.docs", "utf-8")
     lacks_a_rating = np.isnan(columns["mqm"]).any(axis=0)
     fully_rated = np.flatnonzero(~lacks_a_rating)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 
 from extractor.arrays import Floats
 from extractor.corpus.references import References
-from extractor.errors import InputError
+from extractor.errors import InputError, SettingMention
 from extractor.io.log import Log
 from extractor.limits import MAX_RECORDING_TOKENS
 from extractor.text.lines import line_offsets
@@ -54,7 +55,7 @@ class Trait(NamedTuple):
 
     name: str
     count: Counter
-    advice: str
+    mend: str  # the setting that removes the difference, if there is one
     override: str  # a user who gives this setting's key, with any value, has chosen
     least_share: float = 0.5  # of a side's lines, before the trait counts as its style
     applies: Callable[[str], object] = bool  # both sides must pass this, or a lack of the trait says nothing
@@ -64,7 +65,7 @@ _count_other_marks = _mark_counter(OTHER_SIGN)
 CAPITALS = Trait(
     "capital letters",
     lambda text: sum(map(str.isupper, text)),
-    "use the setting case:false",
+    "case:false",
     "case:true",
     applies=_has_case,
 )
@@ -72,26 +73,22 @@ LOWER_CASE = CAPITALS._replace(name="lower-case letters", count=lambda text: sum
 PUNCTUATION = Trait(
     "punctuation",
     lambda text: len(ASCII_MARK.findall(text)) + _count_other_marks(text),
-    "use the setting normalize:nopunct",
+    "normalize:nopunct",
     "normalize:none",
 )
-SPACES = Trait(
-    "spaces, which CER counts,", _counter(INNER_SPACE), "use the setting normalize:nospace", "normalize:none"
-)
+SPACES = Trait("spaces, which CER counts,", _counter(INNER_SPACE), "normalize:nospace", "normalize:none")
 SPLIT_PUNCTUATION = Trait(
     "tokenised punctuation",
     _counter(SPLIT_ASCII_MARK),
-    "detokenise the text, or use the setting tokenize:13a",
+    "tokenize:13a",
     "tokenize:none",
 )
 SPLIT_OTHER_PUNCTUATION = SPLIT_PUNCTUATION._replace(  # such as the danda, which 13a does not split off
     count=_mark_counter(SPLIT_OTHER_SIGN),
-    advice="detokenise the text, or use the setting tokenize:intl",
+    mend="tokenize:intl",
     applies=_count_other_marks,
 )
-ESCAPES = Trait(
-    "a tokeniser's escapes, such as &apos;,", _counter(ESCAPE), "detokenise or unescape the text", "normalize:none", 0.1
-)
+ESCAPES = Trait("a tokeniser's escapes, such as &apos;,", _counter(ESCAPE), "", "normalize:none", 0.1)
 TOKENISATION = [SPLIT_OTHER_PUNCTUATION, SPLIT_PUNCTUATION]
 TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, *TOKENISATION]}  # chrF sees no spaces
 
@@ -99,6 +96,7 @@ TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, *TOKENISATION]
 class MetricView(NamedTuple):
     """Says how one metric sees the text, and which keys the user has set for it."""
 
+    label: str
     style: TextStyle
     unit: int
     chosen_keys: Collection[str]
@@ -117,6 +115,7 @@ class StyleCheck(NamedTuple):
     references: References | None
     views: Collection[MetricView]
     allows_empty: bool
+    member_count: int = 1  # the objective's, of which some may have no view
 
     def of_lists(self, scored: Iterable[tuple[Batch, Floats]]) -> Iterator[tuple[Batch, Floats]]:
         """Passes scored batches on. It judges by the first hypothesis of each of the first sentences."""
@@ -149,7 +148,7 @@ class StyleCheck(NamedTuple):
         if refusals and len(refusals) == len(outputs):
             raise refusals[0]
         for refusal in refusals:
-            log.say(f"{refusal.path} is scored as it is, although {refusal.cause.partition('; ')[0]}")
+            log.say(f"{refusal.path} is scored as it is, although {refusal.cause}")
 
     def _check_output(self, batches: Sequence[Segments]) -> None:
         """Judges by sentences from all parts of the output."""
@@ -167,7 +166,9 @@ class StyleCheck(NamedTuple):
 
     def _check_empty(self, row_count: int, path: str) -> None:
         if self.references and row_count >= LEAST_SENTENCES and not self.allows_empty:
-            raise InputError("every hypothesis is empty; check the file (or the setting empty:allow insists)", path)
+            raise InputError("every hypothesis is empty", path).advising(
+                "check the file (or the setting empty:allow insists)"
+            )
 
     def _check(self, sample: dict[int, bytes], path: str) -> None:
         sample = {sentence: line for sentence, line in sample.items() if line.strip()}
@@ -181,14 +182,36 @@ class StyleCheck(NamedTuple):
             "hypotheses": Segments.of_lines(path, sample.values()),
             "references": Segments.of_lines(path, first_references),
         }
+        labels_of: dict[Mismatch, list[str]] = defaultdict(list)
         for view in self.views:
             style = replace(view.style, max_tokens=MAX_RECORDING_TOKENS)
             texts = {side: segments.styled(style)[0].decode(errors="replace") for side, segments in sides.items()}
-            if texts["references"].strip():
-                _check_traits(texts, view, path)
+            if texts["references"].strip() and (mismatch := _mismatch_of(texts, view)):
+                labels_of[mismatch].append(view.label)
+        for mismatch, labels in labels_of.items():
+            raise mismatch.refusal(path, labels if len(labels) < self.member_count else [""])
 
 
-def _check_traits(texts: dict[str, str], view: MetricView, path: str) -> None:
+class Mismatch(NamedTuple):
+    """Describes how the two sides differ, with the settings of its Trait."""
+
+    cause: str
+    mend: str
+    override: str
+
+    def refusal(self, path: str, labels: Sequence[str]) -> InputError:
+        """Returns the error, whose settings are for these members. The label "" stands for all."""
+
+        def for_members(setting: str) -> str:
+            return ",".join(str(SettingMention(setting, label)) for label in labels)
+
+        advice = f"use the setting {for_members(self.mend)}" if self.mend else "detokenise or unescape the text"
+        if self.mend.startswith("tokenize"):
+            advice = f"detokenise the text, or {advice}"
+        return InputError(self.cause, path).advising(f"{advice} (or set {for_members(self.override)} to insist)")
+
+
+def _mismatch_of(texts: dict[str, str], view: MetricView) -> Mismatch | None:
     for trait in view.traits():
         counts = {}
         rates = {}
@@ -200,9 +223,9 @@ def _check_traits(texts: dict[str, str], view: MetricView, path: str) -> None:
         is_on_enough_lines = np.count_nonzero(counts[rich]) >= trait.least_share * len(counts[rich])
         is_common = sum(counts[rich]) >= LEAST_SENTENCES and is_on_enough_lines
         if is_common and rates[poor] < RARE * rates[rich] and all(map(trait.applies, texts.values())):
-            cause = f"the {rich} have {trait.name} and the {poor} do not"
-            raise InputError(f"{cause}; {trait.advice} (or set {trait.override} to insist)", path)
+            return Mismatch(f"the {rich} have {trait.name} and the {poor} do not", trait.mend, trait.override)
     forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}
     if forms.keys() == {(True, False), (False, True)} and "normalize" not in view.chosen_keys:
         cause = f"the {forms[False, True]} spell accents as separate characters, and the {forms[True, False]} do not"
-        raise InputError(f"{cause}; use the setting normalize:nfc (or normalize:none to insist)", path)
+        return Mismatch(cause, "normalize:nfc", "normalize:none")
+    return None

@@ -12,9 +12,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from extractor.corpus.keys import Keys
-from extractor.errors import InputError, counted
+from extractor.errors import InputError, Mention, SettingMention, counted
 from extractor.text.corrections import CorrectedSentence
 from extractor.text.filters import through_filters
+from extractor.text.languages import check_english
 from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
 from extractor.text.scripts import unsplit_script
@@ -68,6 +69,8 @@ class References:
             is_whole = style.subwords in SUBWORDS and not self.has_marks(style.subwords, style.filter)
             reference_style = replace(style, subwords=NONE if is_whole else style.subwords, tercom_passes=2)
             files = self._filtered_files(style.filter)
+            if style.normalize == "english":
+                check_english(decoded_lines(files[0].unmarked(reference_style)), files[0].path)
             self._styled[style, unit] = StyledReferences(files, reference_style, style, unit)
         return self._styled[style, unit]
 
@@ -96,7 +99,8 @@ class References:
 
     def content(self) -> bytes:
         """Returns a value that is equal for references that differ only in how they were saved."""
-        more = (json.dumps(part).encode() for part in (self.corrections, list(self.alternatives.items())) if part)
+        corrections = [(sentence.source, sentence.edits) for sentence in self.corrections]
+        more = (json.dumps(part).encode() for part in (corrections, list(self.alternatives.items())) if part)
         return b"\0".join([*(file.text.rstrip() for file in self._files), *more])
 
     def check_covers(self, hypotheses: Segments) -> None:
@@ -150,7 +154,11 @@ def check_has_words(text: bytes, style: TextStyle, path: str) -> None:
         return
     if script := unsplit_script(text):
         cause = f"this {script.name} text is not split into words, which the metric compares"
-        raise InputError(f"{cause}; use the setting tokenize:{script.tokeniser} (or tokenize:none to insist)", path)
+        mend = SettingMention(f"tokenize:{script.tokeniser}")
+        error = InputError(cause, path).advising(
+            "use the setting ", mend, " (or ", SettingMention("tokenize:none"), " to insist)"
+        )
+        raise error.advising("or name the language with ", Mention("language"))
 
 
 def _lines_before_blank_end(lines: Sequence[str]) -> int:

@@ -17,6 +17,7 @@ class Metric:
     parts: ClassVar[tuple[str, ...]]
     compares_text: ClassVar[bool]
     compares_literally: ClassVar[bool]
+    compares_words: ClassVar[bool]
     width: int
     style: TextStyle | None
     def prepare(self, references: References | None) -> Callable[[Segments], Floats]: ...

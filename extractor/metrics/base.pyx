@@ -22,6 +22,7 @@ cdef class Metric:
         raw_text_defaults: The defaults that differ for raw text, such as its tokeniser.
         compares_text: Whether the text keys `case`, `tokenize` and `subwords` mean anything to it.
         compares_literally: Whether case and punctuation count as they stand, so that a mismatch of style is refused.
+        compares_words: Whether it splits text at spaces, so that a script without them needs a tokeniser.
         counts_characters: Whether raw text needs no tokeniser for it, so that only `METRIC.tokenize` gives it one.
         is_negated: Whether the value is 1 minus the figure that people quote.
         in_percent: Whether people quote 100 times that figure.
@@ -32,6 +33,7 @@ cdef class Metric:
     raw_text_defaults = {}
     compares_text = True
     compares_literally = False
+    compares_words = False
     counts_characters = False
     is_negated = False
     in_percent = True
@@ -149,6 +151,7 @@ cdef class WordMetric(Metric):
     """
 
     compares_literally = True
+    compares_words = True
     max_tokens = MAX_TOKENS
 
     cdef WordKernel kernel(self):

@@ -8,6 +8,7 @@ from extractor.metrics.base cimport Metric
 
 import numpy as np
 
+from extractor.errors import InputError
 from extractor.limits import MAX_STATISTIC
 
 
@@ -22,12 +23,15 @@ cdef class Merge(Metric):
     """Maximises sum(weight x value) / sum(|weight|), over a row that holds the members' rows side by side."""
 
     cdef readonly tuple members
+    cdef tuple labels
     cdef Buffer term_memory
     cdef WeightedMember* terms
     cdef Py_ssize_t member_count
 
-    def __init__(self, members, weights):
+    def __init__(self, members, weights, labels=()):
+        """With `labels`, the advice in a member's refusal names that member."""
         self.members = tuple(members)
+        self.labels = tuple(labels)
         self.term_memory = Buffer()
         self.member_count = len(self.members)
         self.terms = <WeightedMember*>self.term_memory.reserve(self.member_count * sizeof(WeightedMember))
@@ -83,7 +87,12 @@ cdef class Merge(Metric):
         return True
 
     def prepare(self, references):
-        prepared = [member.prepare(references) for member in self.members]
+        prepared = []
+        for position, member in enumerate(self.members):
+            try:
+                prepared.append(member.prepare(references))
+            except InputError as error:
+                raise error.about(self.labels[position]) if self.labels else error from None
         return lambda hypotheses: np.hstack([statistics(hypotheses) for statistics in prepared])
 
     def styles(self):

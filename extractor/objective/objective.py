@@ -99,7 +99,7 @@ class Objective:
 
     def metric(self) -> Merge:
         """Returns a new metric. It reads its resources only once it is asked for them, or scores text."""
-        return Merge([member.metric() for member in self.members], self.weights)
+        return Merge([member.metric() for member in self.members], self.weights, self.labels)
 
     def with_former_defaults_of(self, stored: Self) -> Self:
         """Returns the objective with which a stored run goes on, whatever defaults have changed since it began."""

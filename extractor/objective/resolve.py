@@ -16,8 +16,8 @@ from extractor.objective.registry import (
     metric_of,
     setting_of,
 )
-from extractor.objective.words import RUN_KEYS, TARGET_LANGUAGE, Assignment, MetricList, Settings
-from extractor.text.tokenisers import TOKENISER_OF_LANGUAGE
+from extractor.objective.words import RUN_KEYS, TARGET_TOKENISER, Assignment, MetricList, Settings
+from extractor.text.tokenisers import KOREAN
 
 
 class Rules(NamedTuple):
@@ -95,6 +95,7 @@ class _Resolver:
             key: self._value(label, key, defaults.get(key, setting.default))
             for key, setting in declared_settings(label).items()
         }
+        self._settings.check_normaliser(values.get("normalize", ""))
         if is_learned(label) and self._rules.scores_text:
             values |= self._inner_values(label, values, defaults)
         elif stored:
@@ -102,10 +103,13 @@ class _Resolver:
         return Member(label, tuple(values.items()), factors, command)
 
     def _raw_text_defaults(self, label: str) -> dict[str, Any]:
-        defaults = dict(metric_class(label).raw_text_defaults)
-        languages = self._settings.reaching("", TARGET_LANGUAGE)
-        if languages and defaults.get("tokenize") == "13a":
-            defaults["tokenize"] = TOKENISER_OF_LANGUAGE.get(languages[-1].text, "13a")
+        kind = metric_class(label)
+        defaults = dict(kind.raw_text_defaults)
+        tokeniser = self._settings.implied_text(TARGET_TOKENISER)
+        # Korean has spaces, so there TER and WER count the words between them, as in sacrebleu and jiwer.
+        lacks_words = kind.compares_words and not kind.counts_characters and tokeniser != KOREAN
+        if tokeniser and (defaults.get("tokenize") == "13a" or lacks_words):
+            defaults["tokenize"] = tokeniser
         return defaults
 
     def _inner_values(self, label: str, values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

@@ -11,11 +11,14 @@ from extractor.io.inputs import UTF8
 from extractor.io.values import parse_encoding, parse_integer, parse_number, split_list, without_nul
 from extractor.metrics.setting import Setting
 from extractor.objective.registry import parse_label, setting_of
-from extractor.text.languages import NAMES, OTHER, parse_any_language
+from extractor.text.languages import NAMES, OTHER, english_only, parse_languages
 from extractor.text.reading import Reading, parse_text_formats
 from extractor.text.style import NONE
+from extractor.text.tokenisers import tokeniser_of
 
-TARGET_LANGUAGE = "target_language"  # only ever implied
+# These keys are only ever implied.
+TARGET_LANGUAGE = "target_language"
+TARGET_TOKENISER = "target_tokeniser"
 # Keys that belong to no metric. Only `weights` is part of the objective.
 RUN_KEYS = {
     "weights": Setting(lambda text: tuple(map(parse_number, re.split(r"(?<![eE])\+", text)))),
@@ -129,13 +132,23 @@ class Settings:
         """Returns the settings for a target language such as `zh`, or a pair such as `en-zh`. Typed ones still win."""
         if not language:
             return self
-        first, dash, rest = language.partition("-")
-        is_pair = bool(dash) and not re.fullmatch("[A-Z]{2}|[A-Z][a-z]{3}", rest)  # and no region or script
-        target = parse_any_language(rest if is_pair else language)
-        facts = {TARGET_LANGUAGE: target, "lang": target if target in NAMES else OTHER}
-        if is_pair:
-            facts["source_lang"] = parse_any_language(first)
+        *source, target = parse_languages(language)
+        facts = {TARGET_LANGUAGE: target.code, "lang": target.code if target.code in NAMES else OTHER}
+        if source:
+            facts["source_lang"] = source[0].code
+        if tokeniser := tokeniser_of(target):
+            facts[TARGET_TOKENISER] = tokeniser
         return self.implied(**facts) + self
+
+    def implied_text(self, key: str) -> str:
+        """Returns what the language implies for TARGET_LANGUAGE or TARGET_TOKENISER, or ""."""
+        return str(self.value_of(key, Setting(str, "")))
+
+    def check_normaliser(self, name: str) -> None:
+        """Refuses the English normaliser if the target language is another."""
+        language = self.implied_text(TARGET_LANGUAGE)
+        if name == "english" and language not in ("", "en"):
+            raise english_only(f"the language is {language}")
 
     @property
     def encoding(self) -> str:

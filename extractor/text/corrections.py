@@ -17,6 +17,7 @@ class CorrectedSentence(NamedTuple):
 
     source: str
     edits: Sequence[Sequence[GoldEdit]]  # for each annotator, from left to right
+    as_listed: Sequence[Sequence[GoldEdit]] = ()  # for each annotator whom the sentence names, in the file's order
 
     def corrected(self, annotator: int) -> str:
         """Returns the sentence with that annotator's edits; blank if it has fewer annotators."""

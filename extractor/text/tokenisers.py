@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 from extractor.errors import InputError
 from extractor.extras import require
+from extractor.text.languages import Language
 from extractor.text.lines import decoded_lines, rewrite_words
 
 BY_WORD = {
@@ -21,8 +22,17 @@ BY_LINE = {  # each with the extra that it needs
     "flores200": ("tokenizer_spm:Flores200Tokenizer", "flores"),
 }
 TOKENISERS = (*BY_WORD, *BY_LINE)
-TOKENISER_OF_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}  # as in sacrebleu; 13a is for the others
+KOREAN = "ko-mecab"
+TOKENISER_OF_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": KOREAN}  # as in sacrebleu
+# The other scripts without spaces, on which sacrebleu's 13a would find no words
+TOKENISER_OF_SCRIPT = dict.fromkeys(["Hans", "Hant", "Hani"], "zh")
+TOKENISER_OF_SCRIPT |= dict.fromkeys("Thai Laoo Tibt Mymr Khmr Tale Talu Lana Tavt Bali Java Yiii".split(), "char")  # noqa: SIM905
 WORDS_REMEMBERED = 1 << 17
+
+
+def tokeniser_of(language: Language) -> str:
+    """Returns the tokeniser that a language needs in the place of 13a, or ""."""
+    return TOKENISER_OF_LANGUAGE.get(language.code) or TOKENISER_OF_SCRIPT.get(language.script, "")
 
 
 def tokenise(text: bytes, name: str) -> bytes:

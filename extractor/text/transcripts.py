@@ -14,7 +14,13 @@ _composed = partial(unicodedata.normalize, "NFC")
 THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
 # These marks would hide a number's words from the normaliser. A minus sign and a decimal point are not among them.
 SEPARATOR = re.compile(r'[,;:!?"()]|(?<=\S)-|-(?!\d)|\.(?!\d)')
-NUMBER = re.compile(r"-?(\$|£|€)?\d+(\.\d+)?%?".encode())  # perhaps with a currency's sign
+NUMBER = re.compile(r"-?(\$|£|€|¢)?\d+(\.\d+)?%?".encode())  # perhaps with a currency's sign
+# The normaliser puts a currency's sign in the place of a minus sign, so that waits as a word which it does not know.
+HIDDEN = "\ue000"
+WRITTEN_MINUS = re.compile(r"(?<![^\s(])(?:[-\u2212]([$£€]?)|([$£€])[-\u2212])(?=\d)")  # -5, -$5 or $-5
+SPOKEN_MINUS = re.compile(r"\b(minus|negative) ")
+HIDDEN_MINUS = re.compile(rf"(minus|negative){HIDDEN} (?=[$£€¢]?(\d|one\b))")
+ONE_IN_NUMBER = re.compile(r"(?<=[-$£€¢.])one\b|\bone(?=[.%])")  # it writes every 1 as a word, even in 1.5
 LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
 
 
@@ -43,7 +49,9 @@ def _with_digits(text: bytes) -> bytes:
 
     def with_digits(line: str) -> str:
         line = THOUSANDS_COMMA.sub("", line.lower())
-        return normaliser(SEPARATOR.sub(" ", line))
+        line = SEPARATOR.sub(" ", WRITTEN_MINUS.sub(r"minus \1\2", line))
+        line = normaliser(SPOKEN_MINUS.sub(rf"\1{HIDDEN} ", line))
+        return ONE_IN_NUMBER.sub("1", HIDDEN_MINUS.sub("-", line)).replace(HIDDEN, "")
 
     def without_marks(word: bytes, *_: bool) -> bytes:
         return word if NUMBER.fullmatch(word) else _without_punctuation(word)

@@ -120,15 +120,6 @@ SEED = Option("", "seed", "N", "the random seed (default: 1)", at_least(None), 1
 REFERENCE = Option[list[str]](
     "r", "reference", "FILE", "references; may be repeated", split_paths, [], adds_up=True, is_input=True
 )
-LANGUAGE_PAIRS = repeatable(
-    "l",
-    "language",
-    "en-de",
-    "a pair of languages; may be repeated for a shared task's folder (default: all of it, or as the folder is named)",
-)
-SUBMITTED_HELP = "add the folder's own metrics whose names match, as in '*-src'; may be repeated (default: none)"
-SUBMITTED = repeatable("", "submitted", "PATTERN", SUBMITTED_HELP)
-RANKINGS = Option("", "rankings", "FILE", "WMT's five-way CSV for all sets, in place of their own", str, "")
 
 
 @dataclass(frozen=True)

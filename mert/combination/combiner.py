@@ -11,16 +11,16 @@ from extractor.metrics.meteor.lexicon.lexicon import Lexicon, available, modules
 from extractor.metrics.setting import Setting
 from extractor.text.languages import NAMES, OTHER, parse_any_language
 from extractor.text.style import NONE
-from mert.combination.cutting import joined, pieces_of
+from mert.combination.cutting import line_of, pieces_of
 from mert.combination.features import ORDERS, arc_features, ngram_features, trust_in_systems
 from mert.combination.local_voting import LocalVoting
 from mert.combination.networks import Networks
-from mert.combination.paired_marks import PairedMarks
+from mert.combination.punctuation import Punctuation
 from mert.combination.search import best_paths
 from mert.combination.spelling import Speller, tokens_of
 from mert.combination.trie import Trie
 
-PATHS_FOR_PAIRING = 100  # how far down its list a sentence looks for a path whose quotes and brackets are paired
+PATHS_FOR_MARKS = 100  # how far down its list a sentence looks for a path whose marks fit the inputs'
 
 
 def _parse_language(name: str) -> str:
@@ -48,7 +48,7 @@ class AlignedSentence:
         tokens = list(map(tokens_of, lines))
         self.networks = Networks.of([[token.word for token in of_system] for of_system in tokens], lexicon)
         self.trie = Trie(self.networks.outputs, ORDERS)
-        self.marks = PairedMarks(lines)
+        self.marks = Punctuation(lines)
         self._speller = Speller(tokens, self.networks)
 
     def text_of(self, arcs: Ids) -> str:
@@ -72,15 +72,19 @@ class Combiner:
     def best(self, sentence: AlignedSentence, weights: Doubles, count: int = 1) -> Paths:
         """Returns up to `count` distinct texts.
 
-        Paths with a stray quote or bracket count only if no others are found.
+        Paths that would have to lose a mark count only if no others are found.
         """
         paths = self._search(sentence, weights, count)
-        if count < PATHS_FOR_PAIRING and not sentence.marks.are_paired(paths.texts[0]):
-            paths = self._search(sentence, weights, PATHS_FOR_PAIRING)
-        paired = [number for number, text in enumerate(paths.texts) if sentence.marks.are_paired(text)]
+        spelt = list(map(sentence.marks.restyled, paths.texts))
+        if count < PATHS_FOR_MARKS and spelt[0] is None:
+            paths = self._search(sentence, weights, PATHS_FOR_MARKS)
+            spelt = list(map(sentence.marks.restyled, paths.texts))
+        if set(spelt) == {None}:
+            spelt = list(map(sentence.marks.tidied, paths.texts))
         first_with: dict[str, int] = {}  # other words may still spell the same text
-        for number in paired or range(len(paths.texts)):
-            first_with.setdefault(sentence.marks.tidied(paths.texts[number]), number)
+        for number, text in enumerate(spelt):
+            if text is not None:
+                first_with.setdefault(text, number)
         texts = list(first_with)[:count]
         kept = [first_with[text] for text in texts]
         arcs = [paths.arcs[number] for number in kept]
@@ -111,8 +115,8 @@ class Combiner:
             variant = list(firsts)
             variant[at] = text
             variants.append(variant)
-        marks = PairedMarks(lines)  # a quotation may span pieces
-        texts = [marks.tidied(joined(variant, pieces)) for variant in variants]
+        marks = Punctuation(lines)  # a quotation may span pieces
+        texts = [marks.tidied(line_of(variant, pieces)) for variant in variants]
         return texts, np.array([total, *(total + difference for _, _, difference in changes)])
 
     def _search(self, sentence: AlignedSentence, weights: Doubles, count: int) -> Paths:

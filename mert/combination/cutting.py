@@ -51,7 +51,7 @@ def pieces_of(lines: Sequence[str]) -> list[tuple[str, ...]]:
     return pieces
 
 
-def joined(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
+def line_of(texts: Sequence[str], pieces: Sequence[Sequence[str]]) -> str:
     """Joins one text for each piece, with the space between two that most outputs have there."""
     line: list[str] = []
     for text, parts in zip(texts, pieces, strict=True):

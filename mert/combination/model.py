@@ -16,7 +16,7 @@ from extractor.io.versioned import format_versioned, named_numbers, read_version
 from extractor.objective.registry import TEXT_KEYS
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
-from extractor.text.languages import NAMES
+from extractor.text.languages import NAMES, check_english
 from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import LANGUAGE, Combiner
 from mert.combination.features import feature_names, vote_weights
@@ -57,12 +57,15 @@ class CombinationModel:
             if not item.is_implied and (item.member or item.key not in known):
                 raise InputError(f"a vote does not read it; it has {', '.join(known)}", f"the setting {item}")
         values = {key: settings.value_of(key, setting) for key, setting in VOTE_KEYS.items()}
+        settings.check_normaliser(values["normalize"])
         cleaning = Cleaning.of(values["subwords"], values["normalize"])
         combiner = Combiner(values["lang"], standing=list(standing.values()))
         return cls(list(standing), combiner, vote_weights(len(standing)), cleaning)
 
     def combine(self, outputs: Sequence[Sequence[str]], workers: Workers, log: Log) -> list[str]:
         """Combines the outputs, which hold each sentence's line from each system."""
+        if self.cleaning.normalize == "english":
+            check_english([line for lines in outputs for line in lines])
         texts = map_sentences(workers, self._combine_line, outputs)
         return list(log.tracked(texts, "Combining", "lines", len(outputs)))
 

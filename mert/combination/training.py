@@ -27,10 +27,10 @@ from mert import __version__
 from mert.combination.cleaning import Cleaning
 from mert.combination.combiner import LANGUAGE, Combiner
 from mert.combination.cross_fitting import CrossFitted
-from mert.combination.cutting import joined
+from mert.combination.cutting import line_of
 from mert.combination.features import feature_mask, following_weights, plain_vote_weights, vote_weights
 from mert.combination.model import CombinationModel
-from mert.combination.paired_marks import PairedMarks
+from mert.combination.punctuation import Punctuation
 from mert.combination.sharing import map_sentences
 from mert.combination.tuning_decoder import LIST_SIZE, TuningDecoder
 from mert.combination.tuning_set import Lines, TuningSet
@@ -170,7 +170,7 @@ class Training:
         all_rows = zip(sentences.line_numbers, texts, sentences.outputs, strict=True)
         for number, rows in groupby(all_rows, itemgetter(0)):
             _, of_pieces, pieces = zip(*rows, strict=True)
-            lines.append(PairedMarks(outputs[number]).tidied(joined(of_pieces, pieces)))
+            lines.append(Punctuation(outputs[number]).tidied(line_of(of_pieces, pieces)))
         return lines
 
 

@@ -14,7 +14,6 @@ from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING, resolve_objectives
 from extractor.objective.words import MetricList, Settings
 from extractor.parallel.threads import Workers
-from extractor.readers.texts import read_translations
 from extractor.scoring import Scorer
 from extractor.text.segments import Field, Segments
 
@@ -40,8 +39,8 @@ class JudgedSet(ABC):
     inputs: list[str]
 
     @abstractmethod
-    def output_path(self, system: str) -> str:
-        """Returns the file of a system's output."""
+    def output(self, system: str) -> list[Segments]:
+        """Reads a system's output."""
 
     @abstractmethod
     def submitted_metrics(self) -> list[str]:
@@ -70,8 +69,7 @@ class JudgedSet(ABC):
         scorer = Scorer(metric, self.references, workers, self.settings.encoding)
         fields = {field: self._scores_for(field) for field in metric.fields()}
         for at, system in enumerate(log.tracked(self.systems, f"Scoring {self.name}", "systems", len(self.systems))):
-            batches: Iterable[Segments]
-            batches = read_translations(self.output_path(system), self.references, self.settings.encoding)
+            batches: Iterable[Segments] = self.output(system)
             for batch in batches:
                 batch.fields |= {field: scores[at, batch.sentence_ids] for field, scores in fields.items()}
             if wanted is not None:

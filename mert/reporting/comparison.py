@@ -10,6 +10,7 @@ import numpy as np
 from extractor.arrays import Doubles, Floats
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping, Part
+from mert.reporting.quoted import quoted_signature
 from mert.significance import Draws, Estimate, TestedDifference
 
 LEVEL = 0.05  # a p-value under this counts as significant
@@ -107,7 +108,7 @@ class SystemComparison:
                     yield system, column, result
 
     def _records(self) -> Iterator[dict[str, Any]]:
-        signatures = [member.signature() for member in self._figures.objective.members]
+        signatures = list(map(quoted_signature, self._figures.objective.members))
         for system, column, result in self._cells():
             record: dict[str, Any] = {"system": self._names[system], "metric": self._figures.names[column]}
             if result.group is not None:

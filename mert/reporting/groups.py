@@ -12,6 +12,7 @@ from extractor.errors import InputError, Mention
 from mert.significance import Score
 
 MEAN = "(mean)"
+CANARY = "canary"  # the label of the first line of WMT's test sets, which every system copies
 LEAST_DOCUMENTS = 5  # resamples of fewer hardly differ, so their interval is far too narrow
 
 
@@ -45,11 +46,12 @@ class Grouping:
             raise InputError((Mention("documents"), cause))
 
     def parts(self, score: Score, sentence_count: int) -> Iterator[Part]:
-        """Yields the whole, each group in order of appearance, and their mean."""
+        """Yields the whole, each group in order of appearance, and their mean. WMT's canary is no group."""
         everything = np.ones(sentence_count, bool)
         yield Part(None, everything, partial(self.by_document, has_sentence=everything), score)
-        names = list(dict.fromkeys(self.groups))
-        numbers = numbers_of(self.groups[:sentence_count])
+        has_canary = len(self.groups) > 1 and self.groups[0] == CANARY and CANARY not in self.groups[1:]
+        names = list(dict.fromkeys(self.groups[has_canary:]))
+        numbers = numbers_of(self.groups[:sentence_count]) - has_canary
         for number, name in enumerate(names):
             in_group = numbers == number
             yield Part(name, in_group, partial(self.by_document, has_sentence=in_group), score)
@@ -69,7 +71,7 @@ class Grouping:
         runs, sentences, width = statistics.shape
         wide = np.zeros((runs, sentences, group_numbers.max() + 1, width))
         wide[:, np.arange(sentences), group_numbers] = statistics
-        return self.by_document(wide.reshape(runs, sentences, -1), np.ones(sentences, bool))
+        return self.by_document(wide.reshape(runs, sentences, -1), group_numbers >= 0)
 
 
 def numbers_of(labels: Sequence[str]) -> Offsets:

@@ -15,6 +15,7 @@ from extractor.scoring import Scorer, style_check_of
 from extractor.text.segments import Segments
 from mert.reporting.figures import Figures
 from mert.reporting.groups import MEAN, Grouping
+from mert.reporting.quoted import quoted_signature, quoted_statistics
 from mert.reporting.tables import as_text
 from mert.significance import estimate
 
@@ -82,7 +83,7 @@ class Scorecard:
     def _of_output(
         self, batches: Sequence[Segments], grouping: Grouping, with_segments: bool, interval_seed: int | None
     ) -> Iterator[Evaluation]:
-        statistics = self.scorer.by_sentence(batches).astype(np.float64)
+        statistics = quoted_statistics(self._figures.objective, self.scorer, batches)
         results = []
         for part in grouping.parts(self._figures.of, len(statistics)):
             units = part.units(statistics[None])
@@ -90,7 +91,7 @@ class Scorecard:
             results.append((part, part.score(units[0].sum(axis=0)), drawn))
 
         for column, member in enumerate(self._figures.objective.members):
-            signature = f"{member.signature()}|references:{self._references.count}"
+            signature = f"{quoted_signature(member)}|references:{self._references.count}"
             counts = self._edit_counts(column, batches)
             for part, values, drawn in results:
                 evaluation = Evaluation(batches[0].path, member.label, float(values[column]), signature, part.group)

@@ -1,6 +1,7 @@
 """What the metrics over a lexicon's matches share: their settings, and the way from text to SegmentPairs."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from extractor.corpus.references import References
 from extractor.io.values import parse_choice
@@ -48,6 +49,7 @@ class Matching:
 class UsesLexicon:
     """Reports the lexicon's resources, for a Metric that has a Matching."""
 
+    compares_words: ClassVar[bool] = True
     _matching: Matching
     _lists_modules = False
 

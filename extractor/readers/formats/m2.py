@@ -53,7 +53,8 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
     corrected = []
     for source, by_annotator in sentences:
         present = sorted({*by_annotator, *implied} or {0})
-        corrected.append(CorrectedSentence(source, [_in_order(by_annotator.get(each, [])) for each in present]))
+        ordered = [_in_order(by_annotator.get(each, [])) for each in present]
+        corrected.append(CorrectedSentence(source, ordered, list(by_annotator.values()) or [[]]))
     annotators = range(max((len(sentence.edits) for sentence in corrected), default=1))
     texts = [[sentence.corrected(annotator) for annotator in annotators] for sentence in corrected]
     return Table.of(path, M2, {TEXT_COLUMN: texts, CORRECTIONS_COLUMN: corrected})

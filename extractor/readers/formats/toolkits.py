@@ -21,6 +21,7 @@ from extractor.text.reading import FAIRSEQ, Reading
 
 FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t([^\t\r\n]*)\t?(.*)", re.DOTALL)
 KALDI_KEY = re.compile(r"(.+)-([0-9]{1,9})")
+TOKENS = "token"
 RANK_FOLDER = re.compile(r"(\d+)best_recog")
 # A number as in `-1.5`, `"tensor(-1.5)"` or `tensor([-1.5], device='cuda:0')`
 TENSOR = rf"""["']?(?:tensor\(\[?)?({NUMBER.pattern.replace("(", "(?:")})(?:\]?(?:, \w+=[^)]*)?\))?["']?"""
@@ -101,7 +102,7 @@ def _misplaced_start(texts: Sequence[str], scores: np.ndarray, beam_size: int) -
 
 
 def espnet_files(folder: str) -> list[str]:
-    """Returns the `text`, `score` and `scores` of each rank, the best first; also in the folders of parallel jobs."""
+    """Returns each rank's files, the best rank first; also in the folders of parallel jobs."""
     paths = glob(os.path.join(escape(folder), "*best_recog"))
     paths = paths or glob(os.path.join(escape(folder), "**", "*best_recog"), recursive=True)
     ranks = []
@@ -110,12 +111,15 @@ def espnet_files(folder: str) -> list[str]:
             ranks.append((int(match[1]), path))
     if not ranks:
         raise InputError("a list's folder holds Parquet files, or ESPnet's 1best_recog, 2best_recog, ...", folder)
-    files = (os.path.join(path, name) for _, path in sorted(ranks) for name in ("text", "score", "scores"))
+    folders = [path for _, path in sorted(ranks)]
+    has_tokens = all(os.path.exists(os.path.join(path, TOKENS)) for path in folders)
+    names = ["text", "score", TOKENS, "scores"] if has_tokens else ["text", "score", "scores"]
+    files = (os.path.join(path, name) for path in folders for name in names)
     return [file for file in files if not file.endswith("scores") or os.path.exists(file)]
 
 
 def espnet_tables(folder: str, encoding: str) -> Iterator[Table]:
-    """Yields a table for each rank. `scores`, if it is there, has each scorer's part of the `score`."""
+    """Yields a table for each rank. Only a patched ESPnet writes `scores`, with each scorer's part."""
     for _, paths in groupby(espnet_files(folder), os.path.dirname):
         texts, *others = (parse_kaldi(path, read_text_lines(path, encoding)) for path in paths)
         columns = dict(texts.columns)
@@ -134,6 +138,8 @@ def _espnet_scores(table: Table) -> dict[str, Sequence[str]]:
     cells = table.columns[TEXT_COLUMN]
     if not cells:
         return {}
+    if os.path.basename(table.path) == TOKENS:  # the scorer whose weight is ESPnet's `penalty` counts them
+        return {"length_bonus": [str(len(cell.split())) for cell in cells]}
     names = SCORER_NAME.findall(cells[0])
     items = (rf"""["']{re.escape(name)}["']: *{TENSOR}""" for name in names)
     layout = re.compile(rf"\{{ *{', *'.join(items)} *\}}" if names else TENSOR)

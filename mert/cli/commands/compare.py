@@ -12,6 +12,7 @@ from mert.cli.judging import JudgingArguments, metrics_option
 from mert.cli.options import Option, at_least, one_of, split_paths, switch
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import SystemComparison, of_equal_length
+from mert.reporting.quoted import quoted_signature, quoted_statistics
 from mert.reporting.tables import as_latex, as_markdown, as_text, as_tsv
 from mert.significance import SHUFFLES
 
@@ -51,7 +52,7 @@ def main(words: Sequence[str]) -> None:
     with Workers(options.threads) as workers:
         scorer = Scorer(figures.metric, references, workers, settings.encoding)
         outputs = scorer.read_outputs(paths)
-        runs = of_equal_length(list(map(scorer.by_sentence, outputs)))
+        runs = of_equal_length([quoted_statistics(figures.objective, scorer, output) for output in outputs])
     style_check_of(figures.objective, settings, references).check_outputs(outputs, LOG)
 
     system_ends = np.cumsum([len(of_system) for of_system in run_paths])
@@ -60,7 +61,8 @@ def main(words: Sequence[str]) -> None:
     comparison = SystemComparison(
         options.operands, systems, figures, grouping, options.all, options.seed, options.trials
     )
-    LOG.say(f"{figures.objective.signature()}|references:{references.count}")
+    signatures = " ".join(map(quoted_signature, figures.objective.members))
+    LOG.say(f"{signatures}|references:{references.count}")
     if options.json:
         print(json.dumps(comparison.to_json(), indent=2))
     elif options.table or options.all:

@@ -5,14 +5,9 @@ from collections.abc import Sequence
 from extractor.errors import InputError
 from extractor.moses.merge_init import parse_sctype
 from extractor.parallel.threads import Workers
+from mert.cli.judged_sets import SetArguments
 from mert.cli.options import (
-    LANGUAGE_PAIRS,
-    RANKINGS,
     SEED,
-    SETTINGS,
-    SUBMITTED,
-    THREADS,
-    CommandLine,
     Option,
     one_of,
     repeatable,
@@ -20,7 +15,7 @@ from mert.cli.options import (
 from mert.cli.terminal import LOG
 from mert.learn.agreement import TIES
 from mert.learn.correlation import correlation_table
-from mert.learn.layouts import judged_sets, submitted_members
+from mert.learn.layouts import submitted_members
 from mert.reporting.tables import as_tsv
 
 SUMMARY = """\
@@ -30,17 +25,12 @@ WMT's ranking CSV, or their segment scores in human/."""
 TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or wrong (wmt12) (default: wmt14)"
 
 
-class Arguments(CommandLine):
+class Arguments(SetArguments):
     """Holds the command's options."""
 
     sctype = repeatable("s", "sctype", "METRIC", "a metric or a merge; may be repeated")
-    submitted = SUBMITTED
-    language = LANGUAGE_PAIRS
-    scconfig = SETTINGS
-    rankings = RANKINGS
     ties = Option("", "ties", "YEAR", TIES_HELP, one_of(*TIES), "wmt14")
     seed = SEED
-    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
@@ -49,7 +39,7 @@ def main(words: Sequence[str]) -> None:
     if not (options.sctype or options.submitted):
         raise InputError("name a metric with -s or --submitted")
     metrics = list(map(parse_sctype, options.sctype))
-    sets = judged_sets(options.operands, options.language, options.scconfig, options.rankings)
+    sets = options.sets()
     submitted = submitted_members(sets, options.submitted, LOG)
     if not (metrics or submitted):
         raise InputError("no metric is left")

@@ -7,20 +7,15 @@ from extractor.errors import InputError
 from extractor.io.outputs import check_outputs, write_text
 from extractor.objective.words import MetricList
 from extractor.parallel.threads import Workers
+from mert.cli.judged_sets import SetArguments
 from mert.cli.options import (
-    LANGUAGE_PAIRS,
-    RANKINGS,
-    SETTINGS,
-    SUBMITTED,
-    THREADS,
-    CommandLine,
     Option,
     at_least,
     repeatable,
 )
 from mert.cli.terminal import LOG
 from mert.learn.judged_set import JudgedSet
-from mert.learn.layouts import judged_sets, submitted_members
+from mert.learn.layouts import submitted_members
 from mert.learn.training import Learning
 from mert.reporting.tables import as_text
 
@@ -29,18 +24,13 @@ Learns a metric from people's judgments, as weights for other metrics. Use it as
 Each DIR is as for `multimert correlate`. With several, each is also scored by weights from the others."""
 
 
-class Arguments(CommandLine):
+class Arguments(SetArguments):
     """Holds the command's options."""
 
     sctype = repeatable("s", "sctype", "METRICS", "the members, such as CHRF,METEOR,TER")
-    submitted = SUBMITTED
-    language = LANGUAGE_PAIRS
-    scconfig = SETTINGS
     output = Option("o", "output", "FILE", "where to write the model (default: model.json)", str, "model.json")
-    rankings = RANKINGS
     gap = Option("", "gap", "N", "use only pairs at least N ranks apart, from CSV (default: 1)", at_least(1), 1)
     credit = Option("", "credit", "TEXT", "whose judgments these are, for the model file", str, "")
-    threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
@@ -48,7 +38,7 @@ def main(words: Sequence[str]) -> None:
     options = Arguments.parse("multimert learn", SUMMARY, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name the members with -s, as in -s CHRF,METEOR,TER")
-    sets = judged_sets(options.operands, options.language, options.scconfig, options.rankings, options.gap)
+    sets = options.sets(options.gap)
     members = [*options.sctype, *submitted_members(sets, options.submitted, LOG).values()]
     learning = Learning.of(sets, MetricList.parse(",".join(members)))
     check_outputs([options.output], (path for judged in sets for path in judged.inputs))

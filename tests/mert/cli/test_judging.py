@@ -75,6 +75,15 @@ def test_groups_from_a_column_of_the_references_or_the_output(cli, holder):
     )
 
 
+def test_wmts_canary_is_no_domain():
+    references = ["canary guid 1", "a b", "a b c d"]
+    found = mert.evaluate(["canary guid 1", "a x", "a b c"], references, "WER", by=["canary", "news", "web"])
+    assert {row.group: row.score for row in found} == pytest.approx(
+        {None: 200 / 9, "news": 50, "web": 25, "(mean)": 37.5}
+    )
+    assert "canary" in [row.group for row in mert.evaluate(references, references, "WER", by=["canary"] * 2 + ["web"])]
+
+
 def test_documents_are_drawn_whole(cli):
     """Ten copies of each sentence are no more evidence than one, once they are known to be a document."""
     write_systems({"old": 0.3, "new": 0.27}, count=30)

@@ -105,6 +105,17 @@ def test_librispeech_as_sclite_scores_it(cli):
         assert found["score"] == pytest.approx(100 * int(errors) / int(words))
 
 
+@pytest.mark.skipif(not shutil.which("sctk"), reason="needs sctk")
+def test_sclite_may_count_more_errors_and_ignores_case(cli):
+    write("r.trn", "a b c d e (u_1)\nYes (u_2)\n")
+    write("o.trn", "d e x y z (u_1)\nyes (u_2)\n")
+    command = ["sctk", "sclite", "-r", "r.trn", "trn", "-h", "o.trn", "trn", "-i", "rm", "-o", "pra", "stdout"]
+    theirs = re.findall(r"Scores: .*\) \d+ (\d+) (\d+) (\d+)", subprocess.check_output(command, text=True))
+    (found,) = json.loads(cli.run("multimert score", "o.trn", "-r", "r.trn", "-s", "WER", "--segments", "--json").out)
+    assert [sum(map(int, counts)) for counts in theirs] == [6, 0]
+    assert [sum(segment[kind] for kind in KINDS) for segment in found["segments"]] == [5, 1]
+
+
 def test_the_table_has_each_file_its_segments_and_the_signatures(cli):
     write("other", REFERENCE.replace("old ", ""))
     lines = cli.run(

@@ -6,7 +6,7 @@ from rapidfuzz.distance import LCSseq
 
 import mert
 from mert.combination import cutting
-from mert.combination.cutting import PIECE_TOKENS, joined, pieces_of
+from mert.combination.cutting import PIECE_TOKENS, line_of, pieces_of
 from mert.combination.spelling import tokens_of
 
 
@@ -69,4 +69,4 @@ def test_halving_finds_nearly_the_longest_common_subsequence(seed, monkeypatch):
 def test_pieces_join_with_the_spaces_that_they_had(line):
     pieces = pieces_of([line, line])
     assert len(pieces) > 3
-    assert joined([first for first, _ in pieces], pieces) == line
+    assert line_of([first for first, _ in pieces], pieces) == line

@@ -78,7 +78,16 @@ def test_numbers_vote_together_as_digits():
 
 @pytest.mark.parametrize(
     ("spoken", "written", "other"),
-    [("minus five", "-5", "5"), ("four percent", "4%", "4"), ("three point five", "3.5", "3 5"), ("ten", "10", "-10")],
+    [
+        ("minus five", "-5", "5"),
+        ("four percent", "4%", "4"),
+        ("three point five", "3.5", "3 5"),
+        ("ten", "10", "-10"),
+        ("minus five dollars", "-$5", "$5"),
+        ("negative two euros", "€-2", "€2"),
+        ("minus one", "\u22121", "1"),
+        ("one point five", "1.5", "one 5"),
+    ],
 )
 def test_digits_keep_a_numbers_sign_point_and_unit(spoken, written, other):
     scores = [

@@ -1,9 +1,11 @@
+import re
 from random import Random
 
 import pytest
 
 import mert
 from mert.combination.paired_marks import PairedMarks
+from mert.combination.punctuation import Punctuation
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,27 @@ def test_a_vote_of_well_formed_lines_is_well_formed(seed, length):
     assert "".join(mark for mark in text if mark in '„“"»«') in [
         pair * n for pair in ["„“", '""', "»«"] for n in range(3)
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "tidied"),
+    [
+        ("雨だ、。行く。", "雨だ。行く。"),
+        ("雨だ、、行く。", "雨だ、行く。"),
+        ("Yes , . No .", "Yes . No ."),
+        ('He said "go", twice.', 'He said "go" twice.'),
+        ("Really?! Yes...", "Really?! Yes..."),
+    ],
+)
+def test_of_two_marks_that_no_input_has_side_by_side_one_goes(text, tidied):
+    assert Punctuation(["雨だ、行く。", "Really?! Yes...", 'He said "go" twice.']).tidied(text) == tidied
+
+
+def test_no_vote_puts_new_marks_side_by_side():
+    random = Random(1)
+
+    def line():
+        return "".join(random.choice("雨風雪") + random.choice(["", "", "、", "。", "\uff01"]) for _ in range(8))
+
+    systems = [[line() for _ in range(300)] for _ in range(5)]
+    assert not [text for text in mert.vote(systems, language="ja") if re.search("[、。\uff01]{2}", text)]

@@ -9,9 +9,13 @@ import numpy as np
 import pytest
 
 from mert.learn.agreement import calibrated_accuracy, system_accuracy
+from mert.learn.shared_tasks import standard_of
 from tests.support import write
 
 SYSTEMS = ["a", "b", "c", "d", "refA"]
+needs_mt_metrics_eval = pytest.mark.skipif(
+    "MT_METRICS_EVAL" not in os.environ, reason="needs mt-metrics-eval: set MT_METRICS_EVAL to its folder"
+)
 
 
 def random_scores(seed):
@@ -40,9 +44,7 @@ def test_calibrated_accuracy_against_trying_each_threshold(seed):
     assert calibrated_accuracy(scores, human) == pytest.approx(max(map(accuracy, [0, *abs(np.vstack(gaps)[:, 0])])))
 
 
-@pytest.mark.skipif(
-    "MT_METRICS_EVAL" not in os.environ, reason="needs mt-metrics-eval: set MT_METRICS_EVAL to its folder"
-)
+@needs_mt_metrics_eval
 @pytest.mark.parametrize("seed", range(5))
 def test_the_accuracies_are_mt_metrics_evals(seed, monkeypatch):
     monkeypatch.syspath_prepend(os.environ["MT_METRICS_EVAL"])
@@ -99,3 +101,55 @@ def test_our_own_layout_may_hold_scores(cli):
         write(f"set/human/{system}", scores)
     row = cli.run("multimert correlate", "set", "-s", "WER").out.splitlines()[1].split("\t")
     assert (row[2], row[7], row[8]) == ("1.0000", "1", "1.0000")
+
+
+def write_wmt24(folder, suffix=".txt"):
+    """People and refB prefer `good`; refA and the crowd prefer `poor`. MSLC is the task's outlier."""
+
+    def write_texts(name, field, text):
+        line = json.dumps({"doc_id": "d", "segment_id": 7, field: text}) if suffix == ".jsonl" else text
+        write(f"{folder}/{name}{suffix}", f"{line}\n")
+
+    write_texts("sources/en-de", "source", "x y")
+    for name, text in {"refA": "c d", "refB": "a b"}.items():
+        write_texts(f"references/en-de.{name}", "target", text)
+    for name, text in {"good": "a b", "poor": "c d", "MSLC": "x y"}.items():
+        write_texts(f"system-outputs/en-de/{name}", "hypothesis", text)
+    write(f"{folder}/human-scores/en-de.mqm.seg.score", "good 0\npoor -5\nMSLC -25\nrefA -1\n")
+    write(f"{folder}/human-scores/en-de.esa.seg.score", "good 10\npoor 90\n")
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".jsonl"])
+@pytest.mark.parametrize(
+    ("options", "tau", "pairs", "said"),
+    [
+        ([], "1.0000", "1", "the reference refB and the scores mqm, without the outliers MSLC"),
+        (["--reference-name", "refA"], "-1.0000", "1", "the reference refA"),
+        (["--human", "esa"], "-1.0000", "1", "the scores esa\n"),
+        (["--keep-outliers"], "0.6667", "3", "the scores mqm\n"),
+    ],
+)
+def test_a_task_has_its_standard_choices_and_an_option_for_each(cli, suffix, options, tau, pairs, said):
+    write_wmt24("wmt24", suffix)
+    done = cli.run("multimert correlate", "wmt24/", "-s", "WER", "-s", "UNTRANSLATED", *options)
+    row = done.out.splitlines()[1].split("\t")
+    assert (row[2], row[7]) == (tau, pairs)
+    assert said in done.err
+
+
+def test_an_unknown_task_with_several_references_asks(cli):
+    write_wmt24("ours")
+    message = cli.refusal("multimert correlate", "ours", "-s", "WER")
+    assert message.startswith("ours/en-de: has the references refA, refB, and none is known to be the task's")
+    assert message.endswith("choose one with --reference-name NAME")
+
+
+@needs_mt_metrics_eval
+def test_the_standards_are_mt_metrics_evals(monkeypatch):
+    monkeypatch.syspath_prepend(os.environ["MT_METRICS_EVAL"])
+    for task, pairs in importlib.import_module("mt_metrics_eval.meta_info").DATA.items():
+        for pair, theirs in pairs.items():
+            ours = standard_of(task, pair)
+            assert ours.reference == theirs.std_ref
+            assert ours.human == theirs.std_gold.get("seg", ours.human)
+            assert set(ours.outliers.split()) == theirs.outlier_systems - {"synthetic_ref"}

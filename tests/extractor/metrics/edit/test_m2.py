@@ -1,11 +1,14 @@
-"""M2SCORER against the paper's lattice search, and against Moses on JFLEG."""
+"""M2SCORER against the paper's lattice search, Moses and the official scorer."""
 
+import json
+from collections import defaultdict
 from functools import cache
 from random import Random
 
 import numpy as np
 import pytest
 
+import mert
 from extractor.readers.texts import read_references
 from extractor.text.reading import Reading
 from extractor.text.segments import Segments
@@ -163,3 +166,74 @@ def test_jfleg_differs_from_moses_only_by_its_faults(cli):
     moses_gave_up = theirs[:, 1] > theirs[:, 3]
     assert (len(ours), moses_gave_up.sum()) == (5730, 54)
     assert (ours != theirs).any(axis=1)[~moses_gave_up].sum() == 5  # docs/differences.md explains each
+
+
+# Each figure is the F-score that NUS's m2scorer 3.2 prints for the same files and options.
+TWO_ANNOTATORS = m2_file(
+    ("The trains is late .", (2, 3, "are", 0), (2, 3, "are", 1)),
+    ("He go to market in Mondays .", (1, 2, "goes", 0), (3, 3, "the", 0), (4, 5, "on", 0), (1, 2, "goes", 1)),
+    ("Six egg were left .", (1, 2, "eggs", 0), (1, 2, "eggs", 1)),
+)
+CORRECTED = ["The trains are late .", "He go to market in Mondays .", "Six eggs were left ."]
+
+
+def quoted(gold, output, settings=""):
+    write("gold.m2", gold)
+    return mert.evaluate(output, mert.read_references("gold.m2"), "M2SCORER", settings=settings)[0].score
+
+
+def test_the_quoted_figure_picks_annotators_by_the_corpus_so_far(cli):
+    assert quoted(TWO_ANNOTATORS, CORRECTED) == pytest.approx(90.91, abs=0.005)
+    assert mert.score(CORRECTED, mert.read_references("gold.m2"), "M2SCORER") == pytest.approx(10 / 13)
+    write("out", "\n".join(CORRECTED))
+    words = "out", "out", "-r", "gold.m2", "-s", "M2SCORER", "--json"
+    first, _ = json.loads(cli.run("multimert compare", *words).out)
+    assert first["score"] == pytest.approx(90.91, abs=0.005)
+    assert first["signature"].endswith("|scorer:official")
+
+
+@pytest.mark.parametrize(
+    ("place", "settings", "official"),
+    [
+        (1, "", 80.42),
+        (-1, "", 81.20),
+        (1, "ignore_whitespace_casing:true", 83.97),
+        (1, "beta:1,max_unchanged_words:0", 74.04),
+    ],
+)
+@pytest.mark.usefixtures("cli")
+def test_jfleg_as_the_official_scorer_scores_it(place, settings, official):
+    candidates = defaultdict(list)
+    for record in mert.read_list(shared("jfleg") / "dev.nbest.xz").records():
+        candidates[record["id"]].append(record["text"])
+    output = [texts[place % len(texts)] for texts in candidates.values()]
+    assert quoted((shared("jfleg") / "dev.m2").read_text(), output, settings) == pytest.approx(official, abs=0.005)
+
+
+@pytest.mark.usefixtures("cli")
+def test_random_sentences_as_the_official_scorer_scores_them():
+    assert quoted(*random_corpus()) == pytest.approx(35.52, abs=0.005)
+
+
+def random_corpus():
+    """Few distinct words make many ties, which the order of the lattice's arcs settles."""
+    random = Random(1)
+
+    def words(most):
+        return random.choices(["a", "b", "c", "ab", "A"], k=random.randint(0, most))
+
+    sentences = []
+    for _ in range(400):
+        source = ["a", *words(7)]
+        edits = []
+        for annotator in random.sample(range(3), 2):
+            for start in sorted(random.choices(range(len(source) + 1), k=3)):
+                edits.append((start, min(start + random.randint(0, 2), len(source)), " ".join(words(2)), annotator))
+        sentences.append((" ".join(source), *edits))
+    return m2_file(*sentences), [" ".join(["a", *words(7)]) for _ in sentences]
+
+
+@pytest.mark.usefixtures("cli")
+def test_a_lattice_that_is_too_large_keeps_the_additive_counts():
+    source, output = (" ".join(f"{letter}{number}" for number in range(200)) for letter in "ab")
+    assert quoted(m2_file((source, (100, 101, "b7", 0))), [output]) == pytest.approx(100 * 1.25 / 3.25)
