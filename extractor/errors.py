@@ -1,6 +1,5 @@
 """The one exception for input that we refuse."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,20 +7,6 @@ from dataclasses import dataclass
 # From an option's name and value to the way a front end's user types them; None if it has no such option.
 Spelling = Callable[[str, str], str | None]
 NAMES_IN_MESSAGE = 30  # at most, since a list may have thousands of features
-
-# Unicode sets these noncharacters aside for a program's own use.
-NAME_MARK = "\ufdd0"
-VALUE_MARK = "\ufdd1"
-END_MARK = "\ufdd2"
-OPTION = re.compile(f"{NAME_MARK}(.*?){VALUE_MARK}(.*?){END_MARK}", re.DOTALL)
-
-
-def option(name: str, value: str = "") -> str:
-    """Stands for an option in a message, so that each front end can spell it in its own way.
-
-    `option("text_format", "lines")` becomes `--text-format lines` in a command, and `text_format="lines"` in Python.
-    """
-    return f"{NAME_MARK}{name}{VALUE_MARK}{value}{END_MARK}"
 
 
 @dataclass(frozen=True)
@@ -59,16 +44,6 @@ def as_keyword(name: str, value: str) -> str:
     if name in ("features", "exclude", "keep"):
         return f"{name}={value.split(',')}".replace("'", '"')
     return f"{name}={value}" if value in ("N", "FILE") else f'{name}="{value}"'
-
-
-def spelled(message: str, spell: Spelling) -> str:
-    """Returns the message with its options spelled out. Advice after a `; ` is left out if an option is not offered."""
-    clauses: list[str] = []
-    for clause in message.split("; "):
-        is_offered = all(spell(name, value) for name, value in OPTION.findall(clause))
-        if is_offered or not clauses:
-            clauses.append(OPTION.sub(lambda match: spell(match[1], match[2]) or match[1], clause))
-    return "; ".join(clauses)
 
 
 class InputError(ValueError):
@@ -119,7 +94,7 @@ class InputError(ValueError):
         for clause in self.advice:
             if all(spell(piece.name, piece.value) for piece in clause if isinstance(piece, Mention)):
                 clauses.append(clause)
-        text = spelled("; ".join(_spelled(clause, spell) for clause in clauses), spell)
+        text = "; ".join(_spelled(clause, spell) for clause in clauses)
         if self.path is None:
             return text
         return f"{self.path}: {text}" if self.line is None else f"{self.path}:{self.line}: {text}"

@@ -18,7 +18,7 @@ def beams():
     lists = {}
     for key in UTTERANCES:
         lists[key] = []
-        for wrong, missing in random.sample([(wrong, missing) for wrong in range(3) for missing in range(3)], 6):
+        for wrong, missing in random.sample([(wrong, missing) for wrong in range(6) for missing in range(3)], 6):
             words = ["uh"] * wrong + list("abcdefgh")[wrong : 8 - missing]
             tokens = len(words) + random.randint(0, 2)
             scores = {name: random.gauss(missing - wrong, 0.7) - 30 for name in ("decoder", "ctc", "lm")}

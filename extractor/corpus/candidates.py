@@ -44,6 +44,12 @@ class Candidates(Segments):
         sparse = SparseRows.empty(len(text))
         return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
 
+    def only_rows(self, rows: Offsets) -> Self:
+        """Returns a batch of these rows, to be scored."""
+        text = self.take(rows)
+        batch = self.of(text, self.feature_names, self.features[rows])
+        return replace(batch, sparse=self.sparse.take(rows), fields=text.fields)
+
     def given_texts(self, rows: Offsets) -> list[str]:
         """Returns these rows' texts as they came, line breaks included. A stray byte becomes a lone surrogate."""
         if self.table is not None:
@@ -162,13 +168,6 @@ def with_same_features(
 def may_be_sparse(name: str) -> bool:
     """Returns whether a name may be a sparse feature's: `word_count` may, but not `TM0_1`, a label's second value."""
     return "_" in name and not name.rpartition("_")[2].isdecimal()
-
-
-def numbered(batches: Iterable[Candidates], numbers: dict[Key, int]) -> Iterator[Candidates]:
-    """Yields the batches with their keys turned into numbers. `numbers` gains each key as it first appears."""
-    for batch in batches:
-        of_keys = np.array([numbers.setdefault(key, len(numbers)) for key in batch.keys], np.int32)
-        yield replace(batch, sentence_ids=of_keys[batch.sentence_ids], keys=())
 
 
 def spelt_as_in(names: Collection[str], name: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from extractor.arrays import Ids, Offsets
 from extractor.corpus.candidates import Candidates
-from extractor.corpus.keys import Key, Keys, counter_of, is_line_number
+from extractor.corpus.keys import Key, Keys, counter_of, counts_rows
 from extractor.corpus.references import References
 from extractor.corpus.table import (
     ALTERNATIVES_COLUMN,
@@ -59,15 +59,15 @@ def keys_of_table(table: Table, reading: Reading) -> Keys:
     keys.first_words = _possible_keys(table, reading)
     keys.format = table.format
     # A corpus' own ids may be any numbers in any order. Only those that count its rows show a shuffle.
-    counts_rows = _counts_rows(names, 0) or _counts_rows(names, 1)
-    keys.shuffled_rows = _out_of_order(counter_of(names) if counts_rows else _index_of(table))
+    are_row_numbers = counts_rows(names, 0) or counts_rows(names, 1)
+    keys.shuffled_rows = _out_of_order(counter_of(names) if are_row_numbers else _index_of(table))
     return keys
 
 
 def goes_by_key(table: Table, keys: Keys) -> bool:
     """Returns whether the table has keys that name these sentences: their own keys, or their line numbers from 0."""
     names = table.columns.get(KEY_COLUMN, ())
-    return bool(names) and (bool(keys.names) or (table.format != SERIES and _counts_rows(names, 0)))
+    return bool(names) and (bool(keys.names) or (table.format != SERIES and counts_rows(names, 0)))
 
 
 def joined(table: Table, keys: Keys, reading: Reading, shares_starts: bool = False) -> Table:
@@ -211,14 +211,6 @@ def _check_order(table: Table, keys: Keys) -> None:
 def _option_of(format: str) -> str:
     """Returns the name by which a user asks for a format that the log calls so."""
     return {"JSON": JSONL, "CSV": TABLE, "TSV": TABLE}.get(format, format.lower())
-
-
-def _counts_rows(names: Sequence[str], start: int) -> bool:
-    """Returns whether the keys are the whole numbers from `start` on, in any order."""
-    if not names or not all(map(is_line_number, names)):
-        return False
-    numbers = set(counter_of(names))
-    return min(numbers) == start and max(numbers) - start + 1 == len(numbers)
 
 
 def _index_of(table: Table) -> list[int]:

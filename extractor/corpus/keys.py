@@ -1,7 +1,7 @@
 """How files name their sentences, and the numbers from 0 that all other code uses for them."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from itertools import count
 from typing import Self
@@ -41,6 +41,14 @@ def counter_of(keys: Sequence[str]) -> list[int]:
     return numbers
 
 
+def counts_rows(names: Sequence[str], start: int) -> bool:
+    """Returns whether the keys are the whole numbers from `start` on, in any order."""
+    if not names or not all(map(is_line_number, names)):
+        return False
+    numbers = set(counter_of(names))
+    return min(numbers) == start and max(numbers) - start + 1 == len(numbers)
+
+
 class Keys:
     """Numbers the sentences of the references, to which every other input is joined.
 
@@ -71,22 +79,6 @@ class Keys:
         self._folds_case = folds_case
         self._numbers = {name: number for number, name in enumerate(names)}
         self._loose_numbers: dict[str, int] = {}
-
-    @classmethod
-    def of_lists(cls, path: str, keys: Iterable[Key], *, are_names: bool | None = False) -> Self:
-        """Returns the sentences of lists without references. Whole numbers are line numbers, unless `are_names`.
-
-        With None for that, they are line numbers just if they count from 0.
-        """
-        distinct = dict.fromkeys(keys)
-        names = [key for key in distinct if isinstance(key, str)]
-        if are_names is None:
-            spellings = {_without_zeros(str(key)) for key in distinct}
-            are_names = spellings != {str(number) for number in range(len(distinct))}
-        has_positions = len(names) < len(distinct)
-        has_line_numbers = not are_names and all(map(is_line_number, names))
-        is_numbered = has_positions or has_line_numbers
-        return cls(path, () if is_numbered else names)
 
     def __contains__(self, key: str) -> bool:
         return key in self._numbers

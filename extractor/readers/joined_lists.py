@@ -8,6 +8,7 @@ from itertools import chain
 from extractor.corpus.candidates import Candidates, with_same_features
 from extractor.corpus.join import joined_batches, reference_columns, sentence_numbers
 from extractor.corpus.keys import Keys
+from extractor.corpus.list_sentences import keys_of_lists
 from extractor.corpus.references import GIVEN_SOURCES, References
 from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
@@ -85,12 +86,12 @@ class ListFiles:
         manifest = [self.options.manifest] if self.options.manifest else []
         return [*files_of_lists(self.paths), *self.references, *manifest, *self.options.added.values()]
 
-    def joined(self, fields: Sequence[str], workers: Workers) -> JoinedLists:
-        """Opens the lists. `fields` are their columns that the metric reads.
+    def open(self, workers: Workers) -> JoinedLists:
+        """Opens the lists, and joins them to their references.
 
         NeMo's manifest may be given as the references, and its transcripts stand in for them if none are given.
         """
-        options = replace(self.options, fields=fields)
+        options = self.options
         paths = self.references
         if options.manifest and not paths and TEXT in read_manifest(options.manifest).columns:
             paths = [options.manifest]
@@ -119,7 +120,7 @@ def _for_references(reading: Reading, first: Candidates) -> Reading:
 def _sentences_of_lists(path: str, batches: Sequence[Candidates], log: Log) -> tuple[Keys, References | None]:
     """Returns the lists' sentences, and any references that they hold."""
     list_keys = dict.fromkeys(key for batch in batches for key in batch.keys)
-    keys = Keys.of_lists(path, list_keys, are_names=False if batches[0].counts_lines else None)
+    keys = keys_of_lists(path, list_keys, batches[0].counts_lines)
     if not any(any(batch.sentence_texts.get(REFERENCE, {}).values()) for batch in batches):
         return keys, None
     texts = _sentence_texts(batches, REFERENCE, keys, len(list_keys))

@@ -39,7 +39,6 @@ from extractor.text.reading import (
     TABLE,
     TSV,
 )
-from extractor.text.reading import LIST_FORMATS as LIST_FORMATS
 
 FEATURES_SHOWN = 30
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from extractor.arrays import Doubles
 from extractor.corpus.candidates import Candidates
 from extractor.corpus.keys import Keys
+from extractor.corpus.list_sentences import ListSentences
 from extractor.errors import InputError, counted
 from extractor.objective.resolve import SCORING
 from extractor.parallel.threads import Workers
@@ -22,7 +23,6 @@ from mert.api.tuning import Result, named_if_labelled, reranker_of
 from mert.reranking.choosing import no_details
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
-from mert.reranking.sentences import ListSentences
 
 
 def rerank(

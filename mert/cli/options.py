@@ -40,15 +40,10 @@ class Option(Generic[Value]):
     name: str
     value: str
     help: str
-    parse: Callable[[str], Value] = cast(Any, str)  # noqa: RUF009
-    default: Value = cast(Any, None)  # noqa: RUF009
+    parse: Callable[[str], Value]
+    default: Value
     adds_up: bool = False
     is_input: bool = False
-
-    @property
-    def attribute(self) -> str:
-        """Returns the option's name in Arguments."""
-        return self.name.replace("-", "_")
 
     def __get__(self, line: "CommandLine", _: type) -> Value:
         values = [value for option, value in line.typed if option is self]
@@ -169,17 +164,6 @@ class CommandLine:
             if option.is_input and (paths := option.__get__(self, type(self))):
                 inputs += [paths] if isinstance(paths, str) else paths
         return inputs
-
-
-Arguments = Any
-
-
-def parse_arguments(
-    command: str, summary: str, options: Sequence[Option[Any]], words: Sequence[str], operands: str = ""
-) -> Any:
-    """Parses a command line whose options are not yet a CommandLine's."""
-    kind: Any = type("Arguments", (CommandLine,), {option.attribute: option for option in options})
-    return kind.parse(command, summary, words, operands)
 
 
 def run_action(usage: str, actions: Mapping[str, Callable[[Sequence[str]], None]], words: Sequence[str]) -> None:

@@ -36,10 +36,8 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
             command.main(arguments)
         sys.stdout.flush()
     except InputError as error:
-        options = (
-            command.Arguments.options() if "Arguments" in vars(command) and not hasattr(command, "OPTIONS") else ()
-        )
-        offered = {option.name.replace("-", "_") for option in getattr(command, "OPTIONS", options)}
+        options = command.Arguments.options() if hasattr(command, "Arguments") else ()
+        offered = {option.name.replace("-", "_") for option in options}
         spelling = getattr(command, "SPELLING", partial(_as_flag, offered))
         cause = error.message(spelling)
     except MemoryError:

@@ -6,7 +6,7 @@ from extractor.objective.words import Settings
 from extractor.readers.columns import checked_columns
 from extractor.readers.list_options import parse_pairs
 from extractor.text.reading import TEXT_FORMATS, Reading
-from mert.cli.options import SETTINGS, Arguments, CommandLine, Option
+from mert.cli.options import SETTINGS, CommandLine, Option
 from mert.cli.terminal import LOG
 
 TEXT_FORMAT = Option(
@@ -73,14 +73,3 @@ class MetricArguments(InputArguments):
 
     def _typed_settings(self) -> Settings:
         return self.scconfig
-
-
-def settings_of(options: Arguments) -> Settings:
-    """Returns the settings of a command whose options are not yet InputArguments."""
-    settings: Settings = Settings.implied(encoding=options.encoding) + options.language + options.scconfig
-    return settings + options.text_format  # type: ignore[no-any-return]
-
-
-def reading_of(options: Arguments) -> Reading:
-    """Returns how such a command reads its inputs."""
-    return settings_of(options).reading()._replace(columns=checked_columns(options.columns), log=LOG)

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from dataclasses import replace
 from typing import Any
 
 from extractor.arrays import Offsets
@@ -50,13 +49,6 @@ def labels_in(batch: Candidates, name: str) -> list[str]:
         if is_missing(cell):
             raise batch.refusal(row, f"the value of {name} is missing")
     return list(map(key_of, cells))
-
-
-def only_rows(batch: Candidates, rows: Offsets) -> Candidates:
-    """Returns a batch of these rows, to be scored."""
-    text = batch.take(rows)
-    candidates = Candidates.of(text, batch.feature_names, batch.features[rows])
-    return replace(candidates, sparse=batch.sparse.take(rows), fields=text.fields)
 
 
 def _fields(table: Table) -> dict[str, str]:

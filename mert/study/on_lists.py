@@ -41,7 +41,7 @@ class ListExperiment:
         for data in study.sets:  # all references before any work
             options = replace(data.files.options, reading=data.files.options.reading._replace(log=log))
             files = replace(data.files, options=options)
-            self._lists[data.name] = files.joined(list(options.fields), workers)
+            self._lists[data.name] = files.open(workers)
             if not self.references(data):
                 raise InputError(f"the set {data.name} needs `references`, since its lists hold none")
         self._content = {data.name: _content_key(data) for data in study.sets}

@@ -16,7 +16,7 @@ from extractor.objective.words import MetricList, Settings
 from extractor.readers.columns import SOURCE, checked_columns
 from extractor.readers.joined_lists import ListFiles
 from extractor.readers.list_options import ListOptions
-from extractor.readers.lists import LIST_FORMATS
+from extractor.text.reading import LIST_FORMATS
 from mert.loop.history import SCHEDULES
 from mert.optimize.base import Optimiser
 from mert.optimize.registry import parse_optimiser

@@ -25,7 +25,6 @@ from extractor.scoring import Scorer
 from extractor.text.lines import count_words, line_offsets
 from mert.optimize.spread import centred
 from mert.reranking.choosing import by_sentence
-from mert.reranking.records import only_rows
 from mert.tuning.spec import TuningSpec
 
 METRIC_NAME = re.compile(  # for a name's letters alone, in lower case
@@ -157,7 +156,7 @@ class LeakCheck:
                 self._room[sentence] -= len(sentence_rows)
                 rows += sentence_rows.tolist()
         if rows:
-            self._batches.append(only_rows(batch, np.array(rows)))
+            self._batches.append(batch.only_rows(np.array(rows)))
 
     def _sample(self, columns: Sequence[int]) -> Sample | None:
         """Returns these columns beside the usual metrics and the objective's quick ones, or None without any."""

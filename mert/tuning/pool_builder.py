@@ -22,7 +22,7 @@ from mert.reporting.groups import numbers_of, summed_by
 from mert.reranking.derived import RANK, TOTAL, DerivedFeatures, totals_say_more, weights_behind
 from mert.reranking.lexical import cross_fitted
 from mert.reranking.model import ListLayout
-from mert.reranking.records import labels_in, only_rows
+from mert.reranking.records import labels_in
 from mert.tuning.leaks import LeakCheck, is_sorted_by
 from mert.tuning.lexical_folds import with_lexical_folds
 from mert.tuning.spec import TuningSpec
@@ -160,7 +160,7 @@ def _rated(batches: Iterable[Candidates], lists: JoinedLists, log: Log) -> Itera
         if len(rows) == len(batch):
             yield batch
         elif len(rows):
-            yield only_rows(batch, rows)
+            yield batch.only_rows(rows)
     lists.keys.check_complete(sentences, lists.references.required if lists.references else 0, lists.path)
     if not rated_count:
         raise InputError("no candidate has a value for the objective", lists.path)

@@ -61,6 +61,3 @@ def main(words: Sequence[str]) -> None:
     with Workers(options.threads) as workers:
         objective, pool = extraction.run(workers, LOG)
     LOG.say(f"Wrote {pool}, scored by {objective}")
-
-
-OPTIONS = Arguments.options()

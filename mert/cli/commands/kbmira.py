@@ -75,6 +75,3 @@ def main(words: Sequence[str]) -> None:
 
 def _print_weights(weights: Doubles) -> None:
     print(*(f"{column}:{weight:g}" for column, weight in enumerate(weights.tolist()) if weight))
-
-
-OPTIONS = Arguments.options()

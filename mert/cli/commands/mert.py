@@ -111,6 +111,3 @@ def main(words: Sequence[str]) -> None:
     starts = read_starts(options.ifile, len(pool.feature_names))
     best = search.run(search.problem(pool, objective, starts, LOG), objective)
     write_text(WEIGHTS_FILE, f"{format_weights(best.weights)}\n")
-
-
-OPTIONS = Arguments.options()

@@ -51,6 +51,3 @@ def _examples(differences: Differences, pool: Pool) -> Iterator[bytes]:
         better = "".join([f" {names[column]} {value:g}" for column, value in terms])
         worse = "".join([f" {names[column]} {-value:g}" for column, value in terms])
         yield f"1{better}\n0{worse}\n".encode(errors="surrogateescape")
-
-
-OPTIONS = Arguments.options()

@@ -9,6 +9,7 @@ from typing import Any
 
 from extractor.arrays import Offsets
 from extractor.corpus.candidates import Candidates
+from extractor.corpus.list_sentences import ListSentences
 from extractor.corpus.output_formats import format_sentences
 from extractor.errors import InputError, located
 from extractor.io.values import parse_float32
@@ -24,7 +25,6 @@ from mert.cli.terminal import LOG
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
 from mert.reranking.records import records_of
-from mert.reranking.sentences import ListSentences
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`, or by consensus."
 WEIGHTS_HELP = "tuned weights, a learned model, or as in qe=1,logprob=0.1, which add up (default: weights.json)"

@@ -7,6 +7,7 @@ from extractor.io.outputs import check_outputs, write_text
 from extractor.io.values import parse_float32, parse_integer, split_list
 from extractor.moses.merge_init import MERGE_INIT, parse_sctype
 from extractor.objective.resolve import resolve_objectives
+from extractor.objective.words import MetricList
 from extractor.parallel.threads import Workers
 from extractor.readers.columns import DOCUMENT, SOURCE
 from extractor.readers.joined_lists import ListFiles
@@ -114,7 +115,7 @@ class Arguments(MetricArguments):
     def spec(self) -> TuningSpec:
         """Returns the tuning that the options ask for."""
         settings = self.settings().with_given_sources(SOURCE in self.reading().columns)
-        metrics = [parse_sctype(self.sctype), *filter(None, [self.consensus])]
+        metrics: list[str | MetricList] = [parse_sctype(self.sctype), *filter(None, [self.consensus])]
         objective, *consensus = resolve_objectives(metrics, settings, TuningSpec.rules)
         return TuningSpec(
             objective,
@@ -151,7 +152,7 @@ def main(words: Sequence[str]) -> None:
     inputs = [*files.input_files(), *spec.objective.input_files(), MERGE_INIT, *filter(None, [documents_path])]
     check_outputs([options.output], inputs)
     with Workers(spec.threads) as workers:
-        lists = files.joined(list(files.options.fields), workers)
+        lists = files.open(workers)
         scored = build_scored_lists(spec, lists, workers, LOG)
     if documents_path:
         scored = scored.with_documents(

@@ -28,7 +28,7 @@ def by_pipeline(preset):
     spec = preset(resolve_objective("BLEU", Settings(), preset.rules), Settings())
     files = ListFiles([LIST], spec.list_options(ListOptions()), REFERENCES)
     with Workers(1) as workers:
-        return tune(spec, build_scored_lists(spec, files.joined([], workers), workers)).weights.tolist()
+        return tune(spec, build_scored_lists(spec, files.open(workers), workers)).weights.tolist()
 
 
 def weights_in(path):

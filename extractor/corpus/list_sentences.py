@@ -1,11 +1,14 @@
 """The sentences of lists that come without references, and so must name them alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from extractor.corpus.candidates import Candidates, numbered
+import numpy as np
+
+from extractor.corpus.candidates import Candidates
 from extractor.corpus.join import sentence_numbers
-from extractor.corpus.keys import Key, Keys
+from extractor.corpus.keys import Key, Keys, counts_rows, is_line_number
 from extractor.errors import InputError
 
 Item = TypeVar("Item")
@@ -32,14 +35,22 @@ class ListSentences:
 
     def numbered(self, batches: Iterable[Candidates]) -> Iterator[Candidates]:
         """Yields the batches with their sentences numbered in order of appearance."""
-        return numbered(map(self._noted, batches), self._numbers)
+        for batch in batches:
+            self._counts_lines |= batch.counts_lines
+            by_name = batch.by_name()
+            self._given_keys.update(zip(by_name.keys, batch.given_keys(), strict=True))
+            found = by_name.keys if self._has_keys else batch.keys
+            numbers = np.array([self._numbers.setdefault(key, len(self._numbers)) for key in found], np.int32)
+            yield replace(batch, sentence_ids=numbers[batch.sentence_ids], keys=())
 
     def in_order(self, least: int = 0) -> tuple[Keys, list[int]]:
         """Returns the sentences' keys, and in their order the sentences' numbers. There must be `least` of them."""
-        is_settled = self._has_keys or (self._counts_lines and not self._takes_gaps)
-        are_names = self._has_keys if is_settled else None
-        keys = Keys.of_lists(self._path, self._numbers, are_names=are_names)
-        positions = sentence_numbers(list(self._numbers), keys, self._path).tolist()
+        found = list(self._numbers)
+        if self._has_keys and all(isinstance(key, str) for key in found):
+            keys = Keys(self._path, list(map(str, found)))
+        else:
+            keys = keys_of_lists(self._path, found, self._counts_lines and not self._takes_gaps)
+        positions = sentence_numbers(found, keys, self._path).tolist()
         by_position = dict(zip(positions, self._numbers.values(), strict=True))
         if len(by_position) < len(self._numbers):
             raise InputError("some sentence has two spellings of its id, such as 7 and 07", self._path)
@@ -52,8 +63,10 @@ class ListSentences:
             return items
         return {self._given_keys[name]: item for name, item in zip(keys.names, items, strict=True)}
 
-    def _noted(self, batch: Candidates) -> Candidates:
-        self._counts_lines |= batch.counts_lines
-        by_name = batch.by_name()
-        self._given_keys.update(zip(by_name.keys, batch.given_keys(), strict=True))
-        return by_name if self._has_keys else batch
+
+def keys_of_lists(path: str, found: Collection[Key], counts_lines: bool) -> Keys:
+    """Returns the sentences of these distinct keys. In a format that `counts_lines`, any whole number is a line's."""
+    names = [key for key in found if isinstance(key, str)]
+    has_positions = len(names) < len(found)
+    has_line_numbers = all(map(is_line_number, names)) if counts_lines else counts_rows(names, 0)
+    return Keys(path, () if has_positions or has_line_numbers else names)

@@ -1,3 +1,0 @@
-from extractor.readers.columns import DOCUMENT, REFERENCE, SOURCE, checked_columns
-
-__all__ = ["DOCUMENT", "REFERENCE", "SOURCE", "checked_columns"]
