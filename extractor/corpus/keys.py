@@ -42,11 +42,11 @@ def counter_of(keys: Sequence[str]) -> list[int]:
 
 
 def counts_rows(names: Sequence[str], start: int) -> bool:
-    """Returns whether the keys are the whole numbers from `start` on, in any order."""
-    if not names or not all(map(is_line_number, names)):
+    """Returns whether the keys are the whole numbers from `start` on, in any order. `007` is a name."""
+    if not names or not is_line_number(names[0]):
         return False
-    numbers = set(counter_of(names))
-    return min(numbers) == start and max(numbers) - start + 1 == len(numbers)
+    spellings = {_without_zeros(name) if "." in name else name for name in names}
+    return spellings == set(map(str, range(start, start + len(spellings))))
 
 
 class Keys:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from enum import Enum, auto
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,15 @@ def named_scores(scores: Iterable[Any]) -> dict[str, Any]:
     return {f"score{number if number > 1 else ''}": score for number, score in enumerate(scores, 1)}
 
 
+class KeyUse(Enum):
+    """Says how a list's column of ids is used. Where it is not, the order of the sentences counts."""
+
+    CERTAIN = auto()  # its name says so
+    COUNTER = auto()  # it counts from 0, has gaps or is shuffled, as vLLM's `request_id` may
+    IF_KNOWN = auto()  # only if the references have its keys, as with `audio_filepath`
+    NONE = auto()  # there is none, or it starts again, as in the outputs of several jobs
+
+
 class RowLayout:
     """Learns a list's layout from its first table, and holds the later ones to it.
 
@@ -64,15 +74,17 @@ class RowLayout:
         self._is_sockeyes = first.format == JSON and has_sockeyes_columns(first)
         self._names: dict[str, list[str]] = {}
         self._lists = None
-        self._has_certain_keys = KEY_COLUMN in first.columns
+        self._key_use = KeyUse.CERTAIN
+        self._seen_keys: set[str] = set()
         self._last_number = -1
         if TEXT_COLUMN in first.columns:
             return
         first = _with_openais_choices(first)
         self._lists = None if self._is_sockeyes else _candidate_lists(first, named)
         if not {KEY_COLUMN, POSITION_COLUMN} & first.columns.keys():
-            self._names[ID] = self._key_names(first)
-            self._has_certain_keys = any(self._is_certain_key(first, name) for name in self._names[ID])
+            names = self._key_names(first)
+            self._key_use = self._use_of(first, names[0]) if names else KeyUse.NONE
+            self._names[ID] = [] if self._key_use is KeyUse.NONE else names
         if not (self._lists or self._is_sockeyes):
             self._names[TEXT] = _text_names(first, named.get(TEXT))
         for role in sentence_roles:
@@ -139,36 +151,44 @@ class RowLayout:
         for other, column in table.columns.items():
             if other not in spread:
                 columns[other if other.startswith("#") else SENTENCE_PREFIX + other] = take(column, sentences)
-        if POSITION_COLUMN not in columns and not self._has_certain_keys:
-            self._check_order(table)
+        self._check_counter(table)
+        if POSITION_COLUMN not in columns and self._key_use in (KeyUse.NONE, KeyUse.IF_KNOWN):
             columns[POSITION_COLUMN] = self._sentence_count + sentences
         self._sentence_count += len(table)
         return replace(inner, columns=columns, taken={**table.taken, TEXT: name})
 
-    def _is_certain_key(self, table: Table, name: str) -> bool:
-        """Returns whether the references must have these keys. With any others, the sentences' order counts.
-
-        So it does with `audio_filepath` beside plain lines, and with a counter that goes on from an earlier job.
-        """
+    def _use_of(self, table: Table, name: str) -> KeyUse:
         is_servers_id = self._lists == OPENAIS_LISTS and holds_words(table, name)
-        if ID in self._named or (name.casefold() == ID and not is_servers_id):
-            return True
+        if not self._lists or ID in self._named or (name.casefold() == ID and not is_servers_id):
+            return KeyUse.CERTAIN
         keys = list(map(key_of, table.values(name)))
         numbers = counter_of(keys)
-        if numbers and is_line_number(keys[0]):
-            return numbers[0] == 0 or numbers != list(range(numbers[0], numbers[0] + len(numbers)))
-        return numbers != sorted(numbers) and keys != sorted(keys)
+        if not numbers:
+            return KeyUse.IF_KNOWN
+        if not is_line_number(keys[0]):
+            is_shuffled = numbers != sorted(numbers) and keys != sorted(keys)
+            return KeyUse.COUNTER if is_shuffled and len(set(keys)) == len(keys) else KeyUse.IF_KNOWN
+        if len(set(numbers)) < len(numbers):
+            return KeyUse.NONE
+        goes_on_from_earlier_job = numbers[0] > 0 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+        return KeyUse.IF_KNOWN if goes_on_from_earlier_job else KeyUse.COUNTER
 
-    def _check_order(self, table: Table) -> None:
-        """Refuses a counter that steps back in a later batch, since the order of the sentences has counted so far."""
-        keys = list(map(key_of, table.values(KEY_COLUMN)))
-        if not all(map(is_line_number, keys)):
+    def _check_counter(self, table: Table) -> None:
+        """Refuses a counter that does not go on as it did in the first table, which settled its use."""
+        if self._key_use not in (KeyUse.COUNTER, KeyUse.IF_KNOWN):
             return
-        for row, (earlier, number) in enumerate(pairwise([self._last_number, *counter_of(keys)])):
-            if number < earlier:
-                error = table.refusal(row, f"{table.taken[ID]} steps back here, so the rows are out of order")
-                raise error.advising("to go by it, give ", Mention("columns", f"id={table.taken[ID]}"))
-            self._last_number = number
+        name = table.taken[ID]
+        for row, key in enumerate(map(key_of, table.values(KEY_COLUMN))):
+            fault = ""
+            if self._key_use is KeyUse.COUNTER:
+                fault = "starts again" if key in self._seen_keys else ""
+                self._seen_keys.add(key)
+            elif is_line_number(key):
+                fault = "steps back" if float(key) < self._last_number else ""
+                self._last_number = int(float(key))
+            if fault:
+                error = table.refusal(row, f"{name} {fault} here, so it is unclear whether it or the order counts")
+                raise error.advising("to go by it, give ", Mention("columns", f"id={name}"))
 
 
 def _with_openais_choices(table: Table) -> Table:

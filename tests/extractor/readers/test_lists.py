@@ -329,15 +329,18 @@ def vllm(ids):
         (["job-2", "job-1"], ["job-2", "job-1"]),
         (["100", "101"], [0, 1]),  # vLLM counts on from one call to the next
         (["cmpl-f", "cmpl-a"], [0, 1]),
+        (["0", "1", "0", "1"], [0, 1, 2, 3]),  # two jobs' outputs in one file
     ],
 )
 def test_a_nested_list_goes_by_its_ids_where_they_are_certain(tmp_path, ids, keys):
     assert [key for key, *_ in records(tmp_path, vllm(ids))] == keys
 
 
-def test_shards_in_the_wrong_order_are_refused(tmp_path):
+def test_a_counter_that_changes_its_ways_late_is_refused(tmp_path):
     with pytest.raises(InputError, match="list:10001: request_id steps back here"):
         records(tmp_path, vllm([*range(10_000, 20_000), *range(10_000)]))
+    with pytest.raises(InputError, match="list:10001: request_id starts again here"):
+        records(tmp_path, vllm([*range(10_000), *range(10_000)]))
 
 
 def test_large_integers_stay_exact(tmp_path):

@@ -121,3 +121,8 @@ def test_combination_joins_by_key_and_prints_keys(cli):
 def test_a_version_that_a_tool_wrote_as_a_fraction(cli):
     write("weights.json", '{"format_version": 1.0, "weights": {"AM": -1}}')
     assert cli.run(RERANK, "table", *COLUMNS).out == "u_1 a b\nu_2 c d\n"
+
+
+def test_padded_numbers_come_back_as_keys(cli):
+    write("table", "id,text,qe\n001,b,0\n000,a,0\n")
+    assert cli.run(RERANK, "table", "-w", "qe=1").out == "001 b\n000 a\n"
