@@ -117,10 +117,10 @@ class CandidatePool:
         """Finds the weights whose best candidates score highest.
 
         Args:
-            optimizer: The default, "validated", is minimum risk training that is pulled towards its start.
-                Or "steady", "mert", "pro" or "mira".
+            optimizer: The default, "validated", is minimum risk training that is pulled towards its start, or a
+                regression where that does better. Or "steady", "mert", "pro" or "mira".
             seed: One seed gives one result, on any number of threads.
-            restarts: Random restarts of "validated" (12), "steady" (60) and "mert" (20).
+            restarts: Random restarts of "steady" (60) and "mert" (20). The others make none.
             fixed: Weights to hold, by feature name or column. Without any, the weights have L1 norm 1, or are all 0
                 to keep an order of the candidates that no weights give.
             folds: The number of folds in the cross-validation: by default 5 for "validated", and none for the others.

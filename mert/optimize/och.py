@@ -17,6 +17,7 @@ from mert.optimize.line_search.smoothing import NO_SMOOTHING, Smoothing
 METHODS = POWELL, RANDOM_DIRECTION, RANDOM = "powell", "random-direction", "random"
 MIN_GAIN = 1e-4  # Moses' threshold
 LARGE_POOL = 100_000  # rows; on the example's 40,000, restarts near the centre lost 0.001 BLEU on its test set
+MANY_WEIGHTS = 12  # free ones; with fewer, restarts near the centre save little time and lost up to 0.0015 BLEU
 SCOUTING_ROWS = 10_000  # restarts from anywhere climb on a sample of this size
 SCOUTS = 3  # so many of their results may become the centre's start
 FINALISTS = 3  # so many of the climbs on the short list go on in the whole pool
@@ -30,7 +31,8 @@ class Och(Optimiser):
     gains MIN_GAIN. RANDOM_DIRECTION takes one line at a time, and stops after `random_directions` without such a
     gain. RANDOM only scores the starts.
 
-    On a LARGE_POOL, POWELL restarts near a centre and climbs on a short list. The FINALISTS then go on in the whole.
+    On a LARGE_POOL with MANY_WEIGHTS, POWELL restarts near a centre and climbs on a short list. The FINALISTS then go
+    on in the whole.
     """
 
     restarts: int = 20
@@ -43,10 +45,11 @@ class Och(Optimiser):
         return max(self.climbs(problem), key=_score)
 
     def climbs(self, problem: Problem) -> list[Outcome]:
-        """Returns where the starts lead, with scores on the whole pool. On a LARGE_POOL, the worse half is left out."""
+        """Returns where the starts lead, with scores on the whole pool. Near a centre, the worse half is left out."""
         problem = problem.without_sparse()
+        is_large = problem.pool.row_count >= LARGE_POOL and problem.space.free.sum() >= MANY_WEIGHTS
         with Workers(problem.threads) as workers:
-            if self.method == POWELL and self.restarts and problem.pool.row_count >= LARGE_POOL:
+            if self.method == POWELL and self.restarts and is_large:
                 outcomes = self._climbs_near_centre(problem, workers)
             else:
                 outcomes = self._climb_from(problem, problem.starts, problem.space.random_point, workers)

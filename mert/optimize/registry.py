@@ -35,8 +35,8 @@ def optimiser_named(name: str, restarts: int | None = None, smoothing: Smoothing
 
 
 def check_smoothing_is_used(names: Sequence[str], smoothing: Smoothing) -> None:
-    """Refuses smoothing if none of these optimisers has a line search."""
-    if smoothing == NO_SMOOTHING:
+    """Refuses smoothing if the user has chosen optimisers of which none has a line search. The default ignores it."""
+    if smoothing == NO_SMOOTHING or DEFAULT_OPTIMISER in map(str.lower, names):
         return
     if not any(hasattr(optimiser_named(name), "smoothing") for name in names):
         raise InputError(f"the settings regtype and regwin smooth a line search, and {' or '.join(names)} has none")

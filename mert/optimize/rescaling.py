@@ -33,11 +33,7 @@ def with_rescaled_features(
 
     def converted(weights: Doubles, exponents: Exponents) -> Doubles:
         dense = np.ldexp(weights[:dense_count], exponents)
-        weights = np.concatenate((dense, weights[dense_count:]))
-        if not space.free.all():  # a fixed weight sets the scale
-            return weights
-        size: float = np.abs(dense).sum()
-        return weights / (size or 1)
+        return space.scaled(np.concatenate((dense, weights[dense_count:])))
 
     starts = [converted(start, -exponents) for start in problem.starts]
     if keeps_ranges:

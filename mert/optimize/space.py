@@ -31,8 +31,8 @@ class WeightSpace:
         return cls(np.zeros(dimensions), np.ones(dimensions), np.ones(dimensions, bool), np.zeros(dimensions, bool))
 
     def scaled(self, weights: Doubles) -> Doubles:
-        """Scales to L1 norm 1, unless fixed weights set the scale."""
-        size = np.abs(weights).sum()
+        """Scales so that the dense weights have L1 norm 1, unless fixed weights set the scale."""
+        size = np.abs(weights[: len(self.free)]).sum()
         return weights / size if self.free.all() and size else weights
 
     def project(self, weights: Doubles, fixed: Doubles) -> Doubles:

@@ -68,11 +68,11 @@ def half_ranges(pool: Pool) -> Doubles:
     ranges = _ranges(pool.sample(SAMPLE_ROWS)) / 2
     if not ranges.any(axis=0).all():  # a rare feature may vary only in other sentences
         ranges = _ranges(pool) / 2
-    medians = np.zeros(ranges.shape[1])
+    halves = np.zeros(ranges.shape[1])
     for feature, column in enumerate(ranges.T):
         if column.any():
-            medians[feature] = np.median(column[column > 0])
-    return medians
+            halves[feature] = np.median(column[column > 0])
+    return halves
 
 
 def rounded(values: Doubles) -> Doubles:
@@ -87,6 +87,15 @@ def centred(rows: Doubles, offsets: Offsets) -> Doubles:
     means = np.add.reduceat(rows, offsets[:-1]) / sizes[:, None]
     deviations: Doubles = rows - np.repeat(means, sizes, axis=0)
     return deviations
+
+
+def medians(values: Doubles, offsets: Offsets) -> Doubles:
+    """Returns each sentence's median."""
+    starts = offsets[:-1]
+    sizes = np.diff(offsets)
+    rising = values[np.lexsort((values, np.repeat(starts, sizes)))]
+    middles: Doubles = (rising[starts + (sizes - 1) // 2] + rising[starts + sizes // 2]) / 2
+    return middles
 
 
 def _ranges(pool: Pool) -> Doubles:

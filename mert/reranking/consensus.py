@@ -16,7 +16,7 @@ from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
 from extractor.text.segments import Segments
 from mert.optimize.list_order import revealed_weights
-from mert.optimize.spread import rounded
+from mert.optimize.spread import medians, rounded
 from mert.reranking.choosing import by_sentence
 
 UNIFORM = "#consensus"
@@ -73,7 +73,7 @@ class Consensus:
             return self
         order, offsets = by_sentence(ids)
         scores = np.einsum("rf,f->r", features, weights)[order]
-        leads = np.array([rivals.max() - np.median(rivals) for rivals in np.split(scores, offsets[1:-1])])
+        leads = np.maximum.reduceat(scores, offsets[:-1]) - medians(scores, offsets)
         if not leads.any():
             return replace(self, log_probability={})
         weights = rounded(weights * USUAL_LEAD / np.median(leads[leads > 0]))

@@ -16,13 +16,14 @@ from mert.moses.weight_files import by_label, format_sparse_weights, labelled_li
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
 from mert.study import summaries
 from mert.study.migrations import FORMAT_VERSION, STUDY_JSON
-from mert.study.on_lists import DERIVED, ListExperiment
+from mert.study.on_lists import ListExperiment
 from mert.study.report import report
 from mert.study.results import Results
 from mert.study.spec import Study, file_name
 from mert.study.store import digests
 from mert.study.tuning_runs import UNTUNED, Tuned
 from mert.study.with_decoder import files_named_in
+from mert.tuning.pipeline import UNKNOWN_TO_DECODERS
 
 TABLES = ("results.tsv", "significance.tsv", "table.md", "table.tex", "report.html", STUDY_JSON)
 # What not every run writes. Sparse weights are not here, as a copied moses.ini may name them.
@@ -113,7 +114,7 @@ def _plots(results: Results) -> dict[str, bytes]:
 def _fits_a_decoder(tuned: Tuned) -> bool:
     """Returns whether the weights do without derived features, which a decoder would silently ignore."""
     by_name = zip(tuned.feature_names, tuned.weights.dense, strict=True)
-    return not any(weight and name.startswith(DERIVED) for name, weight in by_name)
+    return not any(weight and name.startswith(UNKNOWN_TO_DECODERS) for name, weight in by_name)
 
 
 def _moses_weight_files(stem: str, tuned: Tuned, folder: str) -> dict[str, str]:

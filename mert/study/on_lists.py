@@ -26,8 +26,7 @@ from mert.tuning.pool_builder import ScoredLists, build_scored_lists, layout_of,
 from mert.tuning.spec import TuningSpec
 from mert.weights import Weights
 
-METHOD_VERSION = 5  # in every key, so that no study mixes runs that were tuned in different ways
-DERIVED = UNKNOWN_TO_DECODERS
+METHOD_VERSION = 6  # in every key, so that no study mixes runs that were tuned in different ways
 
 
 class ListExperiment:
@@ -123,7 +122,8 @@ class ListExperiment:
         return Reranker(named, tuned.weights.sparse, self._derived, self._layout)
 
     def _batches(self, data: DataSet) -> Iterable[Candidates]:
-        batches = self._lists[data.name].batches([name for name in self._plain_names if name not in DERIVED])
+        own_names = [name for name in self._plain_names if name not in UNKNOWN_TO_DECODERS]
+        batches = self._lists[data.name].batches(own_names)
         return self._derived.added_to(batches, self._workers)
 
     def _key_of(self, run: TuningRun) -> str:

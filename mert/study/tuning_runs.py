@@ -73,8 +73,11 @@ class Experiment(Protocol):
 
 
 def search_key(study: Study, run: TuningRun) -> list[object]:
-    """Returns the smoothing and the restarts, for a tuning run's key. An optimiser without restarts has MERT's."""
-    default = getattr(study.optimiser(run.optimiser), "restarts", Och.restarts)
+    """Returns the smoothing and the restarts, for a tuning run's key.
+
+    An optimiser without restarts has the number that stored keys have, so that no decoder's run is made again.
+    """
+    default = getattr(study.optimiser(run.optimiser), "restarts", 12 if run.optimiser == "validated" else Och.restarts)
     return [*study.tuning.settings.smoothing, default if study.restarts is None else study.restarts]
 
 

@@ -7,7 +7,7 @@ regressed on all columns together, within sentences, and a fit that no model rea
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +23,9 @@ from extractor.parallel.threads import Workers
 from extractor.readers.list_options import FeatureChoice
 from extractor.scoring import Scorer
 from extractor.text.lines import count_words, line_offsets
-from mert.optimize.spread import centred
-from mert.reranking.choosing import by_sentence
+from extractor.text.segments import Segments
+from mert.optimize.spread import centred, medians
+from mert.reranking.choosing import RankCounter, by_sentence
 from mert.tuning.spec import TuningSpec
 
 METRIC_NAME = re.compile(  # for a name's letters alone, in lower case
@@ -121,7 +122,8 @@ class LeakCheck:
         self._workers = workers
         self._unvouched = FeatureChoice(exclude=[*(spec.features or ()), *spec.keep])
         self._batches: list[Candidates] = []
-        self._room: dict[int, int] = {}  # for more rows of each sampled sentence
+        self._sentences: Ids = np.empty(0, np.int32)  # those in the sample
+        self._counter = RankCounter()
         self.has_sorted_rows = False
 
     def checked(self, batches: Iterable[Candidates]) -> Iterator[Candidates]:
@@ -147,16 +149,12 @@ class LeakCheck:
             raise _refusal(causes, self._batches[0].path)
 
     def _add_to_sample(self, batch: Candidates, sentence_count: int) -> None:
-        rows = []
-        for sentence in np.unique(batch.sentence_ids).tolist():
-            if sentence not in self._room and len(self._room) < sentence_count:
-                self._room[sentence] = ROWS_PER_SENTENCE
-            if self._room.get(sentence):
-                sentence_rows = np.flatnonzero(batch.sentence_ids == sentence)[: self._room[sentence]]
-                self._room[sentence] -= len(sentence_rows)
-                rows += sentence_rows.tolist()
-        if rows:
-            self._batches.append(batch.only_rows(np.array(rows)))
+        new_sentences = np.setdiff1d(batch.sentence_ids, self._sentences)
+        self._sentences = np.append(self._sentences, new_sentences)[:sentence_count]
+        rows = np.flatnonzero(np.isin(batch.sentence_ids, self._sentences))
+        if len(rows):
+            has_room = self._counter.ranks(batch.sentence_ids[rows]) < ROWS_PER_SENTENCE
+            self._batches.append(batch.only_rows(rows[has_room]))
 
     def _sample(self, columns: Sequence[int]) -> Sample | None:
         """Returns these columns beside the usual metrics and the objective's quick ones, or None without any."""
@@ -164,6 +162,10 @@ class LeakCheck:
             return None
         ids = np.concatenate([batch.sentence_ids for batch in self._batches])
         order, offsets = by_sentence(ids)
+        lines = [line for batch in self._batches for line in batch.lines()]
+        texts = replace(
+            Segments.of_lines("the sample", (lines[row] for row in order.tolist())), sentence_ids=ids[order]
+        )
         graded = []
         is_perfect = np.zeros(len(ids), bool)
         usual = [member for words in USUAL_METRICS for member in resolve_objective(*words, SCORING).members]
@@ -171,15 +173,14 @@ class LeakCheck:
         for member in dict.fromkeys([*usual, *quick]):
             metric = member.metric()
             try:
-                scored = Scorer(metric, self._references, self._workers).scored(self._batches)
-                statistics = np.concatenate([rows for _, rows in scored])[order].astype(np.float64)
+                ((_, statistics),) = Scorer(metric, self._references, self._workers).scored([texts])
             except InputError:  # the text does not suit this metric
                 continue
             values = metric.scores(statistics, of_sentences=True)
             graded.append(Measure(member.label, values))
             is_perfect |= np.isclose(values, 1)
             if errors := COUNTED_ERRORS.get(metric_of(member.label)):
-                graded.append(Measure(f"the {errors}", -statistics[:, 0]))
+                graded.append(Measure(f"the {errors}", -statistics[:, 0].astype(np.float64)))
         if not graded:
             return None
 
@@ -187,9 +188,8 @@ class LeakCheck:
         lists = np.repeat(list_numbers, list(map(len, self._batches)))
         runs = ids.astype(np.int64) * len(self._batches) + lists
         features = np.concatenate([batch.features[:, columns] for batch in self._batches]).astype(np.float64)
-        text = b"".join(batch.text for batch in self._batches)
-        lengths = np.column_stack((count_words(text), np.diff(line_offsets(text)))).astype(np.float64)
-        return Sample(offsets, runs[order], features[order], lengths[order], graded, is_perfect)
+        lengths = np.column_stack((count_words(texts.text), np.diff(line_offsets(texts.text)))).astype(np.float64)
+        return Sample(offsets, runs[order], features[order], lengths, graded, is_perfect)
 
 
 def is_named_as_metric(name: str) -> bool:
@@ -298,8 +298,7 @@ def _is_junk(sample: Sample) -> Mask:
     """Returns whether each row is far worse than its rivals. A few of those would make up most of the variance."""
     is_junk = np.zeros(len(sample.features), bool)
     for measure in sample.graded:
-        by_sentence = np.split(measure.values, sample.offsets[1:-1])
-        gaps = sample.per_row(np.array(list(map(np.median, by_sentence)))) - measure.values
+        gaps = sample.per_row(medians(measure.values, sample.offsets)) - measure.values
         if gaps.any():
             is_junk |= gaps > JUNK * np.median(np.abs(gaps[gaps != 0]))
     return is_junk

@@ -100,9 +100,6 @@ def _simplified(problem: Problem, best: Outcome) -> Outcome:
     weights = without_redundant(problem.pool, best.weights, problem.space.free)
     if np.array_equal(weights, best.weights):
         return best
-    free = problem.space.free
-    dense = weights[: len(free)]
-    size = np.abs(dense).sum() if free.all() else 1
-    simple = problem.evaluate(weights / (size or 1))
+    simple = problem.evaluate(problem.space.scaled(weights))
     first_score = problem.metric.score(problem.pool.first_totals())
     return simple if simple.score >= min(best.score, first_score) else best

@@ -17,7 +17,7 @@ import numpy as np
 
 import mert
 from extractor.parallel.threads import default_threads
-from tests.bench import tuners
+from tests.bench import estimates, tuners
 from tests.bench.jobs import BIN
 
 GRID_POINTS, OPTUNA_TRIALS, DRAWS = 4000, 300, 20
@@ -237,11 +237,17 @@ def optimisers(options, folder):
     tuners.print_table(tuners.development_pools(options.data / "wmt11-fr-en", unpacked_librispeech(options, folder)))
 
 
+def quality_estimates(options, folder):
+    with tarfile.open(options.data / "wmt-outputs" / "wmt23-metrics.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    estimates.print_table(next(folder.rglob("human-scores")).parent, folder)
+
+
 def main():
-    jobs = {job.__name__: job for job in (wmt11, librispeech, wmt21, few_sentences, optimisers)}
+    jobs = {job.__name__: job for job in (wmt11, librispeech, wmt21, few_sentences, optimisers, quality_estimates)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--data", type=Path, required=True, help="holds wmt11-fr-en, wmt21-en-de and librispeech.tar.xz"
+        "--data", type=Path, required=True, help="holds wmt11-fr-en, wmt21-en-de, wmt-outputs and librispeech.tar.xz"
     )
     parser.add_argument("--beams", type=Path, help="from examples/neural/beams.py")
     parser.add_argument("--no-rivals", dest="rivals", action="store_false", help="leave out the grid and Optuna")

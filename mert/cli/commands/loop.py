@@ -19,7 +19,6 @@ from mert.loop.plan import Plan
 from mert.moses.tuning import Search
 from mert.optimize.och import Och
 from mert.optimize.steady import Steady
-from mert.optimize.validated import Validated
 from mert.work_folder.corpus import find_references
 from mert.work_folder.filtering import OUR_DECODER, find_moses_filter
 from mert.work_folder.launcher import QSUB
@@ -247,7 +246,7 @@ def _searches(script: ScriptOptions, passed: PassedOn, threads: int) -> list[Sea
 
 def _mert_arguments(script: ScriptOptions, method: str) -> list[str]:
     """Returns the arguments of `mert` that the script's own options stand for."""
-    restarts = {"steady": Steady.restarts, "validated": Validated.restarts}.get(method, Och.restarts)
+    restarts = Steady.restarts if method == "steady" else Och.restarts
     words = ["--ntry", str(script.integer("random-restarts", restarts))]
     if method in ("steady", "validated"):
         words.append(f"--{method}")

@@ -77,19 +77,17 @@ def search_of(options: Arguments) -> Search:
 
 
 def _optimiser_of(options: Arguments) -> Optimiser:
-    smoothing = Smoothing(*options.scconfig.smoothing)
     if options.validated:
         if options.steady or options.nrandom or options.type != POWELL:
             raise InputError("--validated has its own search, so --steady, --type and --nrandom do not go with it")
         from mert.optimize.validated import ValidatedDense  # most runs are spared the time of this import
 
-        restarts = ValidatedDense.restarts if options.ntry is None else options.ntry
-        return ValidatedDense(restarts, smoothing)
+        return ValidatedDense()
 
     usual = Steady.restarts if options.steady else 1  # Moses' `mert` makes one, though its loop asks for 20
     restarts = usual if options.ntry is None else options.ntry
     kind = Steady if options.steady else Och
-    return kind(restarts, options.type, options.nrandom, smoothing, bool(options.verbose))
+    return kind(restarts, options.type, options.nrandom, Smoothing(*options.scconfig.smoothing), bool(options.verbose))
 
 
 def main(words: Sequence[str]) -> None:

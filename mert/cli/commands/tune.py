@@ -85,7 +85,7 @@ class Arguments(MetricArguments):
         "",
         "restarts",
         "N",
-        "MERT's random restarts (default: 20 for mert, 60 for steady, and 12 for validated on up to 20 sentences)",
+        "MERT's random restarts (default: 20 for mert, and 60 for steady)",
         parse_integer,
         None,
     )

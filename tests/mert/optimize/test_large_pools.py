@@ -24,6 +24,7 @@ TRUE = np.array([1.0, 0.5, -0.5, 0.2])
 @pytest.fixture(autouse=True)
 def _small_pools_count_as_large(monkeypatch):
     monkeypatch.setattr(och, "LARGE_POOL", 1000)
+    monkeypatch.setattr(och, "MANY_WEIGHTS", 3)
     monkeypatch.setattr(och, "SCOUTING_ROWS", 2000)
 
 
@@ -68,3 +69,12 @@ def test_fixed_and_positive_weights_hold(optimiser):
     assert found.weights[0] == 0.7
     assert found.weights[2] > 0
     assert found.score > problem.evaluate(np.array([0.7, 0.3, 0.1, 0.1])).score
+
+
+def test_few_free_weights_get_the_plain_restarts(monkeypatch):
+    problem = problem_of(lambda features: features @ TRUE, [1, 1, 1, 1])
+    few = replace(problem, space=replace(problem.space, free=np.arange(4) > 1))
+    on_large_pool = [Och().optimise(each).weights.tolist() for each in (few, problem)]
+    monkeypatch.setattr(och, "LARGE_POOL", 10**9)
+    assert Och().optimise(few).weights.tolist() == on_large_pool[0]
+    assert Och().optimise(problem).weights.tolist() != on_large_pool[1]

@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 
 import mert
+from extractor.pool import Pool
 from mert.optimize.base import Problem, contenders
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.list_order import revealed_weights
+from mert.optimize.regression import RIDGES, Regression
 from mert.optimize.soft_choice import SoftChoice
 from mert.optimize.space import WeightSpace
-from mert.optimize.validated import Validated
-from tests.support import metric_named, random_pool
+from mert.optimize.validated import Validated, top_statistics
+from tests.support import metric_named, random_pool, rows_of
 
 TRUE, LISTS = np.array([1.0, 0.8, -0.5, 0.3, 0, 0]), np.array([1.0, -0.4, 0.5, 0.3, 0.2, 0])
 
@@ -175,3 +177,81 @@ def test_an_order_that_no_weights_explain_is_a_feature():
     result, unseen = mert.tune(table(200), metric="EXTERNAL", scores="y"), table(500)
     assert result.named_weights["#rank"] > 0.5
     assert np.mean(list(map(float, mert.rerank(unseen, result)))) > unseen["y"][::12].mean() - 0.02
+
+
+def correlated(random, sentences):
+    """Only the difference of the first two features tells the reward, as with a score and its prior."""
+    rewards = -random.integers(7, size=(sentences, 12)).astype(float)
+    prior = random.normal(scale=20, size=rewards.shape)
+    features = np.stack((random.normal(prior + rewards, 0.4), prior, random.normal(size=rewards.shape)), axis=2)
+    order = np.argsort(-features[..., 0])
+    return np.take_along_axis(features, order[..., None], axis=1), np.take_along_axis(rewards, order, axis=1)
+
+
+@pytest.mark.parametrize("sentences", [6, 15, 22, 35])
+def test_a_plain_gain_is_taken_and_foretold_on_any_number_of_sentences(sentences):
+    random = np.random.default_rng(sentences)
+    unseen, pool = (pool_of(*correlated(random, count)) for count in (500, sentences))
+    result = pool.tune(threads=1)
+    assert unseen.first() < -2 < -0.5 < unseen.evaluate(result).score
+    assert result.held_out == pytest.approx(unseen.evaluate(result).score, abs=0.3)
+
+
+def problem_of(features, rewards, start, **space):
+    ids = np.repeat(np.arange(len(features)), features.shape[1])
+    statistics = np.column_stack((rewards.ravel(), np.ones(rewards.size)))
+    pool = Pool.gather([rows_of(ids, features.reshape(len(ids), -1), statistics)], keep_duplicates=True)
+    space = replace(WeightSpace.unconstrained(len(start)), **space)
+    return Problem(pool, metric_named("EXTERNAL", "field:x"), [np.array(start, float)], space, 1)
+
+
+@pytest.mark.parametrize("noise", [0.5, 8])
+def test_the_regression_equals_a_naive_one_with_the_likeliest_ridge(noise):
+    features, rewards = ordered_lists(np.random.default_rng(1), 20, LISTS, noise)
+    x, y = (values - values.mean(axis=1, keepdims=True) for values in (features, rewards))
+    damping = (y.var(axis=1) + y.var()) ** -0.5
+    x, y = (x * damping[:, None, None]).reshape(-1, 6), (y * damping[:, None]).ravel()
+    lengths = np.linalg.norm(x, axis=0)
+    x /= lengths
+
+    def misfit(ridge):
+        covariance = np.eye(len(y)) + x @ x.T / ridge
+        return 20 * 11 * np.log(y @ np.linalg.solve(covariance, y)) + np.linalg.slogdet(covariance)[1]
+
+    def naive(rows):
+        return np.linalg.solve(x[rows].T @ x[rows] + min(RIDGES, key=misfit) * np.eye(6), x[rows].T @ y[rows]) / lengths
+
+    regression = Regression(problem_of(features, rewards, np.zeros(6)))
+    assert regression.weights() == pytest.approx(naive(slice(None)), rel=1e-4)
+    assert regression.weights(without_fold=0) == pytest.approx(naive(slice(24, None)), rel=1e-4)
+
+
+def test_the_regression_fits_around_fixed_and_positive_weights():
+    features, rewards = correlated(np.random.default_rng(1), 100)
+    found = Regression(problem_of(features, rewards, [3, 0, 0], free=np.arange(3) > 0)).weights()
+    assert found[0] == 3
+    assert found[1] == pytest.approx(-3, abs=0.02)
+    found = Regression(problem_of(features, rewards, [1, 1, 1], positive=np.arange(3) == 1)).weights()
+    assert 0 < found[1] < 0.01 * found[0]
+    assert found[0] < 0.05  # fitted again without its prior, beside which it has 1
+
+
+def test_the_regression_treats_sparse_features_as_dense_ones():
+    problem = problem_of(*correlated(np.random.default_rng(1), 30), [0, 0, 0])
+    pool = problem.pool
+    sparse = pool.sparse.beside(["a_", "b_"], pool.features[:, 1:])
+    split = replace(pool, feature_names=pool.feature_names[:1], features=pool.features[:, :1].copy(), sparse=sparse)
+    as_sparse = replace(problem, pool=split, starts=[np.zeros(1)], space=WeightSpace.unconstrained(1))
+    assert Regression(as_sparse).weights() == pytest.approx(Regression(problem).weights(), rel=1e-4)
+
+
+def test_the_top_statistics_halve_their_share_with_each_rank():
+    pool = problem_of(np.array([[[1], [3], [1]]]), np.array([[70.0, 7, 700]]), [1]).pool
+    assert top_statistics(pool, np.ones(1)).tolist() == [[(4 * 7 + 2 * 70 + 700) / 7, 1]]
+
+
+def test_the_default_takes_flags_that_only_other_optimisers_use(cli):
+    plain = cli.run("multimert tune", "nbest", "-r", "ref").out
+    assert cli.run("multimert tune", "nbest", "-r", "ref", "--restarts", 3, "-c", "regtype:min,regwin:1").out == plain
+    cli.extract()
+    assert cli.mert("--validated", "-c", "regtype:min,regwin:1")[1] == 1
