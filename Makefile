@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find extractor mert -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find extractor mert -name '*.pyi')))
-KERNEL_TESTS := tests/extractor tests/mert/optimize tests/mert/combination/test_decoder.py tests/mert/test_consensus.py
+KERNEL_TESTS := tests/extractor tests/mert/optimize tests/mert/graphs tests/mert/combination/test_decoder.py tests/mert/test_consensus.py
 # Slow, and without a kernel of ours.
 KERNEL_TESTS += --ignore tests/extractor/metrics/bert -k 'not test_training_gives_a_parser'
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check

@@ -42,6 +42,7 @@ def parse_options(description: str | None, default_output: str) -> argparse.Name
     parser.add_argument("--rootdir", default="", help="Moses' scripts, with its model filter (default: as the loop)")
     parser.add_argument("--filtercmd", help="the command that filters the model for each set (default: Moses')")
     parser.add_argument("--no-filter-phrase-table", action="store_true", help="do not filter the model")
+    parser.add_argument("--schedule", help="the loop's schedule; the paper's was `moses` (default: the loop's own)")
     parser.add_argument("--seeds", type=int, default=5, help="tuning runs for each objective (default: 5)")
     parser.add_argument("-o", "--output", type=Path, default=default_output, help="folder (default: %(default)s)")
     options, study_options = parser.parse_known_args()
@@ -69,17 +70,31 @@ def copy_example(part: str, lines: range, reference_count: int, stem: Path) -> N
 
 
 def run_study(
-    title: str, objectives: Sequence[str], data: Path, stems: Sequence[str], output: Path, options: argparse.Namespace
+    title: str,
+    objectives: Sequence[str],
+    data: Path,
+    stems: Sequence[str],
+    output: Path,
+    options: argparse.Namespace,
+    lexical: bool = False,
 ) -> Path:
     """Tunes on the set of the first stem, tests on the others, and returns the path of the table of results."""
     output.mkdir(parents=True, exist_ok=True)
     study = output / "study.toml"
-    _write_toml(study, _study_tables(title, objectives, data.resolve(), stems, options))
-    multimert = Path(sys.executable).with_name("multimert")
-    status = subprocess.call([multimert, "study", study, "-o", output, *options.study_options])
+    (_, top), *tables = _study_tables(title, objectives, data.resolve(), stems, options)
+    _write_toml(study, [("", top | {"lexical": lexical}), *tables])
+    run_multimert("study", study, "-o", output, *options.study_options)
+    return output / "results.tsv"
+
+
+def run_multimert(*arguments: str | Path) -> None:
+    status = subprocess.call([Path(sys.executable).with_name("multimert"), *arguments])
     if status:
         raise SystemExit(status)
-    return output / "results.tsv"
+
+
+def references_of(data: Path, stem: str) -> list[str]:
+    return _files(data, f"{stem}.en", f"{stem}.ref[0-9]")
 
 
 def _study_tables(
@@ -90,7 +105,7 @@ def _study_tables(
     top: dict[str, object] = {"title": title, "objectives": objectives, "seeds": options.seeds, "restarts": 20}
     tables: list[Table] = [("", top)]
     for stem in stems:
-        table: dict[str, object] = {"name": stem, "references": _files(data, f"{stem}.en", f"{stem}.ref[0-9]")}
+        table: dict[str, object] = {"name": stem, "references": references_of(data, stem)}
         if config.exists():
             table["input"] = _files(data, f"{stem}.fr", f"{stem}.src")
         else:
@@ -99,6 +114,7 @@ def _study_tables(
         tables.append((heading, table))
 
     if config.exists():
+        top["optimizers"] = "mert"
         tables.append(("[decoder]", _decoder_table(config, options)))
     else:
         starts = [path for path in (data / "run1.init.opt", data / "init.opt") if path.exists()]
@@ -120,9 +136,11 @@ def _decoder_table(config: Path, options: argparse.Namespace) -> dict[str, objec
             model_filter = [find_moses_filter(options.rootdir, [os.path.dirname(program)])]
     except InputError as error:
         raise SystemExit(str(error)) from None
-    table = {"program": program, "config": str(config), "flags": options.decoder_flags}
-    as_in_the_paper = {"schedule": "moses", "return_best_dev": True}
-    return {**table, "filter": shlex.join(model_filter), **as_in_the_paper}
+    table: dict[str, object] = {"program": program, "config": str(config), "flags": options.decoder_flags}
+    table["filter"] = shlex.join(model_filter)
+    if options.schedule:
+        table |= {"schedule": options.schedule, "return_best_dev": options.schedule == "moses"}
+    return table
 
 
 def _files(data: Path, *patterns: str) -> list[str]:

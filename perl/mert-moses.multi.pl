@@ -19,12 +19,11 @@ my @OPTIONS = qw(
     jobs=i launcher=s queue-flags=s cache-model=s scheduler=s
     random-restarts=i random-directions number-of-random-directions=i historic-bests historic-interpolation=f
     prev-aggregate-nbestlist=i activate-features=s range=s
-    steady validated pairwise-ranked pro-starting-point batch-mira
+    steady validated pairwise-ranked pro-starting-point batch-mira hg-mira lexical
     mertargs=s mertmertargs=s extractorargs=s proargs=s batch-mira-args=s
 );
 
 my %NOT_OFFERED = (
-    'hg-mira'     => 'use --batch-mira, which works on n-best lists',
     'multi-moses' => 'use --jobs N, which decodes N parts of the input at once',
     (map { $_ => 'use --jobs N with --queue-flags, or with a --launcher of your own' }
         qw(qsubwrapper=s mosesparallelcmd=s old-sge)),
@@ -83,13 +82,15 @@ Objective
   --scconfig=KEY:VALUE,...          their settings
   --shortest, --average, --closest  BLEU's reference length (closest)
   --nocase                          ignore case
+  --lexical                         also learn which words the references prefer, as a small language model
 
 Run
   --working-dir=DIR                 the folder for the run's files (mert-work)
   --continue                        go on with the run in that folder
   --skip-decoder                    use the list that is there for the next iteration
-  --schedule=careful|moses          careful steps only as far as the lists reach, stops once decoding will not pay,
-                                    and returns weights that decoded well; moses is Moses' own rule (careful)
+  --schedule=graph|careful|moses    careful steps only as far as the lists reach, stops once decoding will not pay,
+                                    and returns weights that decoded well; graph does so on Moses' search graphs,
+                                    with fewer decodings; moses is Moses' own rule (graph where it can, or careful)
   --maximum-iterations=N            decode at most this often (25; 0 for no limit)
   --minimum-iterations=N            do not stop sooner; with --continue, this takes up a run that stopped by itself
   --return-best-dev                 keep the weights that decoded best, under either schedule
@@ -114,7 +115,7 @@ Decoder
 Optimiser
   --steady                          average the better half of MERT's restarts, so that the seed matters less
   --validated                       tune by minimum risk, with a pull towards the start weights
-  --batch-mira                      batch MIRA instead of MERT
+  --batch-mira, --hg-mira           batch MIRA instead of MERT
   --pairwise-ranked                 PRO instead of MERT
   --pro-starting-point              PRO, then MERT from there
   --random-restarts=N               MERT's random restarts (20; 60 with --steady, 12 with --validated)

@@ -3,12 +3,14 @@
 import json
 import lzma
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 from mert.moses.ini import MosesIni
-from tests.support import BIN, EXAMPLE, NBEST, REFERENCE, write
+from tests.support import BIN, EXAMPLE, NBEST, REFERENCE, ROOT, write
 
 # Stands in front of multimert-decode. It notes each finished decoding, and first runs `before-N.sh` for the Nth.
 DECODER = """#!{python}
@@ -58,6 +60,18 @@ class System:
             "\n".join(line for line in (EXAMPLE.parent / "moses.ini").read_text().splitlines() if "= " in line)
         )
         self.arguments += ["--nbest", "4", "--random-restarts", "2"]
+
+    def use_toy_moses(self, sentences):
+        """The example, with a decoder that has search graphs."""
+        self.use_example(sentences)
+        command = shlex.join([sys.executable, "-S", str(ROOT / "tests/toy_moses.py")])
+        write("decoder", f'#!/bin/sh\nexec {command} "$@"\n')
+        config = Path("moses.ini").read_text().replace("\nnbest\n", f"\n{self.home}/nbest\n")
+        write("moses.ini", f"[feature]\nWordPenalty\n\n{config}")
+
+    def use_start(self, weight):
+        """Gives every feature this start weight."""
+        write("moses.ini", re.sub(r"(?<= )-?[\d.]+(?=\s)", str(weight), Path("moses.ini").read_text()))
 
     def command(self, *options):
         return [*self.prefix, BIN / "mert-moses.multi.pl", *self.arguments, *map(str, options)]

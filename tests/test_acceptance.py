@@ -9,7 +9,7 @@ from tests.support import BIN, SHARED
 
 FOLDER = SHARED.parent / "acceptance"
 MODULES = ("inputs", "loop", "objective", "real_runs", "files", "moses_habits", "tables", "judging", "votes")
-MODULES += ("true_loop",)
+MODULES += ("true_loop", "certainty", "small_sets")
 
 
 def cases():

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from extractor.native.buffer cimport Buffer
 from extractor.native.hashing cimport hashed
@@ -8,6 +8,10 @@ from extractor.native.hashing cimport hashed
 cdef struct KeySlot:
     uint64_t key
     int32_t number  # 0 in an empty slot
+
+
+cdef inline uint64_t pair_key(int32_t first, int32_t second) noexcept nogil:
+    return <uint64_t>first << 32 | <uint32_t>second
 
 
 @cython.final

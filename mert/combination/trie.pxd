@@ -1,11 +1,7 @@
 cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t
 
-from extractor.native.key_table cimport KeyTable
-
-
-cdef inline uint64_t pair_key(int32_t first, int32_t second) noexcept nogil:
-    return <uint64_t>first << 32 | <uint32_t>second
+from extractor.native.key_table cimport KeyTable, pair_key
 
 
 @cython.final

@@ -58,3 +58,9 @@ def print_features(names: Sequence[str], features: Floats, sparse_rows: SparseRo
         *dense, sparse = row.split(b" ", len(names))
         sparse_fields = [b"= ".join(pair.rsplit(b"=", 1)) for pair in sparse.split()]
         yield b" ".join([template % tuple(dense), *sparse_fields])
+
+
+def nbest_line(sentence: int, candidate: Ranked) -> bytes:
+    """Returns the candidate's line of an n-best list."""
+    text = candidate.text.replace(b"|||", b"| | |")  # `|||` would end the field
+    return b"%d ||| %s ||| %s ||| %g\n" % (sentence, text, candidate.features, candidate.score)

@@ -16,8 +16,7 @@ from mert.moses.tuning import Search
 from mert.moses.weight_files import Starts
 from mert.weights import Weights
 
-SCHEDULES = CAREFUL_SCHEDULE, MOSES_SCHEDULE = "careful", "moses"
-
+SCHEDULES = GRAPH_SCHEDULE, CAREFUL_SCHEDULE, MOSES_SCHEDULE = "graph", "careful", "moses"
 
 NO_RUN = 0  # runs count from 1
 
@@ -32,6 +31,7 @@ class Step(NamedTuple):
         kept_run: The run from whose weights the careful schedule stepped. Moses' schedule keeps NO_RUN.
         radius: The radius of the step's trust region, or 0 under Moses' schedule.
         is_whole: Whether the step went all the way to the optimiser's weights.
+        is_final: On search graphs, whether the weights need only a check, which is a decoding without graphs.
         follows_failure: Whether the run that it ends decoded so badly that the step to that run has failed.
     """
 
@@ -41,6 +41,7 @@ class Step(NamedTuple):
     kept_run: int = NO_RUN
     radius: float = 0.0
     is_whole: bool = True
+    is_final: bool = False
     follows_failure: bool = False
 
 
@@ -59,6 +60,7 @@ class History:
         kept_runs: Each finished run's `Step.kept_run`.
         radii: Each finished run's `Step.radius`.
         whole_steps: Each finished run's `Step.is_whole`.
+        final_steps: Each finished run's `Step.is_final`.
         keeps_scale: Whether the weights' scale changes the decoder's choices, so that the start's scale must stay.
         scratch: Holds each run's rows. A temporary file keeps them out of memory.
     """
@@ -73,6 +75,7 @@ class History:
     kept_runs: list[int] = field(default_factory=list)
     radii: list[float] = field(default_factory=list)
     whole_steps: list[bool] = field(default_factory=list)
+    final_steps: list[bool] = field(default_factory=list)
     keeps_scale: bool = False
     scratch: IO[bytes] = field(default_factory=BytesIO)
     _offsets: list[int] = field(default_factory=list, init=False)
@@ -95,21 +98,23 @@ class History:
         """Returns whether this run's lists have been scored."""
         return len(self.decoder_totals) >= run
 
-    def add_statistics(self, run: int, pool: Pool, decoder_totals: Doubles, underived: Sequence[int]) -> None:
-        """Adds a run's statistics.
+    def add_score(self, run: int, decoder_totals: Doubles, underived: Sequence[int]) -> None:
+        """Records what the run's translations score.
 
-        Each sentence without a derivation has one row in the pool, an empty translation whose features are 0.
+        Each sentence without a derivation has one row in the run's lists, an empty translation whose features are 0.
         """
         self.decoder_totals[run - 1 : run] = [decoder_totals.tolist()]
         self.underived[run - 1 : run] = [list(underived)]
-        self._keep(run, pool)
 
-    def pool_of(self, runs: range) -> Pool:
-        """Returns the pool of these runs' lists.
+    def pool_of(self, runs: range, latest: Pool | None = None) -> Pool:
+        """Returns the pool of these runs' lists. `latest` holds the last run's, if they have not been added yet.
 
         A sentence that only some runs could not derive loses its empty translation, which no weights can choose.
         """
-        pool = self._gather(runs)
+        if latest is None:
+            pool = self._gather(runs)
+        else:
+            pool = Pool.gather([self._gather(runs[:-1]).as_rows(), latest.as_rows()]) if runs[:-1] else latest
         underived = [set(self.underived[run - 1]) for run in runs]
         derived_at_times = set.union(*underived) - set.intersection(*underived)
         if not derived_at_times:
@@ -118,7 +123,8 @@ class History:
         is_empty_translation = ~pool.features.any(axis=1)
         return pool.without(is_of_such_sentence & is_empty_translation)
 
-    def _keep(self, run: int, pool: Pool) -> None:
+    def add_lists(self, run: int, pool: Pool) -> None:
+        """Keeps the statistics of the run's lists."""
         self._offsets.append(self.scratch.seek(0, SEEK_END))
         pickle.dump(pool.as_rows(), self.scratch)
 
@@ -144,4 +150,5 @@ class History:
         self.kept_runs.append(step.kept_run)
         self.radii.append(step.radius)
         self.whole_steps.append(step.is_whole)
+        self.final_steps.append(step.is_final)
         self.ending = step.ending

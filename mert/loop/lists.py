@@ -88,13 +88,15 @@ class RunLists:
             return
         raise InputError(f"there is nothing to tune, since {cause}. {LIKELY_CAUSES}", self._path)
 
-    def decoder_totals(self, pool: Pool, scorer: Scorer) -> Doubles:
+    def decoder_totals(self, pool: Pool, scorer: Scorer, is_output_plain: bool) -> Doubles:
         """Returns the summed statistics of the decoder's translations.
 
-        These need not be its lists' first hypotheses, and under `-mbr` they need not even be listed. But a decoder may
-        also print more than a translation, as with `-print-id`. Then no line is listed, and the first hypotheses count.
+        These need not be its lists' first hypotheses, and under `-mbr` they need not even be listed. But unless
+        `is_output_plain`, a decoder may print more than a translation, as with `-print-id`. Then no line is listed, and
+        the first hypotheses count.
         """
-        if all(found.text.isspace() for found in self._found):
+        is_any_listed = not all(found.text.isspace() for found in self._found)
+        if not (is_any_listed or (is_output_plain and self._translations)):
             return pool.first_totals()
         batches = list(self._found)
         if self.underived:

@@ -22,33 +22,35 @@ FIRST_INTERPOLATED_RUN = 4  # as in Moses' script
 def optimise(
     pool: Pool,
     runs: range,
-    start_runs: Sequence[int],
+    starts: Sequence[Weights],
     plan: Plan,
     features: FeatureList,
     objective: Objective,
     history: History,
+    round_number: int = 0,
 ) -> tuple[Weights, float]:
     """Returns the best weights for the pool of these runs' lists, and the last search's score.
 
-    The searches start from the weights of `start_runs`. MIRA and PRO use only the first.
+    MIRA and PRO use only the first of the `starts`. Each round on a run's search graphs has a seed of its own.
     """
     run = runs[-1]
     if plan.historic_bests:
-        start_runs = [*start_runs, *reversed(runs)]
+        starts = [*starts, *(history.weights[number - 1] for number in reversed(runs))]
+    distinct_starts = {id(weights): weights for weights in starts}.values()
     # Optimisers expect a norm of about 1, which a fixed part keeps the weights from having. A power of two is exact.
     factor = 2.0 ** -round(math.log2(history.weights[0].size())) if features.has_fixed_part else 1
-    first_start, *other_starts = (history.weights[number - 1].scaled(factor) for number in dict.fromkeys(start_runs))
+    first_start, *other_starts = (weights.scaled(factor) for weights in distinct_starts)
     low, high = features.ranges(plan.ranges)
 
     results = [first_start]  # the latest first, since each search starts from the result of the one before
     for search in plan.searches:
         if search.seed is None:
-            search = replace(search, seed=history.seed + 1000 * run)
+            search = replace(search, seed=history.seed + 1000 * run + round_number)
         start = results[0]
         dense_starts = Starts([weights.dense for weights in [*results, *other_starts]], low, high)
-        searched, starts = _prepared(search, pool, start, dense_starts, plan)
-        with history.search_log(runs, search, start, starts) as log:
-            best = search.run(search.problem(searched, objective, starts, log), objective)
+        searched, search_starts = _prepared(search, pool, start, dense_starts, plan)
+        with history.search_log(runs, search, start, search_starts) as log:
+            best = search.run(search.problem(searched, objective, search_starts, log), objective)
 
         if search.optimiser.tunes_sparse:
             weights = start.updated(best.weights, pool.sparse.names)

@@ -2,6 +2,7 @@
 
 After each run, the schedule proposes the weights to decode next. `careful_ending`, or `moses_ending` under Moses'
 schedule, then gives the *ending*: the reason why decoding them is not worthwhile, as the log shows it, or "" if it is.
+On search graphs a check can give an ending too; see graph_schedule.py.
 The history records the ending, so that a resumed loop decides alike. `should_stop` applies the user's limits on the
 number of runs to it. `Loop._result` then picks the weights to return.
 """

@@ -14,6 +14,7 @@ WEIGHT = "weight"
 WEIGHT_ADD = "weight-add"
 WEIGHT_OVERWRITE = "weight-overwrite"
 WEIGHT_FILE = "weight-file"
+FEATURE = "feature"
 INPUT_TYPE = "inputtype"
 CANDIDATES = "candidates"
 # The sections of a system combination
@@ -33,10 +34,14 @@ class MosesIni:
     @classmethod
     def read(cls, path: str) -> Self:
         """Reads a moses.ini."""
+        return cls.parse(path, b"\n".join(read_byte_lines(path)).decode(errors="surrogateescape"))
+
+    @classmethod
+    def parse(cls, path: str, text: str) -> Self:
         section = ""
         lines: list[tuple[str, str]] = []
-        for data in read_byte_lines(path):
-            line = without_nul(data.decode(errors="surrogateescape"), path, len(lines) + 1)
+        for line in text.split("\n"):
+            without_nul(line, path, len(lines) + 1)
             if heading := re.match(r"\[(.+?)\]", line):
                 section = heading[1]
             lines.append((section, line))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from extractor.errors import InputError
 
 Switches = dict[str, list[str]]
+FIRST_SENTENCE = "MULTIMERT_FIRST_SENTENCE"  # this variable tells a decoder where its shard starts
 # The decoder takes these on its command line, and ignores them as sections.
 SHORT_SPELLINGS = """
 aws:alternate-weight-setting b:beam-threshold bl:weight-bl cbd:cube-pruning-diversity

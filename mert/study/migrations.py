@@ -7,7 +7,7 @@ from pathlib import Path
 from extractor.errors import InputError
 from extractor.io.outputs import write_together
 from extractor.io.versioned import read_versioned
-from mert.loop.history import CAREFUL_SCHEDULE, MOSES_SCHEDULE
+from mert.loop.history import GRAPH_SCHEDULE, MOSES_SCHEDULE
 from mert.work_folder import migrations
 from mert.work_folder.files import STATE
 
@@ -24,8 +24,8 @@ def stored_schedule(folder: str) -> str:
     for path in Path(folder).glob(f"cache/loop-*/{STATE}"):  # of a study that has not finished
         with suppress(InputError):
             state = read_versioned(str(path), migrations.FORMAT_VERSION, "multimert study")
-            return str(state.get("schedule", MOSES_SCHEDULE))
-    return CAREFUL_SCHEDULE
+            return str(state.get("asked_schedule") or state.get("schedule", MOSES_SCHEDULE))
+    return GRAPH_SCHEDULE
 
 
 def compress_translations(cache_folder: str) -> None:

@@ -133,7 +133,7 @@ def read_study(path: str, default_schedule: str, implied: Settings) -> Study:
     tables = [(table, key) for key in ("tune", "test") for table in top.tables(key)]
     sets = [_data_set(table, key, top, settings) for table, key in tables]
     _check_distinct(top, "test", [file_name(data.name) if has_decoder else data.name for data in sets])
-    misplaced = sorted({"start", "lexical", "front", *LIST_KEYS} & top.values.keys())
+    misplaced = sorted({"start", "front", *LIST_KEYS} & top.values.keys())
     if has_decoder and misplaced:
         raise top.refusal(misplaced[0], "this is for a study of fixed lists, and this one has a [decoder]")
     spec = sets[0].spec

@@ -21,7 +21,10 @@ def legend(results: Results) -> str:
     """Returns the line that explains the table's marks."""
     has_spread = len(results.study.seeds) > 1
     spread = "Means ± the standard deviation over seeds." if has_spread else "From one seed, so its luck is unknown."
-    return f"{spread} * differs from the first row at p < {LEVEL}; the untuned row is not tested."
+    text = f"{spread} * differs from the first row at p < {LEVEL}; the untuned row is not tested."
+    if results.study.decoder and results.study.lexical:
+        text += " The lexical feature has seen the tuning set's references, so it flatters that set."
+    return text
 
 
 def run_rows(results: Results) -> Rows:

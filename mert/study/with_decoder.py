@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
+from pathlib import Path
 
 import numpy as np
 
 from extractor.arrays import Floats
 from extractor.corpus.references import References
 from extractor.io.inputs import read_byte_lines
+from extractor.io.outputs import write_together
 from extractor.parallel.threads import Workers
 from extractor.readers.texts import read_references, segments_of_lines
 from extractor.scoring import Scorer
@@ -19,6 +21,7 @@ from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.plan import Plan
 from mert.moses.ini import CANDIDATES
 from mert.moses.tuning import Search
+from mert.reranking.lexical import LEXICAL
 from mert.study.migrations import compress_translations
 from mert.study.spec import DataSet, DecoderSpec, Study
 from mert.study.store import Store, cache_key, digests, metric_key
@@ -64,7 +67,9 @@ class DecoderExperiment:
         is_tuned = run == UNTUNED or self._store.load("cell", key)
         if is_tuned and all(os.path.exists(path) for _, path in outputs):
             return None
-        settings = None if run == UNTUNED else self._loop_settings(run, key, threads, self._study.tuning)
+        if run == UNTUNED:
+            return _Decoding(self._store, key, None, outputs)
+        settings = self._loop_settings(run, self._loop_key(run), threads, self._study.tuning)
         return _Decoding(self._store, key, settings, outputs)
 
     def tuned(self, run: TuningRun) -> Tuned:
@@ -93,6 +98,10 @@ class DecoderExperiment:
     def _key_of(self, run: TuningRun) -> str:
         if run == UNTUNED:
             return self._system
+        return cache_key(self._loop_key(run), LEXICAL) if self._study.lexical else self._loop_key(run)
+
+    def _loop_key(self, run: TuningRun) -> str:
+        """Returns the key of the loop's folder, which the lexical feature does not change."""
         objective = self._study.tuning.objectives[run.objective]
         settings = [metric_key(objective), self._study.tuning.settings.encoding, *search_key(self._study, run)]
         if self._decoder.schedule != MOSES_SCHEDULE:  # the keys of cache version 1 name no schedule
@@ -122,6 +131,7 @@ class DecoderExperiment:
         program = self._settings_for(data)
         reading = data.settings.reading(is_plain=True)
         settings = LoopSettings(folder, program, data.files.references, objective, plan, reading)
+        settings = replace(settings, lexical=study.lexical)
         return replace(settings, seed=SEED_SPACING * run.seed, schedule=decoder.schedule, resume=True, threads=threads)
 
 
@@ -151,15 +161,28 @@ class _Decoding:
     outputs: Sequence[tuple[DecoderSettings, str]]
 
     def __call__(self) -> None:
-        result = self.settings and run_loop(self.settings)
+        if not self.settings:
+            for decoder, path in self.outputs:
+                self._translate(decoder, path)
+            return
+        result = run_loop(self.settings)
+        folder = WorkFolder(self.settings.folder, self.settings.decoder.nbest)
         for decoder, path in self.outputs:
-            config = os.path.join(self.settings.folder, FINAL_CONFIG) if self.settings else decoder.config
-            if not os.path.exists(path):
-                self._translate(replace(decoder, config=config), path)
-        if result:
-            self.store.save("cell", Tuned(self.key, result.feature_names, result.weights, result.decoder_totals))
+            if decoder == self.settings.decoder and result.is_decoded:  # the loop has translated its own set
+                translation = [Path(folder / f"run{result.run}.out").read_bytes()]
+                write_together((path, DecoderProgram(decoder, folder).transformed(translation)))
+            self._translate(replace(decoder, config=folder / FINAL_CONFIG), path)
+
+        names = result.feature_names
+        weights = result.weights
+        if self.settings.lexical:
+            names += (f"{LEXICAL}_0",)
+            weights = Weights(np.append(weights.dense, result.lexical_weight), weights.sparse)
+        self.store.save("cell", Tuned(self.key, names, weights, result.decoder_totals))
 
     def _translate(self, settings: DecoderSettings, path: str) -> None:
+        if os.path.exists(path):
+            return
         folder = WorkFolder(f"{path}.work", settings.nbest)
         with folder.locked():
             decoder = DecoderProgram(settings, folder)

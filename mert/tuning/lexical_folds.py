@@ -1,31 +1,13 @@
 """Tuning with the learned word feature, whose values no held-out fold may have taught."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from extractor.corpus.candidates import Candidates
-from extractor.corpus.references import References
 from extractor.pool import Pool
-from extractor.text.segments import Segments
 from mert.lexical.counts import BLOCKS, block_of
-from mert.reranking.lexical import LEXICAL, Lexicon, cross_fitted
+from mert.reranking.lexical import LEXICAL
 from mert.tuning.tuner import Fold
-
-
-def with_lexical_feature(
-    pool: Pool, texts: Iterable[bytes], references: References
-) -> tuple[Pool, list[Fold], Lexicon]:
-    """Learns the words' values from a pool of all sentences, and a text for each of its rows.
-
-    Returns:
-        The pool with LEXICAL as its last dense feature, the folds that validate it, and the values for new text.
-    """
-    lines = replace(Segments.of_lines("the pool", texts), sentence_ids=pool.as_rows().sentence_ids)
-    lexicon, (batch,) = cross_fitted([Candidates.of(lines, pool.feature_names, pool.features)], references)
-    widened = replace(pool, feature_names=batch.feature_names, features=batch.features)
-    return *with_lexical_folds(widened, pool.sentence_count), lexicon
 
 
 def with_lexical_folds(pool: Pool, sentence_count: int) -> tuple[Pool, list[Fold]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from extractor.arrays import Doubles
 from extractor.errors import InputError
 from extractor.io.inputs import read_lines
-from mert.loop.history import NO_RUN
+from mert.loop.history import CAREFUL_SCHEDULE, NO_RUN
 from mert.moses.weight_files import read_dense_weights, read_numbered_weights, read_result
 from mert.work_folder.files import FINISHED_STEP, WorkFolder
 from mert.work_folder.state import State
@@ -28,10 +28,12 @@ def adopt(state: State, names: Sequence[str]) -> None:
         starts = [_start_of(run, folder, names) for run in range(1, finished + 1)]
         state.set_weights([*starts, _result_of(finished, folder, len(names))])
     state.tuned_scores = [None] * finished
+    state.asked_schedule = CAREFUL_SCHEDULE
     state.seconds = [None] * finished
     state.kept_runs = [NO_RUN] * finished
     state.radii = [0.0] * finished
     state.whole_steps = [True] * finished
+    state.final_steps = [False] * finished
     # gzip removes the raw list last, and starts only once the decoder has ended.
     state.decoded = finished + 1 if os.path.exists(folder.packed_list(finished + 1)) else finished
 

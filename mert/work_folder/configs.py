@@ -9,14 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.errors import InputError
+from extractor.io.outputs import write_together
 from mert.loop.features import FeatureList
-from mert.moses.ini import CANDIDATES, OUR_PATH_SECTIONS, WEIGHT, WEIGHT_ADD, WEIGHT_FILE, WEIGHT_OVERWRITE, MosesIni
+from mert.loop.loop import LoopResult
+from mert.moses.ini import (
+    CANDIDATES,
+    FEATURE,
+    OUR_PATH_SECTIONS,
+    WEIGHT,
+    WEIGHT_ADD,
+    WEIGHT_FILE,
+    WEIGHT_OVERWRITE,
+    MosesIni,
+)
+from mert.moses.lexical_model import WORD_PENALTY, format_arpa, largest_value, with_lexical_model
 from mert.moses.switches import Switches, overlaid
 from mert.moses.weight_files import format_sparse_weights, labelled_lines, read_sparse_weights
 from mert.reporting.scores import format_score
 from mert.weights import Weights
 from mert.work_folder.corpus import digest
 from mert.work_folder.files import WorkFolder
+from mert.work_folder.settings import DecoderSettings, LoopSettings
 
 # Moses' experiment manager and users' scripts parse the last two, which say BLEU whatever the metric is.
 HEADER = """\
@@ -45,6 +58,19 @@ def check_format(ini: MosesIni) -> None:
             advice = "convert the file with Moses' scripts/training/convert-moses-ini-to-v2.perl"
             raise InputError(f"{cause}; {advice}", ini.path, number)
     ini.weights()
+
+
+def check_lexical_model_fits(decoder: DecoderSettings, features: FeatureList, folder: WorkFolder) -> None:
+    """Refuses `--lexical` where a language model could not give the words of the lists their values."""
+    if FEATURE not in decoder.parameters or f"{WORD_PENALTY}_0" not in features.names:
+        cause = f"needs Moses' [{FEATURE}] section, and a tuneable {WORD_PENALTY}"
+    elif decoder.transform or len(decoder.output_factors()) > 1 or decoder.is_on("report-all-factors"):
+        cause = "needs lists whose words are the decoder's own: one output factor, and no transformation"
+    elif re.search(r"[\s#]", folder.path):
+        cause = "names a file in the working folder, and Moses cannot read a feature's path with a space or `#`"
+    else:
+        return
+    raise InputError(f"the lexical feature {cause}")
 
 
 def named_files(ini: MosesIni, folder: WorkFolder) -> list[str]:
@@ -108,6 +134,16 @@ class ConfigWriter:
             if section not in SUPERSEDED and not EARLIER_HEADER.match(line)
         ]
         self.folder.write(self._header(origin) + MosesIni(ini.path, kept).replacing(sections), name)
+
+    def add_lexical_model(self, result: LoopResult, settings: LoopSettings, name: str) -> None:
+        """Adds the result's word values to a file that `write` wrote. Their file is kept as sparse weights are."""
+        model = format_arpa(result.word_values).encode(settings.reading.encoding, errors="replace")
+        path = self.folder / f"lexical.{digest(model)}.arpa"
+        write_together((path, [model]))
+        (factor,) = settings.decoder.output_factors()
+        largest = largest_value(result.word_values)
+        ini = with_lexical_model(MosesIni.read(self.folder / name), path, factor, result.lexical_weight, largest)
+        self.folder.write(ini.replacing({}), name)
 
     def _header(self, origin: Origin) -> str:
         score = "--not-estimated--" if origin.score is None else format_score(origin.score)  # as Moses has it

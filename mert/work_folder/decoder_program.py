@@ -2,8 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from itertools import starmap
+from typing import IO, NamedTuple
 
 from extractor.errors import InputError
 from extractor.io.inputs import read_byte_lines
@@ -15,6 +17,21 @@ from mert.work_folder.settings import DecoderSettings
 
 # The loop gives these itself, and Moses would take the user's instead.
 LOOP_SWITCHES = ("config", "input-file", "n-best-list", "weight-overwrite", "weight-file", "show-weights")
+
+
+class Product(Enum):
+    """Says what a decoding gives besides the translations."""
+
+    LIST = auto()
+    GRAPHS = auto()
+    TRANSLATIONS = auto()  # nothing else
+
+
+class ShownWeights(NamedTuple):
+    """Holds the decoder's output and its messages for `-show-weights`."""
+
+    answer: str
+    messages: str
 
 
 class DecoderProgram:
@@ -35,76 +52,84 @@ class DecoderProgram:
         if any("_" in line.rpartition("=")[0] for line in weight_lines):
             raise InputError("a sparse weight in --decoder-flags would overrule the tuned one; put it in CONFIG")
 
-    def show_weights(self, config: str) -> str:
+    def show_weights(self, config: str) -> ShownWeights:
         """Asks the decoder for this configuration's features and their weights."""
         with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as answer:
             run_program("the decoder", [*self._command(config), "-show-weights"], self._folder.path, log, answer)
             answer.seek(0)
-            return answer.read().decode(errors="surrogateescape")
+            log.seek(0)
+            return ShownWeights(answer.read().decode(errors="surrogateescape"), log.read().decode(errors="replace"))
 
-    def command(self, config: str, weight_switches: list[str], list_path: str, input_path: str) -> list[str]:
-        """Returns the command that decodes this input into an n-best list."""
-        nbest = [list_path, str(self._settings.nbest), "distinct"]
-        return [*self._command(config), *weight_switches, "-n-best-list", *nbest, "-input-file", input_path]
+    def command(self, config: str, switches: list[str], input_path: str) -> list[str]:
+        """Returns the command that decodes this input."""
+        return [*self._command(config), *switches, "-input-file", input_path]
+
+    def list_switches(self, path: str) -> list[str]:
+        return ["-n-best-list", path, str(self._settings.nbest), "distinct"]
 
     def decode(self, run: int, command: list[str]) -> None:
-        """Runs the decoder's command, and refuses a run that leaves no list."""
+        """Runs the decoder's command."""
         folder = self._folder
         with open(folder / f"run{run}.decoder.err", "w+b") as log, open(folder / f"run{run}.out", "wb") as output:
             run_program("the decoder", command, folder.path, log, output)
-        if not os.path.exists(folder.raw_list(run)):
-            raise InputError("the decoder ended without writing this list", folder.raw_list(run))
 
     def translate(self, output_path: str) -> None:
         """Decodes the input once, under the configuration's weights."""
-        command = [*self._command(self.config), "-input-file", self._settings.input]
-        with open(self._folder / "decoder.err", "w+b") as log, tempfile.TemporaryFile(dir=self._folder.path) as output:
+        command = self.command(self.config, [], self._settings.input)
+        with open(self._folder / "decoder.err", "w+b") as log, self._scratch() as output:
             run_program("the decoder", command, self._folder.path, log, output)
             output.seek(0)
-            write_together((output_path, self._transformed(output)))
+            write_together((output_path, self.transformed(_pieces(output))))
 
     def pack_list(self, run: int) -> None:
         """Transforms and compresses the run's raw list, if that is still to do."""
         raw = self._folder.raw_list(run)
         if os.path.exists(raw):
             with open(raw, "rb") as source:
-                write_together((self._folder.packed_list(run), self._transformed(source)))
+                write_together((self._folder.packed_list(run), self.transformed(_pieces(source))))
             os.unlink(raw)
 
-    def translations(self, run: int, count: int) -> list[bytes]:
+    def translations(self, run: int, count: int, encoding: str) -> list[bytes]:
         """Returns the run's output, transformed as its list is; or nothing, unless it has so many lines."""
         path = self._folder / f"run{run}.out"
-        lines = read_byte_lines(path) if os.path.exists(path) else []
-        if lines and self._settings.transform:
-            listed = self._transformed_text(b"".join(map(_as_listed, range(len(lines)), lines)))
-            lines = [line.split(b"|||")[1] for line in listed.split(b"\n") if b"|||" in line]
-        return [line.strip() for line in lines] if len(lines) == count else []
+        if not os.path.exists(path):
+            return []
+        if not self._settings.transform:
+            lines = read_byte_lines(path, encoding)
+        else:
+            with tempfile.NamedTemporaryFile() as listed:
+                listed.writelines(self.transformed(starmap(_as_listed, enumerate(read_byte_lines(path)))))
+                listed.flush()
+                fields = (line.split(b"|||") for line in read_byte_lines(listed.name, encoding))
+                lines = [line[1].strip() for line in fields if len(line) > 1]
+        return lines if len(lines) == count else []
 
     def check_transform(self) -> None:
         """Tries the user's transformation of lists on a sample, before any decoding."""
-        if not self._transformed_text(_as_listed(0, b"a sample")).strip():
+        if not b"".join(self.transformed([_as_listed(0, b"a sample")])).strip():
             raise InputError(f"--transform-decoded-file {self._settings.transform} printed nothing for a sample line")
 
-    def _transformed_text(self, text: bytes) -> bytes:
-        with tempfile.TemporaryFile() as source:
-            source.write(text)
-            source.seek(0)
-            return b"".join(self._transformed(source))
-
-    def _command(self, config: str) -> list[str]:
-        return [self._settings.program, *self._settings.flags, "-config", config, *self._settings.input_type_flags()]
-
-    def _transformed(self, source: IO[bytes]) -> Iterator[bytes]:
+    def transformed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """Yields pieces of whole lines, after the user's transformation."""
         transform = self._settings.transform
         if transform in ("", "bpe"):
-            for text in _pieces(source):
+            for text in pieces:
                 yield text.replace(b"@@ ", b"") if transform else text
             return
         command = [transform] if os.path.isfile(transform) else ["bash", "-o", "pipefail", "-c", transform]
-        with tempfile.TemporaryFile() as log, tempfile.TemporaryFile(dir=self._folder.path) as result:
-            run_program("the transform", command, self._folder.path, log, result, source)
+        with self._scratch() as source, self._scratch() as log, self._scratch() as result:
+            source.writelines(pieces)
+            if source.tell():  # a command such as grep fails on no input
+                source.seek(0)
+                run_program("the transform", command, self._folder.path, log, result, source)
             result.seek(0)
             yield from _pieces(result)
+
+    def _scratch(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._folder.path)
+
+    def _command(self, config: str) -> list[str]:
+        return [self._settings.program, *self._settings.flags, "-config", config, *self._settings.input_type_flags()]
 
 
 def _as_listed(sentence: int, translation: bytes) -> bytes:

@@ -20,11 +20,12 @@ STATE = "loop.json"
 FINISHED_STEP = "finished_step.txt"
 FINAL_CONFIG = "moses.ini"
 FILTERED = "filtered"
+BASE_CONFIG = "loop.base.ini"  # CONFIG without its lexical feature, if it has one; it is written anew each time
 DRAFT_CONFIG = "loop.draft.ini"  # the result, until the decoder has loaded it
 # The files of each run, and all others that we write. Anything else may be the user's, and is never touched.
 LOOP_FILES = re.compile(
     r"run\d+\.(best\d+\.out(\.gz)?|out|moses\.ini|dense|init\.(opt|pro)|start\d+\.opt|(features|scores)\.dat(\..+)?|weights\.txt"
-    r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|next-sparse|merge)-weights|shards)"
+    r"|(mert|mira|pro|extract|decoder)\.(log|out|err|data)|merge\.init|(sparse|next-sparse|merge)-weights|shards|rounds|graphs(\.\w+)?)"
     r"|loop\.(json|input|draft\.ini)|finished_step\.txt|moses\.ini|features\.list|weights\.txt|init\.opt|merge\.init|progress\.tsv"
     r"|filterphrases\.err|\.run\d+\.scores\.dat.*\.provenance"
 )
@@ -49,6 +50,20 @@ class WorkFolder:
     def packed_list(self, run: int) -> str:
         """Returns the path of this run's list once it is compressed."""
         return self.raw_list(run) + ".gz"
+
+    def graphs(self, run: int) -> str:
+        """Returns the folder of this run's search graphs, which has this name only once it is whole."""
+        return self / f"run{run}.graphs"
+
+    def graph_layout(self, run: int) -> str:
+        """Returns the file that says how to read this run's graphs while they are written."""
+        return self.graphs(run) + ".json"
+
+    def remove_graphs(self, first_run: int = 1) -> None:
+        """Removes the graphs of this run and the later ones. They take far more room than lists."""
+        for name in os.listdir(self.path):
+            if (match := re.fullmatch(r"run(\d+)\.graphs", name)) and int(match[1]) >= first_run:
+                shutil.rmtree(self / name)
 
     def has_list(self, run: int) -> bool:
         """Returns whether this run's list is there, in either form."""

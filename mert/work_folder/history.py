@@ -19,7 +19,7 @@ from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
-from mert.loop.history import Step
+from mert.loop.history import GRAPH_SCHEDULE, Step
 from mert.moses.tuning import Search
 from mert.moses.weight_files import Starts, format_init, format_numbered_weights, format_sparse_weights, format_weights
 from mert.reporting.scores import format_score, value_labels
@@ -68,7 +68,7 @@ class FolderHistory(State):
         names = (name for label in ["", *self._members] for name in _data_files(run, label))
         return super().has_statistics(run) and all(os.path.exists(self.folder / name) for name in names)
 
-    def _keep(self, run: int, pool: Pool) -> None:
+    def add_lists(self, run: int, pool: Pool) -> None:
         def write(part: Pool, objective: Objective, provenance: Sequence[Provenance], label: str = "") -> None:
             write_pool(part, objective, provenance, self._paths(run, label), self.workers, self.settings.binary)
 
@@ -91,7 +91,8 @@ class FolderHistory(State):
         run = runs[-1]
         arguments = [*self._write_lists(runs), *self._write_starts(run, search, first, starts)]
         command = [*search.command[:1], *arguments, *search.command[1:]]
-        self.log.say(f"({run}) {shlex.join(command)}")
+        if self.schedule != GRAPH_SCHEDULE:  # whose many searches come before the run's files are written
+            self.log.say(f"({run}) {shlex.join(command)}")
         transcript = Transcript()
         yield transcript
         self.folder.write(transcript.text, f"{self._stem(search)}.log")

@@ -10,13 +10,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from extractor.errors import InputError
-from mert.work_folder.programs import failure, last_messages, run_program
+from mert.work_folder.programs import LIST, failure, last_messages, run_program
 
 # Waits for the job, and gives it our environment and a POSIX shell. Its own log goes to the job's folder.
 QSUB = ("qsub", "-sync", "y", "-V", "-S", "/bin/sh", "-cwd", "-j", "y", "-o", "scheduler.log")
 SECONDS_TO_CANCEL = 60
-
-LIST = "{list}"  # stands in a command for the path of its list
 
 # A grid may start a job twice, even at once, as `srun` does in an allocation. So each start has a folder of its own.
 SCRIPT = """\

@@ -66,10 +66,13 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
 def _from_version_3(fields: dict[str, Any]) -> dict[str, Any]:
     """Upgrades loop.json from version 3 to version 4.
 
-    Version 3 took no time, always filtered into one subfolder, and scaled the weights of every system to norm 1.
+    Version 3 took no time, always filtered into one subfolder, scaled the weights of every system to norm 1, and
+    had no search graphs.
     """
     return fields | {
         "seconds": [None] * len(fields["tuned_scores"]),
         "filtered_in": FILTERED if fields["filtered_from"] else "",
         "keeps_scale": False,
+        "asked_schedule": fields["schedule"],
+        "final_steps": [False] * len(fields["tuned_scores"]),
     }

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
@@ -13,10 +14,17 @@ from extractor.errors import InputError
 from extractor.parallel.children import child
 from extractor.parallel.clusters import is_abandoned
 
-FIRST_SENTENCE = "MULTIMERT_FIRST_SENTENCE"  # tells a decoder where in the corpus its shard starts
+# These stand in a command for what depends on where it runs: the path of its list or its graphs, and our interpreter.
+LIST = "{list}"
+PYTHON = "{python}"
 PATIENCE = 0.5  # seconds between looks at whether the job is still wanted
 TAIL_LINES = 10
 TAIL_BYTES = 4000
+
+
+def on_this_machine(command: Sequence[str], list_path: str = LIST) -> list[str]:
+    """Fills in the command's placeholders."""
+    return [{LIST: list_path, PYTHON: sys.executable}.get(word, word) for word in command]
 
 
 def run_program(

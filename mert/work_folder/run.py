@@ -1,7 +1,6 @@
 """What mert-moses.multi.pl does: it sets up or resumes a work folder, and runs the loop there on a decoder program."""
 
 import os
-from collections.abc import Sequence
 
 from extractor.errors import InputError
 from extractor.io.log import SILENT, Log
@@ -10,10 +9,11 @@ from extractor.parallel.threads import Workers
 from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.loop import Loop, LoopResult
+from mert.moses.lexical_model import LABEL
 from mert.work_folder.configs import ConfigWriter, Origin
 from mert.work_folder.decoder import FolderDecoder
-from mert.work_folder.decoder_program import DecoderProgram
-from mert.work_folder.files import DRAFT_CONFIG, FINAL_CONFIG, WorkFolder
+from mert.work_folder.files import DRAFT_CONFIG, FINAL_CONFIG
+from mert.work_folder.graph_decoder import FolderGraphDecoder
 from mert.work_folder.settings import LoopSettings
 from mert.work_folder.setup import Setup
 
@@ -33,7 +33,9 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             configs = ConfigWriter(setup.program.switches, features, sparse_names, folder, setup.corpus.path)
             decoder = FolderDecoder(setup.program, features, configs, setup.corpus, setup.scorer, history, cluster)
             sentences = setup.corpus.sentence_count
-            loop = Loop(decoder, history.objective, setup.scorer, sentences, setup.plan_for(features), history, log)
+            graphs = FolderGraphDecoder(decoder, setup.graph_layout) if setup.graph_layout else None
+            plan = setup.plan_for(features)
+            loop = Loop(decoder, history.objective, setup.scorer, sentences, plan, history, log, graphs)
             history.start_clock()
             try:
                 result = loop.run()
@@ -42,11 +44,15 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
                     decoder.forget(history.finished + 1)  # so that --continue decodes again, once the decoder is mended
                 raise
             history.write_progress()
+            if history.ending:  # a loop at its cap may be continued
+                folder.remove_graphs()
             if history.schedule != MOSES_SCHEDULE:
                 history.write_weights(result.weights, "weights.txt")
-            configs.write(setup.ini, result.weights, Origin(result.note, result.run, result.score), DRAFT_CONFIG)
-            _check_result_loads(setup.program, features.names, folder)
-            os.replace(folder / DRAFT_CONFIG, folder / FINAL_CONFIG)
+            if setup.settings.lexical:
+                from mert.loop.lexical import with_lexical_feature  # the tuner is slow to import
+
+                result = with_lexical_feature(loop, result)
+            _write_result(result, setup, configs)
             if switches := configs.left_out():
                 log.say(f"No moses.ini can hold {switches}, so give the decoder that on its command line")
             if history.ending:
@@ -62,11 +68,18 @@ def _say_where_shards_run(settings: LoopSettings, log: Log) -> None:
         log.say(f"All {settings.jobs} parts of the input are decoded on this machine. {advice}")
 
 
-def _check_result_loads(program: DecoderProgram, names: Sequence[str], folder: WorkFolder) -> None:
-    draft = folder / DRAFT_CONFIG
+def _write_result(result: LoopResult, setup: Setup, configs: ConfigWriter) -> None:
+    """Writes moses.ini, but gives it that name only once the decoder has loaded it."""
+    draft = setup.folder / DRAFT_CONFIG
+    names = result.feature_names
+    configs.write(setup.ini, result.weights, Origin(result.note, result.run, result.score), DRAFT_CONFIG)
+    if result.word_values:
+        configs.add_lexical_model(result, setup.settings, DRAFT_CONFIG)
+        names += (f"{LABEL}_0",)
     try:
-        shown = FeatureList.parse(program.show_weights(draft).splitlines()).names
+        shown = FeatureList.parse(setup.program.show_weights(draft).answer.splitlines()).names
     except InputError as error:
         raise InputError(f"the result does not load; mend CONFIG, and pass --continue: {error}", draft) from None
     if sorted(shown) != sorted(names):
         raise InputError(f"the result has the features {' '.join(shown)}, but {' '.join(names)} were tuned", draft)
+    os.replace(draft, setup.folder / FINAL_CONFIG)

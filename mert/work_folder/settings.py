@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from extractor.errors import located
 from extractor.io.values import parse_integer
@@ -40,6 +41,7 @@ class DecoderSettings:
         """Returns the switches that the user gives the decoder."""
         return parse_switches([*self.flags, *self.input_type_flags()])
 
+    @cached_property
     def parameters(self) -> Switches:
         """Returns the parameters as the decoder finds them: on its command line, or else in its configuration."""
         ini = MosesIni.read(self.config)
@@ -57,8 +59,13 @@ class DecoderSettings:
 
     def is_mbr_decoding(self) -> bool:
         """Returns whether the decoder chooses by a posterior, whose sharpness is the weights' scale."""
-        parameters = self.parameters()
-        return any(parameters.get(name, ["0"]) not in SWITCHED_OFF for name in MBR_SWITCHES)
+        return any(map(self.is_on, MBR_SWITCHES))
+
+    def output_factors(self) -> list[str]:
+        return self.parameters.get("output-factors", ["0"])
+
+    def is_on(self, switch: str) -> bool:
+        return self.parameters.get(switch, ["0"]) not in SWITCHED_OFF
 
     def named_paths(self) -> set[str]:
         """Returns what may be a path in the configuration and the commands: each line, word, and `key=value` value."""
@@ -69,7 +76,7 @@ class DecoderSettings:
         return {name for name in (*lines, *words) if name.strip("./")}
 
     def _number(self, parameter: str) -> int:
-        values = self.parameters().get(parameter) or ["0"]
+        values = self.parameters.get(parameter) or ["0"]
         with located(f"the decoder's {parameter}"):
             return parse_integer(values[0])
 
@@ -84,6 +91,7 @@ class LoopSettings:
         schedule: The schedule's name. None stands for that of the run that is resumed, or else the default.
         jobs: How many shards to decode at once; if None, 1, or one for each of the scheduler's workers.
         launcher: The command that runs each shard as a job of a grid, such as `srun`; empty for none.
+        lexical: Whether the result also gets the lexical feature, if that clearly gains.
     """
 
     folder: str
@@ -102,6 +110,7 @@ class LoopSettings:
     jobs: int | None = None
     scheduler: str | None = None
     launcher: Sequence[str] = ()
+    lexical: bool = False
 
     @property
     def is_sharded(self) -> bool:

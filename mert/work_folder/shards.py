@@ -1,4 +1,4 @@
-"""Decodes the input in parts, each by a decoder of its own, and joins their lists."""
+"""Decodes the input in parts, each by a decoder of its own, and joins what they write."""
 
 import os
 import re
@@ -12,13 +12,13 @@ from pathlib import Path
 
 from extractor.errors import InputError, counted
 from extractor.io.outputs import write_together
-from extractor.parallel.clusters import Cluster
+from mert.moses.switches import FIRST_SENTENCE
 from mert.work_folder.corpus import digest
+from mert.work_folder.decoder_program import Product
 from mert.work_folder.files import WorkFolder
-from mert.work_folder.launcher import LIST, launch
-from mert.work_folder.programs import FIRST_SENTENCE, run_program
+from mert.work_folder.launcher import launch
+from mert.work_folder.programs import LIST, on_this_machine, run_program
 
-Command = Callable[[str, str], list[str]]  # from the paths of the list and of the input
 LIST_LINE = re.compile(rb"\s*(\d+)(\s*\|\|\|.*)", re.DOTALL)
 
 
@@ -29,7 +29,7 @@ class Shard:
     work_folder: str
     folder: str
     sentences: range
-    command: Sequence[str]  # with LIST for the list's path
+    command: Sequence[str]  # with LIST for the path of its list or its graphs
     launcher: Sequence[str]  # the command that runs it on a grid, if any
 
     def __call__(self) -> None:
@@ -41,12 +41,13 @@ class Shard:
             attempt = os.path.join(scratch, "attempt")
             os.mkdir(attempt)
             if self.launcher:
-                attempt = launch(self.launcher, role, self.command, environment, self.work_folder, attempt)
+                command = on_this_machine(self.command)
+                attempt = launch(self.launcher, role, command, environment, self.work_folder, attempt)
             else:
-                command = [f"{attempt}/list" if word == LIST else word for word in self.command]
+                command = on_this_machine(self.command, f"{attempt}/list")
                 with open(f"{attempt}/err", "w+b") as log, open(f"{attempt}/out", "wb") as output:
                     run_program(role, command, self.work_folder, log, output, environment=environment)
-            if not os.path.exists(f"{attempt}/list"):
+            if LIST in self.command and not os.path.exists(f"{attempt}/list"):
                 raise InputError(f"{role} ended without writing its list")
             with suppress(OSError):  # another attempt was first
                 os.rename(attempt, self.folder)
@@ -71,16 +72,15 @@ def shards_folder(folder: WorkFolder, run: int) -> str:
     return folder / f"run{run}.shards"
 
 
-def decode_in_shards(
+def shards_of(
     run: int,
-    command: Command,
+    command_for: Callable[[str], list[str]],
     lines: Sequence[bytes],
     count: int,
     folder: WorkFolder,
-    cluster: Cluster,
     launcher: Sequence[str],
-) -> None:
-    """Writes the run's files as one decoder would. Shards that an earlier attempt finished are not decoded again."""
+) -> list[Shard]:
+    """Splits the input. Shards that an earlier attempt finished will not be decoded again."""
     home = shards_folder(folder, run)
     os.makedirs(home, exist_ok=True)
     count = min(count, len(lines))
@@ -89,15 +89,23 @@ def decode_in_shards(
     for start, end in pairwise(borders):
         stem = os.path.join(home, f"{start + 1}-{end}")
         write_together((f"{stem}.input", (line + b"\n" for line in lines[start:end])))
-        words = command(LIST, f"{stem}.input")
+        words = command_for(f"{stem}.input")
         shard_folder = f"{stem}.{digest(os.fsencode(repr(words)))}"
         shards.append(Shard(folder.path, shard_folder, range(start, end), words, launcher))
-    list(cluster.run(shards))
+    return shards
+
+
+def join_shards(run: int, shards: Sequence[Shard], folder: WorkFolder, product: Product, target: str) -> None:
+    """Writes the run's files as one decoder would, with its list or its graphs at `target`."""
     write_together(
         (folder / f"run{run}.decoder.err", (Path(shard.folder, "err").read_bytes() for shard in shards)),
         (folder / f"run{run}.out", (Path(shard.folder, "out").read_bytes() for shard in shards)),
-        (folder.raw_list(run), (line for shard in shards for line in shard.renumbered())),
     )
+    if product is Product.LIST:
+        write_together((target, (line for shard in shards for line in shard.renumbered())))
+    if product is Product.GRAPHS:  # their files are named and numbered for the whole input already
+        for shard in shards:
+            shutil.copytree(os.path.join(shard.folder, "list"), target, dirs_exist_ok=True)
 
 
 def remove_shards(folder: WorkFolder, run: int) -> None:

@@ -17,8 +17,8 @@ from mert.work_folder.files import STATE, WorkFolder
 from mert.work_folder.migrations import FORMAT_VERSION, migrated
 
 HISTORY_FIELDS = ("seed", "schedule", "decoder_totals", "underived", "tuned_scores", "ending", "keeps_scale")
-STEP_FIELDS = ("kept_runs", "radii", "whole_steps")
-FOLDER_FIELDS = ("setup", "filtered_in", "filtered_from", "feature_names", "decoded", "seconds")
+STEP_FIELDS = ("kept_runs", "radii", "whole_steps", "final_steps")
+FOLDER_FIELDS = ("asked_schedule", "setup", "filtered_in", "filtered_from", "feature_names", "decoded", "seconds")
 PLAIN_FIELDS = (*HISTORY_FIELDS, *STEP_FIELDS, *FOLDER_FIELDS)
 
 
@@ -28,6 +28,7 @@ class State(History):
 
     Attributes:
         setup: What the folder's lists and statistics depend on besides the objective, by the names that messages use.
+        asked_schedule: The user's schedule, or the default. The graph schedule may have given way to the careful one.
         filtered_in: The subfolder into which this loop filters the model, if it does.
         filtered_from: A digest of what the filtered model was made from, once it is whole.
         decoded: The number of runs whose decoder has finished.
@@ -37,6 +38,7 @@ class State(History):
     folder: WorkFolder
     objective: Objective
     setup: dict[str, str] = field(default_factory=dict)
+    asked_schedule: str = ""
     filtered_in: str = ""
     filtered_from: str = ""
     feature_names: list[str] = field(default_factory=list)
@@ -70,7 +72,7 @@ class State(History):
         """Forgets all that came after this run."""
         del self.weights[finished + 1 :], self.tuned_scores[finished:]
         del self.decoder_totals[finished:], self.underived[finished:], self.seconds[finished:]
-        del self.kept_runs[finished:], self.radii[finished:], self.whole_steps[finished:]
+        del self.kept_runs[finished:], self.radii[finished:], self.whole_steps[finished:], self.final_steps[finished:]
         self.decoded = finished
         self.ending = ""
         self.save()

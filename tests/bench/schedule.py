@@ -124,14 +124,12 @@ def main():
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     with ProcessPoolExecutor() as processes:
         for optimiser, start in product(OPTIMISERS, range(len(STARTS))):
-            runs = [
-                Run(folder, schedule, optimiser, start, seed) for schedule in ("careful", "moses") for seed in SEEDS
-            ]
-            careful, moses = np.split(np.array(list(processes.map(measure, runs, [options.set] * len(runs)))), 2)
-            cells = [f"{runs[:, 0].mean():.1f}" for runs in (careful, moses)]
-            cells += [f"{runs[:, 1].min():.0%}" for runs in (careful, moses)]
-            cells += [f"{runs[:, 3].mean():.1f}" for runs in (careful, moses)]
-            cells.append(f"{(careful - moses)[:, 2].mean():+.2f}")
+            runs = [Run(folder, schedule, optimiser, start, seed) for schedule in ("graph", "moses") for seed in SEEDS]
+            ours, moses = np.split(np.array(list(processes.map(measure, runs, [options.set] * len(runs)))), 2)
+            cells = [f"{runs[:, 0].mean():.1f}" for runs in (ours, moses)]
+            cells += [f"{runs[:, 1].min():.0%}" for runs in (ours, moses)]
+            cells += [f"{runs[:, 3].mean():.1f}" for runs in (ours, moses)]
+            cells.append(f"{(ours - moses)[:, 2].mean():+.2f}")
             print(f"| {optimiser} | {STARTS[start]} | {' | '.join(cells)} |", flush=True)
 
 

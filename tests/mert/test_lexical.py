@@ -2,17 +2,21 @@
 
 import json
 from collections import Counter, defaultdict
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 
 import mert
+from extractor.corpus.candidates import Candidates
 from extractor.corpus.references import References
 from extractor.pool import Pool
 from extractor.text.lines import joined_lines
+from extractor.text.segments import Segments
 from mert.lexical.counts import LexicalCounts
-from mert.tuning.lexical_folds import with_lexical_feature
+from mert.reranking.lexical import cross_fitted
+from mert.tuning.lexical_folds import with_lexical_folds
 from tests.support import read, rows_of, write
 
 
@@ -98,7 +102,10 @@ def learned(rows):
     ids = [row["id"] for row in rows]
     pool = Pool.gather([rows_of(ids, [[row["model"]] for row in rows], np.ones((len(rows), 2)))])
     references = References([("references", [row["reference"] for row in rows[::6]])])
-    return with_lexical_feature(pool, [row["text"].encode() for row in rows], references)
+    lines = replace(Segments.of_texts("list", [row["text"] for row in rows]), sentence_ids=np.array(ids, np.int32))
+    lexicon, (batch,) = cross_fitted([Candidates.of(lines, pool.feature_names, pool.features)], references)
+    widened = replace(pool, feature_names=batch.feature_names, features=batch.features)
+    return *with_lexical_folds(widened, pool.sentence_count), lexicon
 
 
 def test_no_column_of_a_fold_knows_that_folds_references():

@@ -13,13 +13,12 @@ from extractor.io.outputs import check_outputs, write_together
 from extractor.io.values import parse_float32, parse_integer
 from extractor.parallel.threads import Workers
 from mert.cli.options import parse_threads
-from mert.decoders.base import BuiltInDecoder, Ranked, Request
+from mert.decoders.base import BuiltInDecoder, Request, nbest_line
 from mert.decoders.reranker import Reranking
 from mert.moses.ini import CANDIDATES, LOCAL_VOTING, SYSTEMS, WEIGHT_FILE, MosesIni
-from mert.moses.switches import Switches, parse_switches
+from mert.moses.switches import FIRST_SENTENCE, Switches, parse_switches
 from mert.moses.weight_files import by_label, label_of, labelled_lines, read_sparse_weights
 from mert.weights import Weights
-from mert.work_folder.programs import FIRST_SENTENCE
 
 HELP = """\
 usage: multimert-decode -config FILE [switches]
@@ -84,7 +83,8 @@ def main(words: Sequence[str]) -> None:
         request = Request(Weights(dense, sparse), parse_integer(size, least=1), bool(distinct), first, end)
         lists = decoder.decode(request, workers)
     if nbest_path:
-        write_together((nbest_path, map(_nbest_lines, range(len(lists)), lists)))
+        lines = (nbest_line(sentence, candidate) for sentence, ranked in enumerate(lists) for candidate in ranked)
+        write_together((nbest_path, lines))
     sys.stdout.buffer.writelines(candidates[0].text + b"\n" for candidates in lists)
 
 
@@ -144,11 +144,3 @@ def _dense_weights(names: Sequence[str], configured: Mapping[str, list[str]], or
             cause = f"[weight] needs a line `{label}=` with {counted(labels.count(label), 'weight')}, for {origin}"
             raise InputError(cause, ini.path)
     return np.array([parse_float32(configured[label].pop(0), ini.path) for label in labels])
-
-
-def _nbest_lines(sentence: int, candidates: list[Ranked]) -> bytes:
-    lines = []
-    for candidate in candidates:
-        text = candidate.text.replace(b"|||", b"| | |")  # `|||` would end the field
-        lines.append(b"%d ||| %s ||| %s ||| %g\n" % (sentence, text, candidate.features, candidate.score))
-    return b"".join(lines)

@@ -34,6 +34,7 @@ METHODS = {
     "pairwise-ranked": ["pro"],
     "pro-starting-point": ["pro", "mert"],
     "batch-mira": ["kbmira"],
+    "hg-mira": ["kbmira"],
 }
 # Each option that holds arguments for a command, and that command's options.
 PASSED_ON = {
@@ -170,6 +171,7 @@ def loop_settings(script: ScriptOptions) -> LoopSettings:
         threads=threads,
         jobs=jobs or None,
         scheduler=script.get("scheduler") or None,
+        lexical=script.is_on("lexical"),
         launcher=_launcher(script, has_jobs=bool(jobs)),
     )
 

@@ -162,7 +162,6 @@ def test_the_help_names_every_option():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--hg-mira"], "--hg-mira is not offered"),
         (["--multi-moses"], "--multi-moses is not offered: use --jobs"),
         (["--launcher=absent -x"], "absent: the command for --launcher is not an executable file"),
         (["--launcher=env", "--jobs=2", "--queue-flags=-hard"], "--launcher and --queue-flags exclude each other"),
@@ -182,7 +181,7 @@ def test_the_help_names_every_option():
         (["--range", "LM0:0..1,0..2"], "LM0 has 1 weight"),
         (["--decoder-flags", "-f other"], "may not hold -config"),
         (["--decoder-flags", "-weight-add 'a_b= 1'"], "a sparse weight in --decoder-flags"),
-        (["--schedule=fast"], "--schedule: 'fast' is not one of careful, moses"),
+        (["--schedule=fast"], "--schedule: 'fast' is not one of graph, careful, moses"),
         (["--mertargs=--sctype SEMPOS --scconfig annotation:en"], "Moses' metric SEMPOS is not offered"),
         (["--batch-mira", "--batch-mira-args=--type hypergraph --hgdir x"], "hypergraph MIRA is not offered"),
         (["--decoder-flags", "-v 'open"], "no closing quotation"),

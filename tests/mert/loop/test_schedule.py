@@ -73,7 +73,7 @@ class TestJudgingARun:
         history.tuned_scores = [0] * 4
         history.kept_runs, history.radii, history.whole_steps = [1, 1, 1, 4], [1] * 4, [were_whole] * 4
         schedule = CarefulSchedule(pool, metric_named("EXTERNAL"), Plan([Search(Och())], 20), history)
-        return schedule.step(Weights(np.array(optimum)))
+        return schedule.step(pool, schedule.move(pool, Weights(np.array(optimum))))
 
     def test_a_failed_step_shrinks_the_region_and_is_not_convergence(self):
         step = self.step([0.467, 0.487, 0.3])

@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.arrays import Doubles, Floats, Ids, Offsets
+from mert.graphs.graphs import Graphs
+
+def best_paths(graphs: Graphs, scores: Doubles, count: int) -> tuple[Ids, Offsets, Offsets]: ...
+def path_keys(arcs: Ids, offsets: Offsets) -> NDArray[np.uint64]: ...
+def path_sums(values: Floats, arcs: Ids, offsets: Offsets) -> Doubles: ...

@@ -1,0 +1,1 @@
+"""The search for the best distinct paths through a lattice, for combination and for search graphs."""
