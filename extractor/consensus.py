@@ -1,6 +1,7 @@
 """Each candidate's expected score against its rivals: the other candidates of its sentence, and itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from extractor.arrays import Doubles, Offsets
 from extractor.corpus.references import References, check_has_words
 from extractor.errors import InputError
 from extractor.metrics.base import Metric, WordMetric
+from extractor.metrics.edit_rivals import EditRivals
 from extractor.metrics.ngram.chrf_rivals import ChrfRivals
 from extractor.metrics.rivals import RivalKernel
 from extractor.objective.objective import Objective
@@ -18,6 +20,7 @@ from extractor.text.segments import Segments
 from extractor.text.style import WORDS
 
 CHRF = ("CHRF", "CHRF++")
+LEVENSHTEIN = ("WER", "CER")
 LINES_PER_JOB = 2048
 PAIRS_PER_BATCH = 8192
 
@@ -45,17 +48,22 @@ def expected_scores(
     for member, weight in zip(objective.members, objective.weights, strict=True):
         metric = member.metric()
         if isinstance(metric, WordMetric) and metric.compares_literally:
-            is_chrf = metric_of(member.label) in CHRF
-            total += weight * _by_kernel(metric, is_chrf, aggregate, candidates, offsets, shares, workers)
+            new_kernel = partial(_fastest_kernel, metric_of(member.label), metric, aggregate)
+            total += weight * _by_kernel(metric, new_kernel, candidates, offsets, shares, workers)
         else:
             total += weight * _pair_by_pair(metric, candidates, offsets, shares, workers)
     return total / sum(map(abs, objective.weights))
 
 
+def _fastest_kernel(name: str, metric: WordMetric, aggregate: bool) -> RivalKernel:
+    if name in CHRF:
+        return ChrfRivals(metric, aggregate)
+    return EditRivals(metric) if name in LEVENSHTEIN else RivalKernel(metric)
+
+
 def _by_kernel(
     metric: WordMetric,
-    is_chrf: bool,
-    aggregate: bool,
+    new_kernel: Callable[[], RivalKernel],
     candidates: Segments,
     offsets: Offsets,
     shares: Doubles,
@@ -69,10 +77,9 @@ def _by_kernel(
 
     def job(sentences: tuple[int, int]) -> Doubles:
         rows = offsets[sentences[0] : sentences[1] + 1]
-        kernel = ChrfRivals(metric, aggregate) if is_chrf else RivalKernel(metric)
         first = rows[0]
         end = rows[-1]
-        return kernel.expected(text, line_offsets[first:], rows - first, shares[first:end])
+        return new_kernel().expected(text, line_offsets[first:], rows - first, shares[first:end])
 
     job_starts = range(0, len(candidates), LINES_PER_JOB)
     cuts = np.unique(np.searchsorted(offsets, [*job_starts, len(candidates)]))

@@ -1,4 +1,4 @@
-"""sacrebleu's tokenisers. Most never look past a space, so each distinct word goes through them only once."""
+"""sacrebleu's tokenisers. Most never look past a space, so each shape of word goes through them only once."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -7,7 +7,8 @@ from pkgutil import resolve_name
 from extractor.errors import InputError
 from extractor.extras import require
 from extractor.text.languages import Language
-from extractor.text.lines import decoded_lines, rewrite_words
+from extractor.text.lines import decoded_lines
+from extractor.text.shapes import ShapeTokeniser
 
 BY_WORD = {
     "13a": "tokenizer_13a:Tokenizer13a",
@@ -38,7 +39,7 @@ def tokeniser_of(language: Language) -> str:
 def tokenise(text: bytes, name: str) -> bytes:
     """Returns the lines as sacrebleu's tokeniser of this name splits them."""
     if name in BY_WORD:
-        return rewrite_words(text, _word_tokeniser(name))
+        return _word_tokeniser(name)(text)
     return rewrite_lines(text, _line_tokeniser(name))
 
 
@@ -61,21 +62,18 @@ def rewrite_lines(text: bytes, rewrite: Callable[[str], str]) -> bytes:
 
 
 @cache
-def _word_tokeniser(name: str) -> Callable[[bytes, bool, bool], bytes]:
+def _word_tokeniser(name: str) -> ShapeTokeniser:
     tokeniser = resolve_name(f"sacrebleu.tokenizers.{BY_WORD[name]}")()
 
     @lru_cache(WORDS_REMEMBERED)
-    def tokenise_word(word: bytes, is_first: bool, is_last: bool) -> bytes:
-        """Tokenises one word. Some rules treat a line's ends specially, so a dummy `x` stands for each neighbour."""
-        if word.isalnum() and name != "char":
-            return word
+    def split(text: str, is_first: bool, is_last: bool) -> str:
+        """Tokenises part of a line. Some rules treat a line's ends specially, so an `x` stands for each neighbour."""
         before = [] if is_first else ["x"]
         after = [] if is_last else ["x"]
-        tokens = tokeniser(" ".join([*before, word.decode(errors="surrogateescape"), *after])).split()
-        of_word = tokens[len(before) : len(tokens) - len(after)]
-        return " ".join(of_word).encode(errors="surrogateescape")
+        tokens = tokeniser(" ".join([*before, text, *after])).split()
+        return " ".join(tokens[len(before) : len(tokens) - len(after)])
 
-    return tokenise_word
+    return ShapeTokeniser(split)
 
 
 @cache

@@ -1,0 +1,3 @@
+from extractor.metrics.rivals import RivalKernel
+
+class EditRivals(RivalKernel): ...

@@ -1,0 +1,7 @@
+from collections.abc import Callable
+from typing import final
+
+@final
+class ShapeTokeniser:
+    def __init__(self, split: Callable[[str, bool, bool], str]) -> None: ...
+    def __call__(self, text: bytes) -> bytes: ...
