@@ -93,7 +93,7 @@ Run
                                     with fewer decodings; moses is Moses' own rule (graph where it can, or careful)
   --maximum-iterations=N            decode at most this often (25; 0 for no limit)
   --minimum-iterations=N            do not stop sooner; with --continue, this takes up a run that stopped by itself
-  --return-best-dev                 keep the weights that decoded best, under either schedule
+  --return-best-dev                 keep the weights that decoded best, under any schedule
   --predictable-seeds               iteration N uses the seed 1000 N
   --threads=N|all                   for extraction and optimisation (the cores, at most 8)
 
@@ -118,7 +118,7 @@ Optimiser
   --batch-mira, --hg-mira           batch MIRA instead of MERT
   --pairwise-ranked                 PRO instead of MERT
   --pro-starting-point              PRO, then MERT from there
-  --random-restarts=N               MERT's random restarts (20; 60 with --steady, 12 with --validated)
+  --random-restarts=N               MERT's random restarts (20; 60 with --steady)
   --range=NAME:MIN..MAX[,MIN..MAX]  where restarts draw a feature's weights (0..1); may be repeated
   --random-directions               search only along random directions
   --number-of-random-directions=N   random directions to search in each round (0, or 50 with --random-directions)

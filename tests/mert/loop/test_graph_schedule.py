@@ -59,7 +59,8 @@ def test_two_graphs_and_a_check_give_a_better_system_and_the_usual_files(moses, 
     assert float(BEST_POINT.search(again.stderr)[2]) >= float(logged[0])
 
 
-def test_a_failed_check_is_followed_by_a_shorter_step_and_is_never_the_result(moses):
+def tune_with_garbage_at_the_check(moses):
+    """Returns the number of the run that is the check."""
     moses.use_start(weight=1)
     moses.tune(*OPTIONS, folder="unbroken")
     check = products(moses).index("check") + 1
@@ -67,6 +68,18 @@ def test_a_failed_check_is_followed_by_a_shorter_step_and_is_never_the_result(mo
     write(f"garbage-{check}", "")
     moses.tune(*OPTIONS)
     assert f"({check}) The step to these weights failed, so the loop goes back to run {check - 1}" in moses.output
+    return check
+
+
+def test_a_failed_check_ends_the_loop_if_a_shorter_step_promises_nothing(moses):
+    check = tune_with_garbage_at_the_check(moses)
+    assert f"Stopped after run {check}: the check of the last step failed" in moses.output
+    assert f"moses.ini: the weights of run {check - 1}," in moses.output
+
+
+def test_a_failed_check_is_followed_by_a_shorter_step_and_is_never_the_result(moses):
+    moses.use_toy_moses(sentences=60)
+    check = tune_with_garbage_at_the_check(moses)
     kept, failed, shorter = (Weights(np.array(dense)) for dense in stored("dense_weights")[check - 2 : check + 1])
     assert distance(kept, shorter, keeps_scale=False) <= 0.5001 * distance(kept, failed, keeps_scale=False)
     assert products(moses)[check:] == ["check"]

@@ -6,8 +6,11 @@ import re
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from mert.moses.ini import MosesIni
+from mert.moses.lexical_model import format_arpa, largest_value, with_lexical_model
 from mert.moses.switches import LONG_NAMES
 from tests.support import BIN, EXAMPLE, listed, shared, write
 
@@ -35,7 +38,7 @@ def scores_on_test_set(config):
     return [float(line.split()[1]) for line in printed.splitlines()]
 
 
-@pytest.mark.parametrize("schedule", ["careful", "moses"])
+@pytest.mark.parametrize("schedule", ["graph", "careful", "moses"])
 def test_our_script_improves_the_test_set(schedule):
     corpus = [EXAMPLE / "dev.fr", EXAMPLE / "dev", DECODER, "moses.ini", "--rootdir", MOSES_SCRIPTS]
     options = ["--sctype=BLEU:2,TER:1", "--predictable-seeds", "--maximum-iterations=6", "--return-best-dev", *FLAGS]
@@ -51,7 +54,7 @@ def use_first_sentences():
         write(name, "".join((EXAMPLE / path).read_text().splitlines(keepends=True)[:40]))
 
 
-@pytest.mark.parametrize("schedule", ["careful", "moses"])
+@pytest.mark.parametrize("schedule", ["graph", "careful", "moses"])
 def test_the_final_config_alone_gives_the_runs_output(schedule):
     use_first_sentences()
     config = (
@@ -161,3 +164,84 @@ def test_a_model_that_lacks_the_input_is_a_failure():
     done = run_loop("--filterfile=other", *FLAGS)
     assert done.returncode == 1
     assert "the decoder knows no word of the input" in done.stderr
+
+
+def lattice_of(sentence):
+    """Returns the sentence in Python Lattice Format, with a rival for its first word."""
+    columns = [[(word, 1.0, 1)] for word in sentence.split()]
+    columns[0].append(("le", 0.5, 1))
+    return "(" + "".join(f"({''.join(f'{arc!r},' for arc in column)})," for column in columns) + ")\n"
+
+
+def use_lattices():
+    sentences = Path("source").read_text().replace("'", "").replace('"', "").splitlines()
+    write("source", "".join(map(lattice_of, sentences)))
+    change_config("[feature]\n", "[inputtype]\n2\n[feature]\nInputFeature num-features=1 num-input-features=1\n")
+    change_config("[weight]\n", "[weight]\nInputFeature0= 0.3\n")
+
+
+def use_factors():
+    write("source", re.sub(r"(\S+)", r"\1|X", Path("source").read_text()))
+    change_config("[input-factors]\n0\n", "[input-factors]\n0\n1\n")
+
+
+def use_sparse_features():
+    change_config("[feature]\n", "[feature]\nTargetWordInsertionFeature name=TWI factor=0\n")
+    change_config("[weight]\n", "[weight]\nTWI_the= -0.5\n")
+
+
+def use_empty_line():
+    for name in ("source", "ref"):
+        write(name, Path(name).read_text().replace("\n", "\n\n", 1))
+
+
+def first_hypotheses(path):
+    """Returns the text, the features' names and the numbers of each sentence's best hypothesis."""
+    firsts = {}
+    for line in gzip.decompress(Path(path).read_bytes()).decode().splitlines():
+        sentence, text, features, total = line.split("|||")
+        values = {name: list(map(float, group.split())) for name, group in re.findall(r"(\S+)=([-\d.e ]+) ", features)}
+        firsts.setdefault(int(sentence), (text.strip(), values | {"total": [float(total)]}))
+    return firsts
+
+
+@pytest.mark.parametrize("prepare", [use_lattices, use_factors, use_sparse_features, use_empty_line])
+def test_a_graph_lists_what_moses_lists(prepare):
+    use_first_sentences()
+    prepare()
+    options = ["--no-filter-phrase-table", "--max=1", "--decoder-flags=-cbp 20", "--jobs=2"]
+    on_graphs = run_loop(*options, "--working-dir=graphs")
+    assert on_graphs.returncode == 0, on_graphs.stderr
+    assert "n-best lists" not in on_graphs.stdout
+    with open("source") as source:
+        command = [DECODER, "-f", "moses.ini", "-cbp", "20", "-n-best-list", "list", "1"]
+        subprocess.run(command, stdin=source, check=True, capture_output=True)
+    write("list.gz", gzip.compress(Path("list").read_bytes()))
+
+    ours, theirs = first_hypotheses("graphs/run1.best100.out.gz"), first_hypotheses("list.gz")
+    assert ours.keys() == theirs.keys()
+    for sentence, (text, values) in theirs.items():
+        assert ours[sentence][0] == text
+        assert ours[sentence][1] == {name: pytest.approx(group, abs=0.02) for name, group in values.items()}
+
+
+@pytest.mark.parametrize("prepare", [lambda: None, use_hierarchical_model], ids=["phrases", "hierarchical"])
+def test_moses_gives_each_word_its_lexical_value(prepare):
+    use_first_sentences()
+    prepare()
+    values = {"the": 0.25, "of": -0.5, "a": 0.125}
+    write("lexical.arpa", format_arpa(values))
+    config = with_lexical_model(MosesIni.read("moses.ini"), "lexical.arpa", "0", 2, largest_value(values))
+    write("lexical.ini", config.replacing({}))
+
+    def totals_by_derivation(config):
+        command = [DECODER, "-f", config, "-i", "source", "-cbp", "20", "-n-best-list", "list", "20", "distinct"]
+        subprocess.run(command, check=True, capture_output=True)
+        rows = (line.split("|||") for line in re.sub(r" Lexical0= \S+", "", Path("list").read_text()).splitlines())
+        return {(text, features): float(total) for _, text, features, total in rows}
+
+    plain, lexical = totals_by_derivation("moses.ini"), totals_by_derivation("lexical.ini")
+    in_both = plain.keys() & lexical.keys()
+    surplus = [lexical[key] - plain[key] - 2 * sum(values.get(word, 0) for word in key[0].split()) for key in in_both]
+    assert len(in_both) > 100
+    assert np.ptp(surplus) < 0.01  # not 0 in a chart, whose word penalty counts <s> and </s>
