@@ -17,7 +17,7 @@ build: .venv/developing
 combine: .venv/installed
 	$(BIN)/python examples/combination/demo.py out/combine
 
-test: .venv/developing
+test: build bytecode
 	$(BIN)/python -m pytest -n auto
 
 # The kernels' tests, on a second build that checks array bounds.

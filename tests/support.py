@@ -1,5 +1,6 @@
 """Data and small builders that the tests share."""
 
+import json
 import re
 import sys
 from importlib.util import find_spec
@@ -52,6 +53,11 @@ def listed(*paths):
 def write(name, content):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def as_lines(items):
+    """A line for each item; a dictionary as JSON."""
+    return "".join(f"{json.dumps(item) if isinstance(item, dict) else item}\n" for item in items)
 
 
 def read(name):

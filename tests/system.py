@@ -12,6 +12,7 @@ from pathlib import Path
 from mert.moses.ini import MosesIni
 from tests.support import BIN, EXAMPLE, NBEST, REFERENCE, ROOT, write
 
+SEED = "--predictable-seeds"
 # Stands in front of multimert-decode. It notes each finished decoding, and first runs `before-N.sh` for the Nth.
 DECODER = """#!{python}
 import json, os, pathlib, subprocess, sys
@@ -40,7 +41,7 @@ class System:
         write("ref", REFERENCE)
         write("nbest", NBEST)
         self.configure("Unlisted0= 1\nLM0= 0.5\nTM0= 0")
-        self.arguments = ["source", "ref", "./decoder", "moses.ini", "--no-filter-phrase-table"]
+        self.arguments = ["source", "ref", "./decoder", "moses.ini", "--no-filter-phrase-table", SEED]
 
     def configure(self, weights, more=""):
         write("moses.ini", f"# my system\n[candidates]\nnbest\n\n[weight]\n{weights}\n{more}")
@@ -72,6 +73,10 @@ class System:
     def use_start(self, weight):
         """Gives every feature this start weight."""
         write("moses.ini", re.sub(r"(?<= )-?[\d.]+(?=\s)", str(weight), Path("moses.ini").read_text()))
+
+    def drop_seed(self):
+        """Leaves it to the next loops to find their seed in the work folder."""
+        self.arguments.remove(SEED)
 
     def command(self, *options):
         return [*self.prefix, BIN / "mert-moses.multi.pl", *self.arguments, *map(str, options)]

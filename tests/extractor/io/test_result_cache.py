@@ -60,6 +60,7 @@ def test_a_file_with_any_byte_of_its_header_or_schema_damaged_is_rebuilt(compute
         for flipped_bits in (0x01, 0x80):
             damaged = bytearray(whole)
             damaged[position] ^= flipped_bits
+            path.unlink()  # ext4 would wait for the disk after truncating a file
             path.write_bytes(damaged)
             computed(["a", "b"])
             assert computed(["b"]) == []

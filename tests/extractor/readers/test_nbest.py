@@ -32,6 +32,7 @@ SAME_LIST = {
     "alignment last": NBEST.replace("\n", " ||| 0-0 1-1\n"),
     "alignment first": NBEST.replace("||| LM0", "||| 0-0 10-11 ||| LM0"),
     "empty alignment first": NBEST.replace("||| LM0", "|||  ||| LM0"),
+    "exponents": NBEST.replace("-4", "-0.4E+01").replace("-5", "-50e-1"),
     "blank lines": "\n" + NBEST.replace("\n", "\n\n"),
     "mark before a blank line": "\ufeff\n" + NBEST,
     "bars in a wrong word": NBEST.replace("road", "ro||ad|"),
@@ -53,6 +54,22 @@ def test_other_ways_to_write_a_list(cli, content):
     clean = cli.extract()
     write("nbest", content)
     assert cli.extract() == clean
+
+
+@pytest.mark.parametrize(
+    "content",
+    [re.sub(r"\w+= ", "", NBEST), "".join(NBEST.splitlines(keepends=True)[at] for at in (4, 0, 2, 5, 1, 3))],
+    ids=["no labels", "sentences in turns"],
+)
+def test_lists_that_give_the_same_rows(cli, content):
+    clean = list(map(blocks, cli.extract("-s", "BLEU,TER")))
+    write("nbest", content)
+    assert list(map(blocks, cli.extract("-s", "BLEU,TER"))) == clean
+
+
+def test_a_path_with_spaces(cli):
+    write("my data/dev ref.txt", REFERENCE)
+    assert cli.extract("-r", "my data/dev ref.txt") == cli.extract()
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "cp1252"])
@@ -89,6 +106,12 @@ def test_feature_names(cli):
     assert features.splitlines()[:2] == ["FEATURES_TXT_BEGIN_0 0 1 5 _0 _1 lm_0 lm_1 F0_0 ", "1 2 3 4 -5 WT_a~==7 "]
 
 
+def test_a_no_break_space_belongs_to_a_sparse_name(cli):
+    write("nbest", NBEST.replace("TM0= -1 ", "TM0= -1 TWI_10\xa0000= 1 "))
+    cli.extract()
+    assert "\nTWI_10\xa0000 " in cli.run("kbmira", "-F", "f", "-S", "s", "-r", 1).out
+
+
 def test_only_sparse_features(cli):
     write("nbest", "0 ||| a ||| a_a= 1 ||| 0\n0 ||| b |||  ||| 0\n")
     first = cli.extract()
@@ -100,6 +123,7 @@ def test_only_sparse_features(cli):
     ("old", "new", "message"),
     [
         ("-5 TM0", "nan TM0", "nbest:6: the feature value 'nan' is not"),
+        ("-5 TM0", "-inf TM0", "nbest:6: the feature value '-inf' is not"),
         ("-5 TM0", "-5,5 TM0", "nbest:6: the feature value '-5,5' is not"),
         ("TM0= -5", "TM0= -5 1", "nbest:3: found the feature TM0_1 where the first line has no more than"),
         ("TM0= -5", "XX0= -5", "nbest:3: found the feature XX0_0 where the first line has TM0_0"),
@@ -112,6 +136,8 @@ def test_only_sparse_features(cli):
         ("2 ||| two trains left the town", "3 ||| two", "nbest:5: sentence 3 has no reference"),
         ("2 ||| two trains left the town", "-2 ||| two", "nbest:5: '-2' is not a sentence id"),
         ("2 ||| two trains left the town", "4294967298 ||| two", "nbest:5: '4294967298' is not a sentence id"),
+        ("2 ||| two trains left the town", "9" * 30 + " ||| two", "nbest:5: '99999"),
+        pytest.param("road", "road " * 200_000, "nbest:1: the segment has", id="endless segment"),
         ("-5 TM0= -1 ||| 0\n", "-5 TM0= -1", "nbest:6: the file ends in the middle"),
         ("piano", "piano\n", "nbest:3: expected `id |||"),
         ("\n", "\r", "nbest:1: its lines end in carriage returns alone"),

@@ -11,7 +11,7 @@ from extractor.readers.columns import REFERENCE
 from extractor.readers.sentences import read_sentences
 from extractor.readers.texts import read_parallel, read_references, read_translations
 from extractor.text.reading import Reading
-from tests.support import shared, write
+from tests.support import as_lines, shared, write
 
 pytestmark = pytest.mark.usefixtures("cli")
 GUESSING = Reading(is_plain=False)
@@ -155,7 +155,7 @@ def test_no_stretch_of_real_text_is_taken_for_keyed():
 
 
 def json_lines(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
+    return as_lines(records)
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,9 @@ def test_help_and_version(command):
 
 
 @pytest.mark.parametrize("command", EXAMPLES)
-def test_the_help_ends_with_an_example_of_its_own_options(command):
-    program, *subcommand = command.split()
-    *described, example = subprocess.check_output([BIN / program, *subcommand, "-h"], text=True).splitlines()
+def test_the_help_ends_with_an_example_of_its_own_options(cli, command):
+    words = command.split()
+    *described, example = cli.run(" ".join(words[:2]), *words[2:], "-h").out.splitlines()
     assert example.startswith(f"  {command} ")
     assert {word for word in example.split() if word[0] == "-"} <= set(" ".join(described).replace(",", "").split())
 

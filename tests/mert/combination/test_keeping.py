@@ -9,7 +9,7 @@ import pytest
 import mert
 from mert.combination.spelling import tokens_of
 from mert.combination.standing import standing_of
-from tests.support import write
+from tests.support import REFERENCE, write
 
 WORDS = [first + second for first in "bcdfghjklmnprst" for second in ("anna", "elto", "irka", "onde")]
 FRAMES = [
@@ -47,6 +47,25 @@ def test_shared_spaces_and_breaks_stay_and_no_token_is_new(seed):
 def test_a_slot_that_most_inputs_fill_gets_a_word():
     outputs = [[f"we saw the {word} there".replace("  ", " ")] for word in ("cat", "dog", "fox", "", "")]
     assert mert.vote(outputs)[0] in [text for (text,) in outputs[:3]]
+
+
+def test_a_verb_that_stands_in_two_places_is_kept_once():
+    perfect = [f"Er hat das Paket heute an seinen Bruder {verb}." for verb in ("geschickt", "gesendet", "gesandt")]
+    past = [f"Er {verb} das Paket heute an seinen Bruder." for verb in ("schickte", "sandte")]
+    outputs = [perfect[0], past[0], perfect[1], past[1], perfect[2]]
+    assert mert.vote([[text] for text in outputs])[0] in outputs
+
+
+def test_equal_lines_of_code_come_back_whole(cli):
+    code = "names = sorted(my_list)\ndata = json.load(input_file)\n"  # each ends as a line of trn does
+    for name in "abc":
+        write(name, code)
+    assert cli.run("multimert combine", "vote", *"abc").out == code
+
+
+def test_two_inputs_have_no_majority(cli):
+    write("other", REFERENCE.replace("old", "new"))
+    assert "train" in cli.refusal("multimert combine", "vote", "ref", "other")
 
 
 def test_near_duplicates_count_as_less_than_two():

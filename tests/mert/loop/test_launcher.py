@@ -13,7 +13,7 @@ import pytest
 from extractor.parallel.children import child
 from tests.support import read, write
 
-OPTIONS = ("--predictable-seeds", "--maximum-iterations", 2)
+OPTIONS = ("--maximum-iterations", 2)
 HANG = "exec 3> ../alive; echo started >&3; sleep 600"
 WRITE_OWN_LIST = """
 if "-n-best-list" in sys.argv:
@@ -79,8 +79,8 @@ def test_a_launcher_that_fails_or_does_not_wait_is_named(system, launcher, cause
 
 def test_grid_engine_runs_the_parts_and_a_failed_job_is_named(system, grid):
     system.use_example(sentences=11)
-    whole = system.tune("--predictable-seeds", "--max=1", folder="whole")
-    system.prefix, options = grid, ("--predictable-seeds", "--max=1", "--jobs=2", "--queue-flags=-q all.q")
+    whole = system.tune("--max=1", folder="whole")
+    system.prefix, options = grid, ("--max=1", "--jobs=2", "--queue-flags=-q all.q")
     for call in (2, 3):  # 99 would make Grid Engine run the job again, for ever
         write(
             f"before-{call}.sh",

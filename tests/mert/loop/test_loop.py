@@ -100,7 +100,7 @@ def test_untuneable_components():
 
 def test_best_dev_and_interpolation(system):
     system.use_example()
-    options = "--predictable-seeds", "--max", 4, "--return-best-dev", "--historic-interpolation", 0.25
+    options = "--max", 4, "--return-best-dev", "--historic-interpolation", 0.25
     weights = system.tune("--schedule=moses", *options)
     scores = np.loadtxt("mert-work/progress.tsv", skiprows=1)[:, 2]
     assert len(scores) == 4

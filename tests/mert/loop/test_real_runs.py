@@ -92,7 +92,8 @@ def test_rolling_back_gives_the_unbroken_runs_weights(system, step):
     write("nbest", re.sub(rb"(?m)^(\d+ \|\|\| +the .*?\|\|\|)", rb"\1 first_the= 1", read("nbest")))
     options = ("--batch-mira", "--schedule=moses", "--maximum-iterations", 3)
     # Under some seeds the sparse feature gets no weight. The resumed run must find this seed in the folder.
-    whole = system.tune(*options, "--predictable-seeds")
+    whole = system.tune(*options)
+    system.drop_seed()
     shutil.copytree("mert-work", "whole")
     for path in Path("mert-work").glob(f"run[{step + 1}-9].*"):
         path.unlink()

@@ -26,7 +26,7 @@ def scores_in(folder):
 
 def test_thirty_kills_at_random_moments_change_nothing(system):
     system.use_example()
-    options = (*OPTIONS, "--predictable-seeds", "--continue")
+    options = (*OPTIONS, "--continue")
     started = time.monotonic()
     unbroken = system.tune(*options, folder="unbroken")
     duration, random, kills = time.monotonic() - started, Random(1), 0  # it only spreads the kills over the run
@@ -61,11 +61,22 @@ def test_the_seed_is_stored_before_the_first_decoding_and_the_cap_can_rise(syste
     assert "    the model is missing\nThe command, in " in message
     assert "-n-best-list run1.best4.out 4 distinct" in message
     os.unlink("before-1.sh")
+    system.drop_seed()
     shutil.copytree("mert-work", "copy")
     system.tune(*OPTIONS, *method, "--continue", "--maximum-iterations", 1)
     resumed = system.tune(*OPTIONS, *method, "--continue")
     assert len(system.calls) == 3
     assert resumed == system.tune(*OPTIONS, *method, "--continue", folder="copy")
+
+
+def test_a_seed_from_the_clock_is_stored_too(system):
+    system.drop_seed()
+    write("before-1.sh", "exit 1")
+    seeds = []
+    for options in ([], ["--continue"], []):
+        system.refusal(*options)
+        seeds.append(json.loads(read("mert-work/loop.json"))["seed"])
+    assert seeds[0] == seeds[1] != seeds[2]
 
 
 def test_a_converged_run_stays_finished(system):

@@ -107,7 +107,7 @@ def test_a_finished_folder_of_version_2_keeps_its_result_and_can_go_on(system):
 @pytest.mark.parametrize("method", METHODS)
 def test_it_stops_early_says_why_and_hands_over_weights_that_it_decoded(system, method):
     system.use_example(sentences=100)
-    weights = system.tune("--predictable-seeds", "--nbest=20", *method)
+    weights = system.tune("--nbest=20", *method)
     run = int(re.search(r"moses.ini: the weights of run (\d+), which decoded to", system.output)[1])
     assert weights == system.weights(f"mert-work/run{run}.moses.ini")
     assert np.loadtxt("mert-work/weights.txt")[7] == weights["LM0"][0]
@@ -115,13 +115,13 @@ def test_it_stops_early_says_why_and_hands_over_weights_that_it_decoded(system, 
     assert len(system.calls) <= 9
     assert re.search(r"Stopped after run \d: (another decoding would not pay|the lists' best weights)", system.output)
     advice = re.search(r"To go on anyway, add (.*) or more", system.output)[1].split()
-    system.tune("--predictable-seeds", "--nbest=20", *method, *advice)
+    system.tune("--nbest=20", *method, *advice)
     assert len(system.calls) == int(advice[-1])
 
 
 def test_one_iteration_gives_a_step_that_decodes_better_than_the_start(system):
     system.use_example(sentences=100)
-    weights = system.tune("--predictable-seeds", "--max", 1)
+    weights = system.tune("--max", 1)
     system.tune("--continue", "--max", 2)
     assert weights == system.weights("mert-work/run2.moses.ini")
     assert decoded_scores()[1] > decoded_scores()[0]

@@ -65,7 +65,7 @@ class TestUntuneableFeature:
     @pytest.mark.parametrize("method", [[], ["--schedule=moses"], ["--batch-mira", "--batch-mira-args=-C 1"]])
     def test_tuning_gains_beside_it(self, system, method):
         system.configure("Fixed0= 1\nLM0= 9\nTM0= 1")
-        assert system.tune("--predictable-seeds", *method)["Fixed0"] == [1]
+        assert system.tune(*method)["Fixed0"] == [1]
         assert decoded("mert-work/moses.ini") == REFERENCE
         assert len(read("mert-work/weights.txt").split()) == 2
 

@@ -13,7 +13,7 @@ import pytest
 from extractor.parallel.children import child
 from tests.support import BIN, read, write
 
-OPTIONS = ("--predictable-seeds", "--maximum-iterations", 2)
+OPTIONS = ("--maximum-iterations", 2)
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

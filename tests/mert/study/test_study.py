@@ -15,7 +15,7 @@ from sacrebleu.metrics import BLEU, TER
 
 import mert
 from mert.reporting.tables import as_latex, as_markdown, as_tsv
-from tests.support import BIN, EXAMPLE, NBEST, ROOT, listed, read, write
+from tests.support import BIN, EXAMPLE, NBEST, ROOT, as_lines, listed, read, write
 
 RUN = ("multimert study", "in/study.toml", "-o", "out")
 FRONT = '[front]\npoints = 4\nwishes = ["the lowest TER that loses no BLEU", "highest BLEU that loses at most 0.5 TER"]'
@@ -146,6 +146,22 @@ def test_a_study_tunes_every_feature(cli, feature):
     write("study.toml", 'objectives = ["BLEU"]\nseeds = 1\n[tune]\nlists = "nbest"\nreferences = "ref"\n')
     cli.run("multimert study", "study.toml", "-o", "out")
     assert table("results.tsv")[0]["BLEU"] == "100.0000"
+
+
+def test_a_study_tunes_features_of_any_scale(cli):
+    random, words = Random(1), list("abcdefghijkl")
+    rows = []
+    for sentence in range(60):
+        for errors in random.sample(range(8), 6):
+            features = {"small": random.gauss(-errors, 0.5) * 1e-4, "large": random.gauss(0, 300)}
+            rows.append({"id": sentence, "text": " ".join(["x"] * errors + words[errors:]), **features})
+    write("list.jsonl", as_lines(rows))
+    write("ref", as_lines([" ".join(words)] * 60))
+    top = 'objectives = ["BLEU"]\noptimizers = ["mira", "pro"]\nseeds = 1\nfeatures = ["small", "large"]\n'
+    write("study.toml", f'{top}[tune]\nlists = "list.jsonl"\nreferences = "ref"\n')
+    cli.run("multimert study", "study.toml", "-o", "out")
+    mira, pro, untuned = (float(row["BLEU"]) for row in table("results.tsv"))
+    assert min(mira, pro) > 90 > 80 > untuned
 
 
 @pytest.mark.parametrize(
