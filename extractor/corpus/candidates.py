@@ -45,7 +45,7 @@ class Candidates(Segments):
         return cls(text.path, text.line_numbers, text.sentence_ids, text.text, tuple(feature_names), features, sparse)
 
     def only_rows(self, rows: Offsets) -> Self:
-        """Returns a batch of these rows, to be scored."""
+        """Returns a batch of these rows with only what scoring needs: no keys, totals or table."""
         text = self.take(rows)
         batch = self.of(text, self.feature_names, self.features[rows])
         return replace(batch, sparse=self.sparse.take(rows), fields=text.fields)
@@ -113,7 +113,6 @@ class Candidates(Segments):
         return replace(self.with_features(others), fields=self.fields | {as_field: self.features[:, column]})
 
     def with_feature(self, name: str, values: Floats) -> Self:
-        """Returns the batch with one more dense feature."""
         return self.with_more_features([name], values)
 
     def with_more_features(self, names: Sequence[str], columns: Floats) -> Self:
@@ -155,8 +154,8 @@ def with_same_features(
         others = [name for name in batch.feature_names if name not in wanted]
         expected = [name for name in names if name in present or name not in seen_as_sparse]
         dense = batch.with_features(expected)
-        if strange := [name for name in others if not (allow_others or may_be_sparse(name))]:
-            raise batch.refusal(0, f"the feature {strange[0]} is not among the first list's: {', '.join(names)}")
+        if unexpected := [name for name in others if not (allow_others or may_be_sparse(name))]:
+            raise batch.refusal(0, f"the feature {unexpected[0]} is not among the first list's: {', '.join(names)}")
         if moved := [name for name in names if name not in present]:
             columns, sparse = batch.sparse.split_off(moved)
             features = np.hstack([dense.features, columns])

@@ -70,23 +70,24 @@ def goes_by_key(table: Table, keys: Keys) -> bool:
     return bool(names) and (bool(keys.names) or (table.format != SERIES and counts_rows(names, 0)))
 
 
-def joined(table: Table, keys: Keys, reading: Reading, shares_starts: bool = False) -> Table:
+def joined(table: Table, keys: Keys, reading: Reading, *, shares_starts: bool = False) -> Table:
     """Returns the table with a row for each sentence, in their order. Without keys on both sides, rows pair up.
 
     Args:
         shares_starts: Whether the texts are samples of one model, which often start with the same word.
     """
     if goes_by_key(table, keys):
-        return _moved(table, _rows_by_key(table, keys, reading))
-    if LINES not in reading.formats:
+        return _reordered(table, _rows_by_key(table, keys, reading))
+    if LINES not in reading.formats:  # with `kaldi+lines`, the user has asked to pair them in order
         _check_order(table, keys)
+    # Distinct first words that both sides share may be keys that look like words, such as speakers' names.
     if keys.first_words and table.path != keys.path:
         first_words = _possible_keys(table, reading)
         may_be_chance = shares_starts or len(first_words) < LINES_TO_SUSPECT
         if set(first_words) == set(keys.first_words) and (first_words != keys.first_words or not may_be_chance):
             raise undecided(KALDI, table.path)
     if keys.left_out and len(table) >= len(keys.names) + len(keys.left_out):  # it has a line for each of those too
-        return _moved(table, np.setdiff1d(np.arange(len(table)), list(keys.left_out.values())))
+        return _reordered(table, np.setdiff1d(np.arange(len(table)), list(keys.left_out.values())))
     return table
 
 
@@ -103,8 +104,8 @@ def references_of_tables(tables: Sequence[Table], reading: Reading) -> Reference
     if len(annotated) > 1:
         cause = f"all annotators belong in one .m2 file, and {annotated[0].path} is one already"
         raise InputError(cause, annotated[1].path)
-    leader = next((table for table in tables if KEY_COLUMN in table.columns), tables[0])
-    keys = keys_of_table(leader, reading)
+    first_keyed = next((table for table in tables if KEY_COLUMN in table.columns), tables[0])
+    keys = keys_of_table(first_keyed, reading)
     files: list[tuple[str, Sequence[str]]] = []
     alternatives = {}
     plain = [table for table in tables if CORRECTIONS_COLUMN not in table.columns]
@@ -152,6 +153,7 @@ def side_by_side(tables: Sequence[Table]) -> list[tuple[str, ...]]:
     columns = [table.columns[TEXT_COLUMN] for table in tables]
     sizes = list(map(len, columns))
     if any(text.strip() for texts in columns for text in texts[min(sizes) :]):
+        # The message blames the file that differs from most others.
         usual = max(sizes, key=lambda size: (sizes.count(size), size))
         misfits = [len(texts) < usual or bool("".join(texts[usual:]).strip()) for texts in columns]
         odd = misfits.index(True)
@@ -182,7 +184,7 @@ def _rows_by_key(table: Table, keys: Keys, reading: Reading) -> Offsets:
     return first_rows
 
 
-def _moved(table: Table, rows: Offsets) -> Table:
+def _reordered(table: Table, rows: Offsets) -> Table:
     return table.take(rows).with_column(ROW_COLUMN, rows)
 
 
@@ -230,7 +232,7 @@ def _possible_keys(table: Table, reading: Reading) -> Sequence[str]:
     if table.format != LINES or reading.is_plain or any(reading.formats):
         return ()
     first_words: dict[str, None] = {}
-    has_more = False
+    has_more = False  # a file with one word a line holds no keys
     for text in table.columns[TEXT_COLUMN]:
         words = text.split(None, 1)
         if not words:

@@ -11,13 +11,13 @@ from extractor.errors import InputError, Mention
 
 Key = str | int  # an id as a file spells it; or, in a format without ids, the sentence's position
 WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(\.0+)?")  # spreadsheets and data frames turn 7 into 7.0
-COUNTED = re.compile(rf"(\D*){WHOLE_NUMBER.pattern}")
-MAX_SENTENCES = 2**31 - 1
+COUNTED = re.compile(rf"(\D*){WHOLE_NUMBER.pattern}")  # a stem and a number, as in request-7
+MAX_SENTENCES = 2**31 - 1  # sentence ids are 32-bit integers
 
 
 def key_of(value: object) -> str:
     """Returns an id as text. A string stays as it is spelled, but for spaces around it."""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer():  # one gap turns a column of integers into floats
         return str(int(value))
     return str(value).strip()
 
@@ -71,6 +71,7 @@ class Keys:
         self.path = path
         self.names = names
         self.is_ordered = is_ordered or not names
+        # If some key is a number, a list's id 7 means that key and not line 7.
         self.takes_line_numbers = self.is_ordered and not any(map(WHOLE_NUMBER.fullmatch, names))
         self.left_out: Mapping[str, int] = {}
         self.first_words: Sequence[str] = ()
@@ -78,7 +79,7 @@ class Keys:
         self.format = ""
         self._folds_case = folds_case
         self._numbers = {name: number for number, name in enumerate(names)}
-        self._loose_numbers: dict[str, int] = {}
+        self._normalised_numbers: dict[str, int] = {}
 
     def __contains__(self, key: str) -> bool:
         return key in self._numbers
@@ -87,7 +88,7 @@ class Keys:
         """Returns the same sentences, whose keys match in any letter case."""
         keys = copy(self)
         keys._folds_case = True
-        keys._loose_numbers = {}
+        keys._normalised_numbers = {}
         return keys
 
     def number(self, key: Key) -> int:
@@ -105,13 +106,14 @@ class Keys:
             if self.format in IN_MEMORY_FORMATS:
                 raise error.advising("pass it as a dictionary")
             raise error.advising("if it has, name its format with ", Mention("text_format", "NAME"))
-        if not self._loose_numbers:
-            self._loose_numbers = {self._loosely(name): number for number, name in enumerate(self.names)}
-        if len(self._loose_numbers) < len(self._numbers) or self._loosely(key) not in self._loose_numbers:
+        if not self._normalised_numbers:
+            self._normalised_numbers = {self._normalised(name): number for number, name in enumerate(self.names)}
+        # Where normalising makes two keys one, only their exact spellings match.
+        if len(self._normalised_numbers) < len(self._numbers) or self._normalised(key) not in self._normalised_numbers:
             raise InputError(f"{self.path} has no sentence {key[:60]!r}; its keys are like {self.names[0]!r}")
-        return self._loose_numbers[self._loosely(key)]
+        return self._normalised_numbers[self._normalised(key)]
 
-    def _loosely(self, key: str) -> str:
+    def _normalised(self, key: str) -> str:
         return _without_zeros(key.casefold() if self._folds_case else key)
 
     def name(self, number: int) -> str:

@@ -19,17 +19,18 @@ from extractor.text.lines import line_offsets
 from extractor.text.segments import Batch, Segments
 from extractor.text.style import CHARACTERS, CHARACTERS_AND_SPACES, TextStyle
 
-SAMPLE_SENTENCES = 100
-# A sample that reaches either size is enough to judge by.
+SAMPLE_SENTENCES = 100  # a style is on at least a tenth of the lines, so this many show it
+# A sample that reaches either size is enough to judge by. Two sentences may differ by chance, but a recording does not.
 LEAST_SENTENCES = 3
 LEAST_CHARACTERS = 2000
-RARE = 0.05  # of the other side's rate: then a side lacks the trait, but for a stray <UNK> or abbreviation
+STRAY_RATE = 0.05  # of the other side's rate: then a side lacks the trait, but for a stray <UNK> or abbreviation
 INNER_SPACE = re.compile(r"\S[^\S\n]+(?=\S)")
-ASCII_MARK = re.compile(r"[.,?!;:](?!\w)")
+ASCII_MARK = re.compile(r"[.,?!;:](?!\w)")  # not inside 3.5 or example.org
 SPLIT_ASCII_MARK = re.compile(r"\w [.,](?!\S)")  # French has a space before other marks
-OTHER_SIGN = re.compile(r"[^\w\s!-~]")
+OTHER_SIGN = re.compile(r"[^\w\s!-~]")  # beyond ASCII; `re` has no class for punctuation, so `_mark_counter` checks
 SPLIT_OTHER_SIGN = re.compile(r"(?<=\S )[^\w\s!-~](?!\S)")
-STANDING_MARKS = "\u00a1\u00a7\u00b6\u00b7\u00bf\u2020\u2021\u2022\u2026\u2030\u2032\u2033\u30fb"  # such as § and …
+# Raw text has these between spaces too, as it has § and …, so they show no tokeniser.
+FREESTANDING_MARKS = "\u00a1\u00a7\u00b6\u00b7\u00bf\u2020\u2021\u2022\u2026\u2030\u2032\u2033\u30fb"
 ESCAPE = re.compile(r"&(apos|quot|amp|lt|gt|#\d+);")
 
 Counter = Callable[[str], int]
@@ -40,8 +41,8 @@ def _counter(pattern: re.Pattern[str]) -> Counter:
 
 
 def _mark_counter(pattern: re.Pattern[str]) -> Counter:
-    """Counts the matches that Unicode calls punctuation, but for dashes, brackets, quotes and STANDING_MARKS."""
-    return lambda text: sum(category(sign) == "Po" and sign not in STANDING_MARKS for sign in pattern.findall(text))
+    """Counts the matches that Unicode calls punctuation, but for dashes, brackets, quotes and FREESTANDING_MARKS."""
+    return lambda text: sum(category(sign) == "Po" and sign not in FREESTANDING_MARKS for sign in pattern.findall(text))
 
 
 def _has_case(text: str) -> bool:
@@ -55,7 +56,7 @@ class Trait(NamedTuple):
 
     name: str
     count: Counter
-    mend: str  # the setting that removes the difference, if there is one
+    remedy: str  # the setting that removes the difference, if there is one
     override: str  # a user who gives this setting's key, with any value, has chosen
     least_share: float = 0.5  # of a side's lines, before the trait counts as its style
     applies: Callable[[str], object] = bool  # both sides must pass this, or a lack of the trait says nothing
@@ -65,30 +66,38 @@ _count_other_marks = _mark_counter(OTHER_SIGN)
 CAPITALS = Trait(
     "capital letters",
     lambda text: sum(map(str.isupper, text)),
-    "case:false",
-    "case:true",
+    remedy="case:false",
+    override="case:true",
     applies=_has_case,
 )
 LOWER_CASE = CAPITALS._replace(name="lower-case letters", count=lambda text: sum(map(str.islower, text)))
 PUNCTUATION = Trait(
     "punctuation",
     lambda text: len(ASCII_MARK.findall(text)) + _count_other_marks(text),
-    "normalize:nopunct",
-    "normalize:none",
+    remedy="normalize:nopunct",
+    override="normalize:none",
 )
-SPACES = Trait("spaces, which CER counts,", _counter(INNER_SPACE), "normalize:nospace", "normalize:none")
+SPACES = Trait(
+    "spaces, which CER counts,", _counter(INNER_SPACE), remedy="normalize:nospace", override="normalize:none"
+)
 SPLIT_PUNCTUATION = Trait(
     "tokenised punctuation",
     _counter(SPLIT_ASCII_MARK),
-    "tokenize:13a",
-    "tokenize:none",
+    remedy="tokenize:13a",
+    override="tokenize:none",
 )
 SPLIT_OTHER_PUNCTUATION = SPLIT_PUNCTUATION._replace(  # such as the danda, which 13a does not split off
     count=_mark_counter(SPLIT_OTHER_SIGN),
-    mend="tokenize:intl",
+    remedy="tokenize:intl",
     applies=_count_other_marks,
 )
-ESCAPES = Trait("a tokeniser's escapes, such as &apos;,", _counter(ESCAPE), "", "normalize:none", 0.1)
+ESCAPES = Trait(
+    "a tokeniser's escapes, such as &apos;,",
+    _counter(ESCAPE),
+    remedy="",
+    override="normalize:none",
+    least_share=0.1,  # only the lines with an apostrophe or a quote have any
+)
 TOKENISATION = [SPLIT_OTHER_PUNCTUATION, SPLIT_PUNCTUATION]
 TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, *TOKENISATION]}  # chrF sees no spaces
 
@@ -196,7 +205,7 @@ class Mismatch(NamedTuple):
     """Describes how the two sides differ, with the settings of its Trait."""
 
     cause: str
-    mend: str
+    remedy: str
     override: str
 
     def refusal(self, path: str, labels: Sequence[str]) -> InputError:
@@ -205,8 +214,8 @@ class Mismatch(NamedTuple):
         def for_members(setting: str) -> str:
             return ",".join(str(SettingMention(setting, label)) for label in labels)
 
-        advice = f"use the setting {for_members(self.mend)}" if self.mend else "detokenise or unescape the text"
-        if self.mend.startswith("tokenize"):
+        advice = f"use the setting {for_members(self.remedy)}" if self.remedy else "detokenise or unescape the text"
+        if self.remedy.startswith("tokenize"):
             advice = f"detokenise the text, or {advice}"
         return InputError(self.cause, path).advising(f"{advice} (or set {for_members(self.override)} to insist)")
 
@@ -219,11 +228,12 @@ def _mismatch_of(texts: dict[str, str], view: MetricView) -> Mismatch | None:
             lines = text.split("\n")[:-1]
             counts[side] = list(map(trait.count, lines))
             rates[side] = sum(counts[side]) / len(text)
-        poor, rich = sorted(texts, key=rates.__getitem__)
-        is_on_enough_lines = np.count_nonzero(counts[rich]) >= trait.least_share * len(counts[rich])
-        is_common = sum(counts[rich]) >= LEAST_SENTENCES and is_on_enough_lines
-        if is_common and rates[poor] < RARE * rates[rich] and all(map(trait.applies, texts.values())):
-            return Mismatch(f"the {rich} have {trait.name} and the {poor} do not", trait.mend, trait.override)
+        lacking, having = sorted(texts, key=rates.__getitem__)
+        is_on_enough_lines = np.count_nonzero(counts[having]) >= trait.least_share * len(counts[having])
+        is_common = sum(counts[having]) >= LEAST_SENTENCES and is_on_enough_lines
+        if is_common and rates[lacking] < STRAY_RATE * rates[having] and all(map(trait.applies, texts.values())):
+            return Mismatch(f"the {having} have {trait.name} and the {lacking} do not", trait.remedy, trait.override)
+    # Text without accents is in both forms, and mixed text in neither. Only a clean split is certain.
     forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}
     if forms.keys() == {(True, False), (False, True)} and "normalize" not in view.chosen_keys:
         cause = f"the {forms[False, True]} spell accents as separate characters, and the {forms[True, False]} do not"

@@ -50,6 +50,7 @@ def _json_line(id: object, text: str, fields: Mapping[str, object]) -> bytes:
 
 
 def _check_keys_fit(keys: Keys, format: str) -> None:
+    """Refuses a key that would not read back: a space ends it, and in trn so does a bracket."""
     forbidden = re.compile(r"\s" if format == KALDI else r"[\s()]")
     for key in keys.names:
         if forbidden.search(key):

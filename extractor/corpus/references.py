@@ -67,6 +67,7 @@ class References:
         if (style, unit) not in self._styled:
             # A reference that is not in pieces must not be joined as if it were, for one stray mark.
             is_whole = style.subwords in SUBWORDS and not self.has_marks(style.subwords, style.filter)
+            # sacrebleu runs TER's tokeniser twice over the references, and once over the hypotheses.
             reference_style = replace(style, subwords=NONE if is_whole else style.subwords, tercom_passes=2)
             files = self._filtered_files(style.filter)
             if style.normalize == "english":

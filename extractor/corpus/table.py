@@ -26,7 +26,7 @@ CORRECTIONS_COLUMN = "#corrections"
 ROW_COLUMN = "#row"  # each row's place in its input, once a join has moved it
 SENTENCE_PREFIX = "#sentence:"  # starts the name of a sentence's field that is repeated for each of its candidates
 IN_MEMORY_FORMATS = SEQUENCE, DICTIONARY, SERIES = "a list", "a dictionary", "a Series"
-ROWS_PER_BATCH = 4096
+ROWS_PER_BATCH = 4096  # about the rows of one chunk of a text file
 SAMPLE_ROWS = 200  # enough to tell what a column holds
 
 
@@ -122,8 +122,7 @@ class Table:
 
 
 def is_arrow(column: Column) -> bool:
-    """Returns whether the column is an Arrow array."""
-    return hasattr(column, "to_pylist")
+    return hasattr(column, "to_pylist")  # without importing pyarrow
 
 
 def values_of(column: Column) -> list[Any]:
@@ -135,13 +134,13 @@ def values_of(column: Column) -> list[Any]:
 
 
 def take(column: Column, rows: Offsets) -> Column:
-    """Returns the column of these rows."""
     if isinstance(column, list):
         return [column[row] for row in rows.tolist()]
     if not is_arrow(column):
         return column[rows]
     import pyarrow
 
+    # Handing Arrow the numpy array itself would import pandas.
     buffer = pyarrow.py_buffer(np.ascontiguousarray(rows, np.int64))
     return column.take(pyarrow.Array.from_buffers(pyarrow.int64(), len(rows), [None, buffer]))
 
@@ -162,12 +161,12 @@ def columns_of_arrow(batch: Any) -> dict[str, Column]:
     import pyarrow
 
     check_distinct_names(batch.schema.names)
-    is_index_alone = "__index_level_1__" not in batch.schema.names
+    is_index_alone = "__index_level_1__" not in batch.schema.names  # and not one level of pandas' MultiIndex
     columns = {}
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if isinstance(column, pyarrow.ChunkedArray):
             column = one_array(column)
-        if column.type == pyarrow.string_view():
+        if column.type == pyarrow.string_view():  # polars' strings, which few of Arrow's functions take
             column = column.cast(pyarrow.large_string())
         elif pyarrow.types.is_dictionary(column.type) or re.search("_view|map<", str(column.type)):
             try:

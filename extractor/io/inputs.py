@@ -16,7 +16,7 @@ from extractor.io.line_count import count_lines
 from extractor.io.values import without_nul
 from extractor.limits import MAX_LINE_BYTES
 
-CHUNK_BYTES = 1 << 19
+CHUNK_BYTES = 1 << 19  # a thread's unit of work: a few thousand hypotheses
 UTF8 = "utf-8"
 NAME_THE_ENCODING = ("name its encoding, as in ", Mention("encoding", "cp1252"))
 # Each format's first bytes, since a pipe has no suffix; its opener; and what that raises on damage.
@@ -25,7 +25,7 @@ DECOMPRESSORS = {
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": ("bz2:open", "builtins:OSError"),
     rb"\xfd7zXZ\0": ("lzma:open", "lzma:LZMAError"),
 }
-# UTF-16 text can pass for UTF-8, in which every word would be wrong.
+# UTF-16 text can pass for UTF-8, in which every word would be wrong. It shows by its mark, or by every other byte 0.
 UTF16_START = re.compile(rb"\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0]")
 
 
@@ -43,7 +43,7 @@ def open_input(path: str) -> Iterator[io.BufferedReader]:
     """Opens the file's bytes, decompressed. A failure to read them becomes a refusal that names the file."""
     try:
         with open(path, "rb") as file:
-            start = file.peek(10)
+            start = file.peek(10)  # bzip2's is the longest, since `BZh9` alone could start a text
             names = next((names for magic, names in DECOMPRESSORS.items() if re.match(magic, start)), None)
             if names is None:
                 yield file

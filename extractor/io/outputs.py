@@ -46,7 +46,7 @@ def write_together(*contents: tuple[str, Iterable[bytes]]) -> None:
                     with open(path, "ab") as stream:
                         _write(stream, path, pieces)
                     continue
-                target = os.path.realpath(path)
+                target = os.path.realpath(path)  # so that a link stays a link
                 draft = os.path.join(os.path.dirname(target), f".multimert-{os.urandom(6).hex()}.tmp")
                 cleanup.callback(_remove, draft)
                 with open(draft, "xb") as file:

@@ -17,10 +17,10 @@ Result = TypeVar("Result")
 FORMAT_VERSION = 1  # in the file's name
 LIMIT_VARIABLE = "MULTIMERT_CACHE_MB"
 DEFAULT_MEGABYTES = 1000
-PATIENCE = 600  # seconds, for another process' writing
-SHARE_KEPT = 0.75  # of the limit, once it is passed
+BUSY_TIMEOUT = 600  # seconds, for another process' writing
+SHARE_KEPT = 0.75  # of the limit, once it is passed; with room to spare, not every write has to prune
 # Any other error means damage. That includes SQLITE_READONLY, which one wrong byte of the header causes.
-FAULTS_OF_THE_MACHINE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
+ENVIRONMENT_ERRORS = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
 # Checksums make waiting for the disk needless: a row that does not match its own is computed again.
 SCHEMA = """
 PRAGMA auto_vacuum = FULL;
@@ -101,12 +101,12 @@ def _transaction(work: Callable[[sqlite3.Connection], Result], may_start_anew: b
     """Does the work in one transaction. A damaged file is removed, and the work is done again on an empty one."""
     path = os.path.join(cache_folder(), f"results-v{FORMAT_VERSION}.sqlite")
     try:
-        with closing(sqlite3.connect(path, timeout=PATIENCE)) as database, database:
+        with closing(sqlite3.connect(path, timeout=BUSY_TIMEOUT)) as database, database:
             database.executescript(SCHEMA + "BEGIN IMMEDIATE;")
             return work(database)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the latter if SQLite's message quotes the damage
-        is_machines_fault = getattr(error, "sqlite_errorname", "").startswith(FAULTS_OF_THE_MACHINE)
-        if is_machines_fault or not may_start_anew:
+        is_environment_error = getattr(error, "sqlite_errorname", "").startswith(ENVIRONMENT_ERRORS)
+        if is_environment_error or not may_start_anew:
             cause = f"cannot use the cache ({error}); set XDG_CACHE_HOME, or {LIMIT_VARIABLE}=0"
             raise InputError(cause, path) from None
     with suppress(OSError):  # the second attempt says what is wrong

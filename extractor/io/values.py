@@ -48,7 +48,7 @@ def parse_float32(text: str, path: str | None = None, line: int | None = None) -
 
 def parse_integer(text: str, least: int | None = 0, most: float = math.inf) -> int:
     """Returns the whole number in the text, which must lie within any bounds that are given."""
-    is_integer = re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip())
+    is_integer = re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip())  # int() raises on thousands of digits
     if not is_integer or (least is not None and int(text) < least):
         bound = "" if least is None else f" of {least} or more"
         raise InputError(f"{text!r} is not a whole number{bound}")
@@ -82,4 +82,4 @@ def without_nul(text: str, path: str | None = None, line: int | None = None) -> 
 
 def format_number(value: float) -> str:
     """Returns the shortest decimal that reads back as the value, with no exponent."""
-    return np.format_float_positional(value + 0.0, trim="-")
+    return np.format_float_positional(value + 0.0, trim="-")  # adding 0 turns -0 into 0

@@ -27,6 +27,7 @@ def parse_versioned(text: str, path: str, newest: int, writer: str) -> dict[str,
     except (RecursionError, ValueError):
         raise InputError("its JSON is nested too deeply, or holds a number that is too long", path) from None
     version = fields.get("format_version") if isinstance(fields, dict) else None
+    # A tool that rewrites JSON may turn 1 into 1.0, and Python counts `true` as 1.
     if not isinstance(version, int | float) or version is True or not version >= 1 or version % 1:
         raise InputError(f"has no format_version; is it from `{writer}`?", path)
     if version > newest:
@@ -39,6 +40,7 @@ def named_numbers(value: object, key: str, path: str) -> dict[str, float]:
     if not isinstance(value, dict):
         raise InputError(f"`{key}` must be an object of names and numbers", path)
     for name, number in value.items():
+        # The bound refuses NaN, infinity, and an integer that is too long for a float.
         if type(number) not in (int, float) or not abs(number) <= 1e300:
             raise InputError(f"the weight of {name} is not a finite number", path)
     return {name: float(number) for name, number in value.items()}

@@ -16,9 +16,19 @@ from extractor.io.values import LARGEST_FLOAT32, NUMBER
 from extractor.text.lines import joined_lines
 
 NUMBER_TYPES = (float, int, Decimal, np.integer, np.floating, np.bool_)
-GAP = re.compile(r"\s*([-+]?nan|n/?a|<na>|null|none|#\S+|)\s*", re.IGNORECASE)  # as programs write a missing value
+# A missing value: C's `-nan`, R's `NA`, pandas' `<NA>`, JSON's `null`, Python's `None`, or a spreadsheet's `#DIV/0!`
+GAP = re.compile(r"\s*([-+]?nan|n/?a|<na>|null|none|#\S+|)\s*", re.IGNORECASE)
 # Lenient, so that a column of `1,234` or `5%` is refused, and not passed over as text.
-LIKE_A_NUMBER = re.compile(r"\s*([-+\u2212(]?[\d.,\s]*\d\S{0,5}|true|false|[-+]?inf(inity)?)\s*", re.IGNORECASE)
+LIKE_A_NUMBER = re.compile(
+    r"""\s* (
+        [-+\u2212(]?         # a typographic minus too, or an accountant's (5)
+        [\d.,\s]* \d         # 1.5, 1,234 or 1 234
+        \S{0,5}              # an exponent or a unit: e-308, %
+      | true | false
+      | [-+]? inf(inity)?
+    ) \s*""",
+    re.IGNORECASE | re.VERBOSE,
+)
 COMMA_DECIMAL = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # such as 1,234, whose comma may separate thousands
 LARGEST_EXACT_INTEGER = 2**53  # of a double
@@ -40,7 +50,8 @@ def is_empty(table: Table, name: str) -> bool:
 def holds_numbers(table: Table, name: str) -> bool:
     """Returns whether the column has numbers, and no more words than numbers.
 
-    Its first rows tell, unless they are gaps.
+    So a feature with a stray word is refused at that line, and a column of texts with a `1999` is no feature. The first
+    rows tell, unless they are gaps.
     """
     values = [value for value in table.sample(name) if not is_gap(value)]
     if not values:
@@ -68,7 +79,7 @@ def feature_values(table: Table, names: Sequence[str]) -> Doubles:
                 has_decimal_commas = bool(table.delimiter) and _has_decimal_commas(columns, table.delimiter)
             numbers = _written_numbers(column, has_decimal_commas)
         values[:, position] = numbers
-    is_finite = np.abs(values) <= LARGEST_FLOAT32
+    is_finite = np.abs(values) <= LARGEST_FLOAT32  # NaN fails this too
     if not is_finite.all():
         row, position = np.argwhere(~is_finite)[0]
         (cell,) = values_of(columns[position][row : row + 1])
@@ -93,6 +104,7 @@ def text_lines(table: Table, name: str) -> bytes:
     texts = table.values(name)
     with suppress(TypeError, InputError):
         return joined_lines(texts)
+    # Only now is it worth going row by row, to name the line.
     for row, text in enumerate(texts):
         if not isinstance(text, str):
             raise table.refusal(row, "the text is missing, or is no string")

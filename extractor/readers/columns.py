@@ -15,11 +15,11 @@ IsKnown = Callable[[str], bool]  # tells a header, or a record, by a column's na
 ROLES = ID, TEXT, REFERENCE, SOURCE, GROUP, DOCUMENT = "id", "text", "reference", "source", "group", "document"
 
 _UTTERANCE = "key|utt|utt_?id|utterance_?id"
-_SENTENCE = "sent_?id|sentence_?id|seg_?id|segment_?id|request_id|custom_id"
-_FILE = "audio_filepath|path|file|file_?name"
+_SENTENCE = "sent_?id|sentence_?id|seg_?id|segment_?id|request_id|custom_id"  # the last two are vLLM's and OpenAI's
+_FILE = "audio_filepath|path|file|file_?name"  # a recording names its utterance, as in NeMo's manifests
 _HYPOTHESIS = "hypothesis|hyp|mt|prediction|translation"
 _ANY_TEXT = "text|transcript|transcription|sentence"
-_REFERENCE = r"ref(erence)?s?_?\d*"
+_REFERENCE = r"ref(erence)?s?_?\d*"  # ref, references, ref0 or reference_1
 _TARGET = "target|tgt|gold"
 
 # For each role, patterns of names in order of precedence. Two columns that fit the same pattern are a refusal.
@@ -44,9 +44,18 @@ NAMES_IN_PAIRS = ("seg", "better", "worse")
 NAMES_IN_SYSTEM_SCORES = ("system", "score")
 NAMES_IN_RANKINGS = ("srcIndex", "system1Id", "system1rank", "system2Id", "system2rank")
 KEYS_IF_DISTINCT = (_FILE, f"{_SENTENCE}|.*_id")  # for sentences; `speaker_id` is no key, as it repeats
+# A sentence's field that holds its candidates: NeMo's `beams`, OpenAI's `choices`, vLLM's `outputs`, and the like
 CANDIDATE_LISTS = "alternatives|beams|candidates|choices|hypotheses|hyps|n_?best|outputs|samples"
 # Saved row numbers, and vLLM's bookkeeping. They are features only if the user names them.
-NO_FEATURES = re.compile(r"|index|level_0|unnamed:_\d+(\.\d+)?|__index_level_\d+__|token_ids(_\d+)?|stop_reason")
+NO_FEATURES = re.compile(
+    r"""
+    | index | level_0           # a column without a name, or from reset_index()
+    | unnamed:_\d+(\.\d+)?      # an index that pandas saved and read back, once or more often
+    | __index_level_\d+__       # an index in Parquet
+    | token_ids(_\d+)? | stop_reason
+    """,
+    re.VERBOSE,
+)
 
 _ANY_NAME = re.compile("|".join(chain(KEYS_IF_DISTINCT, *NAMES_IN_LISTS.values(), *NAMES_IN_TEXTS.values())))
 
@@ -63,7 +72,6 @@ def known_names(names: Iterable[str] = (), usual: bool = True) -> IsKnown:
 
 
 def matching(names: Iterable[str], pattern: str) -> list[str]:
-    """Returns the names that fit the pattern."""
     return [name for name in names if re.fullmatch(pattern, plain_name(name))]
 
 

@@ -12,7 +12,7 @@ from extractor.io.inputs import Chunk, decoded, is_stream, lines_of_chunks, open
 from extractor.io.line_count import count_lines
 
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz)$")
-PARQUET_START = b"PAR1\x15"
+PARQUET_START = b"PAR1\x15"  # the magic word, and the first byte of a page's header, which no text has
 
 
 def suffix_of(path: str) -> str:
@@ -46,7 +46,7 @@ class InputFile:
         self._rest = self._read(allows_cr)
         self._first: list[Chunk] = []
         for chunk in self._rest:
-            if b"\n" not in chunk.text and allows_cr:
+            if b"\n" not in chunk.text and allows_cr:  # beside line feeds, a lone CR is part of a text
                 text = chunk.text.replace(b"\r", b"\n")
                 chunk = replace(chunk, text=text, line_count=count_lines(text))
             self._first.append(chunk)
@@ -66,7 +66,6 @@ class InputFile:
                 self.parquet_parts.append(self.path)
 
     def close(self) -> None:
-        """Closes the file."""
         self._rest.close()
 
     def first_lines(self, count: int) -> list[str]:

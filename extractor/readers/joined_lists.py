@@ -61,6 +61,7 @@ class JoinedLists:
             sources = _sentence_texts(self._stored or [], SOURCE, self.keys, self.references.required)
             self.references = copy(self.references)
             self.references.given_texts = {GIVEN_SOURCES: ["".join(texts[:1]) for texts in sources]}
+        # NeMo's manifests are in order, so later lists need not go by their recordings' paths.
         is_manifest = first.table is not None and first.table.taken.get(ID) == "audio_filepath"
         self.has_keys = not self.keys.takes_line_numbers or (first.goes_by_name(self.keys) and not is_manifest)
 

@@ -95,7 +95,7 @@ def _of_lines(path: str, lines: list[str], role: str, keys: Keys) -> Table:
         table = Table.of(path, LINES, {TEXT_COLUMN: lines})
     texts = table.values(TEXT_COLUMN)
     has_tabs = any("\t" in text for text in texts)
-    separator = "\t" if has_tabs else r"\s+"
+    separator = "\t" if has_tabs else r"\s+"  # between tabs, a label may have spaces
     place = 0 if role == GROUP else -1
     labels = []
     for text in texts:

@@ -41,6 +41,7 @@ class FeatureChoice:
 
 
 def _spellings(name: str) -> set[str]:
+    """Returns the names that choose a feature: `tm0_1` and `tm0` for `TM0_1`."""
     label, _, index = name.casefold().rpartition("_")
     return {name.casefold(), label} if label and index.isdecimal() else {name.casefold()}
 
@@ -74,7 +75,6 @@ class ListOptions:
 
     @property
     def encoding(self) -> str:
-        """Returns the lists' encoding."""
         return self.reading.encoding
 
     @property

@@ -50,16 +50,16 @@ def candidates_of(tables: Iterable[Table], path: str, options: ListOptions) -> I
         first_cells = {name: str(first.sample(name)[0]) for name in first.free_names()}
         others = [f"{name} is {cell[:30]!r}" for name, cell in first_cells.items()]
         raise first.refusal(0, f"there is no number to be a feature: {', '.join(others) or 'only id and text'}")
-    # The others may yet turn out to hold numbers.
-    known_names = set()
+    # A column that is empty so far may yet turn out to hold numbers, so only the others are settled.
+    settled_names = set()
     for name in first.free_names():
         if name in names or not all(map(is_missing, first.sample(name))):
-            known_names.add(name)
+            settled_names.add(name)
 
     rounding = Rounding(path, [*names, *options.fields])
     for as_given in chain([first_as_given], map(layout.candidates, tables)):
         table = _flattened(as_given, vector_sizes)
-        if new_names := _feature_names(table, options, skipped=known_names):
+        if new_names := _feature_names(table, options, skipped=settled_names):
             row = [is_missing(value) for value in table.values(new_names[0])].index(False)
             raise table.refusal(row, f"the feature {new_names[0]} is missing from the lines before")
         yield replace(_batch_of(table, names, rounding, options), table=as_given)
@@ -110,6 +110,7 @@ def _feature_names(table: Table, options: ListOptions, skipped: Collection[str] 
 def _sentence_texts(table: Table, role: str, keys: Sequence[Key], ids: Ids) -> dict[Key, tuple[str, ...]]:
     """Returns each sentence's references or source. A table may give them in each of its rows, or in only one."""
     values, places = table.distinct(COLUMN_OF_ROLE[role])
+    # Only the first row of each pair of a sentence and a text needs a look.
     _, first_rows = np.unique(ids.astype(np.int64) * len(values) + places, return_index=True)
     by_key: dict[Key, tuple[str, ...]] = dict.fromkeys(keys, ())
     for row in sorted(first_rows.tolist()):

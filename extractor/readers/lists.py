@@ -40,16 +40,16 @@ from extractor.text.reading import (
     TSV,
 )
 
-FEATURES_SHOWN = 30
+FEATURES_SHOWN = 30  # in the log's line; Moses' usual 14 fit, and an embedding does not flood it
 
 
 def read_lists(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterable[Candidates]:
     """Returns batches that have their own keys, and their wanted features under plain names."""
     batches: Iterable[Candidates] = _read_samples(paths, options) if options.samples else _read(paths, options, workers)
     for name, path in options.added.items():
-        options.choice.wants(name)
+        options.choice.wants(name)  # notes that there is such a feature, so that it may be excluded
         if name.casefold() not in options.choice.exclude:
-            has_no_order = options.format == KALDI or any(map(_is_espnets, paths))
+            has_no_order = options.format == KALDI or any(map(_is_espnet_folder, paths))
             batches = with_added_feature(batches, name, path, needs_keys=has_no_order)
     return batches
 
@@ -58,7 +58,7 @@ def files_of_lists(paths: Iterable[str]) -> list[str]:
     """Returns the files that these lists consist of."""
     files = []
     for path in paths:
-        files += toolkits.espnet_files(path) if _is_espnets(path) else parquet_files(path) or [path]
+        files += toolkits.espnet_files(path) if _is_espnet_folder(path) else parquet_files(path) or [path]
     return files
 
 
@@ -70,19 +70,19 @@ def read_manifest(path: str) -> Table:
         return read_table(file, JSONL, known_names())
 
 
-def _is_espnets(path: str) -> bool:
+def _is_espnet_folder(path: str) -> bool:
     return os.path.isdir(path) and not parquet_files(path)
 
 
 def _read(paths: Sequence[str], options: ListOptions, workers: Workers) -> Iterator[Candidates]:
     for path in paths:
-        for batch in _described(_read_one(path, options, workers), path, options):
+        for batch in _logged(_read_one(path, options, workers), path, options):
             yield batch
         options = replace(options, omittable=[*options.omittable, *batch.feature_names])
 
 
 def _read_one(path: str, options: ListOptions, workers: Workers) -> Iterator[Candidates]:
-    if options.format == ESPNET or (not options.format and _is_espnets(path)):
+    if options.format == ESPNET or (not options.format and _is_espnet_folder(path)):
         yield from candidates_of(toolkits.espnet_tables(path, options.encoding), path, options)
         return
     with closing(InputFile(path, options.encoding)) as file:
@@ -111,6 +111,7 @@ def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Tabl
         if not options.manifest:
             raise InputError(("NeMo's beams have no ids, and need ", Mention("manifest", "FILE")), file.path)
         return toolkits.nemo_table(file.path, file.lines(), len(read_manifest(options.manifest))).batches()
+    # `--format csv` and `tsv` settle whether quotes are text. Without tabs, a file is CSV under either name.
     has_tabs = b"\t" in file.start[:10_000]
     return read_batches(file, TABLE, is_known, is_quoted={CSV: True, TSV: not has_tabs}.get(format))
 
@@ -127,13 +128,14 @@ def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candid
     for path in paths:
         table = read_rows(path, TEXT, reading, keys, stride=size)
         row_count = len(table)
+        # Blank lines at the end go only while they are too many for whole sentences, or for the first file's.
         while table.format == LINES and row_count and not table.columns[TEXT_COLUMN][row_count - 1].strip():
             if not (row_count % size or 0 < count < row_count // size):  # any other blank line is an empty candidate
                 break
             row_count -= 1
         outputs = []
-        for turn in range(size):
-            output = sentences_of(table.take(np.arange(turn, row_count, size)), TEXT, reading)
+        for sample in range(size):
+            output = sentences_of(table.take(np.arange(sample, row_count, size)), TEXT, reading)
             keys = keys or keys_of_table(output, reading)
             outputs.append(joined(output, keys, reading, shares_starts=True))
             count = count or len(output)
@@ -142,7 +144,7 @@ def _read_samples(paths: Sequence[str], options: ListOptions) -> Iterator[Candid
                 raise InputError(f"has {counted(row_count, 'line')}, not {size} for each of {sentences}", path)
         assert keys
         samples = _by_sentence(outputs, keys).batches()
-        yield from _described(candidates_of(samples, path, replace(options, needs_features=False)), path, options)
+        yield from _logged(candidates_of(samples, path, replace(options, needs_features=False)), path, options)
 
 
 def _by_sentence(outputs: Sequence[Table], keys: Keys) -> Table:
@@ -158,7 +160,7 @@ def _by_sentence(outputs: Sequence[Table], keys: Keys) -> Table:
     return replace(table, columns=columns | {POSITION_COLUMN: sentences})
 
 
-def _described(batches: Iterable[Candidates], path: str, options: ListOptions) -> Iterator[Candidates]:
+def _logged(batches: Iterable[Candidates], path: str, options: ListOptions) -> Iterator[Candidates]:
     """Passes a list's batches on, and then tells the log what the list was."""
     keys: set[object] = set()
     row_count = 0

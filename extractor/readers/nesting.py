@@ -77,7 +77,7 @@ class RowLayout:
         self._key_use = KeyUse.CERTAIN
         self._seen_keys: set[str] = set()
         self._last_number = -1
-        if TEXT_COLUMN in first.columns:
+        if TEXT_COLUMN in first.columns:  # a toolkit's reader has settled the roles
             return
         first = _with_openais_choices(first)
         self._lists = None if self._is_sockeyes else _candidate_lists(first, named)
@@ -117,6 +117,7 @@ class RowLayout:
             patterns = patterns[::-1]
         names = find_columns(table, ID, patterns, lambda name: not is_empty(table, name))
         has_order = self._lists or self._is_sockeyes
+        # With a row for each candidate, the index would name the candidate and not its sentence.
         if has_order:
             names = names or index_of_names(table)
         if not names and (ID in self._named or not has_order):
@@ -147,9 +148,9 @@ class RowLayout:
             (text_name,) = _text_names(inner, named_column(inner, self._named.get(TEXT)))
             columns[TEXT_COLUMN] = columns.pop(text_name)
             columns.pop(ID, None)  # a candidate's own number
-        spread = {name, *item_columns} if isinstance(items[0], str) else {name}
+        unnested = {name, *item_columns} if isinstance(items[0], str) else {name}
         for other, column in table.columns.items():
-            if other not in spread:
+            if other not in unnested:
                 columns[other if other.startswith("#") else SENTENCE_PREFIX + other] = take(column, sentences)
         self._check_counter(table)
         if POSITION_COLUMN not in columns and self._key_use in (KeyUse.NONE, KeyUse.IF_KNOWN):
@@ -165,6 +166,7 @@ class RowLayout:
         numbers = counter_of(keys)
         if not numbers:
             return KeyUse.IF_KNOWN
+        # Names such as `job-2` are certain only if neither their numbers nor their spelling explains their order.
         if not is_line_number(keys[0]):
             is_shuffled = numbers != sorted(numbers) and keys != sorted(keys)
             return KeyUse.COUNTER if is_shuffled and len(set(keys)) == len(keys) else KeyUse.IF_KNOWN
@@ -249,6 +251,7 @@ def _columns_of_items(items: list[Any], table: Table, name: str) -> dict[str, Co
         is_free = other != name and not other.startswith("#")
         if is_free and isinstance(table.sample(other)[0], list | tuple):
             lists = table.values(other)
+            # A list as long as the candidates' holds a value for each.
             if len(lists[0]) == sizes[0]:
                 pairs = zip(lists, sizes, strict=True)
                 fitting = (values if _has_length(values, size) else [None] * size for values, size in pairs)
@@ -269,8 +272,8 @@ def _with_sockeyes_lists(table: Table) -> Table:
         totals = [value[0] if isinstance(value, list) and value else value for value in scores or [score]]
         all_texts.append(texts or [text])
         all_totals.append([0] if totals in ([math.inf], [-math.inf]) else totals)  # that of an empty line
-    spread = ("translation", "score", "translations", "scores")
-    columns = {name: column for name, column in table.columns.items() if name not in spread}
+    unnested = ("translation", "score", "translations", "scores")
+    columns = {name: column for name, column in table.columns.items() if name not in unnested}
     numbers = table.values("sentence_id")
     if KEY_COLUMN not in columns:  # it counts the input's lines from 1, unless the input gave it keys
         counts_lines = all(isinstance(number, int) and number > 0 for number in numbers)

@@ -9,6 +9,7 @@ from extractor.arrays import Doubles, Floats, Ids
 from extractor.errors import InputError
 
 NOISE = 1e-12  # values this close, as a share, are one value that was summed in two ways
+# Honest scores nearly tie in a sentence now and then. A feature near 1e-50, or with an offset of 1e9, does so in all.
 MAX_ROUNDING = 0.1  # of a feature's range in a sentence; with more, the sentence counts as flattened
 MAX_FLATTENED = 0.1  # of a list's sentences
 
@@ -30,6 +31,7 @@ class Rounding:
         else:
             opens_sentence = np.diff(sentence_ids, prepend=-1) != 0
             self._sentences.update(sentence_ids[opens_sentence].tolist())
+        # neighbours that only the rounding made equal
         is_false_tie = (rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])
         if is_false_tie.any():  # which is rare
             order = np.argsort(sentence_ids, kind="stable")

@@ -52,7 +52,7 @@ LINE_PARSERS = {
     TSV: parse_tsv,
     SCORED: parse_scored,
 }
-PLAIN_FORMATS = (LINES, M2)  # those of Moses' commands
+MOSES_FORMATS = (LINES, M2)
 
 
 def read_sentences(path: str, role: str, reading: Reading, keys: Keys | None = None) -> Table:
@@ -70,8 +70,10 @@ def read_rows(path: str, role: str, reading: Reading, keys: Keys | None, stride:
     is_known = known_names(reading.columns.values())
     with closing(InputFile(path, reading.encoding, allows_cr=not reading.is_plain)) as file:
         if file.parquet_parts or not format:
-            format = text_format_of(file, is_known, reading.is_plain, keys.names if keys else (), stride)
-        if reading.is_plain and format not in PLAIN_FORMATS:
+            format = text_format_of(
+                file, is_known, is_moses_command=reading.is_plain, known_keys=keys.names if keys else (), stride=stride
+            )
+        if reading.is_plain and format not in MOSES_FORMATS:
             cause = f"this is {DESCRIPTIONS.get(format, format)}, where plain lines belong"
             error = InputError(cause, path).advising("`multimert score` and `tune` read it")
             raise error.advising(Mention("text_format", LINES), " insists")
@@ -159,7 +161,7 @@ def other_texts(table: Table) -> list[str]:
     texts = table.sample(TEXT_COLUMN)
     names = [name for name in table.free_names() if name not in table.taken.values()]
 
-    def differs(name: str) -> bool:
+    def differs(name: str) -> bool:  # a space tells a sentence from a label or a path
         cells = zip(table.sample(name), texts, strict=True)
         return any(isinstance(cell, str) and " " in cell and cell != text for cell, text in cells)
 

@@ -17,7 +17,7 @@ from extractor.text.lines import decoded_lines
 from extractor.text.reading import Reading
 from extractor.text.segments import Segments
 
-SENTENCES_PER_BATCH = 256
+SENTENCES_PER_BATCH = 256  # a test set of a few thousand still gives each thread several batches
 
 
 def read_references(paths: Sequence[str], reading: Reading, known_keys: Sequence[str] = ()) -> References:
@@ -54,6 +54,7 @@ def translations_of(table: Table, references: References, batch_size: int = SENT
     """Returns an output's sentences in batches, in the order of the references."""
     table = fitted(joined(table, references.keys, references.reading), references)
     batches = segments_of(table, batch_size)
+    # A table that holds both sides under names that we do not know would be scored against itself, as perfect.
     others = [] if TEXT in references.reading.columns else other_texts(table)
     if others:
         first_reference, _, _ = references.content().partition(b"\0")

@@ -10,6 +10,8 @@ from extractor.errors import InputError, counted
 from extractor.limits import MAX_LINE_BYTES
 from extractor.text.segments import Batch
 
+PIPE_BYTES = 1 << 16  # what a pipe holds on Linux
+
 
 def through_filters(commands: Iterable[str], batches: Iterable[Batch], cleanup: ExitStack) -> Iterable[Batch]:
     """Returns the same batches, with each command's output in `filtered`. The commands end when `cleanup` does."""
@@ -81,7 +83,7 @@ class _Filter:
 
     def _receive(self) -> bool:
         """Reads what the command has written, waiting if there is nothing. Returns False at the end of its output."""
-        data = os.read(self._output.fileno(), 1 << 16)
+        data = os.read(self._output.fileno(), PIPE_BYTES)
         *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
         self._accept(lines)
         if len(self._unfinished_line) > MAX_LINE_BYTES:

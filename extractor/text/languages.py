@@ -33,9 +33,11 @@ COMMON_ELSEWHERE = re.compile(
     "de|la|le|les|et|des|du|un|une|el|los|las|y|que|en|del|di|che|il|e|um|uma|da|der|das|und|ist|nicht|ein|eine|zu|"
     "het|een|och|att|og|er|det|ja|ei|je|se|na|w|z|nie|ve|bir|yang|dan|ang|ng|sa|ya|wa"
 )
-CHARACTERS_TO_TELL = 1000
+# English quotes foreign names too, as in `Tour de France`. So the text must be long, and foreign words common in it.
+LEAST_CHARACTERS = 1000
 LEAST_FOREIGN_SHARE = 0.1  # of the words
-LAST_LATIN = "\u024f"
+SAMPLE_LINES = 1000  # from all parts of the text
+LAST_LATIN = "\u024f"  # the end of Unicode's block Latin Extended-B
 REGION = re.compile("(?i)(?!q[m-z]|x|zz)[a-z]{2}")  # but for the codes of private use
 USUAL_SOURCES = ("en", "es", "fr")  # so `en-gu` is into Gujarati, and not English as in Guam
 
@@ -85,7 +87,7 @@ def _qualifies(part: str, name: str) -> bool:
     """
     if code_of(part) in NAMES and not part.isupper():
         return False
-    if len(part) == 4 or part.isdecimal() or part == "XX":
+    if len(part) == 4 or part.isdecimal() or part == "XX":  # Hang, es-419, or mBART's en_XX
         return True
     import langcodes
 
@@ -138,7 +140,7 @@ def is_plainly_not_english(lines: Sequence[str]) -> bool:
     A word is foreign if it is in COMMON_ELSEWHERE or has an accent. A lack of English's common words is no evidence,
     since headlines, keywords and commands lack them too.
     """
-    sample = " ".join(lines[:: 1 + len(lines) // 1000]).lower()
+    sample = " ".join(lines[:: 1 + len(lines) // SAMPLE_LINES]).lower()
     words = re.findall(r"[^\W\d_]+", sample)
     letters = "".join(words)
     not_latin = sum(letter > LAST_LATIN for letter in letters)
@@ -147,4 +149,4 @@ def is_plainly_not_english(lines: Sequence[str]) -> bool:
     english = sum(1 for word in words if COMMON_IN_ENGLISH.fullmatch(word))
     foreign = sum(1 for word in words if COMMON_ELSEWHERE.fullmatch(word) or not word.isascii())
     is_foreign = foreign > 2 * english and foreign > LEAST_FOREIGN_SHARE * len(words)
-    return is_foreign and len(sample) >= CHARACTERS_TO_TELL
+    return is_foreign and len(sample) >= LEAST_CHARACTERS

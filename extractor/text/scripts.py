@@ -11,12 +11,12 @@ class Script(NamedTuple):
 
     name: str
     letters: str
-    telling: str  # those of its letters that no later script has
+    distinctive: str  # those of its letters that no later script has
     longest_mean_word: int  # in characters; well over that of segmented text
     tokeniser: str
 
 
-LETTERS_PER_TELLING = 20  # a Japanese name or quotation in Chinese text stays far under this share
+CHARACTERS_PER_DISTINCTIVE = 20  # a Japanese name or quotation in Chinese text stays far under this share
 KANA = "\u3040-\u30ff"
 HAN = "\u3400-\u9fff"
 OTHERS = {
@@ -30,6 +30,7 @@ OTHERS = {
     "Yi": "\ua000-\ua48f",
 }
 SCRIPTS = [
+    # Only kana's letters tell Japanese. Their block also has the dot ・, which Chinese puts in foreign names.
     Script("Japanese", KANA + HAN, "\u3041-\u3096\u30a1-\u30fa", 3, "char"),
     Script("Chinese", HAN, HAN, 3, "zh"),
     *(Script(name, letters, letters, 8, "char") for name, letters in OTHERS.items()),
@@ -46,9 +47,9 @@ def unsplit_script(text: bytes) -> Script | None:
         return None
     decoded = text.decode(errors="replace")
     for script in SCRIPTS:
-        if LETTERS_PER_TELLING * len(re.findall(f"[{script.telling}]", decoded)) >= len(decoded):
+        if CHARACTERS_PER_DISTINCTIVE * len(re.findall(f"[{script.distinctive}]", decoded)) >= len(decoded):
             runs = re.findall(f"[{script.letters}]+", decoded.replace("\u200b", ""))  # no word ends at that space
             letters = sum(map(len, runs))
-            if 6 * letters >= len(text):
+            if 3 * letters >= len(text) / 2:
                 return script if letters > script.longest_mean_word * len(runs) else None
     return None

@@ -16,12 +16,12 @@ THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
 SEPARATOR = re.compile(r'[,;:!?"()]|(?<=\S)-|-(?!\d)|\.(?!\d)')
 NUMBER = re.compile(r"-?(\$|£|€|¢)?\d+(\.\d+)?%?".encode())  # perhaps with a currency's sign
 # The normaliser puts a currency's sign in the place of a minus sign, so that waits as a word which it does not know.
-HIDDEN = "\ue000"
+HIDDEN = "\ue000"  # of private use, so no text has it
 WRITTEN_MINUS = re.compile(r"(?<![^\s(])(?:[-\u2212]([$£€]?)|([$£€])[-\u2212])(?=\d)")  # -5, -$5 or $-5
 SPOKEN_MINUS = re.compile(r"\b(minus|negative) ")
 HIDDEN_MINUS = re.compile(rf"(minus|negative){HIDDEN} (?=[$£€¢]?(\d|one\b))")
 ONE_IN_NUMBER = re.compile(r"(?<=[-$£€¢.])one\b|\bone(?=[.%])")  # it writes every 1 as a word, even in 1.5
-LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")
+LOOSE_APOSTROPHE = re.compile(r"(?<![^ '])'|'(?![^ '])")  # at a word's start or end, where it may be a quote
 
 
 @lru_cache(WORDS_REMEMBERED)

@@ -27,6 +27,12 @@ class SetArguments(CommandLine):
     threads = THREADS
 
     def sets(self, min_gap: int = 1) -> list[JudgedSet]:
-        """Opens the folders."""
-        choices = SetChoices(self.language, self.rankings, min_gap, self.reference_name, self.human, self.keep_outliers)
+        choices = SetChoices(
+            languages=self.language,
+            rankings=self.rankings,
+            min_gap=min_gap,
+            reference=self.reference_name,
+            human=self.human,
+            keeps_outliers=self.keep_outliers,
+        )
         return judged_sets(self.operands, self.scconfig, choices, LOG)

@@ -23,7 +23,7 @@ class Answered(Exception):
     """The command line asked only for help or the version, which is printed."""
 
 
-ALSO_SETTINGS = ("encoding", "text_format")
+ALSO_SETTINGS = ("encoding", "text_format")  # Moses' commands have no such options, and take them in --scconfig
 MODULES = {"mert-moses.multi.pl": "loop", "multimert-decode": "decode"}  # where a command's name is no module's
 
 
@@ -42,7 +42,7 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         cause = error.message(spelling)
     except MemoryError:
         cause = "out of memory"
-    except BrokenPipeError:
+    except BrokenPipeError:  # as under `| head`, where a message would be noise
         return 1
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
@@ -85,7 +85,7 @@ def run_process(name: str, arguments: Sequence[str]) -> NoReturn:
     _end_workers()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
-    os._exit(128 + number)
+    os._exit(128 + number)  # the shell's code for that signal, should it not have ended us
 
 
 def _end_workers() -> None:

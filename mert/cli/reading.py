@@ -56,6 +56,7 @@ class InputArguments(CommandLine):
 
     def settings(self) -> Settings:
         """Returns the settings that the options stand for."""
+        # A later setting overrides an earlier one, so `-c` wins over what `-l` implies.
         return Settings.implied(encoding=self.encoding) + self.language + self._typed_settings() + self.text_format
 
     def reading(self) -> Reading:

@@ -91,7 +91,7 @@ def load_pool(options: PoolArguments, outputs: Iterable[str | None]) -> tuple[Ob
 
 def learner_search(optimiser: Optimiser, options: LearnerArguments) -> Search:
     """Returns the search of `kbmira` or `pro` with this optimiser."""
-    return Search(optimiser, options.optimize, (), options.random_seed, options.threads)
+    return Search(optimiser, free=options.optimize, seed=options.random_seed, threads=options.threads)
 
 
 class Learner:

@@ -15,8 +15,9 @@ from extractor.readers.input_file import InputFile
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 20  # lines; a title may come first
-FEW_CELLS = 5
-QUOTED_CELL = rb'"(?:[^"]++|"")*+"'
+EXCEL_EVIDENCE = 5  # wrapped cells that each hold a comma; fewer may be quotations, such as "Yes, we can."
+HEADER_CHARACTERS = 10_000  # the search for a header's cells is quadratic, and a line of data may be a whole recording
+QUOTED_CELL = rb'"(?:[^"]++|"")*+"'  # possessive, so that an open quote costs no backtracking
 
 
 class Header(NamedTuple):
@@ -38,7 +39,8 @@ def find_header(lines: Sequence[str], is_known: Callable[[str], bool], delimiter
     for line_number, line in enumerate(lines[:HEADER_WITHIN], 1):
         width = 0
         for mark in [mark for mark in DELIMITERS if mark in line] or [delimiter]:
-            cells = re.split(f'{re.escape(mark)}(?=(?:[^"]*"[^"]*")*[^"]*$)', line[:10_000])
+            # A mark is outside quotes if an even number of them follows.
+            cells = re.split(f'{re.escape(mark)}(?=(?:[^"]*"[^"]*")*[^"]*$)', line[:HEADER_CHARACTERS])
             names = [cell.strip().strip('"').strip() for cell in cells]
             header = Header(line_number, mark, names, sum(map(is_known, names)))
             width = max(width, sum(map(bool, names)))
@@ -57,6 +59,7 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None) -> I
         is_quoted: Whether quotes around a cell are no part of its text. With None, the file must show that.
     """
     check_distinct_names(filter(None, header.names), file.path, header.line_number)
+    # Texts hold commas, so whoever writes CSV must quote. Only TSV and `|` leave a doubt.
     if is_quoted is None and header.delimiter in ",;":
         is_quoted = True
     first_lines = file.start.split(b"\n", header.line_number)
@@ -70,10 +73,10 @@ def read_delimited(file: InputFile, header: Header, is_quoted: bool | None) -> I
             is_quoted = header_line.startswith(b'"') or _shows_quoting(chunk.text, header, file.path)
         whole = _with_checked_quotes(chunk, header.delimiter, file.path) if is_quoted else chunk
         unfinished = None if whole else chunk
-        if unfinished and len(chunk.text) > MAX_LINE_BYTES:
+        if unfinished and len(chunk.text) > MAX_LINE_BYTES:  # no cell is so long: its quote never closes
             break
         if whole:
-            table = _table_of(whole, header, bool(is_quoted), is_padded, file.path)
+            table = _table_of(whole, header, file.path, is_quoted=bool(is_quoted), is_padded=is_padded)
             if len(table):
                 yield table
     if unfinished:
@@ -105,20 +108,20 @@ def _shows_quoting(text: bytes, header: Header, path: str) -> bool:
     rest = wrapped.sub(b"", text)
     spans = [match.span() for match in wrapped.finditer(text) if b"\n" in match[0]]
     if len(header.names) > 1 and any(_are_whole_rows(text, span, header) for span in spans):
-        return False
+        return False  # a speaker's quotation that opens in one row and closes in a later one
     has_doubled_quote = any(b'""' in cell for cell in cells)
     if has_doubled_quote and rest.count(b'"') <= 1:  # the chunk may end inside one more cell
         return True
-    if b'"' in rest:
+    if b'"' in rest:  # a writer of CSV would have wrapped that cell
         return False
     if spans and len(header.names) == 1:  # any line is a whole row
         raise _doubtful_quotes(cells[0], path)
     if not any(cells) or any(not re.fullmatch(inside + b"*", cell) for cell in cells):
-        return True
+        return True  # polars' empty texts, or a cell with a tab or a line break
     may_be_excels = b"\r" in text and all(re.search(b"[,;]", cell) for cell in cells)
-    if not may_be_excels or re.search(rb"\D,|,\D", rest):
+    if not may_be_excels or re.search(rb"\D,|,\D", rest):  # Excel would have wrapped that comma too
         return False
-    if len(cells) < FEW_CELLS:
+    if len(cells) < EXCEL_EVIDENCE:
         raise _doubtful_quotes(cells[0], path)
     return True
 
@@ -167,13 +170,14 @@ def _bad_quote(chunk: Chunk, position: int, path: str) -> InputError:
     return InputError("the row cannot be read, as a cell's quotes do not close at its end", path, line_number)
 
 
-def _table_of(chunk: Chunk, header: Header, is_quoted: bool, is_padded: bool, path: str) -> Table:
+def _table_of(chunk: Chunk, header: Header, path: str, *, is_quoted: bool, is_padded: bool) -> Table:
     from pyarrow import compute
 
     cells = _parse(chunk, header, is_quoted, path)
     if is_padded:
         cells = [compute.utf8_trim(column, " ") for column in cells]
     line_numbers = chunk.first_line + np.arange(len(cells[0]))
+    # A cell with line breaks moves all later rows down.
     if len(line_numbers) < chunk.line_count:
         breaks = sum(np.from_dlpack(compute.count_substring(column, "\n")) for column in cells)
         line_numbers += np.cumsum(breaks) - breaks
@@ -182,7 +186,7 @@ def _table_of(chunk: Chunk, header: Header, is_quoted: bool, is_padded: bool, pa
         return np.from_dlpack(compute.binary_length(compute.utf8_trim_whitespace(column))) > 0
 
     columns = {name: column for name, column in zip(header.names, cells, strict=True) if name}
-    if not header.names[0]:
+    if not header.names[0]:  # as pandas and R save the index
         columns[INDEX_COLUMN] = cells[0]
     table = Table(path, "TSV" if header.delimiter == "\t" else "CSV", columns, line_numbers, header.delimiter)
     width = 1 + max(position for position, name in enumerate(header.names) if name)
@@ -210,6 +214,7 @@ def _parse(chunk: Chunk, header: Header, is_quoted: bool, path: str) -> list[Any
         uneven_rows.append(row)
         return "skip"
 
+    # One block, since a row must fit into one. `valid_chunks` has checked the encoding, and names a fault's line.
     table = pyarrow.csv.read_csv(
         pyarrow.BufferReader(chunk.text),
         pyarrow.csv.ReadOptions(use_threads=False, block_size=len(chunk.text) + 1, column_names=names),
@@ -223,11 +228,11 @@ def _parse(chunk: Chunk, header: Header, is_quoted: bool, path: str) -> list[Any
         pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pyarrow.string())),
     )
     if uneven_rows:
-        return _parse(_evened(chunk, uneven_rows, header.delimiter, path), header, is_quoted, path)
+        return _parse(_with_even_rows(chunk, uneven_rows, header.delimiter, path), header, is_quoted, path)
     return list(map(one_array, table.columns))
 
 
-def _evened(chunk: Chunk, uneven_rows: Sequence[Any], delimiter: str, path: str) -> Chunk:
+def _with_even_rows(chunk: Chunk, uneven_rows: Sequence[Any], delimiter: str, path: str) -> Chunk:
     """Returns the chunk in which these rows have as many cells as the header."""
     text = chunk.text.decode()
     pieces: list[str] = []

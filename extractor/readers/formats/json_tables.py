@@ -20,7 +20,7 @@ from extractor.readers.input_file import InputFile
 
 JSON = "JSON"
 LAYOUTS = "expected one JSON object a line, or one array of objects, as from to_json(orient='records')"
-ITEM_START = re.compile(r"[^\s,]")
+ITEM_START = re.compile(r"[^\s,]")  # in an array, after its bracket or an item
 
 
 def read_json(file: InputFile, is_known: Callable[[str], bool]) -> Iterator[Table]:
@@ -29,7 +29,7 @@ def read_json(file: InputFile, is_known: Callable[[str], bool]) -> Iterator[Tabl
     try:
         first_value = json.loads(first_line)
         is_one_document = not rest.strip()
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError):  # an indented document starts with a lone bracket
         first_value = None
         is_one_document = True
     chunks = list(file.valid_chunks()) if is_one_document else file.valid_chunks()
@@ -105,7 +105,7 @@ def _document_table(text: str, path: str, is_known: Callable[[str], bool]) -> Ta
         return table_of_values(document, path, JSON, list(_item_lines(text)))
     if isinstance(document, dict) and _is_by_column(document, is_known):
         raise InputError(LAYOUTS, path, 1)
-    if not isinstance(document, dict) or any(map(is_known, document)):
+    if not isinstance(document, dict) or any(map(is_known, document)):  # JSON Lines with a single line
         return table_of_values([document], path, JSON)
     table = table_of_values(list(document.values()), path, JSON, [1] * len(document))
     return Table(path, JSON, {KEY_COLUMN: list(document), **table.columns}, table.line_numbers)
@@ -130,6 +130,7 @@ def _parse(text: str, path: str, first_line: int, **options: Any) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuses a key that repeats. Python would keep the last, and so lose a sentence without a word."""
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if name in fields:

@@ -11,12 +11,12 @@ from extractor.text.reading import KALDI, LINES, SCORED, TRN, TSV
 from extractor.text.segments import Alternatives
 
 TRN_LINE = re.compile(r"(.*?)\(([^()\s]+)(?: +-?[0-9.]+)?\)")  # Sphinx adds a score after the id
-TRN_COMMENTS = (";;", "**")
+TRN_COMMENTS = (";;", "**")  # as in sclite
 # Buckwalter's Arabic has the letter `}`. As in sclite, that closes nothing where no brace is open.
 PIECE_OUTSIDE = re.compile(r"\{|[^{]+")
 PIECE_IN_BRACES = re.compile(r"\{|\}(?!\w)|([^{}]|\}(?=\w))+")
 MAX_READINGS = 1000  # of one pair of braces, whose nested alternatives multiply
-SCORE = rf"{NUMBER.pattern}|-inf"
+SCORE = rf"{NUMBER.pattern}|-inf"  # the logarithm of a probability of 0
 # As CTranslate2 and OpenNMT-tf print it, and as OpenNMT-py does
 SCORED_LINES = (
     re.compile(rf"(?P<score>{SCORE}) \|\|\|(?P<text>(?:(?!\|\|\|).)*)"),
@@ -25,7 +25,6 @@ SCORED_LINES = (
 
 
 def parse_lines(path: str, lines: list[str]) -> Table:
-    """Returns a table with each line as a text."""
     return Table.of(path, LINES, {TEXT_COLUMN: lines})
 
 

@@ -11,9 +11,9 @@ from extractor.text.reading import M2
 
 EDIT_FORM = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
 EDIT = re.compile(r"A (-?\d{1,9}) (-?\d{1,9})\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\| *(\d{1,9})")
-NO_EDIT = "noop"
-NO_WORDS = "-NONE-"
-MAX_ANNOTATORS = 100
+NO_EDIT = "noop"  # the type of the line by which an annotator says that they changed nothing
+NO_WORDS = "-NONE-"  # a correction that deletes
+MAX_ANNOTATORS = 100  # each is a reference for every sentence, so a file that numbers its edits there would explode
 
 
 def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
@@ -42,7 +42,7 @@ def parse_m2(path: str, lines: Sequence[str], keeps_stray_edits: bool) -> Table:
                 raise InputError(f"no edit can start at word {start} and end at word {end}", path, number)
             if len(everyone) > MAX_ANNOTATORS:
                 raise InputError(f"the limit is {MAX_ANNOTATORS} annotators", path, number)
-        elif line[:2] in ("S", "S "):
+        elif line[:2] in ("S", "S "):  # an empty sentence has lost its space
             if len(line.split()) > MAX_TOKENS + 1:
                 raise InputError(f"the sentence is over the limit of {MAX_TOKENS:,} tokens", path, number)
             sentences.append((line[2:], {}))

@@ -15,9 +15,10 @@ from extractor.text.reading import SGML, XML
 
 ROLE_OF_TAG = {"refset": REFERENCE, "ref": REFERENCE, "tstset": TEXT, "hyp": TEXT, "srcset": SOURCE, "src": SOURCE}
 SUPPLEMENT = "supplemental"  # such as a cleaned source; it has no role
-AUTHOR_ATTRIBUTES = ("refid", "sysid", "translator", "system")
+AUTHOR_ATTRIBUTES = ("refid", "sysid", "translator", "system")  # two of the SGML's, and two of the XML's
 SGML_TAG = re.compile(r"<(/?)(seg|doc|refset|tstset|srcset)\b([^<>]*)>", re.IGNORECASE)
-SGML_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))""")
+SGML_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))""")  # a value may lack quotes: id=2
+# Only these, and only with their `;`. html.unescape alone would turn `R&D&copy` into a copyright sign.
 ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);")
 
 
@@ -117,7 +118,7 @@ def parse_sgml(path: str, lines: list[str], role: str) -> Table:
     """Reads SGML by patterns. No parser reads these files, whose text holds `<` and `&` as they are."""
     segments = _Segments(path)
     for number, line in enumerate(lines, 1):
-        pieces = SGML_TAG.split(f"{line} ")
+        pieces = SGML_TAG.split(f"{line} ")  # the space parts the words of a segment that has several lines
         segments.text(_unescaped(pieces[0]))
         for start in range(1, len(pieces), 4):
             is_end, tag, inside, text = pieces[start : start + 4]

@@ -24,6 +24,7 @@ from extractor.readers.formats.json_tables import table_of_values
 
 FRAME = "a data frame"
 RECORDS = "records"
+MOST_COLUMNS = 100  # the search for a column's name ends here, since a dictionary by sentence may have millions of keys
 
 
 def materialised(items: Any) -> Any:
@@ -36,12 +37,11 @@ def materialised(items: Any) -> Any:
 
 def is_frame(value: object) -> bool:
     """Returns whether the value is a data frame of pandas, polars or Arrow."""
-    return hasattr(type(value), "columns")
+    return hasattr(type(value), "columns")  # asking a lazy frame itself would make it work out its schema
 
 
 def is_series(value: Any) -> bool:
-    """Returns whether the value is a pandas Series."""
-    return hasattr(value, "iloc") and value.ndim == 1
+    return hasattr(value, "iloc") and value.ndim == 1  # without importing pandas, which is slow and may be absent
 
 
 def table_of_rows(items: Any, name: str) -> Table | None:
@@ -88,7 +88,7 @@ def table_by_sentence(items: Any, name: str) -> Table:
 def _holds_columns(items: Mapping[Any, Any]) -> bool:
     """Returns whether a dictionary has a column of texts under a usual name, and so is not keyed by sentence."""
     pattern = "|".join([*NAMES_IN_TEXTS[TEXT], *NAMES_IN_TEXTS[REFERENCE]])
-    first_names = [name for name in islice(items, 100) if isinstance(name, str)]
+    first_names = [name for name in islice(items, MOST_COLUMNS) if isinstance(name, str)]
     texts = matching(first_names, pattern)
     return bool(texts) and not any(map(_is_scalar, items.values()))
 
@@ -107,7 +107,7 @@ def _columns_of_dictionary(items: Mapping[Any, Any], name: str) -> dict[str, Col
 
 
 def _columns_of_frame(frame: Any) -> dict[str, Column]:
-    if not hasattr(frame, "iloc"):
+    if not hasattr(frame, "iloc"):  # polars or Arrow; a lazy frame has `collect`
         import pyarrow
 
         return columns_of_arrow(pyarrow.table(frame.collect() if hasattr(frame, "collect") else frame))
@@ -119,7 +119,7 @@ def _columns_of_frame(frame: Any) -> dict[str, Column]:
 
 
 def _column_of_series(series: Any) -> Column:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":  # truth values and numbers, with no NA
         return series.to_numpy()
     return _python_values(series)
 

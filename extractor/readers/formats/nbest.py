@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, dropwhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +23,18 @@ from extractor.text.reading import CDEC, JOSHUA, MOSES, TRAVATAR
 from extractor.text.segments import Field
 
 FILLED_LINE = re.compile(rb"\S.*")
-GLUED_LABEL = re.compile(rb"\S+=[-+]?[.0-9]\S*")
-FEW_LABELS = 50
-UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)")
+NAME_VALUE_PAIR = re.compile(rb"\S+=[-+]?[.0-9]\S*")  # LanguageModel=-4.5, where Moses has a space after the `=`
+MOST_DENSE_LABELS = 50  # a usual system has a dozen or two; more names mean features of words, which stay sparse
+UNDERSCORED_LABEL = re.compile(rb"(?<!\S)([^\s_]*_\S*)[=:]\s*([-+.0-9eE]+)(?!\S)")  # r2l_score= -0.5
+
+
+class _Start(NamedTuple):
+    """Holds a list's first chunk with text, its first line and that line's number, and all chunks from there on."""
+
+    chunk: Chunk
+    line: bytes
+    line_number: int
+    chunks: Iterator[Chunk]
 
 
 def read_nbest(
@@ -35,9 +45,13 @@ def read_nbest(
     Each of `fields` is a field's number, from 1, or a label, which is then no feature.
     """
     with closing(read_chunks(path, encoding)) as all_chunks:
-        _, line, chunks = _start(path, all_chunks)
-        parser = NbestParser(path, *line, tuple(name.encode() for name in fields), wants_totals=with_totals)
-        yield from _batches(path, parser, parser.feature_names, chunks, workers, {name: f"{name}_0" for name in fields})
+        start = _start(path, all_chunks)
+        labels = tuple(name.encode() for name in fields)
+        parser = NbestParser(path, start.line, start.line_number, labels, wants_totals=with_totals)
+        column_of_field = {name: f"{name}_0" for name in fields}
+        yield from _batches(
+            path, parser, start.chunks, workers, names=parser.feature_names, column_of_field=column_of_field
+        )
 
 
 def parse_keyed_nbest(
@@ -50,18 +64,29 @@ def parse_keyed_nbest(
     """
     by_name = format in (CDEC, JOSHUA, TRAVATAR)
     has_total_first = format == TRAVATAR
-    first, line, chunks = _start(path, all_chunks)
+    start = _start(path, all_chunks)
     dense = [name.encode() for name in options.fields if not name.isdecimal()]
     if by_name:
-        dense += _common_labels(first.text, options.omittable, has_total_first)
+        dense += _dense_labels(start.chunk.text, options.omittable, has_total_first)
     else:
-        dense += _ordinary_labels(first.text)
+        dense += _underscored_dense_labels(start.chunk.text)
     labels = tuple(dict.fromkeys(dense))
     parser = NbestParser(
-        path, *line, labels, has_keys=True, by_name=by_name, has_total_first=has_total_first, wants_totals=True
+        path,
+        start.line,
+        start.line_number,
+        labels,
+        has_keys=True,
+        by_name=by_name,
+        has_total_first=has_total_first,
+        wants_totals=True,
     )
-    names = _plain(parser.feature_names)
-    for batch in _batches(path, parser, names, chunks, workers, {name: name for name in options.fields}, options.wants):
+    names = _without_lone_indices(parser.feature_names)
+    column_of_field = {name: name for name in options.fields}
+    batches = _batches(
+        path, parser, start.chunks, workers, names=names, column_of_field=column_of_field, wants=options.wants
+    )
+    for batch in batches:
         unwanted = [name for name in batch.sparse.names if not options.wants(name)]
         yield replace(batch, sparse=batch.sparse.without(unwanted)) if unwanted else batch
 
@@ -76,34 +101,34 @@ def nbest_format_of(text: bytes) -> str:
         third = fields[2] if len(fields) > 2 else []
         fourth = fields[3] if len(fields) > 3 else []
         third_is_total = len(third) == 1 and NUMBER.fullmatch(third[0].decode(errors="replace"))
-        if third_is_total and _are_glued(fourth):
+        if third_is_total and _are_name_value_pairs(fourth):
             return TRAVATAR
         if third or any(b"=" in word for word in fourth):
-            return CDEC if _are_glued(third) else MOSES
+            return CDEC if _are_name_value_pairs(third) else MOSES
     return MOSES
 
 
-def _are_glued(features: Sequence[bytes]) -> bool:
-    return bool(features) and all(map(GLUED_LABEL.fullmatch, features)) and not features[0].startswith(b"F0=")
+def _are_name_value_pairs(features: Sequence[bytes]) -> bool:
+    return bool(features) and all(map(NAME_VALUE_PAIR.fullmatch, features)) and not features[0].startswith(b"F0=")
 
 
-def _start(path: str, chunks: Iterable[Chunk]) -> tuple[Chunk, tuple[bytes, int], Iterator[Chunk]]:
-    """Returns the first chunk with text, its first line and that line's number, and all chunks from there on."""
+def _start(path: str, chunks: Iterable[Chunk]) -> _Start:
     chunks = dropwhile(lambda chunk: not chunk.text.strip(), chunks)
     first = next(chunks, None)
     line = first and FILLED_LINE.search(first.text)
     if not first or not line:
         raise InputError("the n-best list is empty", path)
     line_number = first.first_line + first.text.count(b"\n", 0, line.start())
-    return first, (line[0], line_number), chain([first], chunks)
+    return _Start(first, line[0], line_number, chain([first], chunks))
 
 
 def _batches(
     path: str,
     parser: NbestParser,
-    names: Sequence[str],
     chunks: Iterable[Chunk],
     workers: Workers,
+    *,
+    names: Sequence[str],
     column_of_field: Mapping[str, str],
     wants: Callable[[str], bool] = bool,
 ) -> Iterator[Candidates]:
@@ -142,7 +167,7 @@ def _numbered_field(batch: Candidates, chunk: Chunk, number: int) -> Floats:
     return np.array(values, np.float32)
 
 
-def _ordinary_labels(text: bytes) -> list[bytes]:
+def _underscored_dense_labels(text: bytes) -> list[bytes]:
     """Returns the labels with `_` that, by the list's start, are meant to be on every line.
 
     Sparse features are counts. So these are all such labels, if each line has them all; or else those with
@@ -157,7 +182,7 @@ def _ordinary_labels(text: bytes) -> list[bytes]:
     return [label for label in has_fractions if 2 * counts[label] > len(lines)]
 
 
-def _common_labels(text: bytes, omittable: Collection[str], has_total_first: bool) -> list[bytes]:
+def _dense_labels(text: bytes, omittable: Collection[str], has_total_first: bool) -> list[bytes]:
     """Returns the dense features of a list that omits zeros: all at its start, or of many, those on most lines."""
     field = slice(3, 4) if has_total_first else slice(2, 3)
     lines = _fields_of_lines(text, field)
@@ -168,7 +193,7 @@ def _common_labels(text: bytes, omittable: Collection[str], has_total_first: boo
         present = [label for label in counts if label.decode(errors="replace").casefold() in known]
         absent = known.difference(label.decode().casefold() for label in present)
         return present + [name.encode() for name in omittable if name.casefold() in absent]
-    if len(counts) <= FEW_LABELS:
+    if len(counts) <= MOST_DENSE_LABELS:
         return list(counts)
     return [label for label, count in counts.items() if 2 * count > len(lines)]
 
@@ -179,7 +204,8 @@ def _fields_of_lines(text: bytes, fields: slice) -> list[bytes]:
     return [b" ".join(line.split(b"|||")[fields]) for line in lines]
 
 
-def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
+def _without_lone_indices(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Returns `LM0` for `LM0_0`, if that label has no other value."""
     labels = [name.rpartition("_")[0] for name in names]
     counts = Counter(labels)
     plain = []
@@ -190,7 +216,7 @@ def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def moses_names(names: Sequence[str]) -> tuple[str, ...]:
-    """Undoes plain names: `LM0_0` for `LM0`, as a moses.ini needs them."""
+    """Returns `LM0_0` for `LM0`, as a moses.ini needs it."""
     present = set(names)
 
     def is_numbered(name: str) -> bool:

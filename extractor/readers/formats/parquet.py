@@ -23,7 +23,7 @@ def read_parquet(file: InputFile) -> Iterator[Table]:
             partitions = PARTITION.findall(part.removeprefix(file.path)) if isinstance(part, str) else []
             with pyarrow.parquet.ParquetFile(part) as parquet, located(file.path):
                 for batch in parquet.iter_batches(ROWS_PER_BATCH, use_threads=False):
-                    batch.validate(full=True)
+                    batch.validate(full=True)  # Arrow does not check a file's strings for UTF-8 by itself
                     columns = {name: [unquote(value)] * batch.num_rows for name, value in partitions}
                     rows = range(first_row, first_row + batch.num_rows)
                     yield Table.of(file.path, "Parquet", columns | columns_of_arrow(batch), rows)

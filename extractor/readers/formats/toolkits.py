@@ -20,12 +20,12 @@ from extractor.readers.nesting import CANDIDATE_KEY_COLUMN, POSITION_COLUMN, nam
 from extractor.text.reading import FAIRSEQ, Reading
 
 FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t([^\t\r\n]*)\t?(.*)", re.DOTALL)
-KALDI_KEY = re.compile(r"(.+)-([0-9]{1,9})")
-TOKENS = "token"
+KALDI_KEY = re.compile(r"(.+)-([0-9]{1,9})")  # the utterance, which may have hyphens itself, and the rank
+TOKENS = "token"  # the name of ESPnet's file
 RANK_FOLDER = re.compile(r"(\d+)best_recog")
 # A number as in `-1.5`, `"tensor(-1.5)"` or `tensor([-1.5], device='cuda:0')`
 TENSOR = rf"""["']?(?:tensor\(\[?)?({NUMBER.pattern.replace("(", "(?:")})(?:\]?(?:, \w+=[^)]*)?\))?["']?"""
-SCORER_NAME = re.compile(r"""["']([^"']+)["']\s*:\s""")
+SCORER_NAME = re.compile(r"""["']([^"']+)["']\s*:\s""")  # `'lm': ` but not `'cuda:0'`
 # How alike two neighbouring lines are, in percent by rapidfuzz's ratio
 LIKE_ONE_UTTERANCE = 80  # above this, they are beams of one utterance
 LIKE_TWO_UTTERANCES = 50  # up to this, they belong to two utterances
@@ -104,6 +104,7 @@ def _misplaced_start(texts: Sequence[str], scores: np.ndarray, beam_size: int) -
 def espnet_files(folder: str) -> list[str]:
     """Returns each rank's files, the best rank first; also in the folders of parallel jobs."""
     paths = glob(os.path.join(escape(folder), "*best_recog"))
+    # Beside the merged ranks, ESPnet keeps each job's own in logdir/, which would count twice.
     paths = paths or glob(os.path.join(escape(folder), "**", "*best_recog"), recursive=True)
     ranks = []
     for path in paths:

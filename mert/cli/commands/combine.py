@@ -49,8 +49,6 @@ Each has --help. Files hold raw text, plain or with keys, and a system goes by i
 
 
 class TrainArguments(MetricArguments):
-    """Holds the options of `train`."""
-
     reference = REFERENCE
     output = Option("o", "output", "MODEL_DIR", "the folder for the model", str, None)
     sctype = Option("s", "sctype", "METRICS", "the objective, such as WER or BLEU:2,TER:1 (default: BLEU)", str, "BLEU")
@@ -82,8 +80,6 @@ class TrainArguments(MetricArguments):
 
 
 class ShowArguments(InputArguments):
-    """Holds the options of `show`."""
-
     line = Option("", "line", "N", "the sentence's line, from 1 (default: 1)", at_least(1), 1)
     svg = Option("", "svg", "FILE", "write a picture, in place of the text", str, None)
 
@@ -107,14 +103,11 @@ class Arguments(InputArguments):
 
 
 class VoteArguments(Arguments, MetricArguments):
-    """Holds the options of `vote`."""
-
     weights = WEIGHTS
     scconfig = replace(SETTINGS, help="settings such as normalize:nopunct; may be repeated")
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     run_action(USAGE, {"vote": _vote, "train": _train, "apply": _apply, "show": _show}, words)
 
 
@@ -183,6 +176,7 @@ def _check_folder(folder: str, inputs: Sequence[str]) -> None:
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise InputError("this is a file, and the model needs a folder", folder)
     for path in model_files(os.path.abspath(folder)):
+        # Folders will be made as needed, so the first that is absent must be one that we can make.
         while not os.path.exists(os.path.dirname(path)):
             path = os.path.dirname(path)
         check_outputs([path], inputs)

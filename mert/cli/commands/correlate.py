@@ -26,15 +26,12 @@ TIES_HELP = "a pair that the metric ties is neutral (wmt14), left out (wmt13) or
 
 
 class Arguments(SetArguments):
-    """Holds the command's options."""
-
     sctype = repeatable("s", "sctype", "METRIC", "a metric or a merge; may be repeated")
     ties = Option("", "ties", "YEAR", TIES_HELP, one_of(*TIES), "wmt14")
     seed = SEED
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert correlate", SUMMARY, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name a metric with -s or --submitted")

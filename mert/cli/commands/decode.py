@@ -39,7 +39,7 @@ Prints each sentence's best candidate. FILE has a [weight] section, and names ei
 Example:
   multimert-decode -config moses.ini -candidates test.nbest > test.out"""
 # Each switch's least and most values. The loop's users pass the last two to any decoder.
-SWITCHES = {
+VALUE_COUNTS = {
     "config": (1, 1),
     CANDIDATES: (1, sys.maxsize),
     SYSTEMS: (2, sys.maxsize),
@@ -56,7 +56,6 @@ SWITCHES = {
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     switches = _switches(words)
     if "help" in switches:
         print(HELP)
@@ -103,7 +102,7 @@ def _decoder_of(ini: MosesIni, switches: Switches) -> BuiltInDecoder:
 def _switches(words: Sequence[str]) -> Switches:
     switches = parse_switches(["-help" if word == "-h" else word for word in words])
     for name, values in switches.items():
-        if name not in SWITCHES or not SWITCHES[name][0] <= len(values) <= SWITCHES[name][1]:
+        if name not in VALUE_COUNTS or not VALUE_COUNTS[name][0] <= len(values) <= VALUE_COUNTS[name][1]:
             raise InputError(f"cannot take -{' '.join([name, *values])}; see multimert-decode -help")
     if switches.get("n-best-list", [])[2:] not in ([], ["distinct"]):
         raise InputError("-n-best-list takes a file, a size, and perhaps the word `distinct`")
@@ -132,7 +131,7 @@ def _sparse_weights(paths: Sequence[str], configured: Mapping[str, list[str]], i
     for path in paths:
         weights |= read_sparse_weights(path)
     for name, values in configured.items():
-        if "_" in name and values:
+        if "_" in name and values:  # as in Moses, `_` marks a sparse feature
             weights[name] = parse_float32(values[0], ini.path)
     return weights
 

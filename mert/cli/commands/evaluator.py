@@ -1,4 +1,4 @@
-"""The `evaluator` command."""
+"""The `evaluator` command, which scores translations and prints the scores as Moses' does."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -42,8 +42,6 @@ SCTYPE = Option(
 
 
 class Arguments(CommandLine):
-    """Holds the command's options."""
-
     reference = input_files("R", "reference", "references, one sentence a line")
     candidate = input_files("C", "candidate", "translations, one sentence a line")
     nbest = input_files("n", "nbest", "n-best lists, of which each sentence's first hypothesis counts")
@@ -60,7 +58,6 @@ class Arguments(CommandLine):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("evaluator", SUMMARY, words)
     if bool(options.candidate) == bool(options.nbest):
         raise InputError("give references with -R, and either translations with -C or n-best lists with -n")
@@ -88,7 +85,9 @@ def main(words: Sequence[str]) -> None:
                 if len(requests) > 1:
                     label += f"{requests[position][0]}\t"
                 of_objective = statistics[:, together.columns_of(position)]
-                results = _results(objective, of_objective, options.segments, options.bootstrap, seed)
+                results = _results(
+                    objective, of_objective, by_segment=options.segments, resamples=options.bootstrap, seed=seed
+                )
                 lines += [label + result for result in results]
     print("\n".join(lines))
 
@@ -117,7 +116,7 @@ def _requests(options: Arguments) -> list[tuple[str, Settings]]:
     return [(each.sctype, replace(each.scconfig, factors=each.factors, filters=each.filter)) for each in requests]
 
 
-def _results(objective: Objective, statistics: Floats, by_segment: bool, resamples: int, seed: int) -> list[str]:
+def _results(objective: Objective, statistics: Floats, *, by_segment: bool, resamples: int, seed: int) -> list[str]:
     metric = objective.metric()
     totals = statistics.sum(axis=0, dtype=np.float64)
     if by_segment:

@@ -1,4 +1,4 @@
-"""The `kbmira` command."""
+"""The `kbmira` command: batch MIRA (Cherry and Foster, 2012), with the options of Moses' program."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -20,8 +20,6 @@ SUMMARY = "Tunes dense and sparse weights by batch MIRA, on any metric."
 
 
 class Arguments(LearnerArguments):
-    """Holds the command's options."""
-
     output_file = Option("o", "output-file", "FILE", "where to write the weights (default: standard output)", str, None)
     cparam = Option("C", "cparam", "SIZE", f"the largest step (default: {Mira.step_cap})", parse_number, Mira.step_cap)
     decay = Option(
@@ -50,7 +48,6 @@ class Arguments(LearnerArguments):
 
 
 def search_of(options: Arguments) -> Search:
-    """Returns the search that the options ask for."""
     if options.cparam <= 0 or not 0 <= options.decay <= 1:
         raise InputError("-C must be above 0, and -D from 0 to 1")
     mira = Mira(
@@ -67,7 +64,6 @@ def search_of(options: Arguments) -> Search:
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("kbmira", SUMMARY, words)
     learner = Learner(search_of(options), options, [options.output_file])
     write_results((options.output_file, learner.tuned_weights()))

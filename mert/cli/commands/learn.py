@@ -25,8 +25,6 @@ Each DIR is as for `multimert correlate`. With several, each is also scored by w
 
 
 class Arguments(SetArguments):
-    """Holds the command's options."""
-
     sctype = repeatable("s", "sctype", "METRICS", "the members, such as CHRF,METEOR,TER")
     output = Option("o", "output", "FILE", "where to write the model (default: model.json)", str, "model.json")
     gap = Option("", "gap", "N", "use only pairs at least N ranks apart, from CSV (default: 1)", at_least(1), 1)
@@ -34,7 +32,6 @@ class Arguments(SetArguments):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert learn", SUMMARY, words, "DIR...")
     if not (options.sctype or options.submitted):
         raise InputError("name the members with -s, as in -s CHRF,METEOR,TER")

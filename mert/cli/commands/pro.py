@@ -1,4 +1,4 @@
-"""The `pro` command."""
+"""The `pro` command: pairwise ranking optimisation (Hopkins and May, 2011), with the options of Moses' program."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -15,8 +15,6 @@ SUMMARY = "Samples pairs of a better and a worse hypothesis, on any metric. With
 
 
 class Arguments(LearnerArguments):
-    """Holds the command's options."""
-
     output_file = Option(
         "o", "output-file", "FILE", "where to write the pairs (default: standard output, or nowhere with -w)", str, None
     )
@@ -25,12 +23,10 @@ class Arguments(LearnerArguments):
 
 
 def search_of(options: Arguments) -> Search:
-    """Returns the search that the options ask for."""
     return learner_search(Pro(options.smooth_brevity_penalty), options)
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("pro", SUMMARY, words)
     learner = Learner(search_of(options), options, [options.output_file, options.weights_file])
     results: list[tuple[str | None, Iterable[bytes]]] = []

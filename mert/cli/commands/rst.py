@@ -35,20 +35,15 @@ class Arguments(CommandLine):
 
 
 class TrainArguments(CommandLine):
-    """Holds the options of `train`."""
-
     output = Option("o", "output", "FILE", "where to write the parser (default: rst.json.gz)", str, "rst.json.gz")
 
 
 class ScoreArguments(CommandLine):
-    """Holds the options of `score`."""
-
     parser = PARSER
     split = Option("", "split", "NAME", "dev or test (default: test)", one_of("dev", "test"), "test")
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     run_action(USAGE, {"parse": _parse, "train": _train, "score": _score}, words)
 
 

@@ -16,14 +16,11 @@ STDIN = "/dev/stdin"
 
 
 class Arguments(CommandLine):
-    """Holds the command's options."""
-
     scconfig = SCCONFIG
     threads = THREADS
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     summary = "Reads a translation a line from standard input, and prints each one's add-one smoothed BLEU."
     print_scores("sentence-bleu", summary, words, lambda _, reading: segments_of(read_sentences(STDIN, TEXT, reading)))
 

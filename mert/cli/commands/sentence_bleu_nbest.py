@@ -1,4 +1,4 @@
-"""The `sentence-bleu-nbest` command."""
+"""The `sentence-bleu-nbest` command: `sentence-bleu` on each line of an n-best list."""
 
 from collections.abc import Sequence
 
@@ -9,5 +9,4 @@ SUMMARY = "Reads an n-best list from standard input, and prints each line's add-
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     print_scores("sentence-bleu-nbest", SUMMARY, words, lambda scorer, _: scorer.read_lists([STDIN]))

@@ -36,7 +36,6 @@ class Arguments(CommandLine):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert study", SUMMARY, words, "STUDY.toml")
     if not options.output:
         raise InputError("give a folder with -o")
