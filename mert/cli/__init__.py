@@ -6,17 +6,26 @@ from typing import NoReturn
 
 from mert.cli.process import run_process
 
-SUBCOMMANDS = {
-    "tune": "tune a reranker's weights on n-best lists",
-    "rerank": "print each sentence's best hypothesis under such weights",
-    "score": "score systems' outputs against references",
-    "compare": "test whether systems' outputs differ significantly",
-    "study": "compare objectives and optimisers over several seeds, with a report",
-    "correlate": "measure how well metrics agree with people's rankings",
-    "learn": "learn a metric from such rankings",
-    "combine": "combine several systems' outputs into a better one",
-    "rst": "parse English into discourse trees, or train that parser",
+SUBCOMMANDS_BY_JOB = {
+    "Rerank": {
+        "tune": "tune a reranker's weights on n-best lists",
+        "rerank": "print each sentence's best hypothesis, under such weights or by consensus",
+    },
+    "Evaluate": {
+        "score": "score systems' outputs against references, and show their errors",
+        "compare": "test whether systems' outputs differ significantly, and show what changed",
+        "study": "compare objectives and optimisers over several seeds, with a report",
+    },
+    "Combine systems": {
+        "combine": "combine several systems' outputs into a better one",
+    },
+    "Work on metrics": {
+        "correlate": "measure how well metrics agree with people's rankings",
+        "learn": "learn a metric from such rankings",
+        "rst": "parse English into discourse trees, or train that parser",
+    },
 }
+SUBCOMMANDS = [name for of_job in SUBCOMMANDS_BY_JOB.values() for name in of_job]
 
 
 def _entry_point(name: str) -> Callable[[], NoReturn]:

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from extractor.errors import InputError
 from mert import __version__
-from mert.cli import SUBCOMMANDS
+from mert.cli import SUBCOMMANDS, SUBCOMMANDS_BY_JOB
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     if list(words) == ["--version"]:
         print(f"multimert {__version__}")
     elif list(words) in ([], ["-h"], ["--help"]):
-        print("usage: multimert SUBCOMMAND ...; each has --help\n")
-        print("\n".join(f"  {name:11}{purpose}" for name, purpose in SUBCOMMANDS.items()))
-        print("\nMoses' tools have their own names: mert-moses.multi.pl, extractor, mert, pro, kbmira and evaluator.")
+        print("usage: multimert SUBCOMMAND ...; each has --help")
+        for job, purposes in SUBCOMMANDS_BY_JOB.items():
+            print(f"\n{job}")
+            for name, purpose in purposes.items():
+                print(f"  {name:11}{purpose}")
+        print("\nTo tune Moses, run mert-moses.multi.pl. Its tools are extractor, mert, pro, kbmira and evaluator.")
     else:
         raise InputError(f"there is no subcommand {words[0]!r}; they are {', '.join(SUBCOMMANDS)}")
