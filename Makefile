@@ -17,6 +17,9 @@ build: .venv/developing
 combine: .venv/installed
 	$(BIN)/python examples/combination/demo.py out/combine
 
+# Each core has a process of tests already, so numpy's own threads would only spin.
+test checked clang: export OPENBLAS_NUM_THREADS = 1
+
 test: build bytecode
 	$(BIN)/python -m pytest -n auto
 

@@ -31,7 +31,7 @@ class Rounding:
         else:
             opens_sentence = np.diff(sentence_ids, prepend=-1) != 0
             self._sentences.update(sentence_ids[opens_sentence].tolist())
-        # neighbours that only the rounding made equal
+        # Neighbours that only the rounding made equal
         is_false_tie = (rounded[1:] == rounded[:-1]) & (values[1:] != values[:-1])
         if is_false_tie.any():  # which is rare
             order = np.argsort(sentence_ids, kind="stable")

@@ -5,7 +5,7 @@ import pytest
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from mert.significance import compare
+from mert.significance import Draws, compare
 from tests.support import REFERENCE, shared, write
 
 
@@ -22,7 +22,8 @@ def as_system(scores):
     [(1, 0, 0), (5, 0, 0), (5, 1, 0), (5, 0, 0.3), (3, 1, 0.25)],
     ids=["one run", "noise alone", "systems differ by sentence", "runs differ as a whole", "both"],
 )
-def test_about_five_percent_of_exchangeable_systems_differ(runs, taste, luck):
+def test_about_five_percent_of_exchangeable_systems_differ(runs, taste, luck, monkeypatch):
+    monkeypatch.setattr(Draws, "less", lambda *_: None)  # the interval is most of the work, and no p-value needs it
     random = np.random.default_rng(1)
 
     def system():

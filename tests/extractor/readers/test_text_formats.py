@@ -150,8 +150,8 @@ def test_no_stretch_of_real_text_is_taken_for_keyed():
     lines = (shared("wmt-outputs") / "wmt11" / "fr-en" / "ref.txt").read_text().splitlines()
     for size in (1, 2, 3, 10):
         for start in range(0, 1500, size):
-            write("r", "\n".join(lines[start : start + size]))
-            assert KEY_COLUMN not in read_sentences("r", REFERENCE, GUESSING).columns
+            write(path := f"{size}/{start}", "\n".join(lines[start : start + size]))
+            assert KEY_COLUMN not in read_sentences(path, REFERENCE, GUESSING).columns
 
 
 def json_lines(*records):

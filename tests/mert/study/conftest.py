@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,9 @@ def study(cli):
         copy_example(part, range(25), 2, Path("in", part))
     write("in/study.toml", STUDY)
     return STUDY
+
+
+@pytest.fixture
+def without_plots(monkeypatch):
+    """Hides matplotlib. Drawing takes most of a small study's time."""
+    monkeypatch.setitem(sys.modules, "matplotlib", None)

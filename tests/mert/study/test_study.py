@@ -67,6 +67,7 @@ def with_totals_that_no_weights_explain():
 
 
 @pytest.mark.parametrize(("key", "feature"), [("", "#total"), ("lexical = true", "#lexical")])
+@pytest.mark.usefixtures("without_plots")
 def test_weights_of_derived_features_are_saved_for_rerank_and_not_for_a_decoder(cli, study, key, feature):
     with_totals_that_no_weights_explain()
     write("in/study.toml", study.replace('start = "init.opt"', key))
@@ -79,6 +80,7 @@ def test_weights_of_derived_features_are_saved_for_rerank_and_not_for_a_decoder(
     assert float(table("results.tsv")[1]["BLEU"]) == pytest.approx(bleu, abs=1e-4)
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_decoders_start_gets_weights_that_the_decoder_can_use(cli, study):
     with_totals_that_no_weights_explain()
     cli.run(*RUN)
@@ -86,6 +88,7 @@ def test_a_decoders_start_gets_weights_that_the_decoder_can_use(cli, study):
     assert float(table("results.tsv")[1]["BLEU"]) == pytest.approx(bleu, abs=1e-4)
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_only_new_runs_are_tuned(cli, study):
     cli.run(*RUN)
     before = table("results.tsv")
@@ -140,6 +143,7 @@ def test_the_untuned_row_and_a_single_seed(cli, study):
 
 
 @pytest.mark.parametrize("feature", ["lm_score= {}", "LM1= 0 seen_{}= 1"], ids=["dense", "sparse"])
+@pytest.mark.usefixtures("without_plots")
 def test_a_study_tunes_every_feature(cli, feature):
     lines = [line.rsplit("|||", 2)[0] for line in NBEST.splitlines()]
     write("nbest", "".join(f"{line}||| LM0= 0 {feature.format(at % 2)}\n" for at, line in enumerate(lines)))
@@ -148,6 +152,7 @@ def test_a_study_tunes_every_feature(cli, feature):
     assert table("results.tsv")[0]["BLEU"] == "100.0000"
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_study_tunes_features_of_any_scale(cli):
     random, words = Random(1), list("abcdefghijkl")
     rows = []
@@ -167,6 +172,7 @@ def test_a_study_tunes_features_of_any_scale(cli):
 @pytest.mark.parametrize(
     "damage", [lambda text: "{}", lambda text: "[]", lambda text: text[:20], lambda text: text.replace("0.", "1.", 1)]
 )
+@pytest.mark.usefixtures("without_plots")
 def test_a_damaged_cell_is_tuned_again(cli, study, damage):
     cli.run(*RUN)
     before, path = read("out/results.tsv"), min(Path("out/cache").glob("cell-*"))
@@ -176,7 +182,7 @@ def test_a_damaged_cell_is_tuned_again(cli, study, damage):
 
 
 @pytest.mark.parametrize("optimizer", ["steady", "validated"])
-def test_the_whole_loop(cli, study, optimizer):
+def test_the_whole_loop(cli, study, optimizer, request):
     write("in/moses.ini", read(EXAMPLE.parent / "moses.ini").replace(b"data/dev.nbest.xz", b"dev.nbest"))
     text = re.sub(r'name = "(\w+)"', r'\g<0>\ninput = "\1.src"', study.replace('start = "init.opt"', ""))
     decoder = f'[decoder]\nprogram = "{BIN}/multimert-decode"\nconfig = "moses.ini"\nnbest = 5\niterations = 2\n'
@@ -193,13 +199,17 @@ def test_the_whole_loop(cli, study, optimizer):
         float(row["BLEU"]), abs=1e-4
     )
     assert b"Scores by iteration</h2>\n<img" in read("out/report.html")
+
+    request.getfixturevalue("without_plots")
     assert "Making 0 of 2 tuning runs" in cli.run(*RUN).err
+    assert not list(Path("out").glob("*.svg"))
     write("in/study.toml", read("in/study.toml") + f'transform = "sed -f {os.getcwd()}/script"'.encode())
     for script in ("s/a/a/", "s/ the / /"):
         write("script", script)
         assert "Making 2 of 2 tuning runs" in cli.run(*RUN).err
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_decoder_study_of_the_first_release_decodes_nothing_again(cli, study):
     write("in/moses.ini", read(EXAMPLE.parent / "moses.ini").replace(b"data/dev.nbest.xz", b"dev.nbest"))
     text = re.sub(r'name = "(\w+)"', r'\g<0>\ninput = "\1.src"', study.replace('start = "init.opt"', ""))
@@ -227,6 +237,7 @@ def test_a_set_without_references_is_refused_before_any_work(cli, study):
     assert cli.refusal(*RUN) == "the set test needs `references`, since its lists hold none"
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_sets_scores_start_from_the_studys_folder_and_stale_weights_go(cli, study):
     cli.run(*RUN)
     for part in ("dev", "test"):
