@@ -154,9 +154,12 @@ class Pool:
 
     def without_feature(self, name: str) -> Pool:
         """Returns the pool less one dense feature."""
-        features = np.delete(self.features, self.feature_names.index(name), axis=1)
-        names = tuple(other for other in self.feature_names if other != name)
-        return replace(self, feature_names=names, features=features)
+        return self.with_features([column for column, other in enumerate(self.feature_names) if other != name])
+
+    def with_features(self, columns: Sequence[int]) -> Pool:
+        """Returns the pool with only these columns of dense features."""
+        names = tuple(self.feature_names[column] for column in columns)
+        return replace(self, feature_names=names, features=self.features.take(columns, axis=1))
 
     def with_statistics(self, columns: Sequence[int]) -> Pool:
         """Returns the pool with only these columns of statistics."""

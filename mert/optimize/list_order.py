@@ -82,7 +82,11 @@ def _logistic_regression(rows: Doubles) -> Doubles:
     for _ in range(NEWTON_STEPS):
         chance_of_wrong = (1 - np.tanh(rows @ weights / 2)) / 2
         gradient = rows.T @ chance_of_wrong - RIDGE * weights
-        hessian = (rows.T * (chance_of_wrong * (1 - chance_of_wrong))) @ rows + ridge
+        curvatures = chance_of_wrong * (1 - chance_of_wrong)
+        is_open = curvatures > 0  # in the later steps most pairs are certain, and add nothing
+        weighted = rows[is_open]
+        weighted *= np.sqrt(curvatures[is_open, None])
+        hessian = weighted.T @ weighted + ridge
         step = np.linalg.solve(hessian, gradient)
         weights += step
         if np.abs(step).sum() <= RIDGE * np.abs(weights).sum():

@@ -1,5 +1,7 @@
 """Takes the weight off a feature that the others explain exactly, such as a total beside its parts."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from extractor.arrays import Doubles, Mask
@@ -34,12 +36,18 @@ def without_redundant(pool: Pool, weights: Doubles, free: Mask) -> Doubles:
 
 def _first_dependence(correlations: Doubles) -> Doubles | None:
     """Returns a combination of the fewest leading features that does not vary, or None if there is none."""
-    for count in range(2, len(correlations) + 1):
-        variances, combinations = np.linalg.eigh(correlations[:count, :count])
-        if variances[0] < UNEXPLAINED:
-            parts = np.where(np.abs(combinations[:, 0]) < NEGLIGIBLE_PART, 0, combinations[:, 0])
-            return np.pad(parts, (0, len(correlations) - count))
-    return None
+
+    def has_dependence(count: int) -> bool:
+        return bool(np.linalg.eigvalsh(correlations[:count, :count])[0] < UNEXPLAINED)
+
+    size = len(correlations)
+    if not has_dependence(size):
+        return None
+    # A further feature never raises the least eigenvalue, so a bisection finds the first count that has one.
+    count = bisect_left(range(size), True, lo=2, key=has_dependence)
+    combination = np.linalg.eigh(correlations[:count, :count]).eigenvectors[:, 0]
+    parts = np.where(np.abs(combination) < NEGLIGIBLE_PART, 0, combination)
+    return np.pad(parts, (0, size - count))
 
 
 def _redundant_place(dependence: Doubles) -> int:

@@ -36,35 +36,38 @@ class Regression:
         frequencies = np.bincount(pool.sparse.entries["column"], minlength=self._sparse_count)
         self._sparse_columns = np.argsort(-frequencies, kind="stable")[:SPARSE_FEATURES]
 
-        # Each column of `_directions` holds the features' weights under one coefficient.
-        is_free = np.pad(space.free, (0, len(self._sparse_columns)), constant_values=True)
-        self._fixed = np.where(is_free, 0, np.resize(problem.starts[0], len(is_free)))
-        self._directions = np.column_stack((np.eye(len(is_free))[:, is_free], self._fixed))
-        self._positive = np.append(np.pad(space.positive, (0, len(self._sparse_columns)))[is_free], True)
+        self._is_free = np.pad(space.free, (0, len(self._sparse_columns)), constant_values=True)
+        self._fixed = np.where(self._is_free, 0, np.resize(problem.starts[0], len(self._is_free)))
+        self._positive = np.append(np.pad(space.positive, (0, len(self._sparse_columns)))[self._is_free], True)
 
         products = self._products_by_fold(problem)
-        gram = self._directions.T @ products[:, :-1, :-1] @ self._directions
-        lengths = np.sqrt(np.maximum(gram.sum(axis=0).diagonal(), 0))
+        gram = products[:, :-1, :-1]
+        lengths = np.sqrt(gram.sum(axis=0).diagonal())
         self._lengths = np.where(lengths > 0, lengths, 1)
         self._grams = gram / np.outer(self._lengths, self._lengths)
-        self._moments = products[:, -1, :-1] @ self._directions / self._lengths
-        self._ridge = self._likeliest_ridge(products[:, -1, -1].sum(), pool.row_count - pool.sentence_count)
+        self._moments = products[:, -1, :-1] / self._lengths
+        # A sentence's candidates share much of their text, and so of their noise. Counting each as an observation
+        # makes the ridge too weak, which cost 0.1 to 0.2 MQM on 30 sentences of WMT23's quality estimates.
+        observations = np.sqrt(np.diff(pool.offsets) - 1).sum()
+        self._ridge = self._likeliest_ridge(products[:, -1, -1].sum(), observations)
 
     def weights(self, without_fold: int | None = None) -> Doubles:
         """Returns the weights for all the pool's features, dense and sparse."""
         is_used = np.arange(len(self.folds)) != without_fold
-        gram = self._grams[is_used].sum(axis=0) + self._ridge * np.eye(len(self._lengths))
+        gram = self._grams.sum(axis=0, where=is_used[:, None, None]) + self._ridge * np.eye(len(self._lengths))
         coefficients = _solved(gram, self._moments[is_used].sum(axis=0), self._positive)
         coefficients = rounded(coefficients / self._lengths)
         if self._fixed.any():
             coefficients /= coefficients[-1]
-        dense, of_sparse = np.split((self._directions * coefficients).sum(axis=1), [len(self._space.free)])
+        weights = self._fixed.copy()
+        weights[self._is_free] = coefficients[:-1]
+        dense, of_sparse = np.split(weights, [len(self._space.free)])
         sparse = np.zeros(self._sparse_count)
         sparse[self._sparse_columns] = of_sparse
         return np.concatenate((dense, sparse))
 
     def _products_by_fold(self, problem: Problem) -> Doubles:
-        """Returns, for each fold, the sums of the products of its columns: the features, and last the metric."""
+        """Returns, for each fold, the sums of the products of its columns: free features, fixed sum, and metric."""
         values = [_centred_values(problem, fold) for fold in self.folds]
         variances = [
             np.add.reduceat(of_fold**2, fold.offsets[:-1]) / np.diff(fold.offsets)
@@ -76,13 +79,13 @@ class Regression:
         for fold, of_fold, variance in zip(self.folds, values, variances, strict=True):
             sparse, _ = fold.sparse.split_off(names)
             features = centred(np.hstack((fold.features, sparse), dtype=np.float64), fold.offsets)
-            rows = np.column_stack((features, of_fold))
+            rows = np.column_stack((features.compress(self._is_free, axis=1), features @ self._fixed, of_fold))
             # A short sentence's values swing widely, and would otherwise outweigh the rest.
             rows /= np.repeat(np.sqrt(variance + usual_variance), np.diff(fold.offsets))[:, None]
             products.append(rows.T @ rows)
         return np.array(products)
 
-    def _likeliest_ridge(self, sum_of_squares: float, freedom: int) -> float:
+    def _likeliest_ridge(self, sum_of_squares: float, observations: float) -> float:
         """Returns the ridge with the highest marginal likelihood (MacKay 1992), whatever the noise's variance."""
         eigenvalues, axes = np.linalg.eigh(self._grams.sum(axis=0))
         eigenvalues = np.maximum(eigenvalues, 0)
@@ -90,7 +93,7 @@ class Regression:
         explained = (along_axes**2 / (eigenvalues + RIDGES[:, None])).sum(axis=1)
         unexplained = np.maximum(sum_of_squares - explained, np.finfo(float).tiny)
         complexity = np.log1p(eigenvalues / RIDGES[:, None]).sum(axis=1)
-        return float(RIDGES[np.argmin(freedom * np.log(unexplained) + complexity)])
+        return float(RIDGES[np.argmin(observations * np.log(unexplained) + complexity)])
 
 
 def _centred_values(problem: Problem, pool: Pool) -> Doubles:

@@ -7,7 +7,10 @@ from extractor.pool import Pool
 from mert.optimize.ranking import FeatureMatrix
 
 DIGITS = 6  # fewer than linear algebra libraries agree on, so that the processor does not change a result
-SAMPLE_ROWS = 100_000
+MAX_EXPONENT = 300  # near that of the largest float
+# A table, since the last bit of numpy's `power` and `log10` depends on the processor too
+POWERS_OF_TEN = np.array([float(f"1e{exponent}") for exponent in range(-MAX_EXPONENT, MAX_EXPONENT + 1)])
+SAMPLE_ROWS = 100_000  # enough to tell how the features vary
 RIDGE = 0.1  # of each feature's own variance, so that weights which cancel each other have a price
 
 
@@ -77,16 +80,21 @@ def half_ranges(pool: Pool) -> Doubles:
 
 def rounded(values: Doubles) -> Doubles:
     """Rounds a result of linear algebra to DIGITS significant digits."""
-    items = [float(f"{value:.{DIGITS}g}") for value in values.ravel().tolist()]
-    return np.array(items).reshape(values.shape)
+    exponents = np.searchsorted(POWERS_OF_TEN, np.abs(values), side="right") - 1 - MAX_EXPONENT
+    decimals = np.minimum(DIGITS - 1 - exponents, MAX_EXPONENT)
+    # No float holds 0.1 exactly, so it divides by 10 instead.
+    up = POWERS_OF_TEN[MAX_EXPONENT + np.maximum(decimals, 0)]
+    down = POWERS_OF_TEN[MAX_EXPONENT + np.maximum(-decimals, 0)]
+    nearest: Doubles = np.rint(values * up / down) * down / up
+    return nearest
 
 
 def centred(rows: Doubles, offsets: Offsets) -> Doubles:
     """Returns each row less its sentence's mean."""
     sizes = np.diff(offsets)
     means = np.add.reduceat(rows, offsets[:-1]) / sizes[:, None]
-    deviations: Doubles = rows - np.repeat(means, sizes, axis=0)
-    return deviations
+    deviations: Doubles = np.repeat(means, sizes, axis=0)
+    return np.subtract(rows, deviations, out=deviations)
 
 
 def medians(values: Doubles, offsets: Offsets) -> Doubles:

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from extractor.arrays import Doubles, Mask
+from extractor.metrics.base import Metric
 from extractor.pool import Pool
-from mert.optimize.base import Outcome, Problem
+from mert.optimize.base import Outcome, Problem, evaluate
 from mert.optimize.evidence import is_clearly_better
 from mert.optimize.list_order import weights_behind_pool
 from mert.optimize.spread import score_spread
@@ -62,9 +63,15 @@ def best_single_feature(problem: Problem) -> Outcome:
     points = [*alone, *-alone] if len(alone) else [fixed]
     candidates = [space.project(point, fixed) for point in points]
 
-    sample = replace(problem, pool=problem.pool.sample(SAMPLE_ROWS))
-    candidates.sort(key=lambda weights: -sample.evaluate(weights).score)
+    sample = problem.pool.sample(SAMPLE_ROWS)
+    candidates.sort(key=lambda weights: -_score_of_few(sample, problem.metric, weights))
     return problem.best_of(candidates[:FINALISTS])
+
+
+def _score_of_few(pool: Pool, metric: Metric, weights: Doubles) -> float:
+    """Returns the score of dense weights that are nearly all 0, and reads only the other columns."""
+    columns = np.flatnonzero(weights)
+    return evaluate(pool.with_features(columns.tolist()), metric, weights[columns]).score
 
 
 def best_anchor(problem: Problem) -> Doubles:

@@ -8,6 +8,7 @@ regressed on all columns together, within sentences, and a fit that no model rea
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -217,9 +218,10 @@ def leaking_columns(sample: Sample, has_sorted_rows: bool) -> dict[int, str]:
     """Returns each column that leaks, with the reason."""
     causes = {}
     goes_by_position = sample.goes_by_position()
+    best_rows = [(measure.name, sample.is_best(measure)) for measure in sample.graded]
     for column, values in enumerate(sample.features.T):
-        if measure := _measure_flagged(sample, values):
-            causes[column] = f"marks a best candidate under {measure.name}"
+        if measure_name := _measure_flagged(sample, values, best_rows):
+            causes[column] = f"marks a best candidate under {measure_name}"
         elif has_sorted_rows and goes_by_position[column] and np.ptp(values):
             causes[column] = "numbers rows that are sorted by their quality"
 
@@ -235,16 +237,19 @@ def leaking_columns(sample: Sample, has_sorted_rows: bool) -> dict[int, str]:
     return dict(sorted(causes.items()))
 
 
-def _measure_flagged(sample: Sample, column: Doubles) -> Measure | None:
-    """Returns a measure under which the column's highest or lowest value marks only best candidates, or None."""
+def _measure_flagged(sample: Sample, column: Doubles, best_rows: Sequence[tuple[str, Mask]]) -> str | None:
+    """Returns a measure under which the column's highest or lowest value marks only best candidates, or None.
+
+    `best_rows` has each measure's name, and whether each row is among its sentence's best.
+    """
     starts = sample.offsets[:-1]
-    for measure in sample.graded:
-        is_best = sample.is_best(measure)
-        has_choice = ~np.logical_and.reduceat(is_best, starts)
-        for is_flagged in (column == column.max(), column == column.min()):
+    flags = column == column.max(), column == column.min()
+    for (name, is_best), is_flagged in product(best_rows, flags):
+        if is_best[is_flagged].all():
+            has_choice = ~np.logical_and.reduceat(is_best, starts)
             is_telling = has_choice & np.logical_or.reduceat(is_flagged & ~sample.is_perfect, starts)
-            if is_best[is_flagged].all() and is_telling.sum() >= TELLING_SENTENCES:
-                return measure
+            if is_telling.sum() >= TELLING_SENTENCES:
+                return name
     return None
 
 

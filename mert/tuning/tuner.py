@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from extractor.arrays import Doubles, Floats, Ids, Offsets
 from extractor.errors import InputError, counted
 from extractor.io.log import SILENT
+from extractor.parallel.threads import Workers
 from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
 from mert.optimize.redundancy import without_redundant
 from mert.optimize.rescaling import with_rescaled_features
@@ -53,19 +55,30 @@ class Tuner:
     def tune(self, problem: Problem, folds: Sequence[Fold] = ()) -> Validation:
         """Returns weights whose dense part has L1 norm 1, unless some are fixed or all are 0."""
         pool = problem.pool
-        best = self._tuned(problem)
-        if not self.has_given_start:  # a decoder's own features all keep their weights
-            best = _simplified(problem, best)
+        # The fits run side by side, and each optimiser gets its share of the threads.
+        fit_count = 1 + len(folds)
+        shared = replace(problem, threads=max(problem.threads // fit_count, 1))
+        with Workers(min(problem.threads, fit_count)) as workers:
+            fits = workers.map(partial(self._fit, shared), [None, *folds])
+            best = next(fits)
+            of_folds = list(problem.log.tracked(fits, "Validating", "folds", len(folds)))
 
         held_out = np.empty((pool.sentence_count, problem.metric.width))
         fold_weights = []
-        for fold in problem.log.tracked(folds, "Validating", "folds", len(folds)):
-            whole = pool.with_columns(fold.learned_columns)
-            training = whole.take_sentences(np.setdiff1d(np.arange(pool.sentence_count), fold.positions))
-            weights = self._tuned(replace(problem, pool=training, log=SILENT)).weights
-            held_out[fold.positions] = chosen_statistics(whole.take_sentences(fold.positions), weights)
-            fold_weights.append((pool.sentence_ids[fold.positions], weights))
+        for fold, outcome in zip(folds, of_folds, strict=True):
+            unseen = pool.with_columns(fold.learned_columns).take_sentences(fold.positions)
+            held_out[fold.positions] = chosen_statistics(unseen, outcome.weights)
+            fold_weights.append((unseen.sentence_ids, outcome.weights))
         return Validation(best.weights, best.totals, best.score, held_out if folds else None, fold_weights)
+
+    def _fit(self, problem: Problem, held_out: Fold | None) -> Outcome:
+        """Tunes on all sentences but the fold's, or on all of them for the weights that are saved."""
+        if held_out:
+            others = np.setdiff1d(np.arange(problem.pool.sentence_count), held_out.positions)
+            training = problem.pool.with_columns(held_out.learned_columns).take_sentences(others)
+            return self._tuned(replace(problem, pool=training, log=SILENT))
+        best = self._tuned(problem)
+        return best if self.has_given_start else _simplified(problem, best)  # a decoder needs all its weights
 
     def _tuned(self, problem: Problem) -> Outcome:
         """Returns the optimiser's result, unless a start is better."""

@@ -11,9 +11,11 @@ from extractor.pool import Pool
 from mert.optimize.base import Problem, contenders
 from mert.optimize.evidence import gain_in_standard_errors
 from mert.optimize.list_order import revealed_weights
+from mert.optimize.redundancy import without_redundant
 from mert.optimize.regression import RIDGES, Regression
 from mert.optimize.soft_choice import SoftChoice
 from mert.optimize.space import WeightSpace
+from mert.optimize.spread import rounded
 from mert.optimize.validated import Validated, top_statistics
 from tests.support import metric_named, random_pool, rows_of
 
@@ -90,7 +92,9 @@ def test_many_sentences_gain_on_any_number_of_threads():
     unseen, pool = (pool_of(*ordered_lists(random, count, LISTS)) for count in (4000, 400))
     result = pool.tune(threads=1)
     assert unseen.evaluate(result).score > unseen.evaluate(TRUE).score - 0.06
-    assert result.weights.tolist() == pool.tune(threads=2).weights.tolist()
+    on_threads = pool.tune(threads=4)
+    assert result.weights.tolist() == on_threads.weights.tolist()
+    assert result.held_out == on_threads.held_out
 
 
 def test_the_interval_holds_the_gain_on_unseen_sentences():
@@ -166,6 +170,22 @@ def test_a_total_beside_its_parts_gets_no_weight():
     assert weights[1:] == pytest.approx(TRUE / np.abs(TRUE).sum(), abs=0.07)
 
 
+@pytest.mark.parametrize("place", [1, 2, 5, 8])
+def test_a_repeated_feature_hands_its_weight_to_the_first_wherever_it_stands(place):
+    features = np.random.default_rng(place).normal(size=(200, 9))
+    features[:, place] = 2 * features[:, 0]
+    pool = Pool.gather([rows_of(np.arange(200) // 20, features, np.ones((200, 2)))])
+    expected = np.ones(9)
+    expected[[0, place]] = 3, 0
+    assert without_redundant(pool, np.ones(9), np.ones(9, bool)) == pytest.approx(expected)
+
+
+def test_rounding_is_that_of_printing_six_digits():
+    random = np.random.default_rng(1)
+    values = np.append(random.normal(size=5000) * 10.0 ** random.integers(-12, 20, 5000), [0, 1, 0.1, 999999.7])
+    assert rounded(values).tolist() == [float(f"{value:.6g}") for value in values]
+
+
 def test_an_order_that_no_weights_explain_is_a_feature():
     random = np.random.default_rng(1)
 
@@ -216,7 +236,7 @@ def test_the_regression_equals_a_naive_one_with_the_likeliest_ridge(noise):
 
     def misfit(ridge):
         covariance = np.eye(len(y)) + x @ x.T / ridge
-        return 20 * 11 * np.log(y @ np.linalg.solve(covariance, y)) + np.linalg.slogdet(covariance)[1]
+        return 20 * np.sqrt(11) * np.log(y @ np.linalg.solve(covariance, y)) + np.linalg.slogdet(covariance)[1]
 
     def naive(rows):
         return np.linalg.solve(x[rows].T @ x[rows] + min(RIDGES, key=misfit) * np.eye(6), x[rows].T @ y[rows]) / lengths
