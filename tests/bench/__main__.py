@@ -1,6 +1,7 @@
-"""`make bench`: our commands on one thread, beside Moses' when MOSES_BIN names their folder."""
+"""`make bench`: our commands beside their peers. docs/performance.md says what each peer needs."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,49 +18,61 @@ HEADLINES = (
 )
 
 
-def print_row(name, tool, result, peer=None):
+def print_row(name, tool, result, peer=None, target=""):
     score = "" if result.score is None else f"{result.score:.4f}"
-    ratio = f"{peer.cpu / result.cpu:.3g}x" if peer else ""
-    cells = [name, tool, f"{result.cpu:.3g}", f"{result.wall:.3g}", f"{result.megabytes:.0f}", score, ratio]
+    ratios = [f"{peer.cpu / result.cpu:.3g}x", f"{peer.wall / result.wall:.3g}x"] if peer else ["", ""]
+    cells = [name, tool, f"{result.cpu:.3g}", f"{result.wall:.3g}", f"{result.megabytes:.0f}", score, *ratios, target]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def measure_in_turn(job, other_builds, folder):
-    """Our build's summary, and then the others'. They take turns, so that a slow spell hits them alike."""
+    """Our summary, the peer's, and the other builds'. They take turns, so that a slow spell hits them alike."""
     rounds = []
-    for program, *arguments in map(job.command, job.seeds):
+    of_peer = []
+    for seed in job.seeds:
+        program, *arguments = job.command(seed)
         programs = [program, *(Path(commands, program.name) for commands in other_builds)]
         rounds.append([measure([build, *arguments], folder) for build in programs])
-    return map(summary, zip(*rounds, strict=True))
+        if job.peer and (job.repeats_peer or not of_peer):
+            of_peer.append(measure(job.peer(seed), folder))
+    ours, *others = map(summary, zip(*rounds, strict=True))
+    return ours, summary(of_peer) if of_peer else None, others
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the WMT'11 lists; without them, the example runs")
     parser.add_argument("jobs", nargs="*", help="run only the jobs whose name holds one of these")
+    parser.add_argument("--without", action="append", default=[], help="leave out the jobs whose name holds this")
     parser.add_argument("--beside", nargs=2, action="append", default=[], metavar=("NAME", "BIN"), help="another build")
     options = parser.parse_args()
+    data = options.data.resolve()
+    os.environ["RAYON_NUM_THREADS"] = "1"  # for the peers in Rust
+
+    def is_wanted(name):
+        return any(part in name for part in options.jobs or [""]) and not any(part in name for part in options.without)
+
     with tempfile.TemporaryDirectory() as folder:
-        jobs = prepare_jobs(options.data.resolve(), Path(folder))
-        print("| job | tool | CPU s | wall s | peak MB | score | speed-up |\n|---|---|--:|--:|--:|--:|--:|")
-        for job in jobs:
-            if not options.jobs or any(part in job.name for part in options.jobs):
+        print("| job | tool | CPU s | wall s | peak MB | score | speed-up | in wall time | target |")
+        print("|---|---|--:|--:|--:|--:|--:|--:|---|")
+        for job in prepare_jobs(data, Path(folder)):
+            if is_wanted(job.name):
+                if job.preparation:
+                    measure(job.preparation, folder)
                 builds = dict(options.beside if job.name in HEADLINES else ())
-                result, *others = measure_in_turn(job, builds.values(), folder)
-                peer = job.peer and measure(job.peer, folder)
-                print_row(job.name, "multimert" if "--threads" in job.command(1) else "", result, peer)
+                result, peer, others = measure_in_turn(job, builds.values(), folder)
+                print_row(job.name, "multimert" if "--threads" in job.command(1) else "", result, peer, job.target)
                 if peer:
                     print_row("", job.peer_name, peer)
                 for name, other in zip(builds, others, strict=True):
                     print_row("", name, other)
-    systems = options.data.resolve().parent / "wmt-outputs" / "wmt11" / "fr-en"
-    if systems.is_dir() and (not options.jobs or "mert.score" in options.jobs):
-        print("\n| job | CPU s | peer | its CPU s | speed-up |\n|---|--:|---|--:|--:|", flush=True)
-        subprocess.run([sys.executable, "-m", "tests.bench.api_peers", systems], check=True)
-    nbest = options.data.resolve() / "newstest2009.run2.nbest.xz"
-    if nbest.is_file() and (not options.jobs or "formats" in options.jobs):
-        print(flush=True)
-        subprocess.run([sys.executable, "-m", "tests.bench.tables", nbest], check=True)
+    for name, module, path in [
+        ("mert.score", "api_peers", data.parent / "wmt-outputs" / "wmt11" / "fr-en"),
+        ("formats", "tables", data / "newstest2009.run2.nbest.xz"),
+    ]:
+        if path.exists() and is_wanted(name):
+            print(flush=True)
+            subprocess.run([sys.executable, "-m", f"tests.bench.{module}", path], check=True)
 
 
 main()

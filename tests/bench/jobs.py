@@ -24,16 +24,28 @@ from tests.meteor_support import find_real_meteor
 
 BIN = Path(sys.executable).parent
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "data"
+HERE = Path(__file__).parent
+THREAD_TARGET = "1.54x in wall time"  # 0.65 of the time on one thread
 EIGHT_SYSTEMS = ("online-B", "kit", "lium", "lia-lig", "limsi", "rwth-huck", "online-A", "systran")
 
 
 @dataclass(frozen=True)
 class Job:
+    """Both `command` and `peer` take a seed. The peer runs once, unless `repeats_peer`."""
+
     name: str
-    command: Callable[[int], list]  # from a seed
+    command: Callable[[int], list]
     peer_name: str = ""
-    peer: list | None = None
+    peer: Callable[[int], list] | None = None
+    repeats_peer: bool = False
     seeds: range = range(1, 6)
+    target: str = ""
+    preparation: list | None = None  # a command that runs first, and is not timed
+
+
+def always(*words):
+    """The words of a command that takes no seed."""
+    return lambda _: list(words)
 
 
 def ours(name, command, arguments, threads=1, **rest):
@@ -43,8 +55,22 @@ def ours(name, command, arguments, threads=1, **rest):
 
 def beside_moses(name, command, arguments):
     moses = os.environ.get("MOSES_BIN")
-    peer = [Path(moses).resolve() / command, *arguments(1)] if moses else None
+    peer = always(Path(moses).resolve() / command, *arguments(1)) if moses else None
     return ours(name, command, arguments, peer_name="Moses", peer=peer)
+
+
+def beside_script(name, arguments, peer_name, script, *words, **rest):
+    """A job of `multimert`, whose peer is a script in this folder."""
+    peer = always(sys.executable, HERE / script, *words)
+    return ours(name, "multimert", always(*arguments), peer_name=peer_name, peer=peer, **rest)
+
+
+def on_two_threads(name, command, arguments, **rest):
+    """The peer is the same job on one thread."""
+    alone = ours(name, command, arguments).command
+    return ours(
+        f"{name}, two threads", command, arguments, 2, peer_name="one thread", peer=alone, repeats_peer=True, **rest
+    )
 
 
 @dataclass(frozen=True)
@@ -59,6 +85,11 @@ class Inputs:
     pooled: str
     test_list: Path
     test_references: list[Path]
+
+    @property
+    def data(self):
+        """The folder of the other data sets."""
+        return self.references[0].parent.parent
 
     @property
     def list(self):
@@ -94,20 +125,20 @@ def prepare_inputs(data, folder):
 def extraction_jobs(inputs):
     for metric in ("BLEU", "TER", "WER", "CDER"):
         name, arguments = f"`extractor -s {metric}`, {inputs.one}", inputs.extracting(metric)
-        yield beside_moses(name, "extractor", lambda _, arguments=arguments: arguments)
+        yield beside_moses(name, "extractor", always(*arguments))
         if metric in ("BLEU", "TER"):
-            yield ours(f"{name}, two threads", "extractor", lambda _, arguments=arguments: arguments, threads=2)
-    peer = [sys.executable, Path(__file__).with_name("sacrebleu_chrf.py"), inputs.list, *inputs.references]
+            yield on_two_threads(name, "extractor", always(*arguments))
+    peer = always(sys.executable, HERE / "sacrebleu_chrf.py", inputs.list, *inputs.references)
     name = f"`extractor -s CHRF`, {inputs.one}"
     yield ours(name, "extractor", lambda _: inputs.extracting("CHRF"), peer_name="sacrebleu", peer=peer)
 
 
 def correction_jobs(inputs):
-    data = inputs.references[0].parent.parent / "jfleg"
+    data = inputs.data / "jfleg"
     if data.is_dir():
         (inputs.folder / "jfleg").write_bytes(lzma.decompress((data / "dev.nbest.xz").read_bytes()))
         arguments = ["-s", "M2SCORER", "-d", "-r", data / "dev.m2", "-n", "jfleg"]
-        yield beside_moses("`extractor -s M2SCORER`, JFLEG", "extractor", lambda _: arguments)
+        yield beside_moses("`extractor -s M2SCORER`, JFLEG", "extractor", always(*arguments))
 
 
 def meteor_jobs(inputs):
@@ -122,11 +153,19 @@ def meteor_jobs(inputs):
                 hypotheses.write(text + b"\n")
                 paired.write(references[int(sentence)])
     arguments = ["-s", "METEOR", "-c", f"jar:{folder}", "-r", inputs.references[0], "-n", inputs.list]
-    measure([BIN / "extractor", *arguments], inputs.folder)  # fills the cache
+    filling_cache = [BIN / "extractor", *arguments]
     jar = ["java", "-Xmx2G", "-jar", folder / "meteor-1.5.jar", "hyp", "ref", "-lower", "-t", "tune", "-q"]
-    name, peer = f"`extractor -s METEOR`, {inputs.one}", shutil.which("java") and jar
-    yield ours(name, "extractor", lambda _: arguments, peer_name="Meteor's jar", peer=peer, seeds=range(1, 4))
-    source, wordnets = inputs.references[0].with_suffix(".fr"), inputs.references[0].parent.parent / "wordnets"
+    name, peer = f"`extractor -s METEOR`, {inputs.one}", shutil.which("java") and always(*jar)
+    yield ours(
+        name,
+        "extractor",
+        always(*arguments),
+        peer_name="Meteor's jar",
+        peer=peer,
+        seeds=range(1, 4),
+        preparation=filling_cache,
+    )
+    source, wordnets = inputs.references[0].with_suffix(".fr"), inputs.data / "wordnets"
     settings = f"jar:{folder},source:{source},wordnet:{wordnets},source_lang:fr"
     terp = [*inputs.extracting("TERP"), "-c", f"jar:{folder}"]
     yield ours(f"`extractor -s TERP`, {inputs.one}", "extractor", lambda _: terp, seeds=[1])
@@ -135,7 +174,7 @@ def meteor_jobs(inputs):
             f"`extractor -s {metric}`, {inputs.one}, two threads",
             [*inputs.extracting(metric), "-c", settings],
         )
-        yield ours(name, "extractor", lambda _, words=words: words, threads=2, seeds=range(1, 2))
+        yield ours(name, "extractor", always(*words), threads=2, seeds=range(1, 2))
 
 
 def tuning_jobs(inputs):
@@ -144,45 +183,116 @@ def tuning_jobs(inputs):
 
     name, once = f"`mert -n 20`, {inputs.pooled}", range(1, 2)
     yield beside_moses(name, "mert", mert("-n", "20"))
-    yield ours(f"{name}, two threads", "mert", mert("-n", "20"), threads=2)
-    yield ours(f"{name}, `BLEU:1,TER:1`", "mert", mert("-n", "20", suffix="2"))
-    yield ours(f"{name}, `BLEU:1,TER:1`, two threads", "mert", mert("-n", "20", suffix="2"), threads=2)
+    yield on_two_threads(name, "mert", mert("-n", "20"))
+    yield on_two_threads(f"{name}, `BLEU:1,TER:1`", "mert", mert("-n", "20", suffix="2"))
     yield ours(f"`mert --steady`, {inputs.pooled}", "mert", mert("--steady"), seeds=once)
     yield ours(f"`mert --steady`, {inputs.pooled}, `BLEU:1,TER:1`", "mert", mert("--steady", suffix="2"), seeds=once)
     yield ours(f"`pro -w`, {inputs.pooled}", "pro", lambda _: ["-r1", "-w", "out", *inputs.files()], seeds=once)
     kbmira = ["-r1", "-d", inputs.start, "-o", "out", *inputs.files()]
     yield ours(f"`kbmira`, {inputs.pooled}", "kbmira", lambda _: kbmira, seeds=once)
     tune = ["tune", inputs.list, *(f"-r{path}" for path in inputs.references)]
-    for tokeniser in ("13a", "none"):
-        name, arguments = f"`multimert tune`, {inputs.one}, `tokenize:{tokeniser}`", [*tune, f"-ctokenize:{tokeniser}"]
-        yield ours(name, "multimert", lambda _, arguments=arguments: arguments, seeds=once)
+    name = f"`multimert tune`, {inputs.one}"
+    yield on_two_threads(name, "multimert", always(*tune), seeds=range(1, 4), target=THREAD_TARGET)
+    yield ours(f"{name}, `tokenize:none`", "multimert", always(*tune, "-ctokenize:none"), seeds=once)
+    yield ours(
+        "`multimert tune`, 20,000 rows of 1,000 features",
+        "multimert",
+        always("tune", "wide", "-r", "wide.ref"),
+        seeds=once,
+        target="20 CPU s",
+        preparation=[sys.executable, HERE / "wide_list.py", "wide", "wide.ref"],
+    )
 
 
 def consensus_jobs(inputs):
     """The first sentences' candidates, which repeat where the list has too few."""
-    for size in (20, 128):
+    for metric, sentences, size in [("CHRF", 1000, 20), ("CHRF", 200, 128), ("CER", 200, 100)]:
         path, count = f"samples{size}", 0
         with gzip.open(inputs.folder / "1.gz") as source, open(inputs.folder / path, "wb") as samples:
-            for _, rows in islice(groupby((line.split(b" ||| ") for line in source), key=lambda row: row[0]), 1000):
+            lists = groupby((line.split(b" ||| ") for line in source), key=lambda row: row[0])
+            for _, rows in islice(lists, sentences):
                 samples.writelines(islice(cycle(row[1].strip() + b"\n" for row in rows), size))
                 count += 1
-        name = f"`multimert rerank --mbr CHRF`, {count:,} sentences of {size} candidates"
-        arguments = ["rerank", path, "--samples", str(size), "--mbr", "CHRF"]
-        peer = [
-            "env",
-            "RAYON_NUM_THREADS=1",
-            sys.executable,
-            Path(__file__).with_name("fastchrf_mbr.py"),
-            path,
-            str(size),
-        ]
-        yield ours(name, "multimert", lambda _, words=arguments: words, peer_name="fastchrf", peer=peer)
-        yield ours(f"{name}, `--aggregate`", "multimert", lambda _, words=arguments: [*words, "--aggregate"])
+        name = f"`multimert rerank --mbr {metric}`, {count:,} sentences of {size} candidates"
+        arguments = ["rerank", path, "--samples", str(size), "--mbr", metric]
+        script = "mbr_peers.py", metric, path, str(size)
+        if metric == "CER":
+            yield beside_script(name, arguments, "RapidFuzz", *script, repeats_peer=True, target="0.77x")
+        else:
+            yield beside_script(name, arguments, "fastchrf", *script)
+            yield ours(f"{name}, `--aggregate`", "multimert", always(*arguments, "--aggregate"))
+
+
+def joined_systems(pair, path, count):
+    """Writes so many lines of a pair's outputs, end to end and repeated if need be, and their references."""
+    outputs = [line for system in sorted(pair.glob("systems/*")) for line in system.read_bytes().split(b"\n")[:-1]]
+    references = (pair / "ref.txt").read_bytes().split(b"\n")[:-1]
+    for suffix, lines in {".out": outputs, ".ref": references}.items():
+        with open(path.with_suffix(suffix), "wb") as file:
+            file.writelines(line + b"\n" for line in islice(cycle(lines), count))
+
+
+def scoring_jobs(inputs):
+    """Raw text, of which tokenising is much of the work."""
+    data = inputs.data / "wmt-outputs"
+    if not data.is_dir():
+        return
+    shutil.unpack_archive(data / "wmt15-from-english.tar.xz", inputs.folder)
+    joined_systems(inputs.folder / "wmt15" / "en-ru", inputs.folder / "ru", 28_000)
+    name = "`multimert score -s BLEU`, 28,000 Russian lines"
+    arguments = "score", "ru.out", "-r", "ru.ref", "-s", "BLEU"
+    script = "score_peers.py", "BLEU", "ru.out", "ru.ref"
+    yield beside_script(name, arguments, "bleuscore", *script, repeats_peer=True, target="2x")
+
+    joined_systems(data / "wmt11" / "fr-en", inputs.folder / "en", 100_000)
+    name = "`multimert score -s BLEU`, 100,000 English lines"
+    arguments = "score", "en.out", "-r", "en.ref", "-s", "BLEU"
+    plain = ours(name, "multimert", always(*arguments, "-c", "tokenize:none")).command
+    yield ours(
+        name,
+        "multimert",
+        always(*arguments),
+        peer_name="`tokenize:none`",
+        peer=plain,
+        repeats_peer=True,
+        target="0.59x",
+    )
+
+
+def comparison_jobs(inputs):
+    archive = inputs.data / "wmt-outputs" / "wmt24.tar.xz"
+    if not archive.is_file():
+        return
+    shutil.unpack_archive(archive, inputs.folder)
+    pair = inputs.folder / "wmt24" / "en-zh"
+    systems = sorted(pair.glob("systems/*"))
+    options = "-r", pair / "ref.txt", "-s", "BLEU,CHRF", "-l", "en-zh"
+    peer = always(
+        BIN / "sacrebleu",
+        pair / "ref.txt",
+        "-i",
+        *systems[:3],
+        "-m",
+        "bleu",
+        "chrf",
+        "-l",
+        "en-zh",
+        "-f",
+        "text",
+        "--paired-ar",
+    )
+    name = "`multimert compare`, 3 of WMT24's systems"
+    yield ours(name, "multimert", always("compare", *systems[:3], *options), peer_name="sacrebleu", peer=peer)
+    for name, more in {"`multimert compare`": (), "`multimert compare --all`": ("--all",)}.items():
+        arguments = always("compare", *systems, *options, *more)
+        yield on_two_threads(
+            f"{name}, {len(systems)} systems", "multimert", arguments, seeds=range(1, 4), target=THREAD_TARGET
+        )
 
 
 def combination_jobs(inputs):
     """WMT11's systems: the first 2,000 lines tune, and the next 1,000 are combined."""
-    data = inputs.references[0].parent.parent / "wmt-outputs" / "wmt11" / "fr-en"
+    data = inputs.data / "wmt-outputs" / "wmt11" / "fr-en"
     if not data.is_dir():
         return
     others = sorted(path.name for path in (data / "systems").iterdir() if path.name not in EIGHT_SYSTEMS)
@@ -216,11 +326,17 @@ def combination_jobs(inputs):
 
 def recording_jobs(inputs):
     """Whole earnings calls; those again as one line of over 100,000 words; and the hardest search there is."""
-    archive, random = inputs.references[0].parent.parent / "earnings21.tar.xz", Random(1)
+    archive, random = inputs.data / "earnings21.tar.xz", Random(1)
     if not archive.is_file():
         return
     shutil.unpack_archive(archive, inputs.folder)
     calls = sorted((inputs.folder / "earnings21" / "systems").iterdir())
+    output, reference = "earnings21/systems/amazon", "earnings21/ref"
+    scoring = "score", output, "-r", reference, "-c", "normalize:english", "-s"
+    name = "`multimert score -s WER -c normalize:english`, 11 calls"
+    script = "score_peers.py", "WER", output, reference
+    yield beside_script(name, [*scoring, "WER"], "jiwer", *script, repeats_peer=True, target="0.83x")
+    yield ours(name.replace("WER", "WER,CER"), "multimert", always(*scoring, "WER,CER"))
     for path in calls:
         texts = [line.partition(" ")[2] for line in sorted(path.read_text().splitlines())]
         (inputs.folder / f"long.{path.name}").write_text(" ".join([*texts, *texts[:4]]) + "\n")
@@ -236,7 +352,7 @@ def recording_jobs(inputs):
         yield ours(
             f"`multimert combine vote`, {name}, two threads",
             "multimert",
-            lambda _, words=arguments: words,
+            always(*arguments),
             2,
             seeds=[1],
         )
@@ -254,7 +370,7 @@ def discourse_jobs(inputs):
 
 def encoder_jobs(inputs):
     """With an empty cache each time. BERT_SCORE_PYTHON names a Python that has the package bert-score."""
-    data = inputs.references[0].parent.parent / "wmt-outputs" / "wmt11" / "fr-en"
+    data = inputs.data / "wmt-outputs" / "wmt11" / "fr-en"
     if not data.is_dir():
         return
     for name, path in {"bert.out": data / "systems" / "kit", "bert.ref": data / "ref.txt"}.items():
@@ -273,8 +389,8 @@ def encoder_jobs(inputs):
 
         return Job(f"{name}, two threads", command, **rest)
 
-    python, script = os.environ.get("BERT_SCORE_PYTHON"), Path(__file__).with_name("bert_score_peer.py")
-    peer = {"peer_name": "bert-score", "peer": python and [python, script, ENGLISH, "9", "bert.out", "bert.ref"]}
+    python, script = os.environ.get("BERT_SCORE_PYTHON"), HERE / "bert_score_peer.py"
+    peer = {"peer_name": "bert-score", "peer": python and always(python, script, ENGLISH, "9", "bert.out", "bert.ref")}
     scoring = "score", "bert.out", "-r", "bert.ref", "-s", "BERTSCORE"
     yield job("`multimert score -s BERTSCORE`, 1,000 lines", *scoring, **peer, seeds=range(1, 4))
     yield job("`multimert score -s BERTSCORE -c quantize:true`", *scoring, "-c", "quantize:true", seeds=[1])
@@ -288,9 +404,9 @@ def evaluation_job(inputs):
         firsts = [next(of_sentence)[1].strip() + b"\n" for _, of_sentence in groupby(rows, key=lambda row: row[0])]
     (inputs.folder / "firsts").write_bytes(b"".join(firsts))
     arguments = ["-s", "TER", "-C", "firsts", "-R", ",".join(map(str, inputs.test_references))]
-    peer = [BIN / "sacrebleu", *inputs.test_references, "-i", "firsts", "-m", "ter", "--ter-case-sensitive"]
+    peer = always(BIN / "sacrebleu", *inputs.test_references, "-i", "firsts", "-m", "ter", "--ter-case-sensitive")
     name = f"`evaluator -s TER`, {len(firsts):,} lines"
-    return ours(name, "evaluator", lambda _: arguments, peer_name="sacrebleu", peer=peer)
+    return ours(name, "evaluator", always(*arguments), peer_name="sacrebleu", peer=peer)
 
 
 def start_up_jobs(inputs):
@@ -328,6 +444,8 @@ def prepare_jobs(data, folder):
         *meteor_jobs(inputs),
         *tuning_jobs(inputs),
         *consensus_jobs(inputs),
+        *scoring_jobs(inputs),
+        *comparison_jobs(inputs),
         *combination_jobs(inputs),
         *recording_jobs(inputs),
         evaluation_job(inputs),
