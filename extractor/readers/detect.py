@@ -197,7 +197,8 @@ def header_of(file: InputFile, is_known: IsKnown) -> Header | None:
 
 def starts_as_json(file: InputFile) -> bool:
     """Returns whether the file starts with syntax that only JSON has."""
-    return bool(JSON_START.match(file.start[:100_000].decode(errors="replace")))
+    start = file.start[:100_000]  # enough for an array's first string, if that is a whole recording
+    return bool(JSON_START.match(start.decode(errors="replace")))
 
 
 def _filled_lines(file: InputFile, count: int) -> list[str]:

@@ -112,7 +112,7 @@ def _tables(file: InputFile, format: str, options: ListOptions) -> Iterable[Tabl
             raise InputError(("NeMo's beams have no ids, and need ", Mention("manifest", "FILE")), file.path)
         return toolkits.nemo_table(file.path, file.lines(), len(read_manifest(options.manifest))).batches()
     # `--format csv` and `tsv` settle whether quotes are text. Without tabs, a file is CSV under either name.
-    has_tabs = b"\t" in file.start[:10_000]
+    has_tabs = b"\t" in file.start[:10_000]  # the header and any title lie within this
     return read_batches(file, TABLE, is_known, is_quoted={CSV: True, TSV: not has_tabs}.get(format))
 
 

@@ -46,7 +46,7 @@ cdef struct Feature:
     Py_ssize_t index  # among the label's values
     bint is_sparse
     double value
-    Span lead  # in the first line, the text between the space after the value before and this value
+    Span prefix  # in the first line, the text between the space after the value before and this value
 
 
 cdef class NbestParser:
@@ -82,18 +82,19 @@ cdef class NbestParser:
         for label in dense_labels:
             self.dense_labels.add(span_of(label))
         cdef Fields fields
-        self.split_fields(without_mark(span_of(first_line)), &fields, line_number)
+        self.split_fields(without_bom(span_of(first_line)), &fields, line_number)
         cdef Feature feature = no_feature(fields.features)
         cdef bint has_sparse = False
         names = [f"{decoded(span_of(label))}_0" for label in dense_labels] if by_name else []
-        cdef const byte* lead = fields.features.start
+        cdef const byte* prefix = fields.features.start
+        # A decoder spells the labels alike on every line, so most lines need only be compared with the first.
         self.has_template = not (by_name or length(fields.appended))
         while not by_name and self.next_of_line(&fields, &feature, line_number):
             has_sparse |= feature.is_sparse
             self.has_template &= not has_sparse
             if self.has_template:
-                feature.lead = Span(lead, value_start(lead, fields.features.start))
-                lead = fields.features.start + 1
+                feature.prefix = Span(prefix, value_start(prefix, fields.features.start))
+                prefix = fields.features.start + 1
             if not feature.is_sparse:
                 self.column_memory.append(&feature, sizeof(Feature))
                 names.append(name_of(feature))
@@ -129,10 +130,11 @@ cdef class NbestParser:
             hypotheses.reserve(length(rest))
             while next_line(&rest, &line):
                 line_number += 1
-                line = without_mark(line)
+                line = without_bom(line)
                 if not skip_spaces(&line):
                     continue
                 self.split_fields(line, &fields, line_number)
+                # A cut may leave `-1.2` of `-1.25`, so only the missing total shows it.
                 if line.end == rest.end and self.has_total and not fields.has_total:
                     self.refuse(b"the file ends in the middle of this line", line, line_number)
                 id = keys.add(fields.id) - 1 if self.has_keys else self.parse_id(fields.id, line_number)
@@ -172,17 +174,19 @@ cdef class NbestParser:
             return 0
         fields.has_total = take_field(&line, &fields.features)
         # Marian writes alignments and word scores before the features. An empty hypothesis has an empty alignment.
-        cdef bint is_aside = is_alignment(fields.features) and (length(fields.features) or not self.may_lack_features)
-        while fields.has_total and (is_aside or starts_marians_field(line)):
+        cdef bint may_be_alignment = length(fields.features) or not self.may_lack_features
+        cdef bint is_annotation = may_be_alignment and is_alignment(fields.features)
+        while fields.has_total and (is_annotation or starts_marians_field(line)):
             if not length(fields.appended):
-                fields.appended = after_aside(fields.features)
-            elif length(after_aside(fields.features)):
+                fields.appended = after_annotations(fields.features)
+            elif length(after_annotations(fields.features)):
                 self.refuse(b"found {} after other features; does the hypothesis hold `|||`?", fields.features,
                             line_number)
             fields.has_total = take_field(&line, &fields.features)
-            is_aside = False
+            is_annotation = False
         if fields.has_total:
             take_field(&line, &total)
+            # With `|||` in the hypothesis, every field is one later, and the features stand here.
             if contains(total, c"=") or contains(total, c":") or (contains(total, c" ") and not is_alignment(total)):
                 self.refuse(b"found {} where the total belongs; does the hypothesis hold `|||`?", total, line_number)
         fields.total = total
@@ -218,13 +222,14 @@ cdef class NbestParser:
         """Parses the features if all but their values are spelt as in the first line, and returns whether they are."""
         if not self.has_template or length(fields.appended):
             return False
-        cdef Span rest = fields.features, lead
+        cdef Span rest = fields.features, prefix
         cdef Py_ssize_t column
         for column in range(self.column_count):
-            lead = self.columns[column].lead
-            if length(rest) <= length(lead) or (length(lead) and memcmp(rest.start, lead.start, length(lead))):
+            prefix = self.columns[column].prefix
+            if length(rest) <= length(prefix) or (length(prefix) and memcmp(rest.start, prefix.start, length(prefix))):
                 return False
-            rest.start += length(lead)
+            rest.start += length(prefix)
+            # The quick parser declines exponents and long numbers.
             if not take_short_number(&rest.start, readable_end, &values[column]):
                 if not take_double(&rest, &values[column]) or (rest.start < rest.end and rest.start[0] != c" "):
                     return False
@@ -322,7 +327,7 @@ cdef inline const byte* label_end(Span word) noexcept nogil:
     return NULL
 
 
-cdef inline Span without_mark(Span line) noexcept nogil:
+cdef inline Span without_bom(Span line) noexcept nogil:
     """Returns the line without a byte order mark, which any line may have if lists were joined by `cat`."""
     if length(line) >= 3 and memcmp(line.start, <char*>b"\xef\xbb\xbf", 3) == 0:
         line.start += 3
@@ -359,7 +364,7 @@ cdef inline bint starts_marians_field(Span rest) noexcept nogil:
     return starts_with(rest, b"F0=") or starts_with(rest, b"WordScores=")
 
 
-cdef inline Span after_aside(Span field) noexcept nogil:
+cdef inline Span after_annotations(Span field) noexcept nogil:
     """Returns what follows an alignment or word scores: all from the first word that does not start like a number."""
     if starts_with(field, b"WordScores="):
         field.start += strlen(b"WordScores=")
