@@ -95,6 +95,10 @@ class Inputs:
     def list(self):
         return f"{min(2, len(self.runs))}.gz"
 
+    def unpack(self, archive):
+        """In a process of its own, since a child's peak memory starts at its parent's."""
+        measure(["tar", "xf", archive], self.folder)
+
     def extracting(self, metric, nbest=None):
         return ["-s", metric, "-r", ",".join(map(str, self.references)), "-n", nbest or self.list]
 
@@ -225,11 +229,10 @@ def consensus_jobs(inputs):
 
 def joined_systems(pair, path, count):
     """Writes so many lines of a pair's outputs, end to end and repeated if need be, and their references."""
-    outputs = [line for system in sorted(pair.glob("systems/*")) for line in system.read_bytes().split(b"\n")[:-1]]
-    references = (pair / "ref.txt").read_bytes().split(b"\n")[:-1]
-    for suffix, lines in {".out": outputs, ".ref": references}.items():
+    for suffix, sources in {".out": sorted(pair.glob("systems/*")), ".ref": [pair / "ref.txt"]}.items():
+        lines = (line for source in cycle(sources) for line in source.read_bytes().split(b"\n")[:-1])
         with open(path.with_suffix(suffix), "wb") as file:
-            file.writelines(line + b"\n" for line in islice(cycle(lines), count))
+            file.writelines(line + b"\n" for line in islice(lines, count))
 
 
 def scoring_jobs(inputs):
@@ -237,7 +240,7 @@ def scoring_jobs(inputs):
     data = inputs.data / "wmt-outputs"
     if not data.is_dir():
         return
-    shutil.unpack_archive(data / "wmt15-from-english.tar.xz", inputs.folder)
+    inputs.unpack(data / "wmt15-from-english.tar.xz")
     joined_systems(inputs.folder / "wmt15" / "en-ru", inputs.folder / "ru", 28_000)
     name = "`multimert score -s BLEU`, 28,000 Russian lines"
     arguments = "score", "ru.out", "-r", "ru.ref", "-s", "BLEU"
@@ -263,7 +266,7 @@ def comparison_jobs(inputs):
     archive = inputs.data / "wmt-outputs" / "wmt24.tar.xz"
     if not archive.is_file():
         return
-    shutil.unpack_archive(archive, inputs.folder)
+    inputs.unpack(archive)
     pair = inputs.folder / "wmt24" / "en-zh"
     systems = sorted(pair.glob("systems/*"))
     options = "-r", pair / "ref.txt", "-s", "BLEU,CHRF", "-l", "en-zh"
@@ -329,7 +332,7 @@ def recording_jobs(inputs):
     archive, random = inputs.data / "earnings21.tar.xz", Random(1)
     if not archive.is_file():
         return
-    shutil.unpack_archive(archive, inputs.folder)
+    inputs.unpack(archive)
     calls = sorted((inputs.folder / "earnings21" / "systems").iterdir())
     output, reference = "earnings21/systems/amazon", "earnings21/ref"
     scoring = "score", output, "-r", reference, "-c", "normalize:english", "-s"
