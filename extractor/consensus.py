@@ -21,8 +21,8 @@ from extractor.text.style import WORDS
 
 CHRF = ("CHRF", "CHRF++")
 LEVENSHTEIN = ("WER", "CER")
-LINES_PER_JOB = 2048
-PAIRS_PER_BATCH = 8192
+LINES_PER_JOB = 2048  # enough to be worth a thread's while
+PAIRS_PER_BATCH = 8192  # so that memory does not grow with the square of a sentence's candidates
 
 
 def check_is_pairwise(objective: Objective, aggregate: bool) -> None:

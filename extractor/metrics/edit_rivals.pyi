@@ -1,3 +1,6 @@
+from typing import final
+
 from extractor.metrics.rivals import RivalKernel
 
+@final
 class EditRivals(RivalKernel): ...

@@ -1,10 +1,13 @@
 """Expected WER or CER among a sentence's candidates. A pair has one distance, whichever of the two is the reference."""
 
+cimport cython
+
 from extractor.metrics.edit.edit_rate cimport BitVectorKernel
 from extractor.metrics.rivals cimport RivalKernel
 from extractor.text.words cimport Segment, drop_shared_ends
 
 
+@cython.final
 cdef class EditRivals(RivalKernel):
     """Computes each pair's Levenshtein distance once, and only on the stretch in which the two differ."""
 
@@ -20,13 +23,14 @@ cdef class EditRivals(RivalKernel):
 
     cdef Py_ssize_t distance(self, Segment first, Segment second) except -1 nogil:
         drop_shared_ends(&first, &second)
-        if first.length > second.length:  # the shorter one needs fewer blocks of bits
+        # The kernel takes a step for each 64 units of the first and each unit of the second.
+        if (first.length // 64 + 1) * second.length > (second.length // 64 + 1) * first.length:
             first, second = second, first
         (<BitVectorKernel>self.kernel).set_hypothesis(first, self.largest_word)
         return (<BitVectorKernel>self.kernel).edits(first.length, second)
 
-    cdef void add_score(self, Py_ssize_t edits, Py_ssize_t rival, const double* shares, Py_ssize_t columns,
-                        double* expected) noexcept nogil:
+    cdef inline void add_score(self, Py_ssize_t edits, Py_ssize_t rival, const double* shares, Py_ssize_t columns,
+                               double* expected) noexcept nogil:
         """Adds the score of so many edits against the rival, by each of its shares, to a candidate's `expected`."""
         cdef double[2] statistics = [edits, self.candidates[rival].length]
         cdef double value = self.metric.sentence_value(statistics, False)

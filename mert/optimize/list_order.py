@@ -11,8 +11,8 @@ PAIRS = 20_000  # of neighbours, from the top of each sentence's list
 ROUNDING = 0.2  # of the usual gap between neighbours, which is small beside the last printed digit of a feature
 LEAST_AGREEMENT = 0.99  # a decoder may keep a rare feature to itself
 CHANCE = 3  # a difference within so many standard errors may be chance
-NEWTON_STEPS = 40
-RIDGE = 1e-6
+NEWTON_STEPS = 40  # about twice what 20,000 pairs of 1,000 features take
+RIDGE = 1e-6  # keeps the weights finite where they can explain every pair
 
 
 def revealed_weights(features: Floats, sentence_ids: Ids) -> Doubles | None:

@@ -13,7 +13,7 @@ from mert.optimize.spread import half_ranges
 
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 Exponents = NDArray[np.int32]
-BLOCK_ROWS = 256
+BLOCK_ROWS = 256  # see `_largest_sizes`
 MAX_EXPONENT = 100  # of a scaled feature, which so stays far inside the range of a 32-bit float
 
 

@@ -14,7 +14,7 @@ from mert.optimize.list_order import weights_behind_pool
 from mert.optimize.spread import score_spread
 
 DOMINANT_SPREAD = 1000  # scores that spread this many times wider leave the fixed weights only the ties to decide
-SAMPLE_ROWS = 50_000
+SAMPLE_ROWS = 50_000  # every feature is scored with both signs, which would be slow on a whole pool
 FINALISTS = 3  # so many of the features that do best on the sample are scored on the whole pool
 
 

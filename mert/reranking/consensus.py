@@ -21,7 +21,9 @@ from mert.reranking.choosing import by_sentence
 
 UNIFORM = "#consensus"
 BY_SCORE = "#weighted-consensus"
-USUAL_LEAD = 8  # in log probability, of a sentence's best candidate over its median one
+# A list's order reveals its model's weights, but not their scale. So they are scaled until a typical sentence's best
+# candidate leads its median one by this log probability.
+USUAL_LEAD = 8
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,11 @@ class Consensus:
         weights = {name: float(weight) for name, weight in fields["log_probability"].items()}
         are_finite = all(map(math.isfinite, [*weights.values(), *objective.weights]))
         if not are_finite or not any(objective.weights):
-            raise ValueError
+            raise ValueError("the weights must be finite, and some metric must have one")
         return cls(objective, bool(fields["aggregate"]), weights)
 
     def fitted_to(self, batches: Sequence[Candidates]) -> Self:
-        """Returns the consensus with the weights that made these lists.
-
-        Their scale is arbitrary, and is set by USUAL_LEAD.
-        """
+        """Returns the consensus with the weights that made these lists, if their order reveals any."""
         ids = np.concatenate([batch.sentence_ids for batch in batches])
         features = np.concatenate([batch.features for batch in batches])
         weights = revealed_weights(features, ids)
@@ -72,9 +71,9 @@ class Consensus:
         if weights is None:
             return self
         order, offsets = by_sentence(ids)
-        scores = np.einsum("rf,f->r", features, weights)[order]
+        scores = np.einsum("rf,f->r", features, weights)[order]  # `@` is BLAS, whose sums depend on the processor
         leads = np.maximum.reduceat(scores, offsets[:-1]) - medians(scores, offsets)
-        if not leads.any():
+        if not leads.any():  # as with one candidate a sentence
             return replace(self, log_probability={})
         weights = rounded(weights * USUAL_LEAD / np.median(leads[leads > 0]))
         named = zip(batches[0].feature_names, weights.tolist(), strict=True)

@@ -54,7 +54,7 @@ class DerivedFeatures:
         lexicon = fields.get("lexicon") and Lexicon.from_json(fields["lexicon"])
         derived = cls(**{**fields, "consensus": consensus, "lexicon": lexicon})
         if derived.unit not in LENGTH_UNITS or not is_list_of_names(derived.per_length):
-            raise ValueError
+            raise ValueError("expected a unit of length, and the names of features")
         return derived
 
     def added_to(self, batches: Iterable[Candidates], workers: Workers) -> Iterable[Candidates]:
@@ -115,13 +115,14 @@ def _differences_by_total(batch: Candidates) -> Doubles:
 def _with_totals(batches: Iterable[Candidates]) -> Iterator[Candidates]:
     for batch in batches:
         totals = np.full(len(batch), np.nan) if batch.totals is None else batch.totals
-        is_finite = np.abs(totals) <= LARGEST_FLOAT32
+        is_finite = np.abs(totals) <= LARGEST_FLOAT32  # features are 32-bit, and NaN fails this too
         if not is_finite.all():
             raise batch.refusal(is_finite.argmin(), f"the line has no finite total, which is the feature {TOTAL}")
         yield batch.with_feature(TOTAL, totals.astype(np.float32))
 
 
 def _with_ranks(batches: Iterable[Candidates]) -> Iterator[Candidates]:
+    """Adds RANK. The logarithm makes the first places count most, as a decoder's scores flatten further down."""
     counter = RankCounter()
     for batch in batches:
         yield batch.with_feature(RANK, -np.log1p(counter.ranks(batch.sentence_ids)).astype(np.float32))

@@ -20,7 +20,7 @@ from mert.reranking.derived import LENGTH_UNITS, RANK, TOTAL, WORDS, DerivedFeat
 from mert.reranking.lexical import LEXICAL
 from mert.weights import Weights
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 3  # 2 added the total and consensus, and 3 the rank and the lexicon
 TUNING_FIELDS = ("multimert", "objective", "signature", "optimizer", "seed", "score")
 
 
@@ -71,7 +71,7 @@ class Reranker:
             is_whole = bool(weights or sparse) and is_list_of_names(layout.omittable)
         except InputError as error:  # such as a plug-in metric that is not installed
             raise error.at(path) from None
-        except (TypeError, AttributeError, KeyError, ValueError):
+        except (TypeError, AttributeError, KeyError, ValueError):  # JSON of any other shape raises one of these
             is_whole = False
         if not is_whole:
             raise InputError("its `weights`, `derived` or `lists` are not as `multimert tune` writes them", path)
@@ -91,7 +91,7 @@ class Reranker:
     def by_hand(cls, weights: Mapping[str, float]) -> Self:
         """Returns the reranker with these weights, which may name features that it can derive, such as `#words`."""
         unit = next((unit for unit in LENGTH_UNITS if f"#{unit}" in weights), None)
-        derived = DerivedFeatures(bool(unit), unit=unit or WORDS, total=TOTAL in weights, rank=RANK in weights)
+        derived = DerivedFeatures(length=bool(unit), unit=unit or WORDS, total=TOTAL in weights, rank=RANK in weights)
         return cls(weights, derived=derived)
 
     def reading(self, options: ListOptions) -> ListOptions:
@@ -122,29 +122,30 @@ class Reranker:
 
         Features are matched by name, whether dense or sparse, and those without a weight count for nothing.
         """
-        needed = self._needed()
+        weights = self._nonzero_weights()
         names = self._names_to_read()
+        # A feature without a weight is not derived, since that may be slow, or need a column that these lists lack.
         derived = replace(
             self.derived,
             per_length=[name for name in self.derived.per_length if spelt_as_in(names, name) in names],
             total=self.derived.total and TOTAL in names,
-            consensus=self._consensus(),
+            consensus=self._consensus_in_use(),
             rank=self.derived.rank and RANK in names,
             lexicon=self.derived.lexicon if LEXICAL in names else None,
         )
-        leaders = Leaders(Weights(np.array(list(needed.values())), self.sparse_weights), describe, count)
-        for batch in with_same_features(derived.added_to(batches, workers), list(needed), allow_others=True):
+        leaders = Leaders(Weights(np.array(list(weights.values())), self.sparse_weights), describe, count)
+        for batch in with_same_features(derived.added_to(batches, workers), list(weights), allow_others=True):
             leaders.add(batch)
         return leaders.of_sentence
 
-    def _consensus(self) -> Consensus | None:
-        return self.derived.consensus if {UNIFORM, BY_SCORE} & self._needed().keys() else None
+    def _consensus_in_use(self) -> Consensus | None:
+        return self.derived.consensus if {UNIFORM, BY_SCORE} & self._nonzero_weights().keys() else None
 
     def _names_to_read(self) -> set[str]:
-        names = set(self._needed())
-        if consensus := self._consensus():
+        names = set(self._nonzero_weights())
+        if consensus := self._consensus_in_use():
             names.update(consensus.log_probability)
         return names
 
-    def _needed(self) -> dict[str, float]:
+    def _nonzero_weights(self) -> dict[str, float]:
         return {name: weight for name, weight in self.weights.items() if weight}

@@ -46,11 +46,11 @@ USUAL_METRICS = (
 )
 COUNTED_ERRORS = {"WER": "word errors", "CER": "character errors"}  # their first statistic is that count
 
-# A fit is a share of the variance within sentences (adjusted R^2), and its freedom is the rows that it has to spare.
+# A fit is a share of the variance within sentences (adjusted R^2), and needs so many degrees of freedom.
 CLOSE_FIT = 0.9  # honest columns reach 0.83 where LibriSpeech's first hypotheses are all right, and real leaks 0.92
-CLOSE_FIT_FREEDOM = 200
+CLOSE_FIT_FREEDOM = 200  # on fewer rows, an honest column may fit that well by luck
 EXACT_FIT = 0.99  # a rate that was printed with two digits still has this; a flag must fit to its ROUNDING
-EXACT_FIT_FREEDOM = 20
+EXACT_FIT_FREEDOM = 20  # luck does not give an exact fit, so far fewer rows prove one
 NEEDED_COLUMN = 2  # a fit needs a column without which this many times as much is unexplained
 ROUNDING = 1e-4  # of the variance; what a fit leaves under this is the columns' last digits
 RIDGE = 1e-9  # lets columns repeat each other
@@ -59,10 +59,11 @@ JUNK = 6  # times the usual gap under a sentence's median; any model tells an em
 # LibriSpeech orders two wrong candidates rightly in two cases of three, so it would get there once in 100,000 tries.
 TELLING_SENTENCES = 30
 
-SAMPLE_SENTENCES = 300
-LEAST_SAMPLE_SENTENCES = 100
+# Each metric is computed for the whole sample, so it has about SAMPLE_ROWS, in a number of sentences between these.
+LEAST_SAMPLE_SENTENCES = 100  # well over TELLING_SENTENCES, since many sentences tell nothing
+MOST_SAMPLE_SENTENCES = 300
 SAMPLE_ROWS = 10_000
-ROWS_PER_SENTENCE = 128
+ROWS_PER_SENTENCE = 128  # so that lists of thousands do not make the sample large
 
 
 class Measure(NamedTuple):
@@ -136,7 +137,9 @@ class LeakCheck:
                 judged = list(filter(self._unvouched.wants, names))
                 causes = dict.fromkeys(filter(is_named_as_metric, judged), "is named like one")
                 rows_per_sentence = len(batch) // len(np.unique(batch.sentence_ids))
-                sentence_count = np.clip(SAMPLE_ROWS // rows_per_sentence, LEAST_SAMPLE_SENTENCES, SAMPLE_SENTENCES)
+                sentence_count = np.clip(
+                    SAMPLE_ROWS // rows_per_sentence, LEAST_SAMPLE_SENTENCES, MOST_SAMPLE_SENTENCES
+                )
             self._add_to_sample(batch, sentence_count)
             if not causes:
                 yield batch
@@ -190,7 +193,9 @@ class LeakCheck:
         runs = ids.astype(np.int64) * len(self._batches) + lists
         features = np.concatenate([batch.features[:, columns] for batch in self._batches]).astype(np.float64)
         lengths = np.column_stack((count_words(texts.text), np.diff(line_offsets(texts.text)))).astype(np.float64)
-        return Sample(offsets, runs[order], features[order], lengths, graded, is_perfect)
+        return Sample(
+            offsets, runs=runs[order], features=features[order], lengths=lengths, graded=graded, is_perfect=is_perfect
+        )
 
 
 def is_named_as_metric(name: str) -> bool:
@@ -243,7 +248,7 @@ def _measure_flagged(sample: Sample, column: Doubles, best_rows: Sequence[tuple[
     `best_rows` has each measure's name, and whether each row is among its sentence's best.
     """
     starts = sample.offsets[:-1]
-    flags = column == column.max(), column == column.min()
+    flags: list[Mask] = [column == column.max(), column == column.min()]
     for (name, is_best), is_flagged in product(best_rows, flags):
         if is_best[is_flagged].all():
             has_choice = ~np.logical_and.reduceat(is_best, starts)
@@ -283,6 +288,7 @@ class _Regression:
             return None
         closest = int(np.where(is_refused, unexplained, np.inf).argmin())
 
+        # Backward elimination, from the least correlated column on, leaves those that the message must name.
         limit = min(NEEDED_COLUMN * max(unexplained[closest], ROUNDING), 1 - least_fit[closest])
         needed = columns
         for column in sorted(columns, key=lambda column: abs(self._with_measures[column, closest])):
@@ -318,7 +324,7 @@ def _standardised(rows: Doubles, offsets: Offsets) -> Doubles:
 
 def _refusal(causes: dict[str, str], path: str) -> InputError:
     reasons = ", and ".join(f"{name} {cause}" for name, cause in causes.items())
-    names = ",".join(name.replace(",", "\\,") for name in causes)
+    names = ",".join(name.replace(",", "\\,") for name in causes)  # as the option takes a name with a comma
     error = InputError(f"a feature must not be a metric on the references, and {reasons}", path)
     error = error.advising("leave it out with ", Mention("exclude", names))
     return error.advising("if new text will have it, use ", Mention("keep", names))

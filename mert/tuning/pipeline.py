@@ -21,7 +21,7 @@ from mert.tuning.pool_builder import ScoredLists
 from mert.tuning.spec import TuningSpec
 from mert.tuning.tuner import Tuner, Validation, random_folds
 
-UNKNOWN_TO_DECODERS = TOTAL, RANK, LEXICAL
+UNKNOWN_TO_DECODERS = TOTAL, RANK, LEXICAL  # so an init.opt has no weights for them
 
 
 def tune(spec: TuningSpec, lists: ScoredLists, log: Log = SILENT) -> Validation:
@@ -34,9 +34,9 @@ def tune(spec: TuningSpec, lists: ScoredLists, log: Log = SILENT) -> Validation:
         raise error.advising(Mention("consensus"), " and ", Mention("add_length"), " make features")
     units = pool.sentence_ids if lists.documents is None else lists.documents
     folds = random_folds(units, spec.fold_count(len(np.unique(units))), spec.seed)
-    if folds and lists.lexical_folds:
+    if folds and lists.lexical_folds:  # the words' values were learned without just those sentences
         folds = list(lists.lexical_folds)
-    problem = Problem(pool, spec.objective.metric(), starts, space, spec.seed, spec.threads, log)
+    problem = Problem(pool, spec.objective.metric(), starts, space, seed=spec.seed, threads=spec.threads, log=log)
     return Tuner(optimiser, has_given_start=bool(spec.start)).tune(problem, folds)
 
 
@@ -49,7 +49,7 @@ def tuned_reranker(spec: TuningSpec, lists: ScoredLists, best: Outcome) -> Reran
         record |= {"optimizer": spec.optimiser, "seed": spec.seed}
     dense, sparse = np.split(best.weights, [len(pool.feature_names)])
     named = dict(zip(pool.feature_names, dense.tolist(), strict=True))
-    sparse_pairs = zip(pool.sparse.names, sparse.tolist(), strict=False)
+    sparse_pairs = zip(pool.sparse.names, sparse.tolist(), strict=False)  # a dense optimiser gives none
     named_sparse = {name: weight for name, weight in sparse_pairs if weight}
     return Reranker(named, named_sparse, lists.derived, lists.layout, record | {"score": best.score})
 

@@ -28,7 +28,7 @@ from mert.tuning.lexical_folds import with_lexical_folds
 from mert.tuning.spec import TuningSpec
 from mert.tuning.tuner import Fold
 
-SHUFFLING_SEED = 1
+SHUFFLING_SEED = 1  # not the user's, since one pool serves tunings with any seed
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class ScoredLists:
         return statistics[None] if self.documents is None else summed_by(statistics[None], self.documents)
 
 
-class _Notes:
-    """Notes what the batches tell as they pass, and a pool does not keep."""
+class _ListFacts:
+    """Records what a pool does not keep: the weights behind each list, the documents, and the number of sentences."""
 
     def __init__(self, document_column: str | None) -> None:
         self._document_column = document_column
@@ -69,7 +69,8 @@ class _Notes:
         self.documents: dict[int, str] = {}
         self.sentence_count = 0
 
-    def passing(self, batch: Candidates) -> Candidates:
+    def record(self, batch: Candidates) -> Candidates:
+        """Returns the batch unchanged."""
         self.sentence_count = max(self.sentence_count, int(batch.sentence_ids.max()) + 1)
         if batch.path not in self.weights_by_path:
             weights = weights_behind(batch)
@@ -86,13 +87,14 @@ class _Notes:
 def build_scored_lists(spec: TuningSpec, lists: JoinedLists, workers: Workers, log: Log = SILENT) -> ScoredLists:
     """Derives the features of lists to tune on, checks them for leaks, and computes their statistics."""
     leaks = LeakCheck(spec, lists.references, workers)
-    notes = _Notes(spec.document_column)
+    facts = _ListFacts(spec.document_column)
     checked = leaks.checked(lists.batches())
     first = next(checked)
     derived = _with_total_and_rank(spec, first, lists.options, workers)
 
-    plain = replace(derived, consensus=None, rank=False, lexicon=None)
-    batches: Iterable[Candidates] = map(notes.passing, plain.added_to(chain([first], checked), workers))
+    # Consensus needs whole sentences, and the lexicon all of them. The total and the length need only a row.
+    of_rows = replace(derived, consensus=None, rank=False, lexicon=None)
+    batches: Iterable[Candidates] = map(facts.record, of_rows.added_to(chain([first], checked), workers))
     if derived.consensus:
         batches = list(batches)
         derived = replace(derived, consensus=derived.consensus.fitted_to(batches))
@@ -106,11 +108,13 @@ def build_scored_lists(spec: TuningSpec, lists: JoinedLists, workers: Workers, l
     lists.options.choice.check_found()
 
     first_statistics = pool.first_statistics()
-    list_weights = list(filter(None, notes.weights_by_path.values()))
-    pool = _with_order_settled(pool, spec.objective.metric(), bool(list_weights), leaks.has_sorted_rows, log)
+    list_weights = list(filter(None, facts.weights_by_path.values()))
+    pool = _with_order_settled(
+        pool, spec.objective.metric(), log, has_list_weights=bool(list_weights), has_sorted_rows=leaks.has_sorted_rows
+    )
     folds: list[Fold] = []
     if derived.lexicon:
-        pool, folds = with_lexical_folds(pool, notes.sentence_count)
+        pool, folds = with_lexical_folds(pool, facts.sentence_count)
     scored = ScoredLists(
         pool,
         first_statistics,
@@ -118,9 +122,9 @@ def build_scored_lists(spec: TuningSpec, lists: JoinedLists, workers: Workers, l
         layout=layout_of(lists, pool),
         list_weights=[np.array([weights.get(name, 0.0) for name in pool.feature_names]) for weights in list_weights],
         lexical_folds=folds,
-        sentence_count=notes.sentence_count,
+        sentence_count=facts.sentence_count,
     )
-    labels = [label for _, label in sorted(notes.documents.items())]
+    labels = [label for _, label in sorted(facts.documents.items())]
     return scored.with_documents(labels) if labels else scored
 
 
@@ -154,7 +158,8 @@ def _rated(batches: Iterable[Candidates], lists: JoinedLists, log: Log) -> Itera
     rated_count = 0
     for batch in batches:
         sentences.update(np.unique(batch.sentence_ids).tolist())
-        rows = np.flatnonzero(~np.isnan(sum(batch.fields.values(), np.zeros(len(batch)))))
+        field_sums = sum(batch.fields.values(), np.zeros(len(batch)))  # NaN where any field has no value
+        rows = np.flatnonzero(~np.isnan(field_sums))
         row_count += len(batch)
         rated_count += len(rows)
         if len(rows) == len(batch):
@@ -188,7 +193,7 @@ def _with_total_and_rank(
     return derived
 
 
-def _with_order_settled(pool: Pool, metric: Metric, has_list_weights: bool, has_sorted_rows: bool, log: Log) -> Pool:
+def _with_order_settled(pool: Pool, metric: Metric, log: Log, *, has_list_weights: bool, has_sorted_rows: bool) -> Pool:
     """Returns the pool with RANK only if its order is honest evidence that no weights give. A leaking one is shuffled.
 
     Only the whole pool can tell, since a list's first batch may have just one candidate a sentence, as ESPnet's does.

@@ -17,7 +17,7 @@ from mert.optimize.redundancy import without_redundant
 from mert.optimize.rescaling import with_rescaled_features
 from mert.optimize.starts import anchored_at, best_anchor
 
-DEFAULT_FOLDS = 5
+DEFAULT_FOLDS = 5  # as in scikit-learn; each costs nearly as much as the tuning itself
 
 
 class Fold(NamedTuple):
@@ -104,6 +104,7 @@ def random_folds(units: Ids | Offsets, count: int, seed: int) -> list[Fold]:
     if count and not 2 <= count <= len(distinct):
         unit = "sentence" if len(distinct) == len(units) else "document"
         raise InputError(f"cannot make {counted(count, 'fold')} of {counted(len(distinct), unit)}")
+    # The seed's text keeps this shuffle apart from the optimiser's random numbers.
     Random(f"{seed} folds").shuffle(distinct)
     return [Fold(np.flatnonzero(np.isin(units, distinct[fold::count])), {}) for fold in range(count)]
 

@@ -15,8 +15,6 @@ SUMMARY = "Scores n-best lists against references, and writes the feature and sc
 
 
 class Arguments(CommandLine):
-    """Holds the command's options."""
-
     sctype = Option(
         "s",
         "sctype",
@@ -41,7 +39,6 @@ class Arguments(CommandLine):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("extractor", SUMMARY, words)
     earlier = pair_up(options.prev_ffile, options.prev_scfile)
     if not options.nbest and not earlier:

@@ -22,8 +22,6 @@ SUMMARY = f"Finds the weights that give the best score on feature and score file
 
 
 class Arguments(PoolArguments):
-    """Holds the command's options."""
-
     pdim = Option("d", "pdim", "N", "the number of dense features, to check against the files", parse_integer, None)
     ifile = input_files("i", "ifile", "start weights; the first has the ranges (default: init.opt)", ["init.opt"])
     ntry = Option(
@@ -67,7 +65,6 @@ class Arguments(PoolArguments):
 
 
 def search_of(options: Arguments) -> Search:
-    """Returns the search that the options ask for."""
     if not 0 <= options.shard_size <= 1 or (options.shard_size and not options.shard_count):
         raise InputError("--shard-size is a share from 0 to 1, and needs --shard-count")
     optimiser = _optimiser_of(options)
@@ -91,7 +88,6 @@ def _optimiser_of(options: Arguments) -> Optimiser:
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("mert", SUMMARY, words)
     search = search_of(options)
     if not options.ifile:
