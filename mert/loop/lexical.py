@@ -35,7 +35,7 @@ def with_lexical_feature(loop: Loop, result: LoopResult) -> LoopResult:
         loop.log.say(f"The lexical feature is left out, since it needs {BLOCKS} sentences or more")
         return result
     loop.log.say("Learning which words the references prefer")
-    lexicon, batches = cross_fitted(list(_all_lists(loop)), loop.scorer.references)
+    lexicon, batches = cross_fitted(list(_all_lists(loop)), loop.scorer.references, weighs_by_share=True)
     pool = Pool.gather(loop.scorer.rows_of(batches))
     del batches
     pool, folds = with_lexical_folds(pool, loop.sentence_count)

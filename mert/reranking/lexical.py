@@ -45,7 +45,9 @@ class _Run(NamedTuple):
     text: memoryview
 
 
-def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple[Lexicon, list[Candidates]]:
+def cross_fitted(
+    batches: Sequence[Candidates], references: References, *, weighs_by_share: bool = False
+) -> tuple[Lexicon, list[Candidates]]:
     """Learns the lexicon, and returns it with the batches to tune on, which have the further columns BY_FOLD.
 
     Column f is learned without block f and without the row's own block. So no row knows its own reference, and the
@@ -59,7 +61,7 @@ def cross_fitted(batches: Sequence[Candidates], references: References) -> tuple
     def lines_of(sentence: int) -> tuple[bytes, bytes]:
         return b"".join(run.text for run in runs[sentence]), joined_lines(reference_texts[sentence])
 
-    counts = LexicalCounts(map(lines_of, runs))
+    counts = LexicalCounts(map(lines_of, runs), weighs_by_share=weighs_by_share)
     columns = [np.empty((len(batch), BLOCKS), np.float32) for batch in batches]
     values_block = None
     for position, sentence in enumerate(runs):

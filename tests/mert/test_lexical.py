@@ -24,34 +24,40 @@ def occurrences(line):
     return {(word, number) for word, count in Counter(line.split()).items() for number in range(count)}
 
 
-def naive_table(sentences, without):
+def naive_table(sentences, without, weighs_by_share):
     observations = []
     for at, (candidates, references) in enumerate(sentences):
         for occurrence, holders in Counter(found for line in candidates for found in occurrences(line)).items():
             if holders < len(candidates):
                 is_hit = any(occurrence in occurrences(line) for line in references)
-                share_bin = int(12 * (holders / len(candidates)) ** 0.5)
-                observations.append((5 * at // len(sentences), occurrence[0], share_bin, is_hit))
+                share = holders / len(candidates)
+                weight = share * (1 - share) if weighs_by_share else 1
+                observations.append((5 * at // len(sentences), occurrence[0], int(12 * share**0.5), is_hit, weight))
     rates = {
         key: np.mean([row[3] for row in observations if row[2] == key]) for key in {row[2] for row in observations}
     }
-    residuals = defaultdict(list)
-    for block, word, share_bin, is_hit in observations:
+    mean_weight = np.mean([row[4] for row in observations])
+    residuals, weights = defaultdict(list), defaultdict(list)
+    for block, word, share_bin, is_hit, weight in observations:
         if block not in without:
             residuals[word].append(is_hit - rates[share_bin])
-    return {word: sum(values) / (len(values) + 10) for word, values in residuals.items() if len(values) > 1}
+            weights[word].append(weight / mean_weight)
+    repeated = [word for word in residuals if len(residuals[word]) > 1]
+    return {word: np.dot(residuals[word], weights[word]) / (sum(weights[word]) + 10) for word in repeated}
 
 
+@pytest.mark.parametrize("weighs_by_share", [False, True])
 @pytest.mark.parametrize("without", [(), (0, 3)])
-def test_the_table_equals_a_naive_one(without):
+def test_the_table_equals_a_naive_one(without, weighs_by_share):
     random = Random(1)
 
     def lines(count):
         return [" ".join(random.choices("abcdéfg", k=random.randrange(9))) for _ in range(count)]
 
     sentences = [(lines(random.randint(1, 7)), lines(2)) for _ in range(40)]
-    counts = LexicalCounts(tuple(map(joined_lines, sentence)) for sentence in sentences)
-    assert counts.table(without) == pytest.approx(naive_table(sentences, without), abs=1e-4)
+    joined = [tuple(map(joined_lines, sentence)) for sentence in sentences]
+    counts = LexicalCounts(joined, weighs_by_share=weighs_by_share)
+    assert counts.table(without) == pytest.approx(naive_table(sentences, without, weighs_by_share), abs=1e-4)
 
 
 def corpus(random, count, vocabulary):
