@@ -177,7 +177,7 @@ def _rows_by_key(table: Table, keys: Keys, reading: Reading) -> Offsets:
         place = np.argmax(first_rows[inverse] != rows)
         earlier_line = table.line_numbers[first_rows[inverse[place]]]
         error = table.refusal(rows[place], f"the key {found[place]} is on line {earlier_line} already")
-        if table.format in (KALDI, TRN) and not reading.is_plain:
+        if table.format in (KALDI, TRN) and not reading.is_moses_command:
             raise error.advising("if the file is plain text, give ", Mention("text_format", LINES))
         raise error
     keys.check_complete(sentences.tolist(), 0, table.path)
@@ -229,7 +229,7 @@ def _out_of_order(numbers: list[int]) -> Sequence[int]:
 
 def _possible_keys(table: Table, reading: Reading) -> Sequence[str]:
     """Returns the first words of plain lines, if each line has another one and the user has not said what they are."""
-    if table.format != LINES or reading.is_plain or any(reading.formats):
+    if table.format != LINES or reading.is_moses_command or any(reading.formats):
         return ()
     first_words: dict[str, None] = {}
     has_more = False  # a file with one word a line holds no keys

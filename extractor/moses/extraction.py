@@ -47,7 +47,7 @@ class Extraction:
             objective = resolve_objective(metrics, self.settings, rules)
         if self.lists:
             check_outputs(self.outputs, objective.input_files())
-            reading = self.settings.reading(is_plain=True)
+            reading = self.settings.reading(is_moses_command=True)
             references = read_references(self.references, reading) if self.references else None
             scorer = Scorer(objective.metric(), references, workers, self.settings.encoding)
             provenance = [Provenance.of(member, references) for member in objective.members]

@@ -155,9 +155,9 @@ class Settings:
         """Returns the encoding of the input files."""
         return str(self.value_of("encoding"))
 
-    def reading(self, *, is_plain: bool = False) -> Reading:
-        """Returns how the input files are read. With `is_plain`, that is as Moses' commands read them."""
-        return Reading(self.encoding, self.value_of("text_format"), is_plain)
+    def reading(self, *, is_moses_command: bool = False) -> Reading:
+        """Returns how the input files are read. With `is_moses_command`, that is as Moses' commands read them."""
+        return Reading(self.encoding, self.value_of("text_format"), is_moses_command)
 
     @property
     def smoothing(self) -> tuple[str, int]:

@@ -41,7 +41,7 @@ def labels_of_table(table: Table, role: str, keys: Keys, reading: Reading, sente
     """Returns the labels that a table has in the place of its texts, in the order of the sentences."""
     as_text = ["" if is_missing(cell) else key_of(cell) for cell in table.values(TEXT_COLUMN)]
     table = sentences_of(table.with_column(TEXT_COLUMN, as_text), TEXT, reading)
-    table = joined(table, keys, reading._replace(is_plain=True))
+    table = joined(table, keys, reading._replace(is_moses_command=True))
     if len(table) != sentence_count:
         unit = "item" if table.format in IN_MEMORY_FORMATS else "line"
         raise InputError(f"has {counted(len(table), unit)}, but there are {sentence_count} sentences", table.path)

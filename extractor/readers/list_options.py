@@ -62,7 +62,7 @@ class ListOptions:
         needs_features: Whether a list without any is refused.
     """
 
-    reading: Reading = field(default_factory=lambda: Reading(is_plain=False))
+    reading: Reading = field(default_factory=lambda: Reading(is_moses_command=False))
     format: str = ""
     choice: FeatureChoice = field(default_factory=FeatureChoice)
     added: Mapping[str, str] = field(default_factory=dict)

@@ -58,7 +58,7 @@ MOSES_FORMATS = (LINES, M2)
 def read_sentences(path: str, role: str, reading: Reading, keys: Keys | None = None) -> Table:
     """Reads a file for a role: REFERENCE, SOURCE, or TEXT for an output. `keys` are those that it will be joined to."""
     table = sentences_of(read_rows(path, role, reading, keys), role, reading)
-    if not reading.is_plain:
+    if not reading.is_moses_command:
         reading.log.say(_description_of(table, role, keys))
     return table
 
@@ -68,12 +68,16 @@ def read_rows(path: str, role: str, reading: Reading, keys: Keys | None, stride:
     of_references, of_others = reading.formats
     format = of_references if role == REFERENCE else of_others
     is_known = known_names(reading.columns.values())
-    with closing(InputFile(path, reading.encoding, allows_cr=not reading.is_plain)) as file:
+    with closing(InputFile(path, reading.encoding, allows_cr=not reading.is_moses_command)) as file:
         if file.parquet_parts or not format:
             format = text_format_of(
-                file, is_known, is_moses_command=reading.is_plain, known_keys=keys.names if keys else (), stride=stride
+                file,
+                is_known,
+                is_moses_command=reading.is_moses_command,
+                known_keys=keys.names if keys else (),
+                stride=stride,
             )
-        if reading.is_plain and format not in MOSES_FORMATS:
+        if reading.is_moses_command and format not in MOSES_FORMATS:
             cause = f"this is {DESCRIPTIONS.get(format, format)}, where plain lines belong"
             error = InputError(cause, path).advising("`multimert score` and `tune` read it")
             raise error.advising(Mention("text_format", LINES), " insists")
@@ -85,7 +89,7 @@ def read_rows(path: str, role: str, reading: Reading, keys: Keys | None, stride:
     if format == M2:
         from extractor.readers.formats.m2 import parse_m2
 
-        return parse_m2(path, lines, keeps_stray_edits=reading.is_plain)
+        return parse_m2(path, lines, keeps_stray_edits=reading.is_moses_command)
     from extractor.readers.formats.markup import parse_sgml, parse_xml
 
     return {XML: parse_xml, SGML: parse_sgml}[format](path, lines, role)

@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 
     Attributes:
         formats: One for references, and one for outputs and sources. An empty one is told from the file.
-        is_plain: Whether only plain lines and `.m2` are read, as in Moses' commands.
+        is_moses_command: Whether only plain lines and `.m2` are read, as in Moses' commands.
         columns: The user's name for the column of each role, in any table.
         optional_roles: Those of them that a table may lack, since the name was meant for another input.
         log: Gets a line about each input.
@@ -43,7 +43,7 @@ class Reading(NamedTuple):
 
     encoding: str = UTF8
     formats: tuple[str, str] = ("", "")
-    is_plain: bool = True
+    is_moses_command: bool = True
     columns: Mapping[str, str] = {}
     optional_roles: Collection[str] = ()
     log: Log = SILENT

@@ -22,7 +22,7 @@ from extractor.text.reading import Reading
 Path: TypeAlias = str | os.PathLike[str]
 Texts: TypeAlias = Iterable[str] | Mapping[Any, str]
 ReferenceTexts: TypeAlias = Iterable[str | Iterable[str]] | Mapping[Any, str | Iterable[str]] | References
-IN_MEMORY = Reading(is_plain=False)
+IN_MEMORY = Reading(is_moses_command=False)
 
 
 def read_references(

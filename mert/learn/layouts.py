@@ -116,7 +116,7 @@ class RankedSet(JudgedSet):
         self.settings = _with_source(_matching(folder, "src.txt"), settings).with_language(self._language)
         self.systems = _visible(os.path.join(folder, "systems"))
         reference_paths = _matching(folder, "ref.txt", "ref[0-9]*.txt") or [os.path.join(folder, "ref.txt")]
-        self.references = read_references(reference_paths, self.settings.reading(is_plain=True))
+        self.references = read_references(reference_paths, self.settings.reading(is_moses_command=True))
         self.inputs = [
             *reference_paths,
             *_matching(folder, "*.tsv", "*.csv", "src.txt", "*/*"),
@@ -185,7 +185,7 @@ class SharedTaskSet(JudgedSet):
 
         reference_paths = self._by_name("references", ".txt") | self._by_name("references", ".jsonl")
         reference = self._chosen("reference_name", reference_paths, choices.reference, [standard.reference])
-        reading = self.settings.reading(is_plain=True)._replace(formats=(LINES, LINES))
+        reading = self.settings.reading(is_moses_command=True)._replace(formats=(LINES, LINES))
         self.references = references_of_tables([self._texts(reference_paths[reference], "target")], reading)
         if sources and suffix_of(sources[0]) == ".jsonl":
             source_texts = self._texts(sources[0], "source").values(TEXT_COLUMN)

@@ -129,14 +129,14 @@ class DecoderExperiment:
         folder = os.path.join(self._store.folder, f"loop-{key}")
         objective = data.objectives[run.objective]
         program = self._settings_for(data)
-        reading = data.settings.reading(is_plain=True)
+        reading = data.settings.reading(is_moses_command=True)
         settings = LoopSettings(folder, program, data.files.references, objective, plan, reading)
         settings = replace(settings, lexical=study.lexical)
         return replace(settings, seed=SEED_SPACING * run.seed, schedule=decoder.schedule, resume=True, threads=threads)
 
 
 def _scorer(data: DataSet, workers: Workers) -> Scorer:
-    references = read_references(data.files.references, data.settings.reading(is_plain=True))
+    references = read_references(data.files.references, data.settings.reading(is_moses_command=True))
     return Scorer(data.figures.metric, references, workers, data.settings.encoding)
 
 

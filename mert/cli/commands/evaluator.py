@@ -97,7 +97,7 @@ def _reading_of(all_settings: Sequence[Settings]) -> Reading:
     encodings = sorted({settings.encoding for settings in all_settings} - {UTF8})
     if len(encodings) > 1:
         raise InputError(f"the files have one encoding, not {encodings[0]} and {encodings[1]}")
-    reading = sum(all_settings, Settings()).reading(is_plain=True)
+    reading = sum(all_settings, Settings()).reading(is_moses_command=True)
     return reading._replace(encoding=encodings[0] if encodings else UTF8)
 
 

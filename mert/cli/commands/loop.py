@@ -161,7 +161,7 @@ def loop_settings(script: ScriptOptions) -> LoopSettings:
         references=[os.path.abspath(path) for path in find_references(script.get("refs"))],
         objective=objective,
         plan=_plan(script, _searches(script, passed, threads), extraction.allow_duplicates),
-        reading=settings.reading(is_plain=True),
+        reading=settings.reading(is_moses_command=True),
         files_by_member=bool(passed.sctypes),
         binary=extraction.binary,
         seed=0 if script.is_on("predictable-seeds") else None,

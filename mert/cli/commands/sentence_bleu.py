@@ -31,7 +31,7 @@ def print_scores(
     """Prints the smoothed BLEU of each segment that `read` returns."""
     options = Arguments.parse(command, summary, words, operands="REFERENCE...")
     metric = resolve_objective("BLEU", options.scconfig, SCORING._replace(raw_text=False)).metric()
-    reading = options.scconfig.reading(is_plain=True)
+    reading = options.scconfig.reading(is_moses_command=True)
     references = read_references(options.operands, reading)
     with Workers(options.threads) as workers:
         scorer = Scorer(metric, references, workers, reading.encoding)

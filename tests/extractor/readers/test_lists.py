@@ -119,7 +119,7 @@ def test_excels_quotes_around_commas_need_evidence_or_a_format(tmp_path):
 
 def test_named_columns_truth_values_and_a_choice_of_features(tmp_path):
     content = "Utt,id,HYP,text,ok,lm,gaps\na b,7,yes,no,TRUE,1,\na b,8,so,no,false,2,nan\n"
-    reading = Reading(is_plain=False, columns={"id": "utt", "text": "hyp"})
+    reading = Reading(is_moses_command=False, columns={"id": "utt", "text": "hyp"})
     options = {"reading": reading, "choice": FeatureChoice(exclude=["GAPS", "id"])}
     assert records(tmp_path, content, **options) == [
         ("a b", "yes", {"ok": 1, "lm": 1}),

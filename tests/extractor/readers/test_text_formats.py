@@ -14,7 +14,7 @@ from extractor.text.reading import Reading
 from tests.support import as_lines, shared, write
 
 pytestmark = pytest.mark.usefixtures("cli")
-GUESSING = Reading(is_plain=False)
+GUESSING = Reading(is_moses_command=False)
 KALDI = "sw_2 R&D < 5\nsw_1\tb c\nsw_3\n"
 FORMS = {
     "kaldi": KALDI,
