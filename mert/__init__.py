@@ -35,8 +35,9 @@ if TYPE_CHECKING:
     from extractor.errors import InputError
     from mert.api.candidates import CandidateList, read_list
     from mert.api.combination import Combination, load_combination, train_combination, vote
+    from mert.api.comparing import Comparison, compare
     from mert.api.reranking import consensus_scores, mbr, rerank
-    from mert.api.scoring import Comparison, compare, evaluate, score, segment_scores
+    from mert.api.scoring import evaluate, score, segment_scores
     from mert.api.texts import read_output, read_references
     from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, tune
     from mert.reporting.scorecard import Evaluation
@@ -45,7 +46,7 @@ else:
     def __getattr__(name):  # every command imports this package, and most need none of the API
         if name not in __all__:
             raise AttributeError(f"module 'mert' has no attribute {name!r}")
-        for part in ("texts", "scoring", "candidates", "tuning", "reranking", "combination"):
+        for part in ("texts", "scoring", "comparing", "candidates", "tuning", "reranking", "combination"):
             module = importlib.import_module(f"mert.api.{part}")
             if hasattr(module, name):
                 break

@@ -1,8 +1,7 @@
-"""Scoring and comparing systems from Python."""
+"""Scoring systems from Python."""
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -24,10 +23,8 @@ from extractor.readers.formats.memory import materialised, table_of_sentences
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
 from extractor.text.lines import joined_lines
-from mert import significance
 from mert.api.objectives import Metrics, check_scores_fit, objective_of, parse_settings
 from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
-from mert.reporting.comparison import of_equal_length
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping
 from mert.reporting.scorecard import Evaluation, Scorecard
@@ -40,25 +37,6 @@ class _Warner(Log):
 
     def say(self, message: str) -> None:
         warnings.warn(message, stacklevel=5)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Holds a comparison of two systems. Scores are the maximised values, so a difference above 0 favours `system`.
-
-    Attributes:
-        baseline: The baseline's score.
-        system: The other system's score.
-        difference: `system` minus `baseline`.
-        interval: The difference's 95% interval, by resampling the sentences.
-        p_value: The two-sided p-value, by approximate randomisation.
-    """
-
-    baseline: float
-    system: float
-    difference: float
-    interval: tuple[float, float]
-    p_value: float
 
 
 def evaluate(
@@ -99,7 +77,7 @@ def evaluate(
         (25.0, 1)
     """
     parsed = parse_settings(settings, language, has_sources=sources is not None)
-    objective = _text_objective(metric, parsed)
+    objective = text_objective(metric, parsed)
     joined_references = references_of(references, sources)
     output = translations_of(sentence_table(translations, "translations", TEXT), joined_references, ROWS_PER_BATCH)
 
@@ -145,7 +123,7 @@ def score(
         if value is not None:
             return value
     parsed = parse_settings(settings, language)
-    merge, (statistics,), _ = _statistics({"translations": translations}, references, metric, parsed, sources)
+    merge, (statistics,), _ = statistics_of({"translations": translations}, references, metric, parsed, sources)
     return merge.score(statistics.sum(axis=0))
 
 
@@ -172,7 +150,7 @@ def segment_scores(
     """
     translations = materialised(translations)
     parsed = parse_settings(settings, language)
-    merge, (statistics,), keys = _statistics({"translations": translations}, references, metric, parsed, sources)
+    merge, (statistics,), keys = statistics_of({"translations": translations}, references, metric, parsed, sources)
     values: list[float] = merge.scores(statistics, of_sentences=True).tolist()
     given_keys = table_of_sentences(translations, "translations").columns.get(KEY_COLUMN)
     if given_keys is None:
@@ -181,55 +159,7 @@ def segment_scores(
     return {key: values[sentence] for key, sentence in zip(given_keys, sentences, strict=True)}
 
 
-def compare(
-    baseline: Texts,
-    system: Texts,
-    references: ReferenceTexts,
-    metric: Metrics = "BLEU",
-    *,
-    language: str = "",
-    settings: str = "",
-    sources: Texts | None = None,
-    seed: int = 1,
-) -> Comparison:
-    """Tests whether two systems differ, as `multimert compare` does.
-
-    Args:
-        baseline: The baseline's translations, as for `score`.
-        system: The other system's translations.
-        references: Each sentence's reference or a list of them, as for `score`.
-        metric: A metric, a weighted mean of metrics, or a function.
-        language: The target language or the pair, as for `score`.
-        settings: The metrics' settings, as for `score`.
-        sources: Each sentence's source, for a metric that reads them.
-        seed: The seed of the resamples and shuffles.
-
-    Returns:
-        Both scores, and their difference with its interval and p-value.
-
-    Example:
-        >>> references = ["we leave at noon"] * 20
-        >>> compare(["we live at noon"] * 20, references, references, "WER").difference
-        0.25
-    """
-    parsed = parse_settings(settings, language)
-    merge, both, _ = _statistics({"baseline": baseline, "system": system}, references, metric, parsed, sources)
-    theirs, ours = of_equal_length(both)
-
-    def scores_of(totals: Doubles) -> Doubles:
-        return merge.scores(totals)[..., None]  # one column
-
-    test = significance.compare(theirs[None], ours[None], scores_of, seed)  # one run of each
-    return Comparison(
-        baseline=merge.score(theirs.sum(axis=0)),
-        system=merge.score(ours.sum(axis=0)),
-        difference=test.difference.value.item(),
-        interval=(test.difference.low.item(), test.difference.high.item()),
-        p_value=test.p_value.item(),
-    )
-
-
-def _text_objective(metric: Metrics, settings: Settings) -> Objective:
+def text_objective(metric: Metrics, settings: Settings) -> Objective:
     """Returns the objective, and refuses one that needs numbers beside the text."""
     objective = objective_of(metric, settings, RULES)
     check_scores_fit(objective, has_scores=False)
@@ -255,12 +185,12 @@ def _sentence_scorer(metric: str, language: str, settings: str) -> SentenceScore
     return SentenceScorer(objective_of(metric, parse_settings(settings, language), RULES))
 
 
-def _statistics(
+def statistics_of(
     systems: Mapping[str, Texts], references: ReferenceTexts, metric: Metrics, settings: Settings, sources: Texts | None
 ) -> tuple[Merge, list[Doubles], Keys]:
     """Returns the metric, each system's statistics in the order of the references, and those sentences."""
     parsed = settings.with_given_sources(sources is not None)
-    objective = _text_objective(metric, parsed)
+    objective = text_objective(metric, parsed)
     joined_references = references_of(references, sources)
     tables = (sentence_table(texts, name, TEXT) for name, texts in systems.items())
     outputs = [translations_of(table, joined_references, ROWS_PER_BATCH) for table in tables]
