@@ -4,7 +4,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 from unicodedata import category, is_normalized
 
@@ -15,7 +16,7 @@ from extractor.corpus.references import References
 from extractor.errors import InputError, SettingMention
 from extractor.io.log import Log
 from extractor.limits import MAX_RECORDING_TOKENS
-from extractor.text.lines import line_offsets
+from extractor.text.lines import count_cases, line_offsets
 from extractor.text.segments import Batch, Segments
 from extractor.text.style import CHARACTERS, CHARACTERS_AND_SPACES, TextStyle
 
@@ -26,7 +27,7 @@ LEAST_CHARACTERS = 2000
 STRAY_RATE = 0.05  # of the other side's rate: then a side lacks the trait, but for a stray <UNK> or abbreviation
 INNER_SPACE = re.compile(r"\S[^\S\n]+(?=\S)")
 ASCII_MARK = re.compile(r"[.,?!;:](?!\w)")  # not inside 3.5 or example.org
-SPLIT_ASCII_MARK = re.compile(r"\w [.,](?!\S)")  # French has a space before other marks
+SPLIT_ASCII_MARK = re.compile(r"[.,](?<=\w .)(?!\S)")  # French has a space before other marks
 OTHER_SIGN = re.compile(r"[^\w\s!-~]")  # beyond ASCII; `re` has no class for punctuation, so `_mark_counter` checks
 SPLIT_OTHER_SIGN = re.compile(r"(?<=\S )[^\w\s!-~](?!\S)")
 # Raw text has these between spaces too, as it has § and …, so they show no tokeniser.
@@ -42,13 +43,17 @@ def _counter(pattern: re.Pattern[str]) -> Counter:
 
 def _mark_counter(pattern: re.Pattern[str]) -> Counter:
     """Counts the matches that Unicode calls punctuation, but for dashes, brackets, quotes and FREESTANDING_MARKS."""
-    return lambda text: sum(category(sign) == "Po" and sign not in FREESTANDING_MARKS for sign in pattern.findall(text))
+
+    def count(text: str) -> int:
+        signs = () if text.isascii() else pattern.findall(text)
+        return sum(category(sign) == "Po" and sign not in FREESTANDING_MARKS for sign in signs)
+
+    return count
 
 
 def _has_case(text: str) -> bool:
     """Returns whether most letters have a case. In Chinese, only a few foreign names do."""
-    cased = sum(map(str.isupper, text)) + sum(map(str.islower, text))
-    return 2 * cased > sum(map(str.isalpha, text))
+    return 2 * sum(count_cases(text)) > sum(map(str.isalpha, text))
 
 
 class Trait(NamedTuple):
@@ -61,16 +66,21 @@ class Trait(NamedTuple):
     least_share: float = 0.5  # of a side's lines, before the trait counts as its style
     applies: Callable[[str], object] = bool  # both sides must pass this, or a lack of the trait says nothing
 
+    def is_style_of(self, text: str) -> bool:
+        """Returns whether the trait is common in these lines."""
+        counts = list(map(self.count, text.split("\n")[:-1]))
+        return sum(counts) >= LEAST_SENTENCES and np.count_nonzero(counts) >= self.least_share * len(counts)
+
 
 _count_other_marks = _mark_counter(OTHER_SIGN)
 CAPITALS = Trait(
     "capital letters",
-    lambda text: sum(map(str.isupper, text)),
+    lambda text: count_cases(text)[0],
     remedy="case:false",
     override="case:true",
     applies=_has_case,
 )
-LOWER_CASE = CAPITALS._replace(name="lower-case letters", count=lambda text: sum(map(str.islower, text)))
+LOWER_CASE = CAPITALS._replace(name="lower-case letters", count=lambda text: count_cases(text)[1])
 PUNCTUATION = Trait(
     "punctuation",
     lambda text: len(ASCII_MARK.findall(text)) + _count_other_marks(text),
@@ -102,7 +112,8 @@ TOKENISATION = [SPLIT_OTHER_PUNCTUATION, SPLIT_PUNCTUATION]
 TRAITS_OF_UNIT = {CHARACTERS: [], CHARACTERS_AND_SPACES: [SPACES, *TOKENISATION]}  # chrF sees no spaces
 
 
-class MetricView(NamedTuple):
+@dataclass(frozen=True)
+class MetricView:
     """Says how one metric sees the text, and which keys the user has set for it."""
 
     label: str
@@ -110,6 +121,7 @@ class MetricView(NamedTuple):
     unit: int
     chosen_keys: Collection[str]
 
+    @cached_property
     def traits(self) -> list[Trait]:
         """Returns the traits that matter to this metric, less those that the user has chosen."""
         traits = [CAPITALS, LOWER_CASE, PUNCTUATION, *TRAITS_OF_UNIT.get(self.unit, TOKENISATION), ESCAPES]
@@ -122,7 +134,7 @@ class StyleCheck(NamedTuple):
     """Compares hypotheses with the references. Without references, it refuses nothing."""
 
     references: References | None
-    views: Collection[MetricView]
+    views: Sequence[MetricView]
     allows_empty: bool
     member_count: int = 1  # the objective's, of which some may have no view
 
@@ -181,21 +193,16 @@ class StyleCheck(NamedTuple):
 
     def _check(self, sample: dict[int, bytes], path: str) -> None:
         sample = {sentence: line for sentence, line in sample.items() if line.strip()}
-        characters = sum(map(len, sample.values()))
-        is_enough = len(sample) >= LEAST_SENTENCES or characters >= LEAST_CHARACTERS
-        if not (self.references and is_enough):
+        if not (self.references and is_enough_to_judge(sample.values())):
             return
         as_they_are = self.references.styled(TextStyle(max_tokens=MAX_RECORDING_TOKENS))
         first_references = (as_they_are.of_sentence(sentence)[0].encode() for sentence in sample)
-        sides = {
-            "hypotheses": Segments.of_lines(path, sample.values()),
-            "references": Segments.of_lines(path, first_references),
-        }
+        sides = Segments.of_lines(path, sample.values()), Segments.of_lines(path, first_references)
         labels_of: dict[Mismatch, list[str]] = defaultdict(list)
         for view in self.views:
             style = replace(view.style, max_tokens=MAX_RECORDING_TOKENS)
-            texts = {side: segments.styled(style)[0].decode(errors="replace") for side, segments in sides.items()}
-            if texts["references"].strip() and (mismatch := _mismatch_of(texts, view)):
+            hypotheses, references = (side.styled(style)[0].decode(errors="replace") for side in sides)
+            if references.strip() and (mismatch := mismatch_of(hypotheses, references, view)):
                 labels_of[mismatch].append(view.label)
         for mismatch, labels in labels_of.items():
             raise mismatch.refusal(path, labels if len(labels) < self.member_count else [""])
@@ -220,18 +227,19 @@ class Mismatch(NamedTuple):
         return InputError(self.cause, path).advising(f"{advice} (or set {for_members(self.override)} to insist)")
 
 
-def _mismatch_of(texts: dict[str, str], view: MetricView) -> Mismatch | None:
-    for trait in view.traits():
-        counts = {}
-        rates = {}
-        for side, text in texts.items():
-            lines = text.split("\n")[:-1]
-            counts[side] = list(map(trait.count, lines))
-            rates[side] = sum(counts[side]) / len(text)
+def is_enough_to_judge(hypotheses: Collection[bytes]) -> bool:
+    """Returns whether these lines, none of which is blank, can show a style."""
+    return len(hypotheses) >= LEAST_SENTENCES or sum(map(len, hypotheses)) >= LEAST_CHARACTERS
+
+
+def mismatch_of(hypotheses: str, references: str, view: MetricView) -> Mismatch | None:
+    """Returns how the two sides' lines differ in style, as the metric sees them, if they do."""
+    texts = {"hypotheses": hypotheses, "references": references}
+    for trait in view.traits:
+        rates = {side: trait.count(text) / len(text) for side, text in texts.items()}
         lacking, having = sorted(texts, key=rates.__getitem__)
-        is_on_enough_lines = np.count_nonzero(counts[having]) >= trait.least_share * len(counts[having])
-        is_common = sum(counts[having]) >= LEAST_SENTENCES and is_on_enough_lines
-        if is_common and rates[lacking] < STRAY_RATE * rates[having] and all(map(trait.applies, texts.values())):
+        is_one_sided = rates[lacking] < STRAY_RATE * rates[having]
+        if is_one_sided and trait.is_style_of(texts[having]) and all(map(trait.applies, texts.values())):
             return Mismatch(f"the {having} have {trait.name} and the {lacking} do not", trait.remedy, trait.override)
     # Text without accents is in both forms, and mixed text in neither. Only a clean split is certain.
     forms = {(is_normalized("NFC", text), is_normalized("NFD", text)): side for side, text in texts.items()}

@@ -74,6 +74,20 @@ def count_words(bytes text):
     return counts.take_array(np.int64)
 
 
+def count_cases(str text):
+    """Returns the numbers of upper-case and of lower-case characters."""
+    cdef Py_ssize_t upper = 0, lower = 0
+    cdef Py_UCS4 character
+    for character in text:
+        if character < 128:  # which needs no look-up
+            upper += u"A" <= character <= u"Z"
+            lower += u"a" <= character <= u"z"
+        else:
+            upper += character.isupper()
+            lower += character.islower()
+    return upper, lower
+
+
 def number_words(bytes text):
     """Numbers the distinct words from 0. Returns the text's words as numbers, the lines' offsets, and the words.
 

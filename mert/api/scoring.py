@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,18 @@ from extractor.arrays import Doubles
 from extractor.corpus.join import sentence_numbers
 from extractor.corpus.keys import Keys, key_of
 from extractor.corpus.table import KEY_COLUMN, ROWS_PER_BATCH
+from extractor.few_sentences import MAX_SENTENCES, FewSentences
 from extractor.io.log import Log
 from extractor.metrics.merge import Merge
 from extractor.objective.objective import Objective
 from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
-from extractor.one_sentence import SentenceScorer
 from extractor.parallel.threads import Workers
 from extractor.readers.columns import TEXT
 from extractor.readers.formats.memory import materialised, table_of_sentences
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
-from extractor.text.lines import joined_lines
+from extractor.text.words import Words
 from mert.api.objectives import Metrics, check_scores_fit, objective_of, parse_settings
 from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
 from mert.reporting.figures import Figures
@@ -118,10 +119,9 @@ def score(
         >>> score(["a b c x"], ["a b c d"], "WER")
         0.75
     """
-    if type(translations) is type(references) is list and isinstance(metric, str) and sources is None:
-        value = _score_of_one(translations, references, metric, language, settings)
-        if value is not None:
-            return value
+    if few := _few_sentences(translations, references, metric, language, settings, sources):
+        scorer, words = few
+        return scorer.merge.score(np.add.reduce(scorer.statistics(words), dtype=np.float64))
     parsed = parse_settings(settings, language)
     merge, (statistics,), _ = statistics_of({"translations": translations}, references, metric, parsed, sources)
     return merge.score(statistics.sum(axis=0))
@@ -148,6 +148,9 @@ def segment_scores(
         >>> segment_scores({"u2": "a x", "u1": "a b"}, {"u1": "a b", "u2": "a b"}, "WER")
         {'u2': 0.5, 'u1': 1.0}
     """
+    if few := _few_sentences(translations, references, metric, language, settings, sources):
+        scorer, words = few
+        return list(scorer.merge.scores(scorer.statistics(words), of_sentences=True).tolist())
     translations = materialised(translations)
     parsed = parse_settings(settings, language)
     merge, (statistics,), keys = statistics_of({"translations": translations}, references, metric, parsed, sources)
@@ -166,23 +169,30 @@ def text_objective(metric: Metrics, settings: Settings) -> Objective:
     return objective
 
 
-def _score_of_one(
-    translations: list[Any], references: list[Any], metric: str, language: str, settings: str
-) -> float | None:
-    """Returns the score by a shorter way, or None unless the arguments are one ordinary sentence."""
-    if len(translations) != 1 or len(references) != 1:
+def _few_sentences(
+    translations: Any, references: Any, metric: Metrics, language: str, settings: str, sources: Texts | None
+) -> tuple[FewSentences, list[Words]] | None:
+    """Returns the scorer of a few ordinary sentences with their words, or None for any other arguments."""
+    are_lists = type(translations) is type(references) is list
+    if not (are_lists and 0 < len(translations) == len(references) <= MAX_SENTENCES):
         return None
-    of_sentence = references[0] if type(references[0]) is list else references
-    texts = [*translations, *of_sentence]
-    if len(texts) < 2 or any(type(text) is not str for text in texts):
+    if not isinstance(metric, str) or sources is not None:
         return None
-    hypothesis, *lines = joined_lines(texts).split(b"\n")[:-1]
-    return _sentence_scorer(metric, language, settings).score(hypothesis, lines)
+    reference_files = [references]
+    if set(map(type, references)) == {list} and len(set(map(len, references))) == 1:
+        reference_files = list(zip(*references, strict=True))
+    if not reference_files or set(map(type, chain(translations, *reference_files))) != {str}:
+        return None
+    scorer = _scorer_of_few(metric, language, settings)
+    words = scorer and scorer.words(translations, reference_files)
+    return (scorer, words) if scorer and words else None
 
 
 @lru_cache
-def _sentence_scorer(metric: str, language: str, settings: str) -> SentenceScorer:
-    return SentenceScorer(objective_of(metric, parse_settings(settings, language), RULES))
+def _scorer_of_few(metric: str, language: str, settings: str) -> FewSentences | None:
+    parsed = parse_settings(settings, language)
+    objective = text_objective(metric, parsed)
+    return FewSentences.of(objective.metric(), style_check_of(objective, parsed, None).views)
 
 
 def statistics_of(

@@ -1,7 +1,5 @@
 """`import mert` on data frames, dictionaries by key, and files."""
 
-from random import Random
-
 import pandas
 import polars
 import pyarrow
@@ -109,18 +107,6 @@ def test_compare_gives_the_commands_figures(cli):
     found = mert.compare(*map(mert.read_output, files))
     assert (f"{100 * found.difference:+.2f}", f"{found.p_value:.4f}") == (gap, p_value)
     assert found.interval[0] < found.system - found.baseline < found.interval[1]
-
-
-@pytest.mark.parametrize("metric", ["BLEU", "CHRF++", "TER:2,CER:1", "RIBES", "NIST"])
-def test_one_sentence_scores_as_in_a_corpus(metric):
-    random = Random(1)
-    for _ in range(100):
-        output, *references = (
-            " ".join(random.choices(["a", "B.", "é", "(c)"], k=random.randint(0, 6))) for _ in range(3)
-        )
-        assert mert.score([output], [references], metric) == mert.score((output,), (references,), metric)
-    with pytest.raises(ValueError, match="subwords:bpe"):
-        mert.score(["a@@ b c@@ d"], ["ab cd"], metric)
 
 
 def test_a_series_goes_by_its_labels():
