@@ -12,6 +12,7 @@ from extractor.readers.labels import read_labels
 from extractor.readers.texts import read_references
 from mert.cli.options import REFERENCE, SEED, THREADS, Option, repeatable, split_paths
 from mert.cli.reading import DOCUMENTS, MetricArguments
+from mert.cli.systems import System, systems_of
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping
 
@@ -39,6 +40,10 @@ class JudgingArguments(MetricArguments):
     seed = SEED
     threads = THREADS
 
+    def systems(self) -> list[System]:
+        """Returns the systems that the operands name."""
+        return systems_of(self.operands)
+
     def figures(self) -> Figures:
         """Returns the figures of the metrics that the options name."""
         objectives = resolve_objectives(list(map(parse_sctype, self.sctype)), self.settings(), SCORING)
@@ -52,7 +57,7 @@ class JudgingArguments(MetricArguments):
 
     def grouping(self, references: References, sentence_count: int) -> Grouping:
         """Reads the groups and the documents."""
-        inputs = [*self.reference, *(path for system in self.operands for path in split_paths(system))]
+        inputs = [*self.reference, *(path for system in self.systems() for path in split_paths(system.files))]
 
         def labels(name: str | None, role: str) -> list[str]:
             return read_labels(name, role, references.keys, references.reading, sentence_count, inputs) if name else []

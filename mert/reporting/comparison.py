@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
-from mert.reporting.figures import Figures
+from mert.reporting.figures import Figures, heading_of
 from mert.reporting.groups import Grouping, Part
 from mert.reporting.quoted import quoted_signature
 from mert.significance import Draws, Estimate, TestedDifference
@@ -70,7 +70,7 @@ class SystemComparison:
         labels = ["system", "metric", "group"] if has_groups else ["system", "metric"]
         rows = [[*labels, "score", "95% interval", "difference", "95% interval", "p"]]
         for system, column, result in self._cells():
-            row = [self._names[system], self._figures.names[column]]
+            row = [self._names[system], heading_of(self._figures.names[column])]
             if has_groups:
                 row.append(result.group or "")
             row += self._figures.cells(column, result.estimates[system])
@@ -83,23 +83,28 @@ class SystemComparison:
     def system_table(self) -> list[list[str]]:
         """Returns a row for each system. A star marks a significant difference from the first system.
 
-        With `all_pairs`, the rows are sorted by the first metric, and each score has its cluster instead.
+        The best scores are Bold. With `all_pairs`, the rows are sorted by the first metric, and each score has
+        its cluster instead of a star.
         """
         header = ["system"]
         cells = [[name] for name in self._names]
         for column, metric in enumerate(self._figures.names):
             for result in self._results:
-                header.append(f"{metric} {result.group or ''}".rstrip())
-                for system, row in enumerate(cells):
-                    test = None if self._all_pairs else result.tests.get((0, system))
-                    star = "*" if test and test.p_value[column] < LEVEL else ""
-                    row.append(self._figures.shown(column, result.estimates[system].value[column]) + star)
+                header.append(f"{heading_of(metric)} {result.group or ''}".rstrip())
+                values = [estimate.value[column] for estimate in result.estimates]
+                stars = [self._star(result, column, system) for system in range(len(cells))]
+                for row, cell in zip(cells, self._figures.column(column, values, stars), strict=True):
+                    row.append(cell)
                 if self._all_pairs:
                     header.append("cluster")
                     for system, cluster in self._clusters(result, column).items():
                         cells[system].append(str(cluster))
         order = self._clusters(self._results[0], 0) if self._all_pairs else range(len(cells))
         return [header, *(cells[system] for system in order)]
+
+    def _star(self, result: _PartResult, column: int, system: int) -> str:
+        test = None if self._all_pairs else result.tests.get((0, system))
+        return "*" if test and test.p_value[column] < LEVEL else ""
 
     def _cells(self) -> Iterator[tuple[int, int, _PartResult]]:
         for system in range(len(self._names)):

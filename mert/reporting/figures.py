@@ -1,14 +1,20 @@
 """Metrics as people quote them: in percent, and with TER rather than 1 - TER."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
 from extractor.objective.objective import Member, Objective
+from mert.reporting.tables import Bold
 from mert.significance import Estimate
 
 HALF_GAP = "(TER-BLEU)/2"
+
+
+def heading_of(label: str) -> str:
+    """Returns a metric's name in a table. `EXTERNAL@comet` is `comet`, as readers need not know how it was computed."""
+    return label.removeprefix("EXTERNAL@")
 
 
 class Figures:
@@ -47,6 +53,19 @@ class Figures:
     def row(self, values: Doubles) -> list[str]:
         """Returns a figure of each column as text."""
         return [self.shown(column, value) for column, value in enumerate(values)]
+
+    def column(self, column: int, values: Sequence[float], marks: Sequence[str] = ()) -> list[str]:
+        """Returns several systems' figures as text, each followed by its mark. The best are Bold.
+
+        Figures that read the same are all best, since a reader could not see why only one is.
+        """
+        figures = [self.shown(column, value) for value in values]
+        best = self.shown(column, min(values) if self.lower_is_better[column] else max(values))
+        cells = []
+        for figure, mark in zip(figures, marks or [""] * len(figures), strict=True):
+            is_best = figure == best and len(figures) > 1
+            cells.append(Bold(figure + mark) if is_best else figure + mark)
+        return cells
 
     def cells(self, column: int, estimate: Estimate, sign: str = "") -> list[str]:
         """Returns a value and its interval."""

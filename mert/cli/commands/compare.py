@@ -13,13 +13,12 @@ from mert.cli.options import Option, at_least, one_of, split_paths, switch
 from mert.cli.terminal import LOG
 from mert.reporting.comparison import SystemComparison, of_equal_length
 from mert.reporting.quoted import quoted_signature, quoted_statistics
-from mert.reporting.tables import as_latex, as_markdown, as_text, as_tsv
+from mert.reporting.tables import TABLE_FORMATS, as_table, as_text
 from mert.significance import SHUFFLES
 
 SUMMARY = """\
 Scores outputs of raw text, and tests each against the first. Metrics default to sacrebleu's settings.
-A system may be a comma-separated list of files: its runs with different seeds."""
-TABLE_FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex, "tsv": as_tsv}
+A system may be a comma-separated list of files: its runs with different seeds. NAME=FILE gives it a name."""
 TABLE_HELP = (
     f"print a row for each system, as {', '.join(TABLE_FORMATS)} (default: a row for each test; text with --all)"
 )
@@ -40,7 +39,8 @@ class Arguments(JudgingArguments):
 def main(words: Sequence[str]) -> None:
     """Runs the command on these arguments."""
     options = Arguments.parse("multimert compare", SUMMARY, words, "BASELINE OTHER...")
-    run_paths = list(map(split_paths, options.operands))
+    named = options.systems()
+    run_paths = [split_paths(system.files) for system in named]
     if len(run_paths) < 2 or not all(run_paths):
         raise InputError("give a baseline, and at least one other system")
     if options.json and options.table:
@@ -58,16 +58,15 @@ def main(words: Sequence[str]) -> None:
     system_ends = np.cumsum([len(of_system) for of_system in run_paths])
     systems = np.split(runs, system_ends[:-1])
     grouping = options.grouping(references, runs.shape[1])
-    comparison = SystemComparison(
-        options.operands, systems, figures, grouping, options.all, options.seed, options.trials
-    )
+    names = [system.name if options.json else system.row_name for system in named]
+    comparison = SystemComparison(names, systems, figures, grouping, options.all, options.seed, options.trials)
     signatures = " ".join(map(quoted_signature, figures.objective.members))
     LOG.say(f"{signatures}|references:{references.count}")
     if options.json:
         print(json.dumps(comparison.to_json(), indent=2))
     elif options.table or options.all:
-        as_table = TABLE_FORMATS[options.table or "text"]
-        print(as_table(comparison.system_table()), end="")
+        notes = [f"{quoted_signature(member)}|references:{references.count}" for member in figures.objective.members]
+        print(as_table(comparison.system_table(), options.table or "text", notes), end="")
     else:
         rows = comparison.test_table()
         print(as_text(rows, labels=rows[0].index("score")), end="")
