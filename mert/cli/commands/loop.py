@@ -57,7 +57,6 @@ class Arguments(CommandLine):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     try:
         run_loop(loop_settings(ScriptOptions(words)), Terminal(on_stdout=True))
     except BaseException:

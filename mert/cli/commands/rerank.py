@@ -67,7 +67,6 @@ def _reranker(options: Arguments) -> Reranker:
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert rerank", SUMMARY, words, "LIST...")
     reranker = _reranker(options)
     list_options = ListOptions(

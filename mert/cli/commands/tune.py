@@ -140,7 +140,6 @@ class Arguments(MetricArguments):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert tune", SUMMARY, words, "LIST...")
     spec = options.spec()
     reading = options.reading()
