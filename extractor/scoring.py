@@ -38,14 +38,14 @@ class Scorer:
         if references is None and metric.styles():
             raise InputError("the metric needs references, and none are given")
         self.references = references
-        self._metric = metric
+        self.metric = metric
         self._statistics = metric.prepare(references)
         self._workers = workers
         self._encoding = encoding
 
     def read_lists(self, paths: Sequence[str], with_totals: bool = False) -> Iterable[Candidates]:
         """Reads n-best lists as Moses does."""
-        fields = list_fields(self._metric)
+        fields = list_fields(self.metric)
         lists = (read_nbest(path, self._workers, self._encoding, fields, with_totals) for path in paths)
         return self.with_score_files(chain.from_iterable(lists))
 
@@ -57,7 +57,7 @@ class Scorer:
         """Reads several systems' outputs, each of which needs outside scores of its own."""
         if len(set(paths)) > 1:
             are_names_distinct = len(set(map(os.path.basename, paths))) == len(set(paths))
-            for field in self._metric.fields():
+            for field in self.metric.fields():
                 if not (os.path.isdir(field.name) and are_names_distinct):
                     advice = "use the setting scores:DIR, a folder with a file of scores under each output's own name"
                     raise InputError(f"one set of scores cannot tell systems apart; {advice}")
@@ -82,7 +82,7 @@ class Scorer:
 
     def scored(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Floats]]:
         """Yields each batch with its statistics."""
-        styles = self._metric.styles()
+        styles = self.metric.styles()
         with ExitStack() as cleanup:
             commands = dict.fromkeys(style.filter for style in styles if style.filter)
             batches = through_filters(commands, batches, cleanup)
@@ -105,7 +105,7 @@ class Scorer:
 
     def with_score_files(self, batches: Iterable[Batch], output_name: str = "") -> Iterable[Batch]:
         """Returns the batches with the outside scores that the metric reads from files."""
-        for field in self._metric.fields():
+        for field in self.metric.fields():
             is_in_folder = bool(output_name) and os.path.isdir(field.name)
             path = os.path.join(field.name, output_name) if is_in_folder else field.name
             if field.is_file:

@@ -42,6 +42,8 @@ class Segments:
     fields: dict[Field, Floats] = field(default_factory=dict, kw_only=True)
     alternatives: dict[int, Alternatives] = field(default_factory=dict, kw_only=True)  # by row, as in sclite's trn
     given_rows: Offsets | None = field(default=None, kw_only=True)  # each one's place in an output, before the join
+    # Whisper's normaliser costs more than any metric, so metrics share its result. The key is its name and its input.
+    _normalised: dict[tuple[str, bytes], bytes] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
     def of_lines(path: str, lines: Iterable[bytes], first_id: int = 0) -> Segments:
@@ -93,7 +95,10 @@ class Segments:
         if style.normalize in NORMALISERS or style.tokenize in TOKENISERS or style.tercom:
             self._check_lengths(text, style.max_tokens, TOKENISED_PER_TOKEN * style.max_tokens)  # before slow work
             if style.normalize in NORMALISERS:
-                text = NORMALISERS[style.normalize](text)
+                key = style.normalize, text
+                if key not in self._normalised:
+                    self._normalised[key] = NORMALISERS[style.normalize](text)
+                text = self._normalised[key]
             if style.tokenize in TOKENISERS:
                 text = tokenise(text, style.tokenize)
             if style.tercom:

@@ -10,6 +10,8 @@ from extractor.extras import require
 from extractor.text.lines import rewrite_words
 from extractor.text.tokenisers import WORDS_REMEMBERED, rewrite_lines
 
+# The check of style normalises up to 100 lines of each side again, which for recordings is the whole test set.
+LINES_REMEMBERED = 256
 _composed = partial(unicodedata.normalize, "NFC")
 THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
 # These marks would hide a number's words from the normaliser. A minus sign and a decimal point are not among them.
@@ -36,7 +38,7 @@ def _without_punctuation(spelling: bytes, *_: bool) -> bytes:
 def _whispers_normaliser(class_name: str, setting: str) -> Callable[[str], str]:
     require("english", setting)
     normaliser: Callable[[str], str] = resolve_name(f"whisper_normalizer.english:{class_name}")()
-    return normaliser
+    return lru_cache(LINES_REMEMBERED)(normaliser)
 
 
 def _is_separating(character: str) -> bool:

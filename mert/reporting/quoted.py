@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from extractor.arrays import Doubles
+from extractor.metrics.merge import Merge
 from extractor.objective.objective import Member, Objective
 from extractor.objective.registry import metric_of
 from extractor.scoring import Scorer
@@ -17,7 +18,8 @@ M2SCORER = "M2SCORER"
 def quoted_statistics(objective: Objective, scorer: Scorer, output: Sequence[Segments]) -> Doubles:
     """Returns an array (sentences, statistics) for an output whose batches are in the order of its sentences."""
     statistics = scorer.by_sentence(output).astype(np.float64)
-    merge = objective.metric()
+    merge = scorer.metric  # its members may have more columns than the objective's
+    assert isinstance(merge, Merge)
     for position, member in enumerate(objective.members):
         if metric_of(member.label) != M2SCORER:
             continue

@@ -8,7 +8,10 @@ import numpy as np
 
 from extractor.arrays import Doubles, Offsets
 from extractor.corpus.references import References
-from extractor.metrics.edit.wer import Wer
+from extractor.metrics.edit.alignment import KINDS_OF_EDIT
+from extractor.metrics.edit.ter import Ter
+from extractor.metrics.edit.wer import Cer, Wer
+from extractor.metrics.merge import Merge
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.scoring import Scorer, style_check_of
@@ -18,8 +21,6 @@ from mert.reporting.groups import MEAN, Grouping
 from mert.reporting.quoted import quoted_signature, quoted_statistics
 from mert.reporting.tables import as_text
 from mert.significance import estimate
-
-KINDS_OF_EDIT = ("substitutions", "deletions", "insertions")
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ class Evaluation:
         signature: The metric's settings and the number of references.
         group: The group of sentences that it is for, or "(mean)" for the mean over the groups.
         interval: The 95% interval, by resampling the sentences or the documents.
-        substitutions: The number of substituted words under WER, or of characters under CER.
+        substitutions: The number of substituted words under WER and TER, or of characters under CER.
         deletions: The number of deleted ones.
         insertions: The number of inserted ones.
+        shifts: The number of phrases that TER moved.
         segments: For each sentence, a dictionary with its `id`, its `score` and any of those counts.
     """
 
@@ -49,6 +51,7 @@ class Evaluation:
     deletions: int | None = None
     insertions: int | None = None
     segments: list[dict[str, Any]] | None = None
+    shifts: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Returns the fields that are not None."""
@@ -59,16 +62,23 @@ class Scorecard:
     """Evaluates outputs against one set of references."""
 
     def __init__(self, figures: Figures, settings: Settings, references: References, workers: Workers) -> None:
-        self.scorer = Scorer(figures.metric, references, workers, settings.encoding)
+        members = figures.metric.members
+        # A plug-in's subclass may count in another way, so only our own classes are asked for their edits.
+        self._edit_rates = {
+            column: metric
+            for column, metric in enumerate(members)
+            if isinstance(metric, Wer | Ter) and type(metric) in (Wer, Cer, Ter)
+        }
+        # The counts come with the statistics, so that each sentence is aligned once.
+        widened = [
+            self._edit_rates[column].with_counts() if column in self._edit_rates else metric
+            for column, metric in enumerate(members)
+        ]
+        self._merge = Merge(widened, [1] * len(widened), figures.objective.labels)
+        self.scorer = Scorer(self._merge, references, workers, settings.encoding)
         self._figures = figures
         self._references = references
-        self._workers = workers
         self._style_check = style_check_of(figures.objective, settings, references)
-        self._counters = {
-            column: metric.prepare_counts(references)
-            for column, metric in enumerate(figures.metric.members)
-            if isinstance(metric, Wer)
-        }
 
     def evaluations(
         self, outputs: Sequence[Sequence[Segments]], grouping: Grouping, with_segments: bool, interval_seed: int | None
@@ -83,7 +93,7 @@ class Scorecard:
     def _of_output(
         self, batches: Sequence[Segments], grouping: Grouping, with_segments: bool, interval_seed: int | None
     ) -> Iterator[Evaluation]:
-        statistics = quoted_statistics(self._figures.objective, self.scorer, batches)
+        statistics, counts_of_column = self._statistics_and_counts(batches)
         results = []
         for part in grouping.parts(self._figures.of, len(statistics)):
             units = part.units(statistics[None])
@@ -92,7 +102,7 @@ class Scorecard:
 
         for column, member in enumerate(self._figures.objective.members):
             signature = f"{quoted_signature(member)}|references:{self._references.count}"
-            counts = self._edit_counts(column, batches)
+            counts = counts_of_column.get(column)
             for part, values, drawn in results:
                 evaluation = Evaluation(batches[0].path, member.label, float(values[column]), signature, part.group)
                 if drawn:
@@ -103,10 +113,17 @@ class Scorecard:
                     evaluation = replace(evaluation, segments=self._segments(column, statistics, counts))
                 yield evaluation
 
-    def _edit_counts(self, column: int, batches: Sequence[Segments]) -> Offsets | None:
-        if column not in self._counters:
-            return None
-        return np.concatenate(list(self._workers.map(self._counters[column], batches))).astype(np.int64)
+    def _statistics_and_counts(self, batches: Sequence[Segments]) -> tuple[Doubles, dict[int, Offsets]]:
+        """Returns each sentence's statistics, and for each edit rate its counts of the KINDS_OF_EDIT."""
+        rows = quoted_statistics(self._figures.objective, self.scorer, batches)
+        statistics = []
+        counts = {}
+        for column, metric in enumerate(self._figures.metric.members):
+            of_metric = rows[:, self._merge.columns_of(column)]
+            statistics.append(of_metric[:, : metric.width])
+            if column in self._edit_rates:
+                counts[column] = of_metric[:, metric.width :].astype(np.int64)
+        return np.hstack(statistics), counts
 
     def _segments(self, column: int, statistics: Doubles, counts: Offsets | None) -> list[dict[str, Any]]:
         scores = self._figures.of(statistics, of_sentences=True)[:, column].tolist()
@@ -141,4 +158,4 @@ class Scorecard:
 
 
 def _named(counts: Offsets) -> dict[str, Any]:
-    return dict(zip(KINDS_OF_EDIT, counts.tolist(), strict=True))
+    return dict(zip(KINDS_OF_EDIT, counts.tolist(), strict=False))

@@ -19,13 +19,20 @@ from extractor.metrics.edit.shift_list cimport ShiftList, list_shifts, shift_t
 from extractor.native.vocabulary cimport UNKNOWN
 from extractor.text.words cimport Segment, Sentence, word_t
 
+from array import array
 from dataclasses import replace
 
+from extractor.metrics.edit.alignment import CORRECT, DELETION, INSERTION, SUBSTITUTION, Shift
+from extractor.metrics.edit.alignment import Alignment as TextAlignment
 from extractor.metrics.setting import Setting
 from extractor.text.style import TextStyle
 
 cdef enum:  # Moses' columns, each 100 times its figure
     EDITS, REFERENCE_LENGTH, RATE, WIDTH
+
+cdef enum:  # the columns that a row with counts has after those
+    SUBSTITUTIONS = WIDTH
+    DELETIONS, INSERTIONS, SHIFTS, WIDTH_WITH_COUNTS
 
 
 cdef class Ter(EditRate):
@@ -42,7 +49,22 @@ cdef class Ter(EditRate):
         return totals[REFERENCE_LENGTH] / 100
 
     cdef WordKernel kernel(self):
-        return _TerKernel()
+        return _TerKernel(self.width)
+
+    def with_counts(self):
+        """Returns this metric with four more columns: the substitutions, deletions, insertions and shifts."""
+        cdef Ter wider = Ter()
+        wider.style = self.style
+        wider.width = WIDTH_WITH_COUNTS
+        return wider
+
+    def alignments(self, references, batches):
+        """Yields each hypothesis' Alignment."""
+        from extractor.metrics.edit.aligner import with_fewest_edits  # slow to import
+
+        kernel = _TerKernel(WIDTH)
+        for batch in batches:
+            yield from with_fewest_edits(kernel.align, references, self.style, batch)
 
 
 @cython.final
@@ -58,8 +80,12 @@ cdef class _TerKernel(WordKernel):
     cdef shift_t[BATCH_SIZE] batch  # the shifts that wait for their try
     cdef Py_ssize_t batch_size
     cdef int64_t best  # distance << SHIFT_BITS | shift, so that the minimum also breaks ties as sacrebleu does
+    cdef shift_t[MAX_TRIES] made  # the last hypothesis' shifts, each of which took a try
+    cdef int shifts_made
+    cdef Py_ssize_t width
 
-    def __init__(self):
+    def __init__(self, width):
+        self.width = width
         self.distance = BandedDistance()
         self.memory = Buffer()
 
@@ -71,24 +97,78 @@ cdef class _TerKernel(WordKernel):
             total_length += sentence.references[r].length
             self.distance.set_reference(sentence.references[r], sentence.largest_word)
             for i in range(sentence.hypothesis_count):
-                row = statistics + i * WIDTH
+                row = statistics + i * self.width
                 edits = 100 * self.edits(sentence.hypotheses[i])
-                row[EDITS] = min(row[EDITS], edits) if r else edits
+                if r == 0 or edits < row[EDITS]:
+                    row[EDITS] = edits
+                    if self.width == WIDTH_WITH_COUNTS:
+                        self.count_kinds(sentence.hypotheses[i].length, row)
         cdef double length = 100.0 * total_length / sentence.reference_count
         for i in range(sentence.hypothesis_count):
-            row = statistics + i * WIDTH
+            row = statistics + i * self.width
             row[REFERENCE_LENGTH] = length
             row[RATE] = 100 * edit_rate(row[EDITS], length)
         return 0
 
+    cdef void count_kinds(self, Py_ssize_t hypothesis_length, float* row) noexcept nogil:
+        """Sets the counts of the hypothesis that `edits` saw last."""
+        cdef Py_ssize_t j, paired = 0, substitutions = 0
+        if hypothesis_length:
+            for j in range(self.distance.reference.length):
+                paired += self.is_paired(j)
+                substitutions += self.is_paired(j) & self.alignment.reference_is_wrong[j]
+        row[SUBSTITUTIONS] = substitutions
+        row[DELETIONS] = self.distance.reference.length - paired
+        row[INSERTIONS] = hypothesis_length - paired
+        row[SHIFTS] = self.shifts_made
+
+    cdef inline bint is_paired(self, Py_ssize_t position) noexcept nogil:
+        """Returns whether a reference word has a partner. No cheapest path has a deletion after an insertion."""
+        return self.alignment.words_before[position + 1] > self.alignment.words_before[position]
+
+    def align(self, list reference, list hypothesis):
+        """Returns the Alignment of two lists of words."""
+        if not (reference and hypothesis):
+            return TextAlignment.of(reference, hypothesis, DELETION * len(reference) + INSERTION * len(hypothesis))
+        ids = {word: number for number, word in enumerate(dict.fromkeys(reference), UNKNOWN + 1)}
+        cdef const word_t[::1] reference_ids = array("i", [ids[word] for word in reference])
+        cdef const word_t[::1] hypothesis_ids = array("i", [ids.get(word, UNKNOWN) for word in hypothesis])
+        self.distance.set_reference(Segment(&reference_ids[0], len(reference)), len(ids))
+        self.edits(Segment(&hypothesis_ids[0], len(hypothesis)))
+
+        cdef Rotation rotation
+        cdef shift_t shift
+        words = hypothesis.copy()
+        shifts = []
+        for shift in self.made[:self.shifts_made]:
+            start = <uint16_t>(shift >> 16)
+            rotation = rotation_of(shift, len(words))
+            target = rotation.first if rotation.first < start else rotation.last - size_of(shift)
+            phrase = words[start:start + size_of(shift)]
+            del words[start:start + size_of(shift)]
+            words[target:target] = phrase
+            shifts.append(Shift(" ".join(phrase), start, target))
+
+        cdef const int32_t* words_before = self.alignment.words_before
+        cdef Py_ssize_t j
+        operations = []
+        for j in range(len(reference)):
+            if self.is_paired(j):
+                operations.append(INSERTION * (words_before[j + 1] - words_before[j] - 1))
+                operations.append(SUBSTITUTION if self.alignment.reference_is_wrong[j] else CORRECT)
+            else:
+                operations.append(DELETION)
+        operations.append(INSERTION * (len(words) - words_before[len(reference)]))
+        return TextAlignment.of(reference, words, "".join(operations), shifts)
+
     cdef int edits(self, Segment hypothesis) except -1 nogil:
         """Returns the shifts made plus the distance left. As in sacrebleu, a round that runs out of tries makes none.
         """
+        self.shifts_made = 0
         if hypothesis.length == 0 or self.distance.reference.length == 0:
             return hypothesis.length + self.distance.reference.length
         self.start(hypothesis)
         cdef int distance = self.distance.start(self.words, self.alignment)
-        cdef int shifts_made = 0
         cdef Rotation rotation
         while list_shifts(&self.shifts, self.distance, self.words, self.alignment) and self.choose_shift(distance):
             rotation = rotation_of(self.best, hypothesis.length)
@@ -96,8 +176,9 @@ cdef class _TerKernel(WordKernel):
             put_rotated(self.shifted_words, self.words, rotation)
             self.words, self.shifted_words = self.shifted_words, self.words
             distance = self.distance.align(self.words, rotation.first, self.alignment)
-            shifts_made += 1
-        return shifts_made + distance
+            self.made[self.shifts_made] = self.best
+            self.shifts_made += 1
+        return self.shifts_made + distance
 
     cdef int start(self, Segment hypothesis) except -1 nogil:
         """Lays out the working arrays for a new hypothesis."""

@@ -1,11 +1,13 @@
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 
-from extractor.arrays import Floats
 from extractor.corpus.references import References
+from extractor.metrics.base import Metric
+from extractor.metrics.edit.alignment import Alignment
 from extractor.metrics.edit.edit_rate import EditRate
 from extractor.text.segments import Segments
 
 class Wer(EditRate):
-    def prepare_counts(self, references: References) -> Callable[[Segments], Floats]: ...
+    def with_counts(self) -> Metric: ...
+    def alignments(self, references: References, batches: Iterable[Segments]) -> Iterator[Alignment]: ...
 
 class Cer(Wer): ...

@@ -6,15 +6,19 @@ from extractor.native.buffer cimport Buffer
 from extractor.native.compiler cimport count_bits
 from extractor.metrics.base cimport WordKernel, WordMetric
 from extractor.metrics.edit.edit_rate cimport BitVectorKernel, EditRate
-from extractor.text.words cimport Segment, Sentence
+from extractor.text.words cimport Segment, Sentence, drop_shared_ends
 
+from dataclasses import replace
 from functools import cache
 
-from extractor.limits import MAX_TOKENS
+from extractor.limits import MAX_RECORDING_TOKENS, MAX_TOKENS
 from extractor.text.style import CHARACTERS_AND_SPACES
 
-cdef enum:
-    SUBSTITUTIONS, DELETIONS, INSERTIONS, KINDS
+cdef enum:  # the columns of a row with counts
+    EDITS, REFERENCE_LENGTH, SUBSTITUTIONS, DELETIONS, INSERTIONS, WIDTH_WITH_COUNTS
+
+# From this length on, rapidfuzz may split its table to save memory, and so pick another of the cheapest alignments.
+SPLIT_LENGTH = 2048
 
 
 cdef class Wer(EditRate):
@@ -23,32 +27,46 @@ cdef class Wer(EditRate):
         return _WerKernel()
 
     def prepare(self, references):
-        return _by_length(self, references, lambda counter: counter.statistics)
+        return _by_length(self, references, lambda aligner: aligner.statistics)
 
-    def prepare_counts(self, references):
-        """Returns a function from Segments to their counts of substitutions, deletions and insertions."""
-        return _by_length(_KindsOfEdit(self.style, self.unit), references, lambda counter: counter.counts)
+    def with_counts(self):
+        """Returns this metric with three more columns: the substitutions, deletions and insertions."""
+        return _WerWithCounts(self.style, self.unit)
+
+    def alignments(self, references, batches):
+        """Yields each hypothesis' Alignment."""
+        aligner = _aligner(self, references)
+        for batch in batches:
+            yield from aligner.alignments(batch)
 
 
-def _by_length(metric, references, method_of):
-    """Returns a function that gives sentences to the kernel, and whole recordings or alternatives to an EditCounter.
+def _aligner(metric, references):
+    from extractor.metrics.edit.aligner import Aligner  # slow to import
 
-    `method_of` picks the counter's method.
+    return Aligner(references, replace(metric.style, max_tokens=MAX_RECORDING_TOKENS), metric.unit)
+
+
+def _by_length(metric, references, method_of, most_units=None):
+    """Returns a function that gives sentences to the kernel, and whole recordings or alternatives to an Aligner.
+
+    `method_of` picks the aligner's method. It also gets a batch in which a segment may reach `most_units`.
     """
 
     @cache
-    def by_counter():
-        from extractor.metrics.edit.edit_counts import EditCounter  # slow to import
-
-        return method_of(EditCounter(references, metric.style, metric.unit))
+    def by_aligner():
+        return method_of(_aligner(metric, references))
 
     if references.alternatives or references.longest_line() > MAX_TOKENS:
-        return by_counter()
+        return by_aligner()
     by_kernel = WordMetric.prepare(metric, references)
 
     def statistics(batch):
-        suits_kernel = not batch.alternatives and batch.longest_line() <= MAX_TOKENS
-        return by_kernel(batch) if suits_kernel else by_counter()(batch)
+        if batch.alternatives or batch.longest_line() > MAX_TOKENS:
+            return by_aligner()(batch)
+        rows = by_kernel(batch)
+        if most_units and (rows[:, REFERENCE_LENGTH] + rows[:, EDITS] >= most_units).any():
+            return by_aligner()(batch)
+        return rows
 
     return statistics
 
@@ -96,14 +114,17 @@ cdef class _WerKernel(BitVectorKernel):
         return distance
 
 
-cdef class _KindsOfEdit(WordMetric):
+cdef class _WerWithCounts(EditRate):
     def __init__(self, style, unit):
-        self.width = KINDS
+        self.width = WIDTH_WITH_COUNTS
         self.style = style
         self.unit = unit
 
     cdef WordKernel kernel(self):
         return _KindsKernel()
+
+    def prepare(self, references):
+        return _by_length(self, references, lambda aligner: aligner.statistics_and_counts, SPLIT_LENGTH)
 
 
 cdef class _KindsKernel(_WerKernel):
@@ -118,18 +139,20 @@ cdef class _KindsKernel(_WerKernel):
     cdef int count(self, const Sentence* sentence, float* statistics) except -1 nogil:
         cdef Py_ssize_t i, closest = 0
         cdef Segment hypothesis, reference
-        cdef float[2] rate = [0, 0]
+        cdef float* row
         for i in range(sentence.hypothesis_count):
             hypothesis = sentence.hypotheses[i]
+            row = statistics + i * WIDTH_WITH_COUNTS
             if sentence.reference_count > 1:
                 self.steps = NULL
-                closest = self.count_one(sentence, hypothesis, rate)
+                closest = self.count_one(sentence, hypothesis, row)
             reference = sentence.references[closest]
+            row[REFERENCE_LENGTH] = reference.length
             drop_shared_ends(&hypothesis, &reference)
             self.set_hypothesis(hypothesis, sentence.largest_word)
             self.steps = <uint64_t*>self.step_memory.reserve(2 * reference.length * self.blocks * 8)
-            self.edits(hypothesis.length, reference)
-            self.trace_back(hypothesis, reference, statistics + i * KINDS)
+            row[EDITS] = self.edits(hypothesis.length, reference)
+            self.trace_back(hypothesis, reference, row)
         return 0
 
     cdef void trace_back(self, Segment hypothesis, Segment reference, float* counts) noexcept nogil:
@@ -151,12 +174,3 @@ cdef class _KindsKernel(_WerKernel):
     cdef bint step_bit(self, Py_ssize_t row, Py_ssize_t column, bint is_under) noexcept nogil:
         """Returns whether the cell costs more than the one above it; or with `is_under`, less."""
         return self.steps[2 * ((row - 1) * self.blocks + ((column - 1) >> 6)) + is_under] >> ((column - 1) & 63) & 1
-
-
-cdef inline void drop_shared_ends(Segment* first, Segment* second) noexcept nogil:
-    while first.length and second.length and first.words[0] == second.words[0]:
-        first[0] = Segment(first.words + 1, first.length - 1)
-        second[0] = Segment(second.words + 1, second.length - 1)
-    while first.length and second.length and first.words[first.length - 1] == second.words[second.length - 1]:
-        first.length -= 1
-        second.length -= 1
