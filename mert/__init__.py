@@ -13,8 +13,11 @@ __all__ = [
     "Evaluation",
     "InputError",
     "Result",
+    "SystemComparison",
+    "SystemResult",
     "build_pool",
     "compare",
+    "compare_systems",
     "consensus_scores",
     "evaluate",
     "load_combination",
@@ -35,11 +38,12 @@ if TYPE_CHECKING:
     from extractor.errors import InputError
     from mert.api.candidates import CandidateList, read_list
     from mert.api.combination import Combination, load_combination, train_combination, vote
-    from mert.api.comparing import Comparison, compare
+    from mert.api.comparing import Comparison, compare, compare_systems
     from mert.api.reranking import consensus_scores, mbr, rerank
     from mert.api.scoring import evaluate, score, segment_scores
     from mert.api.texts import read_output, read_references
     from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, tune
+    from mert.reporting.comparison import SystemComparison, SystemResult
     from mert.reporting.scorecard import Evaluation
 else:
 

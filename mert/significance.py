@@ -6,18 +6,21 @@ the bootstrap (Koehn 2004), and p-values from approximate randomisation (Riezler
 
 from __future__ import annotations  # or naming numpy's Generator would import it, which is slow
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extractor.arrays import Doubles
+from extractor.parallel.threads import Workers
 
 Score = Callable[[Doubles], Doubles]  # from summed statistics (..., width) to figures (..., columns)
 RESAMPLES = 1000  # this and the next are sacrebleu's defaults
 SHUFFLES = 10_000
 CELLS_PER_BLOCK = 1 << 21  # of draws held at once
+SHUFFLES_PER_JOB = 256  # so that even a single block gives all threads work
 # Each kind of draw has its own stream of random numbers. The two sides of a comparison draw their runs apart.
 SENTENCE_STREAM = 0
 RUN_STREAMS = (1, 2)
@@ -42,88 +45,127 @@ class TestedDifference:
     p_value: Doubles
 
 
-class Draws:
-    """Holds one system's resamples and shuffles. A seed draws the same sentences for every system, which pairs them."""
+class Resamples:
+    """Holds several systems' bootstrap samples. The same sentences are drawn for all of them, which pairs them."""
 
-    def __init__(self, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> None:
-        self._system = system
+    def __init__(
+        self,
+        systems: Sequence[Doubles],
+        score: Score,
+        seed: int,
+        count: int = RESAMPLES,
+        workers: Workers | None = None,
+    ) -> None:
+        self._seed = seed
+        self._means = [_mean_score(system, score) for system in systems]
+
+        def scores_of(counts: Doubles, system: Doubles) -> Doubles:
+            return score(counts @ system)
+
+        sentences = systems[0].shape[1]
+        random = _generator(seed, SENTENCE_STREAM)
+        self._blocks: list[list[Doubles]] = []  # for each block and system, an array (runs, resamples, columns)
+        for size in _blocks(count, sentences):
+            draws = random.integers(sentences, size=(size, sentences))
+            counts = np.array([np.bincount(draw, minlength=sentences) for draw in draws], np.float64)
+            self._blocks.append(list((workers.map if workers else map)(partial(scores_of, counts), systems)))
+
+    def scores(self, system: int, side: int = 0) -> Doubles:
+        """Returns the samples of a system's mean score. Its runs are drawn too, and differently for each `side`."""
+        random = _generator(self._seed, RUN_STREAMS[side])
+        means = []
+        for block in self._blocks:
+            runs, size = block[system].shape[:2]
+            drawn_runs = random.integers(runs, size=(runs, size))
+            means.append(block[system][drawn_runs, np.arange(size)].mean(axis=0))
+        return np.concatenate(means)
+
+    def estimate(self, system: int) -> Estimate:
+        """Returns the mean score over runs, with its interval."""
+        return _with_interval(self._means[system], self.scores(system))
+
+    def difference(self, baseline: int, system: int) -> Estimate:
+        """Returns the system minus the baseline, with its paired interval."""
+        samples = self.scores(system, side=1) - self.scores(baseline)
+        return _with_interval(self._means[system] - self._means[baseline], samples)
+
+
+class Shuffles:
+    """Holds, for several systems, the statistics of the sentences that change sides in each shuffle."""
+
+    def __init__(
+        self,
+        systems: Sequence[Doubles],
+        score: Score,
+        seed: int,
+        count: int = SHUFFLES,
+        workers: Workers | None = None,
+    ) -> None:
+        self._systems = systems
         self._score = score
         self._seed = seed
-        self._shuffles = shuffles
-        self._mean = _run_scores(system, score).mean(axis=0)
-        self._resampled = cache(lambda side: resampled_scores(system, score, seed, side=side))
+        self._count = count
+        runs = [run for system in systems for run in system]
+        side_by_side = np.hstack(runs)  # one wide product takes less time than many narrow ones
 
-    def estimate(self) -> Estimate:
-        """Returns the mean score over runs, with its bootstrap interval."""
-        return _with_interval(self._mean, self._resampled(0))
+        def swapped_totals(swaps: NDArray[np.uint8]) -> Doubles:
+            totals: Doubles = swaps.astype(np.float64) @ side_by_side
+            return totals.reshape(len(swaps), len(runs), -1).swapaxes(0, 1)
 
-    def less(self, baseline: Draws) -> Estimate:
-        """Returns this system minus the baseline, with its paired bootstrap interval."""
-        return _with_interval(self._mean - baseline._mean, self._resampled(1) - baseline._resampled(0))
+        jobs = _swaps(seed, count, sentences=len(side_by_side))
+        swapped = np.concatenate(list((workers.map if workers else map)(swapped_totals, jobs)), axis=1)
+        system_ends = np.cumsum(list(map(len, systems)))
+        self._swapped = np.split(swapped, system_ends[:-1])  # for each system, an array (runs, shuffles, statistics)
 
-    def against(self, baseline: Draws) -> TestedDifference:
+    def p_value(self, baseline: int, system: int) -> Doubles:
         """Tests by approximate randomisation: how often swapping random sentences gives as large a difference.
 
         A sentence changes sides with all its runs, since they are not independent. Each shuffle also gets a draw of
         `_run_effects`.
         """
-        runs = np.lcm(len(baseline._system), len(self._system))
-        their_totals, their_swapped = baseline._totals_and_swapped(runs)
-        our_totals, our_swapped = self._totals_and_swapped(runs)
+        theirs = self._systems[baseline]
+        ours = self._systems[system]
+        runs = np.lcm(len(theirs), len(ours))
+        their_totals, their_swapped = self._totals_and_swapped(baseline, runs)
+        our_totals, our_swapped = self._totals_and_swapped(system, runs)
         moved = our_swapped - their_swapped
         by_chance = (self._score(our_totals - moved) - self._score(their_totals + moved)).mean(axis=0)
-        random = _generator(self._seed, RUN_EFFECT_STREAM)
-        by_chance += _run_effects(baseline._system, self._system, self._score, self._shuffles, random)
-        as_large = np.abs(by_chance) >= np.abs(self._mean - baseline._mean) - 1e-9
-        p_value = (as_large.sum(axis=0) + 1) / (self._shuffles + 1)
-        return TestedDifference(self.less(baseline), p_value)
+        if runs > 1:
+            random = _generator(self._seed, RUN_EFFECT_STREAM)
+            by_chance += _run_effects(theirs, ours, self._score, self._count, random)
+        observed = _mean_score(ours, self._score) - _mean_score(theirs, self._score)
+        as_large = np.abs(by_chance) >= np.abs(observed) - 1e-9
+        p_value: Doubles = (as_large.sum(axis=0) + 1) / (self._count + 1)
+        return p_value
 
-    def _totals_and_swapped(self, runs: int) -> tuple[Doubles, Doubles]:
-        repeats = runs // len(self._system), 1, 1
-        totals = self._system.sum(axis=1, keepdims=True)
-        return np.tile(totals, repeats), np.tile(self._swapped, repeats)
-
-    @cached_property
-    def _swapped(self) -> Doubles:
-        """Returns, for each run and shuffle, the summed statistics of the sentences that change sides."""
-        random = _generator(self._seed, SWAP_STREAM)
-        sentences = self._system.shape[1]
-        sizes = _blocks(self._shuffles, sentences)
-        swaps = (random.integers(2, size=(size, sentences), dtype=np.uint8) for size in sizes)
-        return np.concatenate([swap.astype(np.float64) @ self._system for swap in swaps], axis=1)
+    def _totals_and_swapped(self, system: int, runs: int) -> tuple[Doubles, Doubles]:
+        """Returns both with the system's runs repeated, until there are so many."""
+        totals = self._systems[system].sum(axis=1, keepdims=True)
+        if len(totals) == runs:
+            return totals, self._swapped[system]
+        repeats = runs // len(totals), 1, 1
+        return np.tile(totals, repeats), np.tile(self._swapped[system], repeats)
 
 
 def estimate(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES) -> Estimate:
     """Returns the mean score over runs, with its bootstrap interval."""
-    return _with_interval(_run_scores(system, score).mean(axis=0), resampled_scores(system, score, seed, resamples))
+    return Resamples([system], score, seed, resamples).estimate(0)
 
 
 def compare(baseline: Doubles, system: Doubles, score: Score, seed: int, shuffles: int = SHUFFLES) -> TestedDifference:
     """Tests one pair of systems."""
-    return Draws(system, score, seed, shuffles).against(Draws(baseline, score, seed, shuffles))
+    p_value = Shuffles([baseline, system], score, seed, shuffles).p_value(0, 1)
+    return TestedDifference(difference(baseline, system, score, seed), p_value)
 
 
 def difference(baseline: Doubles, system: Doubles, score: Score, seed: int) -> Estimate:
     """Returns the system minus the baseline, with its paired bootstrap interval."""
-    return Draws(system, score, seed).less(Draws(baseline, score, seed))
+    return Resamples([baseline, system], score, seed).difference(0, 1)
 
 
-def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES, side: int = 0) -> Doubles:
-    """Returns bootstrap samples of the mean score, drawing both sentences and runs.
-
-    One seed draws the same sentences for every system, which pairs them. Another `side` draws other runs.
-    """
-    runs, sentences, _ = system.shape
-    of_sentences = _generator(seed, SENTENCE_STREAM)
-    of_runs = _generator(seed, RUN_STREAMS[side])
-    means = []
-    for size in _blocks(resamples, sentences):
-        draws = of_sentences.integers(sentences, size=(size, sentences))
-        counts = [np.bincount(draw, minlength=sentences) for draw in draws]
-        scores = score(np.array(counts, np.float64) @ system)
-        drawn_runs = of_runs.integers(runs, size=(runs, size))
-        means.append(scores[drawn_runs, np.arange(size)].mean(axis=0))
-    return np.concatenate(means)
+def resampled_scores(system: Doubles, score: Score, seed: int, resamples: int = RESAMPLES) -> Doubles:
+    """Returns bootstrap samples of the mean score. One seed draws the same sentences for every system."""
+    return Resamples([system], score, seed, resamples).scores(0)
 
 
 def central_interval(scores: Doubles) -> tuple[Doubles, Doubles]:
@@ -159,6 +201,19 @@ def _run_effects(baseline: Doubles, system: Doubles, score: Score, draws: int, r
 
 def _run_scores(system: Doubles, score: Score) -> Doubles:
     return score(system.sum(axis=1))
+
+
+def _mean_score(system: Doubles, score: Score) -> Doubles:
+    mean: Doubles = _run_scores(system, score).mean(axis=0)
+    return mean
+
+
+def _swaps(seed: int, shuffles: int, sentences: int) -> Iterator[NDArray[np.uint8]]:
+    """Yields arrays (shuffles, sentences), which have 1 where a sentence changes sides."""
+    random = _generator(seed, SWAP_STREAM)
+    for size in _blocks(shuffles, sentences):
+        block = random.integers(2, size=(size, sentences), dtype=np.uint8)
+        yield from np.split(block, range(SHUFFLES_PER_JOB, size, SHUFFLES_PER_JOB))
 
 
 def _with_interval(value: Doubles, drawn: Doubles) -> Estimate:

@@ -33,7 +33,7 @@ from mert.reporting.scorecard import Evaluation, Scorecard
 RULES = SCORING._replace(run_keys=("empty",))
 
 
-class _Warner(Log):
+class Warner(Log):
     """Turns what a command would log into a warning at the line that called the API."""
 
     def say(self, message: str) -> None:
@@ -207,5 +207,5 @@ def statistics_of(
     with Workers() as workers:
         scorer = Scorer(objective.metric(), joined_references, workers)
         statistics = [scorer.by_sentence(batches).astype(np.float64) for batches in outputs]
-    style_check_of(objective, parsed, joined_references).check_outputs(outputs, _Warner())
+    style_check_of(objective, parsed, joined_references).check_outputs(outputs, Warner())
     return objective.metric(), statistics, joined_references.keys

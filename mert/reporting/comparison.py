@@ -1,19 +1,37 @@
-"""What `multimert compare` does: scores systems, tests their differences, and ranks them in clusters."""
+"""What `multimert compare` and `mert.compare_systems` do: test systems' differences, and rank them in clusters."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
+from extractor.io.values import parse_choice
+from extractor.parallel.threads import Workers
+from extractor.scoring import Scorer
+from extractor.text.segments import Segments
 from mert.reporting.figures import Figures, heading_of
 from mert.reporting.groups import Grouping, Part
-from mert.reporting.quoted import quoted_signature
-from mert.significance import Draws, Estimate, TestedDifference
+from mert.reporting.quoted import quoted_signature, quoted_statistics
+from mert.reporting.tables import TABLE_FORMATS, as_html, as_table, as_text
+from mert.significance import Estimate, Resamples, Shuffles, TestedDifference
 
 LEVEL = 0.05  # a p-value under this counts as significant
+
+
+def statistics_of_systems(
+    figures: Figures, scorer: Scorer, outputs: Sequence[Sequence[Segments]], run_counts: Sequence[int], threads: int
+) -> list[Doubles]:
+    """Returns an array (runs, sentences, statistics) for each system. The outputs are their runs, in order."""
+    # An output is often a single batch. These threads hand several outputs at once to the scorer's own, and wait.
+    with Workers(threads) as feeders:
+        statistics = feeders.map(partial(quoted_statistics, figures.objective, scorer), outputs)
+        runs = of_equal_length(list(statistics))
+    system_ends = np.cumsum(run_counts)
+    return np.split(runs, system_ends[:-1])
 
 
 def of_equal_length(runs: Sequence[Floats | Doubles]) -> Doubles:
@@ -29,8 +47,45 @@ class _PartResult:
     tests: Mapping[tuple[int, int], TestedDifference]  # by the positions of the baseline and of the later system
 
 
+@dataclass(frozen=True, kw_only=True)
+class SystemResult:
+    """Holds a system's figure under one metric, and its test against one baseline. What does not apply is None.
+
+    Attributes:
+        system: The system's name.
+        metric: The metric's label.
+        group: The group of sentences that it is for, or "(mean)" for the mean over the groups.
+        score: The figure as people quote it, such as BLEU from 0 to 100, or WER in percent.
+        interval: Its 95% interval, by resampling the sentences or the documents.
+        signature: The metric's settings.
+        cluster: If all pairs were tested, the system's cluster. The best is 1.
+        baseline: The name of the system that it was tested against. The first system has none.
+        difference: `score` minus the baseline's. So under an error rate, a gain is below 0.
+        difference_interval: The difference's 95% interval.
+        p_value: The two-sided p-value, by approximate randomisation.
+    """
+
+    system: str
+    metric: str
+    group: str | None = None
+    score: float
+    interval: tuple[float, float]
+    signature: str
+    cluster: int | None = None
+    baseline: str | None = None
+    difference: float | None = None
+    difference_interval: tuple[float, float] | None = None
+    p_value: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns `p_value`, and the other fields that are not None."""
+        return {name: value for name, value in vars(self).items() if value is not None or name == "p_value"}
+
+
 class SystemComparison:
-    """Tests each system against the first, or with `all_pairs` against each earlier one.
+    """Holds the tests of each system against the first, or with `all_pairs` against each earlier one.
+
+    It shows itself as the table that `multimert compare` prints.
 
     Args:
         systems: Each one's array (runs, sentences, statistics).
@@ -42,29 +97,63 @@ class SystemComparison:
         systems: Sequence[Doubles],
         figures: Figures,
         grouping: Grouping,
+        *,
+        reference_count: int,
         all_pairs: bool,
         seed: int,
         shuffles: int,
+        workers: Workers,
     ) -> None:
         self._names = names
         self._figures = figures
+        self._reference_count = reference_count
         self._all_pairs = all_pairs
         pairs = list(combinations(range(len(systems)), 2))
         if not all_pairs:
             pairs = [(first, second) for first, second in pairs if first == 0]
 
         def result_of(part: Part) -> _PartResult:
-            draws = [Draws(part.units(system), part.score, seed, shuffles) for system in systems]
-            tests = {(baseline, system): draws[system].against(draws[baseline]) for baseline, system in pairs}
-            return _PartResult(part.group, [of_system.estimate() for of_system in draws], tests)
+            units = list(map(part.units, systems))
+            resampled = Resamples(units, part.score, seed, workers=workers)
+            shuffled = Shuffles(units, part.score, seed, shuffles, workers)
+
+            def test(pair: tuple[int, int]) -> TestedDifference:
+                return TestedDifference(resampled.difference(*pair), shuffled.p_value(*pair))
+
+            estimates = list(map(resampled.estimate, range(len(systems))))
+            return _PartResult(part.group, estimates, dict(zip(pairs, workers.map(test, pairs), strict=True)))
 
         self._results = list(map(result_of, grouping.parts(figures.of, systems[0].shape[1])))
 
-    def to_json(self) -> list[dict[str, Any]]:
-        """Returns an object for each test, and one with a `p_value` of None for the first system."""
-        return list(self._records())
+    def __repr__(self) -> str:
+        return as_text(*self._shown_table()).rstrip("\n")
 
-    def test_table(self) -> list[list[str]]:
+    def _repr_html_(self) -> str:
+        return as_html(*self._shown_table())
+
+    @property
+    def results(self) -> list[SystemResult]:
+        """Returns a result for each system, metric, group and baseline, as `multimert compare --json` does."""
+        return list(self._system_results())
+
+    def table(self, format: str = "text") -> str:
+        """Returns a row for each system, as `multimert compare --table` does.
+
+        Args:
+            format: "text", "markdown", "latex" or "tsv".
+        """
+        members = self._figures.objective.members
+        signatures = [f"{quoted_signature(member)}|references:{self._reference_count}" for member in members]
+        return as_table(self._system_table(), parse_choice(format, *TABLE_FORMATS), signatures)
+
+    def _shown_table(self) -> tuple[list[list[str]], int]:
+        """Returns the rows, and how many of their columns are labels."""
+        if self._all_pairs:
+            return self._system_table(), 1
+        rows = self._test_table()
+        return rows, rows[0].index("score")
+
+    def _test_table(self) -> list[list[str]]:
         """Returns a row for each system and metric, with its test against the first system."""
         has_groups = len(self._results) > 1
         labels = ["system", "metric", "group"] if has_groups else ["system", "metric"]
@@ -80,7 +169,7 @@ class SystemComparison:
             rows.append(row + [""] * missing_cells)
         return rows
 
-    def system_table(self) -> list[list[str]]:
+    def _system_table(self) -> list[list[str]]:
         """Returns a row for each system. A star marks a significant difference from the first system.
 
         The best scores are Bold. With `all_pairs`, the rows are sorted by the first metric, and each score has
@@ -112,27 +201,31 @@ class SystemComparison:
                 for result in self._results:
                     yield system, column, result
 
-    def _records(self) -> Iterator[dict[str, Any]]:
+    def _system_results(self) -> Iterator[SystemResult]:
         signatures = list(map(quoted_signature, self._figures.objective.members))
         for system, column, result in self._cells():
-            record: dict[str, Any] = {"system": self._names[system], "metric": self._figures.names[column]}
-            if result.group is not None:
-                record["group"] = result.group
-            record["score"], record["interval"] = _value_and_interval(result.estimates[system], column)
-            record["signature"] = signatures[column]
-            if self._all_pairs:
-                record["cluster"] = self._clusters(result, column)[system]
+            score, interval = _value_and_interval(result.estimates[system], column)
+            untested = SystemResult(
+                system=self._names[system],
+                metric=self._figures.names[column],
+                group=result.group,
+                score=score,
+                interval=interval,
+                signature=signatures[column],
+                cluster=self._clusters(result, column)[system] if self._all_pairs else None,
+            )
             if system == 0:
-                yield record | {"p_value": None}
+                yield untested
             for baseline in range(system):
                 if test := result.tests.get((baseline, system)):
                     difference, interval = _value_and_interval(test.difference, column)
-                    yield record | {
-                        "baseline": self._names[baseline],
-                        "difference": difference,
-                        "difference_interval": interval,
-                        "p_value": float(test.p_value[column]),
-                    }
+                    yield replace(
+                        untested,
+                        baseline=self._names[baseline],
+                        difference=difference,
+                        difference_interval=interval,
+                        p_value=float(test.p_value[column]),
+                    )
 
     def _clusters(self, result: _PartResult, column: int) -> dict[int, int]:
         """Returns each system's cluster, from 1, with the best system first.
@@ -153,5 +246,5 @@ class SystemComparison:
         return clusters
 
 
-def _value_and_interval(estimate: Estimate, column: int) -> tuple[float, list[float]]:
-    return float(estimate.value[column]), [float(estimate.low[column]), float(estimate.high[column])]
+def _value_and_interval(estimate: Estimate, column: int) -> tuple[float, tuple[float, float]]:
+    return float(estimate.value[column]), (float(estimate.low[column]), float(estimate.high[column]))

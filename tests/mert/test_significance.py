@@ -1,11 +1,13 @@
 """Significance against sacrebleu's paired tests, and its rate of false alarms."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from mert.significance import Draws, compare
+from mert.significance import Shuffles, compare
 from tests.support import REFERENCE, shared, write
 
 
@@ -22,15 +24,14 @@ def as_system(scores):
     [(1, 0, 0), (5, 0, 0), (5, 1, 0), (5, 0, 0.3), (3, 1, 0.25)],
     ids=["one run", "noise alone", "systems differ by sentence", "runs differ as a whole", "both"],
 )
-def test_about_five_percent_of_exchangeable_systems_differ(runs, taste, luck, monkeypatch):
-    monkeypatch.setattr(Draws, "less", lambda *_: None)  # the interval is most of the work, and no p-value needs it
+def test_about_five_percent_of_exchangeable_systems_differ(runs, taste, luck):
     random = np.random.default_rng(1)
 
     def system():
         by_sentence, by_run = taste * random.normal(size=40), luck * random.normal(size=(runs, 1))
         return as_system(by_sentence + by_run + random.normal(size=(runs, 40)))
 
-    p_values = [compare(system(), system(), mean_score, seed, shuffles=199).p_value[0] for seed in range(2000)]
+    p_values = [Shuffles([system(), system()], mean_score, seed, 199).p_value(0, 1)[0] for seed in range(2000)]
     assert 0.025 <= np.mean(np.array(p_values) <= 0.05) <= 0.07
 
 
@@ -44,6 +45,15 @@ def test_a_real_gap_is_found_and_its_interval_covers_it():
     assert found.p_value < 0.01
     assert 0.2 < found.difference.low < 0.4 < found.difference.high < 0.6
     assert compare(baseline, baseline, mean_score, 1).p_value == 1
+
+
+def test_other_systems_change_no_p_value():
+    random = np.random.default_rng(3)
+    systems = [as_system(random.normal(size=(runs, 50))) for runs in (1, 2, 3, 1)]
+    together = Shuffles(systems, mean_score, seed=1, count=999)
+    for first, second in combinations(range(4), 2):
+        alone = compare(systems[first], systems[second], mean_score, seed=1, shuffles=999)
+        assert together.p_value(first, second) == alone.p_value
 
 
 def test_compare_agrees_with_sacrebleu(cli):

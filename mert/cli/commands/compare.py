@@ -3,17 +3,15 @@
 import json
 from collections.abc import Sequence
 
-import numpy as np
-
 from extractor.errors import InputError
 from extractor.parallel.threads import Workers
 from extractor.scoring import Scorer, style_check_of
 from mert.cli.judging import JudgingArguments, metrics_option
 from mert.cli.options import Option, at_least, one_of, split_paths, switch
 from mert.cli.terminal import LOG
-from mert.reporting.comparison import SystemComparison, of_equal_length
-from mert.reporting.quoted import quoted_signature, quoted_statistics
-from mert.reporting.tables import TABLE_FORMATS, as_table, as_text
+from mert.reporting.comparison import SystemComparison, statistics_of_systems
+from mert.reporting.quoted import quoted_signature
+from mert.reporting.tables import TABLE_FORMATS
 from mert.significance import SHUFFLES
 
 SUMMARY = """\
@@ -52,21 +50,24 @@ def main(words: Sequence[str]) -> None:
     with Workers(options.threads) as workers:
         scorer = Scorer(figures.metric, references, workers, settings.encoding)
         outputs = scorer.read_outputs(paths)
-        runs = of_equal_length([quoted_statistics(figures.objective, scorer, output) for output in outputs])
-    style_check_of(figures.objective, settings, references).check_outputs(outputs, LOG)
-
-    system_ends = np.cumsum([len(of_system) for of_system in run_paths])
-    systems = np.split(runs, system_ends[:-1])
-    grouping = options.grouping(references, runs.shape[1])
-    names = [system.name if options.json else system.row_name for system in named]
-    comparison = SystemComparison(names, systems, figures, grouping, options.all, options.seed, options.trials)
+        systems = statistics_of_systems(figures, scorer, outputs, list(map(len, run_paths)), workers.threads)
+        style_check_of(figures.objective, settings, references).check_outputs(outputs, LOG)
+        comparison = SystemComparison(
+            [system.name if options.json else system.row_name for system in named],
+            systems,
+            figures,
+            options.grouping(references, sentence_count=systems[0].shape[1]),
+            reference_count=references.count,
+            all_pairs=options.all,
+            seed=options.seed,
+            shuffles=options.trials,
+            workers=workers,
+        )
     signatures = " ".join(map(quoted_signature, figures.objective.members))
     LOG.say(f"{signatures}|references:{references.count}")
     if options.json:
-        print(json.dumps(comparison.to_json(), indent=2))
-    elif options.table or options.all:
-        notes = [f"{quoted_signature(member)}|references:{references.count}" for member in figures.objective.members]
-        print(as_table(comparison.system_table(), options.table or "text", notes), end="")
+        print(json.dumps([result.to_json() for result in comparison.results], indent=2))
+    elif options.table:
+        print(comparison.table(options.table), end="")
     else:
-        rows = comparison.test_table()
-        print(as_text(rows, labels=rows[0].index("score")), end="")
+        print(comparison)

@@ -121,6 +121,33 @@ def test_all_pairs_give_clusters_and_a_table(cli):
     assert r"good\_1" in cli.run("multimert compare", *words, "--table", "latex").out
 
 
+@pytest.mark.parametrize("all_pairs", [False, True])
+def test_the_api_compares_as_the_command_does(cli, all_pairs):
+    write_systems({"old": 0.3, "new.1": 0.27, "new.2": 0.28, "other": 0.2})
+    groups = ["news", "web", "web"] * 40
+    documents = [f"d{line // 4}" for line in range(120)]
+    write_lines("docs", map("\t".join, zip(groups, documents, strict=True)))
+    words = ["old", "<i>new=new.1,new.2", "other", "-r", "gold", "-s", "WER,CER", "--by", "docs", "--documents", "docs"]
+    words += ["--trials", 600, "--seed", 3, "-T", 1, *["--all"] * all_pairs]
+    old, *new, other, gold = map(mert.read_output, ["old", "new.1", "new.2", "other", "gold"])
+    systems = {"old": old, "<i>new": tuple(new), "other": tuple(other)}
+    options = {"by": groups, "documents": documents, "all_pairs": all_pairs, "trials": 600, "seed": 3, "threads": 2}
+    comparison = mert.compare_systems(systems, gold, "WER,CER", **options)
+    as_json = json.dumps([result.to_json() for result in comparison.results])
+    assert json.loads(as_json) == results(cli, "compare", *words)
+    assert comparison.results[0].score == mert.evaluate(old, gold, "WER")[0].score
+    assert f"{comparison}\n" == cli.run("multimert compare", *words).out
+    assert comparison.table("latex") == cli.run("multimert compare", *words, "--table", "latex").out
+    assert ">&lt;i&gt;new</td>" in comparison._repr_html_()
+
+
+def test_a_system_in_another_style_gets_a_warning_at_the_callers_line():
+    references = ["We leave at noon"] * 5
+    with pytest.warns(match="systems\\['lower'\\]") as caught:
+        mert.compare_systems({"cased": references, "lower": ["we leave at noon"] * 5}, references, "WER")
+    assert caught[0].filename == __file__
+
+
 def test_outside_scores_follow_their_output_through_the_join(cli):
     write("r", "u_1 a\nu_2 b\n")
     write("o", "u_2 b\nu_1 a\n")
