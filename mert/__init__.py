@@ -27,6 +27,7 @@ __all__ = [
     "read_output",
     "read_references",
     "rerank",
+    "rerank_records",
     "score",
     "segment_scores",
     "train_combination",
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from mert.api.candidates import CandidateList, read_list
     from mert.api.combination import Combination, load_combination, train_combination, vote
     from mert.api.comparing import Comparison, compare, compare_systems
-    from mert.api.reranking import consensus_scores, mbr, rerank
+    from mert.api.reranking import consensus_scores, mbr, rerank, rerank_records
     from mert.api.scoring import evaluate, score, segment_scores
     from mert.api.texts import read_output, read_references
     from mert.api.tuning import CandidatePool, Result, build_pool, load_weights, tune

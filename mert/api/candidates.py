@@ -130,6 +130,10 @@ class GivenLists:
             omittable=wanted.omittable,
         )
 
+    def has_several_files(self) -> bool:
+        """Returns whether the candidates are pooled from more than one list."""
+        return isinstance(self.source, CandidateList) and len(self.source._paths) > 1
+
     def column_numbers(self) -> list[str]:
         """Returns the names of the features that came in arrays."""
         assert isinstance(self.source, Table)

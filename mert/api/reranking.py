@@ -1,28 +1,31 @@
 """Choosing among candidates from Python: by weights, or by consensus."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extractor.arrays import Doubles
+from extractor.arrays import Doubles, Offsets
 from extractor.corpus.candidates import Candidates
 from extractor.corpus.keys import Keys
 from extractor.corpus.list_sentences import ListSentences
 from extractor.errors import InputError, counted
 from extractor.objective.resolve import SCORING
 from extractor.parallel.threads import Workers
+from extractor.readers.columns import ID, TEXT
 from extractor.readers.list_options import ListOptions
 from extractor.text.segments import Segments
 from mert.api.candidates import NAME, Arrays, GivenLists, Hypotheses, finite, given_lists, in_sentence_order
 from mert.api.objectives import Metrics, objective_of, parse_settings
 from mert.api.texts import reading_of
 from mert.api.tuning import Result, named_if_labelled, reranker_of
-from mert.reranking.choosing import no_details
+from mert.reranking.choosing import Choice, Details, no_details
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
+from mert.reranking.records import fields_of, records_of
 
 
 def rerank(
@@ -47,11 +50,52 @@ def rerank(
         >>> rerank([["a b", "a b c"]], [[[-1, 2], [-2, 3]]], [1, 2])
         ['a b c']
     """
+    lists, reranker = _lists_and_reranker(hypotheses, features, weights, columns)
+    sentences, keys, choices = _choose(lists, reranker, columns, no_details, count=1)
+    return sentences.as_given([best.text for (best,) in choices], keys)
+
+
+def rerank_records(
+    hypotheses: Hypotheses,
+    features: Any = None,
+    weights: "ArrayLike | Mapping[str, float] | Result | None" = None,
+    *,
+    top: int = 1,
+    columns: Mapping[str, str] | None = None,
+) -> list[dict[str, Any]]:
+    """Returns each sentence's best candidates as whole rows, as `multimert rerank --output-format jsonl` does.
+
+    Args:
+        hypotheses: The candidates. This and all arguments but `top` are the same as those of `rerank`.
+        top: How many candidates to return for each sentence, the best first.
+
+    Returns:
+        A dictionary for each chosen candidate. It has the sentence's `id`, the `text`, the candidate's other columns,
+        its weighted sum `rerank_score`, and its `former_rank`, which counts from 1.
+
+    Example:
+        >>> rerank_records([["a b", "a b c"]], [[{"lm": -2}, {"lm": -1}]], {"lm": 2})
+        [{'id': 0, 'text': 'a b c', 'lm': -1, 'rerank_score': -2.0, 'former_rank': 2}]
+    """
+    if top < 1:
+        raise InputError("top must be 1 or more")
+    lists, reranker = _lists_and_reranker(hypotheses, features, weights, columns)
+    describe = partial(records_of, with_file=lists.has_several_files())
+    _, keys, choices = _choose(lists, reranker, columns, describe, top)
+    records = []
+    for id, leaders in zip(keys.names or range(len(choices)), choices, strict=True):
+        records += [{ID: id, TEXT: choice.text, **fields_of(choice)} for choice in leaders]
+    return records
+
+
+def _lists_and_reranker(
+    hypotheses: Hypotheses, features: Any, weights: Any, columns: Mapping[str, str] | None
+) -> tuple[GivenLists, Reranker]:
     if weights is None:  # a table has its own features, so the second argument is the weights
         weights = features
         features = None
     if weights is None:
-        raise TypeError("rerank needs weights")
+        raise TypeError("reranking needs weights")
     lists = given_lists(hypotheses, features)
     weights = named_if_labelled(weights)
     feature_names: tuple[str, ...] = ()
@@ -59,21 +103,44 @@ def rerank(
         with Workers() as workers:
             options = lists.options(ListOptions(reading_of(columns=columns)))
             feature_names = next(iter(lists.read(options, workers))).feature_names
-    reranker = reranker_of(weights, feature_names)
+    return lists, reranker_of(weights, feature_names)
+
+
+def _choose(
+    lists: GivenLists,
+    reranker: Reranker,
+    columns: Mapping[str, str] | None,
+    describe: Callable[[Candidates, Offsets], Iterable[Details]],
+    count: int,
+) -> tuple[ListSentences, Keys, list[list[Choice[Details]]]]:
+    """Returns the sentences, their keys, and in that order each one's `count` best candidates."""
     sentences = ListSentences(NAME, has_keys=lists.is_dictionary or reranker.layout.keyed)
     with Workers() as workers:
-        choices = reranker.choose(sentences.numbered(_read(lists, reranker, columns, workers)), workers, no_details)
+        batches = sentences.numbered(_read(lists, reranker, columns, workers))
+        choices = reranker.choose(batches, workers, describe, count)
     keys, numbers = sentences.in_order()
-    return sentences.as_given([choices[number][0].text for number in numbers], keys)
+    return sentences, keys, [choices[number] for number in numbers]
 
 
-def mbr(hypotheses: Hypotheses, metric: Metrics = "CHRF", **options: Any) -> list[str] | dict[Any, str]:
+def mbr(
+    hypotheses: Hypotheses,
+    metric: Metrics = "CHRF",
+    *,
+    references: Arrays | None = None,
+    reference_weights: Arrays | None = None,
+    utilities: Arrays | None = None,
+    language: str = "",
+    settings: str = "",
+    aggregate: bool = False,
+    columns: Mapping[str, str] | None = None,
+    threads: int | None = None,
+) -> list[str] | dict[Any, str]:
     """Picks each sentence's candidate with the highest expected utility: minimum Bayes risk decoding.
 
     Args:
         hypotheses: The candidates, as for `consensus_scores`.
         metric: The utility: a metric, a weighted mean of metrics, or a function.
-        options: The other keywords of `consensus_scores`, such as `references` or `utilities`.
+        references: Each sentence's pseudo-references. This and the other keywords are those of `consensus_scores`.
 
     Returns:
         One candidate for each sentence: in a list, or by key if the sentences have keys.
@@ -82,7 +149,9 @@ def mbr(hypotheses: Hypotheses, metric: Metrics = "CHRF", **options: Any) -> lis
         >>> mbr([["a b c", "a b d", "x b d"]], "WER")
         ['a b d']
     """
-    scored = _expected_utilities(hypotheses, metric, **options)
+    scored = _expected_utilities(
+        hypotheses, metric, references, reference_weights, utilities, language, settings, aggregate, columns, threads
+    )
     best = []
     for texts, values in zip(scored.texts, scored.values, strict=True):
         # As 32-bit floats, like every feature, so that the first of equals wins whatever the order of their sums
@@ -140,14 +209,14 @@ class _Utilities(NamedTuple):
 def _expected_utilities(
     hypotheses: Hypotheses,
     metric: Metrics,
-    references: Arrays | None = None,
-    reference_weights: Arrays | None = None,
-    utilities: Arrays | None = None,
-    language: str = "",
-    settings: str = "",
-    aggregate: bool = False,
-    columns: Mapping[str, str] | None = None,
-    threads: int | None = None,
+    references: Arrays | None,
+    reference_weights: Arrays | None,
+    utilities: Arrays | None,
+    language: str,
+    settings: str,
+    aggregate: bool,
+    columns: Mapping[str, str] | None,
+    threads: int | None,
 ) -> _Utilities:
     parsed = parse_settings(settings, language)
     consensus = Consensus(objective_of(metric, parsed, SCORING._replace(run_keys=())), aggregate)

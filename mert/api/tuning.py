@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -27,19 +27,22 @@ from mert.api.objectives import Metrics, check_scores_fit, objectives_of, parse_
 from mert.api.texts import Path, ReferenceTexts, Texts, labels_of, reading_of, references_of
 from mert.optimize.base import Outcome, evaluate
 from mert.optimize.oracle import oracle_totals
+from mert.reporting.tables import Table, as_html, as_text
 from mert.reranking.model import Reranker
 from mert.tuning import pipeline
 from mert.tuning.pool_builder import ScoredLists, build_scored_lists
-from mert.tuning.report import Report
+from mert.tuning.report import Report, score_table, weight_table
 from mert.tuning.spec import DEFAULT_METRIC, TuningSpec
 from mert.weights import Weights
 
 RULES = TuningSpec.rules._replace(run_keys=("empty", "regtype", "regwin"))  # files have arguments of their own
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """Holds weights and their scores. Scores are the maximised values, such as BLEU in 0..1 and 1 - TER.
+
+    It shows itself as the tables that `multimert tune` prints, which have the figures as people quote them.
 
     Attributes:
         weights: One for each dense feature, in the order of the columns.
@@ -54,9 +57,19 @@ class Result:
     weights: Doubles
     score: float
     member_scores: dict[str, float]
-    _reranker: Reranker = field(repr=False)
+    _reranker: Reranker
     held_out: float | None = None
     gain_interval: tuple[float, float] | None = None
+    _score_table: Table = ()  # empty for weights from a file
+
+    def __repr__(self) -> str:
+        return "\n".join(map(as_text, self._tables())).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return "".join(map(as_html, self._tables()))
+
+    def _tables(self) -> list[Table]:
+        return [table for table in (self._score_table, weight_table(self._reranker)) if table]
 
     @property
     def named_weights(self) -> dict[str, float]:
@@ -144,12 +157,12 @@ class CandidatePool:
             threads=default_threads() if threads is None else threads,
         )
         best = pipeline.tune(spec, self._lists)
-        result = self._result(spec, best)
+        report = Report(spec, self._lists, best)
+        result = self._result(spec, best, report.table())
         if best.held_out is None:
             return result
         held_out = spec.objective.metric().score(best.held_out.sum(axis=0))
-        interval = Report(spec, self._lists, best).gain_interval(best.held_out)
-        return replace(result, held_out=held_out, gain_interval=interval)
+        return replace(result, held_out=held_out, gain_interval=report.gain_interval(best.held_out))
 
     def evaluate(self, weights: "ArrayLike | Mapping[str, float] | Result") -> Result:
         """Scores given weights.
@@ -168,7 +181,8 @@ class CandidatePool:
         named |= reranker.sparse_weights
         dense = np.array([named.get(name, 0.0) for name in pool.feature_names])
         vector = Weights(dense, named).as_vector(pool.sparse.names)
-        return self._result(self._spec, evaluate(pool, self._spec.objective.metric(), vector))
+        outcome = evaluate(pool, self._spec.objective.metric(), vector)
+        return self._result(self._spec, outcome, score_table(self._spec.objective, outcome.totals))
 
     def first(self) -> float:
         """Returns the objective's value on each sentence's first candidate: the score without tuning."""
@@ -179,11 +193,12 @@ class CandidatePool:
         metric = self._spec.objective.metric()
         return metric.score(oracle_totals(self._lists.pool, metric))
 
-    def _result(self, spec: TuningSpec, outcome: Outcome) -> Result:
+    def _result(self, spec: TuningSpec, outcome: Outcome, table: Table) -> Result:
         objective = spec.objective
         dense = outcome.weights[: len(self.feature_names)]
         scores = dict(zip(objective.labels, objective.metric().member_scores(outcome.totals), strict=True))
-        return Result(dense, outcome.score, scores, pipeline.tuned_reranker(spec, self._lists, outcome))
+        reranker = pipeline.tuned_reranker(spec, self._lists, outcome)
+        return Result(dense, outcome.score, scores, reranker, _score_table=table)
 
 
 def build_pool(

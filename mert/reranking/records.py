@@ -8,10 +8,13 @@ from typing import Any
 from extractor.arrays import Offsets
 from extractor.corpus.candidates import Candidates, spelt_as_in
 from extractor.corpus.keys import key_of
-from extractor.corpus.table import INDEX_COLUMN, KEY_COLUMN, SENTENCE_PREFIX, Table
+from extractor.corpus.table import IN_MEMORY_FORMATS, INDEX_COLUMN, KEY_COLUMN, SENTENCE_PREFIX, Table
 from extractor.readers.cells import is_missing
 from extractor.readers.columns import ID, TEXT
+from extractor.readers.formats.memory import FRAME, RECORDS
+from mert.reranking.choosing import Choice
 
+FORMATS_WITH_TYPES = ("JSON", "Parquet", FRAME, RECORDS, *IN_MEMORY_FORMATS)  # whose "7" is no number
 JSON_NUMBER = re.compile(
     r"""
     -?(0|[1-9]\d{0,19})                              # up to 64 bits; 007 stays text
@@ -21,13 +24,24 @@ JSON_NUMBER = re.compile(
 )
 
 
-def records_of(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
+def fields_of(choice: Choice[dict[str, Any]]) -> dict[str, Any]:
+    """Returns what follows a chosen candidate's id and text: its record, its new score and its former rank."""
+    return {**choice.details, "rerank_score": choice.score, "former_rank": choice.former_rank}
+
+
+def records_of(batch: Candidates, rows: Offsets, with_file: bool = False) -> list[dict[str, Any]]:
+    """Returns these rows' own fields, and if asked for, the file that they came from."""
+    origin = {"former_file": batch.path} if with_file else {}
+    return [record | origin for record in _own_fields(batch, rows)]
+
+
+def _own_fields(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
     """Returns these rows' fields as they came, but for the text. Moses' format has only the features."""
     if batch.table is None:
         shortest = batch.features[rows].astype(str).astype(float)  # 0.1, and not 0.10000000149
         return [dict(zip(batch.feature_names, values, strict=True)) for values in shortest.tolist()]
     table = batch.table.take(rows)
-    is_text_file = table.format not in ("JSON", "Parquet")
+    is_text_file = table.format not in FORMATS_WITH_TYPES
     columns = {}
     key_name = table.taken.get(ID, ID).replace(INDEX_COLUMN, ID)
     if KEY_COLUMN in table.columns and not (is_text_file and key_name == ID):

@@ -6,17 +6,34 @@ import numpy as np
 
 from extractor.arrays import Doubles
 from extractor.metrics.merge import Merge
+from extractor.objective.objective import Objective
 from mert.optimize.base import Problem, chosen_statistics
 from mert.optimize.evidence import gain_of
 from mert.optimize.oracle import oracle_totals
 from mert.optimize.rescaling import with_rescaled_features
 from mert.optimize.space import WeightSpace
 from mert.optimize.starts import best_single_feature
-from mert.reporting.figures import Figures
+from mert.reporting.figures import Figures, heading_of
+from mert.reranking.model import Reranker
 from mert.significance import difference
 from mert.tuning.pool_builder import ScoredLists
 from mert.tuning.spec import TuningSpec
 from mert.tuning.tuner import Validation
+
+
+def weight_table(reranker: Reranker) -> list[list[str]]:
+    """Returns a row for each dense feature."""
+    return [["feature", "weight"], *([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())]
+
+
+def score_table(objective: Objective, totals: Doubles) -> list[list[str]]:
+    """Returns a row for each member, with its quoted figure."""
+    table = [["metric", "score"]]
+    metric = objective.metric()
+    for position, member in enumerate(objective.members):
+        figures = Figures([member])
+        table.append([heading_of(member.label), *figures.row(figures.of(totals[metric.columns_of(position)]))])
+    return table
 
 
 class Report:
@@ -71,7 +88,7 @@ class Report:
         for position, (member, weight) in enumerate(zip(objective.members, objective.weights, strict=True)):
             columns = objective.metric().columns_of(position)
             figures = Figures([member])
-            row = [member.label, *(figures.shown(0, figures.of(sums[columns])[0]) for sums in totals)]
+            row = [heading_of(member.label), *(figures.shown(0, figures.of(sums[columns])[0]) for sums in totals)]
             if held_out is not None:
                 before = lists.units(self._baseline[:, columns])
                 after = lists.units(held_out[:, columns])

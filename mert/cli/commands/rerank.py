@@ -24,7 +24,7 @@ from mert.cli.reading import COLUMNS, TEXT_FORMAT, MetricArguments
 from mert.cli.terminal import LOG
 from mert.reranking.consensus import Consensus
 from mert.reranking.model import Reranker
-from mert.reranking.records import records_of
+from mert.reranking.records import fields_of, records_of
 
 SUMMARY = "Prints each sentence's best hypothesis under the weights from `multimert tune`, or by consensus."
 WEIGHTS_HELP = "tuned weights, a learned model, or as in qe=1,logprob=0.1, which add up (default: weights.json)"
@@ -77,8 +77,7 @@ def main(words: Sequence[str]) -> None:
     def describe(batch: Candidates, rows: Offsets) -> list[dict[str, Any]]:
         if format != JSONL:
             return [{}] * len(rows)
-        origin = {"former_file": batch.path} if len(options.operands) > 1 else {}
-        return [record | origin for record in records_of(batch, rows)]
+        return records_of(batch, rows, with_file=len(options.operands) > 1)
 
     sentences = ListSentences(",".join(options.operands), reranker.layout.keyed, takes_gaps=bool(options.mbr))
     with Workers(options.threads) as workers:
@@ -91,6 +90,6 @@ def main(words: Sequence[str]) -> None:
 
     positions = [position for position, leaders in enumerate(best) for _ in leaders]
     chosen = list(chain.from_iterable(best))
-    fields = [{**choice.details, "rerank_score": choice.score, "former_rank": choice.former_rank} for choice in chosen]
+    fields = list(map(fields_of, chosen))
     texts = [choice.text for choice in chosen]
     sys.stdout.buffer.writelines(format_sentences(texts, keys, format, LOG, positions, fields))

@@ -22,7 +22,7 @@ from mert.reporting.tables import as_text
 from mert.reranking.derived import LENGTH_UNITS
 from mert.tuning.pipeline import tune, tuned_reranker
 from mert.tuning.pool_builder import build_scored_lists
-from mert.tuning.report import Report
+from mert.tuning.report import Report, weight_table
 from mert.tuning.spec import DEFAULT_METRIC, TuningSpec
 
 SUMMARY = "Tunes a reranker's weights on n-best lists of raw text. Metrics default to sacrebleu's settings."
@@ -166,5 +166,4 @@ def main(words: Sequence[str]) -> None:
     write_text(options.output, reranker.to_json())
     for remark in report.remarks():
         LOG.say(remark)
-    weights = ([name, f"{weight:z.6g}"] for name, weight in reranker.weights.items())
-    print(as_text(scores), as_text([["feature", "weight"], *weights]), sep="\n", end="")
+    print(as_text(scores), as_text(weight_table(reranker)), sep="\n", end="")
