@@ -1,5 +1,7 @@
 """What `multimert score` and `multimert compare` share: their options, and how they read them."""
 
+import os
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +15,7 @@ from extractor.readers.texts import read_references
 from mert.cli.options import REFERENCE, SEED, THREADS, Option, repeatable, split_paths
 from mert.cli.reading import DOCUMENTS, MetricArguments
 from mert.cli.systems import System, systems_of
+from mert.reporting.columns import Screen
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping
 
@@ -21,6 +24,14 @@ def metrics_option(default: str) -> Option[list[str]]:
     """Returns the option that names the metrics, each of which gets a result of its own."""
     help = f"the metrics, such as WER,CER; may be repeated (default: {default})"
     return replace(repeatable("s", "sctype", "METRICS", help), default=[default])
+
+
+def screen_of_output() -> Screen:
+    """Returns the width of the terminal on standard output, and whether to use colour. A pipe gets the defaults."""
+    if not sys.stdout.isatty():
+        return Screen()
+    has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Screen(os.get_terminal_size(sys.stdout.fileno()).columns or Screen().width, has_colour)
 
 
 class JudgingArguments(MetricArguments):

@@ -8,6 +8,7 @@ import numpy as np
 
 from extractor.arrays import Doubles, Offsets
 from extractor.corpus.references import References
+from extractor.errors import InputError
 from extractor.metrics.edit.alignment import KINDS_OF_EDIT
 from extractor.metrics.edit.ter import Ter
 from extractor.metrics.edit.wer import Cer, Wer
@@ -16,7 +17,8 @@ from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.scoring import Scorer, style_check_of
 from extractor.text.segments import Segments
-from mert.reporting.figures import Figures
+from mert.reporting.errors import AlignedSentence
+from mert.reporting.figures import Figures, heading_of
 from mert.reporting.groups import MEAN, Grouping
 from mert.reporting.quoted import quoted_signature, quoted_statistics
 from mert.reporting.tables import as_text
@@ -76,6 +78,9 @@ class Scorecard:
         ]
         self._merge = Merge(widened, [1] * len(widened), figures.objective.labels)
         self.scorer = Scorer(self._merge, references, workers, settings.encoding)
+        self.signatures = [
+            f"{quoted_signature(member)}|references:{references.count}" for member in figures.objective.members
+        ]
         self._figures = figures
         self._references = references
         self._style_check = style_check_of(figures.objective, settings, references)
@@ -90,6 +95,20 @@ class Scorecard:
         self._style_check.check_outputs(outputs, self._references.reading.log)
         return evaluations
 
+    def aligning_metrics(self) -> list[str]:
+        """Returns the labels of the metrics that can show their errors, and refuses if there is none."""
+        if not self._edit_rates:
+            raise InputError("only WER, CER and TER can show their errors; name one of them as a metric")
+        return [self._figures.names[column] for column in self._edit_rates]
+
+    def aligned(self, label: str, batches: Sequence[Segments]) -> Iterator[AlignedSentence]:
+        """Yields an output's sentences, aligned as that metric counts their errors."""
+        metric = self._edit_rates[self._figures.names.index(label)]
+        ids: Sequence[str | int] = self._references.keys.names or range(self._references.available)
+        separator = "" if metric.counts_characters else " "
+        for key, alignment in zip(ids, metric.alignments(self._references, batches), strict=False):
+            yield AlignedSentence(key, alignment, separator)
+
     def _of_output(
         self, batches: Sequence[Segments], grouping: Grouping, with_segments: bool, interval_seed: int | None
     ) -> Iterator[Evaluation]:
@@ -101,7 +120,7 @@ class Scorecard:
             results.append((part, part.score(units[0].sum(axis=0)), drawn))
 
         for column, member in enumerate(self._figures.objective.members):
-            signature = f"{quoted_signature(member)}|references:{self._references.count}"
+            signature = self.signatures[column]
             counts = counts_of_column.get(column)
             for part, values, drawn in results:
                 evaluation = Evaluation(batches[0].path, member.label, float(values[column]), signature, part.group)
@@ -140,7 +159,21 @@ class Scorecard:
         segments = [record | segment for record in records for segment in record.get("segments", ())]
         tables = [self._table(segments, ["file", "id", "metric"], KINDS_OF_EDIT)] if segments else []
         tables.append(self._table(records, ["file", "metric", "group"], ["interval", *KINDS_OF_EDIT]))
-        return "\n".join([*tables, *dict.fromkeys(evaluation.signature for evaluation in evaluations)])
+        return "\n".join([*tables, *dict.fromkeys(self.signatures)])
+
+    def output_table(self, evaluations: Sequence[Evaluation], output_count: int) -> list[list[str]]:
+        """Returns a row for each output, and a column for each metric and group. The best scores are Bold."""
+        per_output = len(evaluations) // output_count
+        columns = [["system", *(evaluation.file for evaluation in evaluations[::per_output])]]
+        for position, first in enumerate(evaluations[:per_output]):
+            of_outputs = evaluations[position::per_output]
+            scores = [evaluation.score for evaluation in of_outputs]
+            heading = f"{heading_of(first.metric)} {first.group or ''}".rstrip()
+            columns.append([heading, *self._figures.column(self._figures.names.index(first.metric), scores)])
+            if first.interval:
+                intervals = [self._cell(evaluation.to_json(), "interval") for evaluation in of_outputs]
+                columns.append(["95% interval", *intervals])
+        return list(map(list, zip(*columns, strict=True)))
 
     def _table(self, records: Sequence[dict[str, Any]], labels: Sequence[str], extras: Sequence[str]) -> str:
         present = {name for record in records for name in record}

@@ -103,7 +103,9 @@ def test_the_smoothing_reaches_the_line_search():
         mert.tune(*lists, settings="regtype:min,regwin:3", **options | {"optimizer": "pro"})
 
 
-@pytest.mark.parametrize("name", ["candidates", "combination", "reranking", "scoring", "comparing", "texts", "tuning"])
+@pytest.mark.parametrize(
+    "name", ["candidates", "combination", "errors", "reranking", "scoring", "comparing", "texts", "tuning"]
+)
 def test_the_docstrings_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testmod(import_module(f"mert.api.{name}"))
