@@ -1,6 +1,5 @@
 """From hypotheses to their statistics, streamed over threads."""
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -20,7 +19,7 @@ from extractor.objective.objective import Objective
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.pool import Rows
-from extractor.readers.external_scores import with_scores
+from extractor.readers.external_scores import ONE_SET_OF_SCORES, scores_of_lists, scores_of_outputs, with_scores
 from extractor.readers.formats.nbest import read_nbest
 from extractor.readers.texts import read_translations
 from extractor.text.filters import through_filters
@@ -50,18 +49,19 @@ class Scorer:
         return self.with_score_files(chain.from_iterable(lists))
 
     def read_translations(self, path: str) -> Iterable[Segments]:
-        """Reads an output. Where a metric's scores are in a folder, those are in the file of the output's name."""
-        return self.with_score_files(read_translations(path, self.references, self._encoding), os.path.basename(path))
+        """Reads an output."""
+        return self.read_outputs([path])[0]
 
     def read_outputs(self, paths: Sequence[str]) -> list[list[Segments]]:
-        """Reads several systems' outputs, each of which needs outside scores of its own."""
-        if len(set(paths)) > 1:
-            are_names_distinct = len(set(map(os.path.basename, paths))) == len(set(paths))
-            for field in self.metric.fields():
-                if not (os.path.isdir(field.name) and are_names_distinct):
-                    advice = "use the setting scores:DIR, a folder with a file of scores under each output's own name"
-                    raise InputError(f"one set of scores cannot tell systems apart; {advice}")
-        return [list(self.read_translations(path)) for path in paths]
+        """Reads several systems' outputs, each with any outside scores of its own."""
+        if list_fields(self.metric) and len(set(paths)) > 1:
+            raise InputError(ONE_SET_OF_SCORES)
+        outputs = [read_translations(path, self.references, self._encoding) for path in paths]
+        for field in self.metric.fields():
+            if field.is_file:
+                pairs = zip(outputs, scores_of_outputs(field, paths), strict=True)
+                outputs = [list(with_scores(batches, field, scores)) for batches, scores in pairs]
+        return outputs
 
     def first_hypotheses(self, path: str) -> Iterator[Segments]:
         """Yields the first hypothesis of each sentence of an n-best list, which must have them all."""
@@ -103,13 +103,11 @@ class Scorer:
         ids, statistics = zip(*((batch.sentence_ids, rows) for batch, rows in self.scored(batches)), strict=True)
         return np.concatenate(statistics)[np.argsort(np.concatenate(ids))]
 
-    def with_score_files(self, batches: Iterable[Batch], output_name: str = "") -> Iterable[Batch]:
+    def with_score_files(self, batches: Iterable[Batch]) -> Iterable[Batch]:
         """Returns the batches with the outside scores that the metric reads from files."""
         for field in self.metric.fields():
-            is_in_folder = bool(output_name) and os.path.isdir(field.name)
-            path = os.path.join(field.name, output_name) if is_in_folder else field.name
             if field.is_file:
-                batches = with_scores(batches, field, path)
+                batches = with_scores(batches, field, scores_of_lists(field))
         return batches
 
 

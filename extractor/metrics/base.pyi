@@ -12,7 +12,7 @@ class Metric:
     settings: ClassVar[Mapping[str, Setting]]
     raw_text_defaults: ClassVar[Mapping[str, str]]
     counts_characters: ClassVar[bool]
-    is_negated: ClassVar[bool]
+    is_negated: bool
     in_percent: ClassVar[bool]
     parts: ClassVar[tuple[str, ...]]
     compares_text: ClassVar[bool]

@@ -56,6 +56,7 @@ METRICS = {
 SHIPPED_MODELS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "metrics", "learned", "models")
 ENTRY_POINTS = "multimert.metrics"
 ONLY_IN_MOSES = ("BLEUDOC", "HAMMING", "HWCM", "KENDALL", "SEMPOS")
+NEURAL_METRICS = ("COMET", "METRICX", "BLEURT")  # also within a name, as in XCOMET and MetricX-24
 TEXT_KEYS = {
     "case": Setting.choice("true", "false"),
     "normalize": Setting(lambda text: parse_choice(text, *NORMALISERS, NONE), ""),
@@ -77,6 +78,9 @@ def parse_label(text: str) -> str:
     """
     name, at, tag = text.strip().partition("@")
     if name.upper() not in metric_names():
+        if any(family in name.upper() for family in NEURAL_METRICS):
+            advice = "give its scores to the metric EXTERNAL with the setting scores:FILE, or install a plug-in for it"
+            raise InputError(f"there is no metric {name!r}, since multimert does not run that model; {advice}")
         is_only_in_moses = name.upper() in ONLY_IN_MOSES
         cause = f"Moses' metric {name} is not offered" if is_only_in_moses else f"there is no metric {name!r}"
         raise InputError(f"{cause}; the metrics are {', '.join(metric_names())}")

@@ -72,6 +72,7 @@ def resolve_objectives(
         stored_members = stored or [None] * len(metrics.labels)
         members = map(resolver.member, metrics.labels, factors, filters, stored_members)
         objectives.append(Objective(tuple(members), resolver.weights(metrics)))
+        _check_directions(objectives[-1])
     labels = [label for objective in objectives for label in objective.labels]
     resolver.check_unread(list(dict.fromkeys(labels)))
     return objectives
@@ -166,6 +167,13 @@ class _Resolver:
             return True
         is_misspelt = item.member not in labels and metric_of(item.member) in map(metric_of, labels)
         return not (setting.names_input or is_misspelt)
+
+
+def _check_directions(objective: Objective) -> None:
+    """Refuses both ways to minimise EXTERNAL at once, since they would cancel."""
+    for member, weight in zip(objective.members, objective.weights, strict=True):
+        if weight < 0 and ("better", "lower") in member.settings:
+            raise InputError(f"better:lower minimises {member.label} already, so give it a weight above 0")
 
 
 def _item_for_each_member(option: str, text: str, metrics: MetricList) -> list[str]:

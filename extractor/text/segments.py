@@ -28,6 +28,7 @@ class Field:
 
     name: str
     is_file: bool = False
+    lower_is_better: bool = False  # only for a file, whose reader checks this where the layout tells
 
 
 @dataclass(eq=False)

@@ -2,7 +2,6 @@
 
 from extractor.arrays import Doubles
 from extractor.objective.objective import Objective
-from extractor.objective.registry import metric_class
 
 
 def format_score(score: float) -> str:
@@ -12,7 +11,8 @@ def format_score(score: float) -> str:
 
 def value_labels(objective: Objective) -> list[str]:
     """Returns the names of the members' maximised values, such as `BLEU` and `negTER`."""
-    return [f"neg{label}" if metric_class(label).is_negated else label for label in objective.labels]
+    pairs = zip(objective.labels, objective.metric().members, strict=True)
+    return [f"neg{label}" if metric.is_negated else label for label, metric in pairs]
 
 
 def describe_scores(objective: Objective, totals: Doubles) -> str:

@@ -84,7 +84,8 @@ class Reranker:
         weights = {}
         for term in model.terms:
             column = term.label.removeprefix("EXTERNAL@")
-            weights[column] = sum(term.weights.values())
+            sign = -1 if term.settings.get("better") == "lower" else 1
+            weights[column] = sign * sum(term.weights.values())
         return cls.by_hand(weights)
 
     @classmethod
