@@ -14,6 +14,7 @@ VISIBLE_SPACE = "\u2423"
 # These would move the cursor, or turn the rest of a line around. The last are bytes that are not UTF-8.
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 JOINING_JAMO = re.compile("[\u1160-\u11ff]")  # a Korean syllable's later letters, in decomposed text
+RUN = re.compile(f"{CORRECT}+|.")  # of operations: correct ones in a row, or one error
 TERMINAL_COLOURS = {SUBSTITUTION: "\x1b[33m", DELETION: "\x1b[31m", INSERTION: "\x1b[36m"}
 NO_COLOUR = "\x1b[0m"
 HTML_COLOURS = {SUBSTITUTION: "#fc06", DELETION: "#f446", INSERTION: "#2ae6"}  # translucent, to suit dark themes too
@@ -56,7 +57,7 @@ def columns_as_text(alignment: Alignment, labels: Sequence[str], separator: str,
     """
     indent = " " * width_of(labels[0])
     blocks = []
-    for columns in _wrapped(alignment, screen.width - len(indent), len(separator)):
+    for columns in _wrapped(alignment, separator, screen.width - len(indent)):
         rows: tuple[list[str], ...] = [], [], []
         for above, below, operation, width in columns:
             if operation == CORRECT:
@@ -75,7 +76,8 @@ def columns_as_text(alignment: Alignment, labels: Sequence[str], separator: str,
 def columns_as_html(alignment: Alignment, labels: Sequence[str], separator: str) -> str:
     """Returns a box for each column, which the browser wraps. The wrong ones have a colour."""
     boxes = []
-    for above, below, operation, _ in [(labels[0], labels[1], CORRECT, 0), *_columns(alignment)]:
+    columns = map(_column, alignment.reference, alignment.hypothesis, alignment.operations)
+    for above, below, operation, _ in [(labels[0], labels[1], CORRECT, 0), *columns]:
         style = f"display: inline-block; white-space: pre; margin: 0 {len(separator)}ch 1ex 0"
         if operation != CORRECT:
             style += f"; background: {HTML_COLOURS[operation]}"
@@ -86,28 +88,33 @@ def columns_as_html(alignment: Alignment, labels: Sequence[str], separator: str)
 Column = tuple[str, str, str, int]  # the two cells, the operation and the width
 
 
-def _columns(alignment: Alignment) -> Iterator[Column]:
-    for above, below, operation in zip(alignment.reference, alignment.hypothesis, alignment.operations, strict=True):
-        if operation == CORRECT and above:
-            above = printable(above)
-            yield above, above, operation, width_of(above)
-        else:
-            above = visible(above) if above else ""
-            below = visible(below) if below else ""
-            width = max(width_of(above), width_of(below))
-            yield above or GAP * width, below or GAP * width, operation, width
+def _column(above: str | None, below: str | None, operation: str) -> Column:
+    if operation == CORRECT and above:
+        above = printable(above)
+        return above, above, operation, width_of(above)
+    above = visible(above) if above else ""
+    below = visible(below) if below else ""
+    width = max(width_of(above), width_of(below))
+    return above or GAP * width, below or GAP * width, operation, width
 
 
-def _wrapped(alignment: Alignment, room: int, spacing: int) -> Iterator[list[Column]]:
+def _wrapped(alignment: Alignment, separator: str, room: int) -> Iterator[list[Column]]:
+    """Yields each line's columns. Most words are correct, so a run of them is one column where it fits the line."""
     line: list[Column] = []
     used = 0
-    for column in _columns(alignment):
-        if line and used + column[-1] > room:
-            yield line
-            line = []
-            used = 0
-        line.append(column)
-        used += column[-1] + spacing
+    for run in RUN.finditer(alignment.operations):
+        start, end = run.span()
+        above = alignment.reference[start:end]
+        columns = [_column(separator.join(filter(None, above)), alignment.hypothesis[start], run[0][0])]
+        if used + columns[0][-1] > room:
+            columns = list(map(_column, above, alignment.hypothesis[start:end], run[0]))
+        for column in columns:
+            if line and used + column[-1] > room:
+                yield line
+                line = []
+                used = 0
+            line.append(column)
+            used += column[-1] + len(separator)
     yield line
 
 

@@ -327,6 +327,24 @@ def combination_jobs(inputs):
         yield job(f"vote`, {count} systems, 1,000 sentences", "vote", *files, threads=1)
 
 
+def alignment_jobs(inputs):
+    """LibriSpeech's test_other as plain lines, without the one of a single letter, which jiwer's command would drop."""
+    archive = inputs.data / "librispeech.tar.xz"
+    if not archive.is_file():
+        return
+    inputs.unpack(archive)
+    paths = (inputs.folder / "librispeech" / name for name in ("test_other.text", "test_other/1best_recog/text"))
+    sides = ([line.partition(" ")[2] for line in sorted(path.read_text().splitlines())] for path in paths)
+    pairs = [pair for pair in zip(*sides, strict=True) if min(map(len, pair)) > 1]
+    for name, lines in zip(("speech.ref", "speech.out"), zip(*pairs, strict=True), strict=True):
+        (inputs.folder / name).write_text("".join(f"{line}\n" for line in lines))
+    peer = always(BIN / "jiwer", "-r", "speech.ref", "-h", "speech.out", "--align")
+    for option in ("--align", "--errors 10"):
+        name = f"`multimert score -s WER {option}`, LibriSpeech's test_other"
+        arguments = always("score", "speech.out", "-r", "speech.ref", "-s", "WER", *option.split())
+        yield ours(name, "multimert", arguments, peer_name="`jiwer --align`", peer=peer, repeats_peer=True, target="1x")
+
+
 def recording_jobs(inputs):
     """Whole earnings calls; those again as one line of over 100,000 words; and the hardest search there is."""
     archive, random = inputs.data / "earnings21.tar.xz", Random(1)
@@ -451,6 +469,7 @@ def prepare_jobs(data, folder):
         *comparison_jobs(inputs),
         *combination_jobs(inputs),
         *recording_jobs(inputs),
+        *alignment_jobs(inputs),
         evaluation_job(inputs),
         *discourse_jobs(inputs),
         *encoder_jobs(inputs),
