@@ -107,13 +107,14 @@ class Shuffles:
         self._count = count
         runs = [run for system in systems for run in system]
         side_by_side = np.hstack(runs)  # one wide product takes less time than many narrow ones
+        swapped = np.empty((len(runs), count, runs[0].shape[1]))
 
-        def swapped_totals(swaps: NDArray[np.uint8]) -> Doubles:
-            totals: Doubles = swaps.astype(np.float64) @ side_by_side
-            return totals.reshape(len(swaps), len(runs), -1).swapaxes(0, 1)
+        def add_up(job: tuple[int, NDArray[np.uint8]]) -> None:
+            first, swaps = job
+            totals = (swaps.astype(np.float64) @ side_by_side).reshape(len(swaps), len(runs), -1)
+            swapped[:, first : first + len(swaps)] = totals.swapaxes(0, 1)
 
-        jobs = _swaps(seed, count, sentences=len(side_by_side))
-        swapped = np.concatenate(list((workers.map if workers else map)(swapped_totals, jobs)), axis=1)
+        list((workers.map if workers else map)(add_up, _swaps(seed, count, sentences=len(side_by_side))))
         system_ends = np.cumsum(list(map(len, systems)))
         self._swapped = np.split(swapped, system_ends[:-1])  # for each system, an array (runs, shuffles, statistics)
 
@@ -208,12 +209,15 @@ def _mean_score(system: Doubles, score: Score) -> Doubles:
     return mean
 
 
-def _swaps(seed: int, shuffles: int, sentences: int) -> Iterator[NDArray[np.uint8]]:
-    """Yields arrays (shuffles, sentences), which have 1 where a sentence changes sides."""
+def _swaps(seed: int, shuffles: int, sentences: int) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Yields a first shuffle's number and an array (shuffles, sentences), with 1 where a sentence changes sides."""
     random = _generator(seed, SWAP_STREAM)
+    first = 0
     for size in _blocks(shuffles, sentences):
         block = random.integers(2, size=(size, sentences), dtype=np.uint8)
-        yield from np.split(block, range(SHUFFLES_PER_JOB, size, SHUFFLES_PER_JOB))
+        for start in range(0, size, SHUFFLES_PER_JOB):
+            yield first + start, block[start : start + SHUFFLES_PER_JOB]
+        first += size
 
 
 def _with_interval(value: Doubles, drawn: Doubles) -> Estimate:

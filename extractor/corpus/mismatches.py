@@ -45,8 +45,9 @@ def _mark_counter(pattern: re.Pattern[str]) -> Counter:
     """Counts the matches that Unicode calls punctuation, but for dashes, brackets, quotes and FREESTANDING_MARKS."""
 
     def count(text: str) -> int:
-        signs = () if text.isascii() else pattern.findall(text)
-        return sum(category(sign) == "Po" and sign not in FREESTANDING_MARKS for sign in signs)
+        signs = "" if text.isascii() else "".join(pattern.findall(text))
+        marks = (sign for sign in set(signs) if category(sign) == "Po" and sign not in FREESTANDING_MARKS)
+        return sum(map(signs.count, marks))
 
     return count
 
@@ -69,7 +70,7 @@ class Trait(NamedTuple):
     def is_style_of(self, text: str) -> bool:
         """Returns whether the trait is common in these lines."""
         counts = list(map(self.count, text.split("\n")[:-1]))
-        return sum(counts) >= LEAST_SENTENCES and np.count_nonzero(counts) >= self.least_share * len(counts)
+        return sum(counts) >= LEAST_SENTENCES and sum(map(bool, counts)) >= self.least_share * len(counts)
 
 
 _count_other_marks = _mark_counter(OTHER_SIGN)

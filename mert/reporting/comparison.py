@@ -15,7 +15,7 @@ from extractor.scoring import Scorer
 from extractor.text.segments import Segments
 from mert.reporting.figures import Figures, heading_of
 from mert.reporting.groups import Grouping, Part
-from mert.reporting.quoted import quoted_signature, quoted_statistics
+from mert.reporting.quoted import full_signatures, quoted_signature, quoted_statistics
 from mert.reporting.tables import TABLE_FORMATS, as_html, as_table, as_text
 from mert.significance import Estimate, Resamples, Shuffles, TestedDifference
 
@@ -142,8 +142,7 @@ class SystemComparison:
         Args:
             format: "text", "markdown", "latex" or "tsv".
         """
-        members = self._figures.objective.members
-        signatures = [f"{quoted_signature(member)}|references:{self._reference_count}" for member in members]
+        signatures = full_signatures(self._figures.objective, self._reference_count)
         return as_table(self._system_table(), parse_choice(format, *TABLE_FORMATS), signatures)
 
     def _shown_table(self) -> tuple[list[list[str]], int]:

@@ -39,3 +39,8 @@ def quoted_statistics(objective: Objective, scorer: Scorer, output: Sequence[Seg
 def quoted_signature(member: Member) -> str:
     """Returns the signature of the member's quoted figure."""
     return member.signature() + ("|scorer:official" if metric_of(member.label) == M2SCORER else "")
+
+
+def full_signatures(objective: Objective, reference_count: int) -> list[str]:
+    """Returns each member's signature, with the number of references."""
+    return [f"{quoted_signature(member)}|references:{reference_count}" for member in objective.members]

@@ -20,7 +20,7 @@ from extractor.text.segments import Segments
 from mert.reporting.errors import AlignedSentence
 from mert.reporting.figures import Figures, heading_of
 from mert.reporting.groups import MEAN, Grouping
-from mert.reporting.quoted import quoted_signature, quoted_statistics
+from mert.reporting.quoted import full_signatures, quoted_statistics
 from mert.reporting.tables import as_text
 from mert.significance import estimate
 
@@ -78,9 +78,7 @@ class Scorecard:
         ]
         self._merge = Merge(widened, [1] * len(widened), figures.objective.labels)
         self.scorer = Scorer(self._merge, references, workers, settings.encoding)
-        self.signatures = [
-            f"{quoted_signature(member)}|references:{references.count}" for member in figures.objective.members
-        ]
+        self.signatures = full_signatures(figures.objective, references.count)
         self._figures = figures
         self._references = references
         self._style_check = style_check_of(figures.objective, settings, references)

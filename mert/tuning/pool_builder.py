@@ -12,8 +12,11 @@ from extractor.corpus.candidates import Candidates
 from extractor.errors import InputError, Mention, counted
 from extractor.io.log import SILENT, Log
 from extractor.metrics.base import Metric
+from extractor.objective.objective import Objective
 from extractor.parallel.threads import Workers
 from extractor.pool import Pool
+from extractor.readers.columns import TEXT
+from extractor.readers.formats.neural_metrics import METRICX_SCORE, METRICX_TEXT
 from extractor.readers.joined_lists import JoinedLists
 from extractor.readers.list_options import ListOptions
 from extractor.scoring import Scorer, style_check_of
@@ -147,8 +150,24 @@ def scored_pool(
     """Returns the pool of the lists' batches, whose features are settled. They must have every sentence."""
     scorer = Scorer(spec.objective.metric(), lists.references, workers, spec.settings.encoding)
     style_check = style_check_of(spec.objective, spec.settings, lists.references)
+    batches = _checked_for_metricx(batches, spec.objective)
     rows = scorer.rows_of(_rated(scorer.with_score_files(batches), lists, log), style_check)
     return Pool.gather(log.tracked(rows, "Scoring", "hypotheses", size=len))
+
+
+def _checked_for_metricx(batches: Iterable[Candidates], objective: Objective) -> Iterator[Candidates]:
+    """Refuses to maximise `prediction` in a list that has MetricX's layout, unless the user says that is right."""
+    maximised = [
+        field.name
+        for member, weight in zip(objective.members, objective.weights, strict=True)
+        if weight > 0 and ("better", "") in member.settings
+        for field in member.metric().fields()
+    ]
+    for batch in batches:
+        if METRICX_SCORE in maximised and batch.table and batch.table.taken.get(TEXT) == METRICX_TEXT:
+            cause = f"its fields {METRICX_TEXT} and {METRICX_SCORE} are MetricX's, whose scores must not be maximised"
+            raise InputError(f"{cause}; add the setting better:lower, or better:higher to insist", batch.path)
+        yield batch
 
 
 def _rated(batches: Iterable[Candidates], lists: JoinedLists, log: Log) -> Iterator[Candidates]:

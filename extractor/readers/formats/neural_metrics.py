@@ -14,6 +14,8 @@ from extractor.io.values import parse_float32
 
 COMET = "COMET"
 METRICX = "MetricX"
+METRICX_TEXT = "hypothesis"
+METRICX_SCORE = "prediction"
 # comet-score puts tabs between the fields, which become spaces when they are copied from a terminal.
 COMET_SEGMENT = re.compile(r"(?P<output>.*\S)\s+Segment (?P<number>\d{1,9})\s+score: (?P<score>\S+)")
 COMET_MEAN = re.compile(r".*\S\s+score: \S+")
@@ -75,7 +77,7 @@ def _is_metricx(line: str) -> bool:
         record = json.loads(line)
     except (ValueError, RecursionError):  # COMET's JSON starts with a lone brace
         return False
-    return isinstance(record, dict) and "hypothesis" in record
+    return isinstance(record, dict) and METRICX_TEXT in record
 
 
 def _metricx_predictions(lines: Sequence[str], path: str) -> list[float]:
@@ -84,7 +86,7 @@ def _metricx_predictions(lines: Sequence[str], path: str) -> list[float]:
         if line:
             record = _parse(line, path, line_number)
             try:
-                scores.append(_number_in(record, "prediction"))
+                scores.append(_number_in(record, METRICX_SCORE))
             except InputError as error:
                 raise error.at(path, line_number) from None
     return scores

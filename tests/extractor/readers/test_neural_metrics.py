@@ -70,6 +70,17 @@ def test_tuning_minimises_metricx(cli, outputs):
     assert cli.run("multimert rerank", "list").out == "b\nc\n"
 
 
+def test_metricx_is_not_maximised_when_its_file_is_the_list(cli):
+    rows = [{"id": row // 2, "hypothesis": "abcd"[row], "lp": -row, "prediction": 1.5 * row} for row in range(4)]
+    write("list.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    words = "multimert tune", "list.jsonl", "--optimizer", "mert", "-c", "field:prediction", "-s"
+    assert "add the setting better:lower" in cli.refusal(*words, "EXTERNAL")
+    choices = {"EXTERNAL -c better:lower": "ac", "EXTERNAL:-1": "ac", "EXTERNAL -c better:higher": "bd"}
+    for more, chosen in choices.items():
+        cli.run(*words, *more.split())
+        assert cli.run("multimert rerank", "list.jsonl").out.split() == list(chosen)
+
+
 def test_the_lowest_metricx_is_the_best_system(cli, outputs):
     write("metricx/old", saved_by_metricx([2, 4]))
     write("metricx/my new", saved_by_metricx([1, 0.5]))

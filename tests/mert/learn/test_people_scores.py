@@ -93,6 +93,10 @@ def test_a_shared_tasks_folder_from_agreement_to_reranking(cli):
     write("list.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     assert cli.run("multimert rerank", "list.jsonl", "-w", "model.json").out == "y\n"
 
+    # Read as error scores, the same columns get weights of the other sign, and so rank alike.
+    cli.run("multimert learn", "task", "-s", "EXTERNAL@one-src,EXTERNAL@two-src", "-c", "better:lower")
+    assert cli.run("multimert rerank", "list.jsonl", "-w", "model.json").out == "y\n"
+
 
 def test_our_own_layout_may_hold_scores(cli):
     write("set/ref.txt", "a b\nc d\n")
