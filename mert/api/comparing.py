@@ -14,8 +14,8 @@ from extractor.readers.columns import TEXT
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
 from mert import significance
-from mert.api.objectives import Metrics, parse_settings
-from mert.api.scoring import Warner, statistics_of, text_objective
+from mert.api.objectives import Metrics, parse_settings, text_objective
+from mert.api.scoring import Warner, statistics_of
 from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
 from mert.reporting.comparison import SystemComparison, of_equal_length, statistics_of_systems
 from mert.reporting.comparison import SystemResult as SystemResult

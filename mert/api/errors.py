@@ -9,8 +9,8 @@ from extractor.parallel.threads import Workers
 from extractor.readers.columns import TEXT
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
-from mert.api.objectives import Metrics, parse_settings
-from mert.api.scoring import Warner, text_objective
+from mert.api.objectives import Metrics, parse_settings, text_objective
+from mert.api.scoring import Warner
 from mert.api.texts import ReferenceTexts, Texts, references_of, sentence_table
 from mert.reporting.changes import Changes as Changes
 from mert.reporting.changes import Output

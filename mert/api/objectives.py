@@ -7,12 +7,13 @@ from typing import TypeAlias
 
 from extractor.errors import InputError
 from extractor.objective.objective import Objective
-from extractor.objective.resolve import Rules, resolve_objectives
+from extractor.objective.resolve import SCORING, Rules, resolve_objectives
 from extractor.objective.words import MetricList, Settings
 
 Function: TypeAlias = Callable[[str, list[str]], float]  # from a text and its references; higher is better
 Metrics: TypeAlias = str | Function | Mapping[str | Function, float]
 FUNCTION = "FUNCTION"
+TEXT_RULES = SCORING._replace(run_keys=("empty",))
 
 
 def parse_settings(settings: str, language: str, has_sources: bool = False) -> Settings:
@@ -23,6 +24,13 @@ def parse_settings(settings: str, language: str, has_sources: bool = False) -> S
 def objective_of(metric: Metrics, settings: Settings, rules: Rules) -> Objective:
     """Returns the objective that the argument `metric` names."""
     return objectives_of([metric], settings, rules)[0]
+
+
+def text_objective(metric: Metrics, settings: Settings) -> Objective:
+    """Returns the objective, and refuses one that needs numbers beside the text."""
+    objective = objective_of(metric, settings, TEXT_RULES)
+    check_scores_fit(objective, has_scores=False)
+    return objective
 
 
 def objectives_of(metrics: Sequence[Metrics], settings: Settings, rules: Rules) -> list[Objective]:

@@ -2,8 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,25 +10,20 @@ from extractor.arrays import Doubles
 from extractor.corpus.join import sentence_numbers
 from extractor.corpus.keys import Keys, key_of
 from extractor.corpus.table import KEY_COLUMN, ROWS_PER_BATCH
-from extractor.few_sentences import MAX_SENTENCES, FewSentences
 from extractor.io.log import Log
 from extractor.metrics.merge import Merge
-from extractor.objective.objective import Objective
-from extractor.objective.resolve import SCORING
 from extractor.objective.words import Settings
 from extractor.parallel.threads import Workers
 from extractor.readers.columns import TEXT
 from extractor.readers.formats.memory import materialised, table_of_sentences
 from extractor.readers.texts import translations_of
 from extractor.scoring import Scorer, style_check_of
-from extractor.text.words import Words
-from mert.api.objectives import Metrics, check_scores_fit, objective_of, parse_settings
+from mert.api.objectives import Metrics, parse_settings, text_objective
+from mert.api.short_calls import short_call
 from mert.api.texts import ReferenceTexts, Texts, labels_of, references_of, sentence_table
 from mert.reporting.figures import Figures
 from mert.reporting.groups import Grouping
 from mert.reporting.scorecard import Evaluation, Scorecard
-
-RULES = SCORING._replace(run_keys=("empty",))
 
 
 class Warner(Log):
@@ -77,6 +70,10 @@ def evaluate(
         >>> result.score, result.substitutions
         (25.0, 1)
     """
+    is_plain = by is None and documents is None and not (segments or interval)
+    if is_plain and (short := short_call(translations, references, metric, language, settings, sources)):
+        scorer, words, reference_count = short
+        return scorer.evaluations(words, reference_count)
     parsed = parse_settings(settings, language, has_sources=sources is not None)
     objective = text_objective(metric, parsed)
     joined_references = references_of(references, sources)
@@ -119,9 +116,9 @@ def score(
         >>> score(["a b c x"], ["a b c d"], "WER")
         0.75
     """
-    if few := _few_sentences(translations, references, metric, language, settings, sources):
-        scorer, words = few
-        return scorer.merge.score(np.add.reduce(scorer.statistics(words), dtype=np.float64))
+    if short := short_call(translations, references, metric, language, settings, sources):
+        scorer, words, _ = short
+        return scorer.score(words)
     parsed = parse_settings(settings, language)
     merge, (statistics,), _ = statistics_of({"translations": translations}, references, metric, parsed, sources)
     return merge.score(statistics.sum(axis=0))
@@ -148,9 +145,9 @@ def segment_scores(
         >>> segment_scores({"u2": "a x", "u1": "a b"}, {"u1": "a b", "u2": "a b"}, "WER")
         {'u2': 0.5, 'u1': 1.0}
     """
-    if few := _few_sentences(translations, references, metric, language, settings, sources):
-        scorer, words = few
-        return list(scorer.merge.scores(scorer.statistics(words), of_sentences=True).tolist())
+    if short := short_call(translations, references, metric, language, settings, sources):
+        scorer, words, _ = short
+        return scorer.segment_scores(words)
     translations = materialised(translations)
     parsed = parse_settings(settings, language)
     merge, (statistics,), keys = statistics_of({"translations": translations}, references, metric, parsed, sources)
@@ -160,39 +157,6 @@ def segment_scores(
         return values
     sentences = sentence_numbers(list(map(key_of, given_keys)), keys, "translations").tolist()
     return {key: values[sentence] for key, sentence in zip(given_keys, sentences, strict=True)}
-
-
-def text_objective(metric: Metrics, settings: Settings) -> Objective:
-    """Returns the objective, and refuses one that needs numbers beside the text."""
-    objective = objective_of(metric, settings, RULES)
-    check_scores_fit(objective, has_scores=False)
-    return objective
-
-
-def _few_sentences(
-    translations: Any, references: Any, metric: Metrics, language: str, settings: str, sources: Texts | None
-) -> tuple[FewSentences, list[Words]] | None:
-    """Returns the scorer of a few ordinary sentences with their words, or None for any other arguments."""
-    are_lists = type(translations) is type(references) is list
-    if not (are_lists and 0 < len(translations) == len(references) <= MAX_SENTENCES):
-        return None
-    if not isinstance(metric, str) or sources is not None:
-        return None
-    reference_files = [references]
-    if set(map(type, references)) == {list} and len(set(map(len, references))) == 1:
-        reference_files = list(zip(*references, strict=True))
-    if not reference_files or set(map(type, chain(translations, *reference_files))) != {str}:
-        return None
-    scorer = _scorer_of_few(metric, language, settings)
-    words = scorer and scorer.words(translations, reference_files)
-    return (scorer, words) if scorer and words else None
-
-
-@lru_cache
-def _scorer_of_few(metric: str, language: str, settings: str) -> FewSentences | None:
-    parsed = parse_settings(settings, language)
-    objective = text_objective(metric, parsed)
-    return FewSentences.of(objective.metric(), style_check_of(objective, parsed, None).views)
 
 
 def statistics_of(

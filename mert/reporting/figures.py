@@ -1,20 +1,30 @@
 """Metrics as people quote them: in percent, and with TER rather than 1 - TER."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from extractor.arrays import Doubles, Floats
+from extractor.metrics.base import Metric
 from extractor.objective.objective import Member, Objective
 from mert.reporting.tables import Bold
 from mert.significance import Estimate
 
 HALF_GAP = "(TER-BLEU)/2"
+Value = TypeVar("Value", float, Doubles)
 
 
 def heading_of(label: str) -> str:
     """Returns a metric's name in a table. `EXTERNAL@comet` is `comet`, as readers need not know how it was computed."""
     return label.removeprefix("EXTERNAL@")
+
+
+def as_quoted(metric: Metric, value: Value) -> Value:
+    """Returns the figure that people quote for a maximised value."""
+    if metric.is_negated:
+        value = 1 - value
+    return 100 * value if metric.in_percent else value
 
 
 class Figures:
@@ -35,9 +45,7 @@ class Figures:
         columns = []
         for position, metric in enumerate(self.metric.members):
             values = metric.scores(totals[..., self.metric.columns_of(position)], of_sentences)
-            if metric.is_negated:
-                values = 1 - values
-            columns.append(100 * values if metric.in_percent else values)
+            columns.append(as_quoted(metric, values))
         if self._has_half_gap:
             ter = columns[self.names.index("TER")]
             bleu = columns[self.names.index("BLEU")]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from extractor.arrays import Doubles, Offsets
 from extractor.corpus.references import References
 from extractor.errors import InputError
+from extractor.metrics.base import Metric
 from extractor.metrics.edit.alignment import KINDS_OF_EDIT
 from extractor.metrics.edit.ter import Ter
 from extractor.metrics.edit.wer import Cer, Wer
@@ -65,17 +66,9 @@ class Scorecard:
 
     def __init__(self, figures: Figures, settings: Settings, references: References, workers: Workers) -> None:
         members = figures.metric.members
-        # A plug-in's subclass may count in another way, so only our own classes are asked for their edits.
-        self._edit_rates = {
-            column: metric
-            for column, metric in enumerate(members)
-            if isinstance(metric, Wer | Ter) and type(metric) in (Wer, Cer, Ter)
-        }
+        self._edit_rates = {column: metric for column, metric in enumerate(members) if _counts_edits(metric)}
         # The counts come with the statistics, so that each sentence is aligned once.
-        widened = [
-            self._edit_rates[column].with_counts() if column in self._edit_rates else metric
-            for column, metric in enumerate(members)
-        ]
+        widened = list(map(with_counts, members))
         self._merge = Merge(widened, [1] * len(widened), figures.objective.labels)
         self.scorer = Scorer(self._merge, references, workers, settings.encoding)
         self.signatures = full_signatures(figures.objective, references.count)
@@ -125,7 +118,7 @@ class Scorecard:
                 if drawn:
                     evaluation = replace(evaluation, interval=(float(drawn.low[column]), float(drawn.high[column])))
                 if counts is not None and part.group != MEAN:
-                    evaluation = replace(evaluation, **_named(counts[part.has_sentence].sum(axis=0)))
+                    evaluation = replace(evaluation, **named_counts(counts[part.has_sentence].sum(axis=0)))
                 if with_segments and part.group is None:
                     evaluation = replace(evaluation, segments=self._segments(column, statistics, counts))
                 yield evaluation
@@ -148,7 +141,7 @@ class Scorecard:
         segments = [{"id": ids[sentence], "score": score} for sentence, score in enumerate(scores)]
         if counts is not None:
             for segment, of_segment in zip(segments, counts, strict=False):
-                segment.update(_named(of_segment))
+                segment.update(named_counts(of_segment))
         return segments
 
     def as_text(self, evaluations: Sequence[Evaluation]) -> str:
@@ -188,5 +181,16 @@ class Scorecard:
         return str(record.get(name, ""))
 
 
-def _named(counts: Offsets) -> dict[str, Any]:
-    return dict(zip(KINDS_OF_EDIT, counts.tolist(), strict=False))
+def _counts_edits(metric: Metric) -> TypeGuard[Wer | Ter]:
+    # A plug-in's subclass may count in another way, so only our own classes are asked for their edits.
+    return type(metric) in (Wer, Cer, Ter)
+
+
+def with_counts(metric: Metric) -> Metric:
+    """Returns the metric, whose statistics are followed by its counts of the KINDS_OF_EDIT if it is an edit rate."""
+    return metric.with_counts() if _counts_edits(metric) else metric
+
+
+def named_counts(counts: Offsets | Doubles) -> dict[str, Any]:
+    """Returns those counts by their names."""
+    return dict(zip(KINDS_OF_EDIT, map(int, counts.tolist()), strict=False))

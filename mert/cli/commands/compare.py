@@ -38,7 +38,6 @@ class Arguments(JudgingArguments):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert compare", SUMMARY, words, "BASELINE OTHER...")
     named = options.systems()
     run_paths = [split_paths(system.files) for system in named]

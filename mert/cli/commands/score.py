@@ -34,7 +34,6 @@ class Arguments(JudgingArguments):
 
 
 def main(words: Sequence[str]) -> None:
-    """Runs the command on these arguments."""
     options = Arguments.parse("multimert score", SUMMARY, words, "OUTPUT...")
     shows_errors = options.align or options.errors is not None
     if options.table and (options.json or options.segments or shows_errors):
