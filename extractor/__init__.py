@@ -1,3 +1,3 @@
 """From text to statistics: file formats, metrics and the candidate pool."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
