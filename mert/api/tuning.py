@@ -262,6 +262,8 @@ def build_pool(
         >>> pool.first(), pool.oracle()
         (0.5, 1.0)
     """
+    if isinstance(features, References):
+        raise TypeError("the second argument is for features; pass the references as references=...")
     candidates = given_lists(hypotheses, features, scores)
     named = dict(columns or {})
     chosen = None
@@ -352,6 +354,8 @@ def tune(
 
 def reranker_of(weights: "ArrayLike | Mapping[str, float] | Result", names: Sequence[str]) -> Reranker:
     """Returns the reranker that the argument `weights` stands for. `names` are those of an array's items."""
+    if isinstance(weights, str | os.PathLike):
+        raise TypeError("weights must hold the weights; for a file, pass mert.load_weights(path)")
     weights = named_if_labelled(weights)
     if isinstance(weights, Result):
         return weights._reranker

@@ -88,7 +88,7 @@ class GraphSchedule:
         """Returns the next step. After a check that has not failed, it stays at the kept weights, and ends the loop."""
         careful = self._careful
         if is_check and not careful.last_step_failed:
-            outcome = "bore the graphs out" if careful.kept_run == run else "found no gain"
+            outcome = "is within the noise of the best run, or better" if careful.kept_run == run else "found no gain"
             step = careful.step(self._pool, Move(careful.kept_weights(), is_whole=True))
             return step._replace(ending=f"the check of the last step {outcome}")
         rounds = self._rounds()

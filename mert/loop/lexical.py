@@ -48,7 +48,8 @@ def with_lexical_feature(loop: Loop, result: LoopResult) -> LoopResult:
     before = chosen_statistics(pool, problem.starts[0])
     gain = gain_of(problem.metric, before, tuned.held_out)
     evidence = gain_in_standard_errors(problem.metric, before, tuned.held_out)
-    outcome = f"On held-out sentences the lexical feature gains {gain:+z.6f}, which is {evidence:z.1f} standard errors"
+    outcome = f"Without the lexical feature, the lists score {problem.metric.score(before.sum(axis=0)):.6f}. "
+    outcome += f"On held-out sentences it gains {gain:+z.6f}, which is {evidence:z.1f} standard errors"
     if evidence < CLEAR_GAIN:
         loop.log.say(f"{outcome}. That is no clear gain, so it is left out")
         return result

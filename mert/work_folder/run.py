@@ -10,6 +10,7 @@ from mert.loop.features import FeatureList
 from mert.loop.history import MOSES_SCHEDULE
 from mert.loop.loop import Loop, LoopResult
 from mert.moses.lexical_model import LABEL
+from mert.moses.weight_files import format_weights
 from mert.work_folder.configs import ConfigWriter, Origin
 from mert.work_folder.decoder import FolderDecoder
 from mert.work_folder.files import DRAFT_CONFIG, FINAL_CONFIG
@@ -56,7 +57,8 @@ def run_loop(settings: LoopSettings, log: Log = SILENT) -> LoopResult:
             if switches := configs.left_out():
                 log.say(f"No moses.ini can hold {switches}, so give the decoder that on its command line")
             if history.ending:
-                log.say(f"To go on anyway, add --continue --minimum-iterations {history.finished + 1} or more")
+                runs = history.finished + (2 if graphs else 1)  # after a check, the next run only makes new graphs
+                log.say(f"To go on anyway, add --continue --minimum-iterations {runs} or more")
             log.say(f"Wrote {folder / FINAL_CONFIG}: {result.note}")
             return result
 
@@ -77,9 +79,13 @@ def _write_result(result: LoopResult, setup: Setup, configs: ConfigWriter) -> No
         configs.add_lexical_model(result, setup.settings, DRAFT_CONFIG)
         names += (f"{LABEL}_0",)
     try:
-        shown = FeatureList.parse(setup.program.show_weights(draft).answer.splitlines()).names
+        shown = FeatureList.parse(setup.program.show_weights(draft).answer.splitlines())
     except InputError as error:
         raise InputError(f"the result does not load; mend CONFIG, and pass --continue: {error}", draft) from None
-    if sorted(shown) != sorted(names):
-        raise InputError(f"the result has the features {' '.join(shown)}, but {' '.join(names)} were tuned", draft)
+    if sorted(shown.names) != sorted(names):
+        cause = f"the result has the features {' '.join(shown.names)}, but {' '.join(names)} were tuned"
+        raise InputError(cause, draft)
+    if result.word_values:  # all weights were tuned again, and the word penalty has taken the model's offset
+        dense = shown.start[[shown.names.index(name) for name in names]]
+        setup.folder.write(f"{format_weights(dense)}\n", "weights.txt")
     os.replace(draft, setup.folder / FINAL_CONFIG)

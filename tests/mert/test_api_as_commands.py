@@ -65,3 +65,11 @@ def test_chosen_rows_keep_a_dictionarys_keys():
 def test_mbr_names_a_misspelt_keyword_as_its_own():
     with pytest.raises(TypeError, match=r"^mbr\(\) got an unexpected keyword argument 'agregate'"):
         mert.mbr([["a"]], agregate=True)
+
+
+def test_a_path_as_weights_and_references_as_features_are_told_what_to_pass(tmp_path):
+    with pytest.raises(TypeError, match=r"pass mert.load_weights\(path\)"):
+        mert.rerank([["a"]], [[[1]]], "weights.json")
+    (tmp_path / "ref").write_text("a\n")
+    with pytest.raises(TypeError, match="pass the references as references="):
+        mert.tune([[{"text": "a", "lm": 1}]], mert.read_references(tmp_path / "ref"))

@@ -11,7 +11,7 @@ from mert.cli.options import Option, at_least, one_of, split_paths, switch
 from mert.cli.terminal import LOG
 from mert.reporting.changes import Changes, Output, with_changes
 from mert.reporting.comparison import SystemComparison, statistics_of_systems
-from mert.reporting.quoted import quoted_signature
+from mert.reporting.quoted import full_signatures
 from mert.reporting.tables import TABLE_FORMATS
 from mert.significance import SHUFFLES
 
@@ -68,8 +68,8 @@ def main(words: Sequence[str]) -> None:
             shuffles=options.trials,
             workers=workers,
         )
-    signatures = " ".join(map(quoted_signature, figures.objective.members))
-    LOG.say(f"{signatures}|references:{references.count}")
+    for signature in full_signatures(figures.objective, references.count):
+        LOG.say(signature)
     changes = []
     if options.changes is not None:
         baseline, *others = map(Output, names, outputs, (runs[0] for runs in systems))

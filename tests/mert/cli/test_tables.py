@@ -75,3 +75,10 @@ def test_latex_compiles(cli, systems):
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert "Output written on paper.pdf" in done.stdout
+
+
+def test_compare_logs_the_signatures_that_score_prints(cli, systems):
+    words = "exp/poor/text", "exp/good/text", "-r", "gold", "-s", "BLEU,WER"
+    signatures = cli.run("multimert score", *words).out.splitlines()[-2:]
+    assert all(signature.endswith("|references:1") for signature in signatures)
+    assert cli.run("multimert compare", *words).err.splitlines()[-2:] == signatures

@@ -166,3 +166,12 @@ def test_a_folder_of_the_last_release_goes_on_with_lists(moses):
     write("mert-work/loop.json", json.dumps(state | {"format_version": 3}))
     moses.tune("--continue", "--max=2")
     assert products(moses) == [LIST, LIST]
+
+
+def test_the_advice_for_going_on_leaves_room_for_new_graphs_and_a_step(moses):
+    moses.tune(*OPTIONS)
+    decodings = len(moses.calls)
+    advice = re.search(r"To go on anyway, add (.*) or more", moses.output)[1].split()
+    moses.tune(*OPTIONS, *advice)
+    assert products(moses)[decodings] == GRAPHS
+    assert len(moses.calls) >= decodings + 2

@@ -56,6 +56,14 @@ def test_a_finished_loop_gains_the_feature_without_decoding_and_its_comment_is_h
     assert decoded_score("mert-work/moses.ini") == pytest.approx(comment_score(), abs=0.02)
 
 
+def test_the_file_of_weights_holds_those_of_the_result(system):
+    write_corpus(system, has_habit=True)
+    tuned = system.tune(*OPTIONS)
+    written = list(map(float, read("mert-work/weights.txt").split()))
+    assert sorted(written) == pytest.approx(sorted(weight for weights in tuned.values() for weight in weights))
+    assert written[-1] == pytest.approx(tuned["Lexical0"][0])
+
+
 def test_without_a_clear_gain_the_feature_is_left_out(system):
     write_corpus(system, has_habit=False)
     assert system.tune(*OPTIONS) == system.tune(*OPTIONS[1:], "--continue")
