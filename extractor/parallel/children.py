@@ -24,8 +24,8 @@ def child(arguments: Sequence[str], seconds_to_end: int = 0, **popen_options: An
         assert guard.stdin
         try:
             process = subprocess.Popen(arguments, process_group=guard.pid, **popen_options)
-        except BaseException:
-            guard.kill()
+        except BaseException:  # a signal may arrive when the child runs already
+            _kill_group(guard.pid)
             raise
         with process:
             try:
@@ -34,6 +34,10 @@ def child(arguments: Sequence[str], seconds_to_end: int = 0, **popen_options: An
                 guard.stdin.close()
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(seconds_to_end)
-                with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
-                    os.killpg(guard.pid, signal.SIGKILL)
+                _kill_group(guard.pid)
                 process.kill()  # in case it left the group
+
+
+def _kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
+        os.killpg(leader, signal.SIGKILL)

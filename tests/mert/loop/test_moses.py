@@ -4,14 +4,17 @@ import gzip
 import os
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from mert.cli.commands.loop import ScriptOptions, loop_settings
 from mert.moses.ini import MosesIni
 from mert.moses.lexical_model import format_arpa, largest_value, with_lexical_model
 from mert.moses.switches import LONG_NAMES
+from mert.work_folder.run import run_loop as run_loop_here
 from tests.support import BIN, EXAMPLE, listed, shared, write
 
 MOSES_BIN, MOSES_SCRIPTS = os.environ.get("MOSES_BIN", ""), os.environ.get("MOSES_SCRIPTS", "")
@@ -39,12 +42,18 @@ def scores_on_test_set(config):
 
 
 @pytest.mark.parametrize("schedule", ["graph", "careful", "moses"])
-def test_our_script_improves_the_test_set(schedule):
-    corpus = [EXAMPLE / "dev.fr", EXAMPLE / "dev", DECODER, "moses.ini", "--rootdir", MOSES_SCRIPTS]
-    options = ["--sctype=BLEU:2,TER:1", "--predictable-seeds", "--maximum-iterations=6", "--return-best-dev", *FLAGS]
-    subprocess.run([BIN / "mert-moses.multi.pl", *corpus, *options, "--schedule", schedule], check=True)
-    before, after = scores_on_test_set("moses.ini"), scores_on_test_set("mert-work/moses.ini")
-    print(f"BLEU and negTER on the test set: {before} before, {after} after")
+def test_the_loop_improves_the_test_set(schedule):
+    """It takes the mean of three seeds, since on 120 sentences BLEU varies between seeds by as much as tuning gains."""
+    words = [f"input={EXAMPLE}/dev.fr", f"refs={EXAMPLE}/dev", f"decoder={DECODER}", "config=moses.ini"]
+    words += [f"rootdir={MOSES_SCRIPTS}", f"decoder-flags={FLAGS[1]}", "sctype=BLEU:2,TER:1", f"schedule={schedule}"]
+    words += ["maximum-iterations=6", "return-best-dev=1"]
+    tuned = []
+    for seed in range(3):
+        settings = loop_settings(ScriptOptions([*words, f"working-dir=work{seed}"]))
+        run_loop_here(replace(settings, seed=10**6 * seed))
+        tuned.append(scores_on_test_set(f"work{seed}/moses.ini"))
+    before, after = scores_on_test_set("moses.ini"), np.mean(tuned, axis=0)
+    print(f"BLEU and negTER on the test set: {before} before, {tuned} after")
     assert after[0] > before[0]
     assert after[1] > before[1]
 
