@@ -4,28 +4,28 @@ It tunes as `multimert tune --lexical` does, on the lists of all runs. No decodi
 tuning set's references, so its translation would flatter them, and the held-out score stands in its place.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from extractor.arrays import Doubles
 from extractor.corpus.candidates import Candidates
 from extractor.pool import Pool
 from mert.lexical.counts import BLOCKS
 from mert.loop.lists import empty_translations, with_pool_columns
 from mert.loop.loop import Loop, LoopResult
-from mert.optimize.base import Problem, chosen_statistics
+from mert.optimize.base import Problem
 from mert.optimize.evidence import gain_in_standard_errors, gain_of
 from mert.optimize.space import WeightSpace
-from mert.optimize.validated import Validated
+from mert.optimize.validated import Validated, top_statistics
 from mert.reporting.scores import describe_scores
-from mert.reranking.lexical import cross_fitted
+from mert.reranking.lexical import LEXICAL, cross_fitted
 from mert.tuning.lexical_folds import with_lexical_folds
-from mert.tuning.tuner import Tuner
+from mert.tuning.tuner import Fold, Tuner, Validation
 from mert.weights import Weights
 
-# In standard errors. The test is strict as it is, since the loop's weights were fitted on the sentences that judge.
-CLEAR_GAIN = 2
+CLEAR_GAIN = 2  # in standard errors
 
 
 def with_lexical_feature(loop: Loop, result: LoopResult) -> LoopResult:
@@ -45,11 +45,10 @@ def with_lexical_feature(loop: Loop, result: LoopResult) -> LoopResult:
     problem = _problem(loop, pool, start)
     tuned = Tuner(Validated()).tune(problem, folds)
     assert tuned.held_out is not None
-    before = chosen_statistics(pool, problem.starts[0])
-    gain = gain_of(problem.metric, before, tuned.held_out)
-    evidence = gain_in_standard_errors(problem.metric, before, tuned.held_out)
-    outcome = f"Without the lexical feature, the lists score {problem.metric.score(before.sum(axis=0)):.6f}. "
-    outcome += f"On held-out sentences it gains {gain:+z.6f}, which is {evidence:z.1f} standard errors"
+    before, after = _held_out_choices(pool, folds, tuned)
+    gain = gain_of(problem.metric, before, after)
+    evidence = gain_in_standard_errors(problem.metric, before, after)
+    outcome = f"On held-out sentences the lexical feature gains {gain:+z.6f}, which is {evidence:z.1f} standard errors"
     if evidence < CLEAR_GAIN:
         loop.log.say(f"{outcome}. That is no clear gain, so it is left out")
         return result
@@ -69,6 +68,21 @@ def with_lexical_feature(loop: Loop, result: LoopResult) -> LoopResult:
         word_values=lexicon.values,
         lexical_weight=float(weights.dense[-1]),
     )
+
+
+def _held_out_choices(pool: Pool, folds: Sequence[Fold], tuned: Validation) -> tuple[Doubles, Doubles]:
+    """Returns each sentence's statistics without the feature and with it, under weights tuned on the other folds.
+
+    The loop's own weights would be no fair baseline. They were fitted on these sentences, and that luck hides the gain.
+    """
+    before = np.empty((pool.sentence_count, pool.statistics.shape[1]))
+    after = np.empty_like(before)
+    for fold, (_, weights) in zip(folds, tuned.fold_weights, strict=True):
+        unseen = fold.held_out_of(pool)
+        without_feature = unseen.with_columns({LEXICAL: np.zeros(unseen.row_count, np.float32)})
+        before[fold.positions] = top_statistics(without_feature, weights)
+        after[fold.positions] = top_statistics(unseen, weights)
+    return before, after
 
 
 def _all_lists(loop: Loop) -> Iterator[Candidates]:

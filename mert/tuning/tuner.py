@@ -12,6 +12,7 @@ from extractor.arrays import Doubles, Floats, Ids, Offsets
 from extractor.errors import InputError, counted
 from extractor.io.log import SILENT
 from extractor.parallel.threads import Workers
+from extractor.pool import Pool
 from mert.optimize.base import Optimiser, Outcome, Problem, chosen_statistics
 from mert.optimize.redundancy import without_redundant
 from mert.optimize.rescaling import with_rescaled_features
@@ -25,6 +26,9 @@ class Fold(NamedTuple):
 
     positions: Offsets
     learned_columns: Mapping[str, Floats]
+
+    def held_out_of(self, pool: Pool) -> Pool:
+        return pool.with_columns(self.learned_columns).take_sentences(self.positions)
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Tuner:
         held_out = np.empty((pool.sentence_count, problem.metric.width))
         fold_weights = []
         for fold, outcome in zip(folds, of_folds, strict=True):
-            unseen = pool.with_columns(fold.learned_columns).take_sentences(fold.positions)
+            unseen = fold.held_out_of(pool)
             held_out[fold.positions] = chosen_statistics(unseen, outcome.weights)
             fold_weights.append((unseen.sentence_ids, outcome.weights))
         return Validation(best.weights, best.totals, best.score, held_out if folds else None, fold_weights)

@@ -15,25 +15,29 @@ from tests.support import BIN, read, write
 OPTIONS = ("--lexical", "--sctype=WER", "--predictable-seeds")
 
 
-def write_corpus(system, has_habit):
+def write_corpus(system, has_habit, model_error=2, random_features=0):
     """Each candidate has some wrong words. With `has_habit` they are others than the references ever have."""
     system.use_toy_moses(sentences=1)
     random = Random(1)
     right = [f"good{number}" for number in range(12)]
     wrong = [f"bad{number}" for number in range(12)] if has_habit else right
+    labels = [f"Random{number}=" for number in range(random_features)]
     references = [random.choices(right, k=8) for _ in range(100)]
     lines = []
     for sentence, reference in enumerate(references):
         for _ in range(8):
             words = [word if random.random() < 0.7 else random.choice(wrong) for word in reference]
             words += random.choices(wrong, k=random.randrange(2))
-            model = sum(map(str.__eq__, words, reference)) + random.gauss(0, 2 if has_habit else 0.3)
-            lines.append(f"{sentence} ||| {' '.join(words)} ||| LM0= {model:.3f} WordPenalty0= {-len(words)} ||| 0\n")
+            model = sum(map(str.__eq__, words, reference)) + random.gauss(0, model_error)
+            features = [f"LM0= {model:.3f}", f"WordPenalty0= {-len(words)}"]
+            features += [f"{label} {random.gauss(0, 1):.3f}" for label in labels]
+            lines.append(f"{sentence} ||| {' '.join(words)} ||| {' '.join(features)} ||| 0\n")
     write("nbest", "".join(lines))
     write("ref", "".join(" ".join(reference) + "\n" for reference in references))
     write("source", "mot\n" * 100)
     head = Path("moses.ini").read_text().partition("[weight]")[0]
-    write("moses.ini", f"{head}[weight]\nLM0= 1\nWordPenalty0= 0\n")
+    unweighted = "".join(f"{label} 0\n" for label in ["WordPenalty0=", *labels])
+    write("moses.ini", f"{head}[weight]\nLM0= 1\n{unweighted}")
 
 
 def decoded_score(config):
@@ -65,10 +69,16 @@ def test_the_file_of_weights_holds_those_of_the_result(system):
 
 
 def test_without_a_clear_gain_the_feature_is_left_out(system):
-    write_corpus(system, has_habit=False)
+    write_corpus(system, has_habit=False, model_error=0.3)
     assert system.tune(*OPTIONS) == system.tune(*OPTIONS[1:], "--continue")
     system.tune(*OPTIONS, "--continue")
     assert "That is no clear gain, so it is left out" in system.output
+
+
+def test_the_loops_luck_on_its_own_sentences_does_not_hide_a_real_gain(system):
+    """MERT fits the random features, so its score on the tuning set is as good as the feature's held-out one."""
+    write_corpus(system, has_habit=True, model_error=0.5, random_features=40)
+    assert system.tune(*OPTIONS)["Lexical0"][0] > 0
 
 
 def test_tuning_again_from_such_a_result_learns_the_values_anew(system):
