@@ -20,6 +20,8 @@ sed "s/^\(min_[ug]id\).*/\1 0/; s#/var/spool/gridengine#$SGE_ROOT#; s/^load_repo
 /usr/lib/gridengine/spooldefaults managers root
 
 sge_qmaster
+# The daemon returns before it listens.
+timeout 30 sh -c "until qconf -sm > /dev/null 2>&1; do sleep 0.2; done"
 qconf -as localhost
 qconf -ssconf | sed 's/^schedule_interval.*/schedule_interval 0:0:1/' > scheduler
 qconf -Msconf scheduler
