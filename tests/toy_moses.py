@@ -9,21 +9,14 @@ import math
 import os
 import re
 import sys
-from itertools import chain, groupby, starmap
-from operator import mul
+from itertools import groupby
 from pathlib import Path
 
 BEAM = 60
 
 
 def labelled(text):
-    by_label = {}
-    for word in text.split():
-        if word[-1] == "=":
-            values = by_label[word[:-1]] = []
-        else:
-            values.append(float(word))
-    return by_label
+    return {label: list(map(float, values.split())) for label, values in re.findall(r"(\S+)=((?: +[-\d.e]+)+)", text)}
 
 
 def switch(name, offset=1):
@@ -81,7 +74,6 @@ def main():
     count = len(Path(switch("-input-file")).read_text().splitlines())
     rows = [line.split(" ||| ") for line in lists.read_text().splitlines()]
     model = unigrams()
-    all_weights = list(chain.from_iterable(weights.values()))
     with (
         open(switch("-output-search-graph-extended") or os.devnull, "w") as graphs,
         open(switch("-n-best-list") or os.devnull, "w") as nbest,
@@ -94,8 +86,7 @@ def main():
                 features = labelled(field)
                 if model:
                     features["Lexical0"] = [sum(model.get(word, model["<unk>"]) for word in text.split())]
-                values = chain.from_iterable(map(features.__getitem__, weights))
-                score = sum(starmap(mul, zip(all_weights, values, strict=True)))
+                score = sum(w * x for label in weights for w, x in zip(weights[label], features[label], strict=True))
                 candidates.append((score, text.strip(), features))
             candidates.sort(key=lambda candidate: -candidate[0])
             print("garbage" if lists.with_name(f"garbage-{call}").exists() else candidates[0][1])
